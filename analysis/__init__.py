@@ -1,0 +1,1 @@
+"""A meta series and what can be measured on it."""

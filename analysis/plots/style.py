@@ -1,0 +1,125 @@
+"""The one style of every figure: colour-blind-safe, quiet, and literal about users' text."""
+
+import functools
+import io
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+P = ParamSpec("P")
+
+INK, MUTED, FAINT = "#1f2933", "#66707a", "#c9ced4"
+GAIN, LOSS = "#0072b2", "#d55e00"
+DIVERGING, SEQUENTIAL = "RdBu", "cividis_r"
+# Okabe and Ito's palette without its yellow, then four of Paul Tol's muted colours.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#117733")
+
+_WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "PingFang SC", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic")
+
+
+@functools.cache
+def _settings() -> dict[Any, Any]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return {
+        "font.family": ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"],
+        "font.size": 9.5,
+        "text.parse_math": False,  # a deck may be called "$5 Aggro $"
+        "text.color": INK,
+        "axes.labelcolor": MUTED,
+        "axes.edgecolor": FAINT,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlelocation": "left",
+        "axes.titlesize": 10.5,
+        "axes.axisbelow": True,
+        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "xtick.color": MUTED,
+        "ytick.color": MUTED,
+        "ytick.labelcolor": INK,
+        "grid.color": "#eceef0",
+        "legend.frameon": False,
+        "figure.constrained_layout.use": True,
+        "svg.fonttype": "none",  # the browser sets the text, so every script shows and can be searched
+        "svg.hashsalt": "deckflux",
+    }
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    with mpl.rc_context(_settings()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+        yield
+
+
+class StyledFigure(Figure):
+    """A figure that keeps the style when it is saved, and shows itself in Jupyter without pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with _style():
+            super().savefig(*args, **kwargs)
+
+    def _repr_svg_(self) -> str:
+        return to_svg(self)
+
+
+def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    """Decorate each function that draws a figure."""
+
+    @functools.wraps(draw)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> Figure:
+        with _style():
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+def new_figure(height: float = 3.6, width: float = 9.0) -> Figure:
+    """An empty figure, in inches, that pyplot does not hold on to."""
+    return StyledFigure(figsize=(width, height))
+
+
+def to_svg(figure: Figure) -> str:
+    """An `<svg>` element, the same for the same figure."""
+    buffer = io.StringIO()
+    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    text = buffer.getvalue()
+    return text[text.index("<svg") :]
+
+
+def save_png(figure: Figure, path: Path) -> None:
+    figure.savefig(path, format="png", dpi=110, metadata={"Software": None})
+
+
+def deck_colours(ranked: Iterable[str]) -> dict[str, str]:
+    """Colours for the first decks and grey for the rest. Make it once for a result, and pass it to each figure."""
+    return {name: PALETTE[rank] if rank < len(PALETTE) else FAINT for rank, name in enumerate(ranked)}
+
+
+def shorten(name: str, most: int = 28) -> str:
+    return name if len(name) <= most else name[: most - 1] + "…"
+
+
+def label_line_ends(axes: Axes, ends: Mapping[str, float], colours: Mapping[str, str]) -> None:
+    """Name each line in the right margin, moved apart where lines end close together. Set the y limits first."""
+    low, high = axes.get_ylim()
+    names = sorted(ends, key=ends.__getitem__)
+    figure_inches = axes.figure.bbox.height / axes.figure.dpi
+    gap = min(0.19 / (figure_inches * axes.get_position().height), 1 / max(len(names), 1))
+    heights = _spread([(ends[name] - low) / (high - low) for name in names], gap)
+    for name, height in zip(names, heights, strict=True):
+        colour = MUTED if colours[name] == FAINT else colours[name]
+        axes.text(1.01, height, shorten(name), transform=axes.transAxes, va="center", color=colour, fontsize=8.5)
+
+
+def _spread(heights: Sequence[float], gap: float) -> list[float]:
+    steps = gap * np.arange(len(heights))
+    raised = np.maximum.accumulate(np.maximum(np.asarray(heights) - steps, 0.0))
+    return list(np.minimum(raised, 1 - gap * (len(heights) - 1)) + steps)

@@ -1,0 +1,67 @@
+"""What commands print. Results go to stdout; progress, warnings and errors to stderr. Text is never markup."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from deckflux.reports.numbers import format_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def say(text: str, style: str = "") -> None:
+    Console().print(Text(text, style), soft_wrap=True)
+
+
+def tell(text: str, style: str = "") -> None:
+    """A remark beside the result, on stderr."""
+    Console(stderr=True).print(Text(text, style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    tell(f"Warning: {text}", "yellow")
+
+
+def fail(text: str) -> None:
+    tell(f"Error: {text}", "red")
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def print_table(table: "pd.DataFrame", formats: Mapping[str, Callable[[float], str]] | None = None) -> None:
+    header, rows, numeric = format_table(table, formats)
+    shown = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for title, right in zip(header, numeric, strict=True):
+        shown.add_column(Text(title), justify="right" if right else "left", overflow="fold")
+    for row in rows:
+        shown.add_row(*map(Text, row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200  # a pipe has no width to fit
+    console.print(shown)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a `progress(label, done, total)` callback that draws one bar a label, on a terminal only."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
+        tasks: dict[str, TaskID] = {}
+
+        def update(label: str, done: int, total: int) -> None:
+            if label not in tasks:
+                tasks[label] = bars.add_task(label)
+            bars.update(tasks[label], completed=done, total=total)
+
+        yield update

@@ -1,0 +1,96 @@
+"""One self-contained HTML page that works offline. Every string that enters it is escaped here."""
+
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from deckflux.reports.numbers import format_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_STYLE = Path(__file__).with_name("page.css")
+
+
+class Page:
+    """Add blocks from top to bottom, then take `html()`. A table with a `name` is also kept for a CSV file."""
+
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        self.title = title
+        self.tables: dict[str, pd.DataFrame] = {}
+        self._blocks = [f'<p class="kicker">deckflux</p><h1>{escape(title)}</h1>']
+        if subtitle:
+            self.note(subtitle)
+
+    def answer(self, text: str) -> None:
+        """The finding, in a sentence or two."""
+        self._blocks.append(f'<p class="answer">{escape(text)}</p>')
+
+    def heading(self, text: str, level: int = 2) -> None:
+        self._blocks.append(f"<h{level}>{escape(text)}</h{level}>")
+
+    def text(self, text: str) -> None:
+        self._blocks.append(f"<p>{escape(text)}</p>")
+
+    def note(self, text: str) -> None:
+        self._blocks.append(f'<p class="note">{escape(text)}</p>')
+
+    def warning(self, text: str) -> None:
+        self._blocks.append(f'<p class="warning">{escape(text)}</p>')
+
+    def bullets(self, items: Iterable[str]) -> None:
+        self._blocks.append("<ul>" + "".join(f"<li>{escape(item)}</li>" for item in items) + "</ul>")
+
+    def code(self, text: str, folded: str = "") -> None:
+        self._add(f"<pre>{escape(text)}</pre>", folded)
+
+    def figure(self, figure: "Figure", caption: str = "") -> None:
+        from deckflux.analysis.plots.style import to_svg
+
+        below = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
+        self._blocks.append(f"<figure>{to_svg(figure)}{below}</figure>")
+
+    def table(
+        self,
+        table: pd.DataFrame,
+        name: str = "",
+        formats: Mapping[str, Callable[[float], str]] | None = None,
+        *,
+        folded: str = "",
+        rows: int = 200,
+    ) -> None:
+        """Show the first `rows` rows, behind the line `folded` if given. The CSV gets all rows, unrounded."""
+        self._add(table_html(table.head(rows), formats) + self._csv_note(table, name, rows), folded)
+
+    def html(self) -> str:
+        return (
+            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+            '<meta name="viewport" content="width=device-width, initial-scale=1">'
+            f"<title>{escape(self.title)}</title><style>{_STYLE.read_text('utf-8')}</style></head>\n"
+            "<body><main>\n" + "\n".join(self._blocks) + "\n</main></body></html>\n"
+        )
+
+    def _add(self, block: str, folded: str) -> None:
+        self._blocks.append(f"<details><summary>{escape(folded)}</summary>{block}</details>" if folded else block)
+
+    def _csv_note(self, table: pd.DataFrame, name: str, rows: int) -> str:
+        parts = [f"First {rows} of {len(table)} rows"] if len(table) > rows else []
+        if name:
+            self.tables[name] = table
+            parts.append(f"tables/{name}.csv")
+        return f'<p class="source">{escape(" · ".join(parts))}</p>' if parts else ""
+
+
+def table_html(table: pd.DataFrame, formats: Mapping[str, Callable[[float], str]] | None = None) -> str:
+    """A `<table>` with numbers set right."""
+    header, rows, numeric = format_table(table, formats)
+
+    def line(tag: str, cells: Iterable[str]) -> str:
+        opening = [f'<{tag} class="number">' if right else f"<{tag}>" for right in numeric]
+        return "<tr>" + "".join(f"{o}{escape(cell)}</{tag}>" for o, cell in zip(opening, cells, strict=True)) + "</tr>"
+
+    body = "\n".join(line("td", row) for row in rows)
+    return f'<div class="scroll"><table><thead>{line("th", header)}</thead><tbody>{body}</tbody></table></div>'

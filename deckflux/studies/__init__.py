@@ -1,0 +1,1 @@
+"""Studies: one module or package for each question that a command answers."""

@@ -1,0 +1,79 @@
+"""What every study returns: pandas tables that can show, plot and save themselves."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.csv_text import write_csv
+from deckflux.analysis.output import output_folder
+from deckflux.reports.page import Page, table_html
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Result(ABC):
+    """The base of every study's result."""
+
+    @property
+    @abstractmethod
+    def answer(self) -> str:
+        """The finding, in a sentence or two."""
+
+    @property
+    @abstractmethod
+    def table(self) -> pd.DataFrame:
+        """The main table."""
+
+    @abstractmethod
+    def plot(self) -> "Figure":
+        """The main figure."""
+
+    @abstractmethod
+    def report(self) -> Page:
+        """The whole report."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+
+    def save(self, out: str | PathLike[str]) -> Path:
+        """Write `report.html` and each of its tables as CSV into the folder `out`, and return the report's path."""
+        page = self.report()
+        with output_folder(Path(out)) as folder:
+            (folder / "report.html").write_text(page.html(), "utf-8")
+            for name, table in page.tables.items():
+                write_csv(table, folder / "tables" / f"{name}.csv")
+            self._write_files(folder)
+        return Path(out) / "report.html"
+
+    def _write_files(self, folder: Path) -> None:  # noqa: B027
+        """Write whatever else belongs beside the report."""
+
+    def _repr_html_(self) -> str:
+        return f"<p><b>{escape(self.answer)}</b></p>{table_html(self.table.head(20))}"
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.answer}>"
+
+
+def jsonable(value: Any) -> Any:
+    """Plain Python for `json.dumps`: a table becomes a list of records, and a missing value None."""
+    if isinstance(value, pd.DataFrame):
+        return jsonable(value.to_dict("records"))
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return jsonable(value.tolist())
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if value is pd.NA or value is pd.NaT or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return str(value) if isinstance(value, Path) else value

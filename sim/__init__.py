@@ -1,0 +1,1 @@
+"""The Mesa model: cards, draws, matches, players, choice, events and scenarios."""
