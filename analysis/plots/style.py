@@ -10,6 +10,7 @@ from typing import Any, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
+from cycler import cycler
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -40,7 +41,7 @@ def _settings() -> dict[Any, Any]:
         "axes.titlelocation": "left",
         "axes.titlesize": 10.5,
         "axes.axisbelow": True,
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "xtick.color": MUTED,
         "ytick.color": MUTED,
         "ytick.labelcolor": INK,
