@@ -1,0 +1,176 @@
+"""The paper's measures (Eq. 9-18): entropy, active information storage (AIS), entropy rate and explainability.
+
+Everything is in bits. Eq. 18 sums over every history of K decks, but its terms factor by lag, so deck-AIS is
+`share_i · Σ_lags storage_i`, where `storage_i` is the Kullback-Leibler divergence of the origins of deck i's
+players from that lag's shares. The cost is therefore linear in K.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.errors import InputError, unknown
+from deckflux.analysis.kernels import RESPONSES, Shape, log_kernel
+from deckflux.analysis.series import MetaSeries, Period, Snapshot
+
+
+def entropy(shares: Floats) -> Floats:
+    """Eq. 9, along the last axis: `-Σ p log2 p`.
+
+    >>> float(entropy(np.array([0.5, 0.25, 0.25, 0.0])))
+    1.5
+    """
+    return np.asarray(entr(shares).sum(axis=-1) / math.log(2) + 0.0)
+
+
+def local_storage(shares: Floats, log_weights: Floats) -> Floats:
+    """Eq. 12 for one lag: `a[i, j] = log2(K(i|j) / Σ_k share_k K(i|k))`. Over several lags these add."""
+    shifted = log_weights - log_weights.max(axis=1, keepdims=True)
+    return np.asarray((shifted - np.log(np.exp(shifted) @ shares)[:, None]) / math.log(2))
+
+
+def deck_storage(shares: Floats, log_weights: Floats) -> Floats:
+    """Eq. 18 for one lag, per unit of the deck's later share: `Σ_j share_j · 2^a[i, j] · a[i, j]`."""
+    local = local_storage(shares, log_weights)
+    return np.asarray(np.maximum((np.exp2(local) * local) @ shares, 0.0))
+
+
+def sum_over_lags(storage: Floats, history: int) -> Floats:
+    """For each period (row), the sum of the `history` rows before it: NaN unless all of them are known."""
+    total = np.full_like(storage, np.nan)
+    if (known := len(storage) - history) > 0:
+        total[history:] = sum(storage[lag : lag + known] for lag in range(history))
+    return total
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """`top / bottom`, and NaN where the bottom is not positive."""
+    return np.asarray(top / np.where(bottom > 0, bottom, np.nan))
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Which of the paper's AIS measures: the two responses, Char, and the number K of past periods."""
+
+    frequency_response: Shape = "quartic"
+    win_rate_response: Shape = "quartic"
+    char: float = 2.0
+    history: int = 1
+
+    def __post_init__(self) -> None:
+        for kind, shape in (("frequency", self.frequency_response), ("win-rate", self.win_rate_response)):
+            if isinstance(shape, str) and shape not in (*RESPONSES, "none"):
+                raise InputError(unknown(f"{kind} response", shape, (*RESPONSES, "none")))
+        if not 0 < self.char < math.inf:
+            raise InputError(f"char must be a number above 0 (1 ignores classes), not {self.char:g}")
+        if self.history < 1:
+            raise InputError(f"history must be 1 period or more, not {self.history}")
+
+    def log_weights(self, shares: Floats, win_rates: Floats, classes: Sequence[str]) -> Floats:
+        return log_kernel(shares, win_rates, classes, self.frequency_response, self.win_rate_response, self.char)
+
+
+class Panel:
+    """A series as arrays of periods by classified decks, built once and shared by every measure."""
+
+    def __init__(self, series: MetaSeries, prior_games: float | None = None) -> None:
+        if prior_games is not None and not 0 <= prior_games < math.inf:
+            raise InputError(f"prior games must be a number, 0 or more, not {prior_games:g}")
+        table = series.share_table()
+        table = table.loc[:, table.sum() > 0]
+        if table.empty:
+            raise InputError('no classified deck was played: all play is "Unknown" or "Other"', series.name)
+        self.series = series
+        self.prior_games = series.prior_games if prior_games is None else prior_games
+        self.periods: tuple[Period, ...] = series.periods
+        self.archetypes = pd.Index(table.columns, name="archetype")
+        self.shares: Floats = table.to_numpy(float)
+        self.played = self.shares > 0
+
+    @cached_property
+    def snapshots(self) -> dict[int, Snapshot]:
+        """By position, with decks in the order of `archetypes`. A period without a classified deck has none."""
+        return {
+            row: self.series.snapshot(period, archetypes=list(self.archetypes[played]), prior_games=self.prior_games)
+            for row, (period, played) in enumerate(zip(self.periods, self.played, strict=True))
+            if played.any()
+        }
+
+    @cached_property
+    def entropy(self) -> Floats:
+        return np.where(self.played.any(axis=1), entropy(self.shares), np.nan)
+
+    @cached_property
+    def sample_sizes(self) -> Floats:
+        """Classified decks counted in each period; NaN where only shares are known."""
+        return np.array([self.snapshots[row].sample_size if row in self.snapshots else np.nan for row in self.rows])
+
+    @property
+    def rows(self) -> range:
+        return range(len(self.periods))
+
+    def storage(self, measure: Measure) -> Floats:
+        """Each deck's AIS per unit of its share, summed over the lags; NaN if it was absent at any of them."""
+        by_lag = np.full_like(self.shares, np.nan)
+        for row, past in self.snapshots.items():
+            weights = measure.log_weights(past.shares, past.win_rates, past.classes)
+            by_lag[row, self.played[row]] = deck_storage(past.shares, weights)
+        return sum_over_lags(by_lag, measure.history)
+
+    def has_history(self, history: int) -> Floats:
+        """1 for a period with classified decks in it and at every lag, else NaN: a factor that blanks the rest."""
+        present = np.where(self.played.any(axis=1), 1.0, np.nan)
+        return present * sum_over_lags(present, history) / history
+
+    def deck_ais(self, measure: Measure) -> Floats:
+        """Eq. 13. A deck that is absent now or at any lag scores 0."""
+        return self.shares * np.nan_to_num(self.storage(measure)) * self.has_history(measure.history)[:, None]
+
+    def ais(self, measure: Measure) -> Floats:
+        """Eq. 14."""
+        return np.asarray(self.deck_ais(measure).sum(axis=1))
+
+    def new_deck_share(self, history: int = 1) -> Floats:
+        """The share of the decks that score 0 because they were absent at some lag."""
+        new = np.isnan(sum_over_lags(np.where(self.played, 0.0, np.nan), history))
+        return np.asarray((self.shares * new).sum(axis=1) * self.has_history(history))
+
+    def information(self, measure: Measure) -> pd.DataFrame:
+        """See `information_table`."""
+        decks, ais = self.played.sum(axis=1), self.ais(measure)
+        most = np.log2(np.where(decks > 0, decks, np.nan))
+        return pd.DataFrame(
+            {
+                "period": list(self.periods),
+                "archetypes": decks,
+                "entropy": self.entropy,
+                "max_entropy": most,
+                "normalised_entropy": ratio(self.entropy, most),
+                "ais": ais,
+                "entropy_rate": self.entropy - ais,
+                "explainability": ratio(ais, self.entropy),
+                "new_deck_share": self.new_deck_share(measure.history),
+            }
+        )
+
+
+def information_table(
+    series: MetaSeries,
+    frequency_response: Shape = "quartic",
+    win_rate_response: Shape = "quartic",
+    char: float = 2.0,
+    history: int = 1,
+    prior_games: float | None = None,
+) -> pd.DataFrame:
+    """A row for each period, over the classified decks ("Unknown" and "Other" are left out).
+
+    The columns are period, archetypes, entropy, max_entropy, normalised_entropy, ais, entropy_rate, explainability
+    and new_deck_share. The last four are NaN in the first `history` periods, and ratios are NaN for a lone deck.
+    """
+    return Panel(series, prior_games).information(Measure(frequency_response, win_rate_response, char, history))

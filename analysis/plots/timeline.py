@@ -1,0 +1,55 @@
+"""A period axis and the paper's event lines, for any Axes. Period number n of a series is drawn at x = n."""
+
+from collections.abc import Iterable, Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from deckflux.analysis.events import EventGroup, groups_by_position
+from deckflux.analysis.plots.style import MUTED
+from deckflux.analysis.series import Period, SeriesEvent
+
+_LINE_STYLES: dict[EventGroup, str] = {"rotation": "-", "expansion": "-.", "patch": ":", "relabel": "--"}
+EVENT_LINES_NOTE = "Vertical lines: solid for a rotation, dash-dot for an expansion, dotted for a patch."
+
+
+def period_labels(periods: Sequence[Period]) -> list[str]:
+    """Short labels: the time of day shows only where two periods share a day."""
+    full = [f"{period:g}" if isinstance(period, float) else str(period) for period in periods]
+    days = [label.partition("T")[0] for label in full]
+    return days if len(set(days)) == len(days) else [label.replace("T", "\n")[:16] for label in full]
+
+
+def period_axis(axes: Axes, periods: Sequence[Period]) -> None:
+    """Label x = 0, 1, ... with the periods, as many as fit."""
+    labels = period_labels(periods)
+    dated = isinstance(periods[0], str)
+    inches = axes.figure.bbox.width / axes.figure.dpi * axes.get_position().width
+    ticks = max(int(inches / (1.0 if dated else 0.5)), 2)
+    axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: labels[round(x)] if 0 <= x < len(labels) else ""))
+    axes.set_xlim(-0.5, len(periods) - 0.5)
+    if not dated and axes.xaxis.get_tick_params().get("labelbottom", True):
+        axes.set_xlabel("period")
+
+
+def event_lines(axes: Axes, periods: Sequence[Period], events: Iterable[SeriesEvent]) -> list[Line2D]:
+    """Draw each event just before its period, as the paper does, and return a legend handle for each kind drawn.
+
+    Solid is a rotation (with or without an expansion), dash-dot an expansion, dotted a patch and dashed a relabel.
+    """
+    handles = {}
+    for position, group in groups_by_position(periods, events).items():
+        handles[group] = axes.axvline(position - 0.5, color=MUTED, linestyle=_LINE_STYLES[group], linewidth=0.8)
+    return [
+        Line2D([], [], color=MUTED, linestyle=style, linewidth=0.8, label=group)
+        for group, style in _LINE_STYLES.items()
+        if group in handles
+    ]
+
+
+def draw_timeline(axes: Axes, periods: Sequence[Period], events: Iterable[SeriesEvent]) -> list[Line2D]:
+    """Both the period axis and the event lines. Returns the lines' legend handles."""
+    period_axis(axes, periods)
+    return event_lines(axes, periods, events)

@@ -1,0 +1,46 @@
+"""Small synthetic series for the tests of the measures."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.series import MATCHUP_COLUMNS, MetaSeries
+
+
+def make_series(shares, win_rates=None, *, sample=np.nan, games=np.nan, **fields):
+    """`shares` is {period: {deck: share}}; `win_rates`, {(deck, opponent): rate}, holds in every period."""
+    rows = [
+        (period, deck, share / sum(decks.values()), sample * share / sum(decks.values()))
+        for period, decks in shares.items()
+        for deck, share in decks.items()
+    ]
+    pairs = [(period, a, b, rate, games) for period in shares for (a, b), rate in (win_rates or {}).items()]
+    return MetaSeries(
+        pd.DataFrame(rows, columns=["period", "archetype", "share", "count"]),
+        pd.DataFrame(pairs, columns=list(MATCHUP_COLUMNS)),
+        **{"synthetic": True, **fields},
+    )
+
+
+def reference_series(**fields):
+    shares = {
+        1: {"A": 0.4, "B": 0.3, "C": 0.2, "D": 0.1},
+        2: {"A": 0.35, "B": 0.25, "C": 0.3, "D": 0.1},
+        3: {"A": 0.3, "B": 0.2, "C": 0.25, "E": 0.25},
+    }
+    rates = {"AB": 0.6, "AC": 0.45, "AD": 0.7, "BC": 0.55, "BD": 0.35, "CD": 0.5, "AE": 0.4, "BE": 0.5, "CE": 0.65}
+    classes = {"A": "Mage", "B": "Mage", "C": "Rogue", "E": "Rogue", "D": "Druid"}
+    return make_series(shares, {tuple(pair): rate for pair, rate in rates.items()}, classes=classes, **fields)
+
+
+def random_series(seed, decks=5, periods=4, absent=0.2, names=None, **fields):
+    """Shares drawn afresh in each period, with some decks absent, and one random matchup matrix."""
+    rng = np.random.default_rng(seed)
+    names = names or [f"Deck {number}" for number in range(decks)]
+    shares = {
+        period: {name: rng.gamma(2) for name in names if name == names[0] or rng.random() >= absent}
+        for period in range(periods)
+    }
+    rates = {pair: rng.uniform(0.25, 0.75) for pair in itertools.combinations(names, 2)}
+    return make_series(shares, rates, classes={name: f"Class {n % 3}" for n, name in enumerate(names)}, **fields)
