@@ -1,0 +1,165 @@
+"""The game as it stands: rules, each archetype's lists, and the frozen terms that tie them to observed win rates."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from deckflux.analysis.arrays import Floats, Ints
+from deckflux.sim.cards import Card, DeckList
+from deckflux.sim.draws import SPEEDS, score_moments
+from deckflux.sim.rules import Rules
+from deckflux.sim.templates import style_of, template_list
+from deckflux.sim.win_chances import Luck, mixture_cumulants
+
+# Which way a card change can move a deck.
+Direction = Literal["worse", "better", "either"]
+
+
+@dataclass(frozen=True, eq=False)
+class PlayedList:
+    """A list, and what is added to its score at each pace."""
+
+    deck: DeckList
+    offset: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Archetype:
+    """An archetype's lists, and the cumulants `[order, seat, pace]` of its score."""
+
+    lists: tuple[PlayedList, ...]
+    speed: int
+    cumulants: Floats
+
+    @classmethod
+    def of(cls, lists: Sequence[PlayedList], speed: int, rules: Rules) -> Self:
+        moments = np.stack([score_moments(played.deck, rules) for played in lists])
+        moments[:, 0] += np.stack([played.offset for played in lists])[:, None]
+        weights = np.array([played.deck.weight for played in lists], float)
+        return cls(tuple(lists), speed, mixture_cumulants(moments, weights / weights.sum()))
+
+    @classmethod
+    def fresh(cls, name: str, lists: Sequence[DeckList], rules: Rules) -> Self:
+        """Each list's score is centred on 0, so that no list of an archetype starts out better than another."""
+        style = style_of(name, max(lists, key=lambda deck: deck.weight, default=None))
+        decks = lists or [template_list(style, rules.deck_size)]
+        return cls.of([PlayedList(deck, -mean_score(deck, rules)) for deck in decks], SPEEDS[style], rules)
+
+    def cards(self) -> dict[str, Card]:
+        return {card.name: card for played in self.lists for card in played.deck.cards if card.name}
+
+
+def mean_score(deck: DeckList, rules: Rules) -> Floats:
+    """`[pace]`, over both seats."""
+    return np.asarray(score_moments(deck, rules)[0].mean(axis=0))
+
+
+class Game:
+    """Win rates for every pair, which change only through cards, rules and stated shifts of strength."""
+
+    def __init__(
+        self, rules: Rules, archetypes: Sequence[Archetype], win_rates: Floats, shares: Floats, skill_variance: float
+    ) -> None:
+        self.rules = rules
+        self.archetypes = list(archetypes)
+        self.skill_variance = skill_variance
+        self.strength = np.zeros(len(archetypes))
+        self._unpatched = list(archetypes)
+        self._luck: Luck | None = None
+        self._win_rates: Floats | None = None
+        self._base_bias, self.first_player = self.luck.calibrate(win_rates, shares, rules.first_player_win_rate)
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.archetypes, twin._unpatched = list(self.archetypes), list(self._unpatched)
+        return twin
+
+    @property
+    def bias(self) -> Floats:
+        return self._base_bias + self.strength[:, None] - self.strength[None, :]
+
+    @property
+    def luck(self) -> Luck:
+        if self._luck is None:
+            self._luck = self._luck_of(self.archetypes)
+        return self._luck
+
+    @property
+    def win_rates(self) -> Floats:
+        """The mean over draws, seats and skill."""
+        if self._win_rates is None:
+            self._win_rates = self.luck.win_rates(self.bias, self.first_player)[0]
+        return self._win_rates
+
+    def set_lists(self, index: int, lists: Sequence[PlayedList]) -> None:
+        self.archetypes[index] = Archetype.of(lists, self.archetypes[index].speed, self.rules)
+        self._luck = self._win_rates = None
+
+    def set_rules(self, rules: Rules) -> None:
+        self.rules = rules
+        for index, archetype in enumerate(self.archetypes):
+            self.set_lists(index, archetype.lists)
+
+    def patched(
+        self,
+        played: PlayedList,
+        names: frozenset[str],
+        change: Callable[[DeckList], DeckList],
+        direction: Direction,
+        size: float,
+    ) -> PlayedList:
+        """The list after `change` to the cards `names`, with the effect on its mean score scaled by `size`.
+
+        The fixed order of play is not the best one, so a dearer card can happen to score better. Real players would
+        have found that line before the patch: a nerf costs between nothing and the loss of a dead card.
+        """
+        deck = change(played.deck)
+        before = mean_score(played.deck, self.rules)
+        effect = bounded = mean_score(deck, self.rules) - before
+        if direction == "worse":
+            cards = tuple(replace(card, power=-np.inf) if card.name in names else card for card in played.deck.cards)
+            dead_loss = mean_score(replace(played.deck, cards=cards), self.rules) - before
+            bounded = np.minimum(np.maximum(effect, dead_loss), 0)
+        elif direction == "better":
+            bounded = np.maximum(effect, 0)
+        return PlayedList(deck, played.offset + size * bounded - effect)
+
+    def shift_field_win_rates(self, indices: Ints, changes: Floats, shares: Floats) -> Floats:
+        """Move these decks' strengths so that their win rates over `shares` change as stated; return what is missed."""
+        target = self.win_rates[indices] @ shares + changes
+        for _ in range(30):
+            win_rates, slopes = self.luck.win_rates(self.bias, self.first_player)
+            pull = slopes * shares
+            jacobian = (np.diag(pull.sum(axis=1)) - pull)[np.ix_(indices, indices)]
+            step = np.linalg.lstsq(jacobian, target - win_rates[indices] @ shares, rcond=1e-8)[0]
+            if np.abs(step).max() < 1e-9:
+                break
+            self.strength = self.strength.copy()
+            self.strength[indices] = np.clip(self.strength[indices] + np.clip(step, -1, 1), -12, 12)
+        self._win_rates = None
+        return np.asarray(target - self.win_rates[indices] @ shares)
+
+    def add(self, archetypes: Sequence[Archetype], win_rates: Floats) -> None:
+        """Add archetypes. Their rows of the enlarged matrix `win_rates` are met; the other rows stay as they are."""
+        old = len(self.archetypes)
+        self.archetypes += archetypes
+        self._unpatched += archetypes
+        self.strength = np.pad(self.strength, (0, len(archetypes)))
+        self._luck = self._win_rates = None
+        bias = self.luck.solve_bias(win_rates, self.first_player) - self.strength[:, None] + self.strength[None, :]
+        bias[:old, :old] = self._base_bias
+        self._base_bias = bias
+
+    def observe(self, indices: Ints, win_rates: Floats) -> None:
+        """Take newly observed win rates among these decks. Patches made so far still apply on top."""
+        luck = self._luck_of([self._unpatched[index] for index in indices])
+        self._base_bias = self._base_bias.copy()
+        self._base_bias[np.ix_(indices, indices)] = luck.solve_bias(win_rates, self.first_player)
+        self._win_rates = None
+
+    def _luck_of(self, archetypes: Sequence[Archetype]) -> Luck:
+        cumulants = np.stack([archetype.cumulants for archetype in archetypes])
+        return Luck(cumulants, np.array([archetype.speed for archetype in archetypes]), self.skill_variance)
