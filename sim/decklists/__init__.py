@@ -1,0 +1,62 @@
+"""Read deck lists: the game's clipboard text, deck codes, and plain tables."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from deckflux.analysis.errors import InputError
+from deckflux.analysis.readers.files import Content, is_hidden, unpack
+from deckflux.analysis.readers.grids import grids_in
+from deckflux.analysis.readers.tables import find_table, missing_columns
+from deckflux.analysis.readers.text import decode
+from deckflux.sim.cards import DeckList
+from deckflux.sim.decklists.card_file import CardFile, read_card_file
+from deckflux.sim.decklists.clipboard import has_card_lines, has_deck_codes, read_clipboard
+from deckflux.sim.decklists.draft import Draft
+from deckflux.sim.decklists.merge import merge
+from deckflux.sim.decklists.powers import apply_card_powers
+from deckflux.sim.decklists.table import COLUMNS, SHAPES, read_list_table
+
+__all__ = ["apply_card_powers", "read_deck_lists"]
+
+# What may lie in a folder of lists without being one. Any other file that is not a list is an error.
+_BYSTANDERS = ("readme*", "licen[cs]e*", "*.json", "*.toml", "*.html", "*.pdf", "*.png", "*.jpg", "*.jpeg")
+
+
+def read_deck_lists(paths: Sequence[Path], card_file: Path | None = None) -> list[DeckList]:
+    """Every list in these files and folders. `card_file` (HearthstoneJSON) decodes deck codes, and adds sets and draws."""
+    cards = read_card_file(card_file) if card_file else None
+    files = {file.resolve(): file for path in paths for file in _files(path)}
+    return merge([draft for file in files.values() for part in unpack(file) for draft in _read(part, cards)], cards)
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    files = [
+        file
+        for file in sorted(path.rglob("*"), key=Path.as_posix)
+        if file.is_file()
+        and not any(map(is_hidden, file.relative_to(path).parts))
+        and not any(map(Path(file.name.lower()).match, _BYSTANDERS))
+    ]
+    if not files:
+        raise InputError("this folder holds no deck lists", path)
+    yield from files
+
+
+def _read(content: Content, cards: CardFile | None) -> list[Draft]:
+    file = Path(content.name)
+    text = "" if content.is_workbook else decode(content.data, file)
+    if has_card_lines(text):
+        return read_clipboard(text, file, cards)
+    grids = grids_in(content)
+    if tables := [table for grid in grids if (table := find_table(grid, COLUMNS, SHAPES)) is not None]:
+        return [draft for table in tables for draft in read_list_table(table, cards)]
+    if has_deck_codes(text):
+        return read_clipboard(text, file, cards)
+    if not grids:
+        raise InputError("the file is empty", file)
+    lacking = missing_columns(grids[0], COLUMNS, SHAPES[0])
+    cause = f"not a deck list: it has no lines like '# 2x (3) Name', no deck code, and as a table {lacking.cause}"
+    raise InputError(cause, lacking.file, lacking.place)
