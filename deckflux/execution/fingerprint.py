@@ -1,0 +1,149 @@
+"""Digests of values and code that are the same in every process, so that a stored run is known again.
+
+A pickle would not do: its bytes depend on the order of sets and on which equal objects are the same object, and it
+names a user's class without saying what the class does.
+"""
+
+import copyreg
+import functools
+import hashlib
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from types import CodeType, FunctionType, GetSetDescriptorType, MappingProxyType, MemberDescriptorType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+# What Python and pydantic derive from a class, and where it stands in its file.
+_DERIVED = ("_abc_", "__pydantic_", "__dataclass_", "__signature", "__slotnames", "__firstline", "__annotat", "__doc_")
+
+
+def fingerprint(value: Any) -> str:
+    """A digest of `value`, and of any code of the user's own that it holds. Raises TypeError where pickle would."""
+    return _Walk().digest(value).hex()
+
+
+@functools.cache
+def source_fingerprint() -> str:
+    """A digest of deckflux's own source."""
+    files = {path.relative_to(_PACKAGE).as_posix(): path for path in _source_files(_PACKAGE)}
+    return fingerprint([(name, files[name].read_text("utf-8")) for name in sorted(files)])
+
+
+@functools.cache
+def code_fingerprint() -> str:
+    """A digest of deckflux's source and the versions of what it computes with."""
+    libraries = [version(name) for name in ("mesa", "numba", "numpy", "pandas", "scipy")]
+    return fingerprint((source_fingerprint(), libraries, sys.version))
+
+
+def users_modules() -> list[ModuleType]:
+    """The imported modules that are the user's own files, not installed ones."""
+    return [module for name, module in sys.modules.copy().items() if name != "__main__" and _is_users(name)]
+
+
+def _is_users(module_name: str) -> bool:
+    if module_name.partition(".")[0] == "deckflux":
+        return False
+    if module_name == "__main__" or module_name not in sys.modules:
+        return True
+    file = getattr(sys.modules[module_name], "__dict__", {}).get("__file__")  # lazy modules act on getattr
+    return isinstance(file, str) and not file.startswith(_LIBRARY_FOLDERS)
+
+
+def _source_files(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():  # rglob would skip the linked folders of a checkout
+        if path.suffix == ".py":
+            yield path
+        elif path.is_dir() and path.name != "__pycache__":
+            yield from _source_files(path)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self._done: dict[int, tuple[Any, bytes]] = {}  # holds each object, so that its id is not used again
+        self._open: dict[int, int] = {}
+
+    def digest(self, value: Any) -> bytes:
+        if value is None or type(value) in (bool, int, float, complex, str):
+            return _hash(repr(value).encode())
+        if type(value) in (bytes, bytearray):
+            return _hash(b"bytes" + value)
+        if id(value) in self._done:
+            return self._done[id(value)][1]
+        if id(value) in self._open:
+            return _hash(b"cycle %d" % (len(self._open) - self._open[id(value)]))
+        self._open[id(value)] = len(self._open)
+        result = _hash(b"".join(map(self.digest, self._parts(value))))
+        del self._open[id(value)]
+        self._done[id(value)] = value, result
+        return result
+
+    def _parts(self, value: Any) -> tuple[Any, ...]:
+        kind = type(value)
+        if kind in (list, tuple):
+            return kind.__name__, *value
+        if kind in (dict, MappingProxyType):
+            return "dict", *value.items()
+        if kind in (set, frozenset):
+            return "set", *sorted(map(self.digest, value))
+        if kind is np.ndarray:
+            return "array", str(value.dtype), value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()
+        if isinstance(value, type | FunctionType | ModuleType):
+            return _definition(value)
+        if isinstance(value, CodeType):
+            return "code", value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_exceptiontable
+        return _state(value)
+
+
+def _definition(value: type | FunctionType | ModuleType) -> tuple[Any, ...]:
+    """Installed code by its name and version; the user's own by what it does."""
+    module, name = (value.__name__, "") if isinstance(value, ModuleType) else (value.__module__, value.__qualname__)
+    captured = [cell.cell_contents for cell in value.__closure__ or ()] if isinstance(value, FunctionType) else []
+    if not _is_users(str(module)):
+        release = getattr(sys.modules.get(module.partition(".")[0]), "__dict__", {}).get("__version__")
+        if isinstance(value, FunctionType) and "<" in name:  # a lambda or a closure is more than its name
+            return "installed", module, name, value.__code__, value.__defaults__, captured
+        return "installed", module, name, str(release)
+    if isinstance(value, FunctionType):
+        used = {key: value.__globals__[key] for key in _names(value.__code__) if key in value.__globals__}
+        return "function", name, value.__code__, value.__defaults__, value.__kwdefaults__, captured, used
+    hidden = "__" if isinstance(value, ModuleType) else _DERIVED
+    members = {key: member for key, member in vars(value).items() if not key.startswith(hidden)}
+    fields = vars(value).get("__pydantic_fields__", {}).values()
+    defaults = [(field.default, field.default_factory) for field in fields]
+    return "namespace", name, getattr(value, "__bases__", ()), members, defaults
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _state(value: Any) -> tuple[Any, ...]:
+    """What pickle would keep of an object, or the function inside a wrapper that pickle cannot take."""
+    if isinstance(value, GetSetDescriptorType | MemberDescriptorType):
+        return "slot", value.__name__
+    if isinstance(value, property):
+        return "property", value.fget, value.fset
+    if isinstance(value, functools.cached_property):
+        return "property", value.func
+    if isinstance(value, classmethod) or (callable(value) and hasattr(value, "__wrapped__")):  # as caches and numba do
+        return "wrapper", type(value), value.__wrapped__, getattr(value, "__self__", None)
+    reducer = copyreg.dispatch_table.get(type(value))
+    reduced = reducer(value) if reducer else value.__reduce_ex__(4)
+    if isinstance(reduced, str):
+        return "global", getattr(value, "__module__", None), reduced
+    return "object", *(list(part) if isinstance(part, Iterator) else part for part in reduced)
+
+
+def _hash(content: bytes) -> bytes:
+    return hashlib.blake2b(content, digest_size=16).digest()

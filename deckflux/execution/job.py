@@ -1,0 +1,98 @@
+"""A task with what its items share, and how it is run wherever it lands."""
+
+import pickle
+import time
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from deckflux.analysis.errors import InputError
+from deckflux.sim.threads import limit_threads
+
+Arrays = Mapping[str, NDArray[Any]]
+
+# A task that runs tasks of its own has only the cores that it was given.
+cores_of_task: ContextVar[int | None] = ContextVar("cores_of_task", default=None)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A task that raised an error."""
+
+    error: Exception
+    message: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        return cls(error, str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
+
+
+Outcome = Arrays | Failure
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Callable[[Any, Any], Arrays]
+    shared: Any
+    threads: int = 1
+
+    def run(self, items: Sequence[Any]) -> tuple[list[Outcome], float]:
+        """The outcome of each item, and the seconds that they took together."""
+        started = time.perf_counter()
+        token = cores_of_task.set(self.threads)
+        try:
+            # Threaded BLAS sums in another order, so it could make a result depend on the number of cores.
+            with self._libraries.limit(limits=1), limit_threads(self.threads):
+                return [self._attempt(item) for item in items], time.perf_counter() - started
+        finally:
+            cores_of_task.reset(token)
+
+    def run_packed(self, items: bytes) -> tuple[list[Outcome], float]:
+        """`run` for another process: errors carry their traceback as text, and are sure to survive the trip."""
+        outcomes, seconds = self.run(pickle.loads(items))
+        return [portable(each.error) if isinstance(each, Failure) else each for each in outcomes], seconds
+
+    def __reduce__(self) -> tuple[type["Job"], tuple[Any, ...]]:
+        return Job, (self.task, self.shared, self.threads)
+
+    @cached_property
+    def _libraries(self) -> Any:
+        return ThreadpoolController().select(user_api="blas")
+
+    def _attempt(self, item: Any) -> Outcome:
+        try:
+            return {name: _plain(name, values) for name, values in self.task(self.shared, item).items()}
+        except Exception as error:
+            return Failure.of(error)
+
+
+def pack(value: Any) -> bytes:
+    """A pickle in which classes and functions from a script or a notebook travel by value."""
+    return bytes(cloudpickle.dumps(value))
+
+
+def portable(error: Exception) -> Failure:
+    """The error as a failure that plain pickle can carry."""
+    trace, message = "".join(traceback.format_exception(error)), Failure.of(error).message
+    try:
+        error = pickle.loads(pickle.dumps(error))
+    except Exception:
+        error = RuntimeError(message)
+    error.add_note(f"In a worker process:\n{trace}")
+    return Failure(error, message)
+
+
+def _plain(name: str, values: Any) -> NDArray[Any]:
+    """A copy in one memory layout, as it would come back from a worker or from the store."""
+    array = np.array(values, order="C")
+    if array.dtype.hasobject:
+        raise TypeError(f"a task must return arrays of numbers or text, but {name!r} holds Python objects")
+    return array

@@ -1,0 +1,37 @@
+"""A real Dask scheduler and worker processes on loopback, each in an empty folder of its own."""
+
+import json
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+
+from support.tasks import wait_until
+
+
+class Cluster(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self._folder = folder
+        self.workers = []
+        self.scheduler = self._start("scheduler", "dask_scheduler", "--port", "0", "--scheduler-file", "address.json")
+
+    @property
+    def address(self):
+        return wait_until(self._read_address)
+
+    def add_worker(self):
+        options = "--no-nanny", "--nthreads", "1", "--local-directory", "."
+        self.workers.append(self._start(f"worker-{len(self.workers)}", "dask_worker", self.address, *options))
+
+    def _read_address(self):
+        with suppress(FileNotFoundError, json.JSONDecodeError):
+            return json.loads((self._folder / "scheduler" / "address.json").read_text())["address"]
+
+    def _start(self, name, program, *options):
+        (self._folder / name).mkdir()
+        loopback = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        log = self.enter_context((self._folder / f"{name}.log").open("w"))
+        command = [sys.executable, "-m", f"distributed.cli.{program}", *options, *loopback]
+        process = self.enter_context(subprocess.Popen(command, cwd=self._folder / name, stdout=log, stderr=log))
+        self.callback(process.kill)
+        return process

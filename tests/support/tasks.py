@@ -1,0 +1,63 @@
+"""Small tasks, and ways to watch the processes that run them."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from deckflux.analysis.errors import InputError
+from deckflux.sim.threads import match_threads
+
+
+def noise(seed, item):
+    return {"values": np.random.default_rng([seed, item]).random((3, 4)).T, "name": np.array([f"run {item}"])}
+
+
+def logged(log, item):
+    """Leaves a line in a file for each time it runs."""
+    with Path(log).open("a") as file:
+        file.write(f"{item}\n")
+    if item < 0:
+        raise InputError(f"no run {item}", "plan.toml", "line 3")
+    return noise(1, item)
+
+
+def wait_for_company(folder, item):
+    """Slow until two processes have taken part, so that a test surely involves a worker."""
+    (Path(folder) / str(os.getpid())).touch()
+    time.sleep(0.15 if len(list(Path(folder).iterdir())) < 2 else 0.003)
+    if item < 0:
+        raise InputError(f"no run {item}", "plan.toml", "line 3")
+    return noise(1, item) | {"pid": np.array(os.getpid()), "threads": np.array(match_threads())}
+
+
+def same_arrays(first, second):
+    return list(first) == list(second) and all(
+        first[name].dtype == second[name].dtype and first[name].tobytes("A") == second[name].tobytes("A")
+        for name in first
+    )
+
+
+def start_script(folder, source, *arguments):
+    (folder / "script.py").write_text(source)
+    command = [sys.executable, "script.py", *map(str, arguments)]
+    return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+    return result
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
