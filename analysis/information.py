@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,13 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     return np.asarray(top / np.where(bottom > 0, bottom, np.nan))
 
 
+def response_named(name: str, kernel: str) -> Shape:
+    """Check the name of a response of this kernel."""
+    if name not in (*RESPONSES, "none"):
+        raise InputError(unknown(f"{kernel} response", name, (*RESPONSES, "none")))
+    return cast(Shape, name)
+
+
 @dataclass(frozen=True)
 class Measure:
     """Which of the paper's AIS measures: the two responses, Char, and the number K of past periods."""
@@ -64,9 +72,11 @@ class Measure:
     history: int = 1
 
     def __post_init__(self) -> None:
-        for kind, shape in (("frequency", self.frequency_response), ("win-rate", self.win_rate_response)):
-            if isinstance(shape, str) and shape not in (*RESPONSES, "none"):
-                raise InputError(unknown(f"{kind} response", shape, (*RESPONSES, "none")))
+        for kernel, shape in (("frequency", self.frequency_response), ("win-rate", self.win_rate_response)):
+            if isinstance(shape, str):
+                response_named(shape, kernel)
+            elif not 0 < shape < math.inf:
+                raise InputError(f"the {kernel} response's exponent must be a number above 0, not {shape:g}")
         if not 0 < self.char < math.inf:
             raise InputError(f"char must be a number above 0 (1 ignores classes), not {self.char:g}")
         if self.history < 1:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import ArrayLike
 
 from deckflux.analysis.events import EventGroup, groups_by_position
 from deckflux.analysis.plots.style import MUTED
@@ -53,3 +56,35 @@ def draw_timeline(axes: Axes, periods: Sequence[Period], events: Iterable[Series
     """Both the period axis and the event lines. Returns the lines' legend handles."""
     period_axis(axes, periods)
     return event_lines(axes, periods, events)
+
+
+def legend_above(axes: Axes, events: Sequence[Line2D] = ()) -> None:
+    """One row above the axes that names its labelled lines and the event lines."""
+    if handles := [*axes.get_legend_handles_labels()[0], *events]:
+        axes.legend(
+            handles=handles,
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            ncols=len(handles),
+            borderaxespad=0,
+            fontsize=8.5,
+            columnspacing=1.2,
+            handletextpad=0.5,
+        )
+
+
+def draw_line(axes: Axes, values: ArrayLike, colour: str, label: str = "", linestyle: str = "-") -> None:
+    """A value for each period. A short series gets markers, so that a lone period shows."""
+    marker = "o" if np.size(values) <= 12 else ""
+    axes.plot(np.asarray(values, float), color=colour, label=label, linestyle=linestyle, marker=marker, markersize=3)
+
+
+def draw_band(axes: Axes, low: ArrayLike, high: ArrayLike, colour: str) -> None:
+    """An interval for each period."""
+    bounds = np.asarray(low, float), np.asarray(high, float)
+    axes.fill_between(np.arange(np.size(low)), *bounds, color=colour, alpha=0.2, linewidth=0)
+
+
+def percent_axis(axis: Axis) -> None:
+    """Show fractions as percentages, with no more decimals than the ticks need."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 6):g}%"))

@@ -1,0 +1,43 @@
+"""The Nash equilibrium of a matchup matrix, and how far a meta is from one."""
+
+import numpy as np
+from scipy.optimize import linprog
+
+from deckflux.analysis.arrays import Floats
+
+
+def nash_equilibrium(win_rates: Floats, near: Floats) -> Floats:
+    """A field that no deck beats: `x ≥ 0, Σ x = 1, (W - 0.5) x ≤ 0`.
+
+    Twin decks or even matchups allow many equilibria. The linear program takes one that is nearest to the shares
+    `near` in total variation, by minimising `Σ u` with `u ≥ x - near` and `u ≥ 0`.
+
+    >>> cycle = np.array([[0.5, 0.7, 0.3], [0.3, 0.5, 0.7], [0.7, 0.3, 0.5]])
+    >>> nash_equilibrium(cycle, np.array([0.8, 0.1, 0.1])).round(3).tolist()
+    [0.333, 0.333, 0.333]
+    """
+    size = len(win_rates)
+    edges = (win_rates - win_rates.T) / 2  # exactly antisymmetric, so that a solution exists
+    identity, zeros, ones = np.eye(size), np.zeros(size), np.ones(size)
+    solution = linprog(
+        np.concatenate([zeros, ones]),
+        A_ub=np.block([[edges, np.zeros_like(edges)], [identity, -identity]]),
+        b_ub=np.concatenate([zeros, near]),
+        A_eq=np.concatenate([ones, zeros])[None, :],
+        b_eq=[1.0],
+        options={"presolve": False},  # its rounding can call the single feasible point infeasible
+    )
+    if solution.x is None:
+        raise ArithmeticError(f"no equilibrium was found: {solution.message}")
+    mixture = np.where(solution.x[:size] > 1e-9, solution.x[:size], 0.0)
+    return np.asarray(mixture / mixture.sum())
+
+
+def exploitability(win_rates: Floats, shares: Floats) -> float:
+    """How far above 50% the best deck (row) wins against this field. It is 0 at an equilibrium."""
+    return max(float((win_rates @ shares).max()) - 0.5, 0.0)
+
+
+def deck_polarity(win_rates: Floats, shares: Floats) -> Floats:
+    """The mean gap between winning and losing chances in a deck's matches: 0 if all are even, 1 if all are decided."""
+    return np.asarray(np.abs(2 * win_rates - 1) @ shares)

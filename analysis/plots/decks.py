@@ -1,0 +1,133 @@
+"""Figures with a row or a line for each deck."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+
+from deckflux.analysis.arrays import Floats, Ints
+from deckflux.analysis.information import Panel
+from deckflux.analysis.plots.style import (
+    DIVERGING,
+    FAINT,
+    INK,
+    MUTED,
+    SEQUENTIAL,
+    label_line_ends,
+    new_figure,
+    shorten,
+    styled,
+)
+from deckflux.analysis.plots.timeline import draw_line, draw_timeline, legend_above, percent_axis
+from deckflux.analysis.tiers import TIER_FLOORS
+
+MOST_ROWS = 60
+_ROW_INCHES = 0.17
+
+
+def prominent_decks(panel: Panel, most: int) -> Ints:
+    """The columns of the decks that mattered most, for long or for a moment, in that order."""
+    return np.argsort(-panel.shares.mean(axis=0) * panel.shares.max(axis=0), kind="stable")[:most]
+
+
+@styled
+def plot_tiers(tiers: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
+    """Shares (the paper's Figure 3) beside win rates against the field, with their intervals."""
+    rated = tiers["win_rate"].notna().any()
+    figure = new_figure(0.9 + 0.22 * len(tiers))
+    share_axes, *rate_axes = figure.subplots(1, 1 + int(rated), sharey=True, squeeze=False)[0]
+    rows, painted = np.arange(len(tiers)), [colours[name] for name in tiers["archetype"]]
+    share_axes.barh(rows, tiers["share"], height=0.7, color=painted)
+    share_axes.hlines(rows, tiers["share_low"], tiers["share_high"], color=INK, linewidth=0.8)
+    share_axes.set_title("Share of play")
+    share_axes.grid(axis="x")
+    _name_rows(share_axes, tiers["archetype"].tolist())
+    percent_axis(share_axes.xaxis)
+    for axes in rate_axes:
+        inked = [MUTED if colour == FAINT else colour for colour in painted]
+        axes.hlines(rows, tiers["low"], tiers["high"], color=inked, linewidth=1.4)
+        axes.scatter(tiers["win_rate"], rows, color=inked, s=22, zorder=3)
+        for floor in TIER_FLOORS:
+            axes.axvline(floor, color=MUTED if floor == 0.5 else FAINT, linewidth=0.8, zorder=0)
+        axes.set_title("Win rate against the field")
+        axes.grid(axis="y")
+        axes.tick_params(axis="y", length=0)
+        percent_axis(axes.xaxis)
+    return figure
+
+
+@styled
+def plot_matchups(win_rates: pd.DataFrame) -> Figure:
+    """A square table of win rates, row against column; NaN is left blank."""
+    figure = new_figure(2.0 + 0.27 * len(win_rates))
+    axes = figure.subplots()
+    names, rates = list(win_rates.index), win_rates.to_numpy(float)
+    axes.imshow(rates, cmap=DIVERGING, vmin=0.15, vmax=0.85, aspect="auto", interpolation="none")
+    for i, j in zip(*np.nonzero(~np.isnan(rates)), strict=True):
+        colour = "white" if abs(rates[i, j] - 0.5) > 0.22 else INK
+        axes.text(j, i, f"{100 * rates[i, j]:.0f}", ha="center", va="center", fontsize=8, color=colour)
+    _name_rows(axes, names)
+    axes.set_xticks(range(len(names)), map(shorten, names), rotation=40, ha="right", rotation_mode="anchor")
+    axes.tick_params(axis="x", labelsize=8, labelcolor=INK)
+    return figure
+
+
+@styled
+def plot_shares(panel: Panel, colours: Mapping[str, str]) -> Figure:
+    """Shares over time. Decks that have a colour are named, and the others are grey."""
+    figure = new_figure(4.2)
+    axes = figure.subplots()
+    ends = {}
+    for column in prominent_decks(panel, MOST_ROWS)[::-1]:
+        name, shares = panel.archetypes[column], panel.shares[:, column]
+        if colours[name] == FAINT:
+            axes.plot(shares, color=FAINT, linewidth=0.6, zorder=1)
+        else:
+            draw_line(axes, shares, colours[name])
+            ends[name] = float(shares[-1])
+    axes.set_ylim(bottom=0)
+    axes.set_ylabel("share of play")
+    percent_axis(axes.yaxis)
+    legend_above(axes, draw_timeline(axes, panel.periods, panel.series.events))
+    label_line_ends(axes, ends, colours)
+    return figure
+
+
+@styled
+def plot_lifetimes(panel: Panel) -> Figure:
+    """When each deck was played, in order of arrival and shaded by share (the paper's Figure 2)."""
+    columns = prominent_decks(panel, MOST_ROWS)
+    # A stray early sighting is not an arrival.
+    arrived = panel.shares[:, columns] >= 0.1 * panel.shares[:, columns].max(axis=0)
+    order = np.lexsort((-arrived[::-1].argmax(axis=0), arrived.argmax(axis=0)))
+    return _heat_map(panel, 100 * panel.shares, columns[order], "share of play (%)")
+
+
+@styled
+def plot_deck_ais(panel: Panel, deck_ais: Floats) -> Figure:
+    """Deck-AIS, with decks in alphabetical order within their class (the paper's Figure 11)."""
+    names, classes = panel.archetypes, panel.series.classes
+    columns = sorted(prominent_decks(panel, MOST_ROWS), key=lambda c: (classes.get(names[c], ""), names[c].casefold()))
+    return _heat_map(panel, deck_ais, np.array(columns), "deck-AIS (bits)")
+
+
+def _heat_map(panel: Panel, values: Floats, columns: Ints, unit: str) -> Figure:
+    figure = new_figure(max(1.0 + _ROW_INCHES * len(columns), 2.2))
+    axes = figure.subplots()
+    cells = np.where(values > 0, values, np.nan)[:, columns].T
+    scale = PowerNorm(0.5, 0, np.nanmax(cells, initial=1e-9))
+    image = axes.imshow(cells, cmap=SEQUENTIAL, norm=scale, aspect="auto", interpolation="none")
+    axes.hlines(np.arange(len(columns)) + 0.5, -0.5, len(panel.periods), color="white", linewidth=1.5, zorder=1)
+    _name_rows(axes, list(panel.archetypes[columns]))
+    legend_above(axes, draw_timeline(axes, panel.periods, panel.series.events))
+    figure.colorbar(image, label=unit, shrink=min(1.0, 2.5 / figure.get_figheight()), pad=0.02)
+    return figure
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), map(shorten, names), fontsize=8.5)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)

@@ -1,0 +1,143 @@
+"""What the measures would be with other luck: a shuffled-shares null, a bootstrap, and smaller samples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.information import Measure, Panel, deck_storage, entropy, ratio, sum_over_lags
+from deckflux.analysis.intervals import HIGH, LOW, STANDARD_ERRORS
+from deckflux.analysis.matchups import complete_matrix
+from deckflux.analysis.series import Snapshot
+
+_SHUFFLES = 200
+# A period costs about as much as this many matrix cells, whatever its size.
+_CELLS_OF_OVERHEAD = 2500
+# NumPy's hypergeometric draws refuse a larger population.
+_LARGEST_URN = 10**9 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Redrawn:
+    """A panel's shares (periods by decks), entropy and AIS in one resample."""
+
+    shares: Floats
+    entropy: Floats
+    ais: Floats
+
+
+def affordable_draws(panel: Panel, cells: float, most: int) -> int:
+    """How many redraws of the panel fit a budget of matrix cells. It depends on size alone, so results repeat."""
+    cost = (panel.played.sum(axis=1) ** 2 + _CELLS_OF_OVERHEAD).sum()
+    return min(int(cells // cost), most)
+
+
+def shuffled_null(panel: Panel, measure: Measure, rng: np.random.Generator) -> pd.DataFrame:
+    """AIS if each period's shares were dealt at random among its decks: the exact mean and an 80% range.
+
+    New decks keep their shares, so that the null has the same entropy and the same share that scores 0.
+    """
+    storage, known = panel.storage(measure), panel.has_history(measure.history)
+    null = np.zeros((len(panel.periods), 3))
+    for row in panel.rows:
+        scoring = panel.played[row] & ~np.isnan(storage[row])
+        if scoring.any():
+            shares, scores = panel.shares[row, scoring], storage[row, scoring]
+            dealt = rng.permuted(np.tile(shares, (_SHUFFLES, 1)), axis=1)
+            null[row] = shares.sum() * scores.mean(), *np.quantile(dealt @ scores, [LOW, HIGH])
+    return pd.DataFrame(null * known[:, None], columns=["null_ais", "null_ais_low", "null_ais_high"])
+
+
+def bootstrap_intervals(panel: Panel, measure: Measure, resamples: int, rng: np.random.Generator) -> pd.DataFrame:
+    """80% intervals of entropy, AIS and explainability, from redrawing the counted decks and the counted games.
+
+    Noise inflates AIS, so resamples lie above the estimate and their percentiles would miss it. The interval is
+    therefore the estimate ± 1.28 bootstrap standard errors. It is NaN in a period whose shares have no counts.
+    """
+
+    def redraw(_: int, seen: Snapshot) -> tuple[Floats, Floats]:
+        return _bootstrap_shares(seen, rng), _bootstrap_win_rates(seen, panel.prior_games, rng)
+
+    def measures(entropies: Floats, ais: Floats) -> Floats:
+        return np.stack([entropies, ais, ratio(ais, entropies)])
+
+    estimates = measures(panel.entropy, panel.ais(measure))
+    reach = np.full_like(estimates, np.nan)
+    counted = ~np.isnan(panel.sample_sizes)
+    if resamples > 1 and counted.any():
+        draws = (_measure_redrawn(panel, measure, redraw) for _ in range(resamples))
+        spread = np.std([measures(draw.entropy, draw.ais) for draw in draws], axis=0, ddof=1)
+        reach[:, counted] = STANDARD_ERRORS * spread[:, counted]
+    columns = {}
+    for name, estimate, half in zip(("entropy", "ais", "explainability"), estimates, reach, strict=True):
+        columns |= {f"{name}_low": np.maximum(estimate - half, 0.0), f"{name}_high": estimate + half}
+    return pd.DataFrame(columns)
+
+
+def games_counted(panel: Panel) -> Floats:
+    """The games behind each period's matchups; NaN where none are counted."""
+    totals = np.array([np.nansum(panel.snapshots[row].games) if row in panel.snapshots else 0 for row in panel.rows])
+    return np.where(totals > 0, totals / 2, np.nan)
+
+
+def thinned(panel: Panel, measure: Measure, decks: Floats, games: Floats, rng: np.random.Generator) -> Redrawn:
+    """The panel as seen from a subsample of this many decks and games in each period. NaN keeps a period whole."""
+    kept_games = games / games_counted(panel)
+
+    def redraw(row: int, seen: Snapshot) -> tuple[Floats, Floats]:
+        shares = _thin_shares(seen, decks[row], rng) if decks[row] < seen.sample_size else seen.shares
+        return shares, _thin_win_rates(panel, seen, kept_games[row], rng) if kept_games[row] < 1 else seen.win_rates
+
+    return _measure_redrawn(panel, measure, redraw)
+
+
+def _measure_redrawn(
+    panel: Panel, measure: Measure, redraw: Callable[[int, Snapshot], tuple[Floats, Floats]]
+) -> Redrawn:
+    shares, by_lag = np.zeros_like(panel.shares), np.full_like(panel.shares, np.nan)
+    for row, seen in panel.snapshots.items():
+        drawn, win_rates = redraw(row, seen)
+        storage = deck_storage(drawn, measure.log_weights(drawn, win_rates, seen.classes))
+        shares[row, panel.played[row]] = drawn
+        by_lag[row, panel.played[row]] = np.where(drawn > 0, storage, np.nan)
+    ais = np.nansum(shares * sum_over_lags(by_lag, measure.history), axis=1) * panel.has_history(measure.history)
+    return Redrawn(shares, np.where(np.isnan(panel.entropy), np.nan, entropy(shares)), ais)
+
+
+def _bootstrap_shares(seen: Snapshot, rng: np.random.Generator) -> Floats:
+    if np.isnan(seen.sample_size):
+        return seen.shares
+    size = max(round(seen.sample_size), 1)
+    return rng.multinomial(size, seen.shares) / size
+
+
+def _bootstrap_win_rates(seen: Snapshot, prior_games: float, rng: np.random.Generator) -> Floats:
+    """Counted pairs are played again and smoothed again; stated and filled pairs stay as they are."""
+    i, j = np.nonzero(np.triu(seen.games > 0, 1))
+    games = np.maximum(np.rint(seen.games[i, j]), 1)
+    rates = rng.binomial(games.astype(np.int64), seen.win_rates[i, j]) / games
+    raw = seen.win_rates.copy()
+    raw[i, j], raw[j, i] = rates, 1 - rates
+    return complete_matrix(raw, seen.games, prior_games)[0]
+
+
+def _thin_shares(seen: Snapshot, size: float, rng: np.random.Generator) -> Floats:
+    # Stratified rounding keeps the total where counts are weights and not whole numbers.
+    urn = max(round(min(seen.sample_size, _LARGEST_URN)), 1)
+    counts = np.diff(np.rint(np.cumsum(seen.shares) * urn), prepend=0).astype(np.int64)
+    drawn = rng.multivariate_hypergeometric(counts, min(max(round(size), 1), urn))
+    return np.asarray(drawn / drawn.sum())
+
+
+def _thin_win_rates(panel: Panel, seen: Snapshot, kept: float, rng: np.random.Generator) -> Floats:
+    raw, games = panel.series.raw_matchups(seen.period, seen.archetypes)
+    i, j = np.nonzero(np.triu(games > 0, 1))
+    played = np.rint(games[i, j]).astype(np.int64)
+    won = np.floor(raw[i, j] * played + rng.random(len(i))).astype(np.int64)  # half a win falls either way
+    wins, losses = rng.binomial(won, kept), rng.binomial(played - won, kept)
+    games[i, j] = games[j, i] = wins + losses
+    raw[i, j] = ratio(wins.astype(float), games[i, j])
+    raw[j, i] = 1 - raw[i, j]
+    return complete_matrix(raw, games, panel.prior_games)[0]

@@ -1,0 +1,51 @@
+from html.parser import HTMLParser
+
+import pandas as pd
+
+from deckflux.analysis.plots.style import new_figure, styled
+from deckflux.reports.numbers import percent
+from deckflux.reports.page import Page
+
+MARKUP = "<script>$a_$</script> & <img src=x>"
+
+
+class Parsed(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.texts = set(), []
+        self.feed(page.html())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@styled
+def titled(text):
+    figure = new_figure()
+    figure.suptitle(text)
+    return figure
+
+
+def test_text_stays_text_in_every_block():
+    page = Page(MARKUP, MARKUP)
+    for add in (page.answer, page.heading, page.text, page.note, page.warning):
+        add(MARKUP)
+    page.bullets([MARKUP])
+    page.code(MARKUP, folded=MARKUP)
+    page.figure(titled(MARKUP), MARKUP)
+    page.table(pd.DataFrame({"deck": [MARKUP]}), folded=MARKUP)
+    parsed = Parsed(page)
+    assert not parsed.tags & {"script", "img", "link"}
+    assert parsed.texts.count(MARKUP) == 15
+
+
+def test_a_long_table_is_cut_on_the_page_and_whole_for_its_csv():
+    page = Page("Title")
+    page.table(pd.DataFrame({"win_rate": [0.5123, None, 0.75]}), "rates", {"win_rate": percent}, rows=2)
+    texts = Parsed(page).texts
+    assert {"win rate", "51.2%", "–", "First 2 of 3 rows · tables/rates.csv"} <= set(texts)
+    assert "75.0%" not in texts
+    assert page.tables["rates"]["win_rate"][2] == 0.75
