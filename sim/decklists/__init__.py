@@ -1,10 +1,10 @@
 """Read deck lists: the game's clipboard text, deck codes, and plain tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from deckflux.analysis.errors import InputError
-from deckflux.analysis.readers.files import Content, is_hidden, unpack
+from deckflux.analysis.readers.files import Content, unpack
 from deckflux.analysis.readers.grids import grids_in
 from deckflux.analysis.readers.tables import find_table, missing_columns
 from deckflux.analysis.readers.text import decode
@@ -12,6 +12,7 @@ from deckflux.sim.cards import DeckList
 from deckflux.sim.decklists.card_file import CardFile, read_card_file
 from deckflux.sim.decklists.clipboard import has_card_lines, has_deck_codes, read_clipboard
 from deckflux.sim.decklists.draft import Draft
+from deckflux.sim.decklists.folders import files_under
 from deckflux.sim.decklists.merge import merge
 from deckflux.sim.decklists.powers import apply_card_powers
 from deckflux.sim.decklists.table import COLUMNS, SHAPES, read_list_table
@@ -23,26 +24,10 @@ _BYSTANDERS = ("readme*", "licen[cs]e*", "*.json", "*.toml", "*.html", "*.pdf", 
 
 
 def read_deck_lists(paths: Sequence[Path], card_file: Path | None = None) -> list[DeckList]:
-    """Every list in these files and folders. `card_file` (HearthstoneJSON) decodes deck codes, and adds sets and draws."""
+    """Every list in these files and folders. `card_file` (HearthstoneJSON) decodes codes, and adds sets and draws."""
     cards = read_card_file(card_file) if card_file else None
-    files = {file.resolve(): file for path in paths for file in _files(path)}
-    return merge([draft for file in files.values() for part in unpack(file) for draft in _read(part, cards)], cards)
-
-
-def _files(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    files = [
-        file
-        for file in sorted(path.rglob("*"), key=Path.as_posix)
-        if file.is_file()
-        and not any(map(is_hidden, file.relative_to(path).parts))
-        and not any(map(Path(file.name.lower()).match, _BYSTANDERS))
-    ]
-    if not files:
-        raise InputError("this folder holds no deck lists", path)
-    yield from files
+    contents = (content for file in files_under(paths, _BYSTANDERS) for content in unpack(file))
+    return merge([draft for content in contents for draft in _read(content, cards)], cards)
 
 
 def _read(content: Content, cards: CardFile | None) -> list[Draft]:

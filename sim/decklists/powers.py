@@ -13,8 +13,8 @@ from deckflux.analysis.readers.tables import Table, read_table
 from deckflux.sim.cards import MANA_PRICE, Card, DeckList
 from deckflux.sim.decklists.table import CARD_HEADERS
 
-# A point of power on a card that is drawn adds this to the logit of winning, as measured on the draw score.
-LOGITS_PER_DRAWN_POWER = 0.08
+# A point of power on a card that is drawn, or played early, adds this to the logit of winning in the draw score.
+LOGITS_PER_DRAWN_POWER, LOGITS_PER_PLAYED_POWER = 0.08, 0.1
 # A drawn win rate is set against all games, in about half of which the card was drawn anyway.
 _SHARE_NOT_DRAWN = 0.5
 # Drawn win rates of one deck's cards are assumed to differ by about 1.6 points, which is worth this many games.

@@ -1,0 +1,111 @@
+"""`deckflux odds`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from deckflux.analysis.errors import InputError
+from deckflux.cli.options import DESIGN, AsJson, Out, Seed
+from deckflux.cli.terminal import print_json, print_table, say, tell
+
+if TYPE_CHECKING:
+    from deckflux.studies.odds import Odds
+
+_WANT, _DEAL, _LIST, _DAMAGE = "What you want", "The deal", "From a deck list", "Random damage"
+
+
+def _option(flag: str, panel: str, text: str, metavar: str | None = None) -> Any:
+    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel=panel)
+
+
+def odds_command(
+    copies: Annotated[
+        list[int] | None, _option("--copies", _WANT, "Copies in the deck. Repeat it for a combination.", "K")
+    ] = None,
+    turn: Annotated[int | None, _option("--turn", _WANT, "By this turn; 0 is the opening hand.", "T")] = None,
+    at_least: Annotated[
+        list[int] | None, _option("--at-least", _WANT, "Copies needed, once or for each part. Default: 1.", "N")
+    ] = None,
+    second: Annotated[bool, _option("--second", _DEAL, "Go second.")] = False,
+    mulligan: Annotated[bool, _option("--mulligan", _DEAL, "Replace every opening card that is not wanted.")] = False,
+    extra_draws: Annotated[int, _option("--extra-draws", _DEAL, "Cards drawn besides one a turn.", "N")] = 0,
+    chance_draws: Annotated[int, _option("--chance-draws", _DEAL, "Tries at an extra card, as of Nat Pagle.", "N")] = 0,
+    chance: Annotated[float, _option("--chance", _DEAL, "The chance of each try.", "P")] = 0.5,
+    deck_size: Annotated[int | None, _option("--deck-size", _DEAL, "Default: 30.", "N")] = None,
+    hand: Annotated[int | None, _option("--hand", _DEAL, "Opening hand. Default: 3, or 4 going second.", "N")] = None,
+    deck: Annotated[Path | None, _option("--deck", _LIST, "A deck list, or a folder of them.", "PATH")] = None,
+    cards: Annotated[
+        list[str] | None, _option("--card", _LIST, 'A wanted card, or "A|B" for either. Repeatable.', "NAME")
+    ] = None,
+    list_name: Annotated[str | None, _option("--list", _LIST, "Which list, if there are several.", "NAME")] = None,
+    keep_cost: Annotated[
+        int | None, _option("--keep-cost", _LIST, "Mulligan dearer cards, as matches do.", "N")
+    ] = None,
+    card_file: Annotated[Path | None, _option("--card-file", _LIST, "HearthstoneJSON, for deck codes.", "FILE")] = None,
+    shots: Annotated[int | None, _option("--shots", _DAMAGE, "Shots of 1 damage.", "N")] = None,
+    targets: Annotated[str, _option("--targets", _DAMAGE, "Each target's health, as in 1,30,30.", "HEALTHS")] = "",
+    trials: Annotated[int, typer.Option("--trials", metavar="N", help="Simulated games for each chance.")] = 200_000,
+    seed: Seed = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw and damage odds, exact and simulated.
+
+    Try `deckflux odds --copies 2 --turn 4 --mulligan`. Leave out `--copies` or `--turn` for a table.
+    """
+    from deckflux.studies.odds import odds
+
+    result = odds(
+        copies or (),
+        turn,
+        second=second,
+        mulligan=mulligan,
+        at_least=at_least or 1,
+        deck=deck,
+        cards=cards or (),
+        list_name=list_name,
+        card_file=card_file,
+        keep_cost=keep_cost,
+        deck_size=deck_size,
+        hand=hand,
+        extra_draws=extra_draws,
+        chance_draws=chance_draws,
+        chance=chance,
+        shots=shots,
+        targets=_healths(targets),
+        trials=trials,
+        seed=seed or 0,
+        out=out,
+    )
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _show(result)
+    if out:
+        tell(f"Report: {out / 'report.html'}")
+
+
+def _healths(text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--targets takes whole numbers, as in 1,30,30, not {text!r}") from None
+
+
+def _show(result: "Odds") -> None:
+    from deckflux.studies.odds.result import FORMATS
+
+    say(result.answer, "bold")
+    if result.is_grid:
+        for title, column in (("Exact", "exact"), ("Monte Carlo", "monte_carlo")):
+            grid = result.grid(column).rename(columns={"outcome": f"{title}, %"})
+            print_table(grid, dict.fromkeys(grid.columns[1:], lambda chance: f"{100 * chance:.1f}"))
+    else:
+        print_table(result.rows, FORMATS)
+    for line in result.terms:
+        say(line)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("odds", rich_help_panel=DESIGN)(odds_command)

@@ -1,0 +1,88 @@
+"""Exact and simulated odds, side by side."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from deckflux.reports.numbers import percent
+from deckflux.reports.page import Page
+from deckflux.studies.result import Result, jsonable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def fine_percent(fraction: float) -> str:
+    return f"{fraction:.2%}"
+
+
+FORMATS = dict.fromkeys(("exact", "monte_carlo", "standard_error"), fine_percent)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Odds(Result):
+    """`rows` has `outcome`, `turn` for draws from a deck, `exact`, `monte_carlo` and the latter's `standard_error`."""
+
+    question: str
+    rows: pd.DataFrame
+    trials: int
+    terms: tuple[str, ...]  # the mulligan policy and the other rules, in words
+    mulligan: str | None = None
+    leads: bool = True  # whether the first row answers the question
+
+    @property
+    def exact(self) -> float | None:
+        """The chance asked for; None for a table."""
+        return float(self.rows["exact"].iloc[0]) if self.leads else None
+
+    @property
+    def monte_carlo(self) -> float | None:
+        return float(self.rows["monte_carlo"].iloc[0]) if self.leads else None
+
+    @property
+    def answer(self) -> str:
+        if self.exact is not None and self.monte_carlo is not None:
+            simulated = f"{fine_percent(self.monte_carlo)} in {self.trials:,} simulated games"
+            return f"{self.question}: {fine_percent(self.exact)} exactly, and {simulated}."
+        gap = 100 * (self.rows["exact"] - self.rows["monte_carlo"]).abs().max()
+        return f"{self.question}. Each exact chance is within {gap:.2f} points of {self.trials:,} simulated games."
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.rows
+
+    @property
+    def is_grid(self) -> bool:
+        return "turn" in self.rows and self.rows["turn"].nunique() > 1 and self.rows["outcome"].nunique() > 1
+
+    def grid(self, column: str = "exact") -> pd.DataFrame:
+        """A row for each outcome and a column for each turn."""
+        wide = self.rows.pivot_table(column, "outcome", "turn", sort=False)
+        return wide.rename(columns=str).rename_axis(columns=None).reset_index()
+
+    def plot(self) -> "Figure":
+        from deckflux.analysis.plots.odds import odds_figure
+
+        return odds_figure(self.rows)
+
+    def report(self) -> Page:
+        page = Page("Odds")
+        page.answer(self.answer)
+        page.bullets(self.terms)
+        page.figure(self.plot(), "Lines and bars are exact; dots are simulated.")
+        if self.is_grid:
+            page.heading("Exact chances by turn")
+            page.table(self.grid(), formats=dict.fromkeys(self.grid().columns[1:], percent))
+        page.table(self.rows, "odds", FORMATS, folded="Exact beside simulated" if self.is_grid else "")
+        return page
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "exact": self.exact,
+            "monte_carlo": self.monte_carlo,
+            "question": self.question,
+            "mulligan": self.mulligan,
+            "trials": self.trials,
+            "rows": jsonable(self.rows),
+        }
