@@ -1,0 +1,1 @@
+"""Readers of the files that people have. Formats are told apart by content."""
