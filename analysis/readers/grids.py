@@ -35,6 +35,7 @@ class Grid:
     cells: pd.DataFrame
     decimal: str | None = None  # the decimal mark that the format suggests
     sheet: str | None = None
+    unit: str = "line"  # what messages call a row
 
     @property
     def name(self) -> str:
@@ -47,7 +48,7 @@ class Grid:
         return dict(zip(first.index.tolist(), first.to_numpy(object).tolist(), strict=True))
 
     def place(self, line: int) -> str:
-        return f"{'row' if self.sheet else 'line'} {line}"
+        return f"{self.unit} {line}"
 
 
 def read_grids(path: StrPath) -> list[Grid]:
@@ -151,7 +152,7 @@ def _sheet_grids(content: Content) -> list[Grid]:
     grids = []
     for title, rows in sheets.items():
         cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("").astype("category")
-        grids.append(Grid(content.name, _tidy(cells), decimal=".", sheet=title))
+        grids.append(Grid(content.name, _tidy(cells), decimal=".", sheet=title, unit="row"))
     return grids
 
 

@@ -176,7 +176,7 @@ def match_roles(row: Sequence[str], synonyms: Synonyms, columns: Mapping[str, st
     """The position of each role that the row names. A column takes one role."""
     keys = [header_key(cell) for cell in row]
     wanted = [(role, header) for role, header in columns.items() if role in synonyms]
-    wanted += [(role, header) for role, others in synonyms.items() for header in (role, *others)]
+    wanted += [(role, header) for role, others in synonyms.items() for header in _candidates(role, others)]
     roles: dict[str, int] = {}
     for role, header in wanted:
         key = header_key(header)
@@ -202,6 +202,11 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     given = [name for name in names if name]
     more = f" and {len(given) - most} more" if len(given) > most else ""
     return ", ".join(repr(name[:60]) for name in given[:most]) + more
+
+
+def _candidates(role: str, others: Sequence[str]) -> Sequence[str]:
+    """A role's own name is its best header, unless the synonyms rank it lower."""
+    return others if role in others else (role, *others)
 
 
 def _or_else(others: Sequence[str]) -> str:

@@ -1,0 +1,52 @@
+"""What readers hand to preparation: rows with their own dates and names, not yet in periods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Literal
+
+import pandas as pd
+
+WARNING = "Warning: "  # begins a note that the user should act on
+
+
+@dataclass(eq=False)
+class Observations:
+    """In every table `when` is a date, a period number, or NaN throughout where the source is undated.
+
+    `shares`: when, archetype, count (NaN if not known) and weight (in proportion to the share at that `when`).
+    `matchups`: when, archetype, opponent, win_rate and games (NaN if not known), from the archetype's side.
+    `spells`: player, when, archetype, wins and losses, in time order.
+    """
+
+    source: str  # what messages call the files
+    shares: pd.DataFrame | None = None
+    matchups: pd.DataFrame | None = None
+    spells: pd.DataFrame | None = None
+    is_log: bool = False  # the shares count single games or entries, which must be gathered into periods
+    spells_are_games: bool = False  # a run of them on one deck makes a spell
+    perspectives: Literal["average", "pool", "same"] | None = None  # None: told from the numbers
+    classes: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    origin: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+def unknown_of(deck_class: str) -> str:
+    """The label of unclassified decks whose class is known."""
+    return f"Unknown ({deck_class})" if deck_class else "Unknown"
+
+
+def counted(count: float, noun: str) -> str:
+    """As in "1 deck" or "1,200 matches"."""
+    if count != 1:
+        noun = (
+            f"{noun[:-1]}ies" if noun.endswith(("ry", "ly")) else noun + ("es" if noun.endswith(("ch", "ss")) else "s")
+        )
+    return f"{count:,.0f} {noun}"
+
+
+def short_names(files: Sequence[str], most: int = 3) -> str:
+    """File names without their folders, which mean nothing on another machine."""
+    names = list(dict.fromkeys(PurePath(file).name for file in files))
+    return ", ".join(names) if len(names) <= most else f"{names[0]} and {len(names) - 1} more files"
