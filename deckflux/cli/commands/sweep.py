@@ -1,0 +1,85 @@
+"""`deckflux sweep`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deckflux.cli.options import TRUST, AsJson, Jobs, Out, ScenarioFile, Scheduler, Seed, Settings
+from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+
+if TYPE_CHECKING:
+    from deckflux.studies.sweep import Sweep
+
+_MOST_ROWS = 30
+_VARY = (
+    "A scenario key and its values: a list (behaviour.char=1,2,3), a range (0:0.8) or even steps (0:0.8:5). "
+    "Repeatable. By default, the assumptions behind the intervals of `run`."
+)
+_DESIGN = "grid, lhs or sobol. By default a grid, or sobol if one of several keys is a range."
+_ARCHETYPE = "The deck whose outcome is ranked. By default, the one that the events move most."
+
+
+def sweep(
+    scenario: ScenarioFile,
+    vary: Annotated[list[str] | None, typer.Option("--vary", metavar="KEY=VALUES", help=_VARY)] = None,
+    design: Annotated[str | None, typer.Option("--design", metavar="DESIGN", help=_DESIGN)] = None,
+    points: Annotated[int | None, typer.Option("--points", help="The most points to run.")] = None,
+    agents: Annotated[bool, typer.Option("--agents", help="Run agents, not the noise-free expectation.")] = False,
+    archetype: Annotated[str | None, typer.Option("--archetype", metavar="NAME", help=_ARCHETYPE)] = None,
+    outcome: Annotated[
+        str | None, typer.Option("--outcome", metavar="OUTCOME", help="change (of share), share or win_rate.")
+    ] = None,
+    out: Out = None,
+    settings: Settings = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a scenario over many settings, and rank what its conclusion hangs on."""
+    from deckflux.sim.scenario import parse_settings
+    from deckflux.studies.sweep import sweep as study
+    from deckflux.studies.sweep.factors import parse_vary
+
+    with progress_bars() as progress:
+        result = study(
+            scenario,
+            parse_vary(vary or ()),
+            design=design,
+            points=points,
+            agents=agents,
+            archetype=archetype,
+            outcome=outcome,
+            settings=parse_settings(settings or ()),
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+            out=out,
+        )
+    for warning in result.warnings:
+        warn(warning)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _print(result)
+        tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with figures and all tables.")
+
+
+def _print(result: "Sweep") -> None:
+    from deckflux.reports.sweep import formats, has_ranking, trimmed
+
+    say(result.answer, "bold")
+    if len(result.points) <= _MOST_ROWS:
+        columns = [*result.design.keys, "candidate", "baseline_share", "share", "change", "win_rate"]
+        print_table(trimmed(result, result.points[columns]), formats(result))
+    else:
+        print_table(trimmed(result, result.summary), formats(result))
+    if has_ranking(result):
+        print_table(
+            trimmed(result, result.sensitivity).drop(columns="first_order_margin", errors="ignore"), formats(result)
+        )
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=TRUST)(sweep)

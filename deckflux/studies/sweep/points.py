@@ -1,0 +1,123 @@
+"""Run one point of a sweep: the scenario with some keys set, against its own baseline."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.errors import InputError
+from deckflux.analysis.series import MetaSeries
+from deckflux.execution import Arrays
+from deckflux.sim.behaviour import Behaviour
+from deckflux.sim.events import Event
+from deckflux.sim.expectation import expect
+from deckflux.sim.prepare import _segments as segments_of
+from deckflux.sim.prepare import prepare
+from deckflux.sim.segments import stated_keys
+from deckflux.sim.setup import Setup
+from deckflux.sim.world import World
+
+MAX_SETUPS = 2_000
+MEASURES = ("start_share", "baseline_share", "share", "change", "baseline_win_rate", "win_rate")
+
+# Keys that change neither what is read from files nor which decks and periods are simulated.
+_LIGHT_KEY = re.compile(
+    rf"(behaviour|segments\.\d+)\.({'|'.join(Behaviour.model_fields)}|share)"
+    r"|(candidates\.\d+\.)?events\.\d+\.(cost|power_change|key_bonus|draws|win_rate_change|appeal_factor|rules\.\w+)"
+    r"|rules\.(?!deck_size)\w+|patches\.\w+|players|games|replicates|seed|publish"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What all points share. Files are read before any point runs, so that workers need none."""
+
+    setups: tuple[Setup | str, ...]  # or why a setup could not be made
+    agents: bool
+
+
+@dataclass(frozen=True)
+class Point:
+    setup: int
+    settings: Mapping[str, Any]
+
+
+def plan_points(
+    base: Setup, series: MetaSeries, settings: Sequence[Mapping[str, Any]], agents: bool
+) -> tuple[Plan, list[Point]]:
+    """One setup for each different choice of the keys that need one, and the other keys point by point."""
+    heavy = [key for key in settings[0] if not _LIGHT_KEY.fullmatch(key)]
+    choices = [{key: point[key] for key in heavy} for point in settings]
+    distinct = {repr(choice): choice for choice in choices}
+    if len(distinct) > MAX_SETUPS:
+        cause = f"these keys make the data be read again, and {len(distinct):,} different settings of them are more"
+        raise InputError(f"{cause} than the limit of {MAX_SETUPS:,}; list fewer values", place=", ".join(heavy))
+    numbers = {name: number for number, name in enumerate(distinct)}
+    points = [
+        Point(numbers[repr(choice)], {key: value for key, value in point.items() if key not in choice})
+        for choice, point in zip(choices, settings, strict=True)
+    ]
+    loaded = None if any(key.startswith(("meta.data", "meta.prepare")) for key in heavy) else series
+    setups = tuple(_prepared(base, loaded, choice) for choice in distinct.values()) if heavy else (base,)
+    return Plan(setups, agents), points
+
+
+def run_point(plan: Plan, point: Point) -> Arrays:
+    """One row for each candidate and deck at the last period, with `MEASURES` as the columns of `values`."""
+    setup = plan.setups[point.setup]
+    if isinstance(setup, str):
+        raise InputError(setup)
+    setup = _adjusted(setup, point.settings)
+    arms = setup.arms()
+    runs = [setup.baseline_events(), *arms.values()]
+    baseline, *ends = [_by_agents(setup, events) for events in runs] if plan.agents else _by_expectation(setup, runs)
+    start = dict(zip(setup.start.archetypes, setup.start.shares, strict=True))
+    names, values = [], []
+    for arm, end in zip(arms, ends, strict=True):
+        for deck, (share, win_rate) in end.items():
+            baseline_share, baseline_win_rate = baseline.get(deck, (0.0, np.nan))
+            names.append((arm, deck))
+            values.append(
+                (start.get(deck, 0.0), baseline_share, share, share - baseline_share, baseline_win_rate, win_rate)
+            )
+    return {"names": np.array(names), "values": np.array(values)}
+
+
+_End = dict[str, tuple[float, float]]  # each deck's share and win rate
+
+
+def _prepared(base: Setup, series: MetaSeries | None, settings: Mapping[str, Any]) -> Setup | str:
+    try:
+        return prepare(base.scenario.with_settings(settings), series)
+    except InputError as error:
+        return str(error)
+
+
+def _adjusted(setup: Setup, settings: Mapping[str, Any]) -> Setup:
+    scenario = setup.scenario.with_settings(settings)
+    behaviour = setup.behaviour.model_copy(update=stated_keys(scenario.behaviour))
+    return replace(setup, scenario=scenario, behaviour=behaviour, segments=segments_of(scenario, behaviour))
+
+
+def _by_expectation(setup: Setup, runs: Sequence[Sequence[Event]]) -> list[_End]:
+    start = World(setup)
+    expected = (expect(start, events) for events in runs)
+    return [_end(each.names, each.shares[-1], each.win_rates[-1]) for each in expected]
+
+
+def _by_agents(setup: Setup, events: Sequence[Event]) -> _End:
+    from deckflux.sim.model import MetaModel
+
+    total: Any = 0.0
+    for replicate in range(setup.scenario.replicates):
+        model = MetaModel(setup, events, replicate=replicate)
+        model.run_model()
+        total += np.array([model.world.shares, model.world.field_win_rates()])
+    return _end(model.world.names, *(total / setup.scenario.replicates))
+
+
+def _end(names: Sequence[str], shares: Floats, win_rates: Floats) -> _End:
+    return dict(zip(names, zip(shares.tolist(), win_rates.tolist(), strict=True), strict=True))
