@@ -5,27 +5,30 @@ from scipy.optimize import linprog
 
 from deckflux.analysis.arrays import Floats
 
+_COST_OF_A_POINT = 1e5
+
 
 def nash_equilibrium(win_rates: Floats, near: Floats) -> Floats:
     """A field that no deck beats: `x ≥ 0, Σ x = 1, (W - 0.5) x ≤ 0`.
 
     Twin decks or even matchups allow many equilibria. The linear program takes one that is nearest to the shares
-    `near` in total variation, by minimising `Σ u` with `u ≥ x - near` and `u ≥ 0`.
+    `near` in total variation, by minimising `Σ u` with `u ≥ x - near` and `u ≥ 0`. A very costly slack on
+    the best deck's margin keeps the program feasible under rounding.
 
     >>> cycle = np.array([[0.5, 0.7, 0.3], [0.3, 0.5, 0.7], [0.7, 0.3, 0.5]])
     >>> nash_equilibrium(cycle, np.array([0.8, 0.1, 0.1])).round(3).tolist()
     [0.333, 0.333, 0.333]
     """
     size = len(win_rates)
-    edges = (win_rates - win_rates.T) / 2  # exactly antisymmetric, so that a solution exists
+    # In points and exactly antisymmetric. Far smaller edges mean nothing, and would upset the solver.
+    edges = (50 * (win_rates - win_rates.T)).round(4)
     identity, zeros, ones = np.eye(size), np.zeros(size), np.ones(size)
     solution = linprog(
-        np.concatenate([zeros, ones]),
-        A_ub=np.block([[edges, np.zeros_like(edges)], [identity, -identity]]),
+        np.concatenate([zeros, ones, [_COST_OF_A_POINT]]),
+        A_ub=np.block([[edges, np.zeros_like(edges), -ones[:, None]], [identity, -identity, zeros[:, None]]]),
         b_ub=np.concatenate([zeros, near]),
-        A_eq=np.concatenate([ones, zeros])[None, :],
+        A_eq=np.concatenate([ones, zeros, [0.0]])[None, :],
         b_eq=[1.0],
-        options={"presolve": False},  # its rounding can call the single feasible point infeasible
     )
     if solution.x is None:
         raise ArithmeticError(f"no equilibrium was found: {solution.message}")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
 from deckflux.analysis.arrays import Floats, Ints
@@ -15,7 +15,6 @@ from deckflux.analysis.plots.style import (
     FAINT,
     INK,
     MUTED,
-    SEQUENTIAL,
     label_line_ends,
     new_figure,
     shorten,
@@ -26,11 +25,14 @@ from deckflux.analysis.tiers import TIER_FLOORS
 
 MOST_ROWS = 60
 _ROW_INCHES = 0.17
+# From a tint that differs from the white of an absent deck, and light enough for event lines to show.
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#e4eff7", "#56b4e9", "#0072b2", "#0b2545"])
 
 
 def prominent_decks(panel: Panel, most: int) -> Ints:
-    """The columns of the decks that mattered most, for long or for a moment, in that order."""
-    return np.argsort(-panel.shares.mean(axis=0) * panel.shares.max(axis=0), kind="stable")[:most]
+    """The columns of the decks that mattered most, the first most: by their mean, peak and latest shares."""
+    shares = panel.shares
+    return np.argsort(-(2 * shares.mean(axis=0) + shares.max(axis=0) + shares[-1]), kind="stable")[:most]
 
 
 @styled
@@ -119,7 +121,7 @@ def _heat_map(panel: Panel, values: Floats, columns: Ints, unit: str) -> Figure:
     axes = figure.subplots()
     cells = np.where(values > 0, values, np.nan)[:, columns].T
     scale = PowerNorm(0.5, 0, np.nanmax(cells, initial=1e-9))
-    image = axes.imshow(cells, cmap=SEQUENTIAL, norm=scale, aspect="auto", interpolation="none")
+    image = axes.imshow(cells, cmap=_SHADES, norm=scale, aspect="auto", interpolation="none")
     axes.hlines(np.arange(len(columns)) + 0.5, -0.5, len(panel.periods), color="white", linewidth=1.5, zorder=1)
     _name_rows(axes, list(panel.archetypes[columns]))
     legend_above(axes, draw_timeline(axes, panel.periods, panel.series.events))

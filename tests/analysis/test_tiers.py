@@ -65,12 +65,13 @@ def test_of_many_equilibria_the_nearest_is_taken():
     assert nash_equilibrium(np.full((3, 3), 0.5), shares) == pytest.approx(shares)
 
 
-@given(st.integers(0, 9999), st.integers(1, 30), st.sampled_from([0.5, 0.1, 1e-7]))
-def test_no_deck_beats_the_equilibrium_of_a_matrix_full_of_ties_and_twins(seed, size, edge):
+@given(st.integers(0, 9999), st.integers(1, 30), st.booleans())
+def test_no_deck_beats_the_equilibrium_of_a_matrix_full_of_ties_and_twins(seed, size, tiny):
     rng = np.random.default_rng(seed)
+    edge = 10.0 ** rng.integers(-10, 0, (size, size)) if tiny else 0.5
     upper, twins = np.triu(edge * rng.integers(-1, 2, (size, size)), 1), rng.integers(size, size=size)
     win_rates = (0.5 + upper - upper.T)[np.ix_(twins, twins)]
     mixture = nash_equilibrium(win_rates, rng.dirichlet(np.ones(size)))
     assert mixture.min() >= 0
     assert mixture.sum() == pytest.approx(1)
-    assert exploitability(win_rates, mixture) < 1e-6
+    assert exploitability(win_rates, mixture) < 2e-6

@@ -1,0 +1,167 @@
+"""How far one series is from another, beside "nothing changes" and beside sampling noise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.arrays import Bools, Floats, Ints
+from deckflux.analysis.errors import fold
+from deckflux.analysis.events import event_group
+from deckflux.analysis.information import Measure, Panel
+from deckflux.analysis.resampling import affordable_draws, games_counted, thinned
+
+_THINNING_CELLS, _MOST_THINNINGS = 4e6, 20
+_NOISE_DRAWS = 200
+
+
+def total_variation(first: Floats, second: Floats) -> Floats:
+    """The share of players who would have to change deck to turn one field into the other, along the last axis.
+
+    >>> float(total_variation(np.array([0.5, 0.5, 0.0]), np.array([0.25, 0.5, 0.25])))
+    0.25
+    """
+    return np.asarray(np.abs(first - second).sum(axis=-1) / 2)
+
+
+def noise_floor(shares: Floats, sample_size: float, rng: np.random.Generator) -> float:
+    """The mean distance between two samples of this size from one field; NaN if the size is not known."""
+    if np.isnan(sample_size):
+        return np.nan
+    size = max(round(sample_size), 1)
+    first, second = rng.multinomial(size, shares / shares.sum(), (2, _NOISE_DRAWS)) / size
+    return float(total_variation(first, second).mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One of two aligned series: its rows that are compared, and the common column of each of its decks."""
+
+    panel: Panel
+    rows: Ints
+    columns: Ints
+    width: int
+
+    def aligned(self, shares: Floats) -> Floats:
+        """An array shaped like the panel's shares, as compared periods by common decks."""
+        common = np.zeros((len(self.rows), self.width))
+        np.add.at(common, (slice(None), self.columns), shares[self.rows])
+        return common
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.aligned(self.panel.shares)
+
+    @property
+    def periods(self) -> pd.Index:
+        return pd.Index(self.panel.periods)[self.rows]
+
+    def at_rows(self, values: Floats) -> Floats:
+        """Values of the compared periods, placed in an array over all periods that is NaN elsewhere."""
+        spread = np.full(len(self.panel.periods), np.nan)
+        spread[self.rows] = values
+        return spread
+
+    def relabelled(self) -> Bools:
+        """Compared periods whose names differ from those of the compared period before."""
+        periods, renamed = self.panel.periods, set()
+        for event in self.panel.series.events:
+            if event_group(event.kind) == "relabel" and event.period in periods:
+                row = periods.index(event.period)
+                # A period that the change falls inside holds both sets of names, so the next one differs again.
+                inside = isinstance(event.period, str) and (event.date or "")[:10] > event.period[:10]
+                renamed |= {row, row + inside}
+        so_far = np.cumsum([0, *(row in renamed for row in self.panel.rows)])
+        return np.asarray(np.diff(so_far[self.rows + 1], prepend=so_far[self.rows[0]]) > 0)
+
+
+class Alignment:
+    """Two series on common periods and decks. Decks are matched by name or alias, in any letter case."""
+
+    def __init__(self, reference: Panel, other: Panel) -> None:
+        labelled = {other.periods[row]: row for row in other.snapshots}
+        rows = [(row, labelled[seen.period]) for row, seen in reference.snapshots.items() if seen.period in labelled]
+        self.by: Literal["label", "position"] = "label" if rows else "position"
+        pairs = np.array(rows or list(zip(reference.snapshots, other.snapshots, strict=False)))
+        names = [*reference.archetypes, *_reference_names(reference, other)]
+        columns, self.archetypes = pd.factorize(pd.Index(names))
+        split, width = len(reference.archetypes), len(self.archetypes)
+        self.reference = Side(reference, pairs[:, 0], columns[:split], width)
+        self.other = Side(other, pairs[:, 1], columns[split:], width)
+        self.masked: Bools = self.reference.relabelled() | self.other.relabelled()
+
+    @cached_property
+    def scored(self) -> Bools:
+        """The periods that summaries cover: not masked, and after the first. If there is none, all of them."""
+        later = ~self.masked & (np.arange(len(self.masked)) > 0)
+        return later if later.any() else np.ones_like(later)
+
+    def distances(self, measure: Measure, rng: np.random.Generator) -> pd.DataFrame:
+        """A row for each compared period. All but `raw_distance` is at matched sample sizes."""
+        sides = self.reference, self.other
+        decks = np.minimum(*(side.panel.sample_sizes[side.rows] for side in sides))
+        games = np.minimum(*(games_counted(side.panel)[side.rows] for side in sides))
+        affordable = min(affordable_draws(side.panel, _THINNING_CELLS, _MOST_THINNINGS) for side in sides)
+        draws = [self._matched_draw(measure, decks, games, rng) for _ in range(max(affordable, 1))]
+        matched = {name: np.mean([draw[name] for draw in draws], axis=0) for name in draws[0]}
+        floors = [noise_floor(shares, size, rng) for shares, size in zip(self.reference.shares, decks, strict=True)]
+        return pd.DataFrame(
+            {
+                "period": self.reference.periods,
+                "other_period": self.other.periods,
+                "masked": self.masked,
+                "sample_size": decks,
+                "raw_distance": total_variation(self.reference.shares, self.other.shares),
+                "noise_floor": floors,
+                **matched,
+            }
+        )
+
+    def deck_errors(self) -> pd.DataFrame:
+        """Each deck over the scored periods, the largest mean absolute gap (`error`) first."""
+        reference, other = self.reference.shares[self.scored], self.other.shares[self.scored]
+        gaps = other - reference
+        worst = np.abs(gaps).argmax(axis=0)
+        table = pd.DataFrame(
+            {
+                "archetype": self.archetypes,
+                "reference_share": reference.mean(axis=0),
+                "other_share": other.mean(axis=0),
+                "error": np.abs(gaps).mean(axis=0),
+                "worst_period": self.reference.periods[self.scored][worst],
+                "worst_gap": gaps[worst, np.arange(len(worst))],
+            }
+        )
+        played = table[(reference + other).any(axis=0)]
+        return played.sort_values("error", ascending=False, kind="stable", ignore_index=True)
+
+    def _matched_draw(
+        self, measure: Measure, decks: Floats, games: Floats, rng: np.random.Generator
+    ) -> dict[str, Floats]:
+        shares, measured = [], {}
+        for name, side in (("reference", self.reference), ("other", self.other)):
+            draw = thinned(side.panel, measure, side.at_rows(decks), side.at_rows(games), rng)
+            shares.append(side.aligned(draw.shares))
+            measured |= {f"{name}_entropy": draw.entropy[side.rows], f"{name}_ais": draw.ais[side.rows]}
+        reference, other = shares
+        positions = np.arange(len(reference))
+        # Names from before a relabel cannot be held against later ones, so "nothing changes" starts again there.
+        origins = np.maximum.accumulate(np.where(self.masked, positions, 0))
+        has_past = np.where(origins < positions, 1.0, np.nan)
+        return {
+            "distance": total_variation(reference, other),
+            "no_change_distance": has_past * total_variation(reference, reference[origins]),
+            "previous_period_distance": has_past * total_variation(reference, reference[positions - 1]),
+            **measured,
+        }
+
+
+def _reference_names(reference: Panel, other: Panel) -> list[str]:
+    """The other series' decks, as the reference spells them where it has them."""
+    own = {fold(name): name for name in reference.archetypes}
+    known = {fold(alias): name for alias, name in reference.series.aliases.items()}
+    known |= {fold(name): own[fold(alias)] for alias, name in other.series.aliases.items() if fold(alias) in own}
+    known |= own
+    return [known.get(fold(name), name) for name in other.archetypes]

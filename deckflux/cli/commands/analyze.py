@@ -1,0 +1,78 @@
+"""`deckflux analyze`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deckflux.cli.measure_options import Char, FrequencyResponse, History, PeriodLength, WinRateResponse
+from deckflux.cli.options import MEASURE, AsJson, Data, Out, PriorGames, Seed
+from deckflux.cli.terminal import print_json, print_table, say, tell, warn
+
+if TYPE_CHECKING:
+    from deckflux.studies.analyze import Analysis
+
+_MOST_DECKS, _MOST_PERIODS = 15, 12
+_PERIOD_COLUMNS = ["period", "archetypes", "entropy", "ais", "null_ais", "explainability", "new_deck_share"]
+
+
+def analyze(
+    data: Data,
+    out: Out = None,
+    period: Annotated[
+        str | None, typer.Option("--period", metavar="PERIOD", help="Period of the tier list. By default, the last.")
+    ] = None,
+    frequency_response: FrequencyResponse = "quartic",
+    win_rate_response: WinRateResponse = "quartic",
+    char: Char = 2.0,
+    history: History = 1,
+    prior_games: PriorGames = None,
+    period_length: PeriodLength = None,
+    resamples: Annotated[
+        int | None, typer.Option("--resamples", help="Bootstrap resamples; 0 for none. By default, up to 100.")
+    ] = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a meta: tier list, entropy, AIS and what events did to them."""
+    from deckflux.analysis.information import response_named
+    from deckflux.studies.analyze import analyze as study
+
+    analysis = study(
+        data,
+        frequency_response=response_named(frequency_response, "frequency"),
+        win_rate_response=response_named(win_rate_response, "win-rate"),
+        char=char,
+        history=history,
+        prior_games=prior_games,
+        period=period,
+        resamples=resamples,
+        seed=seed,
+        out=out,
+        period_length=period_length,
+    )
+    for warning in analysis.warnings:
+        warn(warning)
+    if as_json:
+        print_json(analysis.to_json())
+    else:
+        _print(analysis)
+        tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with figures and all tables.")
+
+
+def _print(analysis: "Analysis") -> None:
+    from deckflux.reports.analysis_text import FORMATS, main_tiers
+
+    say(analysis.answer, "bold")
+    tiers = main_tiers(analysis).drop(columns=["games", "polarity"], errors="ignore")
+    print_table(tiers.head(_MOST_DECKS), FORMATS)
+    if len(tiers) > _MOST_DECKS:
+        say(f"The first {_MOST_DECKS} of {len(analysis.tiers)} decks.", "dim")
+    print_table(analysis.periods[_PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
+    if len(analysis.periods) > _MOST_PERIODS:
+        say(f"The last {_MOST_PERIODS} of {len(analysis.periods)} periods.", "dim")
+    for note in analysis.notes:
+        say(note, "dim")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=MEASURE)(analyze)

@@ -1,0 +1,74 @@
+"""`deckflux compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deckflux.cli.measure_options import Char, FrequencyResponse, History, PeriodLength, WinRateResponse
+from deckflux.cli.options import MEASURE, AsJson, Out, PriorGames, Seed
+from deckflux.cli.terminal import print_json, print_table, say, tell, warn
+
+if TYPE_CHECKING:
+    from deckflux.studies.compare import Comparison
+
+_MOST_DECKS, _MOST_PERIODS = 8, 12
+_PERIOD_COLUMNS = ["period", "distance", "no_change_distance", "previous_period_distance", "noise_floor"]
+
+
+def compare(
+    a: Annotated[
+        Path, typer.Argument(metavar="A", help="The reference: a series folder, or data that `import` reads.")
+    ],
+    b: Annotated[
+        Path, typer.Argument(metavar="B", help="The other series. If only B is observed, it is the reference.")
+    ],
+    out: Out = None,
+    frequency_response: FrequencyResponse = "quartic",
+    win_rate_response: WinRateResponse = "quartic",
+    char: Char = 2.0,
+    history: History = 1,
+    prior_games: PriorGames = None,
+    period_length: PeriodLength = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how far one series is from another, such as a simulation from what happened."""
+    from deckflux.analysis.information import response_named
+    from deckflux.studies.compare import compare as study
+
+    comparison = study(
+        a,
+        b,
+        frequency_response=response_named(frequency_response, "frequency"),
+        win_rate_response=response_named(win_rate_response, "win-rate"),
+        char=char,
+        history=history,
+        prior_games=prior_games,
+        seed=seed,
+        out=out,
+        period_length=period_length,
+    )
+    for warning in comparison.warnings:
+        warn(warning)
+    if as_json:
+        print_json(comparison.to_json())
+        return
+    _print(comparison)
+    tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with entropy and AIS overlaid.")
+
+
+def _print(comparison: "Comparison") -> None:
+    from deckflux.reports.comparison_text import FORMATS
+
+    say(comparison.answer, "bold")
+    print_table(comparison.periods[_PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
+    if len(comparison.periods) > _MOST_PERIODS:
+        say(f"The last {_MOST_PERIODS} of {len(comparison.periods)} periods.", "dim")
+    print_table(comparison.decks.head(_MOST_DECKS), FORMATS)
+    for note in comparison.notes:
+        say(note, "dim")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=MEASURE)(compare)
