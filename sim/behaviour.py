@@ -25,3 +25,10 @@ class Behaviour(Table):
     softness: float = Field(0.02, ge=0, le=1, description="Rounds off the root responses near a gap of 0.")
     skill: float = Field(0.0, ge=-3, le=3, description="Mean skill, in logits of win chance.")
     skill_spread: float = Field(0.15, ge=0, le=1, description="Standard deviation of skill between players.")
+
+
+def bounds(key: str) -> tuple[float, float]:
+    """The least and the greatest value of a numeric key."""
+    rules = Behaviour.model_fields[key].metadata
+    low = next((rule.ge for rule in rules if hasattr(rule, "ge")), 1e-6)
+    return low, next(rule.le for rule in rules if hasattr(rule, "le"))

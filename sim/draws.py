@@ -67,7 +67,7 @@ def pack_lists(lists: Sequence[DeckList], rules: Rules) -> kernel.Decks:
 
 
 def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int, seed: int = 0) -> Ints:
-    """Deal `samples` games with the code that matches use; give for each a bit mask of the cards kept or drawn by `turn`.
+    """For each of `samples` games, dealt by the code that matches use, a mask of the cards kept or drawn by `turn`.
 
     Bit n stands for card n of the deck, and `rejects` is the mask of the cards that the mulligan replaces.
     """

@@ -206,7 +206,7 @@ def play_round(
     wins: Ints,
     pair_wins: Ints,
 ) -> int:
-    """Seat k of the first half meets seat k + shift of the second. Add to the tallies; return the first players' wins."""
+    """Seat k of the first half meets seat k + shift of the second. Tally; return the first players' wins."""
     pile, gains = np.empty(deal.deck_size, np.uint8), np.empty(deal.turns)
     half = len(archetype) // 2
     first_player_wins = 0

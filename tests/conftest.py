@@ -45,3 +45,11 @@ def cli(capsys, tmp_path, monkeypatch):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def meta(tmp_path_factory):
+    """The [meta] table of a small synthetic meta with deck lists."""
+    from support.scenarios import write_meta
+
+    return write_meta(tmp_path_factory.mktemp("synthetic"))

@@ -1,7 +1,9 @@
 """The one style of every figure: colour-blind-safe, quiet, and literal about users' text."""
 
 import functools
+import hashlib
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -92,6 +94,9 @@ def to_svg(figure: Figure) -> str:
     buffer = io.StringIO()
     figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     text = buffer.getvalue()
+    # Matplotlib names a clip path after its unrounded box, whose last bit varies from run to run.
+    for name, shape in re.findall(r'<clipPath id="(\w+)">(.*?)</clipPath>', text, re.DOTALL):
+        text = text.replace(name, "p" + hashlib.sha256(shape.encode()).hexdigest()[:10])
     return text[text.index("<svg") :]
 
 

@@ -1,0 +1,82 @@
+"""`run` and `demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deckflux.cli import options, terminal
+
+if TYPE_CHECKING:
+    from deckflux.studies.whatif import WhatIf
+
+_MOVERS_SHOWN = 10
+
+
+def run(
+    scenario: options.ScenarioFile,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="Folder for the results. By default deckflux-NAME, after the file."),
+    ] = None,
+    seed: options.Seed = None,
+    players: Annotated[int | None, typer.Option(help="Players in each run.")] = None,
+    replicates: Annotated[int | None, typer.Option(help="Runs to average, each paired with a baseline.")] = None,
+    settings: options.Settings = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a scenario against the same run without its events, and write a report."""
+    from deckflux.sim.scenario import parse_settings
+    from deckflux.studies import whatif
+
+    if out is None and not as_json:
+        out = Path(f"deckflux-{scenario.stem}")
+    with terminal.progress_bars() as progress:
+        result = whatif.run(
+            scenario,
+            out,
+            seed=seed,
+            players=players,
+            replicates=replicates,
+            settings=parse_settings(settings or ()),
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    _show(result, out, as_json)
+
+
+def demo(out: options.Out = Path("deckflux-demo"), jobs: options.Jobs = None, as_json: options.AsJson = False) -> None:
+    """Compare three candidate nerfs on a bundled synthetic meta, and write a report."""
+    from deckflux.studies import whatif
+
+    with terminal.progress_bars() as progress:
+        result = whatif.demo(out, jobs=jobs, progress=progress)
+    _show(result, out, as_json)
+
+
+def _show(result: "WhatIf", out: Path | None, as_json: bool) -> None:
+    from deckflux.reports.whatif.wording import FORMATS
+
+    for warning in result.warnings:
+        terminal.warn(warning)
+    if as_json:
+        terminal.print_json(result.to_json())
+    elif len(result.arms) > 1:
+        terminal.say(result.answer, "bold")
+        columns = ["candidate", "share", "share_low", "share_high", "win_rate", "other_decks_hit", "effective_decks"]
+        terminal.print_table(result.candidates[columns], FORMATS)
+    else:
+        terminal.say(result.answer, "bold")
+        movers = result.effects.loc[result.effects["change"].abs().nlargest(_MOVERS_SHOWN).index.sort_values()]
+        columns = ["archetype", "baseline_share", "share", "change", "low", "high", "win_rate"]
+        terminal.print_table(movers[columns], FORMATS)
+    if out is not None:
+        terminal.tell(f"Report: {out / 'report.html'}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=options.START)(demo)
+    app.command(rich_help_panel=options.SIMULATE)(run)

@@ -1,0 +1,160 @@
+"""A what-if's figures."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from deckflux.analysis.plots import style
+from deckflux.analysis.plots.style import new_figure, shorten, styled
+from deckflux.analysis.plots.timeline import draw_band, draw_timeline, legend_above, percent_axis
+from deckflux.reports.numbers import points
+from deckflux.sim.history import series_events
+from deckflux.studies.whatif.runs import Arm
+
+if TYPE_CHECKING:
+    from deckflux.studies.whatif.result import WhatIf
+
+_MARKERS = "osD^vP"
+_SHADES = ("#1f2933", "#5b6b7b", "#9aa7b4")
+
+
+def _colours(result: "WhatIf") -> dict[str, str]:
+    """The deck in focus first, then the others by their largest share in any run."""
+    peaks = result.shares.groupby("archetype")["share"].max().sort_values(ascending=False, kind="stable")
+    return style.deck_colours(dict.fromkeys([result.focus, *peaks.index]))
+
+
+def _candidate_style(number: int) -> dict[str, str]:
+    """Candidates differ by marker and shade, so that a colour always means a deck."""
+    return {"marker": _MARKERS[number % len(_MARKERS)], "color": _SHADES[number % len(_SHADES)]}
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), [shorten(name) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+
+
+def _legend_below(figure: Figure, handles: Sequence[Line2D], labels: Sequence[str]) -> None:
+    # Zero-width space: matplotlib drops a label that starts with an underscore.
+    texts = ["\u200b" * label.startswith("_") + shorten(label, 36) for label in labels]
+    figure.legend(handles, texts, loc="outside lower center", ncols=min(len(texts), 4), fontsize=8.5)
+
+
+@styled
+def effects_figure(effects: pd.DataFrame, most: int = 12) -> Figure:
+    """The decks that move most, with 80% intervals; one marker for each candidate."""
+    candidates = list(effects["candidate"].unique())
+    changes = effects.groupby("archetype")["change"]
+    names = changes.mean()[changes.agg(lambda change: change.abs().max()).nlargest(most).index].sort_values().index
+    figure = new_figure(1.1 + len(names) * (0.14 + 0.11 * min(len(candidates), 8)))
+    axes = figure.subplots()
+    handles = []
+    for number, candidate in enumerate(candidates):
+        rows = effects[effects["candidate"] == candidate].set_index("archetype").reindex(names)
+        heights = np.arange(len(names)) + 0.7 * (number - (len(candidates) - 1) / 2) / len(candidates)
+        look = _candidate_style(number)
+        colours = np.where(rows["change"] < 0, style.LOSS, style.GAIN).tolist()
+        colours = colours if len(candidates) == 1 else look["color"]
+        axes.hlines(heights, 100 * rows["low"], 100 * rows["high"], colors=colours, linewidth=1.6, alpha=0.6)
+        axes.scatter(100 * rows["change"], heights, c=colours, marker=look["marker"], s=24, zorder=3)
+        handles.append(Line2D([], [], marker=look["marker"], color=look["color"], markersize=5))
+    axes.axvline(0, color=style.MUTED, linewidth=0.8)
+    axes.set_xlabel("change in share from the baseline, in points")
+    _name_rows(axes, list(names))
+    if len(candidates) > 1:
+        _legend_below(figure, handles, candidates)
+    return figure
+
+
+@styled
+def shares_figure(result: "WhatIf", arm: Arm) -> Figure:
+    """The largest decks and the deck in focus, with its baseline and its interval."""
+    colours, labels = _colours(result), result.setup.period_labels
+    figure = new_figure(4.0)
+    axes = figure.subplots()
+    baseline = arm.aligned(result.unpatched.shares, result.unpatched)
+    for deck, name in enumerate(arm.names):
+        named, played = colours[name] != style.FAINT, np.where(np.isnan(arm.win_rates[:, deck]), 0, 1)
+        if named or arm.shares[:, deck].max() > 0.005:
+            shown = np.convolve(played, [1, 1, 1])[1:-1] > 0  # from just before it arrives to just after it leaves
+            width = 2.4 if name == result.focus else 1.4 if named else 0.7
+            axes.plot(
+                np.where(shown, arm.shares[:, deck], np.nan), color=colours[name], linewidth=width, zorder=2 + named
+            )
+    if result.focus in arm.names:
+        unpatched = baseline[:, arm.names.index(result.focus)]
+        axes.plot(unpatched, color=colours[result.focus], linewidth=1, linestyle="--", label="without the events")
+        if result.focus in arm.bands:
+            draw_band(axes, *np.clip(unpatched + arm.bands[result.focus], 0, 1), colours[result.focus])
+    axes.set_ylim(0)
+    axes.set_ylabel("share of play")
+    axes.grid(axis="y")
+    percent_axis(axes.yaxis)
+    legend_above(axes, draw_timeline(axes, labels, series_events(arm.events, labels)))
+    ends = {name: arm.shares[-1, deck] for deck, name in enumerate(arm.names) if colours[name] != style.FAINT}
+    style.label_line_ends(axes, ends, colours)
+    return figure
+
+
+@styled
+def matchup_figure(matchups: pd.DataFrame, names: Sequence[str]) -> Figure:
+    """The change in each pair's win rate, row against column."""
+    change = matchups.pivot_table("change", "archetype", "opponent").reindex(index=names, columns=names).to_numpy()
+    figure = new_figure(1.5 + 0.27 * len(names))
+    axes = figure.subplots()
+    reach = max(np.nanmax(np.abs(change), initial=0), 0.005) * 1.4
+    axes.pcolormesh(change, cmap=style.DIVERGING, vmin=-reach, vmax=reach, edgecolors="white", linewidth=1)
+    for (row, column), value in np.ndenumerate(change):
+        if abs(value) >= 0.0005:
+            ink = "white" if abs(value) > 0.6 * reach else style.INK
+            axes.text(column + 0.5, row + 0.5, points(value), ha="center", va="center", fontsize=8, color=ink)
+    centres, short = np.arange(len(names)) + 0.5, [shorten(name, 22) for name in names]
+    axes.set_xticks(centres, short, rotation=35, ha="right", rotation_mode="anchor", color=style.INK)
+    axes.set_yticks(centres, short)
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+@styled
+def destinations_figure(result: "WhatIf", destinations: pd.DataFrame, most: int = 9) -> Figure:
+    """Where the deck's first players are at the end."""
+    rows, colours = destinations.head(most), _colours(result)
+    figure = new_figure(1.0 + 0.26 * len(rows))
+    axes = figure.subplots()
+    heights = np.arange(len(rows))
+    axes.barh(heights, rows["fraction"], 0.65, color=[colours[name] for name in rows["archetype"]])
+    axes.plot(rows["baseline_fraction"], heights, "|", color=style.INK, markersize=14, label="without the events")
+    _name_rows(axes, list(rows["archetype"]))
+    percent_axis(axes.xaxis)
+    axes.set_xlabel(f"of those who started on {shorten(result.focus)}")
+    legend_above(axes)
+    return figure
+
+
+@styled
+def information_figure(result: "WhatIf", information: pd.DataFrame) -> Figure:
+    """Entropy and AIS: the baseline dashed, and one line for each candidate."""
+    labels = result.setup.period_labels
+    figure = new_figure(5.2 if len(labels) > 30 else 3.2)
+    panels = figure.subplots(2, 1) if len(labels) > 30 else figure.subplots(1, 2)
+    runs = [rows for _, rows in information.groupby("run", sort=False)]
+    for axes, column, title in zip(panels, ("entropy", "ais"), ("Entropy, bits", "AIS, bits"), strict=True):
+        handles = axes.plot(runs[0][column].to_numpy(), color=style.MUTED, linestyle="--", linewidth=1)
+        for number, rows in enumerate(runs[1:]):
+            size = 4 if len(labels) <= 30 else 0
+            handles += axes.plot(rows[column].to_numpy(), linewidth=1.3, markersize=size, **_candidate_style(number))
+        axes.set_title(title)
+        axes.grid(axis="y")
+        draw_timeline(axes, labels, series_events(result.arms[0].events, labels))
+    _legend_below(figure, handles, ["baseline", *(arm.name for arm in result.arms)])
+    return figure

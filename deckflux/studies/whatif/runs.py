@@ -1,0 +1,147 @@
+"""The runs behind a what-if: agents for the estimate, and the expectation under other assumptions for the interval."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from deckflux.analysis.arrays import Floats
+from deckflux.execution import Arrays, Compute, run_tasks
+from deckflux.sim.assumptions import draw_assumptions
+from deckflux.sim.events import Event
+from deckflux.sim.expectation import Expectation, expect, padded
+from deckflux.sim.model import MetaModel, PlayerTypes
+from deckflux.sim.setup import Setup
+from deckflux.sim.streams import stream
+from deckflux.sim.world import World
+
+# Draws in one task: enough to outweigh the cost of sending it to a worker.
+_DRAWS_A_TASK = 5
+# Decks whose interval is kept for every period, not only for the last.
+_BANDED_DECKS = 4
+
+
+@dataclass(eq=False)
+class Arm:
+    """One set of events, and what the runs made of it. Decks are numbered as in `expected.names`."""
+
+    name: str
+    events: tuple[Event, ...]
+    expected: Expectation
+    shares: Floats = field(init=False)  # [period, deck], the mean over replicates
+    win_rates: Floats = field(init=False)
+    record: dict[str, NDArray[Any]] | None = None  # summed over replicates; None if no agents ran
+    last_shares: Floats | None = None  # [replicate, deck]
+    drawn_changes: Floats | None = None  # [draw, deck]: the last period's change from the baseline, with all its errors
+    bands: dict[str, Floats] = field(default_factory=dict)  # deck -> [low or high, period], as a change
+
+    def __post_init__(self) -> None:
+        self.shares, self.win_rates = self.expected.shares, self.expected.win_rates
+
+    @property
+    def names(self) -> list[str]:
+        return self.expected.names
+
+    def aligned(self, values: Floats, other: "Arm", fill: float = 0) -> Floats:
+        """`values[..., deck]` of another arm, over this arm's decks."""
+        return align(values, other.names, self.names, fill)
+
+
+def align(values: Floats, names: Sequence[str], wanted: Sequence[str], fill: float = 0) -> Floats:
+    positions = {name: position for position, name in enumerate(names)}
+    return padded(values, len(names) + 1, fill)[..., [positions.get(name, len(names)) for name in wanted]]
+
+
+def simulate(setup: Setup, player: PlayerTypes | None, compute: Compute) -> tuple[Arm, list[Arm]]:
+    """The baseline and each arm. The expectation runs first, so that a faulty event stops the study at once."""
+    start = World(setup)
+    named = [("baseline", setup.baseline_events()), *setup.arms().items()]
+    baseline, *arms = everything = [Arm(name, events, expect(start, events)) for name, events in named]
+    if player is not None:
+        _run_agents(setup, player, everything, compute)
+    _run_draws(setup, baseline, arms, compute)
+    return baseline, arms
+
+
+def _events_of(setup: Setup) -> list[tuple[Event, ...]]:
+    return [setup.baseline_events(), *setup.arms().values()]
+
+
+def _play_replicate(shared: tuple[Setup, PlayerTypes], item: tuple[int, int]) -> Arrays:
+    (setup, player), (arm, replicate) = shared, item
+    model = MetaModel(setup, _events_of(setup)[arm], replicate=replicate, player=player)
+    model.run_model()
+    return model.history.arrays()
+
+
+def _run_agents(setup: Setup, player: PlayerTypes, arms: Sequence[Arm], compute: Compute) -> None:
+    replicates, players = setup.scenario.replicates, setup.scenario.players
+    items = [(arm, replicate) for arm in range(len(arms)) for replicate in range(replicates)]
+    records = run_tasks(_play_replicate, (setup, player), items, compute, "Playing")
+    for (number, replicate), record in zip(items, records, strict=True):
+        arm = arms[number]
+        if arm.record is None or arm.last_shares is None:
+            arm.record, arm.last_shares = dict(record), np.empty((replicates, len(arm.names)))
+        else:  # players' own histories are kept from the first replicate only
+            arm.record |= {key: arm.record[key] + values for key, values in record.items() if key != "spells"}
+        arm.last_shares[replicate] = record["counts"][-1] / players
+        arm.shares, arm.win_rates = arm.record["counts"] / (players * replicates), arm.record["win_rates"] / replicates
+
+
+def _expect_draws(shared: tuple[Setup, list[list[int]]], draws: tuple[int, ...]) -> Arrays:
+    setup, banded = shared
+    found: dict[str, list[Floats]] = {}
+    for draw in draws:
+        start = World(setup, draw_assumptions(setup, draw))
+        baseline, *arms = (expect(start, events) for events in _events_of(setup))
+        for number, arm in enumerate(arms):
+            change = arm.shares - align(baseline.shares, baseline.names, arm.names)
+            found.setdefault(f"last{number}", []).append(change[-1])
+            found.setdefault(f"path{number}", []).append(change[:, banded[number]])
+    return {key: np.stack(values) for key, values in found.items()}
+
+
+def _run_draws(setup: Setup, baseline: Arm, arms: Sequence[Arm], compute: Compute) -> None:
+    draws = setup.scenario.uncertainty.draws
+    central = [arm.expected.shares - arm.aligned(baseline.expected.shares, baseline) for arm in arms]
+    banded = [_most_telling(arm, change) for arm, change in zip(arms, central, strict=True)]
+    items = [tuple(range(draws)[first : first + _DRAWS_A_TASK]) for first in range(0, draws, _DRAWS_A_TASK)]
+    results = list(run_tasks(_expect_draws, (setup, banded), items, compute, "Trying other assumptions"))
+    for number, arm in enumerate(arms):
+        change = arm.shares - arm.aligned(baseline.shares, baseline)
+        # The draws give the spread around the expectation; the agents, who may be a user's own, give the centre.
+        offset = change - central[number]
+        last = _joined(results, f"last{number}") + offset[-1] if draws else np.tile(change[-1], (200, 1))
+        arm.drawn_changes = last + _simulation_noise(setup, baseline, arm, len(last))
+        if draws:
+            paths = np.quantile(_joined(results, f"path{number}") + offset[:, banded[number]], [0.1, 0.9], axis=0)
+            arm.bands = {arm.names[deck]: paths[..., column] for column, deck in enumerate(banded[number])}
+
+
+def _most_telling(arm: Arm, change: Floats) -> list[int]:
+    """The largest decks that the events hit, then the decks that move most."""
+    hit = sorted(arm.expected.world.hit, key=lambda deck: (-arm.expected.shares[0, deck], deck))
+    movers = np.argsort(-np.abs(change[-1]), kind="stable").tolist()
+    return list(dict.fromkeys([*hit[: _BANDED_DECKS - 1], *movers]))[:_BANDED_DECKS]
+
+
+def _joined(results: Iterable[Arrays], key: str) -> Floats:
+    return np.concatenate([result[key] for result in results])
+
+
+def _simulation_noise(setup: Setup, baseline: Arm, arm: Arm, draws: int) -> Floats:
+    """Draws of the error in the mean over replicates of the paired change."""
+    if arm.last_shares is None or baseline.last_shares is None or arm.events == baseline.events:
+        return np.zeros((draws, len(arm.names)))
+    unpatched = arm.aligned(baseline.last_shares, baseline)
+    replicates = len(unpatched)
+    if replicates > 2:
+        error, freedom = (arm.last_shares - unpatched).std(axis=0, ddof=1) / np.sqrt(replicates), replicates - 1
+    else:  # too few to measure their spread: take that of two independent samples of the players
+        variance = (arm.last_shares * (1 - arm.last_shares) + unpatched * (1 - unpatched)).mean(axis=0)
+        error, freedom = np.sqrt(variance / (setup.scenario.players * replicates)), 1000
+    quantiles = (stream(setup.scenario.seed, "simulation noise").permutation(draws) + 0.5) / draws
+    return np.asarray(stdtrit(freedom, quantiles)[:, None] * error)

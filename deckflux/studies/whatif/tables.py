@@ -1,0 +1,147 @@
+"""A what-if's tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.information import entropy
+from deckflux.sim.cards import DeckList
+from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
+from deckflux.sim.setup import Setup
+from deckflux.sim.templates import style_of
+from deckflux.sim.world import World
+from deckflux.studies.whatif.runs import Arm
+
+_CARD_COLUMNS = ("card_change", "archetype", "copies", "power", "win_rate_change", "low", "high")
+
+
+def effects_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
+    """The last period, largest loss first. `low` and `high` bound an 80% interval of `change`."""
+    unpatched = arm.aligned(baseline.shares[-1], baseline)
+    change = arm.shares[-1] - unpatched
+    assert arm.drawn_changes is not None
+    low, high = np.clip(np.quantile(arm.drawn_changes, [0.1, 0.9], axis=0), -unpatched, 1 - unpatched)
+    gone = ~arm.expected.world.legal
+    table = {
+        "archetype": arm.names,
+        "start_share": arm.expected.shares[0],
+        "baseline_share": unpatched,
+        "share": arm.shares[-1],
+        "change": change,
+        "low": np.where(gone, change, np.minimum(low, change)),
+        "high": np.where(gone, change, np.maximum(high, change)),
+        "baseline_win_rate": arm.aligned(baseline.win_rates[-1], baseline, np.nan),
+        "win_rate": arm.win_rates[-1],
+        "hit": [deck in arm.expected.world.hit for deck in range(len(arm.names))],
+    }
+    return pd.DataFrame(table).sort_values("change", kind="stable", ignore_index=True)
+
+
+def candidates_table(baseline: Arm, arms: Sequence[Arm], focus: str) -> pd.DataFrame:
+    """One row for no patch and one for each arm: what becomes of the deck `focus`, and of the meta."""
+    rows = []
+    for arm in (baseline, *arms):
+        effects = effects_table(baseline, arm).set_index("archetype") if arm is not baseline else None
+        last = pd.Series(arm.shares[-1], arm.names)
+        row: dict[str, object] = {
+            "candidate": "No patch" if effects is None else arm.name,
+            "share": last.get(focus, 0.0),
+        }
+        if effects is not None:
+            own = effects.reindex([focus]).iloc[0]
+            row |= {"share_low": own["baseline_share"] + own["low"], "share_high": own["baseline_share"] + own["high"]}
+        row |= {
+            "win_rate": pd.Series(arm.win_rates[-1], arm.names).get(focus, np.nan),
+            "other_decks_hit": sum(arm.names[deck] != focus for deck in arm.expected.world.hit),
+            "top_deck": last.idxmax(),
+            "top_share": last.max(),
+            "effective_decks": 2 ** entropy(arm.shares[-1]),
+        }
+        rows.append(row)
+    return pd.DataFrame(rows, columns=list(rows[-1]))
+
+
+def destinations_table(baseline: Arm, arm: Arm, deck: str) -> pd.DataFrame:
+    """What the players who started on `deck` play in the last period, with and without the events."""
+    columns = ["origin", "archetype", "same_class", "baseline_fraction", "fraction", "change"]
+    if arm.record is None or baseline.record is None or deck not in baseline.names:
+        return pd.DataFrame(columns=columns)
+    origin, classes = arm.names.index(deck), arm.expected.world.classes
+    moved, unpatched = arm.record["moves"][origin], arm.aligned(baseline.record["moves"][origin], baseline)
+    if not moved.sum():
+        return pd.DataFrame(columns=columns)
+    same_class = [bool(name) and name == classes[origin] for name in classes]
+    values = (
+        deck,
+        arm.names,
+        same_class,
+        unpatched / moved.sum(),
+        moved / moved.sum(),
+        (moved - unpatched) / moved.sum(),
+    )
+    table = pd.DataFrame(dict(zip(columns, values, strict=True)))
+    return table.sort_values("fraction", ascending=False, kind="stable", ignore_index=True)
+
+
+def matchups_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
+    """Every pair of decks legal in the last period, with the mean win rate over draws."""
+    world = arm.expected.world
+    before = baseline.expected.world.game.win_rates
+    before = arm.aligned(arm.aligned(before, baseline, np.nan).T, baseline, np.nan).T
+    deck, opponent = pairs = np.nonzero(np.outer(world.legal, world.legal))
+    names, after = np.array(arm.names, object), world.game.win_rates[pairs]
+    table = {"archetype": names[deck], "opponent": names[opponent], "baseline_win_rate": before[pairs]}
+    return pd.DataFrame(table | {"win_rate": after, "change": np.round(after - before[pairs], 10)})
+
+
+def card_changes_table(setup: Setup, arm: Arm) -> pd.DataFrame:
+    """What each card change does to each holder's win rate against the starting field, before anyone switches."""
+    if not any(_cards_of(event) is not None for event in arm.events):
+        return pd.DataFrame(columns=list(_CARD_COLUMNS))
+    world, rows = World(setup), []
+    smallest, largest = setup.scenario.uncertainty.card_size
+    for event in sorted(arm.events, key=lambda event: event.period):
+        before, archetypes = world.field_win_rates(), list(world.game.archetypes)
+        world.begin_period([event.model_copy(update={"period": world.period + 1})])
+        world.publish(world.shares)
+        after = world.field_win_rates()
+        for deck, archetype in enumerate(archetypes if _cards_of(event) is not None else []):
+            lists = [played.deck for played in archetype.lists]
+            if world.legal[deck] and lists != (patched := [each.deck for each in world.game.archetypes[deck].lists]):
+                change = after[deck] - before[deck]
+                ends = sorted([change * smallest, change * largest])
+                rows.append((event.describe(), world.names[deck], *_changed_copies(lists, patched), change, *ends))
+    return pd.DataFrame(rows, columns=list(_CARD_COLUMNS))
+
+
+def _cards_of(event: Event) -> tuple[str, ...] | None:
+    if isinstance(event, Nerf | Buff | Ban) and event.card:
+        return (event.card,)
+    return event.cards if isinstance(event, Rotation) and (event.cards or event.sets) else None
+
+
+def _changed_copies(before: Sequence[DeckList], after: Sequence[DeckList]) -> tuple[float, str]:
+    """The mean number of changed cards in a list, and whether their power was given."""
+    kept = {card for deck in after for card in deck.cards}
+    changed = [[card for card in deck.cards if card not in kept] for deck in before]
+    copies = np.average([len(cards) for cards in changed], weights=[deck.weight for deck in before])
+    assumed = any(card.power is None for cards in changed for card in cards)
+    return float(copies), "assumed" if assumed else "given"
+
+
+def lists_table(setup: Setup) -> pd.DataFrame:
+    """Which starting archetypes have real lists. The others have a template that no card change reaches."""
+    rows = []
+    for name, share in zip(setup.start.archetypes, setup.start.shares, strict=True):
+        lists = setup.lists_of(name)
+        style = style_of(name, max(lists, key=lambda deck: deck.weight, default=None))
+        rows.append((name, share, len(lists), style))
+    return pd.DataFrame(rows, columns=["archetype", "start_share", "lists", "style"])
+
+
+def shares_table(setup: Setup, baseline: Arm, arm: Arm) -> pd.DataFrame:
+    """Every deck's share in every period."""
+    index = pd.MultiIndex.from_product([setup.period_labels, arm.names], names=["period", "archetype"])
+    columns = {"baseline_share": arm.aligned(baseline.shares, baseline).ravel(), "share": arm.shares.ravel()}
+    return pd.DataFrame(columns, index).reset_index()

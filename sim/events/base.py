@@ -1,0 +1,34 @@
+"""What every event has."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from deckflux.sim.table import Table
+
+if TYPE_CHECKING:
+    from deckflux.sim.world import World
+
+
+class Event(Table):
+    """A change that takes effect as its period begins. Subclass it and write `apply` for a kind of your own."""
+
+    period: int = Field(1, ge=1, description="Period 0 is the observed start, so the first event can be in period 1.")
+    kind: str = "custom"
+    label: str = Field("", description="Its name in reports.")
+
+    def apply(self, world: "World") -> None:
+        """Change the world. This runs once in every replicate and every draw of the assumptions."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """What it does, in a few words."""
+        return type(self).__name__
+
+    def named_archetypes(self) -> tuple[str, ...]:
+        """Names and patterns that it refers to. These decks are simulated however small they are."""
+        return ()
+
+    @property
+    def title(self) -> str:
+        return self.label or self.describe()

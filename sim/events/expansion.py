@@ -1,0 +1,139 @@
+"""Expansions: new decks, stated or invented."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+from scipy.special import expit
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.matchups import safe_logit
+from deckflux.sim.cards import Style
+from deckflux.sim.draws import SPEEDS
+from deckflux.sim.events.base import Event
+from deckflux.sim.game import Archetype
+from deckflux.sim.table import Table
+
+if TYPE_CHECKING:
+    from deckflux.sim.world import World
+
+# In logits, from the decks that were new on HSReplay in December 2017.
+_STRENGTH_MEAN, _STRENGTH_SPREAD = -0.27, 0.3
+PAIR_SPREAD = 0.34
+
+
+class NewDeck(Table):
+    """A deck that an expansion brings. A list in [meta] decks under its name is its list."""
+
+    name: str = Field(min_length=1)
+    deck_class: str | None = Field(None, alias="class", description="By default its list's, or its parent's.")
+    matchups: dict[str, float] = Field({}, description="Its win rates, as fractions, against other decks.")
+    parent: str | None = Field(None, description="A deck whose matchups it copies, where none is stated.")
+    list_file: str | None = Field(None, alias="list", description="A file with its list.")
+    strength: float | None = Field(None, ge=-5, le=5, description="Logits added to the parent's matchups.")
+    appeal: float | None = Field(None, gt=0, le=1000, description="Once novelty fades, against the median deck's.")
+    style: Style | None = None
+
+    @field_validator("matchups")
+    @classmethod
+    def _are_fractions(cls, matchups: dict[str, float]) -> dict[str, float]:
+        for opponent, rate in matchups.items():
+            if not 0 <= rate <= 1:
+                hint = f"; for {rate:g}% write {rate / 100:g}" if 1 < rate <= 100 else ""
+                raise ValueError(f"the win rate {rate:g} against {opponent!r} is outside the range 0 to 1{hint}")
+        return matchups
+
+
+class Expansion(Event):
+    """New decks arrive, and for a while more players reconsider."""
+
+    kind: Literal["expansion"] = "expansion"
+    new_decks: Annotated[int, Field(ge=0, le=200)] | tuple[NewDeck, ...] = Field(
+        description="How many decks to invent, or a table for each."
+    )
+
+    @property
+    def stated_decks(self) -> tuple[NewDeck, ...]:
+        return () if isinstance(self.new_decks, int) else self.new_decks
+
+    def named_archetypes(self) -> tuple[str, ...]:
+        return tuple(name for deck in self.stated_decks for name in (deck.parent, *deck.matchups) if name)
+
+    def describe(self) -> str:
+        count = len(self.stated_decks) or self.new_decks
+        return f"Expansion with {count} new deck{'' if count == 1 else 's'}"
+
+    def apply(self, world: "World") -> None:
+        world.excite()
+        decks = self.stated_decks
+        if isinstance(self.new_decks, int):
+            prefix = self.label or f"Period {self.period} deck"
+            decks = tuple(NewDeck(name=f"{prefix} {number + 1}") for number in range(self.new_decks))
+        if not decks:
+            return
+        rng = world.luck("expansion")
+        # Invented decks are random. A stated deck is typical in the central run, and varies only for the intervals.
+        noise = float(not self.stated_decks or world.assumptions.luck > 0)
+        old = len(world.names)
+        logits = np.pad(safe_logit(world.game.win_rates), (0, len(decks)))
+        parents = [_parent(deck, world, rng) for deck in decks]
+        family, edge = np.arange(len(logits)), np.zeros(len(logits))
+        for row, (deck, parent) in enumerate(zip(decks, parents, strict=True), start=old):
+            drawn = _STRENGTH_MEAN + noise * _STRENGTH_SPREAD * rng.normal()
+            if parent is None:
+                logits[row, :old] = _row_from_matchups(deck, world, logits[:old, :old])
+                logits[:old, row] = -logits[row, :old]
+            else:
+                family[row] = parent
+            edge[row] = deck.strength if deck.strength is not None else 0.0 if parent is None else drawn
+        scatter = np.triu(noise * PAIR_SPREAD * rng.normal(size=logits.shape), 1)
+        scatter[:old, :old] = 0
+        win_rates = expit(logits[np.ix_(family, family)] + edge[:, None] - edge[None, :] + scatter - scatter.T)
+        for deck, parent in zip(decks, parents, strict=True):
+            world.name_new_deck(deck.name, _class_of(deck, parent, world), deck.appeal, noise * rng.normal())
+        for row, deck in enumerate(decks, start=old):
+            for opponent, rate in deck.matchups.items():
+                column = world.find_archetype(opponent, legal_only=False)
+                win_rates[row, column], win_rates[column, row] = rate, 1 - rate
+        np.fill_diagonal(win_rates, 0.5)
+        world.game.add(
+            [_archetype(deck, parent, world) for deck, parent in zip(decks, parents, strict=True)], win_rates
+        )
+
+
+def _parent(deck: NewDeck, world: "World", rng: np.random.Generator) -> int | None:
+    """The stated parent; else none if matchups are stated; else the deck most like its list; else any deck."""
+    if deck.parent:
+        return world.find_archetype(deck.parent, legal_only=False)
+    if deck.matchups:
+        return None
+    legal = np.flatnonzero(world.legal)
+    cards = {card.name for listed in world.setup.lists_of(deck.name) for card in listed.cards}
+    shared = Counter({int(index): len(cards & world.game.archetypes[index].cards().keys()) for index in legal})
+    closest, overlap = shared.most_common(1)[0]
+    return closest if overlap else int(rng.choice(legal))
+
+
+def _row_from_matchups(deck: NewDeck, world: "World", logits: Floats) -> Floats:
+    """Logits against every deck, from the strength that the stated matchups imply."""
+    strengths = logits @ world.shares
+    arriving = {name: world.index_of(name) for name in deck.matchups}
+    implied = [
+        safe_logit(np.array(deck.matchups[name])) + strengths[index]
+        for name, index in arriving.items()
+        if index is not None
+    ]
+    return np.asarray((np.mean(implied) if implied else 0.0) - strengths)
+
+
+def _class_of(deck: NewDeck, parent: int | None, world: "World") -> str:
+    listed = next((listed.deck_class for listed in world.setup.lists_of(deck.name)), "")
+    return deck.deck_class or listed or ("" if parent is None else world.classes[parent])
+
+
+def _archetype(deck: NewDeck, parent: int | None, world: "World") -> Archetype:
+    lists = world.setup.lists_of(deck.name)
+    fresh = Archetype.fresh(deck.name, world.as_patched(lists), world.game.rules)
+    inherited = fresh.speed if lists or parent is None else world.game.archetypes[parent].speed
+    return Archetype(fresh.lists, SPEEDS[deck.style] if deck.style else inherited, fresh.cumulants)

@@ -1,0 +1,155 @@
+"""Nerfs, buffs and changes to the rules."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from deckflux.analysis.errors import InputError
+from deckflux.sim.cards import Card, DeckList
+from deckflux.sim.events.base import Event
+from deckflux.sim.game import Direction
+from deckflux.sim.rules import Rules
+from deckflux.sim.table import Names, validated
+
+if TYPE_CHECKING:
+    from deckflux.sim.world import World
+
+_CARD_KEYS = ("cost", "power_change", "key_bonus", "draws")
+
+
+class _Patch(Event):
+    card: str | None = Field(None, description="The card to change, in every list that holds it.")
+    cost: int | None = Field(None, ge=0, le=100, description="Its new cost.")
+    power_change: float | None = Field(None, ge=-100, le=100, description="One stat point is 0.5.")
+    key_bonus: float | None = Field(None, ge=0, le=100, description="The new bonus of lists in which it is a key card.")
+    draws: int | None = Field(None, ge=0, le=20, description="How many cards it now draws.")
+    archetypes: Names = Field((), description="Decks to change directly; * is a wildcard.")
+    top: int | None = Field(None, ge=1, description="Or: this many of the decks most played at the time.")
+    win_rate_change: float | None = Field(None, description="Against the field, as a fraction: -0.03 is three points.")
+    appeal_factor: float = Field(1.0, gt=0, le=1000, description="Multiplies the appeal of the decks that are hit.")
+
+    _sign: ClassVar[int]
+
+    @field_validator("win_rate_change")
+    @classmethod
+    def _is_a_fraction(cls, change: float | None) -> float | None:
+        if change is not None and abs(change) >= 0.5:
+            hint = f"; for {change:g} points write {change / 100:g}" if abs(change) < 50 else ""
+            raise ValueError(f"{change:g} is outside the range -0.5 to 0.5{hint}")
+        if change is not None and change * cls._sign < 0:
+            raise ValueError(f"{change:g} goes the wrong way: a nerf lowers a win rate and a buff raises it")
+        return change
+
+    @model_validator(mode="after")
+    def _has_one_target(self) -> Self:
+        if [bool(self.card), bool(self.archetypes), bool(self.top)].count(True) != 1:
+            raise ValueError(f"a {self.kind} takes exactly one of card, archetypes and top")
+        usable, unusable = (_CARD_KEYS, ("win_rate_change",)) if self.card else (("win_rate_change",), _CARD_KEYS)
+        if wrong := [key for key in unusable if getattr(self, key) is not None]:
+            raise ValueError(f"{wrong[0]} goes with {'archetypes' if self.card else 'card'}; here use {usable[0]}")
+        if all(getattr(self, key) is None for key in usable) and "appeal_factor" not in self.model_fields_set:
+            raise ValueError(f"this {self.kind} changes nothing; give {', '.join(usable)} or appeal_factor")
+        return self
+
+    def named_archetypes(self) -> tuple[str, ...]:
+        return self.archetypes
+
+    def describe(self) -> str:
+        changes = [
+            f"costs {self.cost}" if self.cost is not None else "",
+            f"power {self.power_change:+g}" if self.power_change is not None else "",
+            f"key bonus {self.key_bonus:g}" if self.key_bonus is not None else "",
+            f"draws {self.draws}" if self.draws is not None else "",
+            f"{100 * self.win_rate_change:+.3g} points of win rate" if self.win_rate_change is not None else "",
+            f"appeal × {self.appeal_factor:g}" if self.appeal_factor != 1 else "",
+        ]
+        target = self.card or ", ".join(self.archetypes) or ("top deck" if self.top == 1 else f"top {self.top} decks")
+        return f"{target}: {', '.join(filter(None, changes)) or 'no change'}".replace(" -", " −")
+
+    def apply(self, world: "World") -> None:
+        if self.card:
+            hit = self._change_card(world, world.find_card(self.card))
+        else:
+            legal = np.flatnonzero(world.legal)
+            most_played = legal[np.argsort(-world.shares[legal], kind="stable")][: self.top].tolist()
+            hit = world.find_archetypes(self.archetypes) if self.archetypes else most_played
+            if self.win_rate_change is not None:
+                world.change_win_rate(hit, self.win_rate_change)
+        world.scale_appeal(hit, self.appeal_factor)
+
+    def _change_card(self, world: "World", name: str) -> list[int]:
+        held = [
+            (played.deck, card)
+            for index in world.holders({name})
+            for played in world.game.archetypes[index].lists
+            for card in played.deck.cards
+            if card.name == name
+        ]
+        if self.key_bonus is not None and not any(card.key for _, card in held):
+            raise InputError(f"key_bonus changes nothing, because no list marks {name!r} as a key card")
+
+        def changed(card: Card) -> Card:
+            return replace(
+                card,
+                new_cost=card.new_cost if self.cost is None else self.cost,
+                power_change=card.power_change + (self.power_change or 0.0),
+                draws=card.draws if self.draws is None else self.draws,
+            )
+
+        def change(deck: DeckList) -> DeckList:
+            is_key = any(card.key and card.name == name for card in deck.cards)
+            bonus = self.key_bonus if is_key and self.key_bonus is not None else deck.key_bonus
+            return replace(deck, cards=tuple(changed(c) if c.name == name else c for c in deck.cards), key_bonus=bonus)
+
+        return world.change_cards(frozenset({name}), change, self._direction(held))
+
+    def _direction(self, held: list[tuple[DeckList, Card]]) -> Direction:
+        gains = [self.power_change or 0.0]
+        for deck, card in held:
+            gains += [] if self.cost is None else [card.current_cost - self.cost]
+            gains += [] if self.draws is None else [self.draws - card.draws]
+            gains += [] if self.key_bonus is None or not card.key else [self.key_bonus - deck.key_bonus]
+        better, worse = max(gains) > 0, min(gains) < 0
+        if better != worse and better != (self._sign > 0):
+            card = held[0][1]
+            raise InputError(
+                f"this {self.kind} makes {card.name!r} (cost {card.current_cost}, draws {card.draws}) "
+                f'{"better" if better else "worse"}; did you mean kind = "{"buff" if better else "nerf"}"?'
+            )
+        return "either" if better == worse else "better" if better else "worse"
+
+
+class Nerf(_Patch):
+    """Weaken a card, or whole archetypes."""
+
+    kind: Literal["nerf"] = "nerf"
+    _sign = -1
+
+
+class Buff(_Patch):
+    """Strengthen a card, or whole archetypes."""
+
+    kind: Literal["buff"] = "buff"
+    _sign = 1
+
+
+class RulesChange(Event):
+    """Change the match rules."""
+
+    kind: Literal["rules"] = "rules"
+    rules: dict[str, Any] = Field(min_length=1, description="Keys of [rules], with their new values.")
+
+    @field_validator("rules")
+    @classmethod
+    def _can_change(cls, rules: dict[str, Any]) -> dict[str, Any]:
+        if fixed := {"deck_size", "first_player_win_rate"}.intersection(rules):
+            raise ValueError(f"{fixed.pop()} is fixed at the start; set it in [rules]")
+        return rules
+
+    def describe(self) -> str:
+        return "Rules: " + ", ".join(f"{key} = {value}" for key, value in self.rules.items())
+
+    def apply(self, world: "World") -> None:
+        world.game.set_rules(validated(Rules, world.game.rules.model_dump() | self.rules))

@@ -1,0 +1,99 @@
+"""What a run records, and the meta series that it becomes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deckflux.analysis.arrays import Floats, Ints
+from deckflux.analysis.series import MetaSeries, Period, SeriesEvent
+from deckflux.sim.events import Event
+from deckflux.sim.events.replay import Observation
+from deckflux.sim.expectation import stacked
+from deckflux.sim.matches import MatchResults
+from deckflux.sim.population import Population
+from deckflux.sim.world import World
+
+Record = Mapping[str, NDArray[Any]]
+
+
+class History:
+    """Totals for every period, and the decks and records of the first `followed` players."""
+
+    def __init__(self, population: Population, followed: int = 2000) -> None:
+        self._population = population
+        self._first_decks = population.deck
+        self._followed = followed
+        self._counts: list[Any] = []
+        self._win_rates: list[Floats] = []
+        self._pair_wins: list[Ints] = []
+        self._spells: list[Ints] = []
+        self.first_player_wins = 0
+
+    def record(self, counts: Ints, field_win_rates: Floats, results: MatchResults) -> None:
+        self._counts.append(counts)
+        self._win_rates.append(field_win_rates)
+        self._pair_wins.append(results.pair_wins)
+        columns = self._population.deck, results.wins, results.losses
+        self._spells.append(np.stack([column[: self._followed] for column in columns]).astype(np.int16))
+        self.first_player_wins += results.first_player_wins
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """All but `spells` can be summed over replicates."""
+        size = len(self._counts[-1])
+        moves = np.bincount(self._first_decks * size + self._population.deck, minlength=size * size)
+        return {
+            "counts": stacked(self._counts),  # [period, deck]
+            "win_rates": stacked(self._win_rates, np.nan),  # [period, deck]
+            "pair_wins": np.stack([np.pad(wins, (0, size - len(wins))) for wins in self._pair_wins]),
+            "moves": moves.reshape(size, size),  # [deck at the start, deck at the end]
+            "spells": np.stack(self._spells),  # [period, deck / wins / losses, player]
+        }
+
+
+def to_series(record: Record, world: World, events: Sequence[Event], name: str) -> MetaSeries:
+    """A record, or a sum of records, in the form that observed data has."""
+    setup, counts, pair_wins = world.setup, record["counts"], record["pair_wins"]
+    labels = list(setup.period_labels[: len(counts)])
+    if len(labels) < len(counts):  # a model that was stepped past its scenario's end
+        labels = list(range(len(counts)))
+    periods, names = np.array(labels), np.array(world.names, object)
+
+    when, deck = np.nonzero(counts)
+    share = counts[when, deck] / counts.sum(axis=1)[when]
+    shares = {"period": periods[when], "archetype": names[deck], "share": share, "count": counts[when, deck] * 1.0}
+
+    games = np.triu(pair_wins + pair_wins.transpose(0, 2, 1), 1)
+    when, deck, opponent = played = np.nonzero(games)
+    matchups = {"period": periods[when], "archetype": names[deck], "opponent": names[opponent]}
+    matchups |= {"win_rate": pair_wins[played] / games[played], "games": games[played] * 1.0}
+
+    decks, wins, losses = record["spells"].transpose(1, 0, 2).astype(int)
+    when, player = np.indices(decks.shape).reshape(2, -1)
+    players = {"player": player.astype(str), "period": periods[when], "archetype": names[decks.ravel()]}
+    players |= {"wins": wins.ravel(), "losses": losses.ravel()}
+    return MetaSeries(
+        shares=pd.DataFrame(shares),
+        matchups=pd.DataFrame(matchups),
+        classes={deck: deck_class for deck, deck_class in zip(world.names, world.classes, strict=True) if deck_class},
+        events=tuple(series_events(events, labels)),
+        players=pd.DataFrame(players),
+        name=name,
+        origin=f"simulated by deckflux from {setup.source}, seed {setup.scenario.seed}",
+        synthetic=True,
+        period_days=setup.period_days,
+    )
+
+
+def series_events(events: Sequence[Event], labels: Sequence[Period]) -> Iterator[SeriesEvent]:
+    for event in sorted(events, key=lambda event: event.period):
+        if event.period >= len(labels):
+            return
+        if isinstance(event, Observation):
+            yield from event.happenings
+            continue
+        cards = tuple(filter(None, [getattr(event, "card", None), *getattr(event, "cards", ())]))
+        kind = event.kind if event.kind in ("nerf", "buff", "ban", "expansion", "rotation") else "rules"
+        yield SeriesEvent(labels[event.period], kind, event.title, None, cards, getattr(event, "archetypes", ()))

@@ -1,0 +1,213 @@
+"""The scenario file: a starting meta, how players behave, and what happens."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from deckflux.analysis.errors import InputError, fold
+from deckflux.analysis.readers.text import read_toml
+from deckflux.analysis.series import MetaSeries
+from deckflux.sim import limits
+from deckflux.sim.assumptions import PatchEffects, Uncertainty
+from deckflux.sim.events import AnyEvent, Event
+from deckflux.sim.rules import Rules
+from deckflux.sim.segments import BehaviourTable, SegmentTable
+from deckflux.sim.table import Format, Table, key_path, validated
+
+
+def _as_paths(given: Any) -> Any:
+    if isinstance(given, MetaSeries):
+        return given
+    paths = given if isinstance(given, list | tuple) else [given]
+    return [Path(path).as_posix() if isinstance(path, PathLike) else path for path in paths]
+
+
+_PATHS = BeforeValidator(_as_paths, json_schema_input_type=str | list[str])
+OnePath = Annotated[str, BeforeValidator(lambda given: _as_paths([given])[0])]
+PeriodLabel = Annotated[
+    int | float | str, BeforeValidator(lambda given: given.isoformat() if isinstance(given, date) else given)
+]
+
+
+class Meta(Table):
+    """The observed meta that a scenario starts from. Paths are relative to the scenario file."""
+
+    data: Annotated[tuple[str, ...] | SkipJsonSchema[InstanceOf[MetaSeries]], _PATHS] = Field(
+        description="A series folder, or files that `import` reads."
+    )
+    start: PeriodLabel | None = Field(None, description="The period to start from: by default the last.")
+    decks: Annotated[tuple[str, ...], _PATHS] = Field((), description="Deck lists: files or folders.")
+    cards: OnePath | None = Field(None, description="A HearthstoneJSON card file, for deck codes, sets and card draw.")
+    powers: OnePath | None = Field(None, description="A table of card powers or drawn win rates.")
+    aliases: dict[str, str] = Field({}, description="Other names of archetypes, such as those on the deck lists.")
+    prior_games: float | None = Field(None, ge=0, description="Games at 50% added to each counted matchup.")
+    min_share: float = Field(0.0005, ge=0, le=1, description="Smaller decks are left out, unless an event names them.")
+    replay: bool = Field(False, description="Follow the series' matchups, arrivals, removals and events from `start`.")
+    prepare: dict[str, Any] = Field({}, description="Options of `import`, for raw files.")
+
+
+class Candidate(Table):
+    """One of several patches to compare."""
+
+    name: str = Field(min_length=1)
+    events: tuple[AnyEvent, ...] = ()
+
+
+class Scenario(Table):
+    """A what-if. Load one from TOML, or build it from the same keys."""
+
+    format: Format = 1
+    name: str = Field("What-if", min_length=1)
+    description: str = ""
+    periods: int = Field(8, ge=1, le=limits.MAX_PERIODS, description="Periods after the observed start, period 0.")
+    period_days: float | None = Field(None, gt=0, le=366, description="By default the series' period length, or 7.")
+    players: int = Field(5000, ge=2, le=limits.MAX_PLAYERS)
+    games: int = Field(10, ge=1, le=limits.MAX_GAMES, description="Matches that each player plays in a period.")
+    replicates: int = Field(8, ge=1, le=limits.MAX_REPLICATES, description="Runs to average, each with its baseline.")
+    seed: int = Field(1, ge=0, lt=2**63)
+    publish: Literal["expected", "measured"] = Field("expected", description="Which matchups players get to see.")
+    meta: Meta
+    behaviour: BehaviourTable = BehaviourTable()
+    segments: tuple[SegmentTable, ...] = Field((), max_length=limits.MAX_SEGMENTS)
+    rules: Rules = Rules()
+    patches: PatchEffects = PatchEffects()
+    uncertainty: Uncertainty = Uncertainty()
+    events: tuple[AnyEvent, ...] = Field((), description="What happens. With candidates, it happens in each of them.")
+    candidates: tuple[Candidate, ...] = Field((), max_length=limits.MAX_CANDIDATES)
+
+    _file: Path | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for kind, named in (("candidates", self.candidates), ("segments", self.segments)):
+            names = [fold(table.name) for table in named]
+            if twice := [table.name for table in named if names.count(fold(table.name)) > 1]:
+                raise ValueError(f"two {kind} are named {twice[0]!r}")
+        return self
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a scenario file."""
+        return cls.from_dict({"name": Path(path).stem} | read_toml(Path(path)), file=path)
+
+    @classmethod
+    def from_dict(cls, keys: Mapping[str, Any], file: str | PathLike[str] | None = None) -> Self:
+        """Build a scenario from the keys of a file. Its paths are relative to `file`, or to the working folder."""
+        scenario = validated(cls, keys, file)
+        scenario._file = None if file is None else Path(file)
+        return scenario
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
+
+    def path(self, written: str) -> Path:
+        """Where a path in the scenario points."""
+        folder = self._file.parent if self._file else Path()
+        path = folder / Path(written).expanduser()
+        return path if path.exists() else folder / Path(written.replace("\\", "/")).expanduser()
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """A copy with keys changed, such as `{"behaviour.char": 3, "events.0.cost": 9}`."""
+        keys = self.to_dict()
+        for key, value in settings.items():
+            _set(keys, re.sub(r"\[(\d+)]", r".\1", key).split("."), value, key)
+        return self.from_dict(keys, self._file)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys that were given, as `from_dict` takes them."""
+        return {"format": self.format, **_plain(self)}
+
+    def to_toml(self) -> str:
+        """The text of a scenario file. Events of your own, and a series held in memory, are named but not written."""
+        return _toml_text(_writable(self.to_dict()))
+
+    def arms(self) -> dict[str, tuple[Event, ...]]:
+        """What is compared with the baseline: each candidate's events, or the scenario's own."""
+        return {each.name: (*self.events, *each.events) for each in self.candidates} or {self.name: self.events}
+
+    def placed_events(self) -> Iterator[tuple[str, Event]]:
+        """Every event, with its place in the file."""
+        yield from ((key_path("events", number), event) for number, event in enumerate(self.events))
+        for rank, candidate in enumerate(self.candidates):
+            yield from ((key_path("candidates", rank, "events", n), event) for n, event in enumerate(candidate.events))
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` pairs. A value is TOML, or else plain text.
+
+    >>> parse_settings(["behaviour.char=3", "behaviour.preset=paper"])
+    {'behaviour.char': 3, 'behaviour.preset': 'paper'}
+    """
+    parsed = {}
+    for setting in settings:
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        if not (key and equals):
+            raise InputError(f"write KEY=VALUE, as in behaviour.char=3, not {setting!r}", place="--set")
+        try:
+            parsed[key] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            parsed[key] = value
+    return parsed
+
+
+def _set(table: Any, steps: list[str], value: Any, key: str) -> None:
+    step: Any = steps[0]
+    if isinstance(table, list):
+        if not step.isdecimal() or int(step) >= len(table):
+            raise InputError(f"{step!r} is not one of this list's {len(table)} entries, which count from 0", place=key)
+        step = int(step)
+    elif not isinstance(table, dict):
+        raise InputError(f"this is a single value, so it has no key {step!r}", place=key)
+    elif len(steps) > 1:
+        table.setdefault(step, [] if steps[1].isdecimal() else {})
+    if len(steps) == 1:
+        table[step] = value
+    else:
+        _set(table[step], steps[1:], value, key)
+
+
+def _is_custom_event(value: Any) -> bool:
+    return isinstance(value, Event) and not type(value).__module__.startswith("deckflux.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Table) and not _is_custom_event(value):
+        given = value.model_fields_set | ({"period", "kind"} if isinstance(value, Event) else set())
+        fields = type(value).model_fields.items()
+        keys = {field.alias or name: getattr(value, name) for name, field in fields if name in given}
+        return {key: _plain(item) for key, item in keys.items() if item is not None}
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def _writable(value: Any) -> Any:
+    if isinstance(value, Event):
+        return {"period": value.period, "kind": type(value).__name__, "label": value.title}
+    if isinstance(value, MetaSeries):
+        return value.name
+    if isinstance(value, dict):
+        return {key: _writable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_writable(item) for item in value]
+    return Path(value).as_posix() if isinstance(value, PathLike) else value
+
+
+def _toml_text(table: dict[str, Any], prefix: str = "") -> str:
+    """As tomli_w writes it, but with events and candidates as [[tables]], the way people write them."""
+    listed = {key: rows for key, rows in table.items() if key in ("segments", "events", "candidates", "new_decks")}
+    listed = {key: rows for key, rows in listed.items() if rows and isinstance(rows, list)}
+    text = tomli_w.dumps({key: value for key, value in table.items() if key not in listed})
+    text = re.sub(r"\[\n +(.+),\n]", r"[\1]", re.sub(r"(?m)^\[", f"[{prefix}", text))
+    for key, rows in listed.items():
+        text += "".join(f"\n[[{prefix}{key}]]\n{_toml_text(row, f'{prefix}{key}.')}" for row in rows)
+    return text
