@@ -24,6 +24,7 @@ from deckflux.analysis.readers.text import read_toml
 from deckflux.analysis.series import MetaSeries
 
 FORMAT = 1
+SERIES_FILES = (*(f"{name}.csv" for name in SERIES_TABLES), SETTINGS_FILE)
 
 
 class _Settings(BaseModel):

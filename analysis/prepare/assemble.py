@@ -174,7 +174,7 @@ def _check_names_meet(tables: _Tables, seen: Observations, notes: list[str]) -> 
     played = [deck for deck in tables.shares["archetype"].unique() if not is_unclassified(deck)]
     met = [deck for deck in pd.concat([tables.matchups[side] for side in _SIDES]).unique() if not is_unclassified(deck)]
     strangers, unmet = sorted(set(met) - set(played)), set(played) - set(met)
-    if not strangers or not played or (seen.is_log and len(strangers) < len(met)) or seen.perspectives == "average":
+    if not strangers or not played or (seen.is_log and len(strangers) < len(met)):
         return
     close = [(deck, found[0]) for deck in strangers[:20] if (found := nearest(deck, sorted(unmet), most=1))]
     hint = f"; if {close[0][0]!r} is {close[0][1]!r}, say so with --aliases" if close else ""

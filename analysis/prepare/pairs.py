@@ -9,6 +9,8 @@ from deckflux.analysis.readers.observations import WARNING, counted
 
 _KEYS = ["period", "archetype", "opponent"]
 _FULL_WEIGHT_GAMES = 20  # in an average, a side with fewer games counts in proportion
+_AMPLE_GAMES, _AMPLE_PAIRS = 100, 20
+_OVERLAP_SPREAD = 0.5  # of the sides' gaps, in standard errors: 1 for separate samples, 0.5 if 75% of games are shared
 _ROUNDING = 0.0101  # two whole percents may miss 100 by this much
 
 
@@ -33,6 +35,7 @@ def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[
     both = (games > 0) & (other_games > 0)
     is_counted = (games > 0) | (other_games > 0)
     _check_stated(pairs[~is_counted], source, notes)
+    stated_how = how is not None
     how = how or ("same" if _are_same_games(pairs[both]) else "pool")
     weight, other_weight = games, other_games
     if how == "average":
@@ -47,7 +50,7 @@ def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[
     worth = met.copy()
     if how == "average":  # the games that would give a plain win rate the same standard error
         worth[both] = np.round(1 / (part[both] ** 2 / games[both] + (1 - part[both]) ** 2 / other_games[both]))
-    if both.any():
+    if both.any() and (how != "pool" or not stated_how):
         notes.append(f"{_DESCRIPTIONS[how]} (--perspectives).")
     return pairs[_KEYS].assign(win_rate=win_rate, games=np.where(is_counted, worth, np.nan), met=met)
 
@@ -55,7 +58,7 @@ def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[
 _DESCRIPTIONS = {
     "average": "A-vs-B and B-vs-A are averaged, which cancels the edge of the players who report",
     "pool": "A-vs-B and B-vs-A are different games, and are added up",
-    "same": "A-vs-B and B-vs-A are the same games seen from either side, and count once",
+    "same": "A-vs-B and B-vs-A agree too well to be separate samples: both are used, but their games count once",
 }
 
 
@@ -78,9 +81,13 @@ def _side(pairs: pd.DataFrame, suffix: str) -> tuple[Floats, Floats]:
 
 
 def _are_same_games(pairs: pd.DataFrame) -> bool:
-    """Whether most pairs have about the same games and results from both sides. Draws may count as losses in both."""
-    alike = (pairs["games"] / pairs["games_other"] - 1).abs() <= 0.02
-    return bool((alike & (pairs["rate_other"] - pairs["rate"]).between(-0.011, 0.06)).mean() > 0.5)
+    """Whether the two sides agree better than separate samples could. Draws may count as losses on both."""
+    gaps = pairs["rate_other"] - pairs["rate"]
+    if (((pairs["games"] / pairs["games_other"] - 1).abs() <= 0.02) & gaps.between(-0.011, 0.06)).mean() > 0.5:
+        return True
+    ample = np.minimum(pairs["games"], pairs["games_other"]) >= _AMPLE_GAMES
+    errors = gaps / np.sqrt(0.25 / pairs["games"] + 0.25 / pairs["games_other"])
+    return bool(ample.sum() >= _AMPLE_PAIRS and errors[ample].std() < _OVERLAP_SPREAD)
 
 
 def _reporters_edge(pairs: pd.DataFrame, both: np.ndarray) -> Floats:

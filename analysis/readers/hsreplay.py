@@ -95,7 +95,6 @@ def observe_snapshots(
         source=snapshots[0].file if len(snapshots) == 1 else short_names([snapshot.file for snapshot in snapshots]),
         shares=shares.assign(archetype=shares["archetype"].map(names), weight=shares["count"]),
         matchups=pairs.assign(archetype=pairs["archetype"].map(names), opponent=pairs["opponent"].map(names)),
-        perspectives="average",
         classes={names[deck]: name for known in lists[::-1] for deck, name in known.classes.items() if deck in names},
         aliases=_aliases(names, lists),
         origin="HSReplay.net",

@@ -30,6 +30,7 @@ _PURPOSES = {
 }
 _DECK_LIST = re.compile(r"^(# *\d+x \(\d+\)|AAE[A-Za-z0-9+/=]{20,}\s*$|\d+x \S)", re.MULTILINE)
 _DOCUMENTS = frozenset({".md", ".rst", ".html", ".htm", ".py", ".r", ".ipynb", ".svg", ".log", ".sh", ".yml", ".yaml"})
+_DECK_FACTS = ("share", "count", "player", "tournament")
 _PAIR = ["archetype", "opponent"]
 _MATCHUP_SHAPES = [[*_PAIR, "wins", "losses"], [*_PAIR, "win_rate"], [*_PAIR, "record"], [*_PAIR, "wins", "games"]]
 _MATCH_SHAPES = [[*_PAIR, "winner"], [*_PAIR, "score", "opposing_score"], [*_PAIR, "winning_deck"], [*_PAIR, "wins"]]
@@ -200,18 +201,20 @@ def _recognise(grid: Grid, options: Preparation) -> tuple[str, Table | Matrix] |
         return "deck list", cards
     if find_table(grid, roles.PAIRS, [_PAIR], columns) is not None:
         return None
-    if (
-        decks := find_table(grid, roles.DECKS, [["archetype", role] for role in ("share", "count")], columns)
-    ) is not None:
-        return "entries" if "player" in decks and decks.header("player").casefold() != "name" else "shares", decks
-    decks = find_table(grid, roles.DECKS, [["archetype", "player"], ["archetype", "tournament"]], columns)
-    if decks is not None and decks.header("archetype").casefold() != "name":
-        return "entries", decks
+    decks = find_table(grid, roles.DECKS, [["archetype", role] for role in _DECK_FACTS], columns)
+    if decks is not None and not _lists_tournaments(decks):
+        has_players = "player" in decks and fold(decks.header("player")) != "name"
+        return "shares" if ("share" in decks or "count" in decks) and not has_players else "entries", decks
     if (tournaments := find_table(grid, roles.TOURNAMENTS, [["tournament"]], columns)) is not None:
         return "tournaments", tournaments
     shares = find_wide_list(grid, options)
     shares = find_bare_list(grid) if shares is None else shares
     return None if shares is None else ("shares", shares)
+
+
+def _lists_tournaments(table: Table) -> bool:
+    """Beside a tournament, "name" is the tournament's and "decks" its size."""
+    return "tournament" in table and fold(table.header("archetype")) in ("name", "decks")
 
 
 def _is_calendar(table: Table) -> bool:

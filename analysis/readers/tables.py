@@ -219,7 +219,7 @@ def _not_data(table: Table) -> Any:
     for position in table.roles.values():
         repeated &= (cells[position] == table.headers[position]).to_numpy()
     skipped = repeated & (len(table.roles) > 1)
-    if len(cells) and all(re.fullmatch(r"|%|[(\[].*[)\]]", text) for text in cells.iloc[0]):
+    if len(cells) and all(re.fullmatch(r"|-|%|[(\[].*[)\]]", text) for text in cells.iloc[0]):
         skipped[0] = True
     for row in range(len(cells) - 1, -1, -1):
         if not is_total(next(text for text in cells.iloc[row] if text)):
