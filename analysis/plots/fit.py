@@ -1,0 +1,27 @@
+"""The figure of fitted parameters."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from deckflux.analysis.plots.style import GAIN, LOSS, MUTED, new_figure, styled
+
+
+@styled
+def plot_estimates(estimates: pd.DataFrame, defaults: Mapping[str, float]) -> Figure:
+    """`estimates` has parameter, source, estimate, low, high and sharp. A vague estimate is drawn hollow and grey."""
+    figure = new_figure(height=1.2 + 0.4 * len(estimates))
+    axes = figure.subplots()
+    rows = estimates.sort_values("parameter", kind="stable").to_dict("records")
+    for y, row in enumerate(rows):
+        colour = GAIN if row["sharp"] else MUTED
+        axes.plot([row["low"], row["high"]], [y, y], color=colour, linewidth=2)
+        axes.plot(row["estimate"], y, "o", color=colour, markerfacecolor=colour if row["sharp"] else "white")
+        axes.plot(defaults[row["parameter"]], y, "|", color=LOSS, markersize=16, markeredgewidth=1.5)
+    sharp = [end for row in rows if row["sharp"] for end in (row["low"], row["high"])]
+    axes.set_yticks(range(len(rows)), [f"{row['parameter']}, from {row['source']}" for row in rows])
+    axes.set(xlim=(min([0, *sharp]) - 0.1, max([2.2, *sharp]) + 0.2), ylim=(max(len(rows), 1) - 0.5, -0.5))
+    axes.set_title("Estimates with 80% intervals; the upright mark is the default" if rows else "Nothing to estimate")
+    axes.grid(axis="x")
+    return figure

@@ -1,0 +1,50 @@
+"""`deckflux fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deckflux.cli.measure_options import PeriodLength
+from deckflux.cli.options import TRUST, AsJson, Data
+from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+
+
+def fit(
+    data: Data,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="FILE", help="The behaviour file to write (TOML).")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option("--report", metavar="DIR", help="Folder for a report and its tables.")
+    ] = None,
+    period_length: PeriodLength = None,
+    as_json: AsJson = False,
+) -> None:
+    """Estimate how players behave, with intervals, for a what-if to use."""
+    from deckflux.analysis.output import check_output_folder
+    from deckflux.reports.fit import RESPONSE_FORMATS, RESPONSE_NOTE
+    from deckflux.studies.fit import fit as study
+
+    if report:
+        check_output_folder(report)
+    with progress_bars() as progress:
+        result = study(data, progress=progress, out=out, period_length=period_length)
+    page = result.save(report) if report else None
+    for warning in result.warnings:
+        warn(warning)
+    if as_json:
+        print_json(result.to_json())
+        return
+    say(result.answer, "bold")
+    print_table(result.table)
+    if len(result.responses):
+        say(RESPONSE_NOTE)
+        print_table(result.responses, RESPONSE_FORMATS)
+    if page:
+        tell(f"Report: {page}")
+    tell(f'Use it in a scenario: [behaviour] file = "{out.as_posix()}"' if out else "Add --out FILE to keep the fit.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=TRUST)(fit)

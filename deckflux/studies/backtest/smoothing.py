@@ -1,0 +1,53 @@
+"""A state-space filter for shares that knows each period's sample size."""
+
+import numpy as np
+from scipy.special import softmax
+
+from deckflux.analysis.arrays import Bools, Floats
+from deckflux.analysis.comparison import total_variation
+
+# Assumed where shares come without counts. Only its product with the volatility matters, and that is learned.
+NOMINAL_SAMPLE = 2000.0
+
+# Volatility is the relative change in one period of a deck with a 5% share.
+_VOLATILITIES = np.array([0.003, 0.0125, 0.05, 0.1, 0.2, 0.4, 1.6])
+_VOLATILITY_PRIOR = np.array([0.01, 0.02, 0.04, 0.1, 0.3, 0.4, 0.13])
+_LEARNING_RATE = 5.0
+# The same players come back, so a sample is noisier than independent draws.
+_OVERDISPERSION = 1.5
+_EVENT_VARIANCE = 4.0
+# A deck's change has heavy tails: its variance is one of these multiples, and a surprise is believed at once.
+_JUMPS = 4.0 ** np.arange(-1, 4)[:, None, None]
+
+
+def normalise(weights: Floats) -> Floats:
+    """Scale the last axis to sum to 1. Zeros stay zeros."""
+    return np.asarray(weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300))
+
+
+def filter_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, volatilities: Floats) -> Floats:
+    """Kalman-filtered shares `[period, volatility, deck]`, each from that period and earlier ones."""
+    level = np.zeros((len(volatilities), shares.shape[1]))
+    variance = np.ones_like(level)
+    unsettled = has_event | np.append(False, has_event[:-1])
+    levels = []
+    for observed, size, shaken in zip(shares, sample_sizes, unsettled, strict=True):
+        if size > 0:
+            typical = np.minimum((level + observed) / 2 + 0.5 / size, 0.99)
+            noise = _OVERDISPERSION * typical * (1 - typical) / size
+            change = volatilities[:, None] ** 2 * 0.05**0.5 * typical**1.5 * (_EVENT_VARIANCE if shaken else 1.0)
+            total = variance + noise + change * _JUMPS
+            odds = -((observed - level) ** 2) / total / 2 - np.log(total) / 2 - np.abs(np.log(_JUMPS))
+            gain = (softmax(odds, axis=0) * (1 - noise / total)).sum(axis=0)
+            level, variance = normalise(level + gain * (observed - level)), gain * noise
+        levels.append(level)
+    return np.array(levels)
+
+
+def smooth_shares(shares: Floats, sample_sizes: Floats, has_event: Bools) -> Floats:
+    """The filters' mean in each period, weighted by how well each volatility had forecast until then."""
+    levels = filter_shares(shares, np.nan_to_num(sample_sizes, nan=NOMINAL_SAMPLE), has_event, _VOLATILITIES)
+    errors = total_variation(levels[:-1], shares[1:, None]) + 1e-9
+    regret = np.cumsum(np.vstack([np.zeros(len(_VOLATILITIES)), errors / errors.mean(axis=1, keepdims=True)]), axis=0)
+    weights = softmax(np.log(_VOLATILITY_PRIOR) - _LEARNING_RATE * regret, axis=1)
+    return np.asarray((weights[:, :, None] * levels).sum(axis=1))

@@ -1,0 +1,103 @@
+"""Forecast from every origin of a series, and collect the scores."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux import scenarios
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.errors import InputError
+from deckflux.analysis.load import Data, load
+from deckflux.analysis.output import check_output_folder
+from deckflux.execution import Compute, Progress, run_tasks
+from deckflux.sim.behaviour import Behaviour
+from deckflux.studies.backtest.forecast import Setting, forecast_origin
+from deckflux.studies.backtest.history import MEMORY, History, read_history
+from deckflux.studies.backtest.result import Backtest
+from deckflux.studies.backtest.scores import score_forecast
+from deckflux.studies.backtest.signals import PRIOR_WEIGHTS
+
+HORIZONS = 1, 2, 4
+# The first forecast has seen this many periods. A series too short for that starts as late as it can.
+_WARM_UP = 4
+_FEWEST_PERIODS = 3
+
+
+def backtest(
+    data: Data,
+    *,
+    horizons: Sequence[int] = HORIZONS,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    out: str | PathLike[str] | None = None,
+    **options: Any,
+) -> Backtest:
+    """Forecast each period of `data` from the periods before it, and score that against "nothing changes".
+
+    `options`, such as `period_length="14d"`, go to `load`. With `out`, the report is written to that folder.
+    """
+    wanted = _checked(horizons)
+    store = None if out is None else Path(out)
+    if store:
+        check_output_folder(store)
+    series = load(data, **options)
+    history = read_history(series)
+    origins = _origins(history, wanted[0], series.name)
+    setting = Setting(history, wanted, _paper_preset(), series.period_days or 7.0)
+    scores, forecasts = [], []
+    results = run_tasks(forecast_origin, setting, origins, Compute(jobs, scheduler, store, progress), "origins")
+    for origin, arrays in zip(origins, results, strict=True):
+        for row, horizon in enumerate(wanted):
+            shares = {key: values[row] for key, values in arrays.items()}
+            forecasts.append(_forecast_rows(history, origin, horizon, shares))
+            if origin + horizon < len(history.periods):
+                scores.append(score_forecast(history, origin, horizon, shares))
+    weights = pd.DataFrame(arrays["weights"], columns=list(PRIOR_WEIGHTS))
+    weights.insert(0, "horizon", wanted)
+    result = Backtest(series, pd.DataFrame(scores), pd.concat(forecasts, ignore_index=True), weights)
+    if store:
+        result.save(store)
+    return result
+
+
+def _checked(horizons: Sequence[int]) -> tuple[int, ...]:
+    if len(horizons) == 0 or any(horizon not in range(1, MEMORY + 1) for horizon in horizons):
+        raise InputError(f"horizons are whole numbers of periods from 1 to {MEMORY}, not {list(horizons)}")
+    return tuple(sorted(set(map(int, horizons))))
+
+
+def _origins(history: History, shortest: int, name: str) -> list[int]:
+    """The last origin has nothing to be scored against; its forecast is the outlook."""
+    count, needed = len(history.periods), _FEWEST_PERIODS + shortest - 1
+    if count < needed:
+        raise InputError(
+            f"a backtest needs at least {needed} periods with classified decks, and this series has {count}; "
+            "give more data, or cut dated data finer with --period-length",
+            name,
+        )
+    return list(range(min(_WARM_UP, count - shortest) - 1, count))
+
+
+def _paper_preset() -> Behaviour:
+    return Behaviour(**tomllib.loads((scenarios.FOLDER / "presets" / "paper.toml").read_text("utf-8"))["behaviour"])
+
+
+def _forecast_rows(history: History, origin: int, horizon: int, shares: Mapping[str, Floats]) -> pd.DataFrame:
+    known, target = history.known[origin], origin + horizon
+    rows = pd.DataFrame(
+        {
+            "origin": history.periods[origin],
+            "horizon": horizon,
+            "archetype": history.archetypes[:known],
+            "origin_share": shares["no_change"],
+            **{key: shares[key] for key in ("forecast", "low", "high")},
+            "observed": history.shares[target, :known] if target < len(history.periods) else np.nan,
+        }
+    )
+    return rows[rows["forecast"] >= 1e-4].sort_values("forecast", ascending=False, kind="stable")

@@ -1,0 +1,48 @@
+"""One parameter's estimate, and when it is sharp enough to use."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from deckflux.sim.behaviour import bounds
+
+_Z80 = float(ndtri(0.9))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its standard error, which is that of the value's logarithm if `relative`."""
+
+    key: str
+    source: str
+    value: float
+    error: float
+    relative: bool = False
+
+    @property
+    def identified(self) -> bool:
+        """Whether the data says more than the range that a what-if assumes anyway: about half to double."""
+        if self.relative:
+            return self.error < 0.3
+        return self.error < max(0.15, min(self.value / 2, 0.5), self.value / 6)
+
+    @property
+    def substantial(self) -> bool:
+        """Whether a strength is surely large enough to matter."""
+        return self.identified and self.value - 2 * self.error > 0.1
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 80% interval."""
+        steps = _Z80 * min(self.error, 100.0) * np.array([-1.0, 1.0])
+        low, high = self.value * np.exp(steps) if self.relative else self.value + steps
+        return float(low), float(high)
+
+    @property
+    def allowed(self) -> tuple[float, float, float]:
+        """The value and its interval, held to what the key can take, in three significant figures."""
+        least, greatest = bounds(self.key)
+        inside = replace(self, value=float(np.clip(self.value, least, greatest)))
+        value, low, high = (float(f"{np.clip(each, least, greatest):.3g}") for each in (inside.value, *inside.interval))
+        return value, low, high

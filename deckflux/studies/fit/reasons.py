@@ -1,0 +1,33 @@
+"""Why a parameter was left at its default, in words that say what data would help."""
+
+from collections.abc import Sequence
+
+from deckflux.studies.fit.estimate import Estimate
+from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.switches import Switches
+
+_NEVER = {
+    "imitation": "a deck's share cannot be told from its appeal",
+    "anchor": "a what-if's assumption, not a trait of players",
+    "softness": "matchups are never measured finely enough",
+    "skill": "matters only between segments",
+    "skill_spread": "deck choice hardly depends on it",
+}
+
+
+def why_unidentified(key: str, evidence: Evidence, switches: Switches | None, tried: Sequence[Estimate]) -> str:
+    if key in _NEVER:
+        return _NEVER[key]
+    if key.startswith("win_rate") and not evidence.has_matchups:
+        return "the series has no matchups"
+    if key == "win_rate_strength":
+        if any(each.key == key and each.source == "shares" for each in tried):
+            return "matchups changed too little, or were measured too thinly, for shares to show the response"
+        return "needs 3 periods in a row without a ban or an expansion"
+    if switches is None:
+        return "needs the same players' decks in consecutive periods, outside bans and expansions"
+    if key.endswith("response"):
+        return "the switches show no clear response whose shape could be told"
+    if any(each.key == key for each in tried):
+        return "too few switches"
+    return "no two decks share a class" if key == "char" else "needs players' wins and losses"

@@ -1,0 +1,104 @@
+"""Estimate behaviour from players' own sequences of decks."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.kernels import Shape
+from deckflux.sim.behaviour import Behaviour
+from deckflux.sim.choice import losing_chances
+from deckflux.studies.fit.estimate import Estimate
+from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.responses import compare_shapes
+from deckflux.studies.fit.switch_model import PARAMETERS, Curvature, Point, choice_terms, maximise
+from deckflux.studies.fit.switches import Switches
+
+_SOURCE = "switches"
+
+
+@dataclass(frozen=True, eq=False)
+class SequenceFit:
+    """Estimates, whether sharp enough to use or not, the response shapes that were settled, and their comparison."""
+
+    estimates: dict[str, Estimate]
+    shapes: dict[str, Shape]
+    comparison: pd.DataFrame
+
+
+def fit_sequences(evidence: Evidence, switches: Switches) -> SequenceFit:
+    """Fit what the switches can speak to; hold what they leave vague at its default; then compare shapes."""
+    counts, fixed = switches.counts.sum(axis=0), _beyond_reach(evidence, switches)
+    shapes: dict[str, Shape] = {"frequency": "quartic", "win_rate": "quartic"}
+    terms = choice_terms(evidence, switches, **shapes)
+    point = maximise(terms, counts, fixed)
+    first = {each.key: each for each in _estimates(terms, switches, point, fixed, evidence.period_days)}
+    fixed |= {"log_char" if key == "char" else key for key, each in first.items() if not each.identified}
+
+    tables, settled = [], {}
+    for kernel in ("win_rate", "frequency"):
+        if (strength := f"{kernel}_strength") in fixed:
+            continue
+        table = compare_shapes(partial(_reshaped, evidence, switches, shapes, kernel), switches.counts, fixed, point)
+        table.insert(0, "response", f"{kernel}_response")
+        table["chosen"] &= first[strength].substantial  # a response that is hardly there has no shape to speak of
+        for best in table[table["chosen"]].to_dict("records"):
+            settled[best["response"]] = shapes[kernel] = best["exponent" if best["shape"] == "free" else "shape"]
+        tables.append(table)
+
+    terms = choice_terms(evidence, switches, **shapes)
+    final = _estimates(terms, switches, maximise(terms, counts, fixed, point), fixed, evidence.period_days)
+    estimates = first | {each.key: each for each in final}
+    return SequenceFit(estimates, settled, pd.concat(tables, ignore_index=True) if tables else pd.DataFrame())
+
+
+def _reshaped(evidence: Evidence, switches: Switches, shapes: dict[str, Shape], kernel: str, shape: Shape) -> Floats:
+    return choice_terms(evidence, switches, **(shapes | {kernel: shape}))
+
+
+def _beyond_reach(evidence: Evidence, switches: Switches) -> set[str]:
+    # Without two decks in one class, Char only makes players stay, which `reconsider` explains as well.
+    has_classes = any(evidence.same_class[np.ix_(decks, decks)].sum() > len(decks) for decks in switches.decks)
+    reachable = {"log_char": has_classes, "win_rate_strength": evidence.has_matchups}
+    return {name for name, within in reachable.items() if not within}
+
+
+def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str], days: float) -> list[Estimate]:
+    """Errors are the largest of the three that `Curvature.covariances` gives."""
+    free = np.array([name not in fixed for name in PARAMETERS])
+    covariances = Curvature(terms, switches.counts.sum(axis=0), point, free).covariances(switches.counts)
+    has_records = bool(switches.counts[:, :, 1].any())
+
+    def readings(values: Floats) -> Floats:
+        return np.append(values[:3], _log_reconsidering(values[-2:], days, has_records))
+
+    values = readings(point.values)
+    slopes = np.array([readings(point.values + 1e-5 * unit) - values for unit in np.eye(len(free))]) / 1e-5
+    errors = np.sqrt(np.max([np.diag(slopes.T @ covariance @ slopes) for covariance in covariances], axis=0))
+    keys = {
+        "char": True,
+        "frequency_strength": False,
+        "win_rate_strength": False,
+        "reconsider": True,
+        "loss_factor": True,
+    }
+    return [
+        Estimate(key, _SOURCE, float(np.exp(value) if relative else value), float(error), relative)
+        for (key, relative), value, error, wanted in zip(
+            keys.items(), values, errors, [*free[:3], True, has_records], strict=True
+        )
+        if wanted
+    ]
+
+
+def _log_reconsidering(logits: Floats, period_days: float, has_records: bool) -> Floats:
+    """Log `reconsider` and `loss_factor`, from the chances in one period: the inverse of `reconsider_chances`."""
+    content, losing = -np.expm1(np.log(expit(-logits)) * 7 / period_days)
+    if not has_records:
+        # Everyone was counted as content, but the default loss factor will act on those who lose.
+        usual = Behaviour()
+        content /= 1 + (usual.loss_factor - 1) * losing_chances(np.array([0.5]), 10, usual.skill_spread)[0]
+    return np.log([content, losing / content])
