@@ -1,6 +1,7 @@
 """Everything that numba compiles. It is one file because numba's cache does not see a change in another.
 
 A deck's cards are numbered dearest first, and a hand is a bit mask, so the next play is the lowest set bit.
+Indices in the inner loops are unsigned, which spares numba its test for negative ones.
 Random numbers are a hash of a key and a counter (SplitMix64), so a match does not depend on the thread that plays it.
 """
 
@@ -17,7 +18,7 @@ from deckflux.analysis.arrays import Floats, Ints
 Function = TypeVar("Function", bound=Callable[..., Any])
 Word = np.uint64
 
-_ONE = np.uint64(1)
+_NONE, _ONE = np.uint64(0), np.uint64(1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -134,6 +135,8 @@ def _play_hand(decks: Decks, row: int, deal: Deal, second: bool, state: Word, pi
     """Play one side of a match, and write each turn's gain into `gains`."""
     held = deal.second_hand if second else deal.first_hand
     hand, left, state = _opening_hand(pile, deal.deck_size, held, decks.rejects[row], state)
+    # The top card is drawn ahead of its turn, so that play never waits for the random number.
+    top, left, state = _draw(pile, left, state) if left else (_NONE, left, state)
     coin = second and deal.coin > 0
     held += coin
     keys_missing = decks.all_keys[row]
@@ -142,15 +145,15 @@ def _play_hand(decks: Decks, row: int, deal: Deal, second: bool, state: Word, pi
         owed = 1 if turn > 0 or second or deal.first_turn_draw else 0
         gain = 0.0
         while True:
-            while owed > 0 and left > 0:
-                bit, left, state = _draw(pile, left, state)
+            while owed > 0 and top:
                 owed -= 1
                 if held < deal.hand_limit:
-                    hand |= bit
+                    hand |= top
                     held += 1
-            playable = hand & decks.affordable[row, mana]
+                top, left, state = _draw(pile, left, state) if left else (_NONE, left, state)
+            playable = hand & decks.affordable[row, np.uint64(mana)]
             if coin:  # spent the first time it buys a dearer card
-                with_coin = hand & decks.affordable[row, mana + 1]
+                with_coin = hand & decks.affordable[row, np.uint64(mana + 1)]
                 if with_coin and not (playable >> _lowest_bit(with_coin)) & _ONE:
                     playable, coin = with_coin, False
                     mana += 1

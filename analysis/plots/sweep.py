@@ -21,7 +21,7 @@ from deckflux.analysis.plots.style import (
     styled,
 )
 
-_BINS = 8
+_BINS = 6
 _MOST_LEVELS = 25
 _MOST_DOTS = 300  # in one panel; more add only weight to the page
 
@@ -40,7 +40,8 @@ def response_panels(points: pd.DataFrame, keys: Sequence[str], outcome: str, sub
         heights = 100 * points[outcome]
         axes.scatter(places[dots.index], heights[dots.index], 7, dots["candidate"].map(colours), alpha=0.25, lw=0)
         for name, own in points.groupby("candidate", sort=False).groups.items():
-            means = pd.DataFrame({"x": places[own], "y": heights[own]}).groupby(groups[own]).mean()
+            level = heights[own] - _trend_of_others(points.loc[own, list(keys)], heights[own], key)
+            means = pd.DataFrame({"x": places[own], "y": level}).groupby(groups[own]).mean()
             line = "-" if points[key].dtype.kind in "iuf" else "none"
             axes.plot(means["x"], means["y"], marker="o", ms=3.5, ls=line, color=colours[str(name)])
         if outcome == "change":
@@ -57,9 +58,8 @@ def response_panels(points: pd.DataFrame, keys: Sequence[str], outcome: str, sub
 
 
 @styled
-def ranking_bars(sensitivity: pd.DataFrame, index: str) -> Figure:
+def ranking_bars(sensitivity: pd.DataFrame, keys: list[str], index: str) -> Figure:
     """A bar for each key and candidate, with its interval where the design has one."""
-    keys = sensitivity.groupby("key")[index].mean().sort_values(ascending=False, kind="stable").index
     colours = deck_colours(sensitivity["candidate"].unique())
     figure = new_figure(height=1.0 + len(keys) * min(0.16 + 0.12 * len(colours), 0.9))
     axes, thickness = figure.subplots(), 0.72 / len(colours)
@@ -117,6 +117,16 @@ def _place(axes: Axes, values: "pd.Series[float]") -> tuple["pd.Series[float]", 
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=values.dtype.kind != "f"))
     few = values.nunique() <= _MOST_LEVELS or values.nunique() == len(values) <= 2 * _MOST_LEVELS
     return values, values if few else pd.cut(values, _BINS, labels=False).astype(float)
+
+
+def _trend_of_others(settings: pd.DataFrame, heights: "pd.Series[float]", key: str) -> Floats:
+    """The linear effect of the other keys. A sample is not balanced in them, which would make a line zigzag."""
+    numeric = settings.select_dtypes("number")
+    centred, known = (numeric - numeric.mean()).to_numpy(float), heights.notna().to_numpy()
+    if known.sum() <= 3 * len(numeric.columns):
+        return np.zeros(len(heights))
+    slopes = np.linalg.lstsq(centred[known], (heights - heights.mean())[known], rcond=None)[0]
+    return np.asarray(centred @ np.where(numeric.columns == key, 0, slopes))
 
 
 def _level(level: object) -> str:

@@ -26,12 +26,13 @@ _METHODS = {
 
 
 def formats(sweep: "Sweep") -> dict[str, Callable[[float], str]]:
-    fractions = "lowest_at highest_at falls_at rises_at first_order first_order_margin total total_margin"
+    frequencies = ["lowest_at", "highest_at", "falls_at", "rises_at"]
+    indices = ["first_order", "first_order_margin", "total", "total_margin", "part_of_variance", "margin"]
     return (
         dict.fromkeys(["start_share", "baseline_share", "share", "baseline_win_rate", "win_rate"], percent)
         | dict.fromkeys(["change", "lowest_change", "median_change", "highest_change"], points)
         | dict.fromkeys(["lowest", "median", "highest"], points if sweep.outcome == "change" else percent)
-        | dict.fromkeys(fractions.split(), whole_percent)
+        | dict.fromkeys(frequencies + indices, whole_percent)
     )
 
 
@@ -67,9 +68,9 @@ def sweep_report(sweep: "Sweep") -> Page:
 
 def _responses(page: Page, sweep: "Sweep") -> None:
     page.heading("How the outcome moves")
-    page.figure(sweep.plot(), "Dots are points, at the last period. Lines are means over all the other keys.")
+    page.figure(sweep.plot(), "Each dot is one setting, at the last period. Lines are means over all the other keys.")
     if len(sweep.summary) > 1:
-        page.text("“Lowest at” is the part of all points at which no other candidate gives a lower outcome.")
+        page.text("“Lowest at” is the part of all settings at which no other candidate gives a lower outcome.")
     page.table(sweep.summary, "summary", formats(sweep))
 
 
@@ -79,12 +80,15 @@ def _ranking(page: Page, sweep: "Sweep") -> None:
     if not has_ranking(sweep):
         return
     page.heading("What it hangs on")
-    page.figure(ranking_bars(sweep.sensitivity, sweep.ranked_by), _INDICES + _METHODS[sweep.design.kind])
+    page.figure(
+        ranking_bars(sweep.sensitivity, list(sweep.ranking["key"]), sweep.ranked_by),
+        _INDICES + _METHODS[sweep.design.kind],
+    )
     if sweep.agents:
         page.note("Simulation noise counts towards the total index of every key, so small ones may be only noise.")
     page.table(trimmed(sweep, sweep.sensitivity), "sensitivity", formats(sweep), folded="The indices")
     if sweep.design.kind == "grid":
-        keys = sweep.sensitivity.groupby("key")["total"].mean().nlargest(2).index
+        keys = sweep.ranking["key"].head(2)
         over = "all other keys and the candidates" if len(sweep.summary) > 1 else "any other keys"
         page.figure(pair_map(sweep.points, list(keys), sweep.outcome, sweep.subject), f"Means over {over}.")
 
@@ -92,8 +96,8 @@ def _ranking(page: Page, sweep: "Sweep") -> None:
 def _decks(page: Page, sweep: "Sweep") -> None:
     page.heading("Every deck")
     page.text(
-        "Changes of share against each point's own baseline, in points, the largest first. A deck that falls at "
-        "100% of points, or rises at 100%, does so whatever the varied keys are."
+        "Changes of share against each setting's own baseline, in points, the largest first. A deck that falls at "
+        "100% of settings, or rises at 100%, does so whatever the varied keys are."
     )
     largest = sweep.decks.sort_values("median_change", key=abs, ascending=False, kind="stable")
     page.table(trimmed(sweep, largest), "decks", formats(sweep), rows=15)

@@ -58,7 +58,7 @@ def test_the_ranking_finds_the_key_that_matters(scenario):
     totals = result.sensitivity.set_index("key")["total"]
     assert totals.index[0] == "events.0.win_rate_change"
     assert totals["patches.card_size"] == 0  # no card changes
-    assert f"{NAME}’s share falls at every one" in result.answer
+    assert f"{NAME}’s share falls every time" in result.answer
     assert "hangs most on events.0.win_rate_change" in result.answer
 
 
@@ -76,7 +76,7 @@ def test_candidates_and_a_deck_that_an_event_brings(scenario, tmp_path):
     vary = {"behaviour.char": [1, 3], "behaviour.win_rate_response": ["linear", "quartic"]}
     jade = sweep(Scenario.load(scenario).with_settings(keys), vary, archetype="jade", out=tmp_path / "out")
     assert jade.summary["lowest_at"].tolist() == [1, 0]
-    assert "“Nerf” leaves it lowest at every point" in jade.answer
+    assert "“Nerf” leaves it lowest every time" in jade.answer
     cube = sweep(scenario, vary, settings=keys, archetype="CUBE", outcome="share")
     assert (cube.points["baseline_share"] == 0).all()
     assert (cube.points["share"] > 0).all()

@@ -76,9 +76,8 @@ def _print(result: "Sweep") -> None:
     else:
         print_table(trimmed(result, result.summary), formats(result))
     if has_ranking(result):
-        print_table(
-            trimmed(result, result.sensitivity).drop(columns="first_order_margin", errors="ignore"), formats(result)
-        )
+        ranking = result.ranking.dropna(axis=1, how="all").rename(columns={"part": "part_of_variance"})
+        print_table(ranking, formats(result))
 
 
 def register(app: typer.Typer) -> None:

@@ -17,7 +17,7 @@ FEWEST_BLOCKS = 8  # of a Sobol design; a block is a pair of points and their cr
 
 _GRID_STEPS = 5
 _LHS_POINTS = 256
-_SOBOL_BLOCKS = 128
+_SOBOL_BLOCKS = 64
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,7 +99,10 @@ def _prepared(base: Setup, series: MetaSeries | None, settings: Mapping[str, Any
 def _adjusted(setup: Setup, settings: Mapping[str, Any]) -> Setup:
     scenario = setup.scenario.with_settings(settings)
     behaviour = setup.behaviour.model_copy(update=stated_keys(scenario.behaviour))
-    return replace(setup, scenario=scenario, behaviour=behaviour, segments=segments_of(scenario, behaviour))
+    adjusted = replace(setup, scenario=scenario, behaviour=behaviour, segments=segments_of(scenario, behaviour))
+    if scenario.rules == setup.scenario.rules:  # scoring the same lists again would be a third of a point's time
+        vars(adjusted)["archetypes"] = setup.archetypes
+    return adjusted
 
 
 def _by_expectation(setup: Setup, runs: Sequence[Sequence[Event]]) -> list[_End]:

@@ -78,6 +78,13 @@ class Sweep(Result):
         return pd.concat(ranked, names=["candidate", None]).reset_index("candidate").reset_index(drop=True)
 
     @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The keys by their `part` of the variance, with its `margin`: means over the candidates."""
+        indices = self.sensitivity.groupby("key", sort=False)
+        table = indices.agg(part=(self.ranked_by, "mean"), margin=(f"{self.ranked_by}_margin", "mean"))
+        return table.sort_values("part", ascending=False, kind="stable").reset_index()
+
+    @cached_property
     def decks(self) -> pd.DataFrame:
         """For each candidate and deck: how its change of share spreads, and at what fraction of points it falls."""
         rows = self._rows.assign(falls=self._rows["change"] < -NO_SPREAD, rises=self._rows["change"] > NO_SPREAD)
@@ -116,21 +123,14 @@ class Sweep(Result):
 
     @property
     def answer(self) -> str:
-        values = self._outcomes.dropna(axis=1, how="all")
-        if values.empty:
-            return f"{self.archetype} has no {OUTCOMES[self.outcome]} at any point, because it is not legal by then."
-        # The candidate that moves the deck most is the one whose doubts matter most.
-        effects = self.points["change"].abs().groupby(self.points["candidate"]).mean()
-        leader = str(effects[values.columns].idxmax())
-        sentences = [self._spread_sentence(leader), self._ranking_sentence(leader), self._order_sentence()]
-        return " ".join(filter(None, sentences))
+        if self.points[self.outcome].isna().all():
+            return f"{self.archetype} has no {OUTCOMES[self.outcome]} at any setting, because it is not legal by then."
+        return " ".join(filter(None, [self._spread_sentence(), self._ranking_sentence(), self._order_sentence()]))
 
     def plot(self) -> "Figure":
         from deckflux.analysis.plots.sweep import response_panels
 
-        order = self.sensitivity.groupby("key", sort=False)[self.ranked_by].mean()
-        keys = list(order.sort_values(ascending=False, kind="stable").index)
-        return response_panels(self.points, keys, self.outcome, self.subject)
+        return response_panels(self.points, list(self.ranking["key"]), self.outcome, self.subject)
 
     def report(self) -> Page:
         from deckflux.reports.sweep import sweep_report
@@ -140,7 +140,9 @@ class Sweep(Result):
     def to_json(self) -> dict[str, Any]:
         about = {"design": self.design.kind, "agents": self.agents, "keys": self.design.keys}
         about |= {"answer": self.answer, "archetype": self.archetype, "outcome": self.outcome}
-        tables = {name: getattr(self, name) for name in ("summary", "sensitivity", "decks", "points", "failures")}
+        tables = {
+            name: getattr(self, name) for name in ("summary", "ranking", "sensitivity", "decks", "points", "failures")
+        }
         return dict(jsonable(about | tables | {"warnings": self.warnings}))
 
     def _write_files(self, folder: Path) -> None:
@@ -149,7 +151,7 @@ class Sweep(Result):
     @cached_property
     def _settings(self) -> pd.DataFrame:
         table = pd.DataFrame(self.design.points())
-        mixed = {key: table[key].map(str) for key in table if table[key].dtype == object}
+        mixed = {key: table[key].map(str) for key in self.design.keys if table[key].dtype == object}
         return table.assign(**mixed).rename_axis("point").reset_index()
 
     @cached_property
@@ -158,37 +160,43 @@ class Sweep(Result):
         wide = self.points.pivot(index="point", columns="candidate", values=self.outcome)
         return wide.reindex(index=self._settings["point"], columns=self._rows["candidate"].unique())
 
-    def _spread_sentence(self, candidate: str) -> str:
-        values = self._outcomes[candidate].dropna()
-        under = f" under “{candidate}”" if len(self._outcomes.columns) > 1 else ""
-        opening, low, high = f"Across {len(values):,} points{under},", values.min(), values.max()
+    def _spread_sentence(self) -> str:
+        values = self.points[self.outcome].dropna()
+        candidates = f" and {len(self.summary)} candidates" if len(self.summary) > 1 else ""
+        opening = f"Across {self.points['point'].nunique():,} settings{candidates},"
+        low, high = values.min(), values.max()
         if self.outcome != "change":
             return f"{opening} {self.subject} lies between {percent(low)} and {percent(high)}."
         falls, rises = (values < -NO_SPREAD).mean(), (values > NO_SPREAD).mean()
-        verb, part = ("falls", falls) if falls >= rises else ("rises", rises)
-        where = "at every one" if part == 1 else f"at {whole_percent(min(part, 0.99))} of them"
-        return (
-            f"{opening} {self.archetype}’s share {verb} {where}: it changes by {points(low)} to {points(high)} points."
-        )
+        if not (falls or rises):
+            return f"{opening} the events do not change {self.archetype}’s share."
+        verb = "falls" if falls >= rises else "rises"
+        extent = f"it changes by {points(low)} to {points(high)} points"
+        return f"{opening} {self.archetype}’s share {verb} {_how_often(max(falls, rises))}: {extent}."
 
-    def _ranking_sentence(self, candidate: str) -> str:
-        ranking = self.sensitivity[self.sensitivity["candidate"] == candidate].dropna(subset=self.ranked_by)
-        if np.ptp(self._outcomes[candidate].dropna()) <= NO_SPREAD:
-            return "Nothing that was varied changes it."
-        if ranking.empty:
-            return "These points are too few to rank the keys."
-        if len(ranking) == 1:
+    def _ranking_sentence(self) -> str:
+        if (self._outcomes.max() - self._outcomes.min()).max() <= NO_SPREAD:
+            return "Nothing that was varied makes a difference."
+        if len(self.design.keys) == 1:
             return ""
-        first, second = (f"{row['key']} ({whole_percent(row[self.ranked_by])}" for _, row in ranking.head(2).iterrows())
-        margins = ranking[f"{self.ranked_by}_margin"].head(2).fillna(0)
-        if -np.diff(ranking[self.ranked_by].head(2))[0] < np.hypot(*margins):
-            return f"It hangs most on {first} of the variance) and {second}), too close to tell apart."
-        return f"It hangs most on {first} of the variance), then on {second})."
+        top = self.ranking.dropna(subset="part").head(2)
+        if top.empty:
+            return "These settings are too few to rank the keys."
+        (first, second), parts = top["key"], [whole_percent(part) for part in top["part"]]
+        leads = (
+            f"{'On average it' if len(self.summary) > 1 else 'It'} hangs most on {first} ({parts[0]} of the variance)"
+        )
+        if np.ptp(top["part"]) < np.hypot(*top["margin"].fillna(0)):
+            return f"{leads} and {second} ({parts[1]}), too close to tell apart."
+        return f"{leads}, then on {second} ({parts[1]})."
 
     def _order_sentence(self) -> str:
         if len(self.summary) == 1 or self.summary["lowest_at"].isna().all():
             return ""
         end = "highest" if self.outcome == "change" and self.summary["median"].mean() > 0 else "lowest"
         best = self.summary.sort_values(f"{end}_at", ascending=False, kind="stable").iloc[0]
-        part = "every point" if best[f"{end}_at"] == 1 else f"{whole_percent(min(best[f'{end}_at'], 0.99))} of points"
-        return f"“{best['candidate']}” leaves it {end} at {part}."
+        return f"“{best['candidate']}” leaves it {end} {_how_often(best[f'{end}_at'])}."
+
+
+def _how_often(part: float) -> str:
+    return "every time" if part == 1 else f"{whole_percent(min(part, 0.99))} of the time"

@@ -1,0 +1,54 @@
+"""`python -m benchmarks [NAME...]` prints the table of docs/performance.md, and exits 1 if a target is missed."""
+
+import argparse
+import platform
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks import commands, growth, overhead, speed
+from deckflux.execution import usable_cores
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(speed.match, speed.threads, speed.choice, speed.whatif),
+        *(growth.scaling, growth.replicates, growth.million, growth.leaks),
+        *(commands.demo, commands.start, commands.readonly),
+        *(overhead.local, overhead.dask),
+    )
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m benchmarks", description="Measure speed and memory.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"By default, all: {', '.join(BENCHMARKS)}.")
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        parser.error(f"no benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
+    print(f"{_machine()}\n\n| name | work | measured | target | met |\n|---|---|---|---|---|")
+    missed = False
+    with threadpool_limits(1):  # idle BLAS threads spin, which would count as CPU time
+        for name in names:
+            for row in BENCHMARKS[name]():
+                met = "" if row.met is None else "yes" if row.met else "**no**"
+                print(f"| `{name}` | {row.work} | {row.measured} | {row.target} | {met} |", flush=True)
+                missed |= met == "**no**"
+    return int(missed)
+
+
+def _machine() -> str:
+    about = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", about.read_text()) if about.exists() else None
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("Mesa", "numba", "NumPy"))
+    processor = model[1] if model else platform.machine()
+    return (
+        f"{usable_cores()} cores of {processor}, {platform.system()}, Python {platform.python_version()}, {libraries}."
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,57 @@
+"""Whole commands, each in a fresh process."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import deckflux
+from benchmarks.measure import Row, run_python
+
+_REPORT_IMPORTS = """
+import atexit, sys
+from deckflux.cli import main
+atexit.register(lambda: print("\\nloaded:", *(name for name in ("mesa", "matplotlib") if name in sys.modules)))
+main(sys.argv[1:])
+"""
+_SMALL_RUN = "run", "deckflux/scenarios/demo.toml", "--players=100", "--replicates=1", "--set=uncertainty.draws=0"
+
+
+def start() -> Iterator[Row]:
+    for command in ("--help", "odds --copies 2 --turn 4"):
+        runs = [run_python("-c", _REPORT_IMPORTS, *command.split()) for _ in range(2)]
+        loaded = runs[0].out.rpartition("loaded:")[2].split()
+        measured = f"{min(each.seconds for each in runs):.1f} s; loads {' and '.join(loaded) or 'neither'}"
+        yield Row(f"`deckflux {command}`", measured, "neither Mesa nor matplotlib", not loaded)
+
+
+def demo() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [run_python("-m", "deckflux", "demo", folder=Path(folder)) for _ in range(2)]
+    warm = min(runs, key=lambda each: each.seconds)
+    measured = f"{warm.seconds:.1f} s, {warm.megabytes:.0f} MB over all its processes"
+    yield Row("`deckflux demo`, once compiled", measured, "20 s, 1 GB", warm.seconds <= 20 and warm.megabytes <= 1000)
+
+
+def readonly() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        install = _read_only_copy(folder)
+        env = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+        env |= {"XDG_CACHE_HOME": str(folder / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+        files = sorted(install.rglob("*"))
+        cold, warm = (run_python("-m", "deckflux", *_SMALL_RUN, "--out=out", folder=folder, env=env) for _ in range(2))
+        cached = "data saved" in cold.out and "data saved" not in warm.out and "data loaded" in warm.out
+        untouched = files == sorted(install.rglob("*"))
+    measured = f"{cold.seconds:.1f} s the first time, then {warm.seconds:.1f} s"
+    yield Row("A small run from a read-only install", measured, "compiles once", cached and untouched)
+
+
+def _read_only_copy(folder: Path) -> Path:
+    """A file stands where each cache folder would go, since permissions alone do not stop an administrator."""
+    install = folder / "deckflux"
+    shutil.copytree(Path(deckflux.__file__).parent, install, ignore=shutil.ignore_patterns("__pycache__"))
+    for package in install.rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    return install

@@ -1,0 +1,74 @@
+"""Clocks and scales, and the row of the table that each benchmark fills."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+def best_times(
+    *works: Callable[[], object], rounds: int, clock: Callable[[], float] = time.process_time
+) -> list[float]:
+    """The least seconds that each took. They take turns, so that a busy moment does not fall on one of them."""
+    best = [float("inf")] * len(works)
+    for _ in range(rounds):
+        for number, work in enumerate(works):
+            started = clock()
+            work()
+            best[number] = min(best[number], clock() - started)
+    return best
+
+
+@dataclass(frozen=True)
+class Finished:
+    out: str
+    seconds: float
+    megabytes: float  # the peaks of the process and of its children, added up
+
+
+def run_python(*arguments: str, folder: Path = ROOT, env: Mapping[str, str] | None = None) -> Finished:
+    """Run a fresh interpreter, and watch its memory."""
+    peaks: dict[int, float] = {}
+    with tempfile.TemporaryFile("w+") as out:
+        started = time.perf_counter()
+        child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, stdout=out)
+        while child.poll() is None:
+            with suppress(psutil.Error, OSError):
+                for process in [parent := psutil.Process(child.pid), *parent.children(recursive=True)]:
+                    peaks[process.pid] = max(peaks.get(process.pid, 0), _peak_megabytes(process))
+            time.sleep(0.05)
+        seconds = time.perf_counter() - started
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, arguments)
+        out.seek(0)
+        return Finished(out.read(), seconds, sum(peaks.values()))
+
+
+def run_function(function: Callable[..., object], *arguments: int, env: Mapping[str, str] | None = None) -> Finished:
+    """Call a function in a fresh interpreter, which prints what it returns."""
+    source = f"from {function.__module__} import {function.__name__} as call; print(call(*{arguments}))"
+    return run_python("-c", source, env=env)
+
+
+def _peak_megabytes(process: psutil.Process) -> float:
+    """Linux keeps the true peak. Elsewhere the largest sample stands in for it."""
+    status = Path(f"/proc/{process.pid}/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    return float(int(peak[1]) * 1024 if peak else process.memory_info().rss) / 1e6

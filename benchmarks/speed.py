@@ -1,0 +1,111 @@
+"""deckflux against the plain baselines, on the same work. One-thread ratios are of CPU time."""
+
+import random
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.agreement import LEAST_P, same_counts, same_win_rates
+from benchmarks.measure import Row, best_times
+from benchmarks.plain_match import PlainGame
+from benchmarks.plain_model import PlainModel, plain_run
+from benchmarks.workloads import demo_nerf
+from deckflux.analysis.arrays import Ints
+from deckflux.sim.game import Game
+from deckflux.sim.matches import play_matches
+from deckflux.sim.model import MetaModel
+from deckflux.sim.population import Population
+from deckflux.sim.threads import limit_threads
+from deckflux.studies.whatif import run
+
+_ROUNDS = 10
+
+
+def match() -> Iterator[Row]:
+    model = MetaModel(demo_nerf(players=20_000))
+    game, deck = model.world.game, model.population.deck
+    ours, theirs = np.zeros((2, len(game.archetypes), len(game.archetypes)), int)
+    rng, plain_rng = np.random.default_rng(1), random.Random(1)
+    fast, slow = best_times(
+        lambda: np.add(ours, play_matches(game, deck, np.zeros(len(deck)), _ROUNDS, rng).pair_wins, out=ours),
+        lambda: np.add(theirs, plain_round(game, deck.tolist(), plain_rng), out=theirs),
+        rounds=8,
+    )
+    rates = f"{len(deck) / 2 * _ROUNDS / fast / 1e6:.1f}M against {len(deck) / 2 / slow / 1e3:.0f}k matches/s"
+    yield _against_baseline(
+        "A match, one thread, against plain Python", slow * _ROUNDS / fast, 75, rates, same_win_rates(ours, theirs)
+    )
+
+
+def threads() -> Iterator[Row]:
+    model = MetaModel(demo_nerf(players=100_000))
+    wins = {}
+
+    def play(count: int) -> None:
+        with limit_threads(count):
+            columns = model.population.deck, model.population.skill
+            wins[count] = play_matches(model.world.game, *columns, _ROUNDS, np.random.default_rng(1)).wins
+
+    one, two = best_times(lambda: play(1), lambda: play(2), rounds=10, clock=time.perf_counter)
+    same = np.array_equal(wins[1], wins[2])
+    measured = f"{one / two:.2f} ×, {'identical' if same else 'DIFFERENT'} results"
+    yield Row("The same on two threads, against one", measured, "1.7 ×", one / two >= 1.7 and same)
+
+
+def choice() -> Iterator[Row]:
+    plain = PlainModel(demo_nerf(players=100_000), (), seed=1)
+    population, world = with_records(plain), plain.world
+    before, ours = population.deck, []
+
+    def choose() -> None:
+        ours.append(population.stock_choices(world.leaving_chances(), world.pick_chances(), np.uint64(len(ours))))
+
+    plain.choose()
+    theirs = plain.column("deck")
+    fast, slow = best_times(choose, plain.choose, rounds=20)
+    agreement = same_counts(count_moves(before, ours[0]), count_moves(before, theirs))
+    rates = f"{len(before) / fast / 1e6:.0f}M against {len(before) / slow / 1e6:.1f}M players/s"
+    yield _against_baseline("The choice step, 100k players, against per-agent Mesa", slow / fast, 25, rates, agreement)
+
+
+def whatif() -> Iterator[Row]:
+    setup = demo_nerf(players=20_000, periods=12, replicates=1)
+    arms = setup.baseline_events(), *setup.arms().values()
+    results, plain = [], list[PlainModel]()
+    (fast,) = best_times(lambda: results.append(run(setup, jobs=1).table), rounds=3)
+    (slow,) = best_times(lambda: plain.extend(plain_run(setup, arm, seed) for seed, arm in enumerate(arms)), rounds=1)
+    shares = results[0].set_index("archetype").loc[plain[0].world.names, ["baseline_share", "share"]].to_numpy().T
+    players = setup.scenario.players
+    agreement = same_counts(players * shares, players * np.array([model.world.shares for model in plain]))
+    work = "A what-if and its baseline, 20k players, 12 periods, against per-agent Mesa"
+    yield _against_baseline(work, slow / fast, 50, f"{fast:.2f} s against {slow:.0f} s", agreement)
+
+
+def plain_round(game: Game, decks: list[int], rng: random.Random) -> Ints:
+    """Pair the players once; `[winner, loser]`."""
+    plain, wins = PlainGame(game, rng), [[0] * len(game.archetypes) for _ in game.archetypes]
+    rng.shuffle(decks)
+    for one, other in zip(decks[::2], decks[1::2], strict=False):
+        winner, loser = (one, other) if plain.wins(one, other) else (other, one)
+        wins[winner][loser] += 1
+    return np.array(wins)
+
+
+def with_records(plain: PlainModel) -> Population:
+    """Give the agents a record without playing, and return the same players as columns."""
+    for agent, wins in zip(plain.agents, plain.rng.binomial(_ROUNDS, 0.5, len(plain.agents)).tolist(), strict=True):
+        agent.wins, agent.losses = wins, _ROUNDS - wins
+    kinds = {"deck": np.int32, "segment": np.int8, "skill": float, "wins": np.int16, "losses": np.int16}
+    return Population(**{name: plain.column(name).astype(kind) for name, kind in kinds.items()})
+
+
+def count_moves(before: Ints, after: Ints) -> Ints:
+    size = int(before.max()) + 1
+    return np.bincount(before * size + after, minlength=size * size)
+
+
+def _against_baseline(work: str, ratio: float, target: float, rates: str, agreement: float) -> Row:
+    verdict = "results agree" if agreement >= LEAST_P else "RESULTS DIFFER"
+    measured = f"{ratio:.0f} × ({rates}; {verdict}, p = {agreement:.2g})"
+    return Row(work, measured, f"{target} ×", ratio >= target and agreement >= LEAST_P)

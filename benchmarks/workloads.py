@@ -1,0 +1,32 @@
+"""The synthetic scenarios that the benchmarks run."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux import scenarios
+from deckflux.analysis.series import MetaSeries
+from deckflux.sim.prepare import prepare
+from deckflux.sim.scenario import Scenario
+from deckflux.sim.setup import Setup
+
+
+def demo_nerf(**settings: Any) -> Setup:
+    """The demo's meta and deck lists with its first candidate alone, and no draws of other assumptions."""
+    demo = Scenario.load(scenarios.FOLDER / "demo.toml")
+    return prepare(
+        demo.with_settings({"candidates": demo.to_dict()["candidates"][:1], "uncertainty.draws": 0} | settings)
+    )
+
+
+def wide_meta(decks: int, **settings: Any) -> Setup:
+    """Any number of decks with template lists, and a nerf to the most played."""
+    rng, names = np.random.default_rng(1), [f"Deck {number}" for number in range(decks)]
+    shares = pd.DataFrame({"period": 0, "archetype": names, "share": rng.dirichlet([4] * decks), "count": np.nan})
+    matchups = pd.DataFrame(itertools.combinations(names, 2), columns=["archetype", "opponent"])
+    matchups = matchups.assign(period=0, win_rate=rng.uniform(0.35, 0.65, len(matchups)), games=np.nan)
+    nerf = {"kind": "nerf", "top": 1, "win_rate_change": -0.03}
+    meta = {"data": MetaSeries(shares, matchups, synthetic=True), "min_share": 0}
+    return prepare({"meta": meta, "events": [nerf], "uncertainty": {"draws": 0}} | settings)
