@@ -12,6 +12,7 @@ from deckflux.analysis.errors import fold
 from deckflux.analysis.events import event_group
 from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.resampling import affordable_draws, games_counted, thinned
+from deckflux.analysis.series import SeriesEvent
 
 _THINNING_CELLS, _MOST_THINNINGS = 4e6, 20
 _NOISE_DRAWS = 200
@@ -46,9 +47,9 @@ class Side:
 
     def aligned(self, shares: Floats) -> Floats:
         """An array shaped like the panel's shares, as compared periods by common decks."""
-        common = np.zeros((len(self.rows), self.width))
-        np.add.at(common, (slice(None), self.columns), shares[self.rows])
-        return common
+        common = np.zeros((self.width, len(self.rows)))
+        np.add.at(common, self.columns, shares[self.rows].T)
+        return common.T
 
     @cached_property
     def shares(self) -> Floats:
@@ -71,8 +72,7 @@ class Side:
             if event_group(event.kind) == "relabel" and event.period in periods:
                 row = periods.index(event.period)
                 # A period that the change falls inside holds both sets of names, so the next one differs again.
-                inside = isinstance(event.period, str) and (event.date or "")[:10] > event.period[:10]
-                renamed |= {row, row + inside}
+                renamed |= {row, row + 1} if _may_follow_start(event) else {row}
         so_far = np.cumsum([0, *(row in renamed for row in self.panel.rows)])
         return np.asarray(np.diff(so_far[self.rows + 1], prepend=so_far[self.rows[0]]) > 0)
 
@@ -134,13 +134,14 @@ class Alignment:
                 "worst_gap": gaps[worst, np.arange(len(worst))],
             }
         )
-        played = table[(reference + other).any(axis=0)]
+        played = table[table["reference_share"] + table["other_share"] > 0]
         return played.sort_values("error", ascending=False, kind="stable", ignore_index=True)
 
     def _matched_draw(
         self, measure: Measure, decks: Floats, games: Floats, rng: np.random.Generator
     ) -> dict[str, Floats]:
-        shares, measured = [], {}
+        shares = []
+        measured: dict[str, Floats] = {}
         for name, side in (("reference", self.reference), ("other", self.other)):
             draw = thinned(side.panel, measure, side.at_rows(decks), side.at_rows(games), rng)
             shares.append(side.aligned(draw.shares))
@@ -156,6 +157,14 @@ class Alignment:
             "previous_period_distance": has_past * total_variation(reference, reference[positions - 1]),
             **measured,
         }
+
+
+def _may_follow_start(event: SeriesEvent) -> bool:
+    """Whether an event may be later than its period's start. Only its day is known, not its hour."""
+    if not isinstance(event.period, str) or event.date is None:
+        return False
+    day, start = event.date[:10], event.period
+    return day > start[:10] or (day == start[:10] and "T" in start)
 
 
 def _reference_names(reference: Panel, other: Panel) -> list[str]:

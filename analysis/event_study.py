@@ -10,31 +10,37 @@ from deckflux.analysis.events import GROUPS, groups_by_position
 from deckflux.analysis.intervals import HIGH
 from deckflux.analysis.series import SeriesEvent
 
-# Periods followed after the one that an event falls in.
+# Periods followed after an event's first.
 FOLLOWED = 4
 QUIET = "no event"
 _MEASURES = ("entropy", "ais")
 
 
-def event_changes(information: pd.DataFrame, events: Sequence[SeriesEvent]) -> pd.DataFrame:
-    """A row for each event and each period from its own (`periods_after` 0) until the next event, at most 4 later.
+def event_changes(
+    information: pd.DataFrame, events: Sequence[SeriesEvent], period_days: float | None = None
+) -> pd.DataFrame:
+    """A row for each event and each period that follows it, until the next event or `periods_after` 4.
 
-    Changes are from the period before the event. Events of one period count once, as their largest kind. Every period
-    with no event in it or just before it is followed too, as the kind "no event": the yardstick for the others.
+    Changes are from the last period wholly before the event, and `periods_after` 0 is the first period that lies
+    mostly after it. Events of one period count once, as their largest kind. Periods that are not next to an event
+    are followed too, as the kind "no event": the yardstick for the others.
     """
     periods = information["period"].tolist()
     groups = groups_by_position(periods, events)
     values = information[[*_MEASURES, "new_deck_share"]].to_numpy(float)
-    rows = []
-    for start in range(1, len(periods)):
-        if start not in groups and start - 1 in groups:
+    rows, quiet_from = [], 0
+    for start, period in enumerate(periods):
+        own = [event for event in events if event.period == period]
+        next_event = min([len(periods), *(position for position in groups if position > start)])
+        late = bool(own) and all(_is_late(event, period_days) for event in own)
+        first = min(start + late, next_event - 1)
+        quiet_from = first + 2 if own else quiet_from
+        if start == 0 or (not own and start < quiet_from):
             continue
-        label = _labels(event for event in events if event.period == periods[start])
-        end = min([start + FOLLOWED + 1, len(periods), *(position for position in groups if position > start)])
-        for row in range(start, end):
+        for row in range(first, min(first + FOLLOWED + 1, next_event)):
             (entropy, ais, new), (past_entropy, past_ais, _) = values[row], values[start - 1]
             measured = past_entropy, entropy, entropy - past_entropy, past_ais, ais, ais - past_ais, new
-            rows.append((periods[start], groups.get(start, QUIET), label, row - start, *measured))
+            rows.append((period, groups.get(start, QUIET), _labels(own), row - first, *measured))
     measures = [f"{name}{part}" for name in _MEASURES for part in ("_before", "", "_change")]
     return pd.DataFrame(rows, columns=["period", "kind", "label", "periods_after", *measures, "new_deck_share"])
 
@@ -55,3 +61,10 @@ def event_study(changes: pd.DataFrame) -> pd.DataFrame:
 
 def _labels(events: Iterable[SeriesEvent]) -> str:
     return "; ".join(dict.fromkeys(event.label or event.kind for event in events))
+
+
+def _is_late(event: SeriesEvent, period_days: float | None) -> bool:
+    """Whether more than half of the event's period came before it."""
+    if not (period_days and event.date and isinstance(event.period, str)):
+        return False
+    return (pd.Timestamp(event.date[:10]) - pd.Timestamp(event.period[:10])).days > period_days / 2

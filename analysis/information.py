@@ -79,8 +79,8 @@ class Measure:
                 raise InputError(f"the {kernel} response's exponent must be a number above 0, not {shape:g}")
         if not 0 < self.char < math.inf:
             raise InputError(f"char must be a number above 0 (1 ignores classes), not {self.char:g}")
-        if self.history < 1:
-            raise InputError(f"history must be 1 period or more, not {self.history}")
+        if not isinstance(self.history, int | np.integer) or self.history < 1:
+            raise InputError(f"history must be a whole number of periods, 1 or more, not {self.history}")
 
     def log_weights(self, shares: Floats, win_rates: Floats, classes: Sequence[str]) -> Floats:
         return log_kernel(shares, win_rates, classes, self.frequency_response, self.win_rate_response, self.char)

@@ -70,7 +70,7 @@ def bootstrap_intervals(panel: Panel, measure: Measure, resamples: int, rng: np.
         draws = (_measure_redrawn(panel, measure, redraw) for _ in range(resamples))
         spread = np.std([measures(draw.entropy, draw.ais) for draw in draws], axis=0, ddof=1)
         reach[:, counted] = STANDARD_ERRORS * spread[:, counted]
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, estimate, half in zip(("entropy", "ais", "explainability"), estimates, reach, strict=True):
         columns |= {f"{name}_low": np.maximum(estimate - half, 0.0), f"{name}_high": estimate + half}
     return pd.DataFrame(columns)

@@ -111,7 +111,7 @@ def plot_lifetimes(panel: Panel) -> Figure:
 @styled
 def plot_deck_ais(panel: Panel, deck_ais: Floats) -> Figure:
     """Deck-AIS, with decks in alphabetical order within their class (the paper's Figure 11)."""
-    names, classes = panel.archetypes, panel.series.classes
+    names, classes = list(panel.archetypes), panel.series.classes
     columns = sorted(prominent_decks(panel, MOST_ROWS), key=lambda c: (classes.get(names[c], ""), names[c].casefold()))
     return _heat_map(panel, deck_ais, np.array(columns), "deck-AIS (bits)")
 

@@ -15,8 +15,8 @@ from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, PALETTE
 from deckflux.analysis.plots.timeline import draw_band, draw_line, draw_timeline, legend_above, percent_axis
 from deckflux.analysis.series import Period, SeriesEvent
 
-_RESPONSE_COLOURS = dict(zip(RESPONSES[::-1], PALETTE, strict=False))
-_KIND_COLOURS = {**dict(zip(GROUPS, PALETTE, strict=False)), QUIET: MUTED}
+RESPONSE_COLOURS = dict(zip(RESPONSES[::-1], PALETTE, strict=False))
+_KIND_COLOURS = dict(zip((QUIET, *GROUPS), (MUTED, *PALETTE), strict=False))
 
 
 def stacked_panels(heights: Sequence[float]) -> tuple[Figure, list[Axes]]:
@@ -52,7 +52,7 @@ def plot_responses() -> Figure:
     figure = new_figure(2.8)
     frequency, win_rate = figure.subplots(1, 2)
     steps = np.linspace(-1, 1, 201) ** 3  # dense near 0, where the roots are steep
-    for response, colour in _RESPONSE_COLOURS.items():
+    for response, colour in RESPONSE_COLOURS.items():
         frequency.plot(0.27 * steps, np.exp(log_frequency_response(0.27 * steps, response)), color=colour)
         weights = np.exp(log_win_rate_response(steps / 2, response))
         win_rate.plot(0.5 + steps / 2, weights, color=colour, label=response)
@@ -71,7 +71,7 @@ def plot_response_ais(responses: pd.DataFrame, events: Sequence[SeriesEvent]) ->
     kernels = responses.groupby("kernel", sort=False)
     figure, panels = stacked_panels([1.9] * kernels.ngroups)
     for axes, (kernel, rows) in zip(panels, kernels, strict=True):
-        for response, colour in _RESPONSE_COLOURS.items():
+        for response, colour in RESPONSE_COLOURS.items():
             draw_line(axes, rows["ais"][rows["response"] == response], colour, response if axes is panels[0] else "")
         axes.set(title=str(kernel).capitalize(), ylabel="AIS (bits)", ylim=(0, None))
     finish_panels(panels, responses["period"].unique().tolist(), events)

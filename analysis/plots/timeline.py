@@ -1,6 +1,7 @@
 """A period axis and the paper's event lines, for any Axes. Period number n of a series is drawn at x = n."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +14,12 @@ from deckflux.analysis.events import EventGroup, groups_by_position
 from deckflux.analysis.plots.style import MUTED
 from deckflux.analysis.series import Period, SeriesEvent
 
-_LINE_STYLES: dict[EventGroup, str] = {"rotation": "-", "expansion": "-.", "patch": ":", "relabel": "--"}
+_LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
+    "rotation": "-",
+    "expansion": "-.",
+    "patch": ":",
+    "relabel": "--",
+}
 EVENT_LINES_NOTE = "Vertical lines: solid for a rotation, dash-dot for an expansion, dotted for a patch."
 
 

@@ -142,7 +142,7 @@ def _storage(page: Page, analysis: "Analysis") -> None:
     page.warning(
         "AIS is not a goodness of fit: it grows with the steepness of the response and with the history, whatever"
         f" players do. Of {counted(periods['ais'].count(), 'period')}, it is above the 80% range of shuffled shares in"
-        f" {above.sum()} and below it in {below.sum()}. New decks score 0, so it must fall when they arrive."
+        f" {above.sum()} and below it in {below.sum()}. New decks score 0, so their arrival pulls it down."
     )
     caption = "Explainability (the paper's Figure 10) and its null, with 80% bands, over the share of new decks."
     page.figure(measures.plot_explainability(periods, events), caption)
@@ -176,7 +176,7 @@ def _events(page: Page, analysis: "Analysis") -> None:
     page.figure(
         measures.plot_event_study(analysis.event_study),
         "Mean change since the period before, until the next event, with 80% intervals across events (counted in"
-        " brackets). Period 0 is the one that the event falls in, so it may hold play from before it.",
+        " brackets). Period 0 is the first that lies mostly after the event.",
     )
     columns = ["period", "kind", "label", "entropy_before", "entropy_change", "ais_before", "ais_change"]
     page.table(changes.loc[changes["periods_after"] == 0, [*columns, "new_deck_share"]], formats=FORMATS)

@@ -43,32 +43,38 @@ def main_tiers(analysis: "Analysis") -> pd.DataFrame:
 
 
 def analysis_answer(analysis: "Analysis") -> str:
-    tiers, periods = analysis.tiers, analysis.periods
-    popular, best = tiers.iloc[int(tiers["share"].argmax())], tiers.iloc[0]
-    when = f"In period {analysis.period}, " if len(periods) > 1 else ""
-    if len(tiers) == 1:
-        return f"{when}{popular['archetype']} is the only deck played."
-    finding = f"{when}{popular['archetype']} is the most played deck ({percent(popular['share'])})"
-    if not pd.isna(best["tier"]):
-        who = "also" if best["archetype"] == popular["archetype"] else best["archetype"]
-        finding += f" and {who} wins most ({percent(best['win_rate'])}{_doubt(tiers)})"
-    effective = periods["effective_decks"].iloc[analysis.panel.periods.index(analysis.period)]
-    finding += f"; the field is as varied as {effective:.1f} equally played decks."
-    if periods["explainability"].isna().all():
-        return finding
+    periods = analysis.periods
+    finding = _standing(analysis.tiers, periods["effective_decks"][analysis.panel.periods.index(analysis.period)])
+    answer = f"Period {analysis.period}: {finding}" if len(periods) > 1 else finding
     measured = periods.dropna(subset="explainability")
+    if measured.empty:
+        return answer
     explained, null = measured["explainability"].median(), (measured["null_ais"] / measured["entropy"]).median()
     return (
-        f"{finding} By the paper's measure the past explains {whole_percent(explained)} of deck choice in the median"
+        f"{answer} By the paper's measure the past explains {whole_percent(explained)} of deck choice in the median"
         f" period; shuffled shares score {whole_percent(null)}."
     )
+
+
+def _standing(tiers: pd.DataFrame, effective_decks: float) -> str:
+    popular, best = tiers.iloc[int(tiers["share"].argmax())], tiers.iloc[0]
+    if len(tiers) == 1:
+        return f"{popular['archetype']} is the only deck played."
+    wins = "" if pd.isna(best["tier"]) else f"wins most ({percent(best['win_rate'])}{_doubt(tiers)})"
+    if np.ptp(tiers["share"].to_numpy()) < 1e-9:  # as when a matchup table comes without shares
+        field = f"an even field of {len(tiers)} decks"
+        return f"{best['archetype']} {wins} against {field}." if wins else f"The meta is {field}."
+    finding = f"{popular['archetype']} is the most played deck ({percent(popular['share'])})"
+    if wins:
+        finding += f" and {'also' if best['archetype'] == popular['archetype'] else best['archetype']} {wins}"
+    return f"{finding}; the field is as varied as {effective_decks:.1f} equally played decks."
 
 
 def _doubt(tiers: pd.DataFrame) -> str:
     """How many tiered decks the first one does not beat by the 80% interval of the difference."""
     ranked = tiers.dropna(subset="tier")
     rates, reach = ranked["win_rate"].to_numpy(float), (ranked["high"] - ranked["low"]).to_numpy(float) / 2
-    close = int(np.count_nonzero(rates[0] - rates[1:] < np.hypot(reach[0], reach[1:])))
+    close = int(np.count_nonzero(rates[0] - rates[1:] < np.fmax(np.hypot(reach[0], reach[1:]), 1e-9)))
     return f", but too close to call against {counted(close, 'other deck')}" if close else ""
 
 
@@ -103,7 +109,7 @@ def panel_notes(panel: Panel) -> list[str]:
     shares = panel.series.shares
     unclassified = [name for name in panel.series.archetypes if is_unclassified(name)]
     left_out = shares["share"][shares["archetype"].isin(unclassified)].sum() / shares["share"].sum()
-    amount = f"{percent(left_out)} of play" if left_out else "none here"
+    amount = f"{percent(left_out)} of the mean period's play" if left_out else "none here"
     notes = [f'"Unknown" and "Other" are not archetypes: they are left out ({amount}) and the other shares rescaled.']
     seen = [snapshot for snapshot in panel.snapshots.values() if has_matchups(snapshot)]
     if not seen:

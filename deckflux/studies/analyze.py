@@ -80,7 +80,7 @@ class Analysis(Result):
     @cached_property
     def events(self) -> pd.DataFrame:
         """Entropy and AIS before and after each event."""
-        return event_changes(self.periods, self.series.events)
+        return event_changes(self.periods, self.series.events, self.series.period_days)
 
     @cached_property
     def event_study(self) -> pd.DataFrame:

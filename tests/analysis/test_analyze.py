@@ -35,7 +35,7 @@ def test_json_loads_no_plotting_library(folder):
 
 def test_the_terminal_gives_the_answer_and_what_is_left_out(cli, folder):
     out = cli("analyze", folder, "--period", "1").out
-    assert out.startswith("In period 1, A is the most played deck (40.0%) and also wins most (54.0%)")
+    assert out.startswith("Period 1: A is the most played deck (40.0%) and also wins most (54.0%)")
     assert '"Unknown" and "Other" are not archetypes' in out
     assert "no smoothing" in out
 
@@ -58,6 +58,11 @@ def test_bad_options_exit_with_2(cli, folder, option, value, message):
 @pytest.mark.parametrize(("games", "doubted"), [(10, True), (100_000, False)])
 def test_the_answer_doubts_a_lead_that_rests_on_few_games(games, doubted):
     assert ("too close to call" in analyze(reference_series(games=games), period=1).answer) is doubted
+
+
+def test_equal_shares_name_no_most_played_deck():
+    answer = analyze(make_series({1: {"A": 1, "B": 1}}, {("A", "B"): 0.3})).answer
+    assert answer == "B wins most (60.0%) against an even field of 2 decks."
 
 
 def test_local_and_deck_tables_add_up_to_ais():

@@ -57,10 +57,18 @@ def test_a_relabel_is_masked_and_nothing_changes_starts_again():
     assert result.decks["error"].max() == 0
 
 
-@pytest.mark.parametrize(("date", "masked"), [("2024-01-08", [1]), ("2024-01-10", [1, 2])])
-def test_a_relabel_inside_a_period_masks_the_next_one_too(date, masked):
-    weeks = {f"2024-01-{day:02}": {"A": 1} for day in (1, 8, 15, 22)}
-    series = make_series(weeks, events=(SeriesEvent("2024-01-08", "relabel", date=date),))
+@pytest.mark.parametrize(
+    ("hour", "date", "masked"),
+    [
+        ("", "2024-01-08", [1]),
+        ("", "2024-01-10", [1, 2]),
+        ("T01:00:00", "2024-01-08", [1, 2]),
+        ("T01:00:00", "2024-01-07", [1]),
+    ],
+)
+def test_a_relabel_inside_a_period_masks_the_next_one_too(hour, date, masked):
+    weeks = {f"2024-01-{day:02}{hour}": {"A": 1} for day in (1, 8, 15, 22)}
+    series = make_series(weeks, events=(SeriesEvent(f"2024-01-08{hour}", "relabel", date=date),))
     assert np.flatnonzero(compare(series, series).periods["masked"]).tolist() == masked
 
 

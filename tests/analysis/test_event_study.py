@@ -20,6 +20,14 @@ def test_an_event_is_followed_from_the_period_before_it_until_the_next_event():
     assert changes.loc[changes["kind"] == "no event", "period"].unique().tolist() == [1, 4, 5]
 
 
+@pytest.mark.parametrize(("date", "changes"), [("2024-01-11", [0, 1]), ("2024-01-12", [1])])
+def test_a_period_that_is_mostly_before_its_event_is_skipped(date, changes):
+    weeks = TABLE[:3].assign(period=["2024-01-01", "2024-01-08", "2024-01-15"])
+    found = event_changes(weeks, [SeriesEvent("2024-01-08", "nerf", date=date)], period_days=7)
+    assert found["entropy_change"].tolist() == changes
+    assert found["periods_after"][0] == 0
+
+
 def test_means_have_students_interval_and_a_lone_event_has_none():
     study = event_study(event_changes(TABLE, EVENTS)).set_index(["kind", "periods_after"])
     interval = stats.ttest_1samp([1, 2], 0).confidence_interval(0.8)
