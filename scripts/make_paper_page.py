@@ -1,0 +1,217 @@
+"""Remake the tables of docs/paper.md and its figures: `python scripts/make_paper_page.py data/`."""
+
+import argparse
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+from deckflux import scenarios
+from deckflux.analysis.ais_tables import KERNELS
+from deckflux.analysis.event_study import QUIET
+from deckflux.analysis.events import GROUPS
+from deckflux.analysis.information import Measure, information_table
+from deckflux.analysis.load import load
+from deckflux.analysis.plots.measures import RESPONSE_COLOURS
+from deckflux.analysis.plots.style import GAIN, INK, LOSS, new_figure, save_png, styled
+from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis
+from deckflux.analysis.series import MetaSeries
+from deckflux.reports.numbers import percent, whole_percent
+from deckflux.sim.model import MetaModel
+from deckflux.sim.scenario import Scenario
+from deckflux.studies.analyze import Analysis, analyze
+from deckflux.studies.compare import compare
+
+DOCS = Path(__file__).parents[1] / "docs"
+SIMULATED = "Simulated"
+Analyses = Mapping[str, Analysis]
+Rows = Iterator[dict[str, object]]
+
+
+def real_series(data: Path) -> dict[str, MetaSeries]:
+    hsreplay = data / "hsreplay"
+    magic: dict[str, Any] = {"exclude_from_shares": "source=MTGO"}
+    return {
+        "HSReplay": load([hsreplay / "matchups", hsreplay / "archetypes"], events=hsreplay / "events.csv"),
+        "Collect-o-Bot": load(data / "collectobot", period_length="7d", start="2016-07-06"),
+        "Pocket": load(data / "pocket", period_length="7d", exclude="share_decks_with_ex<0.1"),
+        "Modern": load(data / "magic" / "modern", period_length="28d", **magic),
+        "Pauper": load(data / "magic" / "pauper", period_length="14d", **magic),
+    }
+
+
+def simulate(scenario: Scenario) -> MetaSeries:
+    model = MetaModel(scenario)
+    model.run_model()
+    return model.series()
+
+
+def signed(value: float) -> str:
+    return "–" if pd.isna(value) else f"{round(value, 2) + 0.0:+.2f}".replace("-", "−").replace("+0.00", "0.00")
+
+
+def out_of(holds: "pd.Series[bool]") -> str:
+    return f"{holds.sum()} of {len(holds)}"
+
+
+def explained_rows(analyses: Analyses) -> Rows:
+    for name, analysis in analyses.items():
+        periods = analysis.periods.dropna(subset="ais")
+        raw = information_table(analysis.series, prior_games=0)
+        yield {
+            "series": name,
+            "explained": whole_percent(periods["explainability"].median()),
+            "with raw matchups": whole_percent(raw["explainability"].median()),
+            "with shuffled shares": whole_percent((periods["null_ais"] / periods["entropy"]).median()),
+            "periods above the shuffled 80% range": out_of(periods["ais"] > periods["null_ais_high"]),
+        }
+
+
+def response_rows(analyses: Analyses) -> Rows:
+    for name, analysis in analyses.items():
+        ais = analysis.responses.pivot_table("ais", ["kernel", "period"], "response")
+        highest = (ais.idxmax(axis=1) == "quartic").groupby("period").all()
+        better_alone = ais.drop(index="combined").groupby("period").max()
+        gain = (pd.DataFrame(ais.xs("combined")) / better_alone).median()
+        steeper = analysis.panel.ais(Measure(1 / 16, 1 / 16)) / analysis.periods["ais"]
+        yield {
+            "series": name,
+            "periods with quartic highest in all three": out_of(highest),
+            "16th root ÷ quartic": f"{steeper.median():.2f}",
+            **{f"combined ÷ better alone, {shape}": f"{gain[shape]:.2f}" for shape in ("quartic", "sqrt", "linear")},
+        }
+
+
+def _by_kind(analyses: Analyses) -> Iterator[tuple[dict[str, object], pd.DataFrame, pd.DataFrame]]:
+    """For each series and kind of event: a row's first cells, and each event's first and last followed period."""
+    for name, analysis in analyses.items():
+        for kind in (*GROUPS[:3], QUIET):
+            rows = analysis.events[analysis.events["kind"] == kind].set_index("period")
+            if len(rows):
+                later = rows[rows["periods_after"] >= 2].groupby("period").tail(1)
+                yield {"series": name, "event": kind}, rows[rows["periods_after"] == 0], later
+
+
+def entropy_rows(analyses: Analyses) -> Rows:
+    for cells, first, later in _by_kind(analyses):
+        decay = (later["entropy"] - first["entropy"]).dropna()
+        yield cells | {
+            "first change": signed(first["entropy_change"].mean()),
+            "rises": out_of(first["entropy_change"] > 0),
+            "change from then on": signed(decay.mean()),
+            "falls": out_of(decay < 0),
+        }
+
+
+def ais_rows(analyses: Analyses) -> Rows:
+    for cells, first, _ in _by_kind(analyses):
+        known = first.dropna(subset="ais_change")
+        yield cells | {
+            "AIS change": signed(known["ais_change"].mean()),
+            "falls": out_of(known["ais_change"] < 0),
+            "new decks' share": whole_percent(known["new_deck_share"].mean()),
+            "AIS lost to new decks": signed((known["ais"] - known["ais"] / (1 - known["new_deck_share"])).mean()),
+        }
+
+
+def sequence_rows(analyses: Analyses) -> Rows:
+    for name, analysis in analyses.items():
+        if len(analysis.sequences):
+            storage, transfer = analysis.sequences.to_dict("records")
+            yield {
+                "series": name,
+                "steps": f"{storage['steps']:,}",
+                "the paper's AIS": f"{analysis.periods['ais'].median():.2f}",
+                "measured AIS": f"{storage['bits']:.2f}",
+                "explained": whole_percent(storage["explained"]),
+                "transfer entropy": f"{transfer['bits']:.3f}",
+                "its p-value": f"{transfer['p_value']:.2f}",
+            }
+
+
+def replay_rows(real: Mapping[str, MetaSeries]) -> Rows:
+    for name, series in real.items():
+        if series.period_days:
+            result = compare(series, simulate(Scenario.from_dict({"meta": {"data": series, "replay": True}})))
+            summary, means = result.summary, result.periods.mean(numeric_only=True)
+            yield {
+                "series": name,
+                "replay": percent(summary["distance"]),
+                "nothing changes": percent(summary["no_change_distance"]),
+                "previous period": percent(summary["previous_period_distance"]),
+                "noise floor": percent(summary["noise_floor"]),
+                "entropy, real / replay": f"{means['reference_entropy']:.2f} / {means['other_entropy']:.2f}",
+                "AIS, real / replay": f"{means['reference_ais']:.2f} / {means['other_ais']:.2f}",
+            }
+
+
+@styled
+def timelines(analyses: Analyses, lines: Mapping[str, str], fractions: bool = False) -> Figure:
+    """A panel for each series, with these expressions of its periods table by label."""
+    figure = new_figure(5.4)
+    handles: dict[str, Artist] = {}
+    for axes, (name, analysis) in zip(figure.subplots(3, 2).flat, analyses.items(), strict=True):
+        for (label, expression), colour in zip(lines.items(), (GAIN, LOSS) if fractions else (INK,), strict=True):
+            draw_line(axes, pd.Series(analysis.periods.eval(expression)), colour, label)
+        events = draw_timeline(axes, analysis.panel.periods, analysis.series.events)
+        handles |= {str(handle.get_label()): handle for handle in [*axes.get_legend_handles_labels()[0], *events]}
+        axes.set_title(name)
+        axes.tick_params(labelsize=8)
+        if fractions:
+            axes.set_ylim(0, max(axes.get_ylim()[1], 0.3))
+            percent_axis(axes.yaxis)
+    figure.legend(list(handles.values()), list(handles), loc="outside upper right", ncols=len(handles))
+    return figure
+
+
+@styled
+def response_bars(analyses: Analyses) -> Figure:
+    figure = new_figure(2.8)
+    for axes, kernel in zip(figure.subplots(1, 3, sharex=True, sharey=True), KERNELS, strict=True):
+        for place, (response, colour) in enumerate(RESPONSE_COLOURS.items()):
+            tables = (analysis.responses.groupby(["kernel", "response"])["ais"] for analysis in analyses.values())
+            medians = [table.median()[kernel, response] for table in tables]
+            rows = [row + 0.2 * place - 0.3 for row in range(len(analyses))]
+            axes.barh(rows, medians, 0.2, color=colour, label=response)
+        axes.set(title=kernel.capitalize(), xlabel="median AIS (bits)", ylim=(len(analyses) - 0.5, -0.5))
+        axes.set_yticks(range(len(analyses)), list(analyses))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=4)
+    return figure
+
+
+def with_table(page: str, name: str, rows: Rows) -> str:
+    """The page with the table after the comment `<!-- table: NAME -->` replaced."""
+    records = list(rows)
+    lines = [list(records[0]), ["---"] * len(records[0]), *(list(map(str, record.values())) for record in records)]
+    table = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    page, found = re.subn(rf"(<!-- table: {name} -->\n\n)(\|.*\n)*", lambda match: match[1] + table, page)
+    if found != 1:
+        raise ValueError(f"docs/paper.md should mark the table {name!r} once")
+    return page
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds hsreplay, collectobot, pocket and magic")
+    real = real_series(parser.parse_args().data)
+    simulated = simulate(Scenario.load(scenarios.FOLDER / "three-years.toml"))
+    analyses = {name: analyze(series, resamples=0) for name, series in {**real, SIMULATED: simulated}.items()}
+
+    page = (DOCS / "paper.md").read_text("utf-8")
+    for rows in (explained_rows, response_rows, entropy_rows, ais_rows, sequence_rows):
+        page = with_table(page, rows.__name__.removesuffix("_rows"), rows(analyses))
+    (DOCS / "paper.md").write_text(with_table(page, "replay", replay_rows(real)), "utf-8")
+
+    explained = {"AIS / entropy": "explainability", "shuffled shares": "null_ais / entropy"}
+    (DOCS / "figures").mkdir(exist_ok=True)
+    save_png(timelines(analyses, explained, fractions=True), DOCS / "figures" / "paper-explained.png")
+    save_png(timelines(analyses, {"entropy (bits)": "entropy"}), DOCS / "figures" / "paper-entropy.png")
+    save_png(response_bars(analyses), DOCS / "figures" / "paper-responses.png")
+
+
+if __name__ == "__main__":
+    main()
