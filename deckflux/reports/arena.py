@@ -76,7 +76,7 @@ def model_warnings(study: "CardStudy") -> list[str]:
     if study.logs.evidence == "played":
         warnings.append(
             "These logs list cards played, not drawn. Only the first turns count, with mana spent held equal, so an "
-            "effect is an association, and cards too dear to play by then are missing."
+            "effect is an association, finishers are underrated, and cards too dear to play by then are missing."
         )
     return warnings
 

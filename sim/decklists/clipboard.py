@@ -10,7 +10,7 @@ from deckflux.sim.decklists.card_file import CardFile
 from deckflux.sim.decklists.draft import MOST_COPIES, MOST_MANA, Draft, Line, check_whole, parse_number, parse_style
 
 _CARD = re.compile(r"(?P<indent>#?\s*)(?P<copies>\d{1,9})\s*[x×]\s*\(\s*(?P<cost>\d{1,9})\s*\)\s*(?P<name>.+)", re.I)
-_CARD_LIKE = re.compile(r"#?\s*\d+\s*[x×]\W", re.I)
+_CARD_LIKE = re.compile(r"#?\s*\d+\s*[x×]\W|.*\d[x×] \(\d+\)", re.I)
 _CODE = re.compile(r"(?:(?P<label>[^#].*?)[\s:,;]+)?(?P<code>AAE[A-Za-z0-9+/]{9,}={0,2})")
 _HEADER = re.compile(r"#\s*(archetype|class|style|weight|key[ _]bonus|key)\s*:\s*(.*)", re.I)
 _TITLE = re.compile(r"###\s*([^#].*)")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from deckflux.analysis.errors import InputError, fold, unknown
+from deckflux.analysis.readers.values import clean
 from deckflux.sim.cards import Card, DeckList
 from deckflux.sim.decklists.card_file import CardFile
 from deckflux.sim.decklists.draft import Draft, Line
@@ -19,7 +20,7 @@ def merge(drafts: Sequence[Draft], card_file: CardFile | None) -> list[DeckList]
     for draft in drafts:
         if not any(line.copies for line in draft.lines):
             raise InputError(f"the list of {draft.archetype!r} has no cards", draft.file, draft.place)
-        archetypes.setdefault(fold(draft.archetype), _tidy(draft.archetype))
+        archetypes.setdefault(fold(draft.archetype), clean(draft.archetype))
         for line in draft.lines:
             mentions.setdefault(fold(line.name), []).append((draft.file, line))
     cards = {name: _card(seen, card_file) for name, seen in mentions.items()}
@@ -29,10 +30,6 @@ def merge(drafts: Sequence[Draft], card_file: CardFile | None) -> list[DeckList]
         if deck.archetype not in played:
             raise InputError(f"every list of {deck.archetype!r} has weight 0", deck.source)
     return _numbered(lists)
-
-
-def _tidy(name: str) -> str:
-    return " ".join(name.split())
 
 
 def _card(seen: _Mentions, card_file: CardFile | None) -> Card:
@@ -45,7 +42,7 @@ def _card(seen: _Mentions, card_file: CardFile | None) -> Card:
         if card_file:
             cause = unknown("card", first.name, [known.card.name for known in card_file.by_name.values()])
         raise InputError(cause, file, first.place)
-    card = entry.card if entry else Card(_tidy(first.name), stated["cost"])
+    card = entry.card if entry else Card(clean(first.name), stated["cost"])
     # A reprint is in several sets, so lists may differ here.
     card_set = next((line.card_set for _, line in seen if line.card_set), card.card_set)
     return replace(card, card_set=card_set, **stated)
@@ -67,8 +64,8 @@ def _deck_list(draft: Draft, archetype: str, cards: dict[str, Card]) -> DeckList
     return DeckList(
         archetype,
         tuple(replace(cards[name], key=name in keys) for name in names),
-        name=_tidy(draft.name),
-        deck_class=_tidy(draft.deck_class),
+        name=clean(draft.name),
+        deck_class=clean(draft.deck_class),
         weight=DeckList.weight if draft.weight is None else draft.weight,
         style=draft.style,
         key_bonus=DeckList.key_bonus if draft.key_bonus is None else draft.key_bonus,

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -142,6 +143,11 @@ def test_stated_powers_and_changes(read, tmp_path):
     changed = powers(read, tmp_path, "card,power_change\nImp,-50\nStudy,1.5\n")
     assert changed["Study"] == 3 + 1 + 1.5
     assert changed["Imp"] > 0.5  # still worth its mana
+
+
+def test_the_stored_sample_of_fitted_powers_still_reads(read, tmp_path):
+    sample = Path(__file__).parents[1] / "samples" / "format-1" / "powers.csv"
+    assert powers(read, tmp_path, sample.read_text()) == {"Imp": 2.75, "Study": 2.5, "Zed, the Last": None}
 
 
 def test_drawn_win_rates_are_set_against_the_deck_and_shrunk(read, tmp_path):

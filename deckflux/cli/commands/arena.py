@@ -33,7 +33,7 @@ def arena_command(
     cut_turn: Annotated[int, typer.Option("--cut-turn", help="In logs of cards played, the last turn counted.")] = 6,
     synthetic: Annotated[bool, typer.Option("--synthetic", help="Try it on an invented format.")] = False,
     games: Annotated[
-        int | None, typer.Option("--games", help="Games of the invented format. Default: 200,000.")
+        int | None, typer.Option("--games", help="Games of the invented format. Default: 300,000.")
     ] = None,
     seed: Seed = None,
     as_json: AsJson = False,

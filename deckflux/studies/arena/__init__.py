@@ -17,7 +17,7 @@ from deckflux.studies.arena.synthetic import synthetic_format
 
 __all__ = ["ArenaBalance", "CardPowers", "arena", "card_powers"]
 
-_SYNTHETIC_GAMES, _LEAST_GAMES, _MOST_GAMES = 200_000, 1_000, 1_000_000
+_SYNTHETIC_GAMES, _LEAST_GAMES, _MOST_GAMES = 300_000, 1_000, 1_000_000
 
 
 def arena(

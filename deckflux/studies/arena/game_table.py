@@ -35,14 +35,11 @@ def table_games(table: Table) -> Iterator[Game | str]:
     """Each game, or the reason why it is left out."""
     results = table.names("result").map(fold).astype(object).map(_RESULTS)
     table.refuse(results.isna(), "{} is not a result; write win, loss or draw", "result")
-    seats: object = None
-    if "second" in table or "first" in table:
-        seats = read_flags(table, "second") if "second" in table else ~read_flags(table, "first")
     games = pd.DataFrame(
         {
             "player": table.names("player") if "player" in table else "",
             "result": results,
-            "second": seats,
+            "second": _went_second(table),
             "class": table.names("class"),
             "opponent": table.names("opponent"),
             "cards": _split(table, "cards") if "cards" in table else table.names("card").astype(object),
@@ -57,7 +54,13 @@ def table_games(table: Table) -> Iterator[Game | str]:
         games = games[~side.duplicated()].assign(cards=games["cards"].groupby(side).agg(tuple).to_numpy())
     for player, result, second, own, opponent, cards, opponent_cards in games.itertuples(index=False):
         game = Game(player, result == 1, second, Side(own, cards), Side(opponent, opponent_cards))
-        yield "drawn" if result == 0.5 else game
+        yield "tied" if result == 0.5 else game
+
+
+def _went_second(table: Table) -> pd.Series:
+    """None where the table does not say."""
+    role = "second" if "second" in table else "first"
+    return (read_flags(table, role) == (role == "second")).astype(object).where(table.text(role) != "", None)
 
 
 def _split(table: Table, role: str) -> pd.Series:

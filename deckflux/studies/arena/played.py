@@ -32,7 +32,7 @@ class PlayedGames:
     def game(self, raw: Mapping[str, Any]) -> Game | str:
         """The game, or the reason why it is left out."""
         if raw["result"] not in ("win", "loss"):
-            return "drawn"
+            return "tied"
         plays = raw.get("card_history") or []
         self.names |= dict.fromkeys(play["card"]["name"] for play in plays if self._collectible(play["card"]))
         if not any(play["turn"] > self.cut_turn for play in plays):

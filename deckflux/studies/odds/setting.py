@@ -30,7 +30,7 @@ class Setting:
         if self.hand == 0:
             return "none, as there is no opening hand"
         if self.keep_cost is None:
-            return "full: replace every card that is not wanted" if self.mulligan else "keep the opening hand"
+            return "full, replacing every card that is not wanted" if self.mulligan else "keep the opening hand"
         return f"replace cards that cost more than {self.keep_cost}" + (", unless wanted" if self.mulligan else "")
 
     def describe(self, deck_size: int) -> list[str]:
