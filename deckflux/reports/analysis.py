@@ -195,7 +195,8 @@ def _sequences(page: Page, analysis: "Analysis") -> None:
     page.table(analysis.sequences, "sequences", FORMATS)
     page.note(
         f"Bits are the plug-in estimate less the mean of {SURROGATES} surrogates, shuffled within each period, which"
-        " errs on the low side when the effect is strong. Explained is bits over the most it could be."
+        " errs on the low side when the effect is strong. Explained is bits over the most it could be. In a game log"
+        " a spell ends at every switch, so most steps are switches and the values are lower than for tournaments."
     )
 
 
