@@ -1,11 +1,11 @@
 """What a run assumes, and plausible other assumptions, from which its intervals come."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 from scipy.special import expit, ndtri
 
 from deckflux.analysis.arrays import Floats
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 _Z80 = float(ndtri(0.9))
 
+# What fitted nine real nerfs and bans best; see "Patches" in docs/track-record.md, which also sets Uncertainty's ranges.
+_OBSERVED = {"card_size": 1.0, "appeal_shock": 0.1}
+
 
 def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
     if not 0 <= ends[0] <= ends[1] <= 1000:
@@ -33,12 +36,19 @@ Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
 
 
 class PatchEffects(Table):
-    """What a patch does beyond what the draw score sees."""
+    """What a patch does beyond what the draw score sees. Keys given here override the preset."""
 
+    preset: Literal["default", "observed"] = Field("default", description="observed: as hard as real patches have hit.")
     card_size: float = Field(1.0, ge=0, le=100, description="Multiplies a card change's effect on the draw score.")
     appeal_shock: float = Field(
         0.0, ge=0, le=10, description="Log-appeal a patched deck loses for each point it loses."
     )
+
+    @model_validator(mode="after")
+    def _fill_from_preset(self) -> Self:
+        if self.preset == "observed":  # past the frozen model's guard, so that these do not count as stated
+            vars(self).update({key: value for key, value in _OBSERVED.items() if key not in self.model_fields_set})
+        return self
 
 
 class Uncertainty(Table):
@@ -50,8 +60,8 @@ class Uncertainty(Table):
     ranges: Annotated[Ranges, AfterValidator(check_ranges)] = Field(
         {}, description="Your own range for a behaviour key."
     )
-    card_size: Range = Field((0.6, 3.5), description="Multiplies [patches] card_size.")
-    appeal_shock: Range = Field((0.0, 0.15), description="Is added to [patches] appeal_shock.")
+    card_size: Range = Field((0.3, 5.0), description="Multiplies [patches] card_size, for each deck apart.")
+    appeal_shock: Range = Field((0.0, 0.3), description="Is added to [patches] appeal_shock, for each deck apart.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +74,15 @@ class Assumptions:
     card_size: float = 1.0
     appeal_shock: float = 0.0
     luck: int = 0  # which draw of new decks' unknowns; 0 is the central run's
+    # One patch can end one deck and leave the next as it was, so in a draw each starting deck has its own values.
+    card_sizes: Sequence[float] = ()
+    appeal_shocks: Sequence[float] = ()
+
+    def card_size_of(self, deck: int) -> float:
+        return self.card_sizes[deck] if deck < len(self.card_sizes) else self.card_size
+
+    def appeal_shock_of(self, deck: int) -> float:
+        return self.appeal_shocks[deck] if deck < len(self.appeal_shocks) else self.appeal_shock
 
 
 def central_assumptions(setup: "Setup") -> Assumptions:
@@ -74,11 +93,11 @@ def central_assumptions(setup: "Setup") -> Assumptions:
 
 
 def plausible_ranges(behaviour: Behaviour) -> Ranges:
-    """80% ranges around a stated behaviour, as wide as the fits to real series leave them."""
+    """80% ranges around a stated behaviour. They are assumed: real patches tell these behaviours too little apart."""
     return {
         "win_rate_strength": (behaviour.win_rate_strength / 2, min(behaviour.win_rate_strength * 2, 20)),
         "frequency_strength": (behaviour.frequency_strength / 3, min(behaviour.frequency_strength * 2, 20)),
-        "imitation": (behaviour.imitation / 2, min(behaviour.imitation + 0.5, 3)),
+        "imitation": (behaviour.imitation / 2, min(behaviour.imitation + 0.3, 3)),
         "char": (behaviour.char * 0.6, behaviour.char * 1.5),
         "reconsider": (behaviour.reconsider * 0.6, min(behaviour.reconsider * 1.6, 1)),
         "loss_factor": (behaviour.loss_factor * 0.8, behaviour.loss_factor * 1.35),
@@ -96,11 +115,16 @@ def draw_assumptions(setup: "Setup", number: int) -> Assumptions:
     """Draw `number` of a Latin hypercube of `uncertainty.draws`."""
     uncertainty, seed = setup.scenario.uncertainty, setup.scenario.seed
 
-    def within(name: str, ends: tuple[float, float]) -> float:
-        stratum = stream(seed, f"assumption {name}").permutation(uncertainty.draws)[number]
-        return value_at((stratum + 0.5) / uncertainty.draws, *ends)
+    def within(name: str, ends: tuple[float, float], count: int = 1) -> list[float]:
+        rng = stream(seed, f"assumption {name}")
+        strata = rng.permutation(uncertainty.draws)
+        offsets = rng.permutation(max(count, uncertainty.draws))[:count]
+        return [value_at((own + 0.5) / len(strata), *ends) for own in strata[(number + offsets) % len(strata)]]
 
-    drawn = {key: within(key, ends) for key, ends in behaviour_ranges(setup).items()}
+    drawn = {key: within(key, ends)[0] for key, ends in behaviour_ranges(setup).items()}
+    patches, decks = setup.scenario.patches, len(setup.start.archetypes)
+    size, *sizes = (patches.card_size * each for each in within("card_size", uncertainty.card_size, 1 + decks))
+    shock, *shocks = (patches.appeal_shock + each for each in within("shock", uncertainty.appeal_shock, 1 + decks))
     start = setup.start
     shares, win_rates = start.shares, start.win_rates
     if uncertainty.sampling:
@@ -109,9 +133,11 @@ def draw_assumptions(setup: "Setup", number: int) -> Assumptions:
         shares=shares,
         win_rates=win_rates,
         segments=tuple(_moved(segment, setup.behaviour, drawn) for segment in setup.segments),
-        card_size=setup.scenario.patches.card_size * within("card_size", uncertainty.card_size),
-        appeal_shock=setup.scenario.patches.appeal_shock + within("appeal_shock", uncertainty.appeal_shock),
+        card_size=size,
+        appeal_shock=shock,
         luck=number + 1,
+        card_sizes=sizes,
+        appeal_shocks=shocks,
     )
 
 

@@ -1,6 +1,6 @@
 """Cards and deck lists, as values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Style = Literal["aggro", "midrange", "combo", "control"]
@@ -45,3 +45,35 @@ class DeckList:
     style: Style | None = None
     key_bonus: float = 10.0
     source: str = ""  # the file it came from; "" for a template
+
+
+@dataclass(frozen=True)
+class CardChange:
+    """A change to some cards, in any list that holds them. None leaves a field as it is."""
+
+    names: frozenset[str]
+    cost: int | None = None
+    power_change: float = 0.0
+    draws: int | None = None
+    key_bonus: float | None = None  # of lists in which one of the cards is key
+    stand_in: bool = False  # the cards leave, and nameless ones take their places
+
+    def reaches(self, deck: DeckList) -> bool:
+        return any(card.name in self.names for card in deck.cards)
+
+    def __call__(self, deck: DeckList) -> DeckList:
+        is_key = any(card.key and card.name in self.names for card in deck.cards)
+        return replace(
+            deck,
+            cards=tuple(self._changed(card) if card.name in self.names else card for card in deck.cards),
+            key_bonus=self.key_bonus if is_key and self.key_bonus is not None else deck.key_bonus,
+        )
+
+    def _changed(self, card: Card) -> Card:
+        return replace(
+            card,
+            name="" if self.stand_in else card.name,
+            new_cost=card.new_cost if self.cost is None else self.cost,
+            power_change=card.power_change + self.power_change,
+            draws=card.draws if self.draws is None else self.draws,
+        )

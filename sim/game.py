@@ -1,14 +1,15 @@
 """The game as it stands: rules, each archetype's lists, and the frozen terms that tie them to observed win rates."""
 
 import copy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 
 from deckflux.analysis.arrays import Floats, Ints
-from deckflux.sim.cards import Card, DeckList
+from deckflux.sim.cards import MANA_PRICE, Card, CardChange, DeckList
 from deckflux.sim.draws import SPEEDS, score_moments
 from deckflux.sim.rules import Rules
 from deckflux.sim.templates import style_of, template_list
@@ -16,6 +17,9 @@ from deckflux.sim.win_chances import Luck, mixture_cumulants
 
 # Which way a card change can move a deck.
 Direction = Literal["worse", "better", "either"]
+
+# In stat points: what a dearer card still costs a list that the score says would not miss it.
+_LEAST_COST_NERF = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,7 @@ class Archetype:
         decks = lists or [template_list(style, rules.deck_size)]
         return cls.of([PlayedList(deck, -mean_score(deck, rules)) for deck in decks], SPEEDS[style], rules)
 
+    @functools.cached_property
     def cards(self) -> dict[str, Card]:
         return {card.name: card for played in self.lists for card in played.deck.cards if card.name}
 
@@ -55,6 +60,27 @@ class Archetype:
 def mean_score(deck: DeckList, rules: Rules) -> Floats:
     """`[pace]`, over both seats."""
     return np.asarray(score_moments(deck, rules)[0].mean(axis=0))
+
+
+@functools.lru_cache(maxsize=8192)
+def _effect_of(
+    change: CardChange, deck: DeckList, direction: Direction, rules: Rules
+) -> tuple[DeckList, Floats, Floats]:
+    """The changed list, the change in its mean score, and that change within bounds.
+
+    The fixed order of play is not the best one, so a dearer card can happen to score better. Real players would have
+    found that line before the patch: a nerf costs between nothing and the loss of a dead card.
+    """
+    changed, before = change(deck) if change.reaches(deck) else deck, mean_score(deck, rules)
+    effect = mean_score(changed, rules) - before
+    if direction == "worse":
+        dead_loss = mean_score(CardChange(change.names, power_change=-np.inf)(deck), rules) - before
+        bounded = np.minimum(np.maximum(effect, dead_loss), 0)
+        if change.cost is not None and changed != deck and not bounded.all():
+            stat_point = mean_score(CardChange(change.names, power_change=-MANA_PRICE)(deck), rules) - before
+            bounded = np.minimum(bounded, _LEAST_COST_NERF * stat_point)
+        return changed, effect, bounded
+    return changed, effect, np.maximum(effect, 0) if direction == "better" else effect
 
 
 class Game:
@@ -103,29 +129,13 @@ class Game:
         for index, archetype in enumerate(self.archetypes):
             self.set_lists(index, archetype.lists)
 
-    def patched(
-        self,
-        played: PlayedList,
-        names: frozenset[str],
-        change: Callable[[DeckList], DeckList],
-        direction: Direction,
-        size: float,
-    ) -> PlayedList:
-        """The list after `change` to the cards `names`, with the effect on its mean score scaled by `size`.
-
-        The fixed order of play is not the best one, so a dearer card can happen to score better. Real players would
-        have found that line before the patch: a nerf costs between nothing and the loss of a dead card.
-        """
-        deck = change(played.deck)
-        before = mean_score(played.deck, self.rules)
-        effect = bounded = mean_score(deck, self.rules) - before
-        if direction == "worse":
-            cards = tuple(replace(card, power=-np.inf) if card.name in names else card for card in played.deck.cards)
-            dead_loss = mean_score(replace(played.deck, cards=cards), self.rules) - before
-            bounded = np.minimum(np.maximum(effect, dead_loss), 0)
-        elif direction == "better":
-            bounded = np.maximum(effect, 0)
-        return PlayedList(deck, played.offset + size * bounded - effect)
+    def change_cards(self, index: int, change: CardChange, direction: Direction, size: float) -> None:
+        """Change one archetype's lists, with the effect on their mean scores scaled by `size`."""
+        lists = []
+        for played in self.archetypes[index].lists:
+            deck, effect, bounded = _effect_of(change, played.deck, direction, self.rules)
+            lists.append(PlayedList(deck, played.offset + size * bounded - effect))
+        self.set_lists(index, lists)
 
     def shift_field_win_rates(self, indices: Ints, changes: Floats, shares: Floats) -> Floats:
         """Move these decks' strengths so that their win rates over `shares` change as stated; return what is missed."""

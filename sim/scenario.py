@@ -1,26 +1,28 @@
 """The scenario file: a starting meta, how players behave, and what happens."""
 
+import os
 import re
-import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import tomli_w
 from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from deckflux.analysis.errors import InputError, fold
+from deckflux.analysis.errors import fold
 from deckflux.analysis.readers.text import read_toml
 from deckflux.analysis.series import MetaSeries
 from deckflux.sim import limits
 from deckflux.sim.assumptions import PatchEffects, Uncertainty
 from deckflux.sim.events import AnyEvent, Event
 from deckflux.sim.rules import Rules
+from deckflux.sim.scenario_keys import parse_settings, plain, set_key, toml_text, with_paths, writable
 from deckflux.sim.segments import BehaviourTable, SegmentTable
 from deckflux.sim.table import Format, Table, key_path, validated
+
+__all__ = ["Scenario", "parse_settings"]
 
 
 def _as_paths(given: Any) -> Any:
@@ -119,16 +121,28 @@ class Scenario(Table):
         """A copy with keys changed, such as `{"behaviour.char": 3, "events.0.cost": 9}`."""
         keys = self.to_dict()
         for key, value in settings.items():
-            _set(keys, re.sub(r"\[(\d+)]", r".\1", key).split("."), value, key)
+            set_key(keys, re.sub(r"\[(\d+)]", r".\1", key).split("."), value, key)
         return self.from_dict(keys, self._file)
+
+    def moved_to(self, file: Path) -> Self:
+        """The same scenario as it must read in another place: its paths are made relative to `file`."""
+
+        def moved(written: str) -> str:
+            path = self.path(written).resolve()
+            if not path.exists():  # a rule or a column, where a key takes either
+                return written
+            same_drive = path.drive == file.resolve().drive
+            return Path(os.path.relpath(path, file.resolve().parent) if same_drive else path).as_posix()
+
+        return self.from_dict(with_paths(self.to_dict(), moved), file)
 
     def to_dict(self) -> dict[str, Any]:
         """The keys that were given, as `from_dict` takes them."""
-        return {"format": self.format, **_plain(self)}
+        return {"format": self.format, **plain(self)}
 
     def to_toml(self) -> str:
         """The text of a scenario file. Events of your own, and a series held in memory, are named but not written."""
-        return _toml_text(_writable(self.to_dict()))
+        return toml_text(writable(self.to_dict()))
 
     def arms(self) -> dict[str, tuple[Event, ...]]:
         """What is compared with the baseline: each candidate's events, or the scenario's own."""
@@ -139,75 +153,3 @@ class Scenario(Table):
         yield from ((key_path("events", number), event) for number, event in enumerate(self.events))
         for rank, candidate in enumerate(self.candidates):
             yield from ((key_path("candidates", rank, "events", n), event) for n, event in enumerate(candidate.events))
-
-
-def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
-    """Read `KEY=VALUE` pairs. A value is TOML, or else plain text.
-
-    >>> parse_settings(["behaviour.char=3", "behaviour.preset=paper"])
-    {'behaviour.char': 3, 'behaviour.preset': 'paper'}
-    """
-    parsed = {}
-    for setting in settings:
-        key, equals, value = (part.strip() for part in setting.partition("="))
-        if not (key and equals):
-            raise InputError(f"write KEY=VALUE, as in behaviour.char=3, not {setting!r}", place="--set")
-        try:
-            parsed[key] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            parsed[key] = value
-    return parsed
-
-
-def _set(table: Any, steps: list[str], value: Any, key: str) -> None:
-    step: Any = steps[0]
-    if isinstance(table, list):
-        if not step.isdecimal() or int(step) >= len(table):
-            raise InputError(f"{step!r} is not one of this list's {len(table)} entries, which count from 0", place=key)
-        step = int(step)
-    elif not isinstance(table, dict):
-        raise InputError(f"this is a single value, so it has no key {step!r}", place=key)
-    elif len(steps) > 1:
-        table.setdefault(step, [] if steps[1].isdecimal() else {})
-    if len(steps) == 1:
-        table[step] = value
-    else:
-        _set(table[step], steps[1:], value, key)
-
-
-def _is_custom_event(value: Any) -> bool:
-    return isinstance(value, Event) and not type(value).__module__.startswith("deckflux.")
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Table) and not _is_custom_event(value):
-        given = value.model_fields_set | ({"period", "kind"} if isinstance(value, Event) else set())
-        fields = type(value).model_fields.items()
-        keys = {field.alias or name: getattr(value, name) for name, field in fields if name in given}
-        return {key: _plain(item) for key, item in keys.items() if item is not None}
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def _writable(value: Any) -> Any:
-    if isinstance(value, Event):
-        return {"period": value.period, "kind": type(value).__name__, "label": value.title}
-    if isinstance(value, MetaSeries):
-        return value.name
-    if isinstance(value, dict):
-        return {key: _writable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_writable(item) for item in value]
-    return Path(value).as_posix() if isinstance(value, PathLike) else value
-
-
-def _toml_text(table: dict[str, Any], prefix: str = "") -> str:
-    """As tomli_w writes it, but with events and candidates as [[tables]], the way people write them."""
-    listed = {key: rows for key, rows in table.items() if key in ("segments", "events", "candidates", "new_decks")}
-    listed = {key: rows for key, rows in listed.items() if rows and isinstance(rows, list)}
-    text = tomli_w.dumps({key: value for key, value in table.items() if key not in listed})
-    text = re.sub(r"\[\n +(.+),\n]", r"[\1]", re.sub(r"(?m)^\[", f"[{prefix}", text))
-    for key, rows in listed.items():
-        text += "".join(f"\n[[{prefix}{key}]]\n{_toml_text(row, f'{prefix}{key}.')}" for row in rows)
-    return text

@@ -1,7 +1,7 @@
 """Everything but the players: which decks exist, how they fare and appeal, and the last published report."""
 
 import copy
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from deckflux.analysis.errors import InputError, fold, unknown
 from deckflux.analysis.kernels import same_class
 from deckflux.sim import choice
 from deckflux.sim.assumptions import Assumptions, central_assumptions
-from deckflux.sim.cards import Card, DeckList
+from deckflux.sim.cards import Card, CardChange, DeckList
 from deckflux.sim.events.base import Event
 from deckflux.sim.game import Direction, Game
 from deckflux.sim.limits import MAX_ARCHETYPES
@@ -21,11 +21,9 @@ from deckflux.sim.streams import stream
 if TYPE_CHECKING:
     from deckflux.sim.setup import Setup
 
-# Assumed, and set so that twenty new decks take about a third of play, as in December 2017. Fades are per 7 days.
+# Assumed, after the decks that were new on HSReplay in December 2017. Fades are per 7 days.
 _SETTLED_APPEAL, _SETTLED_APPEAL_SPREAD, _NOVELTY_FADE = 0.15, 2.0, 0.7
 _EXCITEMENT, _EXCITEMENT_FADE = 0.45, 0.5
-
-CardChange = Callable[[DeckList], DeckList]
 
 
 class World:
@@ -58,6 +56,7 @@ class World:
         self._heirs: dict[int, tuple[int, float]] = {}
         self._wanted_changes: dict[int, float] = {}
         self._patched: set[int] = set()
+        self._put_off: dict[int, float] = {}  # the fraction of a deck's players that this period's patch unsettles
         self._card_changes: list[CardChange] = []
         self._incumbents = np.flatnonzero(self.legal)
         self._streams_used = 0
@@ -81,7 +80,7 @@ class World:
         weeks = self.setup.period_days / 7
         self._novelty *= _NOVELTY_FADE**weeks
         self._excitement *= _EXCITEMENT_FADE**weeks
-        self.missed_win_rate, self._streams_used = 0.0, 0
+        self.missed_win_rate, self._streams_used, self._put_off = 0.0, 0, {}
         due = [event for event in events if event.period == self.period]
         if not due:
             return
@@ -115,7 +114,10 @@ class World:
         """`[segment, deck, had a losing record]`: the chance of reconsidering."""
         days = self.setup.period_days
         chances = [choice.reconsider_chances(segment.behaviour, days, self._excitement) for segment in self.segments]
-        return np.where(self.legal[None, :, None], np.array(chances)[:, None, :], 1.0)
+        leaving = np.where(self.legal[None, :, None], np.array(chances)[:, None, :], 1.0)
+        for deck, fraction in self._put_off.items():
+            leaving[:, deck] += fraction * (1 - leaving[:, deck])
+        return leaving
 
     def expected_leaving(self) -> list[Floats]:
         """The same for each segment and deck, averaged over the records that its players can have had."""
@@ -145,11 +147,25 @@ class World:
         if self._wanted_changes:
             indices, changes = np.array(list(self._wanted_changes)), np.array(list(self._wanted_changes.values()))
             self.missed_win_rate = float(np.abs(self.game.shift_field_win_rates(indices, changes, self.shares)).max())
-        old = len(before)
-        patched = [index for index in self._patched if index < old]
-        points = 100 * (self.game.win_rates[:old, :old] - before)[patched] @ self.shares[:old]
-        self._favour[patched] += self.assumptions.appeal_shock * points
+        if patched := sorted(index for index in self._patched if index < len(before)):
+            shocks = np.array([self.assumptions.appeal_shock_of(index) for index in patched], float)
+            shocks *= self._own_points(patched, before)
+            self._favour[patched] += shocks
+            # Real decks have collapsed within two weeks, sooner than their players would otherwise reconsider.
+            self._put_off = dict(zip(patched, 1 - np.exp(np.minimum(shocks, 0)), strict=True))
         self._wanted_changes, self._patched = {}, set()
+
+    def _own_points(self, patched: list[int], before: Floats) -> Floats:
+        """Points of win rate that each deck would have gained had it alone been patched.
+
+        Against the field, a lightly nerfed deck gains from the others' nerfs, which makes it no more appealing.
+        """
+        old = len(before)
+        shares = self.shares[:old]
+        gains = (self.game.win_rates[:old, :old] - before) @ shares
+        spared = np.delete(shares, patched)
+        windfall = np.delete(gains, patched) @ spared / spared.sum() if spared.any() else 0.0
+        return np.asarray(100 * (gains[patched] - windfall) * (1 - shares[patched]))
 
     # Finding things by name
 
@@ -180,7 +196,7 @@ class World:
     def cards(self) -> dict[str, Card]:
         """The cards in the legal decks' lists."""
         legal = (self.game.archetypes[index] for index in np.flatnonzero(self.legal))
-        return {name: card for archetype in legal for name, card in archetype.cards().items()}
+        return {name: card for archetype in legal for name, card in archetype.cards.items()}
 
     def find_card(self, name: str) -> str:
         cards = self.cards()
@@ -191,7 +207,7 @@ class World:
     def holders(self, cards: Collection[str]) -> list[int]:
         """The legal decks that hold any of these cards."""
         legal = np.flatnonzero(self.legal).tolist()
-        return [index for index in legal if not self.game.archetypes[index].cards().keys().isdisjoint(cards)]
+        return [index for index in legal if not self.game.archetypes[index].cards.keys().isdisjoint(cards)]
 
     # What events can do
 
@@ -202,17 +218,11 @@ class World:
             self._patched.add(index)
             self.hit.add(index)
 
-    def change_cards(self, cards: frozenset[str], change: CardChange, direction: Direction) -> list[int]:
-        """Rewrite every list that holds one of `cards`, and return the decks that this reaches."""
-        holders, size = self.holders(cards), self.assumptions.card_size
+    def change_cards(self, change: CardChange, direction: Direction = "either") -> list[int]:
+        """Rewrite every list that holds one of the cards, and return the decks that this reaches."""
+        holders = self.holders(change.names)
         for index in holders:
-            lists = [
-                self.game.patched(played, cards, change, direction, size)
-                if any(card.name in cards for card in played.deck.cards)
-                else played
-                for played in self.game.archetypes[index].lists
-            ]
-            self.game.set_lists(index, lists)
+            self.game.change_cards(index, change, direction, self.assumptions.card_size_of(index))
         self._card_changes.append(change)
         self._patched.update(holders)
         self.hit.update(holders)
@@ -248,7 +258,8 @@ class World:
             raise InputError(f"there is a deck named {name!r} already")
         if len(self.names) >= MAX_ARCHETYPES:
             raise InputError(f"a scenario can hold at most {MAX_ARCHETYPES} archetypes")
-        median = np.median(self._appeal[self._incumbents])
+        # Over no more decks than were observed: a long run piles up forgotten ones that no report would list.
+        median = np.median(np.sort(self._appeal[self._incumbents])[-len(self.setup.start.archetypes) :])
         settled = np.log(appeal) if appeal else np.log(_SETTLED_APPEAL) + _SETTLED_APPEAL_SPREAD * noise
         self.names.append(name)
         self.classes.append(next((known for known in self.classes if fold(known) == fold(deck_class)), deck_class))

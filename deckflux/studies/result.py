@@ -51,11 +51,17 @@ class Result(ABC):
             (folder / "report.html").write_text(page.html(), "utf-8")
             for name, table in page.tables.items():
                 write_csv(table, folder / "tables" / f"{name}.csv")
+            for name, text in self._files_that_hold_paths(Path(out)).items():
+                (folder / name).write_text(text, "utf-8")
             self._write_files(folder)
         return Path(out) / "report.html"
 
     def _write_files(self, folder: Path) -> None:  # noqa: B027
         """Write whatever else belongs beside the report."""
+
+    def _files_that_hold_paths(self, out: Path) -> dict[str, str]:
+        """The names and texts of files that must know where they will end up."""
+        return {}
 
     def _repr_html_(self) -> str:
         return f"<p><b>{escape(self.answer)}</b></p>{table_html(self.table.head(20))}"

@@ -103,16 +103,18 @@ class Expansion(Event):
 
 
 def _parent(deck: NewDeck, world: "World", rng: np.random.Generator) -> int | None:
-    """The stated parent; else none if matchups are stated; else the deck most like its list; else any deck."""
+    """The stated parent; else none if matchups are stated; else the deck most like its list; else a strong one."""
     if deck.parent:
         return world.find_archetype(deck.parent, legal_only=False)
     if deck.matchups:
         return None
     legal = np.flatnonzero(world.legal)
     cards = {card.name for listed in world.setup.lists_of(deck.name) for card in listed.cards}
-    shared = Counter({int(index): len(cards & world.game.archetypes[index].cards().keys()) for index in legal})
+    shared = Counter({int(index): len(cards & world.game.archetypes[index].cards.keys()) for index in legal})
     closest, overlap = shared.most_common(1)[0]
-    return closest if overlap else int(rng.choice(legal))
+    # Builders start from decks that work. From any deck, each generation would be weaker than the last.
+    by_strength = legal[np.argsort(-world.game.win_rates[np.ix_(legal, legal)].mean(axis=1).round(3), kind="stable")]
+    return closest if overlap else int(rng.choice(np.sort(by_strength[: len(legal) // 3 + 1])))
 
 
 def _row_from_matchups(deck: NewDeck, world: "World", logits: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """Nerfs, buffs and changes to the rules."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from deckflux.analysis.errors import InputError
-from deckflux.sim.cards import Card, DeckList
+from deckflux.sim.cards import Card, CardChange, DeckList
 from deckflux.sim.events.base import Event
 from deckflux.sim.game import Direction
 from deckflux.sim.rules import Rules
@@ -90,20 +89,8 @@ class _Patch(Event):
         if self.key_bonus is not None and not any(card.key for _, card in held):
             raise InputError(f"key_bonus changes nothing, because no list marks {name!r} as a key card")
 
-        def changed(card: Card) -> Card:
-            return replace(
-                card,
-                new_cost=card.new_cost if self.cost is None else self.cost,
-                power_change=card.power_change + (self.power_change or 0.0),
-                draws=card.draws if self.draws is None else self.draws,
-            )
-
-        def change(deck: DeckList) -> DeckList:
-            is_key = any(card.key and card.name == name for card in deck.cards)
-            bonus = self.key_bonus if is_key and self.key_bonus is not None else deck.key_bonus
-            return replace(deck, cards=tuple(changed(c) if c.name == name else c for c in deck.cards), key_bonus=bonus)
-
-        return world.change_cards(frozenset({name}), change, self._direction(held))
+        change = CardChange(frozenset({name}), self.cost, self.power_change or 0.0, self.draws, self.key_bonus)
+        return world.change_cards(change, self._direction(held))
 
     def _direction(self, held: list[tuple[DeckList, Card]]) -> Direction:
         gains = [self.power_change or 0.0]

@@ -1,12 +1,11 @@
 """Bans and rotations."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
 from deckflux.analysis.errors import InputError, fold, unknown
-from deckflux.sim.cards import DeckList
+from deckflux.sim.cards import CardChange, DeckList
 from deckflux.sim.events.base import Event
 from deckflux.sim.table import Names
 
@@ -22,22 +21,13 @@ def _remove_cards(world: "World", names: frozenset[str], fatal_loss: float, powe
         replaced = sum(not card.name for card in deck.cards)
         return not lost or (not any(card.key for card in lost) and len(lost) + replaced <= fatal_loss * len(deck.cards))
 
-    def with_stand_ins(deck: DeckList) -> DeckList:
-        stand_ins = (
-            replace(card, name="", card_set="", power_change=card.power_change - power_loss)
-            if card.name in names
-            else card
-            for card in deck.cards
-        )
-        return replace(deck, cards=tuple(stand_ins))
-
     dead = []
     for index in world.holders(names):
         if survivors := [played for played in world.game.archetypes[index].lists if survives(played.deck)]:
             world.game.set_lists(index, survivors)
         else:
             dead.append(index)
-    world.change_cards(names, with_stand_ins, "worse")
+    world.change_cards(CardChange(names, power_change=-power_loss, stand_in=True), "worse")
     return dead
 
 

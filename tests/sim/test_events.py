@@ -117,7 +117,8 @@ def test_a_new_deck_with_only_a_list_takes_after_the_deck_most_like_it(meta, tmp
 
 def test_invented_decks_follow_the_stated_distribution_and_their_novelty_fades(meta):
     run = expected(meta, [{"kind": "expansion", "new_decks": 200}], periods=1)
-    assert logit(run.world.game.win_rates[6:, :6]).mean() == pytest.approx(-0.27, abs=0.08)
+    parents = np.sort(logit(WIN_RATES).mean(axis=1))[-3:].mean()
+    assert logit(run.world.game.win_rates[6:, :6]).mean() == pytest.approx(parents - 0.27, abs=0.07)
     new = expected(meta, [{"kind": "expansion", "new_decks": [{"name": "New", "parent": "Big Priest"}]}]).shares[:, 6]
     assert new[0] == 0
     assert new[1] > 2 * new[-1] > 0

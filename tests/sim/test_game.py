@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from deckflux.sim.cards import Card, DeckList
+from deckflux.sim.cards import Card, CardChange, DeckList
 from deckflux.sim.draws import sample_scores
 from deckflux.sim.game import Archetype, Game
 from deckflux.sim.matches import play_matches
@@ -32,12 +32,8 @@ def game_of(*lists, skill_variance=0.0):
 
 
 def patch(game, direction, size=1.0, **fields):
-    def change(deck):
-        return replace(deck, cards=tuple(replace(c, **fields) if c.name == "card 0" else c for c in deck.cards))
-
     patched = game.copy()
-    lists = [game.patched(played, {"card 0"}, change, direction, size) for played in game.archetypes[0].lists]
-    patched.set_lists(0, lists)
+    patched.change_cards(0, CardChange(frozenset({"card 0"}), **fields), direction, size)
     return (patched.win_rates - game.win_rates)[0] @ EVEN
 
 
@@ -81,11 +77,11 @@ def test_threads_do_not_change_a_result():
 @given(st.lists(st.integers(0, 10), min_size=15, max_size=15), st.integers(1, 4), st.booleans())
 def test_a_cost_increase_never_helps_nor_costs_more_than_a_dead_card(costs, increase, is_key):
     game = game_of(deck_of(costs, keys=(0, 1) if is_key else ()))
-    dearer = patch(game, "worse", new_cost=costs[0] + increase)
-    assert patch(game, "worse", power=-100) - 1e-3 <= dearer <= 1e-12
+    dearer = patch(game, "worse", cost=costs[0] + increase)
+    assert min(patch(game, "worse", power_change=-100), 0) - 0.003 <= dearer < 0
 
 
 def test_card_size_scales_a_change():
     game = game_of(deck_of([3, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 5, 6, 7, 1]))
-    assert patch(game, "worse", 3.0, new_cost=4) == pytest.approx(3 * patch(game, "worse", new_cost=4), rel=0.05)
-    assert patch(game, "better", new_cost=2) > 0.003
+    assert patch(game, "worse", 3.0, cost=4) == pytest.approx(3 * patch(game, "worse", cost=4), rel=0.05)
+    assert patch(game, "better", cost=2) > 0.003

@@ -27,7 +27,7 @@ def test_the_format_1_sample_runs_and_survives_a_round_trip(cli, tmp_path):
         for each in document["candidates"]
     }
     assert gone == {"Ban": set(), "Rotate": {"Big Priest", "Jade Druid"}}
-    assert tomllib.loads(Scenario.load(SAMPLE).to_toml()) == tomllib.loads(SAMPLE.read_text())
+    assert Scenario.from_dict(tomllib.loads(Scenario.load(SAMPLE).to_toml()), SAMPLE) == Scenario.load(SAMPLE)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_stated_keys_override_a_behaviour_file_and_its_intervals(meta, tmp_path)
         (EVENT + 'kind = "nerf"\narchetypes = "Tempo Rogue"\nwin_rate_change = -3', "for -3 points write -0.03"),
         (EVENT + 'kind = "nerf"\narchetypes = "Tempo Rogue"\nwin_rate_change = 0.03', "goes the wrong way"),
         (EVENT + 'kind = "nerf"\narchetypes = "Tempo Rogue"\nwin_rate_change = -0.45', "out of reach"),
-        (EVENT + 'kind = "nerf"\narchetypes = "*"\nwin_rate_change = -0.03', "out of reach by 3.0 points"),
+        (EVENT + 'kind = "nerf"\narchetypes = "*"\nwin_rate_change = -0.03', "the field as a whole always wins 50%"),
         (EVENT + 'kind = "ban"\narchetypes = "*"', "events.0: this leaves no legal deck"),
         (EVENT + 'kind = "ban"\narchetypes = "* Rogue"\nsuccessor = "Mill Rogue"', "'Mill Rogue' is no longer legal"),
         (EVENT + 'kind = "rotation"\nsets = "Jungel"', "unknown set 'Jungel'; did you mean 'Jungle'"),

@@ -104,9 +104,9 @@ def test_an_interval_runs_between_the_outcomes_at_the_ends_of_a_range(meta):
 
 
 def test_simulation_noise_alone_covers_the_expectation_four_times_in_five(meta):
-    keys = {**QUICK, "meta": meta, "events": [nerf()], "replicates": 4, "uncertainty": {"draws": 0}}
+    keys = {**QUICK, "meta": meta, "events": [nerf()], "periods": 3, "replicates": 4, "uncertainty": {"draws": 0}}
     truth = run(keys, agents=False).effects.set_index("archetype")["change"]
-    effects = pd.concat(run(keys, seed=seed, jobs=1).effects for seed in range(15)).set_index("archetype")
+    effects = pd.concat(run(keys, seed=seed, jobs=1).effects for seed in range(30)).set_index("archetype")
     covered = (effects["low"] <= truth[effects.index]) & (truth[effects.index] <= effects["high"])
     assert 0.65 < covered.mean() < 0.93
 
@@ -115,9 +115,8 @@ def test_card_changes_and_destinations_tell_what_happened(meta):
     result = run({**QUICK, "meta": meta, "events": [MARE, {"period": 2, "kind": "ban", "archetypes": "Tempo Rogue"}]})
     alone = expected(meta, [MARE], periods=1).win_rates
     changes = result.card_changes.set_index("archetype")
-    assert changes["win_rate_change"].to_dict() == pytest.approx(
-        {NAMES[n]: alone[1, n] - alone[0, n] for n in (0, 2)}, abs=1e-6
-    )
+    assert changes["net"].to_dict() == pytest.approx({NAMES[n]: alone[1, n] - alone[0, n] for n in (0, 2)}, abs=1e-6)
+    assert (changes["win_rate_change"] < changes["net"]).all()
     assert changes[["copies", "power"]].to_numpy().tolist() == [[2, "assumed"]] * 2
     went = result.destinations.set_index("archetype")
     assert went.loc["Tempo Rogue", "fraction"] == 0

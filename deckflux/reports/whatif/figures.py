@@ -93,7 +93,8 @@ def shares_figure(result: "WhatIf", arm: Arm) -> Figure:
         unpatched = baseline[:, arm.names.index(result.focus)]
         axes.plot(unpatched, color=colours[result.focus], linewidth=1, linestyle="--", label="without the events")
         if result.focus in arm.bands:
-            draw_band(axes, *np.clip(unpatched + arm.bands[result.focus], 0, 1), colours[result.focus])
+            low, high = np.clip(unpatched + arm.bands[result.focus], 0, 1)
+            draw_band(axes, low, high, colours[result.focus])
     axes.set_ylim(0)
     axes.set_ylabel("share of play")
     axes.grid(axis="y")
@@ -105,7 +106,7 @@ def shares_figure(result: "WhatIf", arm: Arm) -> Figure:
 
 
 @styled
-def matchup_figure(matchups: pd.DataFrame, names: Sequence[str]) -> Figure:
+def matchup_figure(matchups: pd.DataFrame, names: list[str]) -> Figure:
     """The change in each pair's win rate, row against column."""
     change = matchups.pivot_table("change", "archetype", "opponent").reindex(index=names, columns=names).to_numpy()
     figure = new_figure(1.5 + 0.27 * len(names))
@@ -133,7 +134,9 @@ def destinations_figure(result: "WhatIf", destinations: pd.DataFrame, most: int 
     axes = figure.subplots()
     heights = np.arange(len(rows))
     axes.barh(heights, rows["fraction"], 0.65, color=[colours[name] for name in rows["archetype"]])
-    axes.plot(rows["baseline_fraction"], heights, "|", color=style.INK, markersize=14, label="without the events")
+    axes.plot(
+        rows["baseline_fraction"], heights, "D", color=style.INK, markeredgecolor="white", label="without the events"
+    )
     _name_rows(axes, list(rows["archetype"]))
     percent_axis(axes.xaxis)
     axes.set_xlabel(f"of those who started on {shorten(result.focus)}")

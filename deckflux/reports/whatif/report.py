@@ -115,7 +115,8 @@ def _matchup_decks(result: "WhatIf", arm: Arm) -> list[str]:
 def _destinations_note(destinations: pd.DataFrame, focus: str) -> str:
     own = destinations["archetype"] == focus
     stay, others = destinations[own].iloc[0], destinations[~own]
-    note = f"{percent(stay['fraction'])} play it at the end, against {percent(stay['baseline_fraction'])} without the events."
+    staying, usual = percent(stay["fraction"]), percent(stay["baseline_fraction"])
+    note = f"{staying} play it at the end, against {usual} without the events: players try other decks anyway."
     if others["same_class"].any() and others["fraction"].sum():
         in_class = others.loc[others["same_class"], "fraction"].sum() / others["fraction"].sum()
         note += f" Of the others, {percent(in_class)} are on a deck of the same class."
@@ -126,14 +127,14 @@ def _add_card_changes(page: Page, result: "WhatIf") -> None:
     page.heading("Cards and deck lists")
     if len(result.card_changes):
         page.text(
-            "The win-rate change that each card change implies, in points against the starting field, before anyone "
-            "switches. Low and high follow the range of card sizes."
+            "The win-rate change that each card change implies, in points against the unpatched starting field. "
+            "Low and high follow the range of card sizes. Net counts the same change to the opponents' cards too."
         )
-        page.table(_own(result, result.card_changes), "card_changes", FORMATS, rows=60)
+        page.table(result.card_changes.drop(columns="candidate").drop_duplicates(), "card_changes", FORMATS, rows=60)
     lists = lists_table(result.setup)
     listed, bare = lists[lists["lists"] > 0], lists[lists["lists"] == 0]
     page.text(
-        f"{len(listed)} of {len(lists)} archetypes, with {percent(listed['start_share'].sum())} of play, have real lists."
+        f"{len(listed)} of {len(lists)} archetypes ({percent(listed['start_share'].sum())} of play) have real lists."
         + " The others play a template curve, which no card change reaches." * bool(len(bare))
     )
     if len(result.card_changes) and len(large := bare[bare["start_share"] >= 0.01]):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _SHARES = ("start_share", "baseline_share", "share", "share_low", "share_high", "top_share", "new_deck_share")
 FORMATS = dict.fromkeys((*_SHARES, "baseline_win_rate", "win_rate"), percent) | dict.fromkeys(
-    ("change", "low", "high", "win_rate_change"), points
+    ("change", "low", "high", "net", "win_rate_change"), points
 )
 
 # A smaller change of share rounds to 0.0 points.
@@ -38,9 +38,10 @@ def answer_of(result: "WhatIf") -> str:
     answer = f"“{first['candidate']}” does most: after {periods}, {_fate(first)}."
     if others:
         answer += f" It holds {' and '.join(others)}."
-    chances = result.strongest_chances()
-    if chances and result.setup.scenario.uncertainty.draws:
-        answer += f" The first is the strongest under {chances[first['candidate']]:.0%} of the assumptions tried."
+    chance = result.strongest_chances().get(first["candidate"])
+    if chance is not None and result.setup.scenario.uncertainty.draws:
+        doubt = "It is a close call: the first does most under only" if chance < 0.8 else "The first does most under"
+        answer += f" {doubt} {chance:.0%} of the assumptions tried."
     return answer
 
 

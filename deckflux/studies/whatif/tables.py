@@ -13,7 +13,7 @@ from deckflux.sim.templates import style_of
 from deckflux.sim.world import World
 from deckflux.studies.whatif.runs import Arm
 
-_CARD_COLUMNS = ("card_change", "archetype", "copies", "power", "win_rate_change", "low", "high")
+_CARD_COLUMNS = ("card_change", "archetype", "copies", "power", "win_rate_change", "low", "high", "net")
 
 
 def effects_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
@@ -96,29 +96,31 @@ def matchups_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
 
 
 def card_changes_table(setup: Setup, arm: Arm) -> pd.DataFrame:
-    """What each card change does to each holder's win rate against the starting field, before anyone switches."""
-    if not any(_cards_of(event) is not None for event in arm.events):
+    """What each card change does to each holder's win rate over the starting field, before anyone switches.
+
+    `win_rate_change` is against unpatched opponents; `net` counts the same change to the opponents' cards too.
+    """
+    if not any(map(_changes_cards, arm.events)):
         return pd.DataFrame(columns=list(_CARD_COLUMNS))
     world, rows = World(setup), []
-    smallest, largest = setup.scenario.uncertainty.card_size
     for event in sorted(arm.events, key=lambda event: event.period):
-        before, archetypes = world.field_win_rates(), list(world.game.archetypes)
+        before = world.game.copy()
         world.begin_period([event.model_copy(update={"period": world.period + 1})])
-        world.publish(world.shares)
-        after = world.field_win_rates()
-        for deck, archetype in enumerate(archetypes if _cards_of(event) is not None else []):
-            lists = [played.deck for played in archetype.lists]
-            if world.legal[deck] and lists != (patched := [each.deck for each in world.game.archetypes[deck].lists]):
-                change = after[deck] - before[deck]
-                ends = sorted([change * smallest, change * largest])
-                rows.append((event.describe(), world.names[deck], *_changed_copies(lists, patched), change, *ends))
+        for deck in np.flatnonzero(world.legal).tolist() if _changes_cards(event) else []:
+            old, new = ([played.deck for played in game.archetypes[deck].lists] for game in (before, world.game))
+            if old != new:
+                alone = before.copy()
+                alone.set_lists(deck, world.game.archetypes[deck].lists)
+                own, net = ((game.win_rates - before.win_rates)[deck] @ world.shares for game in (alone, world.game))
+                ends = sorted(own * size for size in setup.scenario.uncertainty.card_size)
+                rows.append((event.describe(), world.names[deck], *_changed_copies(old, new), own, *ends, net))
     return pd.DataFrame(rows, columns=list(_CARD_COLUMNS))
 
 
-def _cards_of(event: Event) -> tuple[str, ...] | None:
-    if isinstance(event, Nerf | Buff | Ban) and event.card:
-        return (event.card,)
-    return event.cards if isinstance(event, Rotation) and (event.cards or event.sets) else None
+def _changes_cards(event: Event) -> bool:
+    if isinstance(event, Rotation):
+        return bool(event.cards or event.sets)
+    return isinstance(event, Nerf | Buff | Ban) and bool(event.card)
 
 
 def _changed_copies(before: Sequence[DeckList], after: Sequence[DeckList]) -> tuple[float, str]:
@@ -127,7 +129,7 @@ def _changed_copies(before: Sequence[DeckList], after: Sequence[DeckList]) -> tu
     changed = [[card for card in deck.cards if card not in kept] for deck in before]
     copies = np.average([len(cards) for cards in changed], weights=[deck.weight for deck in before])
     assumed = any(card.power is None for cards in changed for card in cards)
-    return float(copies), "assumed" if assumed else "given"
+    return round(float(copies), 1), "assumed" if assumed else "given"
 
 
 def lists_table(setup: Setup) -> pd.DataFrame:

@@ -1,0 +1,92 @@
+"""`balance`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deckflux.cli import options, terminal
+
+GOALS, LEVERS = "Goals, as fractions (give one or more)", "What the patch may change"
+
+
+def balance(
+    scenario: options.ScenarioFile,
+    max_share: Annotated[float | None, typer.Option(help="No deck above this share.", rich_help_panel=GOALS)] = None,
+    min_win_rate: Annotated[float | None, typer.Option(help="No win rate below this.", rich_help_panel=GOALS)] = None,
+    max_win_rate: Annotated[float | None, typer.Option(help="No win rate above this.", rich_help_panel=GOALS)] = None,
+    min_effective_decks: Annotated[
+        float | None, typer.Option(help="A floor on 2 to the power of the entropy.", rich_help_panel=GOALS)
+    ] = None,
+    class_parity: Annotated[
+        float | None, typer.Option(help="Every class's win rate within this of 0.5.", rich_help_panel=GOALS)
+    ] = None,
+    target_matchups: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A matchup table to come close to.", rich_help_panel=GOALS)
+    ] = None,
+    matchup_tolerance: Annotated[float, typer.Option(help="How close, for each pair.", rich_help_panel=GOALS)] = 0.02,
+    lever: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="cost, power or strength. Repeatable. By default cost and power, if there are lists.",
+            rich_help_panel=LEVERS,
+        ),
+    ] = None,
+    lock: Annotated[
+        list[str] | None, typer.Option(help="A card or deck to leave alone. Repeatable.", rich_help_panel=LEVERS)
+    ] = None,
+    max_changes: Annotated[int, typer.Option(help="Cards or decks in one patch.", rich_help_panel=LEVERS)] = 3,
+    max_step: Annotated[
+        int, typer.Option(help="Mana, stat points or points of win rate in one change.", rich_help_panel=LEVERS)
+    ] = 3,
+    nerfs_only: Annotated[bool, typer.Option("--nerfs-only", help="Buff nothing.", rich_help_panel=LEVERS)] = False,
+    out: options.Out = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Search for the smallest patch that meets a goal after the players have adapted."""
+    from deckflux.sim.scenario import parse_settings
+    from deckflux.studies.balance import balance as search
+    from deckflux.studies.balance.result import PATCH_COLUMNS, PATCH_FORMATS
+
+    if out is None and not as_json:
+        out = Path(f"deckflux-{scenario.stem}-balance")
+    with terminal.progress_bars() as progress:
+        result = search(
+            scenario,
+            out,
+            max_share=max_share,
+            min_win_rate=min_win_rate,
+            max_win_rate=max_win_rate,
+            min_effective_decks=min_effective_decks,
+            class_parity=class_parity,
+            target_matchups=target_matchups,
+            matchup_tolerance=matchup_tolerance,
+            levers=lever or (),
+            lock=lock or (),
+            max_changes=max_changes,
+            max_step=max_step,
+            nerfs_only=nerfs_only,
+            seed=seed,
+            settings=parse_settings(settings or ()),
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    for warning in (*result.setup.warnings, *([] if result.met else ["the goal is not met."])):
+        terminal.warn(warning)
+    if as_json:
+        terminal.print_json(result.to_json())
+    else:
+        terminal.say(result.answer, "bold")
+        terminal.say(result.against_top_deck_nerf)
+        terminal.print_table(result.patches[list(PATCH_COLUMNS)], PATCH_FORMATS)
+    if out is not None:
+        terminal.tell(f"Report: {out / 'report.html'}\nScenario: {out / 'patch.toml'}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=options.DESIGN)(balance)

@@ -1,0 +1,148 @@
+"""What a designer wants of the meta, and how far an outcome is from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.special import entr, softmax
+
+from deckflux.analysis.arrays import Bools, Floats, Ints
+from deckflux.analysis.errors import InputError
+from deckflux.analysis.load import load
+from deckflux.sim.expectation import Expectation
+from deckflux.sim.table import Table
+
+# Win-rate goals leave out smaller decks: a fringe deck's win rate is not what a patch is for.
+JUDGED_SHARE = 0.01
+# A tenth too few effective decks counts like one point of share or win rate.
+_DIVERSITY_SCALE = 0.1
+_TRACE = 1e-12
+
+
+class Goal(Table):
+    """Conditions on the last period. All that are given must hold."""
+
+    max_share: float | None = Field(None, gt=0, le=1)
+    min_win_rate: float | None = Field(None, ge=0, le=1)
+    max_win_rate: float | None = Field(None, ge=0, le=1)
+    min_effective_decks: float | None = Field(None, ge=1)
+    class_parity: float | None = Field(None, gt=0, le=0.5)
+    target_matchups: Path | None = None
+    matchup_tolerance: float = Field(0.02, gt=0, le=0.5)
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if not self.clauses():
+            raise ValueError(
+                "give a goal: --max-share, --min-win-rate, --max-win-rate, --min-effective-decks, --class-parity "
+                "or --target-matchups"
+            )
+        if (self.min_win_rate or 0) > 0.5 or (1 if self.max_win_rate is None else self.max_win_rate) < 0.5:
+            raise ValueError("the field as a whole always wins 50%, so a band of win rates must include 0.5")
+        return self
+
+    def clauses(self) -> list[str]:
+        def worded(template: str, value: float | None, scale: float = 100) -> list[str]:
+            return [] if value is None else [template.format(f"{scale * value:g}")]
+
+        return [
+            *worded("no deck above {}% of play", self.max_share),
+            *worded("no win rate below {}%", self.min_win_rate),
+            *worded("no win rate above {}%", self.max_win_rate),
+            *worded("at least {} effective decks", self.min_effective_decks, 1),
+            *worded("every class's win rate within {} points of 50%", self.class_parity),
+            *worded(
+                "matchups within {} points of the target", self.matchup_tolerance if self.target_matchups else None
+            ),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """A goal tied to a meta. It scores outcomes: rows of log-shares, win rates and the targeted matchups."""
+
+    goal: Goal
+    judged: Bools  # [deck]
+    classes: Bools  # [class, deck]
+    pairs: tuple[Ints, Ints]
+    targets: Floats
+
+    @classmethod
+    def of(cls, goal: Goal, unpatched: Expectation) -> Self:
+        world, shares = unpatched.world, unpatched.shares[-1]
+        decks = int(world.legal.sum())
+        if goal.max_share is not None and goal.max_share * decks < 1:
+            raise InputError(
+                f"{decks} decks cannot all stay at or below {goal.max_share:.1%}: one holds {1 / decks:.1%} or more"
+            )
+        if (goal.min_effective_decks or 0) > decks:
+            raise InputError(f"{decks} decks cannot make {goal.min_effective_decks:g} effective ones")
+        members = np.array([np.array(world.classes) == name for name in sorted(set(world.classes) - {""})], bool)
+        members = members.reshape(-1, len(shares))
+        members = members[members @ shares >= JUDGED_SHARE]
+        if goal.class_parity is not None and len(members) < 2:
+            raise InputError("class parity needs two classes or more; add a class column to the shares")
+        return cls(goal, shares >= JUDGED_SHARE, members, *_targets(goal.target_matchups, unpatched))
+
+    def outcome(self, shares: Floats, win_rates: Floats, matchups: Floats) -> Floats:
+        return np.concatenate([np.log(shares + _TRACE), np.nan_to_num(win_rates, nan=0.5), matchups[self.pairs]])
+
+    def outcome_of(self, run: Expectation) -> Floats:
+        return self.outcome(run.shares[-1], run.win_rates[-1], run.world.game.win_rates)
+
+    def shares(self, outcomes: Floats) -> Floats:
+        return np.asarray(softmax(outcomes[..., : len(self.judged)], axis=-1))
+
+    def miss(self, outcomes: Floats) -> Floats:
+        """The sum of all that exceeds the goal; or, once it is met, minus the room to spare at its tightest place."""
+        excess = np.concatenate([excess for excess, _ in self._excesses(outcomes)], axis=-1)
+        worst = excess.max(axis=-1, initial=-1)
+        return np.asarray(np.where(worst > 0, np.maximum(excess, 0).sum(axis=-1), worst))
+
+    def offenders(self, outcome: Floats) -> Bools:
+        """The decks that break the goal."""
+        return np.asarray(np.any([(excess > 0) @ decks for excess, decks in self._excesses(outcome)], axis=0))
+
+    def _excesses(self, outcomes: Floats) -> Iterator[tuple[Floats, Bools]]:
+        """For each kind of condition: how far each is exceeded, and the decks `[condition, deck]` that it is about."""
+        goal, size = self.goal, len(self.judged)
+        shares, win_rates, each = self.shares(outcomes), outcomes[..., size : 2 * size], np.eye(size, dtype=bool)
+        if goal.max_share is not None:
+            yield shares - goal.max_share, each
+        if goal.min_win_rate is not None:
+            yield goal.min_win_rate - win_rates[..., self.judged], each[self.judged]
+        if goal.max_win_rate is not None:
+            yield win_rates[..., self.judged] - goal.max_win_rate, each[self.judged]
+        if goal.min_effective_decks is not None:
+            effective = np.exp(entr(shares).sum(axis=-1, keepdims=True))
+            large = shares.reshape(-1, size)[:1] > 1 / goal.min_effective_decks
+            yield _DIVERSITY_SCALE * (1 - effective / goal.min_effective_decks), large
+        if goal.class_parity is not None:
+            by_class = (shares * win_rates) @ self.classes.T / (shares @ self.classes.T)
+            yield np.abs(by_class - 0.5) - goal.class_parity, self.classes
+        if len(self.targets):
+            yield (
+                np.abs(outcomes[..., 2 * size :] - self.targets) - goal.matchup_tolerance,
+                each[self.pairs[0]] | each[self.pairs[1]],
+            )
+
+
+def _targets(file: PathLike[str] | None, unpatched: Expectation) -> tuple[tuple[Ints, Ints], Floats]:
+    if file is None:
+        return (np.zeros(0, int), np.zeros(0, int)), np.zeros(0)
+    series = load(Path(file))
+    rows = series.matchups[series.matchups["period"] == series.periods[-1]]
+    if rows.empty:
+        raise InputError("there are no matchups in it", file)
+    try:
+        decks, opponents = (
+            np.array([unpatched.world.find_archetype(name) for name in rows[side]])
+            for side in ("archetype", "opponent")
+        )
+    except InputError as error:
+        raise InputError(error.cause, file) from None
+    return (decks, opponents), rows["win_rate"].to_numpy(float)

@@ -1,0 +1,183 @@
+"""Search for the best patch of each size, on the noise-free expectation.
+
+The effects of moves nearly add, so sums of single moves' effects propose patches, and only the most promising are run.
+Each round starts again from the best patches run so far, adding, swapping or dropping one move.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.errors import InputError
+from deckflux.execution import Arrays, Compute, run_tasks
+from deckflux.sim.events import Buff, Event, Nerf
+from deckflux.sim.expectation import expect
+from deckflux.sim.setup import Setup
+from deckflux.sim.world import World
+from deckflux.studies.balance.goals import Judge
+from deckflux.studies.balance.levers import Move
+
+# The indices of a patch's moves, in rising order.
+Patch = tuple[int, ...]
+
+# Patches this much larger than the smallest that works are still searched, to show what a safety margin costs.
+SPARE_SIZE = 2.0
+_PATCHES_A_TASK = 12
+# A move that has not been run is credited with more than its rough guess, so that it gets its turn.
+_OPTIMISM = 1.5
+
+
+@dataclass(frozen=True)
+class Effort:
+    first_moves: int = 150  # single moves run in the first round
+    anchors: int = 3  # patches of each size that a round starts from
+    proposals: int = 12  # patches of each size that a round runs
+    spare_rounds: int = 6  # rounds beyond one for each change in the budget
+
+
+def background(setup: Setup) -> tuple[Event, ...]:
+    """What happens whatever the patch: the scenario's own events."""
+    return (*setup.replay, *setup.scenario.events)
+
+
+def _run_patches(shared: tuple[Setup, Judge], patches: Sequence[tuple[Event, ...]]) -> Arrays:
+    setup, judge = shared
+    start, outcomes = World(setup), []
+    for events in patches:
+        try:
+            outcomes.append(judge.outcome_of(expect(start, (*background(setup), *events))))
+        except InputError:  # a win rate out of reach, or a card that the scenario's own events have changed
+            outcomes.append(np.full(2 * len(judge.judged) + len(judge.targets), np.nan))
+    return {"outcomes": np.stack(outcomes)}
+
+
+class Search:
+    def __init__(self, setup: Setup, judge: Judge, moves: Sequence[Move], max_changes: int, compute: Compute) -> None:
+        self.setup, self.judge, self.moves, self.max_changes, self.compute = setup, judge, moves, max_changes, compute
+        self.outcomes: dict[Patch, Floats] = {}
+        self.misses: dict[Patch, float] = {}
+        self._sizes = np.array([move.size for move in moves])
+        self._targets = np.unique([f"{move.lever == 'strength'} {move.target}" for move in moves], return_inverse=True)[
+            1
+        ]
+        self.try_patches([()])
+
+    def size(self, patch: Patch) -> float:
+        return float(self._sizes[list(patch)].sum())
+
+    def events(self, patch: Patch) -> tuple[Nerf | Buff, ...]:
+        return tuple(self.moves[move].event for move in patch)
+
+    def try_patches(self, patches: Iterable[Patch], label: str = "Searching") -> None:
+        new = [patch for patch in dict.fromkeys(patches) if patch not in self.outcomes]
+        for patch, outcome in zip(new, self._run([self.events(patch) for patch in new], label), strict=True):
+            self.outcomes[patch] = outcome
+            self.misses[patch] = np.inf if np.isnan(outcome).any() else float(self.judge.miss(outcome))
+
+    def frontier(self) -> list[Patch]:
+        """From no patch upwards, the best patch of each size that beats every smaller one."""
+        frontier: list[Patch] = []
+        for patch, *_ in self._ranked_by_size(1):
+            if not frontier or self.misses[patch] < self.misses[frontier[-1]] - 1e-6:
+                frontier.append(patch)
+        return frontier
+
+    def search(self, effort: Effort = Effort()) -> None:
+        if self.misses[()] <= 0:
+            return
+        effects = self._rough_effects()
+        promise = np.argsort(self.judge.miss(self.outcomes[()] + effects), kind="stable")
+        self.try_patches([(int(move),) for move in promise[: effort.first_moves]], "Trying single changes")
+        for number in range(self.max_changes + effort.spare_rounds):
+            before = self._ranked_by_size(effort.anchors)
+            for patch, outcome in self.outcomes.items():
+                if len(patch) == 1:
+                    effects[patch[0]] = np.nan_to_num(outcome - self.outcomes[()])
+            proposals = self._proposals([patch for patches in before for patch in patches], effects, effort.proposals)
+            self.try_patches([*proposals, *((move,) for patch in proposals for move in patch)], f"Round {number + 1}")
+            if self._ranked_by_size(effort.anchors) == before and number >= self.max_changes - 1:
+                return
+
+    def _run(self, patches: Sequence[tuple[Event, ...]], label: str) -> Iterator[Floats]:
+        items = [patches[first : first + _PATCHES_A_TASK] for first in range(0, len(patches), _PATCHES_A_TASK)]
+        for result in run_tasks(_run_patches, (self.setup, self.judge), items, self.compute, label):
+            yield from result["outcomes"]
+
+    def _rough_effects(self) -> Floats:
+        """`[move, outcome]`, from each deck's response to one point of win rate and the copies that it holds."""
+        exposures = np.array([move.exposure * move.size * np.sign(move.steps) for move in self.moves])
+        decks = np.flatnonzero(exposures.any(axis=0))
+        names = self.setup.start.archetypes
+        probes = [(Nerf(archetypes=(names[deck],), win_rate_change=-0.01),) for deck in decks]
+        responses = self.outcomes[()] - np.array(list(self._run(probes, "Probing each deck")))
+        return np.asarray(_OPTIMISM * exposures[:, decks] @ np.nan_to_num(responses))
+
+    def _largest_size(self) -> float:
+        return SPARE_SIZE + min((self.size(patch) for patch, miss in self.misses.items() if miss <= 0), default=np.inf)
+
+    def _ranked_by_size(self, most: int) -> list[list[Patch]]:
+        by_size: dict[float, list[Patch]] = {}
+        for patch in sorted(self.misses, key=lambda patch: (round(self.misses[patch], 9), len(patch), patch)):
+            if np.isfinite(self.misses[patch]):
+                by_size.setdefault(self.size(patch), []).append(patch)
+        largest = self._largest_size()
+        return [by_size[size][:most] for size in sorted(by_size) if size <= largest]
+
+    def _proposals(self, anchors: Sequence[Patch], effects: Floats, most: int) -> list[Patch]:
+        """For each size, the untried neighbours of the anchors that are predicted to do best."""
+        stems = {anchor: self.outcomes[anchor] for anchor in anchors}
+        for anchor in anchors:
+            for dropped in anchor:
+                stems.setdefault(
+                    tuple(move for move in anchor if move != dropped), self.outcomes[anchor] - effects[dropped]
+                )
+        predicted: dict[float, dict[Patch, float]] = {}
+        largest = self._largest_size()
+        for stem, outcome in stems.items():
+            predicted.setdefault(self.size(stem), {})[stem] = float(self.judge.miss(outcome))
+            sizes = self.size(stem) + self._sizes
+            free = (
+                ~np.isin(self._targets, self._targets[list(stem)]) & (sizes <= largest) & (len(stem) < self.max_changes)
+            )
+            moves = np.flatnonzero(free)
+            misses = self.judge.miss(outcome + effects[moves])
+            for size in np.unique(sizes[moves]):
+                among = np.flatnonzero(sizes[moves] == size)
+                for best in among[np.argsort(misses[among], kind="stable")[: 4 * most]]:
+                    predicted.setdefault(float(size), {}).setdefault(
+                        tuple(sorted((*stem, int(moves[best])))), misses[best]
+                    )
+        untried = (
+            [patch for patch in sorted(found, key=found.__getitem__) if patch not in self.outcomes]
+            for found in predicted.values()
+        )
+        return [patch for patches in untried for patch in patches[:most]]
+
+
+def obvious_patch(search: Search, top_deck: int) -> Patch | None:
+    """ "Nerf the top deck's cards": one more mana on its most played cards, dearest first, until the goal is met.
+
+    If the budget's cards are not enough they get two more mana, and so on. Without a cost lever the others serve.
+    """
+    nerfs = [number for number, move in enumerate(search.moves) if move.steps < 0 and move.exposure[top_deck] > 0]
+    lever = next(
+        (name for name in ("cost", "power", "strength") if any(search.moves[n].lever == name for n in nerfs)), None
+    )
+    if lever is None:
+        return None
+    steps = {(search.moves[n].target, -search.moves[n].steps): n for n in nerfs if search.moves[n].lever == lever}
+    singles = [search.moves[n] for (_, step), n in steps.items() if step == 1]
+    cards = [
+        move.target for move in sorted(singles, key=lambda move: (-move.exposure[top_deck], -(move.event.cost or 0)))
+    ]
+    cards = cards[: search.max_changes]
+    ladder: list[Patch] = []
+    chosen: dict[str, int] = {}
+    for step in sorted({step for _, step in steps}):
+        for card in (card for card in cards if (card, step) in steps):
+            chosen[card] = steps[card, step]
+            ladder.append(tuple(sorted(chosen.values())))
+    search.try_patches(ladder, "Nerfing the top deck")
+    return next((patch for patch in ladder if search.misses[patch] <= 0), min(ladder, key=search.misses.__getitem__))
