@@ -71,7 +71,7 @@ def read_series(folder: str | PathLike[str]) -> MetaSeries:
         raise InputError("this needs the columns archetype, and count or share", tables["shares"])
     series = assemble(seen, events, options, folder.resolve().name, guess_families=False)
     settings["classes"] = {**settings.get("classes", {}), **series.classes}
-    return replace(series, **({"period_days": None} if written else {}) | {"preparation": {}} | settings)
+    return replace(series, **{"period_days": None if written else series.period_days, "preparation": {}, **settings})
 
 
 def write_series_files(series: MetaSeries, folder: Path) -> None:

@@ -6,6 +6,7 @@ from deckflux.analysis.errors import InputError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_CELLS = 200_000_000
 MAX_ARCHETYPES = 5_000
 MAX_PERIODS = 10_000
 
@@ -18,6 +19,13 @@ def check_file_size(size: int, file: str | PathLike[str]) -> None:
 def check_unpacked_size(size: int, file: str | PathLike[str]) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB; split it", file)
+
+
+def check_cells(rows: int, columns: int, file: str | PathLike[str]) -> None:
+    if columns > 2 * MAX_ARCHETYPES:
+        raise InputError(f"{columns:,} columns are more than the limit of {2 * MAX_ARCHETYPES:,}", file)
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{rows:,} rows of {columns:,} columns are more than the limit of {MAX_CELLS:,} cells", file)
 
 
 def check_archetypes(count: int, file: str | PathLike[str]) -> None:

@@ -117,7 +117,7 @@ def _in_periods(tables: _Tables, calendar: Calendar, source: str, notes: list[st
     shares = _placed(tables.shares, calendar)
     totals = shares.groupby("period")["weight"].sum()
     if not (totals > 0).all():
-        raise InputError("no deck was played", source, f"period {calendar.labels[int(totals.idxmin())]}")
+        raise InputError("no deck was played", source, f"period {calendar.labels[totals.index[totals.argmin()]]}")
     spells = tables.spells
     in_step = spells is not None and calendar.kind in (time_kind(spells["when"]), "no dates")
     return _Tables(shares, matchups, _placed(spells, calendar) if spells is not None and in_step else None)
@@ -229,7 +229,8 @@ def _players(spells: pd.DataFrame | None, calendar: Calendar, are_games: bool) -
         totals = {"period": "first", "archetype": "first", "wins": "sum", "losses": "sum"}
         spells = spells.groupby(["player", run], observed=True, sort=False).agg(totals).reset_index()
     codes, players = pd.factorize(spells["player"])
-    ids = [str(player) for player in players]
+    spelling: dict[str, str] = {}
+    ids = [spelling.setdefault(fold(str(player)), str(player)) for player in players]
     numbered = all(text.isdecimal() and len(text) < 18 and text == str(int(text)) for text in ids)
     spells = spells.assign(player=np.array([*map(int, ids)] if numbered else ids, int if numbered else object)[codes])
     whole = {column: int for column in ("wins", "losses") if (spells[column] % 1 == 0).all()}

@@ -83,11 +83,12 @@ def _side(pairs: pd.DataFrame, suffix: str) -> tuple[Floats, Floats]:
 def _are_same_games(pairs: pd.DataFrame) -> bool:
     """Whether the two sides agree better than separate samples could. Draws may count as losses on both."""
     gaps = pairs["rate_other"] - pairs["rate"]
-    if (((pairs["games"] / pairs["games_other"] - 1).abs() <= 0.02) & gaps.between(-0.011, 0.06)).mean() > 0.5:
-        return True
+    alike = ((pairs["games"] / pairs["games_other"] - 1).abs() <= 0.02) & gaps.between(-0.011, 0.06)
     ample = np.minimum(pairs["games"], pairs["games_other"]) >= _AMPLE_GAMES
+    if ample.sum() < _AMPLE_PAIRS:
+        return bool(alike.mean() > 0.5)
     errors = gaps / np.sqrt(0.25 / pairs["games"] + 0.25 / pairs["games_other"])
-    return bool(ample.sum() >= _AMPLE_PAIRS and errors[ample].std() < _OVERLAP_SPREAD)
+    return bool(alike.mean() > 0.9 or errors[ample].std() < _OVERLAP_SPREAD)
 
 
 def _reporters_edge(pairs: pd.DataFrame, both: np.ndarray) -> Floats:

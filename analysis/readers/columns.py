@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, union_categoricals
 
-from deckflux.analysis.errors import InputError
+from deckflux.analysis.errors import InputError, fold
 from deckflux.analysis.limits import check_archetypes
 from deckflux.analysis.readers import values
 from deckflux.analysis.readers.grids import Grid, recode
 from deckflux.analysis.readers.observations import short_names
 from deckflux.analysis.readers.preparation import Preparation
 from deckflux.analysis.readers.tables import Table
+
+_LONGEST_TOURNAMENT = pd.Timedelta(days=5)
 
 
 def when_of(table: Table) -> pd.Series:
@@ -41,6 +43,27 @@ def decks_of(table: Table, role: str) -> pd.Series:
     decks = table.text(role)
     check_archetypes(len(decks.cat.categories), table.file)
     return recode(decks, (name or "Unknown" for name in decks.cat.categories))
+
+
+def ids_of(table: Table, role: str) -> pd.Series:
+    """Players or tournaments, in the form in which names are compared."""
+    ids = table.text(role)
+    return recode(
+        ids, (text if text.isascii() and text.isdecimal() else fold(text) for text in ids.cat.categories.tolist())
+    )
+
+
+def split_recurring(rows: pd.DataFrame) -> pd.DataFrame:
+    """A tournament's name that comes up over more than a few days is a series of tournaments, one for each day."""
+    if time_kind(rows["when"]) == "no dates":
+        return rows
+    ends = rows[["tournament", "when"]].groupby("tournament", observed=True)["when"].agg(["min", "max"])
+    longest = _LONGEST_TOURNAMENT if is_datetime64_any_dtype(rows["when"]) else 0
+    recurs = rows["tournament"].isin(ends.index[(ends["max"] - ends["min"] > longest) & (ends.index != "")])
+    if not recurs.any():
+        return rows
+    codes = rows.groupby(["tournament", day_of(rows["when"]).where(recurs)], observed=True, dropna=False).ngroup()
+    return rows.assign(tournament=codes.astype(str).mask(rows["tournament"] == "", "").astype("category"))
 
 
 def classes_of(table: Table, options: Preparation, deck: str = "archetype", role: str = "class") -> dict[str, str]:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.readers.columns import classes_of, decks_of, records_of, stack, when_of
+from deckflux.analysis.readers.columns import classes_of, decks_of, ids_of, records_of, split_recurring, stack, when_of
 from deckflux.analysis.readers.filters import RowFilter
 from deckflux.analysis.readers.matches import count_decks, in_time_order
 from deckflux.analysis.readers.observations import WARNING, Observations, counted, short_names
 from deckflux.analysis.readers.preparation import Preparation
 from deckflux.analysis.readers.tables import Table
 
-# In a whole field every win is someone's loss. Byes and lost lists leave a small surplus of wins; a top cut a large one.
+# In a whole field every win is someone's loss. Byes leave a small surplus of wins, and a top cut a large one.
 _TOP_CUT_SURPLUS_PER_PLAYER = 0.5
 _TOP_CUT_WIN_RATE = 0.55
 
@@ -22,6 +22,7 @@ def observe_entries(tables: Sequence[Table], options: Preparation, keep: RowFilt
     tables = [keep.rows(table) for table in tables]
     files = [table.file for table in tables]
     entries = stack([_entries(table, keep.share_rows(table) if with_shares else table) for table in tables], files)
+    entries = split_recurring(entries)
     notes = [f"Read {counted(len(entries), 'entry')} from {short_names(files)}."]
     shares = None
     if with_shares:
@@ -42,7 +43,7 @@ def _entries(table: Table, share_rows: Table) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "when": when_of(table),
-            "tournament": table.text("tournament"),
+            "tournament": ids_of(table, "tournament"),
             "player": table.text("player"),
             "archetype": decks_of(table, "archetype"),
             "wins": np.nan if records is None else records["wins"],

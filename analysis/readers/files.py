@@ -70,12 +70,13 @@ def _unpack(name: str, data: bytes, nested: bool) -> Iterator[Content]:
 
 
 def _gunzip(name: str, data: bytes) -> bytes:
-    unpacked = io.BytesIO()
+    """The size in a gzip's trailer cannot be trusted, so it is measured before anything is kept."""
     with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-        while chunk := stream.read(_CHUNK_BYTES):  # the size in a gzip's trailer cannot be trusted
-            check_unpacked_size(unpacked.tell() + len(chunk), name)
-            unpacked.write(chunk)
-    return unpacked.getvalue()
+        while stream.read(_CHUNK_BYTES):
+            check_unpacked_size(stream.tell(), name)
+        size = stream.tell()
+        stream.rewind()
+        return stream.read(size)
 
 
 def _unzip(name: str, data: bytes, nested: bool) -> Iterator[Content]:

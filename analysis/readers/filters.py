@@ -79,22 +79,13 @@ class RowFilter:
                 table = self._drop(table, holds, _reason("exclude_from_shares", text))
         return table
 
-    def game_rows(self, table: Table) -> Table:
-        """The rows of a log in the wanted mode (by default ranked, if there is such a mode) and ranks."""
-        if "mode" in table:
-            modes = [fold(mode) for mode in table.text("mode").cat.categories]
-            mode = self.options.mode or ("ranked" if "ranked" in modes else "all")
-            self._dropped.setdefault(_reason("mode", mode), Counter())
-            if fold(mode) != "all":
-                if fold(mode) not in modes and len(table):
-                    raise table.error(unknown("mode", mode, modes))
-                other = table.parsed("mode", lambda texts: np.array([fold(text) != fold(mode) for text in texts], bool))
-                table = self._drop(table, other.to_numpy(), _reason("mode", mode))
-        if "rank" in table and self.options.ranks is not None:
-            ranks = table.parsed("rank", lambda texts: values.parse_numbers([_rank(text) for text in texts]))
-            outside = ~ranks.between(*_rank_range(self.options.ranks))
-            table = self._drop(table, outside.to_numpy(), _reason("ranks", self.options.ranks))
-        return self.rows(table)
+    def game_rows(self, logs: Sequence[Table]) -> list[Table]:
+        """The rows of each log in the wanted mode (by default ranked, if there is such a mode) and ranks."""
+        modes = sorted({fold(mode) for log in logs if "mode" in log for mode in log.text("mode").cat.categories})
+        mode = self.options.mode or ("ranked" if "ranked" in modes else "all")
+        if modes and fold(mode) not in (*modes, "all"):
+            raise logs[0].error(unknown("mode", mode, modes))
+        return [self.rows(self._in_ranks(self._in_mode(log, mode))) for log in logs]
 
     def notes(self) -> list[str]:
         """What was dropped. A condition that no table could answer is an error."""
@@ -108,6 +99,20 @@ class RowFilter:
                         f"{_reason(option, text)} applies to no table: {unknown('column', column, headers)}"
                     )
         return [_note(reason, files) for reason, files in self._dropped.items() if files]
+
+    def _in_mode(self, log: Table, mode: str) -> Table:
+        if fold(mode) == "all":
+            self._dropped.setdefault(_reason("mode", mode), Counter())
+        elif (wanted := Condition(mode, "mode", "=", mode).holds(log)) is not None:
+            return self._drop(log, ~wanted, _reason("mode", mode))
+        return log
+
+    def _in_ranks(self, log: Table) -> Table:
+        if "rank" not in log or self.options.ranks is None:
+            return log
+        ranks = log.parsed("rank", lambda texts: values.parse_numbers([_rank(text) for text in texts]))
+        outside = ~ranks.between(*_rank_range(self.options.ranks))
+        return self._drop(log, outside.to_numpy(), _reason("ranks", self.options.ranks))
 
     def _holds(self, text: str, table: Table) -> Bools | None:
         condition = Condition.parse(text)
@@ -127,8 +132,8 @@ def _reason(option: str, value: str) -> str:
 
 
 def _note(reason: str, files: Counter[str]) -> str:
-    if not files.total() and reason.startswith("--exclude"):
-        return f"{WARNING}{reason} matches no row."
+    if not files.total():
+        return f"{WARNING * reason.startswith('--exclude')}{reason} leaves out no row."
     return f"Left out {counted(files.total(), 'row')} of {short_names(list(files))} by {reason}."
 
 

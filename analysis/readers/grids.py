@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.errors import InputError
-from deckflux.analysis.limits import MAX_ARCHETYPES, check_archetypes
+from deckflux.analysis.limits import check_cells
 from deckflux.analysis.readers.files import Content, StrPath, unpack
-from deckflux.analysis.readers.text import decode
+from deckflux.analysis.readers.text import to_utf8
 from deckflux.analysis.readers.values import clean
 
 _DELIMITERS = ("\t", ";", ",", "|")  # a tie goes to the earlier: commas may be decimal
@@ -57,44 +57,53 @@ def read_grids(path: StrPath) -> list[Grid]:
 
 
 def grids_in(content: Content) -> list[Grid]:
-    grids = (
-        _sheet_grids(content) if content.is_workbook else [text_grid(decode(content.data, content.name), content.name)]
-    )
+    name = content.name
+    grids = _sheet_grids(content) if content.is_workbook else [text_grid(to_utf8(content.data, name), name)]
     return [grid for grid in grids if len(grid.cells)]
 
 
-def text_grid(text: str, file: str) -> Grid:
-    sample = text[:4_000_000]
+def text_grid(text: bytes, file: str) -> Grid:
+    """From what `to_utf8` gives."""
+    sample = text[:1_000_000].decode(errors="ignore")
     delimiter = _find_delimiter(sample)
     width = max(map(len, _sample_rows(sample, delimiter)), default=0)
     if not width:
         return Grid(file, pd.DataFrame())
-    check_archetypes(width - 100, file)  # a matrix may have a few columns besides its decks
+    check_cells(text.count(b"\n"), width, file)
     try:
-        cells = pd.read_csv(
-            io.BytesIO(text.encode("utf-8", "replace")),
-            sep=delimiter,
-            header=None,
-            names=list(range(width)),
-            dtype="category",
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
+        cells = _parse(text, delimiter, width)
     except pd.errors.EmptyDataError:
         return Grid(file, pd.DataFrame())
     except pd.errors.ParserError as error:
         raise _broken_text(str(error), file) from None
-    breaks = sum(_per_cell(cells[column], lambda text: text.count("\n")) for column in cells) if '"' in text else 0
+    breaks = sum(_per_cell(cells[column], lambda text: text.count("\n")) for column in cells) if b'"' in text else 0
     cells.index = pd.Index(np.arange(1, len(cells) + 1) + (np.cumsum(breaks) - breaks))
     return Grid(file, _tidy(cells), decimal="," if delimiter == ";" else None)
 
 
 def recode(column: pd.Series, texts: Iterable[str]) -> pd.Series:
     """Give a categorical column new texts, one for each category; categories may merge."""
-    codes, categories = pd.factorize(np.array(list(texts), dtype=object))
-    values = pd.Categorical.from_codes(codes[column.cat.codes.to_numpy()], pd.Index(categories, dtype=object))
+    values = _categorical(np.array(list(texts), dtype=object)).take(column.cat.codes.to_numpy())
     return pd.Series(values, index=column.index, name=column.name)
+
+
+def _parse(text: bytes, delimiter: str, width: int) -> pd.DataFrame:
+    cells = pd.read_csv(
+        io.BytesIO(text),
+        sep=delimiter,
+        header=None,
+        names=list(range(width)),
+        dtype=object,  # asking for categories would sort them again and again
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    return pd.DataFrame({at: _categorical(cells.pop(at).to_numpy()) for at in range(width)})
+
+
+def _categorical(texts: np.ndarray) -> pd.Categorical:
+    codes, categories = pd.factorize(texts)
+    return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object))
 
 
 def _per_cell(column: pd.Series, measure: Any) -> Any:
@@ -151,6 +160,7 @@ def _sheet_grids(content: Content) -> list[Grid]:
         raise InputError(f"the workbook is damaged ({error})", content.name) from None
     grids = []
     for title, rows in sheets.items():
+        check_cells(len(rows), max(map(len, rows.values()), default=0), content.name)
         cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("").astype("category")
         grids.append(Grid(content.name, _tidy(cells), decimal=".", sheet=title, unit="row"))
     return grids
@@ -158,8 +168,14 @@ def _sheet_grids(content: Content) -> list[Grid]:
 
 def _sheet_rows(sheet: Any) -> dict[int, list[str]]:
     sheet.reset_dimensions()  # some programs state a wrong size
-    rows = ([_cell_text(cell) for cell in row[: 2 * MAX_ARCHETYPES]] for row in sheet.iter_rows())
-    return {line: row for line, row in enumerate(rows, start=1) if any(row)}
+    rows = {}
+    for line, row in enumerate(sheet.iter_rows(), start=1):
+        texts = [_cell_text(cell) for cell in row]
+        while texts and not texts[-1]:  # cells that are only formatted
+            texts.pop()
+        if texts:
+            rows[line] = texts
+    return rows
 
 
 def _cell_text(cell: Any) -> str:

@@ -9,7 +9,16 @@ import pandas as pd
 from deckflux.analysis.arrays import Floats
 from deckflux.analysis.errors import fold
 from deckflux.analysis.readers import values
-from deckflux.analysis.readers.columns import classes_of, day_of, decks_of, record_columns, stack, when_of
+from deckflux.analysis.readers.columns import (
+    classes_of,
+    day_of,
+    decks_of,
+    ids_of,
+    record_columns,
+    split_recurring,
+    stack,
+    when_of,
+)
 from deckflux.analysis.readers.filters import RowFilter
 from deckflux.analysis.readers.observations import Observations, counted, short_names
 from deckflux.analysis.readers.preparation import Preparation
@@ -26,11 +35,11 @@ _SIDE_B = {"tournament": "tournament", "when": "when", "opposing_player": "playe
 
 def observe_matches(tables: Sequence[Table], options: Preparation, keep: RowFilter, with_shares: bool) -> Observations:
     """Matchups and spells, and shares unless another file gives them."""
-    tables = [_as_sides(keep.game_rows(table)) for table in tables]
+    tables = [_as_sides(table) for table in keep.game_rows(tables)]
     files = [table.file for table in tables]
     matches = stack([_matches(table, keep.share_rows(table) if with_shares else table) for table in tables], files)
     unplayed = matches["score"].isna()
-    matches = matches[~unplayed] if unplayed.any() else matches
+    matches = split_recurring(matches[~unplayed] if unplayed.any() else matches)
     one_sided = all(map(_is_from_one_side, tables)) and 0.1 < matches["score"].mean() < 0.9
     notes = [f"Read {counted(len(matches), 'game' if one_sided else 'match')} from {short_names(files)}."]
     if unplayed.any():
@@ -77,7 +86,7 @@ def _matches(table: Table, share_rows: Table) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "when": when_of(table),
-            **{role: table.text(role) for role in ("tournament", "player", "opposing_player")},
+            **{role: ids_of(table, role) for role in ("tournament", "player", "opposing_player")},
             "archetype": decks_of(table, "archetype"),
             "opponent": opponents,
             "score": _scores(table).mask(byes),
@@ -128,8 +137,9 @@ def _scores_by_name(table: Table, role: str, words: dict[str, float]) -> pd.Seri
 
 
 def _is_from_one_side(table: Table) -> bool:
-    """A tracker's log has its user's deck, an unnamed opponent's, and whether the user won."""
-    if "winner" not in table or "opposing_player" in table or header_key(table.header("opponent"))[-1] in "b2":
+    """A tracker's log has its user's deck, the opponent's, and whether the user won."""
+    names_both = "player" in table and "opposing_player" in table
+    if "winner" not in table or names_both or header_key(table.header("opponent")).endswith(("b", "2")):
         return False
     return all(fold(text) in _RESULTS | _DRAWS | _UNPLAYED for text in table.text("winner").cat.categories)
 

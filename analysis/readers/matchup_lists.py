@@ -7,7 +7,7 @@ from deckflux.analysis.errors import fold
 from deckflux.analysis.limits import check_archetypes
 from deckflux.analysis.readers.columns import records_of, when_of
 from deckflux.analysis.readers.observations import WARNING, counted, short_names
-from deckflux.analysis.readers.tables import Table, is_total
+from deckflux.analysis.readers.tables import Table, first_line, is_total
 
 
 def read_matchup_list(table: Table, notes: list[str], exact: bool) -> pd.DataFrame:
@@ -38,7 +38,16 @@ def read_matchup_list(table: Table, notes: list[str], exact: bool) -> pd.DataFra
     return rows[seen]
 
 
+def counts_wins_only(table: Table) -> bool:
+    """Whether the table gives each deck's wins over each other, so that its losses stand in the reverse row."""
+    if "wins" not in table or any(role in table for role in ("losses", "games", "win_rate", "record")):
+        return False
+    return any(text.isdecimal() and int(text) > 1 for text in table.text("wins").cat.categories)
+
+
 def _counts(table: Table, blank: pd.Series) -> tuple[pd.Series, pd.Series]:
+    if counts_wins_only(table):
+        return table.counts("wins"), table.counts("wins")
     games = table.counts("games") if "games" in table else blank
     if (records := records_of(table)) is not None:
         total = records.sum(axis=1, skipna=False).fillna(games)
@@ -58,4 +67,4 @@ def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[str]:
     if "tournament" in table or not repeated.any():
         return []
     found = f"{short_names([table.file])} repeats a pair in {counted(repeated.sum(), 'row')}"
-    return [f"{WARNING}{found}, first in {table.grid.place(int(repeated.idxmax()))}; the rows are combined."]
+    return [f"{WARNING}{found}, first in {table.grid.place(first_line(repeated))}; the rows are combined."]

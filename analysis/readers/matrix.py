@@ -96,7 +96,7 @@ class _Sides:
 
 
 def _is_name(text: str) -> bool:
-    return any(map(str.isalpha, text)) and not _is_result(text)
+    return any(map(str.isalpha, text)) and not values.is_number(text) and not values.is_record(text)
 
 
 def _is_result(text: str) -> bool:

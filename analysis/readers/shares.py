@@ -53,6 +53,7 @@ def find_wide_list(grid: Grid, options: Preparation) -> Table | None:
     down, across = ("archetype", "period") if "archetype" in table else ("period", "archetype")
     known = [table.roles[role] for role in (down, "class") if role in table]
     spread = [at for at, text in enumerate(table.headers) if text and at not in known and not is_total(text)]
+    spread = [at for at in spread if any(map(values.is_number, table.cells[at].unique()))]
     if len(spread) < 2 or not _are_numbers(table.cells[spread]) or not _label(across, table, spread):
         return None
     parts = [
@@ -146,7 +147,7 @@ def _sum_notes(table: Table, totals: pd.Series) -> list[str]:
     off = (percents - 100).abs()
     if not (off > 0.5).any():
         return []
-    worst = percents[off.idxmax()]
+    worst = percents.iloc[int(off.argmax())]
     found = f"the shares in {short_names([table.file])} sum to {worst:.4g}%{' in one period' * (totals.nunique() > 1)}"
     return [f"{WARNING}{found}; they are rescaled." if off.max() > 10 else f"T{found[1:]}; they are rescaled."]
 

@@ -12,12 +12,13 @@ from deckflux.analysis.errors import InputError, fold, unknown
 from deckflux.analysis.readers import collectobot, hsreplay, roles, values
 from deckflux.analysis.readers.files import Content, is_hidden, missing_path, unpack
 from deckflux.analysis.readers.grids import Grid, grids_in, text_grid
+from deckflux.analysis.readers.matchup_lists import counts_wins_only
 from deckflux.analysis.readers.matrix import Matrix, find_matrix, lost_row_names
 from deckflux.analysis.readers.observations import WARNING, short_names
 from deckflux.analysis.readers.preparation import Preparation
 from deckflux.analysis.readers.shares import find_bare_list, find_wide_list
 from deckflux.analysis.readers.tables import Table, find_table, likeliest_header, listed
-from deckflux.analysis.readers.text import NotTextError, decode, parse_json
+from deckflux.analysis.readers.text import NotTextError, parse_json, to_utf8
 
 SETTINGS_FILE = "series.toml"
 SERIES_TABLES = ("shares", "matchups", "events", "players")
@@ -126,11 +127,12 @@ class Survey:
         if collectobot.is_collectobot(content):
             self.tables["games"].append(collectobot.read_log(content))
             return True
-        text = decode(content.data, content.name)
-        if re.match(r'\s*(\{|\[\s*[\[{"\]\d])', text):
-            self._add_json(parse_json(text, content.name), content.name, required)
+        text = to_utf8(content.data, content.name)
+        head = text[:5000].decode(errors="ignore")
+        if re.match(r'\s*(\{|\[\s*[\[{"\]\d])', head) or content.name.casefold().endswith(".json"):
+            self._add_json(parse_json(text.decode(), content.name), content.name, required)
             return True
-        if _DECK_LIST.search(text[:5000]):
+        if _DECK_LIST.search(head):
             self.others["deck list"].append(content.name)
             return True
         grid = text_grid(text, content.name)
@@ -191,13 +193,14 @@ def _recognise(grid: Grid, options: Preparation) -> tuple[str, Table | Matrix] |
     columns = options.columns
     if (pairs := find_table(grid, roles.PAIRS, _MATCHUP_SHAPES + _MATCH_SHAPES, columns)) is not None:
         has_totals = any(all(role in pairs for role in shape) for shape in _MATCHUP_SHAPES)
-        return "matchups" if has_totals and "winner" not in pairs else "matches", pairs
+        return "matchups" if (has_totals or counts_wins_only(pairs)) and "winner" not in pairs else "matches", pairs
     events = find_table(grid, roles.EVENTS, [["date", "kind"], ["period", "kind"]], columns)
     if events is not None and _is_calendar(events):
         return "events", events
     if (matrix := find_matrix(grid)) is not None:
         return "matrix", matrix
-    if (cards := find_table(grid, roles.CARDS, [["card"], ["cost"]])) is not None:
+    cards = find_table(grid, roles.CARDS, [["card"], ["cost"]])
+    if cards is not None and not any(map(values.is_number, cards.headers)):  # else it is the row of a deck so named
         return "deck list", cards
     if find_table(grid, roles.PAIRS, [_PAIR], columns) is not None:
         return None

@@ -32,6 +32,10 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", text.replace("%", "pct").replace("#", "number"))
 
 
+def first_line(marked: pd.Series) -> int:
+    return int(marked.index[marked.argmax()])
+
+
 def is_total(text: str) -> bool:
     return fold(text).rstrip(":") in TOTALS
 
@@ -78,7 +82,7 @@ class Table:
     def refuse(self, bad: pd.Series, cause: str, role: str | None = None) -> None:
         """Raise for the first row that `bad` marks. "{}" in `cause` stands for its cell in the column `role`."""
         if bad.any():
-            line = int(bad.idxmax())
+            line = first_line(bad)
             raise self.error(cause.replace("{}", repr(self.text(role)[line])) if role else cause, line, role)
 
     def text(self, role: str) -> pd.Series:
@@ -130,7 +134,7 @@ class Table:
         try:
             yield
         except values.CellError as error:
-            raise self.error(str(error), int((column == error.text).idxmax()), role) from None
+            raise self.error(str(error), first_line(column == error.text), role) from None
 
 
 def read_table(

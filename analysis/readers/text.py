@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import tomllib
+from contextlib import suppress
 from typing import Any
 
 from deckflux.analysis.errors import InputError
@@ -25,6 +26,7 @@ _BINARY_FORMATS = {
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
 }
+_CHUNK_BYTES = 1 << 20
 _CONTROL_BYTES = re.compile(rb"[\x01-\x08\x0e-\x19]")
 
 
@@ -76,6 +78,17 @@ def decode(data: bytes, file: StrPath) -> str:
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
+
+
+def to_utf8(data: bytes, file: StrPath) -> bytes:
+    """What `decode` gives, as UTF-8. A long log that is clean already is not copied."""
+    if len(data) > _CHUNK_BYTES and not any(odd in data for odd in (b"\r", b"\0", b"\x1a", codecs.BOM_UTF8)):
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        with suppress(UnicodeDecodeError):
+            for start in range(0, len(data), _CHUNK_BYTES):
+                decoder.decode(data[start : start + _CHUNK_BYTES], final=start + _CHUNK_BYTES >= len(data))
+            return data
+    return decode(data, file).encode("utf-8", "replace")
 
 
 def _evident_encoding(data: bytes) -> str | None:

@@ -32,6 +32,8 @@ class CellError(ValueError):
 
 def clean(text: str) -> str:
     """A cell's text without the spacing, invisible characters and spreadsheet guard that nobody means."""
+    if text.isdecimal():  # a log may have a million ids
+        return text
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", unguard(text))).split())
 
 
@@ -62,7 +64,7 @@ def parse_rates(texts: Sequence[str], *, decimal: str | None = None) -> Floats:
     numbers = parse_numbers(texts, decimal=decimal)
     marked = np.array(["%" in text for text in texts], bool)
     plain = numbers[~marked & ~np.isnan(numbers)]
-    in_percent = len(plain) > 0 and np.mean(plain > 1) >= 0.5
+    in_percent = len(plain) > 0 and np.mean(plain > 2) >= 0.5
     rates = np.where(marked | in_percent, numbers / 100, numbers)
     for text, rate in zip(texts, rates, strict=True):
         if rate < 0 or rate > 1:

@@ -84,7 +84,7 @@ def get_data(
         raise InputError(f"the mirror {mirror!r} should begin with https:// or http://")
     if out is not None:
         check_output_folder(Path(out), writes=SERIES_FILES)
-    paths = []
+    paths: list[Path] = []
     for file in dataset.files:
         if progress:
             progress("Downloading", len(paths), len(dataset.files))
@@ -141,7 +141,7 @@ def _download_failure(error: Exception) -> str | None:
     """The cause in plain words; None if the trouble is with the disk."""
     from requests import exceptions
 
-    if isinstance(error, exceptions.HTTPError):
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}"
     if isinstance(error, exceptions.ChunkedEncodingError):
         return "the download was cut short; run the command again"

@@ -17,7 +17,8 @@ _PERIODS, _ROWS, _MATCHUPS, _DECKS, _FILES = "Periods", "Rows", "Shares and matc
 _DECKS_SHOWN = 8
 
 SeriesOut = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Folder for the series.")]
-Text, Texts = str | None, list[str] | None
+Text = str | None
+Texts = list[str] | None
 
 
 def _option(panel: str | None, metavar: str, text: str) -> Any:
