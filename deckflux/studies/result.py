@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -13,10 +13,15 @@ import pandas as pd
 
 from deckflux.analysis.csv_text import write_csv
 from deckflux.analysis.output import output_folder
+from deckflux.reports.numbers import format_table, percent
 from deckflux.reports.page import Page, table_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Formats = Mapping[str, Callable[[float], str]]
+
+_ROWS_SHOWN = 20
 
 
 class Result(ABC):
@@ -56,6 +61,20 @@ class Result(ABC):
             self._write_files(folder)
         return Path(out) / "report.html"
 
+    def readable(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """One of this result's tables, by default the main one, as text: in percent and points, as in its report."""
+        table = self.table if table is None else table
+        header, rows, _ = format_table(table, self._formats(table))
+        return pd.DataFrame(rows, table.index, header)
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        """How the columns of one of this result's tables read."""
+        return {str(name): percent for name in table.columns if str(name).endswith(("share", "win_rate"))}
+
+    def _glance(self) -> pd.DataFrame:
+        """What a notebook shows under the answer."""
+        return self.table
+
     def _write_files(self, folder: Path) -> None:  # noqa: B027
         """Write whatever else belongs beside the report."""
 
@@ -64,7 +83,14 @@ class Result(ABC):
         return {}
 
     def _repr_html_(self) -> str:
-        return f"<p><b>{escape(self.answer)}</b></p>{table_html(self.table.head(20))}"
+        table = self._glance()
+        blocks = [f"<p><b>{escape(self.answer)}</b></p>"]
+        blocks += [f"<p><i>Warning: {escape(warning)}</i></p>" for warning in getattr(self, "warnings", ())]
+        blocks.append(table_html(table.head(_ROWS_SHOWN), self._formats(table)))
+        if len(table) > _ROWS_SHOWN:
+            blocks.append(f"<p>The first {_ROWS_SHOWN} of {len(table):,} rows.</p>")
+        # These classes stop Jupyter from typesetting a name such as "$5 Aggro $" as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.answer}>"
