@@ -9,7 +9,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import commands, growth, overhead, speed
+from benchmarks import backtest_time, commands, growth, overhead, speed
 from deckflux.execution import usable_cores
 
 BENCHMARKS = {
@@ -21,19 +21,21 @@ BENCHMARKS = {
         *(overhead.local, overhead.dask),
     )
 }
+ON_REQUEST = {"backtest": backtest_time.origins}
 
 
 def main() -> int:
+    known = BENCHMARKS | ON_REQUEST
     parser = argparse.ArgumentParser("python -m benchmarks", description="Measure speed and memory.")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"By default, all: {', '.join(BENCHMARKS)}.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"Any of: {', '.join(known)}.")
     names = parser.parse_args().names or list(BENCHMARKS)
-    if unknown := [name for name in names if name not in BENCHMARKS]:
-        parser.error(f"no benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"no benchmark {unknown[0]!r}; choose from {', '.join(known)}")
     print(f"{_machine()}\n\n| name | work | measured | target | met |\n|---|---|---|---|---|")
     missed = False
     with threadpool_limits(1):  # idle BLAS threads spin, which would count as CPU time
         for name in names:
-            for row in BENCHMARKS[name]():
+            for row in known[name]():
                 met = "" if row.met is None else "yes" if row.met else "**no**"
                 print(f"| `{name}` | {row.work} | {row.measured} | {row.target} | {met} |", flush=True)
                 missed |= met == "**no**"

@@ -41,7 +41,9 @@ def readonly() -> Iterator[Row]:
         env = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
         env |= {"XDG_CACHE_HOME": str(folder / "cache"), "NUMBA_DEBUG_CACHE": "1"}
         files = sorted(install.rglob("*"))
-        cold, warm = (run_python("-m", "deckflux", *_SMALL_RUN, "--out=out", folder=folder, env=env) for _ in range(2))
+        cold, warm = (
+            run_python("-m", "deckflux", *_SMALL_RUN, "--out=out", "--jobs=1", folder=folder, env=env) for _ in range(2)
+        )
         cached = "data saved" in cold.out and "data saved" not in warm.out and "data loaded" in warm.out
         untouched = files == sorted(install.rglob("*"))
     measured = f"{cold.seconds:.1f} s the first time, then {warm.seconds:.1f} s"

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
+import psutil  # type: ignore[import-untyped]
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,23 +48,23 @@ def run_python(*arguments: str, folder: Path = ROOT, env: Mapping[str, str] | No
     peaks: dict[int, float] = {}
     with tempfile.TemporaryFile("w+") as out:
         started = time.perf_counter()
-        child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, stdout=out)
+        child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, stdout=out, stderr=out)
         while child.poll() is None:
             with suppress(psutil.Error, OSError):
                 for process in [parent := psutil.Process(child.pid), *parent.children(recursive=True)]:
                     peaks[process.pid] = max(peaks.get(process.pid, 0), _peak_megabytes(process))
             time.sleep(0.05)
         seconds = time.perf_counter() - started
-        if child.returncode:
-            raise subprocess.CalledProcessError(child.returncode, arguments)
         out.seek(0)
+        if child.returncode:
+            raise RuntimeError(f"{arguments} failed:\n{out.read()}")
         return Finished(out.read(), seconds, sum(peaks.values()))
 
 
-def run_function(function: Callable[..., object], *arguments: int, env: Mapping[str, str] | None = None) -> Finished:
+def run_function(function: Callable[..., object], *arguments: int) -> Finished:
     """Call a function in a fresh interpreter, which prints what it returns."""
     source = f"from {function.__module__} import {function.__name__} as call; print(call(*{arguments}))"
-    return run_python("-c", source, env=env)
+    return run_python("-W", "ignore", "-c", source)
 
 
 def _peak_megabytes(process: psutil.Process) -> float:

@@ -28,10 +28,10 @@ def local() -> Iterator[Row]:
         sweep(setup, design="lhs", points=points, jobs=jobs)
 
     study(1, 2)
-    one, two = best_times(lambda: study(1, 600), lambda: study(2, 600), rounds=1, clock=time.perf_counter)
+    one, two = best_times(lambda: study(1, 400), lambda: study(2, 400), rounds=1, clock=time.perf_counter)
     stop_workers()
     yield Row(
-        "A sweep of 600 points on two processes, against one", f"{one / two:.1f} × ({two:.1f} s against {one:.1f} s)"
+        "A sweep of 400 points on two processes, against one", f"{one / two:.1f} × ({two:.1f} s against {one:.1f} s)"
     )
     with tempfile.TemporaryDirectory() as folder:
         bare, stored = (_seconds(setup, _TASKS, Compute(jobs=1, store=store)) for store in (None, Path(folder)))

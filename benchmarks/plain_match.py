@@ -9,13 +9,15 @@ from deckflux.sim.draws import turn_weights
 from deckflux.sim.game import Game, PlayedList
 from deckflux.sim.rules import Rules
 
+_NEVER = 10_000  # the cost of a card that is not worth playing
+
 
 class PlainList:
     """A deck list with all that does not change between matches worked out beforehand."""
 
     def __init__(self, played: PlayedList, rules: Rules) -> None:
         cards = sorted(played.deck.cards, key=lambda card: (-card.cost, card.name))
-        self.cost = [card.current_cost if card.value > 0 else math.inf for card in cards]
+        self.cost = [card.current_cost if card.value > 0 else _NEVER for card in cards]
         self.value = [card.value for card in cards]
         self.draws = [card.draws for card in cards]
         self.name = [card.name for card in cards]
@@ -53,7 +55,7 @@ class PlainGame:
         hand, pile = self._deal(deck, second)
         cost, limit, coin = deck.cost, self.rules.hand_limit, second and self.rules.coin
         missing, score = set(deck.keys), deck.offset[pace]
-        owed = second or self.rules.first_turn_draw
+        owed = int(second or self.rules.first_turn_draw)
         for mana, weight in zip(self.mana, self.weights[pace], strict=True):
             while True:
                 while owed and pile:

@@ -11,13 +11,12 @@ from benchmarks.measure import Row, best_times
 from benchmarks.plain_match import PlainGame
 from benchmarks.plain_model import PlainModel, plain_run
 from benchmarks.workloads import demo_nerf
-from deckflux.analysis.arrays import Ints
+from deckflux.analysis.arrays import Floats, Ints
 from deckflux.sim.game import Game
 from deckflux.sim.matches import play_matches
 from deckflux.sim.model import MetaModel
 from deckflux.sim.population import Population
 from deckflux.sim.threads import limit_threads
-from deckflux.studies.whatif import run
 
 _ROUNDS = 10
 
@@ -56,7 +55,7 @@ def threads() -> Iterator[Row]:
 def choice() -> Iterator[Row]:
     plain = PlainModel(demo_nerf(players=100_000), (), seed=1)
     population, world = with_records(plain), plain.world
-    before, ours = population.deck, []
+    before, ours = population.deck, list[Ints]()
 
     def choose() -> None:
         ours.append(population.stock_choices(world.leaving_chances(), world.pick_chances(), np.uint64(len(ours))))
@@ -70,15 +69,20 @@ def choice() -> Iterator[Row]:
 
 
 def whatif() -> Iterator[Row]:
-    setup = demo_nerf(players=20_000, periods=12, replicates=1)
-    arms = setup.baseline_events(), *setup.arms().values()
-    results, plain = [], list[PlainModel]()
-    (fast,) = best_times(lambda: results.append(run(setup, jobs=1).table), rounds=3)
-    (slow,) = best_times(lambda: plain.extend(plain_run(setup, arm, seed) for seed, arm in enumerate(arms)), rounds=1)
-    shares = results[0].set_index("archetype").loc[plain[0].world.names, ["baseline_share", "share"]].to_numpy().T
-    players = setup.scenario.players
-    agreement = same_counts(players * shares, players * np.array([model.world.shares for model in plain]))
-    work = "A what-if and its baseline, 20k players, 12 periods, against per-agent Mesa"
+    """One run on each side, from calibration to the last period. A study repeats it for baselines and replicates."""
+    setup = demo_nerf(players=20_000, periods=12)
+    (events,), ours, theirs = setup.arms().values(), list[Floats](), list[Floats]()
+
+    def play() -> None:
+        model = MetaModel(setup, events)
+        model.run_model()
+        model.series()
+        ours.append(model.world.shares)
+
+    (fast,) = best_times(play, rounds=3)
+    (slow,) = best_times(lambda: theirs.append(plain_run(setup, events, seed=1).world.shares), rounds=1)
+    agreement = same_counts(setup.scenario.players * ours[0], setup.scenario.players * theirs[0])
+    work = "A what-if run, 20k players, 12 periods, against per-agent Mesa"
     yield _against_baseline(work, slow / fast, 50, f"{fast:.2f} s against {slow:.0f} s", agreement)
 
 

@@ -86,7 +86,7 @@ def pair_map(points: pd.DataFrame, keys: Sequence[str], outcome: str, subject: s
     """The mean outcome over two keys of a grid."""
     means = 100 * points.pivot_table(outcome, index=keys[1], columns=keys[0], sort=False, dropna=False)
     cells: Floats = means.to_numpy(float)
-    figure = new_figure(height=min(1.6 + 0.4 * len(means), 6), width=min(3.5 + 0.8 * len(means.columns), 9))
+    figure = new_figure(height=min(1.4 + 0.35 * len(means), 6))
     axes, reach = figure.subplots(), float(np.nanmax(np.abs(cells)))
     if outcome == "change":
         image = axes.imshow(cells, DIVERGING, vmin=-reach, vmax=reach, aspect="auto", origin="lower")

@@ -10,6 +10,7 @@ from deckflux.execution.job import Failure, Outcome
 from deckflux.execution.store import Store
 
 _BATCH_SECONDS = 0.25  # long enough to hide the cost of a message, short enough to lose little to an interruption
+_WORKERS_SERVED = 16  # at that length; more get longer batches, as one process handles every message
 _BATCH_BYTES = 2 << 20
 _HELD_BYTES = 16 << 20  # how far workers may run ahead of a slow task or a slow reader
 _BYTES_PER_OUTCOME = 1000
@@ -43,7 +44,8 @@ class Board:
 
     def batch_size(self, workers: int) -> int:
         """Quick tasks travel together, but the last ones are spread over all the workers."""
-        by_time = _BATCH_SECONDS / max(self._seconds_each, 1e-6) if self._seconds_each is not None else 1
+        seconds = _BATCH_SECONDS * max(1, workers / _WORKERS_SERVED)
+        by_time = seconds / max(self._seconds_each, 1e-6) if self._seconds_each is not None else 1
         return max(1, int(min(by_time, _BATCH_BYTES / self._bytes_each, self.waiting / (2 * workers))))
 
     def take(self, most: int) -> list[int]:

@@ -7,6 +7,7 @@ import threading
 import time
 import uuid
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -53,9 +54,11 @@ class _Dispatcher:
         self._client, self._board, self._place = client, board, f"scheduler {address}"
         self._name = f"deckflux-{uuid.uuid4().hex}"
         self._modules = [module for module in users_modules() if module.__name__ in sys.modules]
-        self._running: dict[Any, list[int]] = {}
+        self._running: dict[Any, tuple[list[int], str | None]] = {}
+        self._threads: dict[str, int] = {}  # by worker
+        self._load: Counter[str | None] = Counter()
         self._arrived: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._threads, self._counted, self._staffed = 0, -_RECOUNT_SECONDS, time.monotonic()
+        self._counted, self._staffed = -_RECOUNT_SECONDS, time.monotonic()
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -65,7 +68,7 @@ class _Dispatcher:
         try:
             self._count_threads()
             self._submit()
-            self._receive(self._arrived.get(timeout=0.2))
+            self._receive_arrived()
         except queue.Empty:
             pass
         except CancelledError:
@@ -77,7 +80,7 @@ class _Dispatcher:
             raise self._lost()
         if now - self._counted > _RECOUNT_SECONDS:
             try:
-                self._threads, self._counted = sum(self._client.nthreads().values()), now
+                self._threads, self._counted = self._client.nthreads(), now
             except OSError:
                 raise self._lost() from None
             if self._threads:
@@ -86,23 +89,38 @@ class _Dispatcher:
                 raise InputError("the cluster has no workers. Start some with `dask worker ADDRESS`", place=self._place)
 
     def _submit(self) -> None:
-        threads = max(self._threads, 1)
+        threads = max(sum(self._threads.values()), 1)
         while len(self._running) < _BATCHES_PER_THREAD * threads:
             if not (batch := self._board.take(self._board.batch_size(threads))):
                 return
+            # Left to itself, Dask would queue every batch on the worker that first got the job.
+            idlest = min(self._threads, key=lambda worker: self._load[worker] / self._threads[worker], default=None)
             items = self._pack([self._board.items[index] for index in batch])
+            work = _run_batch, self._name, self._packed_job, items, source_fingerprint()
             future = self._client.submit(
-                _run_batch, self._name, self._packed_job, items, source_fingerprint(), priority=-batch[0], pure=False
+                *work, workers=idlest, allow_other_workers=bool(idlest), priority=-batch[0], pure=False
             )
-            self._running[future] = batch
+            self._running[future] = batch, idlest
+            self._load[idlest] += 1
             future.add_done_callback(self._arrived.put)
 
-    def _receive(self, future: Any) -> None:
-        batch = self._running.pop(future)
+    def _receive_arrived(self) -> None:
+        """One request fetches all that are ready. A round trip for each could not keep up with a large cluster."""
+        arrived = [self._arrived.get(timeout=0.2), *(self._arrived.get() for _ in range(self._arrived.qsize()))]
         try:
-            outcomes, seconds = future.result()
-        except CancelledError:
-            raise
+            answers = self._client.gather(arrived)
+        except Exception:  # asked one by one, the faulty one says what is wrong
+            answers = [None] * len(arrived)
+        for future, answer in zip(arrived, answers, strict=True):
+            self._receive(future, answer)
+
+    def _receive(self, future: Any, answer: tuple[list[Outcome], float] | None) -> None:
+        batch, worker = self._running.pop(future)
+        self._load[worker] -= 1
+        try:
+            outcomes, seconds = answer or future.result()
+        except (CancelledError, OSError):
+            raise self._lost() from None
         except Exception as error:
             if type(error).__name__ != "KilledWorker":
                 cause = f"the cluster cannot run this study ({Failure.of(error).message}). {_SAME_EVERYWHERE}"

@@ -5,12 +5,15 @@ names a user's class without saying what the class does.
 """
 
 import copyreg
+import dis
 import functools
 import hashlib
-import site
+import importlib
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from types import CodeType, FunctionType, GetSetDescriptorType, MappingProxyType, MemberDescriptorType, ModuleType
@@ -19,7 +22,8 @@ from typing import Any
 import numpy as np
 
 _PACKAGE = Path(__file__).parents[1]
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 # What Python and pydantic derive from a class, and where it stands in its file.
 _DERIVED = ("_abc_", "__pydantic_", "__dataclass_", "__signature", "__slotnames", "__firstline", "__annotat", "__doc_")
 
@@ -54,7 +58,7 @@ def _is_users(module_name: str) -> bool:
     if module_name == "__main__" or module_name not in sys.modules:
         return True
     file = getattr(sys.modules[module_name], "__dict__", {}).get("__file__")  # lazy modules act on getattr
-    return isinstance(file, str) and not file.startswith(_LIBRARY_FOLDERS)
+    return isinstance(file, str) and not (file.startswith(_STANDARD_LIBRARY) or _INSTALLED.search(file))
 
 
 def _source_files(folder: Path) -> Iterator[Path]:
@@ -112,7 +116,7 @@ def _definition(value: type | FunctionType | ModuleType) -> tuple[Any, ...]:
             return "installed", module, name, value.__code__, value.__defaults__, captured
         return "installed", module, name, str(release)
     if isinstance(value, FunctionType):
-        used = {key: value.__globals__[key] for key in _names(value.__code__) if key in value.__globals__}
+        used = dict(_used_by(value.__code__, value.__globals__))
         return "function", name, value.__code__, value.__defaults__, value.__kwdefaults__, captured, used
     hidden = "__" if isinstance(value, ModuleType) else _DERIVED
     members = {key: member for key, member in vars(value).items() if not key.startswith(hidden)}
@@ -121,11 +125,16 @@ def _definition(value: type | FunctionType | ModuleType) -> tuple[Any, ...]:
     return "namespace", name, getattr(value, "__bases__", ()), members, defaults
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+def _used_by(code: CodeType, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The globals that the code reads and the modules that it imports."""
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in scope:
+            yield step.argval, scope[step.argval]
+        elif step.opname == "IMPORT_NAME":
+            with suppress(ImportError, ValueError):  # an optional or a relative import
+                yield f"import {step.argval}", importlib.import_module(step.argval)
+        elif isinstance(step.argval, CodeType):
+            yield from _used_by(step.argval, scope)
 
 
 def _state(value: Any) -> tuple[Any, ...]:

@@ -18,6 +18,7 @@ _INDICES = (
     "together with other keys, so totals can add up to more than 100%. Both hold only for the values tried: widen a "
     "key's range and it climbs. "
 )
+_MAP = "The two keys that matter most. Any other keys and any candidates are averaged."
 _METHODS = {
     "grid": "They are exact for this grid.",
     "lhs": "This design gives first-order indices only (RBD-FAST); margins bound 80% intervals.",
@@ -89,8 +90,7 @@ def _ranking(page: Page, sweep: "Sweep") -> None:
     page.table(trimmed(sweep, sweep.sensitivity), "sensitivity", formats(sweep), folded="The indices")
     if sweep.design.kind == "grid":
         keys = sweep.ranking["key"].head(2)
-        over = "all other keys and the candidates" if len(sweep.summary) > 1 else "any other keys"
-        page.figure(pair_map(sweep.points, list(keys), sweep.outcome, sweep.subject), f"Means over {over}.")
+        page.figure(pair_map(sweep.points, list(keys), sweep.outcome, sweep.subject), _MAP)
 
 
 def _decks(page: Page, sweep: "Sweep") -> None:

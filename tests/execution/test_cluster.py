@@ -5,8 +5,11 @@ import threading
 import numpy as np
 import pytest
 
+from deckflux import scenarios
 from deckflux.analysis.errors import InputError
 from deckflux.execution import Compute, cluster, run_tasks, try_tasks
+from deckflux.sim.agents import Player
+from deckflux.studies.whatif import run
 from support.cluster import Cluster
 from support.tasks import logged, noise, same_arrays, wait_for_company
 
@@ -25,6 +28,19 @@ def test_a_cluster_gives_the_local_results_without_the_users_files(dask, tmp_pat
     there = list(run_tasks(noise, 3, range(200), Compute(scheduler=dask.address, store=tmp_path), ""))
     assert all(same_arrays(*pair) for pair in zip(here, there, strict=True))
     assert len(list(tmp_path.rglob("*.npz"))) == 200
+
+
+def test_a_what_if_with_the_users_own_player_is_the_same_on_a_cluster(dask):
+    class Stubborn(Player):
+        def choose(self):
+            return self.deck if self.wins >= self.losses else super().choose()
+
+    settings = {"players": 200, "replicates": 2, "periods": 2, "uncertainty.draws": 5}
+    here, there = (
+        run(scenarios.FOLDER / "demo.toml", settings=settings, player=Stubborn, jobs=1, scheduler=address).to_json()
+        for address in (None, dask.address)
+    )
+    assert here == there
 
 
 def test_a_failure_on_a_cluster_loses_nothing_else(dask, tmp_path):

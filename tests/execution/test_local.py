@@ -120,10 +120,11 @@ def test_no_jobs_is_refused():
 
 
 UNGUARDED_SCRIPT = """
-import os, pathlib, sys, time
+import os, pathlib, signal, time
 import numpy as np
 from deckflux.execution import Compute, run, run_tasks
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 run.usable_cores = lambda: 2
 os.environ["PARENT"] = str(os.getpid())
 print("script ran", flush=True)

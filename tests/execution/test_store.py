@@ -135,6 +135,17 @@ def test_an_edit_to_the_users_own_code_changes_the_key(old, new):
     assert notebook_fingerprint(NOTEBOOK) != notebook_fingerprint(NOTEBOOK.replace(old, new))
 
 
+def test_the_key_follows_a_module_that_is_imported_late_but_not_an_unrelated_variable(tmp_path, monkeypatch):
+    source = "def shared(player):\n    import my_rules\n    return player.model * my_rules.RATE\n"
+    monkeypatch.syspath_prepend(tmp_path)
+    keys = []
+    for rate, other_cell in [("1", ""), ("1", "model = 5"), ("0.25", "")]:
+        (tmp_path / "my_rules.py").write_text(f"RATE = {rate}")
+        keys.append(notebook_fingerprint(source + other_cell))
+        del sys.modules["my_rules"]
+    assert keys[0] == keys[1] != keys[2]
+
+
 def test_the_key_is_the_same_in_another_process():
     source = NOTEBOOK + "from deckflux.execution.fingerprint import fingerprint; print(fingerprint(shared))"
     keys = {

@@ -12,7 +12,7 @@ from deckflux.analysis.csv_text import write_csv
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.reports.page import Page
 from deckflux.sim.setup import Setup
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 from deckflux.studies.sweep.designs import Design
 from deckflux.studies.sweep.sensitivity import NO_SPREAD, sensitivity
 
@@ -37,10 +37,11 @@ class Sweep(Result):
     ) -> None:
         self.setup, self.design, self.agents = setup, design, agents
         self._rows, self._failures = rows, failures
-        changes = rows["change"].abs().groupby(rows["archetype"], sort=False).mean()
-        has_effect = changes.max() > NO_SPREAD
+        changes = rows["change"].abs().groupby(rows["archetype"], sort=False).agg(["median", "max"])
+        has_effect = changes["max"].max() > NO_SPREAD
+        most_moved = changes.sort_values(["median", "max"], ascending=False).index[0]
         self.outcome = outcome or ("change" if has_effect else "share")
-        self.archetype = archetype or str(changes.idxmax() if has_effect else changes.index[0])
+        self.archetype = archetype or str(most_moved if has_effect else changes.index[0])
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -144,6 +145,14 @@ class Sweep(Result):
             name: getattr(self, name) for name in ("summary", "ranking", "sensitivity", "decks", "points", "failures")
         }
         return dict(jsonable(about | tables | {"warnings": self.warnings}))
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        from deckflux.reports.sweep import formats
+
+        return formats(self)
+
+    def _glance(self) -> pd.DataFrame:
+        return self.points
 
     def _write_files(self, folder: Path) -> None:
         write_csv(self.table, folder / "tables" / "sweep.csv")
