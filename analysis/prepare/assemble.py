@@ -117,7 +117,7 @@ def _in_periods(tables: _Tables, calendar: Calendar, source: str, notes: list[st
     shares = _placed(tables.shares, calendar)
     totals = shares.groupby("period")["weight"].sum()
     if not (totals > 0).all():
-        raise InputError("no deck was played", source, f"period {calendar.labels[totals.index[totals.argmin()]]}")
+        raise InputError("no deck was played", source, f"period {calendar.labels[totals.index[int(totals.argmin())]]}")
     spells = tables.spells
     in_step = spells is not None and calendar.kind in (time_kind(spells["when"]), "no dates")
     return _Tables(shares, matchups, _placed(spells, calendar) if spells is not None and in_step else None)
@@ -153,9 +153,11 @@ def _settle_names(
     tables.shares = tail.settle_unclassified(tables.shares, classes, options.unclassified, notes)
     tables.rename({deck: names.without_class(deck) for deck in tables.decks()})
     tables.shares = _summed(tables.shares)
-    others = {**seen.aliases, **given, **{old: name for old, name in new.items() if fold(old) in map(fold, given)}}
-    aliases = {old: by_fold.get(fold(name), name) for old, name in others.items()}
-    aliases |= {old: name for old, name in new.items() if fold(old) != fold(name) and not old.startswith("Unknown")}
+    aliases = {old: by_fold.get(fold(name), name) for old, name in {**seen.aliases, **given}.items()}
+    listed_already = set(map(fold, aliases))
+    aliases |= {
+        old: name for old, name in new.items() if fold(old) not in listed_already and old in seen.aliases.values()
+    }
     return classes, {old: name for old, name in aliases.items() if fold(old) != fold(name)}
 
 

@@ -147,7 +147,7 @@ def _even_periods(
         f"Periods are {counted(length, 'day')} long from {calendar.labels[0]}{why} (--period-length, --start)."
     )
     if empty := int(used[-1] - used[0]) + 1 - len(used):
-        notes.append(f"{WARNING * (empty > len(used))}The series lacks {counted(empty, 'period')} without data.")
+        notes.append(f"{WARNING * (empty > len(used))}{counted(empty, 'period')} had no data, leaving a gap.")
     partial = _partial(days - start, weights, length, len(used)) if is_log else []
     if partial:
         done = "Kept" if options.keep_partial else "Dropped"

@@ -98,7 +98,7 @@ def _parse(text: bytes, delimiter: str, width: int) -> pd.DataFrame:
         skip_blank_lines=False,
         skipinitialspace=True,
     )
-    return pd.DataFrame({at: _categorical(cells.pop(at).to_numpy()) for at in range(width)})
+    return pd.DataFrame({at: _categorical(cells[at].to_numpy()) for at in cells})
 
 
 def _categorical(texts: np.ndarray) -> pd.Categorical:

@@ -193,5 +193,5 @@ def _notes(snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], play
     unnamed = [deck for deck in played if deck >= 0 and not any(deck in known.names for known in lists)]
     if unnamed:
         share = sum(played[deck] for deck in unnamed) / played.total()
-        notes.append(f"{WARNING * (share > 0.05)}No list names {counted(len(unnamed), 'id')} ({share:.2%} of games).")
+        notes.append(f"{WARNING * (share > 0.05)}{counted(len(unnamed), 'id')} in no list: {share:.2%} of games.")
     return notes

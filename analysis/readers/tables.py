@@ -33,7 +33,7 @@ def header_key(header: str) -> str:
 
 
 def first_line(marked: pd.Series) -> int:
-    return int(marked.index[marked.argmax()])
+    return int(marked.index[int(marked.argmax())])
 
 
 def is_total(text: str) -> bool:

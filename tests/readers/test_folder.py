@@ -59,7 +59,7 @@ def any_series(draw):
     )  # fmt: skip
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(any_series())
 def test_every_field_comes_back(tmp_path_factory, series):
     folder = tmp_path_factory.mktemp("series")

@@ -73,7 +73,7 @@ def test_aliases_rename_and_merge(tmp_path):
         series = load_text(tmp_path, *files, aliases=aliases)
         assert shares_of(series) == {"A": 0.5, "New": 0.5}
         assert result_of(series, "A", "New") == approx((0.75, 40))
-        assert series.aliases == {"B": "New", "C": "New", "Listed": "A"}
+        assert series.aliases == {"b": "New", "C": "New", "Listed": "A"}
     assert series.preparation == {"aliases": "aliases.csv"}
     with pytest.raises(InputError, match="circle"):
         load_text(tmp_path, *files, aliases={"A": "B", "B": "A"})

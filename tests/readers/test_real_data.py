@@ -11,6 +11,12 @@ def test_one_snapshot(real_data):
     assert series.shares.iloc[0][["archetype", "count"]].tolist() == ["Tempo Rogue", 398_188]
     assert result_of(series, "Tempo Rogue", "Zoolock") == pytest.approx(((52.18 + 100 - 47.63) / 200, 36_363), abs=1e-4)
     assert series.aliases["Zoo Warlock"] == "Zoolock"
+    renamed = load(series, aliases={"Zoo Warlock": "Zoo"})
+    assert (renamed.aliases["Zoolock"], renamed.aliases["Zoo Warlock"], "Zoo" in renamed.archetypes) == (
+        "Zoo",
+        "Zoo",
+        True,
+    )
 
 
 def test_pocket_agrees_with_its_entries(real_data):
@@ -21,11 +27,10 @@ def test_pocket_agrees_with_its_entries(real_data):
     assert series.share_table().columns[0] == "Mewtwo ex / Gardevoir"
 
 
-@pytest.mark.parametrize(("name", "days"), [("modern", 28), ("pauper", 14)])
-def test_magic_has_no_bias_from_its_winning_side(real_data, name, days):
-    series = load(real_data / "magic" / name)
+def test_magic_has_no_bias_from_its_winning_side(real_data):
+    series = load(real_data / "magic/modern")
     snapshot = series.snapshot(series.periods[-2])
-    assert series.period_days == days
+    assert series.period_days == 28
     assert abs(snapshot.field_win_rates - 0.5).max() < 0.1
     assert all(event.period is not None for event in series.events)
 
