@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _Z80 = float(ndtri(0.9))
 
-# What fitted nine real nerfs and bans best; see "Patches" in docs/track-record.md, which also sets Uncertainty's ranges.
+# What fitted real nerfs and bans best. This and the ranges of Uncertainty come from scripts/score_patches.py.
 _OBSERVED = {"card_size": 1.0, "appeal_shock": 0.1}
 
 
@@ -93,14 +93,15 @@ def central_assumptions(setup: "Setup") -> Assumptions:
 
 
 def plausible_ranges(behaviour: Behaviour) -> Ranges:
-    """80% ranges around a stated behaviour. They are assumed: real patches tell these behaviours too little apart."""
+    """80% ranges around a stated behaviour. Around the default, they span about what the fitted presets show."""
     return {
         "win_rate_strength": (behaviour.win_rate_strength / 2, min(behaviour.win_rate_strength * 2, 20)),
-        "frequency_strength": (behaviour.frequency_strength / 3, min(behaviour.frequency_strength * 2, 20)),
-        "imitation": (behaviour.imitation / 2, min(behaviour.imitation + 0.3, 3)),
-        "char": (behaviour.char * 0.6, behaviour.char * 1.5),
-        "reconsider": (behaviour.reconsider * 0.6, min(behaviour.reconsider * 1.6, 1)),
-        "loss_factor": (behaviour.loss_factor * 0.8, behaviour.loss_factor * 1.35),
+        "frequency_strength": (behaviour.frequency_strength / 6, min(behaviour.frequency_strength * 1.3, 20)),
+        # No fit identifies it. Real patches ask for none, and with much more a meta collapses to one deck.
+        "imitation": (behaviour.imitation / 2, min(behaviour.imitation + 0.25, 3)),
+        "char": (behaviour.char * 0.45, behaviour.char * 1.25),
+        "reconsider": (behaviour.reconsider / 2, min(behaviour.reconsider * 2, 1)),
+        "loss_factor": (behaviour.loss_factor * 0.75, behaviour.loss_factor * 1.15),
     }
 
 

@@ -58,8 +58,9 @@ def test_appeal_moves_players_at_once_without_touching_win_rates(meta):
 
 
 def test_the_appeal_shock_is_an_appeal_factor_for_each_point_lost(meta):
-    shocked = expected(meta, [nerf()], patches={"appeal_shock": 0.1})
-    assert shocked.shares == pytest.approx(expected(meta, [nerf(appeal_factor=np.exp(-0.3))]).shares)
+    shocked = expected(meta, [nerf()], patches={"appeal_shock": 0.1}, periods=80)  # which also acts sooner
+    scaled = expected(meta, [nerf(appeal_factor=np.exp(-0.3))], periods=80)
+    assert shocked.shares[-1] == pytest.approx(scaled.shares[-1])
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def coverage_of(result: "WhatIf") -> tuple[list[str], list[str]]:
     ]
     if len(result.card_changes):
         sources.append((f"the size of a card change, from {small:.2g} to {large:.2g} times the draw score's", drawn))
-    if any(event.kind in ("nerf", "buff") for _, event in scenario.placed_events()):
+    if len(result.card_changes) or any(event.kind in ("nerf", "buff") for _, event in scenario.placed_events()):
         shock = (
             f"players who react to the patch itself ({mild:.0%} to {harsh:.0%} of appeal for each point of win rate)"
         )

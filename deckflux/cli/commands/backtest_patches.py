@@ -1,0 +1,65 @@
+"""`deckflux backtest-patches`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deckflux.cli.measure_options import PeriodLength
+from deckflux.cli.options import TRUST, AsJson, Jobs, Out, Scheduler
+from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+
+_PATCH_COLUMNS = ["series", "patch", "error", "pro_rata_error", "no_change_error", "hit_coverage80", "other_coverage80"]
+
+
+def backtest_patches(
+    data: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="DATA...", help="Each is one series with its events: imported, or a folder of raw files."
+        ),
+    ],
+    out: Out = None,
+    holders: Annotated[
+        Path | None,
+        typer.Option(
+            "--holders",
+            metavar="FILE",
+            help="Which decks hold each card: columns card, archetype and, if known, copies, deck_size, cost, key.",
+        ),
+    ] = None,
+    draws: Annotated[int, typer.Option("--draws", metavar="N", help="Sets of assumptions behind an interval.")] = 50,
+    period_length: PeriodLength = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Predict past nerfs and bans as what-ifs, and score that against pro rata and "nothing changes"."""
+    from deckflux.reports.patch_backtest import formats_for
+    from deckflux.studies.patch_backtest import backtest_patches as study
+
+    with progress_bars() as progress:
+        result = study(
+            data,
+            holders=holders,
+            draws=draws,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+            out=out,
+            period_length=period_length,
+        )
+    for warning in result.warnings:
+        warn(warning)
+    if as_json:
+        print_json(result.to_json())
+        return
+    say(result.answer, "bold")
+    print_table(result.patches[_PATCH_COLUMNS], formats_for(result.patches))
+    say("Each way to predict them, with what it learns taken from the other patches; the ratio is to pro rata:")
+    print_table(result.methods, formats_for(result.methods))
+    tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with each deck and its interval.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command("backtest-patches", rich_help_panel=TRUST)(backtest_patches)

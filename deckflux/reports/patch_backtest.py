@@ -1,0 +1,64 @@
+"""The report of a patch backtest."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from deckflux.reports.numbers import percent, whole_percent
+from deckflux.reports.page import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from deckflux.studies.patch_backtest import PatchBacktest
+
+
+def formats_for(table: "pd.DataFrame") -> dict[str, Callable[[float], str]]:
+    """Ratios with two decimals, coverage in whole percents, and errors and shares as percentages."""
+    formats: dict[str, Callable[[float], str]] = dict.fromkeys(table.select_dtypes("float").columns, percent)
+    formats |= {name: "{:.2f}".format for name in formats if name.startswith("ratio")}
+    formats |= {name: whole_percent for name in formats if name.endswith(("coverage80", "drift"))}
+    return formats | {"origin": str, "period": str}
+
+
+def patch_backtest_report(result: "PatchBacktest") -> Page:
+    names = ", ".join(result.patches["series"].unique())
+    page = Page("Patch backtest", f"{names}. Synthetic data." if result.synthetic else names)
+    page.answer(result.answer)
+    for warning in result.warnings:
+        page.warning(warning)
+
+    page.heading("Patch by patch")
+    page.text(
+        "Each patch is run as a what-if from the last period before it, knowing only which decks hold the cards that "
+        "it hit. A nerf is taken as one more mana. A ban removes a deck that is built around the card, and gives the "
+        "other holders a weaker one. The error is the share of players put on the wrong deck 2 to 4 periods on, decks "
+        "that were not played at the origin included."
+    )
+    page.figure(
+        result.plot(),
+        "The hit decks (*) and the others that moved most, in the last period scored, as shares of the decks played at "
+        "the origin. The dark bar is the what-if's own 80% interval; the pale one adds drift and sampling noise.",
+    )
+    shown = result.patches.drop(columns=["origin", "periods", "observed_preset_error"])
+    page.table(shown, formats=formats_for(shown))
+    page.table(result.patches, "patches", formats_for(result.patches), folded="With origins, and the observed preset")
+
+    page.heading("What helps")
+    page.text(
+        "Under pro rata, banned decks vanish, every other hit deck loses the same fraction of its players, and all "
+        "shares are scaled back to 100%. That fraction, and each idea's values, are chosen on the other patches, never "
+        "on the one being scored. “Learned” is what all the patches together would choose. The last row uses "
+        "hindsight: it shows how much of the error lies with the hit decks at all."
+    )
+    page.table(result.methods, "methods", formats_for(result.methods))
+
+    page.heading("Intervals")
+    page.text(
+        "A what-if's interval is of the change that the patch causes. What is observed also holds drift and sampling "
+        "noise, so these are added, as measured in the series' quiet periods before the patch. Coverage is of decks "
+        "with 1% of play or more that were not banned outright. The first row is held out; the others use every patch, "
+        "and “chosen” marks the narrowest ranges that cover 75% for the hit decks."
+    )
+    page.table(result.coverage, "coverage", formats_for(result.coverage))
+    page.table(result.decks, "decks", formats_for(result.decks), folded="Every prediction", rows=30)
+    return page

@@ -1,0 +1,104 @@
+"""A series' patches as cases: what was known before each and, kept apart from that, what happened."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.errors import fold, unknown
+from deckflux.analysis.series import MetaSeries, SeriesEvent
+from deckflux.studies.patch_backtest.drift import HORIZONS, Drift, measure_drift
+from deckflux.studies.patch_backtest.holders import Holding
+from deckflux.studies.patch_backtest.question import Question, decks_named, pose
+
+KINDS = ("nerf", "buff", "ban")
+
+# Snapshots have no period length, so those taken this many days after a patch are scored.
+_SNAPSHOT_DAYS = range(7, 29)
+_ADVICE = "name its decks in the archetypes column of the events, or give --holders"
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One patch. `origin` and `targets` are positions among the periods of `series`."""
+
+    series: MetaSeries
+    label: str
+    when: str
+    origin: int
+    targets: list[int]
+    question: Question
+    drift: Drift
+
+    @cached_property
+    def observed(self) -> Floats:
+        """`[target, deck]`. A row is short of 1 by the decks that were not played at the origin."""
+        return self.series.share_table().iloc[self.targets][list(self.question.setup.start.archetypes)].to_numpy()
+
+    def may_learn_from(self, other: "Case") -> bool:
+        """Not from itself, in whatever series, nor from a patch that starts or is scored in its own aftermath."""
+        if self.series is not other.series:
+            return (self.label, self.when) != (other.label, other.when)
+        return other.targets[-1] <= self.origin or other.origin > self.targets[-1]
+
+
+def find_cases(series: MetaSeries, holdings: Sequence[Holding]) -> Iterator[Case | str]:
+    """A case for each period with a patch, and warnings of what is left out."""
+    if not any(event.kind in KINDS and event.period in series.periods for event in series.events):
+        yield f"No nerf, buff or ban falls within {series.name}; list them in its events.csv."
+    for position, period in enumerate(series.periods):
+        if events := [event for event in series.events if event.period == period and event.kind in KINDS]:
+            label = " and ".join(dict.fromkeys(event.label or f"The {event.kind} of {period}" for event in events))
+            for found in _case(series, label, position - 1, events, holdings):
+                yield f"{label} ({series.name}) {found}." if isinstance(found, str) else found
+
+
+def _case(
+    series: MetaSeries, label: str, origin: int, events: Sequence[SeriesEvent], holdings: Sequence[Holding]
+) -> Iterator[Case | str]:
+    played = series.share_table().to_numpy().sum(axis=1) > 0
+    date = max((event.date for event in events if event.date), default=None)
+    steps = {target: count for target, count in _steps_to_targets(series, origin, date) if played[target]}
+    if origin < 0 or not played[origin]:
+        yield "is left out: the series has no shares from the period before it"
+    elif not steps:
+        yield "is left out: the series ends, or another event comes, too close to it"
+    elif not (question := pose(series, origin, events, holdings, list(steps.values()))).changes:
+        yield f"is left out: no deck played before it is known to be hit; {_ADVICE}"
+    elif question.removed.all():
+        yield "is left out: it bans every deck"
+    else:
+        yield from _unplaced(events, question)
+        drift = measure_drift(series, origin, list(steps))
+        yield Case(series, label, date or str(series.periods[origin + 1]), origin, list(steps), question, drift)
+
+
+def _steps_to_targets(series: MetaSeries, origin: int, date: str | None) -> Iterator[tuple[int, int]]:
+    """Each period to score, until another event comes, with the simulated periods from the patch to its end."""
+    dated = date is not None and isinstance(series.periods[0], str)
+    for target, period in enumerate(series.periods[origin + 1 :], origin + 1):
+        kinds = {event.kind for event in series.events if event.period == period}
+        if kinds.difference(KINDS if target == origin + 1 else ()):
+            return
+        days = (pd.Timestamp(period) - pd.Timestamp(str(date))).days if dated else 0
+        if dated and not series.period_days:
+            if days in _SNAPSHOT_DAYS:
+                yield target, round(days / 7)
+        elif target - origin in HORIZONS:
+            yield (
+                target,
+                max(round(days / series.period_days) + 1, 1) if dated and series.period_days else target - origin,
+            )
+
+
+def _unplaced(events: Sequence[SeriesEvent], question: Question) -> Iterator[str]:
+    held = {holding.card for _, holding in question.changes}
+    for event in events:
+        if not event.archetypes and (cards := [card for card in event.cards if fold(card) not in held]):
+            yield f"is predicted without {', '.join(map(repr, cards))}, which no deck is known to hold; {_ADVICE}"
+        for name in event.archetypes:
+            if not decks_named(name, question.setup):
+                cause = unknown("archetype", name, question.setup.start.archetypes)
+                yield f"names a deck that was not played before it ({cause})"

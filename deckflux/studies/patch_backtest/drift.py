@@ -1,0 +1,93 @@
+"""How far shares move without a patch. A what-if's interval leaves this out, but what is observed holds it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import ndtri
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.events import event_group
+from deckflux.analysis.intervals import HIGH, LOW, STANDARD_ERRORS
+from deckflux.analysis.series import MetaSeries, is_unclassified
+
+# Periods after a patch's origin that are scored. The first holds the patch itself, with days from before it.
+HORIZONS = (2, 3, 4)
+# Smaller decks are mostly sampling noise: they set no drift, and their intervals are not scored.
+SMALLEST_SCORED = 0.01
+
+_MOST_VOLATILE = 10.0
+_NOISES = 20  # added to each draw of a what-if
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """The root of a share p errs by a normal amount of variance `(sampling + volatility · weeks · √p) / 4`."""
+
+    sampling: Floats  # [target]: 1/n at the origin + 1/n at the target
+    weeks: Floats  # [target]
+    volatility: float | None  # None if the series has no quiet periods before the patch
+
+    def interval(self, draws: Floats, fallback: float) -> Floats:
+        """`[low or high, target, deck]` of the shares `draws[draw, target, deck]`, once drift is added."""
+        volatility = fallback if self.volatility is None else self.volatility
+        roots = np.sqrt(np.clip(draws, 0, 1))
+        spread = _spread(roots, self.sampling[:, None], self.weeks[:, None], volatility)
+        noises = ndtri((np.arange(_NOISES) + 0.5) / _NOISES)[:, None, None, None]
+        return np.asarray(np.clip(np.quantile(roots + noises * spread, [LOW, HIGH], axis=(0, 1)), 0, 1) ** 2)
+
+
+def measure_drift(series: MetaSeries, origin: int, targets: Sequence[int]) -> Drift:
+    """The volatility under which "nothing changes" had 80% intervals in the quiet periods up to `origin`."""
+    shares, weeks, noise = series.share_table().to_numpy(), weeks_of(series), _inverse_sample_sizes(series)
+    rows = []
+    for first, last in _quiet_pairs(series, origin):
+        if (later := shares[last] * (shares[first] > 0)).any():
+            scored = shares[first] >= SMALLEST_SCORED
+            before, after = np.sqrt(shares[first, scored]), np.sqrt(later[scored] / later.sum())
+            gaps = noise[first] + noise[last], weeks[last] - weeks[first]
+            rows.append(np.stack(np.broadcast_arrays(np.abs(after - before), before, *gaps)))
+    volatility = _volatility(*np.hstack(rows)) if sum(row.size for row in rows) else None
+    return Drift(noise[origin] + noise[list(targets)], weeks[list(targets)] - weeks[origin], volatility)
+
+
+def weeks_of(series: MetaSeries) -> Floats:
+    """When each period begins, in weeks from the first."""
+    if not isinstance(series.periods[0], str):
+        return np.arange(len(series.periods)) * (series.period_days or 7) / 7
+    starts = pd.to_datetime(list(map(str, series.periods)), format="ISO8601")
+    return np.asarray((starts - starts[0]) / pd.Timedelta(weeks=1), float)
+
+
+def _spread(roots: Floats, sampling: Floats, weeks: Floats, volatility: float) -> Floats:
+    return np.asarray(np.sqrt(sampling + volatility * weeks * roots) / 2)
+
+
+def _volatility(moves: Floats, roots: Floats, sampling: Floats, weeks: Floats) -> float:
+    def excess(volatility: float) -> float:
+        reach = STANDARD_ERRORS * _spread(roots, sampling, weeks, volatility)
+        return float(np.quantile(moves - reach, HIGH - LOW))
+
+    if excess(0) <= 0:
+        return 0.0
+    return _MOST_VOLATILE if excess(_MOST_VOLATILE) > 0 else float(brentq(excess, 0, _MOST_VOLATILE))
+
+
+def _quiet_pairs(series: MetaSeries, origin: int) -> list[tuple[int, int]]:
+    """Spans without an event. They also skip the periods that score an earlier patch, which must teach no other."""
+    unsettled = np.zeros(len(series.periods), bool)
+    for event in series.events:
+        if event.period in series.periods:
+            first = series.periods.index(event.period)
+            unsettled[first : first + (max(HORIZONS) if event_group(event.kind) == "patch" else 1)] = True
+    spans = ((last - horizon, last) for horizon in HORIZONS for last in range(horizon, origin + 1))
+    return [(first, last) for first, last in spans if not unsettled[first : last + 1].any()]
+
+
+def _inverse_sample_sizes(series: MetaSeries) -> Floats:
+    """0 where shares come without counts: their noise is then part of the volatility."""
+    rows = series.shares[~series.shares["archetype"].map(is_unclassified).astype(bool)]
+    sizes = rows.groupby("period", observed=True)["count"].sum().reindex(list(series.periods)).to_numpy(float)
+    return np.asarray(np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 0))

@@ -1,0 +1,114 @@
+"""Predict every patch of some series from the period before it, and collect the scores."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deckflux.analysis.arrays import Floats
+from deckflux.analysis.errors import InputError, fold
+from deckflux.analysis.load import load, warnings_of
+from deckflux.analysis.output import check_output_folder
+from deckflux.analysis.readers.files import StrPath
+from deckflux.analysis.series import MetaSeries
+from deckflux.execution import Arrays, Compute, Progress, run_tasks
+from deckflux.studies.patch_backtest import tables
+from deckflux.studies.patch_backtest.cases import Case, find_cases
+from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, Holding, read_holders
+from deckflux.studies.patch_backtest.ideas import DEFAULT, IDEAS, WIDTHS
+from deckflux.studies.patch_backtest.predict import draw_changes, predict
+from deckflux.studies.patch_backtest.question import Question
+from deckflux.studies.patch_backtest.result import PatchBacktest
+from deckflux.studies.patch_backtest.scores import Intervals, teachers_of
+
+_MOST_DRAWS, _DRAWS_A_TASK = 1000, 10
+
+
+def backtest_patches(
+    data: MetaSeries | StrPath | Sequence[MetaSeries | StrPath],
+    *,
+    holders: StrPath | None = None,
+    draws: int = 50,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    out: str | PathLike[str] | None = None,
+    **options: Any,
+) -> PatchBacktest:
+    """Predict each nerf, buff and ban in `data` as a what-if, and score that against pro rata and "nothing changes".
+
+    Each item of `data` is one series. `holders` is a table of the archetypes that hold each card, and `draws` the sets
+    of assumptions behind an interval. `options` go to `load`. With `out`, the report is written to that folder.
+    """
+    if not 1 <= draws <= _MOST_DRAWS:
+        raise InputError(f"draws should be from 1 to {_MOST_DRAWS:,}, not {draws}")
+    compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
+    if compute.store:
+        check_output_folder(compute.store)
+    holdings = _holdings(holders)
+    given = [data] if isinstance(data, MetaSeries | str | PathLike) else dict.fromkeys(data)
+    loaded = [load(each, **options) for each in given]
+    found = [each for series in loaded for each in find_cases(series, holdings)]
+    cases, warnings = (
+        [each for each in found if isinstance(each, Case)],
+        [each for each in found if isinstance(each, str)],
+    )
+    if not cases:
+        raise InputError(f"there is no patch to score. {' '.join(warnings) or 'No data was given.'}")
+    predictions = list(
+        run_tasks(_predict_ideas, [case.question for case in cases], range(len(cases)), compute, "Patches")
+    )
+    methods = tables.methods_of(cases, predictions)
+    intervals = _intervals(cases, methods[DEFAULT].shares, draws, compute)
+    result = PatchBacktest(
+        patches=tables.patches_table(intervals, methods),
+        methods=tables.methods_table(methods),
+        coverage=tables.coverage_table(intervals),
+        decks=tables.decks_table(intervals, methods),
+        warnings=(*(text for series in loaded for text in warnings_of(series)), *warnings, *_limits(cases)),
+        synthetic=any(series.synthetic for series in loaded),
+    )
+    if compute.store:
+        result.save(compute.store)
+    return result
+
+
+def _holdings(path: StrPath | None) -> list[Holding]:
+    """The user's rows, and the bundled ones for every other card."""
+    own = [] if path is None else read_holders(path)
+    cards = {fold(held.card) for held in own}
+    return own + [held for held in read_holders(BUNDLED_HOLDERS) if fold(held.card) not in cards]
+
+
+def _predict_ideas(questions: Sequence[Question], number: int) -> Arrays:
+    return {idea: predict(questions[number], settings) for idea, settings in IDEAS.items()}
+
+
+def _draw(shared: tuple[Sequence[Question], int], item: tuple[int, int]) -> Arrays:
+    (questions, draws), (number, first) = shared, item
+    return {"changes": draw_changes(questions[number], WIDTHS, range(draws)[first : first + _DRAWS_A_TASK], draws)}
+
+
+def _intervals(cases: Sequence[Case], central: Sequence[Floats], draws: int, compute: Compute) -> list[Intervals]:
+    firsts = range(0, draws, _DRAWS_A_TASK)
+    items = [(number, first) for number in range(len(cases)) for first in firsts]
+    results = run_tasks(_draw, ([case.question for case in cases], draws), items, compute, "Trying other assumptions")
+    known = [case.drift.volatility for case in cases if case.drift.volatility is not None]
+    volatility = float(np.median(known)) if known else 0.0
+    changes = (np.concatenate([next(results)["changes"] for _ in firsts]) for _ in cases)
+    return [Intervals.of(*each, volatility) for each in zip(cases, central, changes, strict=True)]
+
+
+def _limits(cases: Sequence[Case]) -> list[str]:
+    borrowed = any(case.drift.volatility is not None for case in cases)
+    drift = "takes the other patches' median drift" if borrowed else "allows for no drift"
+    found = []
+    for case, teachers in zip(cases, teachers_of(cases), strict=True):
+        name = f"{case.label} ({case.series.name})"
+        if case.drift.volatility is None:
+            found.append(f"{name} has too few quiet periods before it, so its interval {drift}.")
+        if not teachers.any():
+            found.append(f"{name} has no other patch to learn from, so it takes the values that deckflux ships with.")
+    return found

@@ -1,0 +1,104 @@
+"""Measure which Hearthstone decks held each nerfed card: `python scripts/measure_card_holders.py data/`.
+
+Only what was known before each patch is read. The model-labelled rows of the table are kept as they are.
+"""
+
+import argparse
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean, mode
+from typing import Any
+
+import pandas as pd
+
+from deckflux.analysis.csv_text import write_csv
+from deckflux.analysis.readers.collectobot import iter_games
+from deckflux.analysis.readers.events import split_names
+from deckflux.sim.decklists import read_deck_lists
+from deckflux.sim.decklists.card_file import read_card_file
+from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS
+
+Row = tuple[str, str, float, int, str]  # card, archetype, copies, cost, source
+
+DECK_SIZE, MEAN_OPENING_HAND = 30, 3.5
+WINDOW = pd.Timedelta(days=28)
+FEWEST_GAMES, FEWEST_COPIES = 20, 0.25
+HSREPLAY_NAMES = {"Razakus Priest": "Highlander Priest", "Aggro-Token Druid": "Aggro Druid"}
+
+
+def nerfs(calendar: Path) -> Iterator[tuple[str, tuple[str, ...]]]:
+    events = pd.read_csv(calendar).query("kind == 'nerf'")
+    return zip(events["date"], map(split_names, events["cards"]), strict=True)
+
+
+def sides_before(folder: Path, date: str) -> Iterator[tuple[str, int, list[dict[str, Any]]]]:
+    """Each labelled deck of the four weeks before `date`, with the game's last turn and the cards that it played."""
+    first = str((pd.Timestamp(date) - WINDOW).date())
+    files = [file for file in sorted(folder.glob("*.zip")) if first[:7] <= file.stem <= date[:7]]
+    for game in (game for file in files for game in iter_games(file)):
+        if game["mode"] == "ranked" and first <= game["added"] < date and (plays := game["card_history"]):
+            for side, player in (("hero", "me"), ("opponent", "opponent")):
+                if deck := game[f"{side}_deck"]:
+                    cards = [play["card"] for play in plays if play["player"] == player]
+                    yield f"{deck} {game[side]}", max(play["turn"] for play in plays), cards
+
+
+def from_card_histories(folder: Path) -> Iterator[Row]:
+    """Copies played, over the fraction of the deck that was drawn, in games long enough to pay for the card."""
+    for date, cards in nerfs(folder / "events.csv"):
+        sides = list(sides_before(folder, date))
+        for name in cards:
+            cost = mode(card["mana"] for _, _, played in sides for card in played if card["name"] == name)
+            games: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+            for deck, turns, played in sides:
+                if turns > cost:
+                    plays = sum(card["name"] == name for card in played)
+                    games[deck].append((plays, min((MEAN_OPENING_HAND + turns) / DECK_SIZE, 1)))
+            for deck, seen in games.items():
+                copies = min(sum(plays for plays, _ in seen) / sum(drawn for _, drawn in seen), 2)
+                if len(seen) >= FEWEST_GAMES and copies >= FEWEST_COPIES:
+                    yield name, deck, copies, cost, "Collect-o-Bot card histories"
+
+
+def last_before(folder: Path, date: str) -> Path:
+    return max(file for file in folder.glob("*.json") if file.stem < date)
+
+
+def from_signatures(data: Path) -> Iterator[Row]:
+    """A signature names ten core cards of an archetype, which it is taken to hold in full."""
+    for date, cards in nerfs(data / "hsreplay" / "events.csv"):
+        known = read_card_file(last_before(data / "cards", date)).by_number
+        for archetype in json.loads(last_before(data / "hsreplay" / "archetypes", date).read_text("utf-8")):
+            for number in (archetype["standard_ccp_signature_core"] or {}).get("components", ()):
+                if (entry := known.get(number)) and entry.card.name in cards:
+                    copies = 1 if entry.legendary else 2
+                    yield entry.card.name, archetype["name"], copies, entry.card.cost, "HSReplay signature cards"
+
+
+def from_lists(data: Path) -> Iterator[Row]:
+    lists = read_deck_lists([data / "decks"])
+    costs = {card.name: card.cost for deck in lists for card in deck.cards}
+    counts: defaultdict[str, list[Counter[str]]] = defaultdict(list)
+    for deck in lists:
+        counts[HSREPLAY_NAMES.get(deck.archetype, deck.archetype)].append(Counter(card.name for card in deck.cards))
+    for _, cards in nerfs(data / "hsreplay" / "events.csv"):
+        for name, archetype in ((name, archetype) for name in cards for archetype in counts):
+            if copies := mean(count[name] for count in counts[archetype]):
+                yield name, archetype, copies, costs[name], "Vicious Syndicate lists"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of real data")
+    data = parser.parse_args().data
+    rows = [*from_card_histories(data / "collectobot"), *from_signatures(data), *from_lists(data)]
+    measured = pd.DataFrame(rows, columns=["card", "archetype", "copies", "cost", "source"]).round(1)
+    labelled = pd.read_csv(BUNDLED_HOLDERS).query("source == 'model-labelled'")
+    table = pd.concat([labelled, measured.assign(deck_size=DECK_SIZE, key="no")])
+    write_csv(table.drop_duplicates(["card", "archetype"]).sort_values(["card", "archetype"]), BUNDLED_HOLDERS)
+
+
+if __name__ == "__main__":
+    main()
