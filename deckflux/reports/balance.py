@@ -82,7 +82,7 @@ def build_report(result: "Balance") -> Page:
             f"{result.patches_tried:,} patches were run, each of at most {budget.max_changes} changes of at most "
             f"{budget.max_step} steps.{locked} The search is not exhaustive, so a smaller patch may exist.",
             f"Win-rate goals apply to decks and classes that would hold {JUDGED_SHARE:.0%} of play or more.",
-            "Which card is named rests on the draw score. Read it as how much to take from which decks, and playtest it.",
+            "Which card is named rests on the draw score: read it as how much to take from which decks.",
             *assumptions_of(setup),
             *setup.notes,
         ]

@@ -10,12 +10,13 @@ from deckflux.analysis.folder import write_series_files
 from deckflux.analysis.series import MetaSeries
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.reports.page import Page
+from deckflux.reports.whatif.wording import FORMATS
 from deckflux.sim.events import Event
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.setup import Setup
 from deckflux.studies.balance.goals import Goal
 from deckflux.studies.balance.levers import Budget
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -101,6 +102,9 @@ class Balance(Result):
     @property
     def table(self) -> pd.DataFrame:
         return self.patches
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS | PATCH_FORMATS
 
     def plot(self) -> "Figure":
         """Patch size against distance from the goal."""

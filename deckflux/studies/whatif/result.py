@@ -14,10 +14,10 @@ from deckflux.analysis.errors import InputError, unknown
 from deckflux.analysis.folder import write_series_files
 from deckflux.analysis.series import MetaSeries
 from deckflux.reports.page import Page
-from deckflux.reports.whatif.wording import answer_of
+from deckflux.reports.whatif.wording import FORMATS, answer_of
 from deckflux.sim.history import to_series
 from deckflux.sim.setup import Setup
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 from deckflux.studies.whatif import tables
 from deckflux.studies.whatif.runs import Arm
 
@@ -112,6 +112,9 @@ class WhatIf(Result):
     @property
     def table(self) -> pd.DataFrame:
         return self.candidates if len(self.arms) > 1 else self.effects.drop(columns="candidate")
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS
 
     def plot(self) -> "Figure":
         """Winners and losers, with their intervals."""
