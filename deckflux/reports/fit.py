@@ -8,7 +8,7 @@ from deckflux.reports.page import Page
 if TYPE_CHECKING:
     from deckflux.studies.fit import Fit
 
-RESPONSE_FORMATS: dict[str, Callable[[float], str]] = {"gain": "{:+.1f}".format, "error": "{:.1f}".format}
+RESPONSE_FORMATS: dict[str, Callable[[float], str]] = {"gain": "{:+z.1f}".format, "error": "{:.1f}".format}
 RESPONSE_NOTE = "Gain in log-likelihood over the quartic, on players left out of the fit, with its standard error."
 
 
@@ -24,7 +24,9 @@ def fit_report(result: "Fit") -> Page:
         page.heading("The evidence")
         page.text(
             "Shares show whether players follow a deck whose matchups improve. Switches show how often players change "
-            "deck, and how the deck they leave steers where they go. A hollow estimate was too vague to use."
+            "deck, and how the deck they leave steers where they go. A hollow estimate was too vague to use. "
+            "The switches' win_rate_strength measures only the pull of decks that beat one's own; where that is near "
+            "0 it is set aside, as players may still follow winning decks."
         )
         page.figure(result.plot())
         page.table(result.estimates, "estimates", folded="The same as a table")

@@ -29,7 +29,9 @@ def patches(periods, decks, every=4):
     ]
 
 
-def played_series(*, decks=12, periods=20, players=40_000, events=None, seed=1, period_days=7, publish="expected", **behaviour):
+def played_series(
+    *, decks=12, periods=20, players=40_000, events=None, seed=1, period_days=7, publish="expected", **behaviour
+):
     """40,000 players play 200,000 games a period."""
     keys = {
         "meta": {"data": starting_meta(decks, seed)},

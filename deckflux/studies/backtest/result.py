@@ -8,11 +8,11 @@ import pandas as pd
 
 from deckflux.analysis.load import warnings_of
 from deckflux.analysis.series import MetaSeries
-from deckflux.reports.backtest import backtest_report
+from deckflux.reports.backtest import backtest_report, formats_for
 from deckflux.reports.page import Page
 from deckflux.studies.backtest.forecast import METHODS
 from deckflux.studies.backtest.scores import error_column, summarise_by
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,8 +47,11 @@ class Backtest(Result):
         by_horizon = self.horizons.set_index("horizon")
         errors = {label: by_horizon[error_column(name)] for name, label in METHODS.items()}
         unchanged = by_horizon["no_change_error"].where(lambda error: error > 0)
-        ratios = pd.DataFrame(errors | {"sampling-noise floor": by_horizon["noise_floor"]}).div(unchanged, axis=0)
-        return ratios.T.add_prefix("horizon_").rename_axis(index="method", columns=None).reset_index()
+        errors["sampling-noise floor"] = by_horizon["noise_floor"]
+        rows = [
+            {"method": label, **(error / unchanged).add_prefix("horizon_").to_dict()} for label, error in errors.items()
+        ]
+        return pd.DataFrame(rows)
 
     @property
     def outlook(self) -> pd.DataFrame:
@@ -115,3 +118,6 @@ class Backtest(Result):
     def to_json(self) -> dict[str, Any]:
         tables = {"horizons": self.horizons, "kinds": self.kinds, "weights": self.weights, "scores": self.scores}
         return dict(jsonable({"series": self.series.name, "answer": self.answer, "warnings": self.warnings} | tables))
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return formats_for(table)

@@ -40,4 +40,4 @@ def _latest_entries(history: History, level: Floats) -> Floats:
     entries = history.entries.reshape(-1, level.shape[1])
     volatility = np.array([_ENTRY_VOLATILITY / np.sqrt(SLICES)])
     latest = filter_shares(normalise(entries), entries.sum(axis=1), history.has_event.repeat(SLICES), volatility)
-    return np.where(history.entries.any(axis=(1, 2))[:, None], latest[SLICES - 1 :: SLICES, 0] - level, 0.0)
+    return np.where(history.entries.sum(axis=(1, 2))[:, None] > 0, latest[SLICES - 1 :: SLICES, 0] - level, 0.0)

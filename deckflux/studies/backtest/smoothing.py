@@ -27,7 +27,7 @@ def normalise(weights: Floats) -> Floats:
 
 def filter_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, volatilities: Floats) -> Floats:
     """Kalman-filtered shares `[period, volatility, deck]`, each from that period and earlier ones."""
-    level = np.zeros((len(volatilities), shares.shape[1]))
+    level: Floats = np.zeros((len(volatilities), shares.shape[1]))
     variance = np.ones_like(level)
     unsettled = has_event | np.append(False, has_event[:-1])
     levels = []

@@ -18,6 +18,8 @@ from deckflux.analysis.matchups import fit_strengths
 _STATED_GAMES = 1e6
 # Pairs differ from what the decks' strengths imply by about 6 points.
 _PAIR_PRECISION = 1 / 0.06**2
+# The variances at which the search starts: of a walk's first value, of a step, and of a jump.
+_START_SIZES = 0.03**2, 0.01**2, 0.02**2
 
 
 def denoise_matchups(win_rates: Floats, games: Floats, jumps: Floats) -> tuple[Floats, Floats]:
@@ -54,12 +56,11 @@ def follow_walks(values: Floats, precision: Floats, jumps: Floats) -> tuple[Floa
     """Filtered means and variances of random walks `[period, walk]`, whose step sizes are fitted to all of them."""
     seen = precision.any(axis=0)
     sample = values[:, seen], precision[:, seen], jumps
-    best = minimize(
-        lambda logs: _filter(*sample, np.exp(logs))[0],
-        np.log([0.03, 0.01, 0.02]) * 2,
-        method="L-BFGS-B",
-        bounds=[(-20, -2)] * 3,
-    )
+
+    def deviance(log_sizes: Floats) -> float:
+        return _filter(*sample, np.exp(log_sizes))[0]
+
+    best = minimize(deviance, np.log(_START_SIZES), method="L-BFGS-B", bounds=[(-20.0, -2.0)] * 3)
     _, means, variances = _filter(values, precision, jumps, np.exp(best.x))
     return means, variances
 

@@ -22,10 +22,9 @@ class Estimate:
 
     @property
     def identified(self) -> bool:
-        """Whether the data says more than the range that a what-if assumes anyway: about half to double."""
-        if self.relative:
-            return self.error < 0.3
-        return self.error < max(0.15, min(self.value / 2, 0.5), self.value / 6)
+        """Whether the data says more than the range that a what-if assumes anyway."""
+        # A bar that rose with any lucky high value would let mostly those through.
+        return self.error < (0.3 if self.relative else max(0.25, self.value / 6))
 
     @property
     def substantial(self) -> bool:

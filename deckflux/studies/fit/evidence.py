@@ -87,7 +87,7 @@ def gather_evidence(series: MetaSeries) -> Evidence:
         has_matchups=bool(np.isfinite(raw).any()),
         same_class=same_class([series.classes.get(name, "") for name in names]),
         patched=patched,
-        reshuffled=_marks(periods, upheavals) | _sudden_turnover(shares, counts),
+        reshuffled=_marks(periods, upheavals) | _vanishings(shares, counts),
         launched=_marks(periods, launches),
     )
 
@@ -97,7 +97,7 @@ def _marks(periods: pd.Index, events: list[SeriesEvent]) -> Bools:
     return np.asarray(periods.isin([event.period for event in events]) | np.append(False, periods.isin(late)[:-1]))
 
 
-def _sudden_turnover(shares: Floats, counts: Floats) -> Bools:
-    """Periods in which a sizeable deck appears from nothing or vanishes, whether or not an event says why."""
-    sizeable, absent = (shares > 0.02) & ~(counts < 20), shares == 0
-    return np.append(False, ((sizeable[1:] & absent[:-1]) | (absent[1:] & sizeable[:-1])).any(axis=1))
+def _vanishings(shares: Floats, counts: Floats) -> Bools:
+    """Periods in which a sizeable deck is suddenly gone, whether or not an event says why."""
+    sizeable = (shares > 0.02) & ~(counts < 20)
+    return np.append(False, (sizeable[:-1] & (shares[1:] == 0)).any(axis=1))

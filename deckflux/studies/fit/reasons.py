@@ -9,7 +9,6 @@ from deckflux.studies.fit.switches import Switches
 _NEVER = {
     "imitation": "a deck's share cannot be told from its appeal",
     "anchor": "a what-if's assumption, not a trait of players",
-    "softness": "matchups are never measured finely enough",
     "skill": "matters only between segments",
     "skill_spread": "deck choice hardly depends on it",
 }
@@ -26,6 +25,8 @@ def why_unidentified(key: str, evidence: Evidence, switches: Switches | None, tr
         return "needs 3 periods in a row without a ban or an expansion"
     if switches is None:
         return "needs the same players' decks in consecutive periods, outside bans and expansions"
+    if key == "softness":
+        return "only 0 was tried instead, and did not fit clearly better"
     if key.endswith("response"):
         return "the switches show no clear response whose shape could be told"
     if any(each.key == key for each in tried):

@@ -1,6 +1,7 @@
 """Compare the shapes of a response on players who were left out of the fit."""
 
 from collections.abc import Callable, Collection
+from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from deckflux.studies.fit.switch_model import Point, choice_chances, log_posteri
 
 Terms = Callable[[Shape], Floats]
 
-_DEFAULT = "quartic"
+_DEFAULT: Final = "quartic"
 _EXPONENT_RANGE = 0.05, 3.0
 # A shape replaces the default only if it is ahead by this many standard errors. Four rivals are tried.
 _CLEAR_LEAD = 2.5
@@ -41,7 +42,7 @@ def compare_shapes(terms: Terms, counts: Floats, fixed: Collection[str], start: 
 
 def _choose(gains: pd.DataFrame) -> str:
     """The default, unless a named shape clearly beats it; and that, unless the free exponent clearly beats it."""
-    chosen = _DEFAULT
+    chosen: str = _DEFAULT
     for rival in (str(gains[list(RESPONSES)].sum().idxmax()), "free"):
         lead = gains[rival] - gains[chosen]
         if lead.sum() > max(_CLEAR_LEAD * lead.std() * np.sqrt(len(lead)), 2.0):

@@ -12,12 +12,12 @@ import tomli_w
 from deckflux.analysis.load import warnings_of
 from deckflux.analysis.output import write_file
 from deckflux.analysis.series import MetaSeries
-from deckflux.reports.fit import fit_report
+from deckflux.reports.fit import RESPONSE_FORMATS, fit_report
 from deckflux.reports.page import Page
 from deckflux.sim.behaviour import Behaviour
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import MOST_PERIODS
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,7 +83,9 @@ class Fit(Result):
             f"{key} {getattr(self.behaviour, key):.2f} ({low:.2f}–{high:.2f})"
             for key, (low, high) in self.intervals.items()
         )
-        return f"Fitted, with 80% intervals: {found}. The other {len(self.unidentified)} keys keep their defaults."
+        changed = self.behaviour.model_dump(exclude=set(self.used), exclude_defaults=True)
+        shapes = "".join(f"; {key} {value}" for key, value in changed.items())
+        return f"Fitted, with 80% intervals: {found}{shapes}. {len(self.unidentified)} other keys are not identified."
 
     def to_toml(self) -> str:
         """The behaviour file, which a scenario names with `[behaviour] file = ...`."""
@@ -132,17 +134,18 @@ class Fit(Result):
         }
         return dict(jsonable(document))
 
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return RESPONSE_FORMATS
+
     def _write_files(self, folder: Path) -> None:
         (folder / "behaviour.toml").write_text(self.to_toml(), "utf-8")
 
     def _basis(self, key: str) -> str:
         if key in self.unidentified:
             return f"not identified: {self.unidentified[key]}"
-        return (
-            f"fitted to {self.used[key].source}"
-            if key in self.used
-            else "no shape did clearly better on held-out players"
-        )
+        if key.endswith("response"):
+            return "no other shape did clearly better on held-out players"
+        return f"fitted to {self.used[key].source if key in self.used else 'switches'}"
 
     def _sources(self) -> list[str]:
         return sorted({each.source for each in self.tried})

@@ -14,10 +14,11 @@ from deckflux.sim.choice import losing_chances
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import Evidence
 from deckflux.studies.fit.responses import compare_shapes
-from deckflux.studies.fit.switch_model import PARAMETERS, Curvature, Point, choice_terms, maximise
+from deckflux.studies.fit.switch_model import PARAMETERS, Curvature, Point, choice_terms, log_posterior, maximise
 from deckflux.studies.fit.switches import Switches
 
-_SOURCE = "switches"
+_STRENGTHS = {"win_rate_response": "win_rate_strength", "frequency_response": "frequency_strength"}
+_DECISIVE_LOG_LIKELIHOOD = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,31 +33,39 @@ class SequenceFit:
 def fit_sequences(evidence: Evidence, switches: Switches) -> SequenceFit:
     """Fit what the switches can speak to; hold what they leave vague at its default; then compare shapes."""
     counts, fixed = switches.counts.sum(axis=0), _beyond_reach(evidence, switches)
-    shapes: dict[str, Shape] = {"frequency": "quartic", "win_rate": "quartic"}
-    terms = choice_terms(evidence, switches, **shapes)
-    point = maximise(terms, counts, fixed)
-    first = {each.key: each for each in _estimates(terms, switches, point, fixed, evidence.period_days)}
+    shapes: dict[str, Shape] = {}
+
+    def terms(**changes: Shape) -> Floats:
+        return choice_terms(evidence, switches, Behaviour().model_copy(update=shapes | changes))
+
+    def terms_with(key: str, shape: Shape) -> Floats:
+        return terms(**{key: shape})
+
+    point = maximise(terms(), counts, fixed)
+    first = {each.key: each for each in _estimates(terms(), switches, point, fixed, evidence.period_days)}
     fixed |= {"log_char" if key == "char" else key for key, each in first.items() if not each.identified}
 
-    tables, settled = [], {}
-    for kernel in ("win_rate", "frequency"):
-        if (strength := f"{kernel}_strength") in fixed:
+    # Players who follow the paper's own unrounded roots would otherwise pass for a much smaller exponent.
+    rounded, unrounded = (
+        log_posterior(each, counts, maximise(each, counts, fixed, point)) for each in (terms(), terms(softness=0.0))
+    )
+    if unrounded > rounded + _DECISIVE_LOG_LIKELIHOOD:
+        shapes["softness"] = 0.0
+
+    tables = []
+    for key, strength in _STRENGTHS.items():
+        if strength in fixed:
             continue
-        table = compare_shapes(partial(_reshaped, evidence, switches, shapes, kernel), switches.counts, fixed, point)
-        table.insert(0, "response", f"{kernel}_response")
+        table = compare_shapes(partial(terms_with, key), switches.counts, fixed, point)
+        table.insert(0, "response", key)
         table["chosen"] &= first[strength].substantial  # a response that is hardly there has no shape to speak of
         for best in table[table["chosen"]].to_dict("records"):
-            settled[best["response"]] = shapes[kernel] = best["exponent" if best["shape"] == "free" else "shape"]
+            shapes[key] = best["exponent" if best["shape"] == "free" else "shape"]
         tables.append(table)
 
-    terms = choice_terms(evidence, switches, **shapes)
-    final = _estimates(terms, switches, maximise(terms, counts, fixed, point), fixed, evidence.period_days)
+    final = _estimates(terms(), switches, maximise(terms(), counts, fixed, point), fixed, evidence.period_days)
     estimates = first | {each.key: each for each in final}
-    return SequenceFit(estimates, settled, pd.concat(tables, ignore_index=True) if tables else pd.DataFrame())
-
-
-def _reshaped(evidence: Evidence, switches: Switches, shapes: dict[str, Shape], kernel: str, shape: Shape) -> Floats:
-    return choice_terms(evidence, switches, **(shapes | {kernel: shape}))
+    return SequenceFit(estimates, shapes, pd.concat(tables, ignore_index=True) if tables else pd.DataFrame())
 
 
 def _beyond_reach(evidence: Evidence, switches: Switches) -> set[str]:
@@ -86,7 +95,7 @@ def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str],
         "loss_factor": True,
     }
     return [
-        Estimate(key, _SOURCE, float(np.exp(value) if relative else value), float(error), relative)
+        Estimate(key, "switches", float(np.exp(value) if relative else value), float(error), relative)
         for (key, relative), value, error, wanted in zip(
             keys.items(), values, errors, [*free[:3], True, has_records], strict=True
         )

@@ -5,10 +5,11 @@ and drifts, so a deck that always wins and is always popular says nothing: only 
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from deckflux.analysis.arrays import Bools, Floats
 from deckflux.sim.behaviour import Behaviour
@@ -19,12 +20,14 @@ from deckflux.studies.fit.evidence import Evidence
 # Assumed where shares come without counts. The noise is fitted as a multiple of this sample's.
 _NOMINAL_SAMPLE = 5000.0
 _START_APPEAL_VARIANCE = 9.0
+_MOST_NEWCOMERS = 0.2
 # The likelihood takes the size of each matchup change as known. Planted runs put the error of that at about a tenth.
 _MATCHUP_ERROR = 0.1
 # Standard deviations: appeal's drift in a period and its jump at a patch; then the noise in the reported shares
 # and in the players' own choices, both as multiples of a multinomial's.
 _START_NOISES = np.array([0.1, 0.2, 0.7, 0.7])
-_NOISE_BOUNDS = [(np.log(0.002), np.log(3.0))] * 2 + [(np.log(0.02), np.log(30.0))] * 2
+# Of the strength, then of those noises' logarithms.
+_BOUNDS = Bounds([-2.0, *np.log([0.002, 0.002, 0.02, 0.02])], [20.0, *np.log([3.0, 3.0, 30.0, 30.0])])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class Era:
 
 def fit_shares(evidence: Evidence, behaviour: Behaviour, games: int) -> Estimate | None:
     """The maximum-likelihood strength, taking the rest of `behaviour` as given; None if shares cannot speak to it."""
-    spans = _era_spans(evidence.reshuffled)
+    spans = _era_spans(evidence)
     if not spans or not evidence.has_matchups or evidence.shares.shape[1] < 2 or behaviour.reconsider < 1e-3:
         return None
     start = np.append(behaviour.win_rate_strength, np.log(_START_NOISES))
@@ -58,12 +61,14 @@ def _maximise(eras: list[Era], start: Floats) -> tuple[Estimate, Floats]:
     def deviances(strength: float, log_noises: Floats) -> Floats:
         return np.concatenate([_deviances(era, strength, np.exp(2 * log_noises)) for era in eras])
 
-    cells = sum(era.shares[1:].size for era in eras)
+    def mean_deviance(values: Floats) -> float:
+        return float(deviances(values[0], values[1:]).sum()) / sum(era.shares[1:].size for era in eras)
+
     best = minimize(
-        lambda x: deviances(x[0], x[1:]).sum() / cells,
+        mean_deviance,
         start,
         method="L-BFGS-B",
-        bounds=[(-2.0, 20.0), *_NOISE_BOUNDS],
+        bounds=_BOUNDS,
         options={"ftol": 1e-6, "eps": 1e-5, "maxiter": 60},
     ).x
     strength, step = float(best[0]), 0.05
@@ -75,17 +80,24 @@ def _maximise(eras: list[Era], start: Floats) -> tuple[Estimate, Floats]:
     return Estimate("win_rate_strength", "shares", strength, error), best
 
 
-def _era_spans(reshuffled: Bools) -> list[slice]:
-    starts = [0, *np.flatnonzero(reshuffled).tolist()]
+def _era_spans(evidence: Evidence) -> list[slice]:
+    """An era ends at a reshuffle, or when decks that were unknown at its start have taken too much of play."""
+    starts = [0]
+    for period in range(1, len(evidence.periods)):
+        newcomers = evidence.shares[period, ~_known(evidence, starts[-1])].sum()
+        if evidence.reshuffled[period] or newcomers > _MOST_NEWCOMERS:
+            starts.append(period)
     # The first step of an era only reveals appeal, so it takes two steps to learn anything.
-    return [
-        slice(start, end) for start, end in zip(starts, [*starts[1:], len(reshuffled)], strict=True) if end - start > 2
-    ]
+    return [slice(start, end) for start, end in pairwise([*starts, len(evidence.periods)]) if end - start > 2]
+
+
+def _known(evidence: Evidence, period: int) -> Bools:
+    return np.asarray(evidence.shares[: period + 1].any(axis=0))
 
 
 def _read_era(evidence: Evidence, span: slice, behaviour: Behaviour, games: int) -> Era:
     decks = evidence.leading(span)
-    decks = decks[evidence.shares[span, decks].any(axis=0)]
+    decks = decks[evidence.shares[span, decks].any(axis=0) & _known(evidence, span.start)[decks]]
     periods = range(span.start, span.stop)
     reports = [evidence.report(period, decks) for period in periods]
     classes, deaf = evidence.same_class[np.ix_(decks, decks)], behaviour.model_copy(update={"win_rate_strength": 0.0})

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from deckflux.analysis.arrays import Bools, Floats
-from deckflux.analysis.kernels import Shape, frequency_gaps, log_frequency_response
+from deckflux.analysis.kernels import frequency_gaps, log_frequency_response
 from deckflux.sim.behaviour import Behaviour
 from deckflux.sim.choice import SHARE_FLOOR
 from deckflux.studies.fit.evidence import Evidence
@@ -44,16 +44,16 @@ def default_values() -> Floats:
     return np.array([np.log(usual.char), usual.frequency_strength, usual.win_rate_strength, 1, 0, 0, 0, 0], float)
 
 
-def choice_terms(evidence: Evidence, switches: Switches, frequency: Shape, win_rate: Shape) -> Floats:
-    """`[step, to, from, term]` for these two responses."""
-    softness, (steps, size) = Behaviour().softness, switches.decks.shape
+def choice_terms(evidence: Evidence, switches: Switches, behaviour: Behaviour) -> Floats:
+    """`[step, to, from, term]` for the response shapes of `behaviour`."""
+    softness, (steps, size) = behaviour.softness, switches.decks.shape
     terms = np.zeros((steps, size + 1, size, _TERMS))
     for step, period, decks in zip(terms, switches.periods, switches.decks, strict=True):
         shares, win_rates = evidence.report(period, decks)
         following = evidence.shares[period + 1, decks]
         step[:size, :, 0] = evidence.same_class[np.ix_(decks, decks)]
-        step[:size, :, 1] = log_frequency_response(frequency_gaps(shares), frequency, softness)
-        step[:size, :, 2] = evidence.win_rate_response(period, decks, win_rate, softness)
+        step[:size, :, 1] = log_frequency_response(frequency_gaps(shares), behaviour.frequency_response, softness)
+        step[:size, :, 2] = evidence.win_rate_response(period, decks, behaviour.win_rate_response, softness)
         step[:, :, 3] = np.log(np.append(following, 1 - following.sum()).clip(0) + SHARE_FLOOR / 10)[:, None]
         step[:size, :, 4] = 10 * (win_rates @ shares - 0.5)[:, None]
         step[size, :, 5] = 1.0

@@ -11,8 +11,8 @@ from deckflux.studies.fit.evidence import Evidence
 
 # Players are dealt into groups, which serve for holding players out and for errors that allow for their habits.
 GROUPS = 20
-# For this long after a launch, more players than usual are trying things out.
-_EXCITED_DAYS = 21
+# After a launch more players than usual try things out. Wait the longer time for that to pass, if the series allows.
+_LONG_WAIT_DAYS, _SHORT_WAIT_DAYS = 42, 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,5 +79,10 @@ def _choices(spells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
 
 def _calm_steps(evidence: Evidence) -> Bools:
     """For each period, whether the step out of it was a free choice in ordinary times."""
-    excited = np.convolve(evidence.launched, np.ones(int(np.ceil(_EXCITED_DAYS / evidence.period_days))))
-    return ~np.append((evidence.reshuffled | (excited[: len(evidence.periods)] > 0))[1:], True)
+
+    def after(days: int) -> Bools:
+        launches = np.convolve(evidence.launched, np.ones(int(np.ceil(days / evidence.period_days))))
+        return ~np.append((evidence.reshuffled | (launches[: len(evidence.periods)] > 0))[1:], True)
+
+    calm = after(_LONG_WAIT_DAYS)
+    return calm if calm.mean() >= 1 / 3 else after(_SHORT_WAIT_DAYS)
