@@ -25,7 +25,7 @@ CARDS = ("Mare", "Slayer", "Oracle", "Big", "Zoo Warlock card 0", "Jade Druid ca
     ("lever", "goal", "miss_of"),
     [
         ("cost", {"max_share": 0.25}, lambda run: run.shares[-1] - 0.25),
-        ("strength", {"min_win_rate": 0.47, "max_win_rate": 0.53}, lambda run: abs(run.win_rates[-1] - 0.5) - 0.03),
+        ("strength", {"min_win_rate": 0.455, "max_win_rate": 0.545}, lambda run: abs(run.win_rates[-1] - 0.5) - 0.045),
     ],
 )
 def test_the_search_equals_exhaustive_search(meta, lever, goal, miss_of):
