@@ -48,16 +48,16 @@ class Backtest(Result):
         errors = {label: by_horizon[error_column(name)] for name, label in METHODS.items()}
         unchanged = by_horizon["no_change_error"].where(lambda error: error > 0)
         errors["sampling-noise floor"] = by_horizon["noise_floor"]
-        rows = [
-            {"method": label, **(error / unchanged).add_prefix("horizon_").to_dict()} for label, error in errors.items()
-        ]
-        return pd.DataFrame(rows)
+        table = pd.DataFrame({"method": list(errors)})
+        for horizon, base in unchanged.to_dict().items():
+            table[f"horizon_{horizon}"] = [error.to_dict()[horizon] / base for error in errors.values()]
+        return table
 
     @property
     def outlook(self) -> pd.DataFrame:
         """The forecasts from the last period, which nothing has tested yet."""
-        latest = self.forecasts["origin"] == self.forecasts["origin"].iloc[-1]
-        return self.forecasts[latest].drop(columns=["origin", "observed"]).reset_index(drop=True)
+        latest: pd.DataFrame = self.forecasts[self.forecasts["origin"] == self.forecasts["origin"].iloc[-1]]
+        return latest.drop(columns=["origin", "observed"]).reset_index(drop=True)
 
     @property
     def warnings(self) -> list[str]:
