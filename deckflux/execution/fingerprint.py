@@ -25,7 +25,10 @@ _PACKAGE = Path(__file__).parents[1]
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 # What Python and pydantic derive from a class, and where it stands in its file.
-_DERIVED = ("_abc_", "__pydantic_", "__dataclass_", "__signature", "__slotnames", "__firstline", "__annotat", "__doc_")
+_DERIVED = (
+    *("_abc_", "__dataclass_", "__pydantic_", "__annotations", "__annotate", "__signature__"),
+    *("__doc__", "__firstlineno__", "__slotnames__", "__static_attributes__"),
+)
 
 
 def fingerprint(value: Any) -> str:
