@@ -149,7 +149,7 @@ class World:
             self.missed_win_rate = float(np.abs(self.game.shift_field_win_rates(indices, changes, self.shares)).max())
         if patched := sorted(index for index in self._patched if index < len(before)):
             shocks = np.array([self.assumptions.appeal_shock_of(index) for index in patched], float)
-            shocks *= self._own_points(patched, before)
+            shocks *= np.minimum(self._own_points(patched, before), 0)  # no real buff has been scored
             self._favour[patched] += shocks
             # Real decks have collapsed within two weeks, sooner than their players would otherwise reconsider.
             self._put_off = dict(zip(patched, 1 - np.exp(np.minimum(shocks, 0)), strict=True))

@@ -9,7 +9,7 @@ from deckflux.sim.prepare import prepare
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.world import World
 from deckflux.studies.whatif import run
-from support.scenarios import NAMES, nerf
+from support.scenarios import NAMES, expected, nerf
 
 
 def test_the_defaults_are_those_that_the_record_chose():
@@ -61,6 +61,11 @@ def test_a_lightly_nerfed_deck_gains_no_appeal_from_the_nerfs_of_others(meta):
     relative, points = gain([nerf(change=-0.05), {"kind": "nerf", "card": "Oracle", "power_change": -0.25}])
     assert points[NAMES.index("Mill Rogue")] > 0
     assert relative < gain([nerf(change=-0.05)])[0]
+
+
+def test_a_buff_gives_no_shock(meta):
+    buff = [nerf(change=0.03, kind="buff")]
+    assert expected(meta, buff, patches={"appeal_shock": 0.5}).shares == pytest.approx(expected(meta, buff).shares)
 
 
 def test_a_shock_unsettles_as_many_players_as_it_takes_appeal_and_only_once(meta):

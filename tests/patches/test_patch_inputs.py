@@ -39,6 +39,12 @@ def test_a_bad_holder_is_refused_with_its_place(tmp_path, row, message):
         read_holders(tmp_path / "h.csv")
 
 
+def test_a_table_without_holders_is_refused(tmp_path):
+    (tmp_path / "h.csv").write_text("card,archetype\n")
+    with pytest.raises(InputError, match="no rows"):
+        read_holders(tmp_path / "h.csv")
+
+
 @given(st.lists(st.tuples(st.floats(0.15, 4), st.integers(0, 20)), min_size=1, max_size=6))
 def test_stand_in_lists_hold_the_mean_copies(cards):
     holdings = [Holding(f"Card {number}", "Ash", *card) for number, card in enumerate(cards)]

@@ -43,6 +43,8 @@ class Holding:
 def read_holders(path: StrPath) -> list[Holding]:
     """A table of `card` and `archetype`, with optional `copies`, `deck_size`, `cost` and `key`."""
     table = read_table(path, _COLUMNS, required=["card", "archetype"])
+    if not len(table):
+        raise table.error("the table has no rows")
     cards, archetypes = table.names("card"), table.names("archetype")
     sizes, costs = table.numbers("deck_size").fillna(DECK_SIZE), table.numbers("cost").fillna(Holding.cost)
     copies = table.numbers("copies").fillna(Holding.copies * sizes / DECK_SIZE)
