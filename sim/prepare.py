@@ -47,7 +47,7 @@ def prepare(given: ScenarioLike, series: MetaSeries | None = None) -> Setup:
         prior_games=series.prior_games,
         behaviour=behaviour,
         fitted_ranges=fitted_ranges,
-        segments=_segments(scenario, behaviour),
+        segments=segments_of(scenario, behaviour),
         aliases=aliases,
         lists=lists,
         unused_lists=unused,
@@ -216,7 +216,7 @@ def _behaviour(scenario: Scenario) -> tuple[Behaviour, Ranges]:
     return source.behaviour.model_copy(update=stated), ranges
 
 
-def _segments(scenario: Scenario, common: Behaviour) -> tuple[Segment, ...]:
+def segments_of(scenario: Scenario, common: Behaviour) -> tuple[Segment, ...]:
     total = sum(table.share for table in scenario.segments)
     return tuple(
         Segment(table.name, table.share / total, common.model_copy(update=stated_keys(table)))

@@ -32,7 +32,7 @@ def test_the_format_1_sample_runs_and_survives_a_round_trip(cli, tmp_path):
 
 @pytest.mark.parametrize(
     "file",
-    sorted(set(scenarios.FOLDER.glob("*.toml")) - {scenarios.FOLDER / "track-record.toml"}),
+    sorted(scenarios.FOLDER.glob("*.toml")),
     ids=lambda file: file.stem,
 )
 def test_each_bundled_scenario_moves_players(file):

@@ -49,7 +49,7 @@ def _legend_below(figure: Figure, handles: Sequence[Line2D], labels: Sequence[st
 
 
 @styled
-def effects_figure(effects: pd.DataFrame, most: int = 12) -> Figure:
+def effects_figure(effects: pd.DataFrame, most: int) -> Figure:
     """The decks that move most, with 80% intervals; one marker for each candidate."""
     candidates = list(effects["candidate"].unique())
     changes = effects.groupby("archetype")["change"]

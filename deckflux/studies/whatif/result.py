@@ -116,11 +116,11 @@ class WhatIf(Result):
     def _formats(self, table: pd.DataFrame) -> Formats:
         return FORMATS
 
-    def plot(self) -> "Figure":
-        """Winners and losers, with their intervals."""
+    def plot(self, decks: int = 12) -> "Figure":
+        """The winners and losers that move most, with their intervals."""
         from deckflux.reports.whatif.figures import effects_figure
 
-        return effects_figure(self.effects)
+        return effects_figure(self.effects, decks)
 
     def plot_shares(self, candidate: str | None = None) -> "Figure":
         """Shares over time: of the first candidate, or of the one named."""

@@ -1,0 +1,61 @@
+"""The manual's figures on HSReplay's meta of 26 November 2017: `python scripts/study_tempo_rogue.py DATA_FOLDER`.
+
+Redraws the README's picture, and prints the numbers of docs/model.md and docs/balance.md.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import deckflux
+from deckflux.analysis.plots.style import save_png
+from deckflux.sim.cards import CardChange
+from deckflux.sim.expectation import expect
+from deckflux.sim.prepare import prepare
+from deckflux.sim.world import World
+
+NERFS = {"Bonemare": 8, "Vilespine Slayer": 6, "Prince Keleseth": 3}
+
+
+def print_one_mana_nerfs(world: World) -> None:
+    every, two_ofs = [], []
+    for deck, archetype in enumerate(world.game.archetypes):
+        for name, card in archetype.cards.items():
+            game = world.game.copy()
+            game.change_cards(deck, CardChange(frozenset({name}), cost=card.cost + 1), "worse", 1.0)
+            every.append(100 * (game.win_rates - world.game.win_rates)[deck] @ world.shares)
+            if all(sum(held.name == name for held in played.deck.cards) == 2 for played in archetype.lists):
+                two_ofs.append(every[-1])
+    print(
+        f"{len(every)} one-mana nerfs: at best {max(every):+.2f} points; median on a two-of {np.median(two_ofs):+.1f}"
+    )
+
+
+def print_launch(scenario: deckflux.Scenario) -> None:
+    setup = prepare(scenario.with_settings({"events": [{"kind": "expansion", "new_decks": 20}]}))
+    new = expect(World(setup), setup.scenario.events).shares[:, len(setup.start.archetypes) :].sum(axis=1)
+    print(f"Twenty invented decks take {new[1]:.0%} at launch and {new[4]:.0%} three weeks later")
+
+
+def main(data: Path) -> None:
+    aliases = {"Razakus Priest": "Highlander Priest", "Aggro-Token Druid": "Aggro Druid"}
+    meta = {"data": data / "hsreplay/matchups/hsreplay1126.json", "decks": data / "decks", "aliases": aliases}
+    scenario = deckflux.Scenario.from_dict({"meta": meta})
+    candidates = [
+        {"name": f"{card} to {cost}", "events": [{"kind": "nerf", "card": card, "cost": cost}]}
+        for card, cost in NERFS.items()
+    ]
+    began = time.perf_counter()
+    patch = deckflux.balance(scenario, max_share=0.14, max_changes=3)
+    print(f"{patch.answer}\n{patch.against_top_deck_nerf}\n{time.perf_counter() - began:.0f} s")
+    result = deckflux.run(scenario, settings={"candidates": candidates})
+    print(result.answer)
+    save_png(result.plot(decks=7), Path(__file__).parents[1] / "docs/figures/tempo-rogue.png")
+    print_one_mana_nerfs(World(prepare(scenario)))
+    print_launch(scenario)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
