@@ -58,6 +58,19 @@ def tier_figure(analysis: "Analysis") -> Figure:
     return decks.plot_tiers(shown.head(decks.MOST_ROWS), _colours(analysis.panel))
 
 
+def matchup_figure(analysis: "Analysis") -> Figure:
+    row = analysis.panel.periods.index(analysis.period)
+    seen = analysis.panel.snapshots[row]
+    shown = main_tiers(analysis).nlargest(_MOST_MATCHUP_DECKS, "share").sort_index()["archetype"]
+    unseen = seen.filled | np.eye(len(seen.shares), dtype=bool)
+    matrix = pd.DataFrame(best_estimate(analysis.panel, row)[0], seen.archetypes, seen.archetypes).mask(unseen)
+    return decks.plot_matchups(matrix.loc[shown, shown])
+
+
+def shares_figure(analysis: "Analysis") -> Figure:
+    return decks.plot_shares(analysis.panel, _colours(analysis.panel))
+
+
 def _colours(panel: Panel) -> dict[str, str]:
     return deck_colours(panel.archetypes[decks.prominent_decks(panel, len(panel.archetypes))])
 
@@ -83,7 +96,7 @@ def _tier_list(page: Page, analysis: "Analysis") -> None:
 
 def _balance(page: Page, analysis: "Analysis") -> None:
     row = analysis.panel.periods.index(analysis.period)
-    health, seen = analysis.periods.iloc[row], analysis.panel.snapshots[row]
+    health = analysis.periods.iloc[row]
     nash = analysis.tiers[analysis.tiers["nash_share"] > 0].sort_values("nash_share", ascending=False, kind="stable")
     mixture = [f"{name} {percent(share)}" for name, share in zip(nash["archetype"], nash["nash_share"], strict=True)]
     rest = f" and {len(mixture) - 6} more" if len(mixture) > 6 else ""
@@ -98,17 +111,14 @@ def _balance(page: Page, analysis: "Analysis") -> None:
             " Small changes in the matchups can move it far, and on few games it follows luck: it is no forecast.",
         ]
     )
-    shown = main_tiers(analysis).nlargest(_MOST_MATCHUP_DECKS, "share").sort_index()["archetype"]
-    unseen = seen.filled | np.eye(len(seen.shares), dtype=bool)
-    matrix = pd.DataFrame(best_estimate(analysis.panel, row)[0], seen.archetypes, seen.archetypes).mask(unseen)
     caption = "Smoothed win rate (%) of the row against the column. Mirrors and unseen pairs are blank."
-    page.figure(decks.plot_matchups(matrix.loc[shown, shown]), caption)
+    page.figure(matchup_figure(analysis), caption)
 
 
 def _over_time(page: Page, analysis: "Analysis") -> None:
     panel = analysis.panel
     page.heading("The meta over time")
-    page.figure(decks.plot_shares(panel, _colours(panel)), "Shares of classified play, the most prominent in colour.")
+    page.figure(shares_figure(analysis), "Shares of classified play, the most prominent in colour.")
     caption = "When each deck was played, in order of arrival (the paper's Figure 2)."
     page.figure(decks.plot_lifetimes(panel), caption + _shown_decks(panel))
     caption = "The effective number of decks is 2 to the power of the entropy."

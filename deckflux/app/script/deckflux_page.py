@@ -1,0 +1,5 @@
+"""What Streamlit runs. It puts this folder on sys.path, so nothing else may lie here."""
+
+from deckflux.app.page import draw
+
+draw()

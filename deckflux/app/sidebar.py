@@ -1,0 +1,76 @@
+"""What every tab shares: where the what-if starts, and how the players behave."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from deckflux.app import show
+from deckflux.app.state import Desk, State, bound
+from deckflux.app.work import with_key
+from deckflux.sim.scenario import Scenario
+from deckflux.sim.segments import BehaviourFile
+
+_PRESETS = {
+    "default": "Typical players",
+    "hearthstone": "Hearthstone players",
+    "magic": "Magic players",
+    "pocket": "Pokémon TCG Pocket players",
+    "paper": "The research paper's rule",
+}
+# Key: label, the slider's ends, help.
+_SLIDERS = {
+    "win_rate_strength": ("Chase win rates", 0.0, 3.0, "How strongly players move to decks that win. 0 is not at all."),
+    "frequency_strength": ("Prefer popular decks", 0.0, 2.0, "The pull of a deck that is more played than one's own."),
+    "imitation": ("Copy the crowd", 0.0, 1.0, "Popularity feeds on itself. Near 1, one deck can take over."),
+    "reconsider": ("Think of switching", 0.0, 1.0, "The chance in a week that a player reconsiders their deck."),
+    "loss_factor": ("Switch after losing", 0.5, 4.0, "How many times likelier that is after a losing record."),
+    "char": ("Stay with their class", 0.5, 10.0, "How many times likelier a deck of one's own class is picked (Char)."),
+}
+
+
+def draw(state: State) -> None:
+    desk = state.desk
+    series = desk.work.data.series
+    st.header("deckflux")
+    show.say(f"Data: {series.name}{' (synthetic)' * series.synthetic}", "note")
+    if len(series.periods) > 1:
+        start = series.periods[-1] if desk.work.start is None else desk.work.start
+        st.selectbox(
+            "Start from period", series.periods[::-1], **bound("start", start, lambda new: desk.edit(start=new))
+        )
+    length = f"A period is {series.period_days or 7:g} days."
+    st.slider("Periods to look ahead", 2, 26, help=length, **_setting(desk, "periods"))
+    _behaviour(desk)
+    with st.expander("Size of the full study"):
+        st.number_input("Players", 100, 1_000_000, step=1000, **_setting(desk, "players"))
+        st.number_input("Runs to average", 1, 200, **_setting(desk, "replicates"))
+        st.number_input("Random seed", 0, 10**9, **_setting(desk, "seed"))
+
+
+def _setting(desk: Desk, key: str) -> dict[str, Any]:
+    usual = Scenario.model_fields[key].default
+    value = desk.work.settings.get(key, usual)
+    return bound(key, value, lambda new: desk.edit(settings=with_key(desk.work.settings, key, new, usual)))
+
+
+def _behaviour(desk: Desk) -> None:
+    def choose(preset: str) -> None:
+        desk.edit(behaviour={} if preset == "default" else {"preset": preset})
+
+    def move(key: str, value: float) -> None:
+        desk.edit(behaviour=with_key(desk.work.behaviour, key, value, usual[key]))
+
+    preset = desk.work.behaviour.get("preset", "default")
+    about = "The games' presets are fitted to real players. The sliders start from the one that you pick."
+    st.selectbox(
+        "How players behave", _PRESETS, format_func=_PRESETS.__getitem__, help=about, **bound("preset", preset, choose)
+    )
+    usual = BehaviourFile.preset(preset).behaviour.model_dump()
+    values = usual | desk.work.behaviour
+    for key, (label, low, high, meaning) in _SLIDERS.items():
+        keywords = bound(key, values[key], partial(move, key))
+        st.slider(label, min(low, usual[key]), max(high, usual[key]), step=0.05, help=meaning, **keywords)
+    st.button(
+        "Reset the sliders", on_click=choose, args=(preset,), disabled=_SLIDERS.keys().isdisjoint(desk.work.behaviour)
+    )

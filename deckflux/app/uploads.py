@@ -1,0 +1,58 @@
+"""Uploaded files on disk. Their names are a stranger's text: they choose no folder, and messages keep them."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from deckflux.analysis.errors import InputError, fold
+
+Upload = tuple[str, bytes]  # name, content
+
+_LONGEST_NAME = 180  # bytes; file systems allow 255
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
+
+
+def safe_name(name: str) -> str:
+    """A plain, visible file name on any system. It keeps the suffix and any date, which the readers use.
+
+    >>> safe_name("../../week 1.csv"), safe_name("a:b?.txt"), safe_name(".."), safe_name("NUL.txt")
+    ('week 1.csv', 'a-b-.txt', 'file', 'file NUL.txt')
+    """
+    last = re.split(r"[/\\]", name)[-1]
+    plain = re.sub(r'[<>:"|?*\x00-\x1f\ud800-\udfff]', "-", last)
+    short = plain.encode()[-_LONGEST_NAME:].decode(errors="ignore")
+    visible = re.sub(r"^[\s._~$]+|[\s.]+$", "", short) or "file"
+    return f"file {visible}" if _WINDOWS_DEVICE.match(visible) else visible
+
+
+def save(uploads: Sequence[Upload], folder: Path) -> list[Path]:
+    """Write each upload into `folder`. Files of one name are numbered."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths: dict[str, Path] = {}
+    for name, content in uploads:
+        first = path = folder / safe_name(name)
+        copy = 1
+        while fold(path.name) in paths:
+            copy += 1
+            path = first.with_stem(f"{first.stem} ({copy})")
+        path.write_bytes(content)
+        paths[fold(path.name)] = path
+    return list(paths.values())
+
+
+def without_folders(text: str, *folders: Path) -> str:
+    """The text as it would read if the files had been named from inside their folder."""
+    for folder in folders:
+        text = text.replace(f"{folder}{os.sep}", "").replace(str(folder), "the upload")
+    return text
+
+
+@contextmanager
+def naming_uploads(*folders: Path) -> Iterator[None]:
+    """Errors raised inside name the uploaded file, and not where it is kept."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(without_folders(str(error), *folders)) from None

@@ -1,0 +1,34 @@
+"""`app`."""
+
+from typing import Annotated
+
+import typer
+
+from deckflux.cli import options, terminal
+
+
+def app_command(
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="By default 8501, or a free one if that is taken.")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Print the address, and open nothing.")] = False,
+) -> None:
+    """Open a page on which to load data, build a patch and see its effect, with no files to write."""
+    import webbrowser
+
+    from deckflux.app.launcher import LOOPBACK, serve
+
+    def when_ready(address: str) -> None:
+        if host not in LOOPBACK:
+            terminal.warn(f"the page has no login: anyone who can reach {host} can use it.")
+        terminal.say(f"deckflux is at {address} (Ctrl-C stops it)", "bold")
+        if not no_browser:
+            webbrowser.open(address)
+
+    terminal.tell("Starting. The first time takes longer, while the match code is compiled.")
+    serve(host, port, when_ready)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("app", rich_help_panel=options.START)(app_command)
