@@ -59,12 +59,21 @@ def _add_comparison(page: Page, result: "WhatIf") -> None:
         f"Share and win rate are {result.focus}'s in the last period, after the players have adapted. "
         "Effective decks is 2 to the power of the entropy: more is more varied."
     )
+    if len(result.arms) > 1 and len(result.card_changes):
+        page.note(
+            "The ranking counts how often and how early each card is played, and how many decks share it. It does not "
+            "know what a card's text does, so if one of them is what makes the deck work, expect that nerf to do more."
+        )
     page.table(result.candidates, "candidates", FORMATS)
 
 
 def _add_effects(page: Page, result: "WhatIf") -> None:
     page.heading("Winners and losers")
-    page.figure(result.plot(), "Markers are the run under the stated assumptions, and lines are 80% intervals.")
+    page.figure(
+        result.plot(),
+        "Markers are the run under the stated assumptions, and lines are 80% intervals. Those of a nerf are lopsided, "
+        "because real nerfs have mostly done little and have sometimes ended a deck.",
+    )
     covered, uncovered = coverage_of(result)
     page.text(f"The intervals cover {'; '.join(covered) or 'nothing: no draws were made and no agents ran'}.")
     page.text(f"They do not cover {'; '.join(uncovered)}.")

@@ -14,8 +14,7 @@ from deckflux.execution import Arrays
 from deckflux.sim.behaviour import Behaviour
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import expect
-from deckflux.sim.prepare import _segments as segments_of
-from deckflux.sim.prepare import prepare
+from deckflux.sim.prepare import prepare, segments_of
 from deckflux.sim.segments import stated_keys
 from deckflux.sim.setup import Setup
 from deckflux.sim.world import World
