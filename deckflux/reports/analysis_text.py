@@ -22,6 +22,7 @@ def bits(value: float) -> str:
     return f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
 
 
+PERIOD_COLUMNS = ["period", "archetypes", "entropy", "ais", "null_ais", "explainability", "new_deck_share"]
 FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys((*_FRACTIONS, "explainability", "new_deck_share"), percent),
     **dict.fromkeys((*_BITS, "bits", "entropy_before", "ais_before"), bits),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from deckflux.studies.compare import Comparison
 
 _FRACTIONS = ("distance", "raw_distance", "no_change_distance", "previous_period_distance", "noise_floor", "error")
+PERIOD_COLUMNS = ["period", "distance", "no_change_distance", "previous_period_distance", "noise_floor"]
 FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys((*_FRACTIONS, "reference_share", "other_share"), percent),
     **dict.fromkeys(("reference_entropy", "other_entropy", "reference_ais", "other_ais"), bits),

@@ -20,9 +20,9 @@ from deckflux.analysis.resampling import affordable_draws, bootstrap_intervals, 
 from deckflux.analysis.sequences import measured_information
 from deckflux.analysis.series import MetaSeries, Period
 from deckflux.analysis.tiers import health_table, tier_list
-from deckflux.reports.analysis_text import analysis_answer, analysis_notes
+from deckflux.reports.analysis_text import FORMATS, PERIOD_COLUMNS, analysis_answer, analysis_notes
 from deckflux.reports.page import Page
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -140,6 +140,12 @@ class Analysis(Result):
             "warnings": self.warnings,
         }
         return dict(jsonable(document))
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS
+
+    def _glance(self) -> pd.DataFrame:
+        return self.periods[PERIOD_COLUMNS].dropna(axis=1, how="all")
 
     def _rng(self, stream: int) -> np.random.Generator:
         """A stream for each table, so that the order in which they are asked for changes nothing."""

@@ -15,9 +15,15 @@ from deckflux.analysis.kernels import Shape
 from deckflux.analysis.load import Data, load
 from deckflux.analysis.output import check_output_folder
 from deckflux.analysis.series import MetaSeries
-from deckflux.reports.comparison_text import comparison_answer, comparison_notes, comparison_warnings
+from deckflux.reports.comparison_text import (
+    FORMATS,
+    PERIOD_COLUMNS,
+    comparison_answer,
+    comparison_notes,
+    comparison_warnings,
+)
 from deckflux.reports.page import Page
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -93,6 +99,12 @@ class Comparison(Result):
         from deckflux.analysis.plots.overlay import plot_distances
 
         return plot_distances(self.periods, self.reference.events)
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS
+
+    def _glance(self) -> pd.DataFrame:
+        return self.periods[PERIOD_COLUMNS].dropna(axis=1, how="all")
 
     def report(self) -> Page:
         from deckflux.reports.comparison import comparison_page

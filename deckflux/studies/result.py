@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Formats = Mapping[str, Callable[[float], str]]
 
 _ROWS_SHOWN = 20
+_FRACTIONS = ("share", "win_rate", "fraction")
 
 
 class Result(ABC):
@@ -64,12 +65,16 @@ class Result(ABC):
     def readable(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
         """One of this result's tables, by default the main one, as text: in percent and points, as in its report."""
         table = self.table if table is None else table
-        header, rows, _ = format_table(table, self._formats(table))
+        header, rows, _ = format_table(table, self._all_formats(table))
         return pd.DataFrame(rows, table.index, header)
 
     def _formats(self, table: pd.DataFrame) -> Formats:
-        """How the columns of one of this result's tables read."""
-        return {str(name): percent for name in table.columns if str(name).endswith(("share", "win_rate"))}
+        """How the columns of one of this result's tables read. Shares and win rates need no entry."""
+        return {}
+
+    def _all_formats(self, table: pd.DataFrame) -> Formats:
+        fractions = (str(name) for name in table.select_dtypes("float") if str(name).endswith(_FRACTIONS))
+        return {**dict.fromkeys(fractions, percent), **self._formats(table)}
 
     def _glance(self) -> pd.DataFrame:
         """What a notebook shows under the answer."""
@@ -86,7 +91,7 @@ class Result(ABC):
         table = self._glance()
         blocks = [f"<p><b>{escape(self.answer)}</b></p>"]
         blocks += [f"<p><i>Warning: {escape(warning)}</i></p>" for warning in getattr(self, "warnings", ())]
-        blocks.append(table_html(table.head(_ROWS_SHOWN), self._formats(table)))
+        blocks.append(table_html(table.head(_ROWS_SHOWN), self._all_formats(table)))
         if len(table) > _ROWS_SHOWN:
             blocks.append(f"<p>The first {_ROWS_SHOWN} of {len(table):,} rows.</p>")
         # These classes stop Jupyter from typesetting a name such as "$5 Aggro $" as mathematics.

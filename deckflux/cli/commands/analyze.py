@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from deckflux.studies.analyze import Analysis
 
 _MOST_DECKS, _MOST_PERIODS = 15, 12
-_PERIOD_COLUMNS = ["period", "archetypes", "entropy", "ais", "null_ais", "explainability", "new_deck_share"]
 
 
 def analyze(
@@ -60,14 +59,14 @@ def analyze(
 
 
 def _print(analysis: "Analysis") -> None:
-    from deckflux.reports.analysis_text import FORMATS, main_tiers
+    from deckflux.reports.analysis_text import FORMATS, PERIOD_COLUMNS, main_tiers
 
     say(analysis.answer, "bold")
     tiers = main_tiers(analysis).drop(columns=["games", "polarity"], errors="ignore")
     print_table(tiers.head(_MOST_DECKS), FORMATS)
     if len(tiers) > _MOST_DECKS:
         say(f"The first {_MOST_DECKS} of {len(analysis.tiers)} decks.", "dim")
-    print_table(analysis.periods[_PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
+    print_table(analysis.periods[PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
     if len(analysis.periods) > _MOST_PERIODS:
         say(f"The last {_MOST_PERIODS} of {len(analysis.periods)} periods.", "dim")
     for note in analysis.notes:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from deckflux.studies.compare import Comparison
 
 _MOST_DECKS, _MOST_PERIODS = 8, 12
-_PERIOD_COLUMNS = ["period", "distance", "no_change_distance", "previous_period_distance", "noise_floor"]
 
 
 def compare(
@@ -59,10 +58,10 @@ def compare(
 
 
 def _print(comparison: "Comparison") -> None:
-    from deckflux.reports.comparison_text import FORMATS
+    from deckflux.reports.comparison_text import FORMATS, PERIOD_COLUMNS
 
     say(comparison.answer, "bold")
-    print_table(comparison.periods[_PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
+    print_table(comparison.periods[PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
     if len(comparison.periods) > _MOST_PERIODS:
         say(f"The last {_MOST_PERIODS} of {len(comparison.periods)} periods.", "dim")
     print_table(comparison.decks.head(_MOST_DECKS), FORMATS)

@@ -15,7 +15,7 @@ from deckflux.sim.decklists.powers import LOGITS_PER_DRAWN_POWER, LOGITS_PER_PLA
 from deckflux.studies.arena.hotfix import write_hotfix
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.scoring import Z80, CardModel
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,6 +68,11 @@ class CardStudy(Result):
             "cards": self.cards,
         }
         return dict(jsonable(document))
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        if "log_loss" in table:
+            return reports.SCORE_FORMATS
+        return reports.CARD_FORMATS if "card" in table else reports.CLASS_FORMATS
 
 
 class CardPowers(CardStudy):

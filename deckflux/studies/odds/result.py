@@ -7,7 +7,7 @@ import pandas as pd
 
 from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
-from deckflux.studies.result import Result, jsonable
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,6 +65,9 @@ class Odds(Result):
         from deckflux.analysis.plots.odds import odds_figure
 
         return odds_figure(self.rows)
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS
 
     def report(self) -> Page:
         page = Page("Odds")
