@@ -78,7 +78,11 @@ class BehaviourFile(Table):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return validated(cls, read_toml(path), path)
+        keys = read_toml(path)
+        loaded = validated(cls, keys, path)
+        if "behaviour" not in keys:  # or an empty file would pass for a fit that found the defaults
+            raise InputError("this file has no [behaviour] table", path)
+        return loaded
 
     @classmethod
     def preset(cls, name: str, named_in: Path | None = None) -> Self:

@@ -69,10 +69,17 @@ def _as_input_error(error: ValidationError, given: Any, file: str | PathLike[str
         cause = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":
         cause = f"the key {problem['loc'][-1]!r} is missing"
+    elif problem["type"] == "literal_error":
+        wanted = (_wanted(other) for other_place, other in problems if other_place == place)
+        cause = f"should be {', or '.join(wanted)}, not {problem['input']!r:.80}"
     else:
         cause = problem["msg"].removeprefix("Input ").replace("a valid tuple", "a list")
         cause = f"{cause[0].lower()}{cause[1:]}, not {problem['input']!r:.80}"
     return InputError(cause, file, key_path(*place))
+
+
+def _wanted(problem: Mapping[str, Any]) -> str:
+    return "a number" if problem["type"].startswith("float") else str(problem["msg"]).removeprefix("Input should be ")
 
 
 def _place(location: tuple[int | str, ...], given: Any) -> list[int | str]:
