@@ -1,0 +1,130 @@
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import nbformat
+import pytest
+
+import deckflux
+from deckflux import scenarios
+from support.manual import PAGES, ROOT, Reader, anchors_of, links_of
+
+# The later of two values wins, so these shrink the examples whose size no scenario holds.
+SMALLER = {
+    ("analyze",): ("--resamples", 4),
+    ("arena", "--synthetic"): ("--games", 20_000),
+    ("sweep",): ("--points", 80),
+    ("balance",): ("--max-step", 1),
+}
+WITH_DOCTESTS = sorted(
+    module.name
+    for module in pkgutil.walk_packages(deckflux.__path__, "deckflux.")
+    if ">>> " in Path(module.module_finder.find_spec(module.name).origin).read_text("utf-8")
+)
+
+
+@pytest.fixture
+def reader(cli, tmp_path, monkeypatch):
+    shutil.copytree(scenarios.FOLDER, tmp_path / "scenarios")
+    build = deckflux.Scenario.from_dict.__func__
+
+    def small(cls, keys, file=None):
+        asked = build(cls, keys, file)
+        sizes = {"players": min(asked.players, 1000), "replicates": min(asked.replicates, 2)}
+        draws = dict(keys.get("uncertainty", {})) | {"draws": min(asked.uncertainty.draws, 8)}
+        return build(cls, {**keys, **sizes, "uncertainty": draws}, file)
+
+    def run(*arguments):
+        return cli(
+            *arguments, *(flag for words, flags in SMALLER.items() if {*words} <= {*arguments} for flag in flags)
+        )
+
+    monkeypatch.setattr("deckflux.execution.run.usable_cores", lambda: 1)  # workers take longer to start than to help
+    monkeypatch.setattr(deckflux.Scenario, "from_dict", classmethod(small))
+    return Reader(run)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run(reader, page):
+    reader.follow(page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("language", "example", "complaint"),
+    [
+        ("console", "$ deckflux run nothing.toml", "nothing.toml"),
+        ("sh", "deckflux analyze data/real --histroy 2", "histroy"),
+        ("sh", "deckflux analyse data/real", "analyse"),
+        ("sh", "make dmeo", "dmeo"),
+        ("toml", "[behaviour]\nchra = 2", "chra"),
+        ("python", "import deckflux\ndeckflux.run('data/real.toml', sede=1)", "sede"),
+        ("python", "import deckflux\ndeckflux.odds(2, 4).exatc", "exatc"),
+        ("pycon", ">>> 1 + 1\n3", "Expected"),
+    ],
+)
+def test_a_wrong_example_is_caught(reader, language, example, complaint):
+    with pytest.raises(Exception, match=complaint):
+        reader.follow(f"```{language}\n{example}\n```")
+
+
+def test_only_what_depends_on_an_unreachable_example_is_passed_over(reader):
+    reader.follow("```sh\ndeckflux import data/x --out x\ndeckflux analyze x --out y\ndeckflux init z\n```")
+    assert [Path(name).exists() for name in "xyz"] == [False, False, True]
+
+
+@pytest.mark.parametrize("name", WITH_DOCTESTS)
+def test_docstring_examples_run(name):
+    failed, attempted = doctest.testmod(importlib.import_module(name), verbose=False)
+    assert attempted
+    assert not failed
+
+
+def markdown_of(path):
+    if path.suffix == ".ipynb":
+        return "\n\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
+    return path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("notebooks/*.ipynb"))], ids=lambda page: page.name)
+def test_links_resolve(page):
+    def resolves(link):
+        target = page.parent / unquote(link.path) if link.path else page
+        return target.exists() and (not link.fragment or unquote(link.fragment) in anchors_of(markdown_of(target)))
+
+    links = [urlsplit(link) for link in links_of(markdown_of(page))]
+    assert [link.geturl() for link in links if not link.scheme and not resolves(link)] == []
+
+
+def test_the_generated_pages_are_current():
+    pages = runpy.run_path(str(ROOT / "scripts/make_reference.py"))["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
+    assert not stale, "run: python scripts/make_reference.py"
+
+
+def test_the_api_page_has_every_public_name():
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [name for name in deckflux.__all__ if not re.search(rf"`{name}[`(]", text)] == []
+
+
+def test_results_hold_what_the_api_page_says():
+    rows = re.findall(r"(?m)^\| `(\w+)\(.*\)` \| (`.*`) \|$", (ROOT / "docs/api.md").read_text("utf-8"))
+    assert len(rows) >= 12
+    for function, members in rows:
+        result = getattr(deckflux, function).__annotations__["return"]
+        held = {*dir(result), *result.__dataclass_fields__}
+        assert set(re.findall(r"`(\w+)[^`]*`", members)) <= held, function
+
+
+@pytest.mark.parametrize("owner", ["world", "model", "self", "series", "scenario"])
+def test_what_the_api_page_promises_exists(owner, meta):
+    model = deckflux.MetaModel({"meta": meta, "players": 20})
+    things = {"world": model.world, "model": model, "self": next(iter(model.agents)), "series": model.series()}
+    thing = (things | {"scenario": model.setup.scenario})[owner]
+    promised = re.findall(rf"`{owner}\.(\w+)", (ROOT / "docs/api.md").read_text("utf-8"))
+    assert promised
+    assert [name for name in promised if not hasattr(thing, name)] == []
