@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from deckflux.studies.whatif.result import WhatIf
 
 _SHARES = ("start_share", "baseline_share", "share", "share_low", "share_high", "top_share", "new_deck_share")
-FORMATS = dict.fromkeys((*_SHARES, "baseline_win_rate", "win_rate"), percent) | dict.fromkeys(
+_RATES = ("baseline_win_rate", "win_rate", "baseline_fraction", "fraction")
+FORMATS = dict.fromkeys((*_SHARES, *_RATES), percent) | dict.fromkeys(
     ("change", "low", "high", "net", "win_rate_change"), points
 )
 
