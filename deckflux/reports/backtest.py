@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def formats_for(table: "pd.DataFrame") -> dict[str, Callable[[float], str]]:
     """Ratios with two decimals; errors and shares as percentages."""
-    formats: dict[str, Callable[[float], str]] = dict.fromkeys(table.select_dtypes("float"), percent)
+    formats: dict[str, Callable[[float], str]] = dict.fromkeys(table.select_dtypes("float").columns, percent)
     formats |= {name: "{:.2f}".format for name in formats if name.startswith(("ratio", "horizon_"))}
     return formats | {"coverage80": whole_percent, "origin": str, "period": str}
 

@@ -12,7 +12,7 @@ import pytest
 
 import deckflux
 from deckflux import scenarios
-from support.manual import PAGES, ROOT, Reader, anchors_of, links_of
+from support.manual import PAGES, ROOT, Reader, anchors_of, blocks_of, links_of
 
 # The later of two values wins, so these shrink the examples whose size no scenario holds.
 SMALLER = {
@@ -72,6 +72,16 @@ def test_a_wrong_example_is_caught(reader, language, example, complaint):
         reader.follow(f"```{language}\n{example}\n```")
 
 
+def test_the_tutorial_says_what_its_numbers_show(reader):
+    for block in blocks_of((ROOT / "docs/tutorial.md").read_text("utf-8")):
+        if block.file:
+            Path(block.file).write_text(block.text, "utf-8")
+    deckflux.import_data("ladder.csv", out="ladder")
+    shares = deckflux.run("patch.toml", agents=False).candidates.set_index("candidate")["share"]
+    assert shares["Firm nerf"] < 0.34 / 2
+    assert 0.28 < shares["Light nerf"] < shares["Buff Elves"] < 0.32
+
+
 def test_only_what_depends_on_an_unreachable_example_is_passed_over(reader):
     reader.follow("```sh\ndeckflux import data/x --out x\ndeckflux analyze x --out y\ndeckflux init z\n```")
     assert [Path(name).exists() for name in "xyz"] == [False, False, True]
@@ -116,7 +126,7 @@ def test_results_hold_what_the_api_page_says():
     assert len(rows) >= 12
     for function, members in rows:
         result = getattr(deckflux, function).__annotations__["return"]
-        held = {*dir(result), *result.__dataclass_fields__}
+        held = {*dir(result), *getattr(result, "__dataclass_fields__", ())}
         assert set(re.findall(r"`(\w+)[^`]*`", members)) <= held, function
 
 
