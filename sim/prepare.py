@@ -156,7 +156,7 @@ def _check_size(scenario: Scenario, archetypes: int, periods: int) -> None:
 
 def _read_lists(scenario: Scenario) -> list[DeckList]:
     meta = scenario.meta
-    card_file = _existing(scenario, meta.cards, "meta.cards") if meta.cards else None
+    card_file = _existing(scenario, meta.card_file, "meta.card_file") if meta.card_file else None
     paths = [_existing(scenario, path, "meta.decks") for path in meta.decks]
     lists = read_deck_lists(paths, card_file) if paths else []
     for name, file in {deck.name: deck.list_file for deck in _stated_new_decks(scenario)}.items():

@@ -47,7 +47,9 @@ class Meta(Table):
     )
     start: PeriodLabel | None = Field(None, description="The period to start from: by default the last.")
     decks: Annotated[tuple[str, ...], _PATHS] = Field((), description="Deck lists: files or folders.")
-    cards: OnePath | None = Field(None, description="A HearthstoneJSON card file, for deck codes, sets and card draw.")
+    card_file: OnePath | None = Field(
+        None, description="A HearthstoneJSON card file, for deck codes, sets and card draw."
+    )
     powers: OnePath | None = Field(None, description="A table of card powers or drawn win rates.")
     aliases: dict[str, str] = Field({}, description="Other names of archetypes, such as those on the deck lists.")
     prior_games: float | None = Field(None, ge=0, description="Games at 50% added to each counted matchup.")

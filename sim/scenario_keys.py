@@ -15,7 +15,7 @@ from deckflux.sim.events import Event
 from deckflux.sim.table import Table
 
 _PATH_KEYS = {
-    "meta": ("data", "decks", "cards", "powers"),
+    "meta": ("data", "decks", "card_file", "powers"),
     "prepare": ("events", "aliases", "families"),
     "behaviour": ("file",),
     "new_decks": ("list",),

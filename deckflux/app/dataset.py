@@ -80,7 +80,7 @@ class Dataset:
         card_file = next(iter(save(card_files, folder)), None)
         with changed.plain_errors():
             lists = read_deck_lists(save(list_files, folder / _LISTS_FOLDER), card_file)
-        keys = {"decks": _LISTS_FOLDER} | ({"cards": card_file.name} if card_file else {})
+        keys = {"decks": _LISTS_FOLDER} | ({"card_file": card_file.name} if card_file else {})
         return replace(changed, lists=tuple(lists), list_keys=keys)
 
     @contextmanager

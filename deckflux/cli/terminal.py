@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -15,6 +16,10 @@ from deckflux.reports.numbers import format_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from deckflux.studies.result import Result
+
+Shown = TypeVar("Shown", bound="Result")
 
 
 def say(text: str, style: str = "") -> None:
@@ -49,6 +54,23 @@ def print_table(table: "pd.DataFrame", formats: Mapping[str, Callable[[float], s
     if not console.is_terminal:
         console.width = 200  # a pipe has no width to fit
     console.print(shown)
+
+
+def present(
+    result: Shown, print_details: Callable[[Shown], None], out: Path | None, as_json: bool, flag: str = "--out"
+) -> None:
+    """End a command: its warnings, then the JSON or the answer with its details, then where the report is."""
+    for warning in getattr(result, "warnings", ()):
+        warn(warning)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        say(result.answer, "bold")
+        print_details(result)
+    if out is not None:
+        tell(f"Report: {out / 'report.html'}")
+    elif not as_json:
+        tell(f"Add {flag} DIR for the report, with figures and all tables.")
 
 
 @contextmanager

@@ -61,7 +61,7 @@ class _Patch(Event):
             f"power {self.power_change:+g}" if self.power_change is not None else "",
             f"key bonus {self.key_bonus:g}" if self.key_bonus is not None else "",
             f"draws {self.draws}" if self.draws is not None else "",
-            f"{100 * self.win_rate_change:+.3g} points of win rate" if self.win_rate_change is not None else "",
+            f"win rate {100 * self.win_rate_change:+.1f} points" if self.win_rate_change is not None else "",
             f"appeal × {self.appeal_factor:g}" if self.appeal_factor != 1 else "",
         ]
         target = self.card or ", ".join(self.archetypes) or ("top deck" if self.top == 1 else f"top {self.top} decks")

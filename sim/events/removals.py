@@ -97,9 +97,7 @@ class Rotation(Event):
         sets = {fold(card.card_set): card.card_set for card in cards if card.card_set}
         for name in self.sets:
             if not sets:
-                raise InputError(
-                    "no card has a set; add a set column to the lists, or name a card file in [meta] cards"
-                )
+                raise InputError("no card has a set; add a set column to the lists, or give [meta] card_file")
             if fold(name) not in sets:
                 raise InputError(unknown("set", name, sets.values()))
         leaving = {world.find_card(name) for name in self.cards}

@@ -6,7 +6,7 @@ import typer
 
 from deckflux.cli.measure_options import Char, FrequencyResponse, History, PeriodLength, WinRateResponse
 from deckflux.cli.options import MEASURE, AsJson, Data, Out, PriorGames, Seed
-from deckflux.cli.terminal import print_json, print_table, say, tell, warn
+from deckflux.cli.terminal import present, print_table, say
 
 if TYPE_CHECKING:
     from deckflux.studies.analyze import Analysis
@@ -49,19 +49,12 @@ def analyze(
         out=out,
         period_length=period_length,
     )
-    for warning in analysis.warnings:
-        warn(warning)
-    if as_json:
-        print_json(analysis.to_json())
-    else:
-        _print(analysis)
-        tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with figures and all tables.")
+    present(analysis, _print, out, as_json)
 
 
 def _print(analysis: "Analysis") -> None:
     from deckflux.reports.analysis_text import FORMATS, PERIOD_COLUMNS, main_tiers
 
-    say(analysis.answer, "bold")
     tiers = main_tiers(analysis).drop(columns=["games", "polarity"], errors="ignore")
     print_table(tiers.head(_MOST_DECKS), FORMATS)
     if len(tiers) > _MOST_DECKS:

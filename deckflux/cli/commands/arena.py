@@ -7,7 +7,7 @@ import typer
 
 from deckflux.analysis.errors import InputError
 from deckflux.cli.options import DESIGN, AsJson, Out, Seed
-from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+from deckflux.cli.terminal import present, print_table, progress_bars, say, tell
 
 if TYPE_CHECKING:
     from deckflux.studies.arena.result import CardStudy
@@ -54,16 +54,8 @@ def arena_command(
             if powers
             else arena(data or (), picks=picks, max_change=max_change, synthetic=synthetic, games=games, **shared)
         )
-    if as_json:
-        print_json(study.to_json())
-    else:
-        _show(study, powers)
-    for warning in study.warnings:
-        warn(warning)
-    if out is None:
-        tell(f"Add --out DIR for the report and the {'powers' if powers else 'weights'}.")
-    else:
-        tell(f"Report: {out / 'report.html'}")
+    present(study, lambda shown: _show(shown, powers), out, as_json)
+    if out is not None:
         tell(f"Powers: {out / 'powers.csv'}" if powers else f"Weights: {out / 'tables' / 'weights.csv'}")
         if not powers:
             tell(f"To see class choice respond: deckflux run {out / 'hotfix.toml'}")
@@ -72,7 +64,6 @@ def arena_command(
 def _show(study: "CardStudy", powers: bool) -> None:
     from deckflux.reports.arena import CARD_FORMATS, CLASS_FORMATS, SCORE_FORMATS, reliability_line
 
-    say(study.answer, "bold")
     if powers:
         print_table(study.table.head(_CARDS_SHOWN), CARD_FORMATS)
     else:

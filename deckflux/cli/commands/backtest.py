@@ -1,12 +1,15 @@
 """`deckflux backtest`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deckflux.cli.measure_options import PeriodLength
 from deckflux.cli.options import TRUST, AsJson, Data, Jobs, Out, Scheduler
-from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+from deckflux.cli.terminal import present, print_table, progress_bars, say
+
+if TYPE_CHECKING:
+    from deckflux.studies.backtest import Backtest
 
 
 def backtest(
@@ -22,7 +25,6 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Forecast each period from the ones before it, and score that against "nothing changes"."""
-    from deckflux.reports.backtest import formats_for
     from deckflux.studies.backtest.study import HORIZONS
     from deckflux.studies.backtest.study import backtest as study
 
@@ -36,16 +38,15 @@ def backtest(
             out=out,
             period_length=period_length,
         )
-    for warning in result.warnings:
-        warn(warning)
-    if as_json:
-        print_json(result.to_json())
-        return
-    say(result.answer, "bold")
+    present(result, _print, out, as_json)
+
+
+def _print(result: "Backtest") -> None:
+    from deckflux.reports.backtest import formats_for
+
     print_table(result.table, formats_for(result.table))
     say('Error as a multiple of that of "nothing changes":')
     print_table(result.methods, formats_for(result.methods))
-    tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with figures and the outlook.")
 
 
 def register(app: typer.Typer) -> None:

@@ -1,13 +1,16 @@
 """`deckflux backtest-patches`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deckflux.cli.measure_options import PeriodLength
 from deckflux.cli.options import TRUST, AsJson, Jobs, Out, Scheduler
-from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+from deckflux.cli.terminal import present, print_table, progress_bars, say
+
+if TYPE_CHECKING:
+    from deckflux.studies.patch_backtest import PatchBacktest
 
 _PATCH_COLUMNS = ["series", "patch", "error", "pro_rata_error", "no_change_error", "hit_coverage80", "other_coverage80"]
 
@@ -35,7 +38,6 @@ def backtest_patches(
     as_json: AsJson = False,
 ) -> None:
     """Predict past nerfs and bans as what-ifs, and score that against pro rata and "nothing changes"."""
-    from deckflux.reports.patch_backtest import formats_for
     from deckflux.studies.patch_backtest import backtest_patches as study
 
     with progress_bars() as progress:
@@ -49,16 +51,15 @@ def backtest_patches(
             out=out,
             period_length=period_length,
         )
-    for warning in result.warnings:
-        warn(warning)
-    if as_json:
-        print_json(result.to_json())
-        return
-    say(result.answer, "bold")
+    present(result, _print, out, as_json)
+
+
+def _print(result: "PatchBacktest") -> None:
+    from deckflux.reports.patch_backtest import formats_for
+
     print_table(result.patches[_PATCH_COLUMNS], formats_for(result.patches))
     say("Each way to predict them, with what it learns taken from the other patches; the ratio is to pro rata:")
     print_table(result.methods, formats_for(result.methods))
-    tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with each deck and its interval.")
 
 
 def register(app: typer.Typer) -> None:

@@ -1,11 +1,14 @@
 """`balance`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deckflux.cli import options, terminal
+
+if TYPE_CHECKING:
+    from deckflux.studies.balance import Balance
 
 GOALS, LEVERS = "Goals, as fractions (give one or more)", "What the patch may change"
 
@@ -50,7 +53,6 @@ def balance(
     """Search for the smallest patch that meets a goal after the players have adapted."""
     from deckflux.sim.scenario import parse_settings
     from deckflux.studies.balance import balance as search
-    from deckflux.studies.balance.result import PATCH_COLUMNS, PATCH_FORMATS
 
     if out is None and not as_json:
         out = Path(f"deckflux-{scenario.stem}-balance")
@@ -76,16 +78,16 @@ def balance(
             scheduler=scheduler,
             progress=progress,
         )
-    for warning in (*result.setup.warnings, *([] if result.met else ["the goal is not met."])):
-        terminal.warn(warning)
-    if as_json:
-        terminal.print_json(result.to_json())
-    else:
-        terminal.say(result.answer, "bold")
-        terminal.say(result.against_top_deck_nerf)
-        terminal.print_table(result.patches[list(PATCH_COLUMNS)], PATCH_FORMATS)
+    terminal.present(result, _print, out, as_json)
     if out is not None:
-        terminal.tell(f"Report: {out / 'report.html'}\nScenario: {out / 'patch.toml'}")
+        terminal.tell(f"Scenario: {out / 'patch.toml'}")
+
+
+def _print(result: "Balance") -> None:
+    from deckflux.studies.balance.result import PATCH_COLUMNS, PATCH_FORMATS
+
+    terminal.say(result.against_top_deck_nerf)
+    terminal.print_table(result.patches[list(PATCH_COLUMNS)], PATCH_FORMATS)
 
 
 def register(app: typer.Typer) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from deckflux.cli.measure_options import Char, FrequencyResponse, History, PeriodLength, WinRateResponse
 from deckflux.cli.options import MEASURE, AsJson, Out, PriorGames, Seed
-from deckflux.cli.terminal import print_json, print_table, say, tell, warn
+from deckflux.cli.terminal import present, print_table, say
 
 if TYPE_CHECKING:
     from deckflux.studies.compare import Comparison
@@ -48,19 +48,12 @@ def compare(
         out=out,
         period_length=period_length,
     )
-    for warning in comparison.warnings:
-        warn(warning)
-    if as_json:
-        print_json(comparison.to_json())
-        return
-    _print(comparison)
-    tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with entropy and AIS overlaid.")
+    present(comparison, _print, out, as_json)
 
 
 def _print(comparison: "Comparison") -> None:
     from deckflux.reports.comparison_text import FORMATS, PERIOD_COLUMNS
 
-    say(comparison.answer, "bold")
     print_table(comparison.periods[PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
     if len(comparison.periods) > _MOST_PERIODS:
         say(f"The last {_MOST_PERIODS} of {len(comparison.periods)} periods.", "dim")

@@ -1,13 +1,16 @@
 """`deckflux fit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deckflux.cli.measure_options import PeriodLength
 from deckflux.cli.options import TRUST, AsJson, Data
-from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+from deckflux.cli.terminal import present, print_table, progress_bars, say, tell
+
+if TYPE_CHECKING:
+    from deckflux.studies.fit import Fit
 
 
 def fit(
@@ -23,27 +26,25 @@ def fit(
 ) -> None:
     """Estimate how players behave, with intervals, for a what-if to use."""
     from deckflux.analysis.output import check_output_folder
-    from deckflux.reports.fit import RESPONSE_FORMATS, RESPONSE_NOTE
     from deckflux.studies.fit import fit as study
 
     if report:
         check_output_folder(report)
     with progress_bars() as progress:
         result = study(data, progress=progress, out=out, period_length=period_length)
-    page = result.save(report) if report else None
-    for warning in result.warnings:
-        warn(warning)
-    if as_json:
-        print_json(result.to_json())
-        return
-    say(result.answer, "bold")
+    if report:
+        result.save(report)
+    present(result, _print, report, as_json, flag="--report")
+    tell(f'Use it in a scenario: [behaviour] file = "{out.as_posix()}"' if out else "Add --out FILE to keep the fit.")
+
+
+def _print(result: "Fit") -> None:
+    from deckflux.reports.fit import RESPONSE_FORMATS, RESPONSE_NOTE
+
     print_table(result.table)
     if len(result.responses):
         say(RESPONSE_NOTE)
         print_table(result.responses, RESPONSE_FORMATS)
-    if page:
-        tell(f"Report: {page}")
-    tell(f'Use it in a scenario: [behaviour] file = "{out.as_posix()}"' if out else "Add --out FILE to keep the fit.")
 
 
 def register(app: typer.Typer) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from deckflux.analysis.errors import InputError
 from deckflux.cli.options import DESIGN, AsJson, Out, Seed
-from deckflux.cli.terminal import print_json, print_table, say, tell
+from deckflux.cli.terminal import present, print_table, say
 
 if TYPE_CHECKING:
     from deckflux.studies.odds import Odds
@@ -78,12 +78,7 @@ def odds_command(
         seed=seed or 0,
         out=out,
     )
-    if as_json:
-        print_json(result.to_json())
-    else:
-        _show(result)
-    if out:
-        tell(f"Report: {out / 'report.html'}")
+    present(result, _show, out, as_json)
 
 
 def _healths(text: str) -> list[int]:
@@ -96,7 +91,6 @@ def _healths(text: str) -> list[int]:
 def _show(result: "Odds") -> None:
     from deckflux.studies.odds.result import FORMATS
 
-    say(result.answer, "bold")
     if result.is_grid:
         for title, column in (("Exact", "exact"), ("Monte Carlo", "monte_carlo")):
             grid = result.grid(column).rename(columns={"outcome": f"{title}, %"})

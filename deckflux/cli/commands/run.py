@@ -45,7 +45,7 @@ def run(
             scheduler=scheduler,
             progress=progress,
         )
-    _show(result, out, as_json)
+    terminal.present(result, _print, out, as_json)
 
 
 def demo(out: options.Out = Path("deckflux-demo"), jobs: options.Jobs = None, as_json: options.AsJson = False) -> None:
@@ -54,27 +54,19 @@ def demo(out: options.Out = Path("deckflux-demo"), jobs: options.Jobs = None, as
 
     with terminal.progress_bars() as progress:
         result = whatif.demo(out, jobs=jobs, progress=progress)
-    _show(result, out, as_json)
+    terminal.present(result, _print, out, as_json)
 
 
-def _show(result: "WhatIf", out: Path | None, as_json: bool) -> None:
+def _print(result: "WhatIf") -> None:
     from deckflux.reports.whatif.wording import FORMATS
 
-    for warning in result.warnings:
-        terminal.warn(warning)
-    if as_json:
-        terminal.print_json(result.to_json())
-    elif len(result.arms) > 1:
-        terminal.say(result.answer, "bold")
+    if len(result.arms) > 1:
         columns = ["candidate", "share", "share_low", "share_high", "win_rate", "other_decks_hit", "effective_decks"]
         terminal.print_table(result.candidates[columns], FORMATS)
     else:
-        terminal.say(result.answer, "bold")
         movers = result.effects.loc[result.effects["change"].abs().nlargest(_MOVERS_SHOWN).index.sort_values()]
         columns = ["archetype", "baseline_share", "share", "change", "low", "high", "win_rate"]
         terminal.print_table(movers[columns], FORMATS)
-    if out is not None:
-        terminal.tell(f"Report: {out / 'report.html'}")
 
 
 def register(app: typer.Typer) -> None:

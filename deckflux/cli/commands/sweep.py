@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli.options import TRUST, AsJson, Jobs, Out, ScenarioFile, Scheduler, Seed, Settings
-from deckflux.cli.terminal import print_json, print_table, progress_bars, say, tell, warn
+from deckflux.cli.terminal import present, print_table, progress_bars
 
 if TYPE_CHECKING:
     from deckflux.studies.sweep import Sweep
@@ -57,19 +57,12 @@ def sweep(
             progress=progress,
             out=out,
         )
-    for warning in result.warnings:
-        warn(warning)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        _print(result)
-        tell(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the report, with figures and all tables.")
+    present(result, _print, out, as_json)
 
 
 def _print(result: "Sweep") -> None:
     from deckflux.reports.sweep import formats, has_ranking, trimmed
 
-    say(result.answer, "bold")
     if len(result.points) <= _MOST_ROWS:
         columns = [*result.design.keys, "candidate", "baseline_share", "share", "change", "win_rate"]
         print_table(trimmed(result, result.points[columns]), formats(result))

@@ -48,6 +48,10 @@ class Balance(Result):
         return bool(self.patches["meets_goal"].iloc[self.chosen])
 
     @property
+    def warnings(self) -> list[str]:
+        return [*self.setup.warnings, *([] if self.met else ["The goal is not met."])]
+
+    @property
     def scenario(self) -> Scenario:
         """The scenario with the patch added, ready for `run`."""
         scenario = self.setup.scenario
@@ -127,7 +131,7 @@ class Balance(Result):
             "against_top_deck_nerf": self.against_top_deck_nerf,
             "patches": self.patches,
             "effects": self.effects,
-            "warnings": self.setup.warnings,
+            "warnings": self.warnings,
         }
         return dict(jsonable(document))
 
