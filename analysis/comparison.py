@@ -12,7 +12,7 @@ from deckflux.analysis.errors import fold
 from deckflux.analysis.events import event_group
 from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.resampling import affordable_draws, games_counted, thinned
-from deckflux.analysis.series import SeriesEvent
+from deckflux.analysis.series import SIMULATED_FROM, SeriesEvent
 
 _THINNING_CELLS, _MOST_THINNINGS = 4e6, 20
 _NOISE_DRAWS = 200
@@ -77,14 +77,30 @@ class Side:
         return np.asarray(np.diff(so_far[self.rows + 1], prepend=so_far[self.rows[0]]) > 0)
 
 
+def _paired_rows(reference: Panel, other: Panel) -> tuple[Literal["start", "label", "position"], list[tuple[int, int]]]:
+    if rows := _rows_from_start(reference, other) or [pair[::-1] for pair in _rows_from_start(other, reference)]:
+        return "start", rows
+    labelled = {other.periods[row]: row for row in other.snapshots}
+    if rows := [(row, labelled[seen.period]) for row, seen in reference.snapshots.items() if seen.period in labelled]:
+        return "label", rows
+    return "position", list(zip(reference.snapshots, other.snapshots, strict=False))
+
+
+def _rows_from_start(observed: Panel, simulated: Panel) -> list[tuple[int, int]]:
+    """A run counts its periods from 0, whichever observed one it started from. Empty unless a later one was seen."""
+    start = simulated.series.preparation.get(SIMULATED_FROM)
+    if SIMULATED_FROM in observed.series.preparation or start not in observed.periods[:-1]:
+        return []
+    first = observed.periods.index(start)
+    return [(first + row, row) for row in simulated.snapshots if first + row in observed.snapshots]
+
+
 class Alignment:
     """Two series on common periods and decks. Decks are matched by name or alias, in any letter case."""
 
     def __init__(self, reference: Panel, other: Panel) -> None:
-        labelled = {other.periods[row]: row for row in other.snapshots}
-        rows = [(row, labelled[seen.period]) for row, seen in reference.snapshots.items() if seen.period in labelled]
-        self.by: Literal["label", "position"] = "label" if rows else "position"
-        pairs = np.array(rows or list(zip(reference.snapshots, other.snapshots, strict=False)))
+        self.by, rows = _paired_rows(reference, other)
+        pairs = np.array(rows)
         names = [*reference.archetypes, *_reference_names(reference, other)]
         columns, self.archetypes = pd.factorize(pd.Index(names))
         split, width = len(reference.archetypes), len(self.archetypes)

@@ -16,6 +16,7 @@ from deckflux.analysis.matchups import DEFAULT_PRIOR_GAMES, complete_matrix
 Period = int | float | str
 
 UNCLASSIFIED = frozenset({"unknown", "other"})
+SIMULATED_FROM = "simulated_from"  # the key of `preparation` under which a run records its observed start
 MATCHUP_COLUMNS = ("period", "archetype", "opponent", "win_rate", "games")
 PLAYER_COLUMNS = ("player", "period", "archetype", "wins", "losses")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deckflux.analysis.arrays import Floats, Ints
-from deckflux.analysis.series import MetaSeries, Period, SeriesEvent
+from deckflux.analysis.series import SIMULATED_FROM, MetaSeries, Period, SeriesEvent
 from deckflux.sim.events import Event
 from deckflux.sim.events.replay import Observation
 from deckflux.sim.expectation import stacked
@@ -84,6 +84,7 @@ def to_series(record: Record, world: World, events: Sequence[Event], name: str) 
         origin=f"simulated by deckflux from {setup.source}, seed {setup.scenario.seed}",
         synthetic=True,
         period_days=setup.period_days,
+        preparation={} if setup.replay else {SIMULATED_FROM: setup.start.period},
     )
 
 

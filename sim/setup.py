@@ -75,10 +75,10 @@ class Setup:
             return (
                 f"changing {name!r} needs deck lists in [meta] decks; without them, use archetypes and win_rate_change"
             )
-        if holders := _holding(name, self.unused_lists):
-            return f"only lists of {holders} hold {name!r}, and they match no simulated archetype; see [meta] aliases"
         if holders := _holding(name, [deck for lists in self.lists.values() for deck in lists]):
             return f"no deck that is legal by then holds {name!r}; it is only in {holders}"
+        if holders := _holding(name, self.unused_lists):
+            return f"only lists of {holders} hold {name!r}, and they match no simulated archetype; see [meta] aliases"
         return unknown("card", name, known)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The base of every table in a scenario or behaviour file, and its errors in plain words."""
 
+import re
 from collections.abc import Mapping
 from os import PathLike
 from typing import Annotated, Any, TypeVar
@@ -29,7 +30,12 @@ class Table(BaseModel):
     """Frozen and finite; an unknown key is an error that names the nearest known one."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, str_strip_whitespace=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        validate_by_name=True,
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,  # a patch named 10.2, or a deck named 1
     )
 
     @model_validator(mode="before")
@@ -74,6 +80,7 @@ def _as_input_error(error: ValidationError, given: Any, file: str | PathLike[str
         cause = f"should be {', or '.join(wanted)}, not {problem['input']!r:.80}"
     else:
         cause = problem["msg"].removeprefix("Input ").replace("a valid tuple", "a list")
+        cause = re.sub(r"a valid dictionary.*", "a table of keys", cause)
         cause = f"{cause[0].lower()}{cause[1:]}, not {problem['input']!r:.80}"
     return InputError(cause, file, key_path(*place))
 

@@ -179,7 +179,7 @@ def _check_names_meet(tables: _Tables, seen: Observations, notes: list[str]) -> 
     if not strangers or not played or (seen.is_log and len(strangers) < len(met)):
         return
     close = [(deck, found[0]) for deck in strangers[:20] if (found := nearest(deck, sorted(unmet), most=1))]
-    hint = f"; if {close[0][0]!r} is {close[0][1]!r}, say so with --aliases" if close else ""
+    hint = f"; if {close[0][0]!r} is {close[0][1]!r}, say so with `import --aliases`" if close else ""
     if len(strangers) == len(met):
         raise InputError(f"no deck of the matchups ({listed(met, 3)}) is among the shares{hint}", seen.source)
     notes.append(f"{WARNING * bool(close)}No share is given for {listed(strangers, 4)}, found in the matchups{hint}.")

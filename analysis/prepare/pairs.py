@@ -24,7 +24,7 @@ def without_filler(rows: pd.DataFrame, filler: float | None, notes: list[str]) -
         return rows[~same]
     if same.sum() > max(stated.sum() / 2, 20):
         found = f"{same.sum() / stated.sum():.0%} of the win rates are exactly 50%, which looks like a filler"
-        notes.append(f"{WARNING}{found}. They are taken as given; --filler 0.5 estimates them instead.")
+        notes.append(f"{WARNING}{found}. They are taken as given; `import --filler 0.5` estimates them instead.")
     return rows
 
 

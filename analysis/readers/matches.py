@@ -139,9 +139,10 @@ def _scores_by_name(table: Table, role: str, words: dict[str, float]) -> pd.Seri
 def _is_from_one_side(table: Table) -> bool:
     """A tracker's log has its user's deck, the opponent's, and whether the user won."""
     names_both = "player" in table and "opposing_player" in table
-    if "winner" not in table or names_both or header_key(table.header("opponent")).endswith(("b", "2")):
+    role = "winner" if "winner" in table else "wins"
+    if role not in table or names_both or header_key(table.header("opponent")).endswith(("b", "2")):
         return False
-    return all(fold(text) in _RESULTS | _DRAWS | _UNPLAYED for text in table.text("winner").cat.categories)
+    return all(fold(text) in _RESULTS | _DRAWS | _UNPLAYED for text in table.text(role).cat.categories)
 
 
 def _is_listed_twice(matches: pd.DataFrame) -> bool:

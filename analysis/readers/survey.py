@@ -35,7 +35,9 @@ _DECK_FACTS = ("share", "count", "player", "tournament")
 _PAIR = ["archetype", "opponent"]
 _MATCHUP_SHAPES = [[*_PAIR, "wins", "losses"], [*_PAIR, "win_rate"], [*_PAIR, "record"], [*_PAIR, "wins", "games"]]
 _MATCH_SHAPES = [[*_PAIR, "winner"], [*_PAIR, "score", "opposing_score"], [*_PAIR, "winning_deck"], [*_PAIR, "wins"]]
-_MATCH_SHAPES += [["winning_deck", "losing_deck"], ["winner", "losing_deck"]]
+_MATCH_SHAPES += [["winning_deck", "losing_deck"], ["winner", "losing_deck"], [*_PAIR, "score"]]
+# A record with no more wins than this on either side is one match's score.
+_MOST_GAMES_WON = 4
 
 
 @dataclass
@@ -192,6 +194,7 @@ def _recognise(grid: Grid, options: Preparation) -> tuple[str, Table | Matrix] |
     """The order matters: a more specific shape goes before one that its headers would also fit."""
     columns = options.columns
     if (pairs := find_table(grid, roles.PAIRS, _MATCHUP_SHAPES + _MATCH_SHAPES, columns)) is not None:
+        pairs = _with_lone_score(pairs)
         has_totals = any(all(role in pairs for role in shape) for shape in _MATCHUP_SHAPES)
         return "matchups" if (has_totals or counts_wins_only(pairs)) and "winner" not in pairs else "matches", pairs
     events = find_table(grid, roles.EVENTS, [["date", "kind"], ["period", "kind"]], columns)
@@ -213,6 +216,18 @@ def _recognise(grid: Grid, options: Preparation) -> tuple[str, Table | Matrix] |
     shares = find_wide_list(grid, options)
     shares = find_bare_list(grid) if shares is None else shares
     return None if shares is None else ("shares", shares)
+
+
+def _with_lone_score(table: Table) -> Table:
+    """One column called "score" holds both sides': a match's, as in 2-1, or a matchup's, as in 61-37."""
+    if "score" not in table or "opposing_score" in table:
+        return table
+    others = {role: at for role, at in table.roles.items() if role != "score"}
+    if any(role in table for role in ("winner", "winning_deck", "wins", "win_rate", "record")):
+        return replace(table, roles=others)
+    numbers = (int(number) for text in table.text("score").cat.categories for number in re.findall(r"\d+", text))
+    role = "record" if max(numbers, default=0) > _MOST_GAMES_WON else "winner"
+    return replace(table, roles={**others, role: table.roles["score"]})
 
 
 def _lists_tournaments(table: Table) -> bool:

@@ -47,7 +47,11 @@ def comparison_answer(comparison: "Comparison") -> str:
 
 def comparison_notes(comparison: "Comparison") -> list[str]:
     alignment, periods = comparison.alignment, comparison.periods
-    how = "by label" if alignment.by == "label" else "by position, first with first, because they share no label"
+    how = {
+        "start": "from the one that the simulation started from",
+        "label": "by label",
+        "position": "by position, first with first, because they share no label",
+    }[alignment.by]
     lengths = len(comparison.reference.periods), len(comparison.other.periods)
     notes = [
         f"The reference is {comparison.names[0]}. Periods are aligned {how}: {len(periods)} of its {lengths[0]} and"

@@ -84,6 +84,7 @@ class Imported(Result):
     def to_json(self) -> dict[str, Any]:
         series = self.series
         document = {
+            "answer": self.answer,
             "name": series.name,
             "folder": self.folder,
             "period_days": series.period_days,

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from deckflux.analysis.arrays import Floats
 from deckflux.analysis.matchups import safe_logit
+from deckflux.analysis.series import is_unclassified
 from deckflux.sim.cards import Style
 from deckflux.sim.draws import SPEEDS
 from deckflux.sim.events.base import Event
@@ -34,6 +35,13 @@ class NewDeck(Table):
     strength: float | None = Field(None, ge=-5, le=5, description="Logits added to the parent's matchups.")
     appeal: float | None = Field(None, gt=0, le=1000, description="Once novelty fades, against the median deck's.")
     style: Style | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _is_not_a_pool(cls, name: str) -> str:
+        if is_unclassified(name):
+            raise ValueError(f"{name!r} stands for unclassified decks, which nobody can choose; use another name")
+        return name
 
     @field_validator("matchups")
     @classmethod

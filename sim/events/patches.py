@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
-from deckflux.analysis.errors import InputError
+from deckflux.analysis.errors import InputError, unknown
 from deckflux.sim.cards import Card, CardChange, DeckList
 from deckflux.sim.events.base import Event
 from deckflux.sim.game import Direction
@@ -87,7 +87,16 @@ class _Patch(Event):
             if card.name == name
         ]
         if self.key_bonus is not None and not any(card.key for _, card in held):
-            raise InputError(f"key_bonus changes nothing, because no list marks {name!r} as a key card")
+            raise InputError(
+                f"key_bonus changes nothing, because no list marks {name!r} as a key card; "
+                f"add the line '# Key: {name}' to its lists, or a key column to their table"
+            )
+        only_draws = self.cost is None and self.power_change is None and self.key_bonus is None
+        if self.draws and only_draws and self._sign < 0 and not any(card.draws for _, card in held):
+            raise InputError(
+                f"the lists do not say that {name!r} draws cards, so draws = {self.draws} would add to it; "
+                "give them a draws column, or name a card file in [meta] card_file"
+            )
 
         change = CardChange(frozenset({name}), self.cost, self.power_change or 0.0, self.draws, self.key_bonus)
         return world.change_cards(change, self._direction(held))
@@ -122,11 +131,32 @@ class Buff(_Patch):
     _sign = 1
 
 
+def _allow_rules_beside_kind(schema: dict[str, Any]) -> None:
+    schema["properties"] |= Rules.model_json_schema()["properties"]
+    del schema["required"]
+
+
 class RulesChange(Event):
     """Change the match rules."""
 
+    model_config = ConfigDict(json_schema_extra=_allow_rules_beside_kind)
+
     kind: Literal["rules"] = "rules"
     rules: dict[str, Any] = Field(min_length=1, description="Keys of [rules], with their new values.")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _gather_rules(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """The rules may stand beside `kind`, as every other event's keys do."""
+        if not isinstance(given, dict) or not isinstance(nested := given.get("rules", {}), dict):
+            return validate(given)
+        own = {key: value for key, value in given.items() if key in cls.model_fields}
+        rules = nested | {key: value for key, value in given.items() if key not in own}
+        if stray := [key for key in rules if key not in Rules.model_fields]:
+            raise ValueError(unknown("key", str(stray[0]), [*Rules.model_fields, *cls.model_fields]))
+        if not rules:
+            raise ValueError("this changes no rule; give a key of [rules], as in hand_limit = 12")
+        return validate(own | {"rules": rules})
 
     @field_validator("rules")
     @classmethod

@@ -63,6 +63,8 @@ class Ban(Event):
             banned = _remove_cards(world, names, 1.0 if self.replace else 0.0, self.power_loss)
         else:
             banned = world.find_archetypes(self.archetypes)
+        if self.successor and world.index_of(self.successor) in banned:
+            raise InputError(f"the successor, {self.successor!r}, falls under this ban too")
         world.remove(banned)
         if self.successor:
             world.bequeath(banned, world.find_archetype(self.successor), self.successor_pull)

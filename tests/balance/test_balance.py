@@ -109,7 +109,7 @@ def test_a_goal_that_is_met_already_needs_no_patch(meta):
     ("keys", "message"),
     [
         ({}, "give a goal"),
-        ({"max_share": 14}, "max_share: should be less than or equal to 1"),
+        ({"max_share": 14}, "max_share: this is a fraction; for 14% write 0.14"),
         ({"max_share": 0.1}, "6 decks cannot all stay at or below 10.0%"),
         ({"min_win_rate": 0.51}, "must include 0.5"),
         ({"min_effective_decks": 7}, "6 decks cannot make 7"),

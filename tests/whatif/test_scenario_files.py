@@ -89,7 +89,10 @@ def test_stated_keys_override_a_behaviour_file_and_its_intervals(meta, tmp_path)
         (EVENT + 'kind = "nerf"\narchetypes = "Tempo Rogue"\nwin_rate_change = -0.45', "out of reach"),
         (EVENT + 'kind = "nerf"\narchetypes = "*"\nwin_rate_change = -0.03', "the field as a whole always wins 50%"),
         (EVENT + 'kind = "ban"\narchetypes = "*"', "events.0: this leaves no legal deck"),
-        (EVENT + 'kind = "ban"\narchetypes = "* Rogue"\nsuccessor = "Mill Rogue"', "'Mill Rogue' is no longer legal"),
+        (
+            EVENT + 'kind = "ban"\narchetypes = "* Rogue"\nsuccessor = "Mill Rogue"',
+            "'Mill Rogue', falls under this ban",
+        ),
         (EVENT + 'kind = "rotation"\nsets = "Jungel"', "unknown set 'Jungel'; did you mean 'Jungle'"),
         (EVENT + 'kind = "rules"\nrules = { hand_limt = 9 }', "did you mean 'hand_limit'"),
         (EVENT + 'kind = "expansion"\nnew_decks = [{ name = "Big Priest" }]', "a deck named 'Big Priest' already"),

@@ -3,14 +3,17 @@
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
+from deckflux.analysis.comparison import total_variation
 from deckflux.reports.numbers import percent, points
 from deckflux.sim.events import Expansion
 from deckflux.sim.setup import Setup
 
 if TYPE_CHECKING:
     from deckflux.studies.whatif.result import WhatIf
+    from deckflux.studies.whatif.runs import Arm
 
 _SHARES = ("start_share", "baseline_share", "share", "share_low", "share_high", "top_share", "new_deck_share")
 _RATES = ("baseline_win_rate", "win_rate", "baseline_fraction", "fraction")
@@ -20,6 +23,8 @@ FORMATS = dict.fromkeys((*_SHARES, *_RATES), percent) | dict.fromkeys(
 
 # A smaller change of share rounds to 0.0 points.
 _NOTICEABLE = 0.0005
+# A baseline that drifts less than this is near enough to the start.
+_RESTLESS = 0.05
 
 
 def answer_of(result: "WhatIf") -> str:
@@ -32,7 +37,8 @@ def answer_of(result: "WhatIf") -> str:
         return f"No deck's share has changed noticeably after {periods}."
     focus = effects[effects["archetype"] == result.focus]
     if len(result.arms) == 1:
-        return f"After {periods}, {_fate(focus.iloc[0])}.{_runner_up(effects, result.focus)}"
+        fate = f"After {periods}, {_fate(focus.iloc[0])}."
+        return f"{fate}{_also_gone(effects, result.focus)}{_runner_up(effects, result.focus)}"
     ranked = focus.sort_values("change", key=abs, ascending=False, kind="stable")
     first = ranked.iloc[0]
     others = [f"{percent(row.share)} with “{row.candidate}”" for row in ranked.iloc[1:4].itertuples()]  # type: ignore[arg-type]
@@ -55,6 +61,15 @@ def _fate(row: "pd.Series[float]") -> str:
     return f"{name} holds {percent(row['share'])} of play{instead} (80% interval {percent(low)} to {percent(high)})"
 
 
+def _also_gone(effects: pd.DataFrame, focus: str) -> str:
+    """A banned card takes every deck that holds it, which its designer may not expect."""
+    gone = effects[effects["win_rate"].isna() & (effects["baseline_share"] > 0) & (effects["archetype"] != focus)]
+    if gone.empty:
+        return ""
+    names = ", ".join(gone["archetype"].head(3)) + f" and {len(gone) - 3} more" * (len(gone) > 3)
+    return f" Also gone, with {percent(gone['baseline_share'].sum())} of play: {names}."
+
+
 def _runner_up(effects: pd.DataFrame, focus: str) -> str:
     """The deck that moves most the other way."""
     falls = effects.loc[effects["archetype"] == focus, "change"].iloc[0] < 0
@@ -62,6 +77,22 @@ def _runner_up(effects: pd.DataFrame, focus: str) -> str:
     if row["archetype"] == focus or abs(row["change"]) < _NOTICEABLE:
         return ""
     return f" {row['archetype']} {'gains' if falls else 'loses'} most, {points(row['change'])} points."
+
+
+def restless_baseline(setup: Setup, baseline: "Arm") -> list[str]:
+    """A warning if players leave a start that was solved to be at rest, by far more than their number explains."""
+    if baseline.last_shares is None or baseline.events or any(each.behaviour.anchor < 1 for each in setup.segments):
+        return []
+    start = baseline.expected.shares[0]
+    drift = total_variation(baseline.last_shares, start).mean()
+    noise = np.sqrt(start * (1 - start) / (2 * np.pi * setup.scenario.players)).sum()
+    if drift < max(_RESTLESS, 3 * noise):
+        return []
+    return [
+        f"Even without events, {drift:.0%} of play shifts between decks in a typical run, so the baseline is not the "
+        "observed meta. Where a few decks have similar shares, players' response to popularity feeds on chance gaps; "
+        "frequency_strength = 0.05 in [behaviour] steadies it."
+    ]
 
 
 def coverage_of(result: "WhatIf") -> tuple[list[str], list[str]]:

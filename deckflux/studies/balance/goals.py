@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 from scipy.special import entr, softmax
 
 from deckflux.analysis.arrays import Bools, Floats, Ints
@@ -33,6 +33,13 @@ class Goal(Table):
     class_parity: float | None = Field(None, gt=0, le=0.5)
     target_matchups: Path | None = None
     matchup_tolerance: float = Field(0.02, gt=0, le=0.5)
+
+    @field_validator("max_share", "min_win_rate", "max_win_rate", "class_parity", "matchup_tolerance", mode="before")
+    @classmethod
+    def _is_no_percentage(cls, given: object) -> object:
+        if isinstance(given, int | float) and 1 < given <= 100:
+            raise ValueError(f"this is a fraction; for {given:g}% write {given / 100:g}")
+        return given
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:

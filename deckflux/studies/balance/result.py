@@ -72,16 +72,9 @@ class Balance(Result):
             )
         if not self.events:
             return f"No patch is needed: the meta already has {goal}."
-        agents = (
-            "Agents on fresh seeds confirm it"
-            if row["confirmed"]
-            else "Agents on fresh seeds narrowly do not confirm it"
-        )
-        holds = (
-            ""
-            if pd.isna(row["across_behaviours"])
-            else f", and it holds for {row['across_behaviours']:.0%} of plausible behaviours"
-        )
+        agents = f"Agents on fresh seeds {'confirm' if row['confirmed'] else 'do not confirm'} it"
+        holding, link = row["across_behaviours"], "and" if row["confirmed"] else "though"
+        holds = "" if pd.isna(holding) else f", {link} it holds for {holding:.0%} of plausible behaviours"
         return f"“{row['patch']}” gives {goal} after {self.setup.periods} periods. {agents}{holds}."
 
     @property

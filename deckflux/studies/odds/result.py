@@ -82,6 +82,7 @@ class Odds(Result):
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "answer": self.answer,
             "exact": self.exact,
             "monte_carlo": self.monte_carlo,
             "question": self.question,

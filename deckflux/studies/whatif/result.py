@@ -14,7 +14,7 @@ from deckflux.analysis.errors import InputError, unknown
 from deckflux.analysis.folder import write_series_files
 from deckflux.analysis.series import MetaSeries
 from deckflux.reports.page import Page
-from deckflux.reports.whatif.wording import FORMATS, answer_of
+from deckflux.reports.whatif.wording import FORMATS, answer_of, restless_baseline
 from deckflux.sim.history import to_series
 from deckflux.sim.setup import Setup
 from deckflux.studies.result import Formats, Result, jsonable
@@ -65,10 +65,14 @@ class WhatIf(Result):
 
     @cached_property
     def focus(self) -> str:
-        """The deck that the patch is about: of those that most candidates hit, the one that moves most."""
-        effects = self.effects.assign(size=self.effects["change"].abs().round(9))
-        decks = effects.groupby("archetype").agg({"hit": "sum", "size": "sum", "start_share": "max"})
-        return str(decks.sort_values(["hit", "size", "start_share"], kind="stable").index[-1])
+        """The deck that the patch is about: of those most often hit, or else added, the one that moves most."""
+        effects = self.effects.assign(
+            new=~self.effects["archetype"].isin(self.unpatched.names) & (not self.setup.replay),
+            size=self.effects["change"].abs().round(9),
+        )
+        decks = effects.groupby("archetype").agg({"hit": "sum", "new": "sum", "size": "sum", "start_share": "max"})
+        decks["new"] *= decks["hit"] == 0
+        return str(decks.sort_values(list(decks.columns), kind="stable").index[-1])
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -80,7 +84,7 @@ class WhatIf(Result):
         unseen = (
             "Players see a patch's win rates one period after it lands, so one in the last period has no time to act."
         )
-        return (*self.setup.warnings, *[unseen] * late)
+        return (*self.setup.warnings, *[unseen] * late, *restless_baseline(self.setup, self.unpatched))
 
     def series(self, candidate: str | None = None) -> MetaSeries:
         """The simulated series, summed over replicates: of the first candidate, or of the one named."""
