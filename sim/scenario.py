@@ -119,6 +119,17 @@ class Scenario(Table):
         path = folder / Path(written).expanduser()
         return path if path.exists() else folder / Path(written.replace("\\", "/")).expanduser()
 
+    def files(self) -> list[Path]:
+        """The scenario file, and whatever its keys name as files or folders."""
+        found = [self._file] if self._file else []
+
+        def note(written: str) -> str:
+            found.append(self.path(written))
+            return written
+
+        with_paths(self.to_dict(), note)
+        return found
+
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """A copy with keys changed, such as `{"behaviour.char": 3, "events.0.cost": 9}`."""
         keys = self.to_dict()

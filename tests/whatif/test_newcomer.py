@@ -91,3 +91,21 @@ def test_one_score_column_holds_a_match_or_a_matchup(tmp_path, scores, rate, gam
 def test_a_trackers_log_counts_opponents_whatever_its_result_is_called(tmp_path, header, won, lost):
     (tmp_path / "log.csv").write_text(f"my deck,opp deck,{header}\nX,Y,{won}\nX,Y,{lost}\nX,Y,{won}\nX,X,{lost}\n")
     assert load(tmp_path / "log.csv").share_table().iloc[0].to_dict() == {"Y": 0.75, "X": 0.25}
+
+
+def test_no_command_replaces_its_own_input(cli, meta, tmp_path):
+    run({**QUICK, "players": 100, "meta": meta}, tmp_path / "out", jobs=1)
+    before = {path: path.read_bytes() for path in (tmp_path / "out").rglob("*.*") if path.is_file()}
+    (tmp_path / "next.toml").write_text('[meta]\ndata = "out/scenario"')
+    for command in (
+        "analyze out/scenario --out",
+        "analyze out/scenario/shares.csv --out",
+        "compare meta out/baseline --out",
+        "backtest out/scenario --out",
+        "fit out/scenario --report",
+        "run next.toml --out",
+        "balance next.toml --max-share 0.25 --out",
+    ):
+        outcome = cli(*command.split(), "out")
+        assert (outcome.code, "would replace this input" in outcome.err) == (2, True), command
+    assert {path: path.read_bytes() for path in before} == before

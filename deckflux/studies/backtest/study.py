@@ -21,6 +21,7 @@ from deckflux.studies.backtest.history import MEMORY, History, read_history
 from deckflux.studies.backtest.result import Backtest
 from deckflux.studies.backtest.scores import score_forecast
 from deckflux.studies.backtest.signals import PRIOR_WEIGHTS
+from deckflux.studies.inputs import refuse_replacing
 
 HORIZONS = 1, 2, 4
 # The first forecast has seen this many periods. A series too short for that starts as late as it can.
@@ -46,6 +47,7 @@ def backtest(
     store = None if out is None else Path(out)
     if store:
         check_output_folder(store)
+        refuse_replacing(store, data)
     series = load(data, **options)
     history = read_history(series)
     origins = _origins(history, wanted[0], series.name)
