@@ -48,9 +48,17 @@ def output_folder(target: Path) -> Iterator[Path]:
         raise
 
 
-def check_output_folder(target: Path, writes: Collection[str] = (_REPORT,)) -> None:
-    """Refuse, before any long work starts, a folder into which the files `writes` could not be published."""
+def check_output_folder(target: Path, writes: Collection[str] = (_REPORT,), reads: object = ()) -> None:
+    """Refuse, before any long work starts, a folder into which the files `writes` could not be published.
+
+    `reads` is the study's input: paths, lists of them, or objects in memory. Earlier results among it are refused too.
+    """
     _check_writable(target)
+    earlier = [target.resolve() / name for name in _read_manifest(target / _MANIFEST)]
+    replaced = {*earlier, *(path.parent for path in earlier)} - {target.resolve()}
+    for path in _paths_in(reads):
+        if path.expanduser().resolve() in replaced:
+            raise InputError(f"the new results in {target} would replace this input; choose another --out", path)
     if (target / _LOCK).exists() or (target / _STAGING).exists():
         with _locked(target):
             _check_replaceable(target, writes)
@@ -155,6 +163,8 @@ def _publish(target: Path) -> None:
     staging = target / _STAGING
     written = _files_in(staging / "new")
     _check_replaceable(target, written)
+    if _holds_series(_read_manifest(target / _MANIFEST), target) and not _holds_series(written, staging / "new"):
+        raise InputError("this folder holds series, which these results would replace; choose another --out", target)
     for name in written:
         _flush(staging / "new" / name)
     manifest = {"format": _FORMAT, "files": {name: _checksum(staging / "new" / name) for name in written}}
@@ -238,3 +248,15 @@ def _checksum(path: Path) -> str | None:
 
 def _seal(body: bytes) -> bytes:
     return _SEAL + hashlib.sha256(body).hexdigest()[:16].encode() + b"\n"
+
+
+def _holds_series(names: Collection[str], folder: Path) -> bool:
+    return any(Path(name).name == "series.toml" and (folder / name).exists() for name in names)
+
+
+def _paths_in(given: object) -> Iterator[Path]:
+    if isinstance(given, str | os.PathLike):
+        yield Path(given)
+    elif isinstance(given, list | tuple):
+        for each in given:
+            yield from _paths_in(each)

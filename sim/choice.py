@@ -16,6 +16,9 @@ from deckflux.sim.behaviour import Behaviour
 # Added to a share before imitation, so that an unplayed deck can still be found.
 SHARE_FLOOR = 0.002
 
+# The most gain that `steadied` leaves, which few periods of the real series pass; and the step that measures a slope.
+_STEADY_GAIN, _NUDGE = 0.65, 0.002
+
 _SKILL_NODES, _SKILL_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
@@ -87,3 +90,22 @@ def solve_appeal(
         log_appeal += damping * np.clip(miss, -5, 5)
         last_error = error
     return log_appeal - np.median(log_appeal), by_segment
+
+
+def steadied(behaviour: Behaviour, shares: Floats) -> Behaviour:
+    """The behaviour with `frequency_strength` lowered, if need be, until `shares` are a stable rest.
+
+    A deck that gets ahead by chance draws more players. Where that feedback has a gain above 1, as it has among a few
+    decks of similar share, the meta runs away from a start at which it was observed to stay.
+    """
+    gaps, shape, softness = shares[:, None] - shares[None, :], behaviour.frequency_response, behaviour.softness
+    above, below = (log_frequency_response(gaps + nudge, shape, softness) for nudge in (_NUDGE, -_NUDGE))
+    slopes = (above - below) / (2 * _NUDGE)
+    feedback = np.diag(shares * (slopes @ shares)) - np.outer(shares, shares) * slopes
+    own_deck = 1 + 2 * shares @ shares  # staying put responds too, which doubles the gain between two decks
+    gain = behaviour.frequency_strength * float(own_deck * np.linalg.eigvalsh(feedback)[-1])
+    if gain <= _STEADY_GAIN:
+        return behaviour
+    return behaviour.model_copy(
+        update={"frequency_strength": round(behaviour.frequency_strength * _STEADY_GAIN / gain, 3)}
+    )

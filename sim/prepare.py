@@ -12,6 +12,7 @@ from deckflux.analysis.series import MetaSeries, Period, Snapshot, is_unclassifi
 from deckflux.sim import limits
 from deckflux.sim.behaviour import Behaviour
 from deckflux.sim.cards import DeckList
+from deckflux.sim.choice import steadied
 from deckflux.sim.decklists import apply_card_powers, read_deck_lists
 from deckflux.sim.events import Expansion, NewDeck
 from deckflux.sim.events.replay import observations
@@ -38,7 +39,7 @@ def prepare(given: ScenarioLike, series: MetaSeries | None = None) -> Setup:
     starters = series.share_table().loc[[observed[0]], archetypes].iloc[0]
     start = series.snapshot(observed[0], archetypes=[n for n in archetypes if starters[n] or not scenario.meta.replay])
     lists, unused, warnings = _match_lists(scenario, series, archetypes, aliases)
-    behaviour, fitted_ranges = _behaviour(scenario)
+    behaviour, fitted_ranges, steadying = _behaviour(scenario, start)
     return Setup(
         scenario=scenario,
         start=_with_listed_classes(start, lists),
@@ -54,7 +55,7 @@ def prepare(given: ScenarioLike, series: MetaSeries | None = None) -> Setup:
         replay=observations(series, observed, archetypes) if scenario.meta.replay else (),
         source=series.name,
         synthetic=series.synthetic,
-        notes=(*_start_notes(scenario, series, start), *series.notes),
+        notes=(*_start_notes(scenario, series, start), *steadying, *series.notes),
         warnings=(*warnings_of(series), *warnings, *_thin_data_warnings(start)),
     )
 
@@ -205,7 +206,8 @@ def _with_listed_classes(start: Snapshot, lists: dict[str, tuple[DeckList, ...]]
     return replace(start, classes=tuple(classes))
 
 
-def _behaviour(scenario: Scenario) -> tuple[Behaviour, Ranges]:
+def _behaviour(scenario: Scenario, start: Snapshot) -> tuple[Behaviour, Ranges, list[str]]:
+    """The common behaviour, a fit's intervals, and a note if a default had to give way."""
     table = scenario.behaviour
     if table.file:
         source = BehaviourFile.load(_existing(scenario, table.file, "behaviour.file"))
@@ -213,7 +215,15 @@ def _behaviour(scenario: Scenario) -> tuple[Behaviour, Ranges]:
         source = BehaviourFile.preset(table.preset or "default", scenario.file)
     stated = stated_keys(table)
     ranges = {key: ends for key, ends in source.intervals.items() if key not in stated}
-    return source.behaviour.model_copy(update=stated), ranges
+    behaviour = source.behaviour.model_copy(update=stated)
+    strength, key = behaviour.frequency_strength, "frequency_strength"
+    assumed = key not in stated and key not in ranges and strength == Behaviour().frequency_strength
+    steady = steadied(behaviour, start.shares) if assumed and behaviour.anchor == 1 else behaviour
+    note = (
+        f"{key} is {steady.frequency_strength:g} in place of the default {strength:g}, under which decks of such "
+        "similar shares would drift apart with no event. State it in [behaviour] to have your own value."
+    )
+    return steady, ranges, [note] * (steady != behaviour)
 
 
 def segments_of(scenario: Scenario, common: Behaviour) -> tuple[Segment, ...]:

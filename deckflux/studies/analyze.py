@@ -22,7 +22,6 @@ from deckflux.analysis.series import MetaSeries, Period
 from deckflux.analysis.tiers import health_table, tier_list
 from deckflux.reports.analysis_text import FORMATS, PERIOD_COLUMNS, analysis_answer, analysis_notes
 from deckflux.reports.page import Page
-from deckflux.studies.inputs import refuse_replacing
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
@@ -176,8 +175,7 @@ def analyze(
     if resamples is not None and not (resamples == 0 or 2 <= resamples <= MOST_RESAMPLES):
         raise InputError(f"resamples must be 0 (no bootstrap) or from 2 to {MOST_RESAMPLES:,}, not {resamples}")
     if out is not None:
-        check_output_folder(Path(out))
-        refuse_replacing(out, data)
+        check_output_folder(Path(out), reads=data)
     panel = Panel(load(data, **load_options), prior_games)
     if resamples is None:
         affordable = affordable_draws(panel, _BOOTSTRAP_CELLS, _USUAL_RESAMPLES)

@@ -23,7 +23,6 @@ from deckflux.reports.comparison_text import (
     comparison_warnings,
 )
 from deckflux.reports.page import Page
-from deckflux.studies.inputs import refuse_replacing
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
@@ -148,8 +147,7 @@ def compare(
     """
     measure = Measure(frequency_response, win_rate_response, char, history)
     if out is not None:
-        check_output_folder(Path(out))
-        refuse_replacing(out, a, b)
+        check_output_folder(Path(out), reads=(a, b))
     first, second = load(a, **load_options), load(b, **load_options)
     names = (first.name, second.name) if first.name != second.name else (f"A: {first.name}", f"B: {second.name}")
     if first.synthetic and not second.synthetic:

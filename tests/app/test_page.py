@@ -130,7 +130,7 @@ def test_a_recommendation_is_adopted_with_one_click_and_meets_its_goal(designer)
     designer.set("number_input", "No deck above", 27.0).press("Find the smallest patch").wait()
     designer.press("Add it to my patches")
     assert designer.tab == PATCH
-    assert "A · Tempo Rogue: −" in designer.text()
+    assert "A · Tempo Rogue: win rate −" in designer.text()
     assert designer.desk.work.preview().effects["share"].max() <= 0.27
     assert "Out of date" not in designer.open(RECOMMEND).text()
     assert "Out of date" in designer.set("slider", "Periods to look ahead", 4).text("warning")

@@ -109,7 +109,7 @@ def test_the_latest_entries_help_only_when_they_are_in_time_order():
 
 
 def test_the_choice_rule_helps_where_players_follow_matchups():
-    series = played_series(players=8000, win_rate_strength=1.2)
+    series = played_series(players=8000, win_rate_strength=1.2, frequency_strength=0.3)
     first = backtest(series, horizons=[1], jobs=1).horizons.iloc[0]
     assert first["error"] < first["smoothed_choice_error"] < 0.95 * first["smoothed_error"]
 

@@ -69,6 +69,14 @@ def test_a_baseline_that_leaves_its_start_is_reported(strength, restless):
     assert any("Even without events" in warning for warning in result.warnings) == restless
 
 
+@pytest.mark.parametrize("shares", [(1, 1, 1), (1, 1, 1, 1, 1), (30, 20, 25, 25), (51, 49)])
+def test_by_default_a_few_decks_of_similar_share_stay_at_rest(shares):
+    start = make_series({1: dict(zip("ABCDE", shares, strict=False))}, PAIR)
+    result = run({**QUICK, "periods": 12, "games": 2, "meta": {"data": start}}, players=5000, replicates=6, jobs=1)
+    assert (result.effects["share"] - result.effects["start_share"]).abs().sum() / 2 < 0.02
+    assert any("in place of the default 0.3" in note for note in result.setup.notes)
+
+
 @pytest.mark.parametrize("labels", [[1, 2, 3, 4], ["2024-01-01", "2024-01-08", "2024-01-15", "2024-01-22"]])
 def test_a_run_is_compared_from_the_period_that_it_started_from(tmp_path, labels):
     shares = dict(zip(labels, (0.1, 0.8, 0.7, 0.6), strict=True))
@@ -109,3 +117,10 @@ def test_no_command_replaces_its_own_input(cli, meta, tmp_path):
         outcome = cli(*command.split(), "out")
         assert (outcome.code, "would replace this input" in outcome.err) == (2, True), command
     assert {path: path.read_bytes() for path in before} == before
+
+
+def test_another_commands_report_does_not_replace_a_runs_series(cli, tmp_path):
+    run({**QUICK, "meta": {"data": make_series({1: {"A": 0.7, "B": 0.3}}, PAIR)}}, tmp_path / "out", jobs=1)
+    outcome = cli("odds", "--copies", 2, "--turn", 4, "--out", "out")
+    assert (outcome.code, "holds series" in outcome.err) == (2, True)
+    assert (tmp_path / "out/scenario/shares.csv").exists()

@@ -27,11 +27,9 @@ def fit(
     """Estimate how players behave, with intervals, for a what-if to use."""
     from deckflux.analysis.output import check_output_folder
     from deckflux.studies.fit import fit as study
-    from deckflux.studies.inputs import refuse_replacing
 
     if report:
-        check_output_folder(report)
-        refuse_replacing(report, data)
+        check_output_folder(report, reads=data)
     with progress_bars() as progress:
         result = study(data, progress=progress, out=out, period_length=period_length)
     if report:

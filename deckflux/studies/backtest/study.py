@@ -21,7 +21,6 @@ from deckflux.studies.backtest.history import MEMORY, History, read_history
 from deckflux.studies.backtest.result import Backtest
 from deckflux.studies.backtest.scores import score_forecast
 from deckflux.studies.backtest.signals import PRIOR_WEIGHTS
-from deckflux.studies.inputs import refuse_replacing
 
 HORIZONS = 1, 2, 4
 # The first forecast has seen this many periods. A series too short for that starts as late as it can.
@@ -46,8 +45,7 @@ def backtest(
     wanted = _checked(horizons)
     store = None if out is None else Path(out)
     if store:
-        check_output_folder(store)
-        refuse_replacing(store, data)
+        check_output_folder(store, reads=data)
     series = load(data, **options)
     history = read_history(series)
     origins = _origins(history, wanted[0], series.name)

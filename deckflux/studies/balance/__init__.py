@@ -21,7 +21,6 @@ from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
 from deckflux.studies.balance.result import Balance
 from deckflux.studies.balance.search import Patch, Search, background, obvious_patch
-from deckflux.studies.inputs import refuse_replacing
 
 __all__ = ["Balance", "balance"]
 
@@ -72,8 +71,9 @@ def balance(
     budget = validated(Budget, {"levers": [levers] if isinstance(levers, str) else levers, "lock": lock, **limits})
     changes = {**(settings or {}), "candidates": [], **({} if seed is None else {"seed": seed})}
     if out is not None:
-        check_output_folder(Path(out), writes=["report.html", "patch.toml"])
-        refuse_replacing(out, as_scenario(scenario).with_settings(changes).files())
+        check_output_folder(
+            Path(out), writes=["report.html", "patch.toml"], reads=as_scenario(scenario).with_settings(changes).files()
+        )
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     setup = prepare(as_scenario(scenario).with_settings(changes))
     start = World(setup)

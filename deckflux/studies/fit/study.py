@@ -14,6 +14,7 @@ from deckflux.analysis.output import check_output_file
 from deckflux.analysis.series import MetaSeries
 from deckflux.execution import Progress
 from deckflux.sim.behaviour import Behaviour
+from deckflux.sim.choice import steadied
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import gather_evidence
 from deckflux.studies.fit.reasons import why_unidentified
@@ -45,6 +46,8 @@ def fit(data: Data, *, progress: Progress | None = None, out: str | PathLike[str
     used = {key: each for key, each in sequences.estimates.items() if each.identified and key != _STRENGTH}
     pairwise = sequences.estimates.get(_STRENGTH)
     given = _behaviour(sequences, used | ({_STRENGTH: pairwise} if pairwise and pairwise.substantial else {}))
+    if "frequency_strength" not in used:  # as a run from this start would have it
+        given = steadied(given, evidence.shares[0])
     overall = fit_shares(evidence, given, switches.games if switches and switches.games else _USUAL_GAMES)
     if strength := settle_strength(overall, pairwise):
         used[_STRENGTH] = strength

@@ -46,7 +46,7 @@ def backtest_patches(
         raise InputError(f"draws should be from 1 to {_MOST_DRAWS:,}, not {draws}")
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     if compute.store:
-        check_output_folder(compute.store)
+        check_output_folder(compute.store, reads=(data, holders))
     holdings = _holdings(holders)
     given = [data] if isinstance(data, MetaSeries | str | PathLike) else dict.fromkeys(data)
     loaded = [load(each, **options) for each in given]

@@ -50,9 +50,9 @@ def sweep(
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     if outcome is not None and outcome not in OUTCOMES:
         raise InputError(unknown("outcome", outcome, OUTCOMES), place="--outcome")
-    if compute.store:
-        check_output_folder(compute.store)
     fixed = as_scenario(scenario).with_settings(dict(settings or {}) | ({} if seed is None else {"seed": seed}))
+    if compute.store:
+        check_output_folder(compute.store, reads=fixed.files())
     series = load_series(fixed)
     base = prepare(fixed, series)
     factors = read_factors(vary or _unfixed(assumed_ranges(base), settings or {}), fixed)

@@ -12,7 +12,6 @@ from deckflux.sim.agents import Player
 from deckflux.sim.model import PlayerTypes
 from deckflux.sim.prepare import prepare
 from deckflux.sim.setup import ScenarioLike, Setup, as_scenario
-from deckflux.studies.inputs import refuse_replacing
 from deckflux.studies.whatif.result import WhatIf
 from deckflux.studies.whatif.runs import simulate
 
@@ -43,8 +42,7 @@ def run(
     if changes or not isinstance(scenario, Setup):
         scenario = as_scenario(scenario).with_settings(changes)
     if out is not None:
-        check_output_folder(Path(out))
-        refuse_replacing(out, as_scenario(scenario).files())
+        check_output_folder(Path(out), reads=as_scenario(scenario).files())
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     setup = prepare(scenario)
     result = WhatIf(setup, *simulate(setup, player if agents else None, compute))
