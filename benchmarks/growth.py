@@ -22,7 +22,7 @@ def scaling() -> Iterator[Row]:
     for key, size in _USUAL.items():
         larger = demo_nerf(**_USUAL | {key: 10 * size})
         # Ten usual runs against one large one, so that both are as exposed to the machine's other work.
-        ten, large = best_times(lambda: [run(usual, jobs=1) for _ in range(10)], partial(run, larger, jobs=1), rounds=1)
+        ten, large = best_times(lambda: [run(usual, jobs=1) for _ in range(10)], partial(run, larger, jobs=1), rounds=3)
         ratio = 10 * large / ten
         yield Row(f"Ten times the {key}, from {size:,}", f"{ratio:.1f} × the time", "11 × or less", ratio <= 11)
 
