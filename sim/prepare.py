@@ -247,8 +247,8 @@ def _start_notes(scenario: Scenario, series: MetaSeries, start: Snapshot) -> lis
         notes.append(
             f"{len(small)} decks below {scenario.meta.min_share:.2%} ({small['share'].sum():.1%} of play) are left out."
         )
-    if (start.games > 0).any():
-        notes.append(f"Each counted matchup is shrunk with {series.prior_games:g} games at 50%.")
+    if scenario.meta.prior_games is not None:
+        notes.append(f"Whatever the series says, counted win rates are shrunk by {series.prior_games:g} games at 50%.")
     if start.filled.any():
         notes.append(
             f"{start.filled.sum() // 2} unseen matchups ({start.shares @ start.filled @ start.shares:.1%} of games) "

@@ -16,6 +16,7 @@ from cycler import cycler
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.optimize import isotonic_regression
 
 P = ParamSpec("P")
 
@@ -110,7 +111,13 @@ def deck_colours(ranked: Iterable[str]) -> dict[str, str]:
 
 
 def shorten(name: str, most: int = 28) -> str:
-    return name if len(name) <= most else name[: most - 1] + "…"
+    """Cut from the middle, since names often differ only in their last word.
+
+    >>> shorten("Elemental Jade Highlander Shaman", 20)
+    'Elemental Ja… Shaman'
+    """
+    end = most // 3 + 1
+    return name if len(name) <= most else f"{name[: most - end - 1]}…{name[-end:]}"
 
 
 def label_line_ends(axes: Axes, ends: Mapping[str, float], colours: Mapping[str, str]) -> None:
@@ -127,5 +134,5 @@ def label_line_ends(axes: Axes, ends: Mapping[str, float], colours: Mapping[str,
 
 def _spread(heights: Sequence[float], gap: float) -> list[float]:
     steps = gap * np.arange(len(heights))
-    raised = np.maximum.accumulate(np.maximum(np.asarray(heights) - steps, 0.0))
-    return list(np.minimum(raised, 1 - gap * (len(heights) - 1)) + steps)
+    nearest = isotonic_regression(np.asarray(heights) - steps).x if len(heights) else steps
+    return list(np.clip(nearest, 0, 1 - gap * (len(heights) - 1)) + steps)

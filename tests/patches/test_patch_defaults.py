@@ -18,8 +18,8 @@ def test_the_defaults_are_those_that_the_record_chose():
         *ranges.card_size, *ranges.appeal_shock
     )
     assert record["observed_preset"] == f"card_size {preset.card_size:g}, appeal_shock {preset.appeal_shock:g}"
-    assert f"default settings had {record['ratio']:.2f} times" in track_record_line()
-    assert f"({record['observed_preset_ratio']:.2f} with the “observed”" in track_record_line()
+    assert f"{record['ratio']:.2f} times that of sharing out" in track_record_line()
+    assert f"held {record['hit_coverage80']:.0%} of outcomes" in track_record_line()
 
 
 def test_the_preset_fills_only_what_is_not_stated(meta):

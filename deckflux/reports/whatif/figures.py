@@ -94,7 +94,8 @@ def shares_figure(result: "WhatIf", arm: Arm) -> Figure:
         axes.plot(unpatched, color=colours[result.focus], linewidth=1, linestyle="--", label="without the events")
         if result.focus in arm.bands:
             low, high = np.clip(unpatched + arm.bands[result.focus], 0, 1)
-            draw_band(axes, low, high, colours[result.focus])
+            legal = ~np.isnan(arm.win_rates[:, arm.names.index(result.focus)])
+            draw_band(axes, np.where(legal, low, np.nan), high, colours[result.focus])
     axes.set_ylim(0)
     axes.set_ylabel("share of play")
     axes.grid(axis="y")

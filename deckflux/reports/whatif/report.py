@@ -69,11 +69,10 @@ def _add_comparison(page: Page, result: "WhatIf") -> None:
 
 def _add_effects(page: Page, result: "WhatIf") -> None:
     page.heading("Winners and losers")
-    page.figure(
-        result.plot(),
-        "Markers are the run under the stated assumptions, and lines are 80% intervals. Those of a nerf are lopsided, "
-        "because real nerfs have mostly done little and have sometimes ended a deck.",
-    )
+    caption = "Markers are the run under the stated assumptions, and lines are 80% intervals."
+    if any(event.kind == "nerf" for arm in result.arms for event in arm.events):
+        caption += " A nerf's are lopsided, because real nerfs have mostly done little and sometimes ended a deck."
+    page.figure(result.plot(), caption)
     covered, uncovered = coverage_of(result)
     page.text(f"The intervals cover {'; '.join(covered) or 'nothing: no draws were made and no agents ran'}.")
     page.text(f"They do not cover {'; '.join(uncovered)}.")

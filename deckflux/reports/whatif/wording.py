@@ -104,7 +104,7 @@ def coverage_of(result: "WhatIf") -> tuple[list[str], list[str]]:
     mild, harsh = (1 - math.exp(-scenario.patches.appeal_shock - shock) for shock in uncertainty.appeal_shock)
     sampling = "sampling error in the observed matchups" + ("" if counted else ", which came without game counts")
     sources = [
-        (f"simulation noise over {scenario.replicates} paired replicates", result.unpatched.record is not None),
+        ("simulation noise between paired replicates", result.unpatched.record is not None),
         (sampling, drawn and uncertainty.sampling and counted),
         ("other plausible player behaviours", drawn and bool(uncertainty.behaviour or uncertainty.ranges)),
     ]

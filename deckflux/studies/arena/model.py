@@ -26,7 +26,6 @@ class Fit:
     classes: Floats
     cards: Floats  # logits for each copy, against an average card
     card_errors: Floats
-    card_spread: float
     logits: Floats  # of every game, also those not fitted on; an unseen player is an average one
 
 
@@ -65,7 +64,7 @@ class WinModel:
             if abs(spread / before - 1) < 0.05:
                 break
         errors = (information[cards] + precision[cards]) ** -0.5
-        return Fit(effects[self._classes], effects[cards], errors, spread, self._design @ effects)
+        return Fit(effects[self._classes], effects[cards], errors, self._design @ effects)
 
 
 def log_loss(logits: Floats, won: Bools) -> Floats:
