@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from deckflux import scenarios
-from deckflux.analysis.errors import InputError, import_extra
+from deckflux.analysis.errors import InputError
 from deckflux.analysis.limits import MAX_FILE_BYTES
 
 SCRIPT = Path(__file__).parent / "script" / "deckflux_page.py"
@@ -41,7 +41,6 @@ _SETTINGS: dict[str, Any] = {
 
 def serve(host: str, port: int | None, when_ready: Callable[[str], None]) -> None:
     """Serve the page until Ctrl-C. `when_ready` is called with its address once it answers."""
-    import_extra("streamlit", "app")
     from streamlit import net_util
     from streamlit.web import bootstrap
 

@@ -17,6 +17,7 @@ def app_command(
     """Open a page on which to load data, build a patch and see its effect, with no files to write."""
     import webbrowser
 
+    from deckflux.analysis.errors import import_extra
     from deckflux.app.launcher import LOOPBACK, serve
 
     def when_ready(address: str) -> None:
@@ -26,6 +27,7 @@ def app_command(
         if not no_browser:
             webbrowser.open(address)
 
+    import_extra("streamlit", "app")
     terminal.tell("Starting. The first time takes longer, while the match code is compiled.")
     serve(host, port, when_ready)
 
