@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from scipy.special import expit, ndtri
 
 from deckflux.analysis.arrays import Floats
+from deckflux.analysis.intervals import STANDARD_ERRORS
 from deckflux.analysis.matchups import safe_logit
 from deckflux.analysis.series import Snapshot
 from deckflux.sim.behaviour import Behaviour, bounds
@@ -20,7 +21,6 @@ from deckflux.sim.table import Table
 if TYPE_CHECKING:
     from deckflux.sim.setup import Setup
 
-_Z80 = float(ndtri(0.9))
 
 # What fitted real nerfs and bans best. This and the ranges of Uncertainty come from scripts/score_patches.py.
 _OBSERVED = {"card_size": 1.0, "appeal_shock": 0.1}
@@ -148,7 +148,7 @@ def value_at(quantile: float, low: float, high: float) -> float:
     >>> round(value_at(0.9, 1, 4), 6), round(value_at(0.5, 1, 4), 6), round(value_at(0.5, 0, 4), 6)
     (4.0, 2.0, 2.0)
     """
-    position = 0.5 + float(ndtri(quantile)) / (2 * _Z80)
+    position = 0.5 + float(ndtri(quantile)) / (2 * STANDARD_ERRORS)
     return float(low * (high / low) ** position) if low > 0 else low + (high - low) * position
 
 

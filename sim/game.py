@@ -48,7 +48,7 @@ class Archetype:
     @classmethod
     def fresh(cls, name: str, lists: Sequence[DeckList], rules: Rules) -> Self:
         """Each list's score is centred on 0, so that no list of an archetype starts out better than another."""
-        style = style_of(name, max(lists, key=lambda deck: deck.weight, default=None))
+        style = style_of(name, lists)
         decks = lists or [template_list(style, rules.deck_size)]
         return cls.of([PlayedList(deck, -mean_score(deck, rules)) for deck in decks], SPEEDS[style], rules)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from deckflux.analysis.errors import InputError, fold, nearest, unknown
 from deckflux.analysis.load import Preparation, load, warnings_of
@@ -34,9 +35,10 @@ def prepare(given: ScenarioLike, series: MetaSeries | None = None) -> Setup:
     observed = _observed_periods(scenario, series)
     labels = observed if scenario.meta.replay else tuple(range(scenario.periods + 1))
     _check_event_periods(scenario, len(labels) - 1)
-    archetypes = _simulated_archetypes(scenario, series, observed, aliases)
+    shares = series.share_table().loc[list(observed)]
+    archetypes = _simulated_archetypes(scenario, series, shares, aliases)
     _check_size(scenario, len(archetypes), len(labels))
-    starters = series.share_table().loc[[observed[0]], archetypes].iloc[0]
+    starters = shares.iloc[0]
     start = series.snapshot(observed[0], archetypes=[n for n in archetypes if starters[n] or not scenario.meta.replay])
     lists, unused, warnings = _match_lists(scenario, series, archetypes, aliases)
     behaviour, fitted_ranges, steadying = _behaviour(scenario, start)
@@ -118,11 +120,8 @@ def _check_event_periods(scenario: Scenario, last: int) -> None:
             raise InputError(cause, scenario.file, place)
 
 
-def _simulated_archetypes(
-    scenario: Scenario, series: MetaSeries, periods: Sequence[Period], aliases: Aliases
-) -> list[str]:
+def _simulated_archetypes(scenario: Scenario, series: MetaSeries, shares: pd.DataFrame, aliases: Aliases) -> list[str]:
     """Decks that reach `min_share` or that an event names, the largest at the start first."""
-    shares = series.share_table().loc[list(periods)]
     peaks = shares.max()
     named = {
         aliases.resolve(name, series.archetypes)
@@ -138,7 +137,7 @@ def _simulated_archetypes(
     order = shares.iloc[0].sort_values(ascending=False, kind="stable").index
     kept = [name for name in order if peaks[name] >= floor or name in named]
     if not shares.iloc[0][kept].sum() > 0:
-        cause = f"no classified deck has a share of {scenario.meta.min_share:g} or more in period {periods[0]}"
+        cause = f"no classified deck has a share of {scenario.meta.min_share:g} or more in period {shares.index[0]}"
         raise InputError(cause, scenario.file, "meta.min_share")
     return kept
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,8 +22,9 @@ _STYLE_WORDS: dict[Style, str] = {
 }
 
 
-def style_of(archetype: str, deck: DeckList | None = None) -> Style:
-    """The style that the list states, else the one its mean cost implies, else one that the name suggests."""
+def style_of(archetype: str, lists: Sequence[DeckList] = ()) -> Style:
+    """The style that the main list states, else the one its mean cost implies, else one that the name suggests."""
+    deck = max(lists, key=lambda each: each.weight, default=None)
     if deck is None:
         named = (style for style, words in _STYLE_WORDS.items() if re.search(rf"\b({words})\b", archetype, re.I))
         return next(named, "midrange")

@@ -9,7 +9,7 @@ from deckflux.analysis.plots.style import new_figure, styled
 from deckflux.analysis.plots.timeline import legend_above, percent_axis
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import track_record_line
-from deckflux.reports.whatif.wording import FORMATS, assumptions_of
+from deckflux.reports.whatif.wording import FORMATS, assumptions_of, source_of
 from deckflux.studies.balance.goals import JUDGED_SHARE
 from deckflux.studies.balance.result import PATCH_COLUMNS, PATCH_FORMATS
 
@@ -48,8 +48,7 @@ def trade_off_figure(result: "Balance") -> Figure:
 
 def build_report(result: "Balance") -> Page:
     setup, budget = result.setup, result.budget
-    data = f"{'Synthetic data' if setup.synthetic else 'Data'}: {setup.source}, period {setup.start.period}."
-    page = Page("A recommended patch" if result.met else "No patch meets this goal", data)
+    page = Page("A recommended patch" if result.met else "No patch meets this goal", source_of(setup))
     page.answer(result.answer)
     page.text(result.against_top_deck_nerf)
     page.note(track_record_line())

@@ -13,7 +13,7 @@ from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import track_record_line
 from deckflux.reports.whatif import figures
-from deckflux.reports.whatif.wording import FORMATS, assumptions_of, coverage_of
+from deckflux.reports.whatif.wording import FORMATS, assumptions_of, coverage_of, source_of
 from deckflux.sim.assumptions import behaviour_ranges
 from deckflux.sim.behaviour import Behaviour
 from deckflux.sim.setup import Setup
@@ -30,8 +30,7 @@ _DETAILED_CANDIDATES = 6
 
 def build_report(result: "WhatIf") -> Page:
     setup = result.setup
-    data = f"{'Synthetic data' if setup.synthetic else 'Data'}: {setup.source}, period {setup.start.period}."
-    page = Page(setup.scenario.name, f"{setup.scenario.description} {data}".strip())
+    page = Page(setup.scenario.name, f"{setup.scenario.description} {source_of(setup)}".strip())
     page.answer(result.answer)
     page.note(track_record_line())
     for warning in result.warnings:

@@ -125,6 +125,10 @@ def coverage_of(result: "WhatIf") -> tuple[list[str], list[str]]:
     return [text for text, on in sources if on], [text for text, on in sources if not on] + uncovered
 
 
+def source_of(setup: Setup) -> str:
+    return f"{'Synthetic data' if setup.synthetic else 'Data'}: {setup.source}, period {setup.start.period}."
+
+
 def assumptions_of(setup: Setup) -> list[str]:
     scenario = setup.scenario
     published = "mean win rates over draws" if scenario.publish == "expected" else "win rates measured in their games"

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.arrays import Floats
+from deckflux.analysis.intervals import STANDARD_ERRORS
 from deckflux.sim.streams import stream
 from deckflux.studies.arena.drafts import DraftFormat, reweighted
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.pools import Pool, observed_pools
 from deckflux.studies.arena.result import ArenaBalance
-from deckflux.studies.arena.scoring import Z80, CardModel
+from deckflux.studies.arena.scoring import CardModel
 from deckflux.studies.arena.weights import Levers, Plan, check_constraints, field_win_rates, plan_weights
 
 VERIFYING_GAMES = 200_000
@@ -49,7 +50,7 @@ def balance_draft(
     # A mirror match says nothing about a class.
     rivals = logs.own_class != logs.opponent_class
     games = np.bincount(np.concatenate([logs.own_class[rivals], logs.opponent_class[rivals]]), minlength=size)
-    margin = Z80 * (1 - shares) * np.sqrt(win_rates * (1 - win_rates) / np.maximum(games, 1))
+    margin = STANDARD_ERRORS * (1 - shares) * np.sqrt(win_rates * (1 - win_rates) / np.maximum(games, 1))
     classes = pd.DataFrame(
         {
             "class": logs.classes,

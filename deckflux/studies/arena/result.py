@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.csv_text import write_csv
+from deckflux.analysis.intervals import STANDARD_ERRORS
 from deckflux.reports import arena as reports
 from deckflux.reports.page import Page
 from deckflux.sim.decklists.powers import LOGITS_PER_DRAWN_POWER, LOGITS_PER_PLAYED_POWER
 from deckflux.studies.arena.hotfix import write_hotfix
 from deckflux.studies.arena.logs import GameLogs
-from deckflux.studies.arena.scoring import Z80, CardModel
+from deckflux.studies.arena.scoring import CardModel
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class CardStudy(Result):
     @cached_property
     def cards(self) -> pd.DataFrame:
         """Strongest first. `win_rate_effect` is for one copy against an average card; `low` and `high` bound 80%."""
-        effects, margin = self.model.win_rate_effects, Z80 * self.model.win_rate_errors
+        effects, margin = self.model.win_rate_effects, STANDARD_ERRORS * self.model.win_rate_errors
         per_power = LOGITS_PER_DRAWN_POWER if self.logs.evidence == "drawn" else LOGITS_PER_PLAYED_POWER
         columns = {
             "card": self.logs.cards,

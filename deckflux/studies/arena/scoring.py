@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import expit
 
 from deckflux.analysis.arrays import Floats, Ints
+from deckflux.analysis.intervals import STANDARD_ERRORS
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.model import Fit, Terms, WinModel, log_loss
 
 _FOLDS = 4
 _LEAST_COPIES = 30  # of a card in each half, for it to count towards reliability
-Z80 = 1.2816
 _MODELS: dict[Terms, str] = {"classes": "class only", "controls": "class and controls", "cards": "with cards"}
 # Small logs are split in half several times, since one split is itself noisy.
 _GAMES_TO_SPLIT, _MOST_SPLITS = 60_000, 10
@@ -87,7 +87,9 @@ def _score_table(logits: dict[Terms, Floats], logs: GameLogs) -> pd.DataFrame:
         losses = log_loss(logits[terms], logs.won)
         gain, error = (np.nan, np.nan) if previous is None else _mean_by_player(previous - losses, logs.player)
         accuracy = ((logits[terms] > 0) == logs.won).mean()
-        rows.append((label, losses.mean(), accuracy, gain, gain - Z80 * error, gain + Z80 * error))
+        rows.append(
+            (label, losses.mean(), accuracy, gain, gain - STANDARD_ERRORS * error, gain + STANDARD_ERRORS * error)
+        )
         previous = losses
     return pd.DataFrame(rows, columns=["model", "log_loss", "accuracy", "gain", "low", "high"])
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from deckflux.analysis.arrays import Floats
 from deckflux.analysis.comparison import total_variation
+from deckflux.analysis.intervals import HIGH, LOW
 from deckflux.execution import Arrays
 from deckflux.sim.behaviour import Behaviour
 from deckflux.studies.backtest.history import History
@@ -108,7 +109,7 @@ def _interval(past: History, forecasts: Floats, horizon: int) -> tuple[Floats, F
     mass = normalise(_FORGETTING ** (period.max() - period[order]).astype(float))
     # Widen for what the misses cannot show: a horizon longer than theirs, and a history of few separate periods.
     widening = np.sqrt(horizon / lag * (1 + 2 * lag / len(forecasts)))
-    bounds = np.interp([0.1, 0.9], np.cumsum(mass) - mass / 2, misses[order]) * widening
+    bounds = np.interp([LOW, HIGH], np.cumsum(mass) - mass / 2, misses[order]) * widening
     forecast = forecasts[-1]
     low, high = np.clip(np.sqrt(forecast) + bounds[:, None] * _spread(forecast, sizes[-1]), 0, 1) ** 2
     return np.minimum(low, forecast), np.maximum(high, forecast)

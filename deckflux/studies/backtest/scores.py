@@ -8,6 +8,7 @@ from scipy.stats import binom
 
 from deckflux.analysis.arrays import Floats
 from deckflux.analysis.comparison import total_variation
+from deckflux.analysis.intervals import HIGH, LOW
 from deckflux.studies.backtest.forecast import METHODS, NOTABLE_SHARE
 from deckflux.studies.backtest.history import History
 
@@ -81,5 +82,5 @@ def ratio_interval(errors: Floats, unchanged: Floats, block: int) -> tuple[float
         return np.nan, np.nan
     starts = np.random.default_rng(0).integers(count, size=(_RESAMPLES, -(-count // block), 1))
     drawn = (starts + np.arange(block)).reshape(_RESAMPLES, -1)[:, :count] % count
-    low, high = np.quantile(errors[drawn].sum(axis=1) / np.maximum(unchanged[drawn].sum(axis=1), 1e-12), [0.1, 0.9])
+    low, high = np.quantile(errors[drawn].sum(axis=1) / np.maximum(unchanged[drawn].sum(axis=1), 1e-12), [LOW, HIGH])
     return float(low), float(high)

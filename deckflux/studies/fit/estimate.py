@@ -3,11 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
+from deckflux.analysis.intervals import STANDARD_ERRORS
 from deckflux.sim.behaviour import bounds
-
-_Z80 = float(ndtri(0.9))
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Estimate:
     @property
     def interval(self) -> tuple[float, float]:
         """The 80% interval."""
-        steps = _Z80 * min(self.error, 100.0) * np.array([-1.0, 1.0])
+        steps = STANDARD_ERRORS * min(self.error, 100.0) * np.array([-1.0, 1.0])
         low, high = self.value * np.exp(steps) if self.relative else self.value + steps
         return float(low), float(high)
 

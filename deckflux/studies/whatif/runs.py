@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from deckflux.analysis.arrays import Floats
+from deckflux.analysis.intervals import HIGH, LOW
 from deckflux.execution import Arrays, Compute, run_tasks
 from deckflux.sim.assumptions import draw_assumptions
 from deckflux.sim.events import Event
@@ -117,7 +118,7 @@ def _run_draws(setup: Setup, baseline: Arm, arms: Sequence[Arm], compute: Comput
         last = _joined(results, f"last{number}") + offset[-1] if draws else np.tile(change[-1], (200, 1))
         arm.drawn_changes = last + _simulation_noise(setup, baseline, arm, len(last))
         if draws:
-            paths = np.quantile(_joined(results, f"path{number}") + offset[:, banded[number]], [0.1, 0.9], axis=0)
+            paths = np.quantile(_joined(results, f"path{number}") + offset[:, banded[number]], [LOW, HIGH], axis=0)
             arm.bands = {arm.names[deck]: paths[..., column] for column, deck in enumerate(banded[number])}
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.information import entropy
+from deckflux.analysis.intervals import HIGH, LOW
 from deckflux.sim.cards import DeckList
 from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
 from deckflux.sim.setup import Setup
@@ -21,7 +22,7 @@ def effects_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
     unpatched = arm.aligned(baseline.shares[-1], baseline)
     change = arm.shares[-1] - unpatched
     assert arm.drawn_changes is not None
-    low, high = np.clip(np.quantile(arm.drawn_changes, [0.1, 0.9], axis=0), -unpatched, 1 - unpatched)
+    low, high = np.clip(np.quantile(arm.drawn_changes, [LOW, HIGH], axis=0), -unpatched, 1 - unpatched)
     gone = ~arm.expected.world.legal
     table = {
         "archetype": arm.names,
@@ -137,8 +138,7 @@ def lists_table(setup: Setup) -> pd.DataFrame:
     rows = []
     for name, share in zip(setup.start.archetypes, setup.start.shares, strict=True):
         lists = setup.lists_of(name)
-        style = style_of(name, max(lists, key=lambda deck: deck.weight, default=None))
-        rows.append((name, share, len(lists), style))
+        rows.append((name, share, len(lists), style_of(name, lists)))
     return pd.DataFrame(rows, columns=["archetype", "start_share", "lists", "style"])
 
 
