@@ -1,0 +1,40 @@
+"""A program written against a release keeps working. Each release's list is recorded once, and never edited."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+
+from support import interface
+
+RELEASED = [line for file in sorted(Path(__file__).parent.glob("*.txt")) for line in file.read_text().splitlines()]
+
+
+def released(*kinds):
+    lines = {line for line in RELEASED if line.startswith(kinds)}
+    assert lines
+    return lines
+
+
+def test_every_command_takes_its_released_flags_and_arguments():
+    assert released("command ") - set(interface.flags()) == set()
+
+
+def test_every_public_name_takes_its_released_arguments():
+    offered = set(interface.public_names())
+    offered |= {line.removesuffix("=") for line in offered}  # an argument may gain a default
+    assert released("python ") - offered == set()
+
+
+def test_public_names_and_measures_import_from_their_released_modules():
+    wanted = [line.split()[1:] for line in released("import ")]
+    assert [(module, name) for module, name in wanted if not hasattr(importlib.import_module(module), name)] == []
+
+
+def test_a_scenario_takes_every_released_key():
+    assert released("key ") - set(interface.scenario_keys()) == set()
+
+
+@pytest.mark.slow
+def test_commands_give_their_released_json_keys_files_and_columns(tmp_path):
+    assert released("json ", "file ") - set(interface.outputs(tmp_path)) == set()
