@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.information import Measure, Panel, local_storage
-from deckflux.analysis.kernels import RESPONSES
+from deckflux.core.kernels import RESPONSES
 
 KERNELS = ("frequency", "win rate", "combined")
 

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.errors import fold
 from deckflux.analysis.events import event_group
 from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.resampling import affordable_draws, games_counted, thinned
-from deckflux.analysis.series import SIMULATED_FROM, SeriesEvent
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.names import fold
+from deckflux.core.series import SIMULATED_FROM, SeriesEvent
 
 _THINNING_CELLS, _MOST_THINNINGS = 4e6, 20
 _NOISE_DRAWS = 200

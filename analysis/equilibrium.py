@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linprog
 
-from deckflux.analysis.arrays import Floats
+from deckflux.core.arrays import Floats
 
 _COST_OF_A_POINT = 1e5
 

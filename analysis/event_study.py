@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from deckflux.analysis.events import GROUPS, groups_by_position
-from deckflux.analysis.intervals import HIGH
-from deckflux.analysis.series import SeriesEvent
+from deckflux.core.intervals import HIGH
+from deckflux.core.series import SeriesEvent
 
 # Periods followed after an event's first.
 FOLLOWED = 4

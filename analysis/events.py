@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
-from deckflux.analysis.errors import fold
-from deckflux.analysis.series import Period, SeriesEvent
+from deckflux.core.names import fold
+from deckflux.core.series import Period, SeriesEvent
 
 EventGroup = Literal["rotation", "expansion", "patch", "relabel"]
 GROUPS: tuple[EventGroup, ...] = get_args(EventGroup)

@@ -15,10 +15,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError, unknown
-from deckflux.analysis.kernels import RESPONSES, Shape, log_kernel
-from deckflux.analysis.series import MetaSeries, Period, Snapshot
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.core.kernels import RESPONSES, Shape, log_kernel
+from deckflux.core.names import unknown
+from deckflux.core.series import MetaSeries, Period, Snapshot
 
 
 def entropy(shares: Floats) -> Floats:

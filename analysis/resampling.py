@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Floats
 from deckflux.analysis.information import Measure, Panel, deck_storage, entropy, ratio, sum_over_lags
-from deckflux.analysis.intervals import HIGH, LOW, STANDARD_ERRORS
-from deckflux.analysis.matchups import complete_matrix
-from deckflux.analysis.series import Snapshot
+from deckflux.core.arrays import Floats
+from deckflux.core.intervals import HIGH, LOW, STANDARD_ERRORS
+from deckflux.core.matchups import complete_matrix
+from deckflux.core.series import Snapshot
 
 _SHUFFLES = 200
 # A period costs about as much as this many matrix cells, whatever its size.

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Ints
 from deckflux.analysis.information import entropy
-from deckflux.analysis.series import is_unclassified
+from deckflux.core.arrays import Ints
+from deckflux.core.series import is_unclassified
 
 SURROGATES = 99
 # More steps than this add time but little precision, so a random sample of them is measured.

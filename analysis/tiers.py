@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Bools, Floats
 from deckflux.analysis.equilibrium import deck_polarity, exploitability, nash_equilibrium
 from deckflux.analysis.information import Panel
-from deckflux.analysis.intervals import STANDARD_ERRORS, share_interval
-from deckflux.analysis.matchups import DEFAULT_PRIOR_GAMES, fit_strengths
-from deckflux.analysis.series import Snapshot
+from deckflux.core.arrays import Bools, Floats
+from deckflux.core.intervals import STANDARD_ERRORS, share_interval
+from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, fit_strengths
+from deckflux.core.series import Snapshot
 
 # The lowest win rates against the field of tiers 1, 2 and 3.
 TIER_FLOORS = (0.52, 0.50, 0.47)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import chi2
 
-from deckflux.analysis.arrays import Floats, Ints
+from deckflux.core.arrays import Floats, Ints
 
 LEAST_P = 0.001
 

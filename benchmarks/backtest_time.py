@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Row, best_times
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.series import MetaSeries
 from deckflux.studies.backtest import backtest
 
 

@@ -9,8 +9,8 @@ import psutil  # type: ignore[import-untyped]
 from benchmarks.measure import Row, best_times, run_function
 from benchmarks.workloads import demo_nerf, wide_meta
 from deckflux.execution import usable_cores
+from deckflux.sim.match.threads import limit_threads
 from deckflux.sim.model import MetaModel
-from deckflux.sim.threads import limit_threads
 from deckflux.studies.whatif import run
 
 _USUAL = {"players": 5000, "periods": 8, "replicates": 2}

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from deckflux.studies.importing import import_data
+from deckflux.studies.importing.study import import_data
 
 ROWS = 370_000
 ARCHETYPES, DAYS, MATCHES_PER_TOURNAMENT, PLAYERS_PER_TOURNAMENT = 700, 231, 270, 137

@@ -13,7 +13,7 @@ from benchmarks.measure import Row, best_times
 from benchmarks.workloads import demo_nerf
 from deckflux.execution import Arrays, Compute, board, run_tasks, usable_cores
 from deckflux.execution.local import stop_workers
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.sweep import sweep
 
 _TASKS = 1000

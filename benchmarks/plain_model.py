@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.plain_match import PlainGame
 from deckflux.sim.events import Event
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
 
 

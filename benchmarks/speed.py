@@ -11,12 +11,12 @@ from benchmarks.measure import Row, best_times
 from benchmarks.plain_match import PlainGame
 from benchmarks.plain_model import PlainModel, plain_run
 from benchmarks.workloads import demo_nerf
-from deckflux.analysis.arrays import Floats, Ints
-from deckflux.sim.game import Game
-from deckflux.sim.matches import play_matches
+from deckflux.core.arrays import Floats, Ints
+from deckflux.sim.match.game import Game
+from deckflux.sim.match.pairing import play_matches
+from deckflux.sim.match.threads import limit_threads
 from deckflux.sim.model import MetaModel
 from deckflux.sim.population import Population
-from deckflux.sim.threads import limit_threads
 
 _ROUNDS = 10
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from deckflux import scenarios
-from deckflux.analysis.series import MetaSeries
-from deckflux.sim.prepare import prepare
+from deckflux.core.series import MetaSeries
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.setup import Setup
 
 
 def demo_nerf(**settings: Any) -> Setup:

@@ -12,12 +12,12 @@ import pandas as pd
 from scipy.special import expit
 
 from deckflux import scenarios
-from deckflux.analysis.csv_text import write_csv
-from deckflux.analysis.folder import write_series_files
-from deckflux.analysis.series import MetaSeries
-from deckflux.sim.cards import Style
+from deckflux.core.cards import Style
+from deckflux.core.series import MetaSeries
+from deckflux.io.csv_text import write_csv
+from deckflux.io.folder import write_series_files
+from deckflux.sim.match.hearthstone.templates import template_list
 from deckflux.sim.model import MetaModel
-from deckflux.sim.templates import template_list
 
 FOLDER = scenarios.FOLDER / "demo-meta"
 

@@ -15,16 +15,16 @@ from deckflux.analysis.ais_tables import KERNELS
 from deckflux.analysis.event_study import QUIET
 from deckflux.analysis.events import GROUPS
 from deckflux.analysis.information import Measure, information_table
-from deckflux.analysis.load import load
 from deckflux.analysis.plots.measures import RESPONSE_COLOURS
 from deckflux.analysis.plots.style import GAIN, INK, LOSS, new_figure, save_png, styled
 from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.series import MetaSeries
+from deckflux.io.load import load
 from deckflux.reports.numbers import percent, whole_percent
 from deckflux.sim.model import MetaModel
 from deckflux.sim.scenario import Scenario
-from deckflux.studies.analyze import Analysis, analyze
-from deckflux.studies.compare import compare
+from deckflux.studies.analyze.study import Analysis, analyze
+from deckflux.studies.compare.study import compare
 
 DOCS = Path(__file__).parents[1] / "docs"
 SIMULATED = "Simulated"

@@ -13,11 +13,11 @@ from typing import Any
 
 import pandas as pd
 
-from deckflux.analysis.csv_text import write_csv
-from deckflux.analysis.readers.collectobot import iter_games
-from deckflux.analysis.readers.events import split_names
-from deckflux.sim.decklists import read_deck_lists
-from deckflux.sim.decklists.card_file import read_card_file
+from deckflux.io.csv_text import write_csv
+from deckflux.io.decklists.card_file import read_card_file
+from deckflux.io.decklists.read import read_deck_lists
+from deckflux.io.readers.collectobot import iter_games
+from deckflux.io.readers.events import split_names
 from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS
 
 Row = tuple[str, str, float, int, str]  # card, archetype, copies, cost, source

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from deckflux import scenarios
-from deckflux.analysis.load import load
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.series import MetaSeries
+from deckflux.io.load import load
 from deckflux.sim.model import MetaModel
 from deckflux.sim.scenario import Scenario
 from deckflux.studies.fit import Fit, fit

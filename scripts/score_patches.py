@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 import tomli_w
 
-from deckflux.analysis.load import load
 from deckflux.analysis.plots.style import save_png
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.series import MetaSeries
+from deckflux.io.load import load
 from deckflux.reports.numbers import format_table
-from deckflux.reports.patch_backtest import formats_for
 from deckflux.reports.track_record import RECORDS
 from deckflux.studies.patch_backtest import backtest_patches
+from deckflux.studies.patch_backtest.report import formats_for
 
 FIGURE = Path(__file__).parents[1] / "docs" / "figures" / "patches.png"
 

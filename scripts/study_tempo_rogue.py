@@ -11,9 +11,9 @@ import numpy as np
 
 import deckflux
 from deckflux.analysis.plots.style import save_png
-from deckflux.sim.cards import CardChange
+from deckflux.core.cards import CardChange
 from deckflux.sim.expectation import expect
-from deckflux.sim.prepare import prepare
+from deckflux.sim.scenario.prepare import prepare
 from deckflux.sim.world import World
 
 NERFS = {"Bonemare": 8, "Vilespine Slayer": 6, "Prince Keleseth": 3}

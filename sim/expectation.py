@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError
-from deckflux.sim.choice import step_shares
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.sim.choice.rule import step_shares
 from deckflux.sim.events import Event
 from deckflux.sim.world import World
 

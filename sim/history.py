@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckflux.analysis.arrays import Floats, Ints
-from deckflux.analysis.series import SIMULATED_FROM, MetaSeries, Period, SeriesEvent
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.series import SIMULATED_FROM, MetaSeries, Period, SeriesEvent
 from deckflux.sim.events import Event
 from deckflux.sim.events.replay import Observation
 from deckflux.sim.expectation import stacked
-from deckflux.sim.matches import MatchResults
+from deckflux.sim.match.pairing import MatchResults
 from deckflux.sim.population import Population
 from deckflux.sim.world import World
 

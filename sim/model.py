@@ -7,17 +7,18 @@ import mesa
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Floats, Ints
-from deckflux.analysis.errors import InputError, unknown
-from deckflux.analysis.matchups import complete_matrix
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.errors import InputError
+from deckflux.core.matchups import complete_matrix
+from deckflux.core.names import unknown
+from deckflux.core.series import MetaSeries
 from deckflux.sim.agents import Player
 from deckflux.sim.events import Event
 from deckflux.sim.history import History, to_series
-from deckflux.sim.matches import play_matches
+from deckflux.sim.match.pairing import play_matches
 from deckflux.sim.population import Population
-from deckflux.sim.prepare import prepare
-from deckflux.sim.setup import ScenarioLike
+from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.setup import ScenarioLike
 from deckflux.sim.streams import stream, stream_key
 from deckflux.sim.world import World
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats, Ints
-from deckflux.sim import kernel
+from deckflux.core.arrays import Floats, Ints
+from deckflux.sim.match.hearthstone import kernel
 from deckflux.sim.world import World
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from deckflux.analysis.plots.style import GAIN, LOSS, MUTED, new_figure, styled
 from deckflux.analysis.plots.timeline import draw_line, draw_timeline, event_lines, legend_above, percent_axis
-from deckflux.analysis.series import SeriesEvent
+from deckflux.core.series import SeriesEvent
 
 
 @styled

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
-from deckflux.analysis.arrays import Floats, Ints
 from deckflux.analysis.information import Panel
 from deckflux.analysis.plots.style import (
     DIVERGING,
@@ -22,6 +21,7 @@ from deckflux.analysis.plots.style import (
 )
 from deckflux.analysis.plots.timeline import draw_line, draw_timeline, legend_above, percent_axis
 from deckflux.analysis.tiers import TIER_FLOORS
+from deckflux.core.arrays import Floats, Ints
 
 MOST_ROWS = 60
 _ROW_INCHES = 0.17

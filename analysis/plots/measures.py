@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 
 from deckflux.analysis.event_study import QUIET
 from deckflux.analysis.events import GROUPS
-from deckflux.analysis.kernels import RESPONSES, log_frequency_response, log_win_rate_response
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, PALETTE, new_figure, styled
 from deckflux.analysis.plots.timeline import draw_band, draw_line, draw_timeline, legend_above, percent_axis
-from deckflux.analysis.series import Period, SeriesEvent
+from deckflux.core.kernels import RESPONSES, log_frequency_response, log_win_rate_response
+from deckflux.core.series import Period, SeriesEvent
 
 RESPONSE_COLOURS = dict(zip(RESPONSES[::-1], PALETTE, strict=False))
 _KIND_COLOURS = dict(zip((QUIET, *GROUPS), (MUTED, *PALETTE), strict=False))

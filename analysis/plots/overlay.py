@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from deckflux.analysis.plots.measures import finish_panels, stacked_panels
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis
-from deckflux.analysis.series import SeriesEvent
+from deckflux.core.series import SeriesEvent
 
 _DISTANCES = (
     ("distance", GAIN, "between the two", "-"),

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from deckflux.analysis.events import EventGroup, groups_by_position
 from deckflux.analysis.plots.style import MUTED
-from deckflux.analysis.series import Period, SeriesEvent
+from deckflux.core.series import Period, SeriesEvent
 
 _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
     "rotation": "-",

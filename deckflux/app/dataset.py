@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from deckflux import scenarios
-from deckflux.analysis.errors import InputError
-from deckflux.analysis.folder import read_series, write_series_files
-from deckflux.analysis.load import load
-from deckflux.analysis.readers.survey import SETTINGS_FILE
-from deckflux.analysis.series import MetaSeries
 from deckflux.app.uploads import Upload, naming_uploads, safe_name, save, without_folders
-from deckflux.sim.cards import DeckList
-from deckflux.sim.decklists import read_deck_lists
+from deckflux.core.cards import DeckList
+from deckflux.core.errors import InputError
+from deckflux.core.series import MetaSeries
+from deckflux.io.decklists.read import read_deck_lists
+from deckflux.io.folder import read_series, write_series_files
+from deckflux.io.load import load
+from deckflux.io.readers.survey import SETTINGS_FILE
 from deckflux.sim.scenario import Scenario
 
 SCENARIO_FILE, SERIES_FOLDER, _LISTS_FOLDER = "scenario.toml", "series", "decks"

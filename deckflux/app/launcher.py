@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from deckflux import scenarios
-from deckflux.analysis.errors import InputError
-from deckflux.analysis.limits import MAX_FILE_BYTES
+from deckflux.core.errors import InputError
+from deckflux.io.limits import MAX_FILE_BYTES
 
 SCRIPT = Path(__file__).parent / "script" / "deckflux_page.py"
 USUAL_PORT = 8501

@@ -14,8 +14,8 @@ import pandas as pd
 import streamlit as st
 from matplotlib.figure import Figure
 
-from deckflux.analysis.errors import InputError
 from deckflux.analysis.plots.style import to_svg
+from deckflux.core.errors import InputError
 from deckflux.reports.page import table_html
 
 # Matplotlib's settings are global, and the page and its studies draw in different threads.

@@ -8,8 +8,8 @@ import streamlit as st
 from deckflux.app import show
 from deckflux.app.state import Desk, State, bound
 from deckflux.app.work import with_key
+from deckflux.sim.choice.segments import BehaviourFile
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.segments import BehaviourFile
 
 _PRESETS = {
     "default": "Typical players",

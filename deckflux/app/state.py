@@ -10,7 +10,7 @@ from deckflux.app.dataset import demo_dataset
 from deckflux.app.jobs import Finished, Job
 from deckflux.app.work import Work
 from deckflux.studies.balance import Balance
-from deckflux.studies.compare import Comparison
+from deckflux.studies.compare.study import Comparison
 from deckflux.studies.whatif import WhatIf
 
 TABS = DATA, META, PATCH, STUDY, RECOMMEND, REPLAY = (

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from deckflux.analysis.errors import InputError, fold
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
 
 Upload = tuple[str, bytes]  # name, content
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 from typing import Any
 
-from deckflux.analysis.series import Period
 from deckflux.app.dataset import SCENARIO_FILE, SERIES_FOLDER, Dataset
+from deckflux.core.names import Aliases
+from deckflux.core.series import Period
 from deckflux.sim.events import Ban, Buff, Nerf
-from deckflux.sim.names import Aliases
-from deckflux.sim.prepare import prepare
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.whatif import WhatIf, run
 
 Change = Nerf | Buff | Ban

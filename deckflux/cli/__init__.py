@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from deckflux.analysis.errors import InputError
 from deckflux.cli import commands
 from deckflux.cli.terminal import fail
+from deckflux.core.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"

@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from deckflux.analysis.errors import InputError, import_extra
+from deckflux.core.errors import InputError, import_extra
 from deckflux.execution.board import Board
 from deckflux.execution.fingerprint import source_fingerprint, users_modules
 from deckflux.execution.job import Failure, Job, Outcome, pack

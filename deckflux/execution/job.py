@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from deckflux.analysis.errors import InputError
-from deckflux.sim.threads import limit_threads
+from deckflux.core.errors import InputError
+from deckflux.sim.match.threads import limit_threads
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from deckflux.analysis.errors import InputError
-from deckflux.analysis.output import check_output_folder
+from deckflux.core.errors import InputError
 from deckflux.execution.board import Board
 from deckflux.execution.cluster import dask_cluster
 from deckflux.execution.cores import share_cores, usable_cores
 from deckflux.execution.job import Arrays, Failure, Job, Outcome, cores_of_task
 from deckflux.execution.local import local_processes
 from deckflux.execution.store import Store
+from deckflux.io.output import check_output_folder
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")

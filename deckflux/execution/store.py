@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from deckflux.analysis.output import STORE, explain_full_disk, write_atomically
 from deckflux.execution.fingerprint import code_fingerprint, fingerprint
 from deckflux.execution.job import Arrays, Job
+from deckflux.io.output import STORE, explain_full_disk, write_atomically
 
 
 class Store:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.csv_text import write_csv
-from deckflux.analysis.output import output_folder
+from deckflux.io.csv_text import write_csv
+from deckflux.io.output import output_folder
 from deckflux.reports.numbers import format_table, percent
 from deckflux.reports.page import Page, table_html
 

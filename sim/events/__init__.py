@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 
-from deckflux.analysis.errors import unknown
+from deckflux.core.names import unknown
 from deckflux.sim.events.base import Event
 from deckflux.sim.events.expansion import Expansion, NewDeck
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from deckflux.sim.table import Table
+from deckflux.core.table import Table
 
 if TYPE_CHECKING:
     from deckflux.sim.world import World

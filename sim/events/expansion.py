@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import Field, field_validator
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.matchups import safe_logit
-from deckflux.analysis.series import is_unclassified
-from deckflux.sim.cards import Style
-from deckflux.sim.draws import SPEEDS
+from deckflux.core.arrays import Floats
+from deckflux.core.cards import Style
+from deckflux.core.matchups import safe_logit
+from deckflux.core.series import is_unclassified
+from deckflux.core.table import Table
 from deckflux.sim.events.base import Event
-from deckflux.sim.game import Archetype
-from deckflux.sim.table import Table
+from deckflux.sim.match.game import Archetype
+from deckflux.sim.match.hearthstone.draws import SPEEDS
 
 if TYPE_CHECKING:
     from deckflux.sim.world import World

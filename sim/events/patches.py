@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
-from deckflux.analysis.errors import InputError, unknown
-from deckflux.sim.cards import Card, CardChange, DeckList
+from deckflux.core.cards import Card, CardChange, DeckList
+from deckflux.core.errors import InputError
+from deckflux.core.names import unknown
+from deckflux.core.table import Names, validated
 from deckflux.sim.events.base import Event
-from deckflux.sim.game import Direction
-from deckflux.sim.rules import Rules
-from deckflux.sim.table import Names, validated
+from deckflux.sim.match.game import Direction
+from deckflux.sim.match.hearthstone.rules import Rules
 
 if TYPE_CHECKING:
     from deckflux.sim.world import World

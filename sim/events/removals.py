@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
-from deckflux.analysis.errors import InputError, fold, unknown
-from deckflux.sim.cards import CardChange, DeckList
+from deckflux.core.cards import CardChange, DeckList
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
+from deckflux.core.table import Names
 from deckflux.sim.events.base import Event
-from deckflux.sim.table import Names
 
 if TYPE_CHECKING:
     from deckflux.sim.world import World

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import InstanceOf
 
-from deckflux.analysis.series import MetaSeries, Period, SeriesEvent, Snapshot
+from deckflux.core.series import MetaSeries, Period, SeriesEvent, Snapshot
 from deckflux.sim.events.base import Event
-from deckflux.sim.game import Archetype
+from deckflux.sim.match.game import Archetype
 
 if TYPE_CHECKING:
     from deckflux.sim.world import World

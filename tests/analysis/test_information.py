@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deckflux.analysis.errors import InputError
 from deckflux.analysis.information import Measure, Panel, information_table
-from deckflux.analysis.kernels import RESPONSES
+from deckflux.core.errors import InputError
+from deckflux.core.kernels import RESPONSES
 from support.metas import make_series, random_series, reference_series
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from deckflux import scenarios
-from deckflux.analysis.errors import InputError
+from deckflux.core.errors import InputError
 from deckflux.execution import Compute, cluster, run_tasks, try_tasks
 from deckflux.sim.agents import Player
 from deckflux.studies.whatif import run

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deckflux.analysis.errors import InputError
+from deckflux.core.errors import InputError
 from deckflux.execution import Compute, Failure, cores, local, run, run_tasks, try_tasks
-from deckflux.sim.threads import match_threads
+from deckflux.sim.match.threads import match_threads
 from support.tasks import has_ended, noise, same_arrays, start_script, wait_for_company, wait_until
 
 

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deckflux.analysis.errors import InputError
-from deckflux.analysis.output import output_folder
+from deckflux.core.errors import InputError
 from deckflux.execution import Compute, Failure, run_tasks, store, try_tasks
 from deckflux.execution.fingerprint import fingerprint
-from deckflux.sim.behaviour import Behaviour
+from deckflux.io.output import output_folder
+from deckflux.sim.choice.behaviour import Behaviour
 from support.tasks import logged, noise, same_arrays
 
 

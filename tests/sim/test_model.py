@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deckflux.analysis.errors import InputError
+from deckflux.core.errors import InputError
 from deckflux.sim.agents import Player
 from deckflux.sim.events import Event
 from deckflux.sim.model import MetaModel

@@ -17,10 +17,10 @@ from typer.main import get_command
 
 import deckflux
 from deckflux.cli import app
-from deckflux.sim.segments import BehaviourFile
-from deckflux.sim.table import validated
+from deckflux.core.table import validated
+from deckflux.sim.choice.segments import BehaviourFile
+from support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # The reader's own or real data, a download, a cluster, or a server.

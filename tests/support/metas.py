@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.series import MATCHUP_COLUMNS, MetaSeries
+from deckflux.core.series import MATCHUP_COLUMNS, MetaSeries
 
 
 def make_series(shares, win_rates=None, *, sample=np.nan, games=np.nan, **fields):

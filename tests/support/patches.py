@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
-from deckflux.analysis.series import SeriesEvent
+from deckflux.core.series import SeriesEvent
 from deckflux.sim.events import Nerf
 from deckflux.sim.expectation import expect
-from deckflux.sim.prepare import prepare
+from deckflux.sim.scenario.prepare import prepare
 from deckflux.sim.world import World
 from support.metas import make_series
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from deckflux.sim.expectation import expect
-from deckflux.sim.prepare import prepare
+from deckflux.sim.scenario.prepare import prepare
 from deckflux.sim.world import World
 
 SHARES = {

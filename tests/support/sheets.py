@@ -2,7 +2,7 @@
 
 import json
 
-from deckflux.analysis.load import load
+from deckflux.io.load import load
 
 
 def write(folder, name, text, encoding="utf-8"):

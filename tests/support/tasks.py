@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from deckflux.analysis.errors import InputError
-from deckflux.sim.threads import match_threads
+from deckflux.core.errors import InputError
+from deckflux.sim.match.threads import match_threads
 
 
 def noise(seed, item):

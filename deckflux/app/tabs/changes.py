@@ -6,10 +6,10 @@ import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.work import Change
+from deckflux.core.cards import MANA_PRICE, Card
 from deckflux.reports.numbers import percent
-from deckflux.sim.cards import MANA_PRICE, Card
 from deckflux.sim.events import Ban, Buff, Nerf
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 
 _STAT_POINT = MANA_PRICE
 _HOLDERS_NAMED = 6

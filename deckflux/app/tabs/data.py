@@ -7,15 +7,16 @@ from typing import Any
 
 import streamlit as st
 
-from deckflux.analysis.errors import InputError, nearest
 from deckflux.app import show
 from deckflux.app.dataset import Dataset
 from deckflux.app.state import META, Desk, State, bound, go_to
 from deckflux.app.uploads import Upload
 from deckflux.app.work import Work, with_key
+from deckflux.core.errors import InputError
+from deckflux.core.names import nearest
 from deckflux.reports.numbers import percent
-from deckflux.sim.rules import Rules
-from deckflux.studies.importing import Imported
+from deckflux.sim.match.hearthstone.rules import Rules
+from deckflux.studies.importing.study import Imported
 from deckflux.studies.whatif.tables import lists_table
 
 # Options of `import`, each labelled with its flag because messages name that. Key: label, example.

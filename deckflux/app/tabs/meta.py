@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from deckflux.analysis.plots import measures
 from deckflux.app import show
 from deckflux.app.state import PATCH, Desk, State, go_to
-from deckflux.reports.analysis import matchup_figure, shares_figure, tier_figure
-from deckflux.reports.analysis_text import FORMATS, main_tiers
 from deckflux.reports.numbers import percent
-from deckflux.studies.analyze import Analysis, analyze
+from deckflux.studies.analyze.report import matchup_figure, shares_figure, tier_figure
+from deckflux.studies.analyze.study import Analysis, analyze
+from deckflux.studies.analyze.wording import FORMATS, main_tiers
 
 _TIER_HEADERS = {"tier": "Tier", "archetype": "Deck", "share": "Share", "win_rate": "Win rate"}
 

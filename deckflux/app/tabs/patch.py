@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import streamlit as st
 
-from deckflux.analysis.errors import InputError
 from deckflux.app import show
 from deckflux.app.figures import changes_figure
 from deckflux.app.state import Desk, State
 from deckflux.app.tabs import study
 from deckflux.app.tabs.changes import ask_for_change
 from deckflux.app.work import MOST_CANDIDATES, Change, Work, letter
+from deckflux.core.errors import InputError
 from deckflux.reports.numbers import percent, points
-from deckflux.reports.whatif.wording import FORMATS
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.whatif import WhatIf
+from deckflux.studies.whatif.wording import FORMATS
 
 _CANDIDATE_HEADERS = {
     "candidate": "Patch",

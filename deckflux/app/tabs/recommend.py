@@ -15,7 +15,7 @@ from deckflux.app.tabs.patch import unpatched_setup
 from deckflux.app.work import MOST_CANDIDATES
 from deckflux.reports.numbers import percent
 from deckflux.sim.events import Buff, Nerf
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.balance import Balance, balance
 
 _LEVERS = {"cost": "Card costs", "power": "Card stats", "strength": "Whole decks' win rates"}

@@ -11,7 +11,7 @@ from deckflux.app.jobs import Finished, Job
 from deckflux.app.state import Desk, State
 from deckflux.app.work import Work
 from deckflux.execution import Progress
-from deckflux.studies.compare import Comparison, compare
+from deckflux.studies.compare.study import Comparison, compare
 from deckflux.studies.whatif import run
 
 _USUAL_DECKS, _MOST_DECKS = 6, 12

@@ -9,7 +9,7 @@ from deckflux.cli.options import MEASURE, AsJson, Data, Out, PriorGames, Seed
 from deckflux.cli.terminal import present, print_table, say
 
 if TYPE_CHECKING:
-    from deckflux.studies.analyze import Analysis
+    from deckflux.studies.analyze.study import Analysis
 
 _MOST_DECKS, _MOST_PERIODS = 15, 12
 
@@ -34,7 +34,7 @@ def analyze(
 ) -> None:
     """Measure a meta: tier list, entropy, AIS and what events did to them."""
     from deckflux.analysis.information import response_named
-    from deckflux.studies.analyze import analyze as study
+    from deckflux.studies.analyze.study import analyze as study
 
     analysis = study(
         data,
@@ -53,7 +53,7 @@ def analyze(
 
 
 def _print(analysis: "Analysis") -> None:
-    from deckflux.reports.analysis_text import FORMATS, PERIOD_COLUMNS, main_tiers
+    from deckflux.studies.analyze.wording import FORMATS, PERIOD_COLUMNS, main_tiers
 
     tiers = main_tiers(analysis).drop(columns=["games", "polarity"], errors="ignore")
     print_table(tiers.head(_MOST_DECKS), FORMATS)

@@ -17,8 +17,8 @@ def app_command(
     """Open a page on which to load data, build a patch and see its effect, with no files to write."""
     import webbrowser
 
-    from deckflux.analysis.errors import import_extra
     from deckflux.app.launcher import LOOPBACK, serve
+    from deckflux.core.errors import import_extra
 
     def when_ready(address: str) -> None:
         if host not in LOOPBACK:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deckflux.analysis.errors import InputError
 from deckflux.cli.options import DESIGN, AsJson, Out, Seed
 from deckflux.cli.terminal import present, print_table, progress_bars, say, tell
+from deckflux.core.errors import InputError
 
 if TYPE_CHECKING:
     from deckflux.studies.arena.result import CardStudy
@@ -62,7 +62,7 @@ def arena_command(
 
 
 def _show(study: "CardStudy", powers: bool) -> None:
-    from deckflux.reports.arena import CARD_FORMATS, CLASS_FORMATS, SCORE_FORMATS, reliability_line
+    from deckflux.studies.arena.report import CARD_FORMATS, CLASS_FORMATS, SCORE_FORMATS, reliability_line
 
     if powers:
         print_table(study.table.head(_CARDS_SHOWN), CARD_FORMATS)

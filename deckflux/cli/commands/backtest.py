@@ -42,7 +42,7 @@ def backtest(
 
 
 def _print(result: "Backtest") -> None:
-    from deckflux.reports.backtest import formats_for
+    from deckflux.studies.backtest.report import formats_for
 
     print_table(result.table, formats_for(result.table))
     say('Error as a multiple of that of "nothing changes":')

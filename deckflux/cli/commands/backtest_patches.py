@@ -55,7 +55,7 @@ def backtest_patches(
 
 
 def _print(result: "PatchBacktest") -> None:
-    from deckflux.reports.patch_backtest import formats_for
+    from deckflux.studies.patch_backtest.report import formats_for
 
     print_table(result.patches[_PATCH_COLUMNS], formats_for(result.patches))
     say("Each way to predict them, with what it learns taken from the other patches; the ratio is to pro rata:")

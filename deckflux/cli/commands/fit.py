@@ -25,7 +25,7 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Estimate how players behave, with intervals, for a what-if to use."""
-    from deckflux.analysis.output import check_output_folder
+    from deckflux.io.output import check_output_folder
     from deckflux.studies.fit import fit as study
 
     if report:
@@ -39,7 +39,7 @@ def fit(
 
 
 def _print(result: "Fit") -> None:
-    from deckflux.reports.fit import RESPONSE_FORMATS, RESPONSE_NOTE
+    from deckflux.studies.fit.report import RESPONSE_FORMATS, RESPONSE_NOTE
 
     print_table(result.table)
     if len(result.responses):

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deckflux.analysis.errors import InputError
 from deckflux.cli.options import START, AsJson
 from deckflux.cli.terminal import print_json, print_table, say, warn
+from deckflux.core.errors import InputError
 from deckflux.reports.numbers import percent
 
 if TYPE_CHECKING:
-    from deckflux.studies.importing import Imported
+    from deckflux.studies.importing.study import Imported
 
 _PERIODS, _ROWS, _MATCHUPS, _DECKS, _FILES = "Periods", "Rows", "Shares and matchups", "Decks", "Reading the files"
 _DECKS_SHOWN = 8
@@ -72,7 +72,7 @@ def import_command(
 
     Formats are told apart by content. Without --out nothing is written.
     """
-    from deckflux.studies.importing import import_data
+    from deckflux.studies.importing.study import import_data
 
     options = {key: value for key, value in context.params.items() if key not in ("paths", "out", "as_json")}
     options["columns"] = _pairs(columns or [], "--columns", "ROLE=HEADER")

@@ -14,7 +14,7 @@ def init(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a commented scenario and sample tables to edit."""
-    from deckflux.studies import starter
+    from deckflux.studies.starter import study as starter
 
     files = starter.init(folder)
     if as_json:

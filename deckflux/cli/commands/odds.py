@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deckflux.analysis.errors import InputError
 from deckflux.cli.options import DESIGN, AsJson, Out, Seed
 from deckflux.cli.terminal import present, print_table, say
+from deckflux.core.errors import InputError
 
 if TYPE_CHECKING:
     from deckflux.studies.odds import Odds

@@ -58,7 +58,7 @@ def demo(out: options.Out = Path("deckflux-demo"), jobs: options.Jobs = None, as
 
 
 def _print(result: "WhatIf") -> None:
-    from deckflux.reports.whatif.wording import FORMATS
+    from deckflux.studies.whatif.wording import FORMATS
 
     if len(result.arms) > 1:
         columns = ["candidate", "share", "share_low", "share_high", "win_rate", "other_decks_hit", "effective_decks"]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.intervals import STANDARD_ERRORS
+from deckflux.core.arrays import Floats
+from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.sim.streams import stream
 from deckflux.studies.arena.drafts import DraftFormat, reweighted
 from deckflux.studies.arena.logs import GameLogs

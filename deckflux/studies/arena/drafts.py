@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Floats, Ints
+from deckflux.core.arrays import Floats, Ints
 from deckflux.studies.arena.pools import OFFER, Pool
 
 _DECK_SIZE = 30

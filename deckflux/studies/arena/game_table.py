@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from deckflux.analysis.errors import fold
-from deckflux.analysis.readers.tables import Table
-from deckflux.sim.decklists.table import read_flags
+from deckflux.core.names import fold
+from deckflux.io.decklists.table import read_flags
+from deckflux.io.tables import Table
 from deckflux.studies.arena.logs import Game, Side
 
 COLUMNS = {

@@ -6,9 +6,9 @@ import pandas as pd
 import tomli_w
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.folder import write_series_files
-from deckflux.analysis.series import MATCHUP_COLUMNS, MetaSeries
+from deckflux.core.arrays import Floats
+from deckflux.core.series import MATCHUP_COLUMNS, MetaSeries
+from deckflux.io.folder import write_series_files
 from deckflux.studies.arena.logs import GameLogs
 
 SCENARIO_FILE, _SERIES_FOLDER = "hotfix.toml", "classes"

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.errors import fold
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.names import fold
 
 Evidence = Literal["drawn", "played"]
 

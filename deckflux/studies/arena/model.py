@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
+from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.studies.arena.logs import GameLogs
 
 Terms = Literal["classes", "controls", "cards"]  # each includes those before it

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Floats, Ints
-from deckflux.analysis.errors import fold, unknown
-from deckflux.analysis.readers.tables import Table, listed, read_table
-from deckflux.sim.decklists.table import CARD_HEADERS, read_flags
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.names import fold, unknown
+from deckflux.io.decklists.table import CARD_HEADERS, read_flags
+from deckflux.io.tables import Table, listed, read_table
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.pools import OFFER
 

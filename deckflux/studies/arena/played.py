@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from deckflux.sim.decklists.card_file import CardFile
+from deckflux.io.decklists.card_file import CardFile
 from deckflux.studies.arena.logs import Game, Side
 
 # Without a card file: the id of a token or of a second hero's power ends in a letter, and these are the rest.

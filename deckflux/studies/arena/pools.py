@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.errors import InputError
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.errors import InputError
 from deckflux.studies.arena.logs import GameLogs
 
 OFFER = 3  # cards to pick from

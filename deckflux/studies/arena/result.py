@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.csv_text import write_csv
-from deckflux.analysis.intervals import STANDARD_ERRORS
-from deckflux.reports import arena as reports
+from deckflux.core.intervals import STANDARD_ERRORS
+from deckflux.io.csv_text import write_csv
+from deckflux.io.decklists.powers import LOGITS_PER_DRAWN_POWER, LOGITS_PER_PLAYED_POWER
 from deckflux.reports.page import Page
-from deckflux.sim.decklists.powers import LOGITS_PER_DRAWN_POWER, LOGITS_PER_PLAYED_POWER
+from deckflux.studies.arena import report as reports
 from deckflux.studies.arena.hotfix import write_hotfix
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.scoring import CardModel
@@ -88,7 +88,7 @@ class CardPowers(CardStudy):
         return self.cards
 
     def plot(self) -> "Figure":
-        from deckflux.analysis.plots.arena import card_effects
+        from deckflux.studies.arena.figures import card_effects
 
         return card_effects(self.cards, self.logs.evidence)
 
@@ -128,7 +128,7 @@ class ArenaBalance(CardStudy):
         return reports.draft_warnings(self) + super().warnings
 
     def plot(self) -> "Figure":
-        from deckflux.analysis.plots.arena import class_moves
+        from deckflux.studies.arena.figures import class_moves
 
         return class_moves(self.classes)
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Floats, Ints
-from deckflux.analysis.intervals import STANDARD_ERRORS
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.model import Fit, Terms, WinModel, log_loss
 

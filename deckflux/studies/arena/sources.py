@@ -11,15 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from deckflux.analysis.errors import InputError, fold, unknown
-from deckflux.analysis.readers.collectobot import ORIGIN, is_collectobot, iter_games
-from deckflux.analysis.readers.files import Content, StrPath, unpack
-from deckflux.analysis.readers.grids import grids_in
-from deckflux.analysis.readers.tables import find_table, likeliest_header, listed, match_roles, missing_columns
-from deckflux.analysis.readers.text import NotTextError
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
 from deckflux.execution import Progress
-from deckflux.sim.decklists.card_file import CardFile, read_card_file
-from deckflux.sim.decklists.folders import files_under
+from deckflux.io.decklists.card_file import CardFile, read_card_file
+from deckflux.io.decklists.folders import files_under
+from deckflux.io.files import Content, StrPath, unpack
+from deckflux.io.grids import grids_in
+from deckflux.io.readers.collectobot import ORIGIN, is_collectobot, iter_games
+from deckflux.io.tables import find_table, likeliest_header, listed, match_roles, missing_columns
+from deckflux.io.text import NotTextError
 from deckflux.studies.arena.game_table import COLUMNS, SHAPES, table_games
 from deckflux.studies.arena.logs import Evidence, Game, GameLogs, collect
 from deckflux.studies.arena.played import PlayedGames

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from deckflux.analysis.arrays import Floats
+from deckflux.core.arrays import Floats
 from deckflux.sim.streams import stream
 from deckflux.studies.arena.drafts import DraftFormat, choose, offers
 from deckflux.studies.arena.logs import GameLogs, count_cards

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import brentq, isotonic_regression, least_squares
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Bools, Floats
+from deckflux.core.arrays import Bools, Floats
 
 _TOLERANCE = 1e-7
 # A tilt this steep puts every card at one of its limits.

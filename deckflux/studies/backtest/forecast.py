@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
 from deckflux.analysis.comparison import total_variation
-from deckflux.analysis.intervals import HIGH, LOW
+from deckflux.core.arrays import Floats
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.execution import Arrays
-from deckflux.sim.behaviour import Behaviour
+from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.studies.backtest.history import History
 from deckflux.studies.backtest.rules import kernel_shares, replicator_shares
 from deckflux.studies.backtest.signals import CHOICE_SIGNALS, PRIOR_WEIGHTS, read_signals

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.series import MetaSeries, Period, is_unclassified
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.series import MetaSeries, Period, is_unclassified
 from deckflux.studies.backtest.rules import Report, choice_drift, read_report
 
 # Each period's entries are cut into this many runs, so that its last days can count for more than its first.

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from deckflux.analysis.load import warnings_of
-from deckflux.analysis.series import MetaSeries
-from deckflux.reports.backtest import backtest_report, formats_for
+from deckflux.core.series import MetaSeries
+from deckflux.io.load import warnings_of
 from deckflux.reports.page import Page
 from deckflux.studies.backtest.forecast import METHODS
+from deckflux.studies.backtest.report import backtest_report, formats_for
 from deckflux.studies.backtest.scores import error_column, summarise_by
 from deckflux.studies.result import Formats, Result, jsonable
 
@@ -99,13 +99,13 @@ class Backtest(Result):
 
     def plot(self) -> "Figure":
         """The error of each forecast at the shortest horizon, beside that of "nothing changes"."""
-        from deckflux.analysis.plots.backtest import plot_errors
+        from deckflux.studies.backtest.figures import plot_errors
 
         return plot_errors(self.scores[self.scores["horizon"] == self.scores["horizon"].min()], self.series)
 
     def plot_decks(self) -> "Figure":
         """The leading decks' shares, with the forecasts of them at the shortest horizon."""
-        from deckflux.analysis.plots.backtest import plot_forecasts
+        from deckflux.studies.backtest.figures import plot_forecasts
 
         targets = self.scores.loc[
             self.scores["horizon"] == self.scores["horizon"].min(), ["origin", "horizon", "period"]

@@ -6,12 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.kernels import same_class
-from deckflux.analysis.matchups import fit_strengths
-from deckflux.analysis.series import MetaSeries, Period
-from deckflux.sim.behaviour import Behaviour
-from deckflux.sim.choice import log_pull, losing_chances, pick_chances, reconsider_chances, solve_appeal, step_shares
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.kernels import same_class
+from deckflux.core.matchups import fit_strengths
+from deckflux.core.series import MetaSeries, Period
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.rule import (
+    log_pull,
+    losing_chances,
+    pick_chances,
+    reconsider_chances,
+    solve_appeal,
+    step_shares,
+)
 
 # The rules move this many decks. The long tail has too few games to say where it is going, and stays as it is.
 _LEADING_DECKS = 60

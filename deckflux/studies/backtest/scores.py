@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from deckflux.analysis.arrays import Floats
 from deckflux.analysis.comparison import total_variation
-from deckflux.analysis.intervals import HIGH, LOW
+from deckflux.core.arrays import Floats
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.studies.backtest.forecast import METHODS, NOTABLE_SHARE
 from deckflux.studies.backtest.history import History
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from deckflux.analysis.arrays import Floats
+from deckflux.core.arrays import Floats
 from deckflux.studies.backtest.history import SLICES, History
 from deckflux.studies.backtest.smoothing import filter_shares, normalise
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from deckflux.analysis.arrays import Bools, Floats
 from deckflux.analysis.comparison import total_variation
+from deckflux.core.arrays import Bools, Floats
 
 # Assumed where shares come without counts. Only its product with the volatility matters, and that is learned.
 NOMINAL_SAMPLE = 2000.0

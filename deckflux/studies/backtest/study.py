@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from deckflux import scenarios
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError
-from deckflux.analysis.load import Data, load
-from deckflux.analysis.output import check_output_folder
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
 from deckflux.execution import Compute, Progress, run_tasks
-from deckflux.sim.behaviour import Behaviour
+from deckflux.io.load import Data, load
+from deckflux.io.output import check_output_folder
+from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.studies.backtest.forecast import Setting, forecast_origin
 from deckflux.studies.backtest.history import MEMORY, History, read_history
 from deckflux.studies.backtest.result import Backtest

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
+from deckflux.core.arrays import Floats
 from deckflux.execution import Arrays, Compute, run_tasks
-from deckflux.sim.assumptions import central_assumptions, draw_assumptions
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import expect
 from deckflux.sim.model import MetaModel
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.assumptions import central_assumptions, draw_assumptions
+from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
 from deckflux.studies.balance.goals import Judge
 

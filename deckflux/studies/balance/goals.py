@@ -10,11 +10,11 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 from scipy.special import entr, softmax
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.errors import InputError
-from deckflux.analysis.load import load
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.errors import InputError
+from deckflux.core.table import Table
+from deckflux.io.load import load
 from deckflux.sim.expectation import Expectation
-from deckflux.sim.table import Table
 
 # Win-rate goals leave out smaller decks: a fringe deck's win rate is not what a patch is for.
 JUDGED_SHARE = 0.01

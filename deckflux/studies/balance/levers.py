@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.core.table import Names, Table
 from deckflux.sim.events import Buff, Nerf
-from deckflux.sim.table import Names, Table
 from deckflux.sim.world import World
 
 Lever = Literal["cost", "power", "strength"]

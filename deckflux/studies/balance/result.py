@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from deckflux.analysis.folder import write_series_files
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.series import MetaSeries
+from deckflux.io.folder import write_series_files
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.reports.page import Page
-from deckflux.reports.whatif.wording import FORMATS
 from deckflux.sim.events import Event
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.balance.goals import Goal
 from deckflux.studies.balance.levers import Budget
 from deckflux.studies.result import Formats, Result, jsonable
+from deckflux.studies.whatif.wording import FORMATS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -105,12 +105,12 @@ class Balance(Result):
 
     def plot(self) -> "Figure":
         """Patch size against distance from the goal."""
-        from deckflux.reports.balance import trade_off_figure
+        from deckflux.studies.balance.report import trade_off_figure
 
         return trade_off_figure(self)
 
     def report(self) -> Page:
-        from deckflux.reports.balance import build_report
+        from deckflux.studies.balance.report import build_report
 
         return build_report(self)
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
 from deckflux.execution import Arrays, Compute, run_tasks
 from deckflux.sim.events import Buff, Event, Nerf
 from deckflux.sim.expectation import expect
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
 from deckflux.studies.balance.goals import Judge
 from deckflux.studies.balance.levers import Move

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.matchups import fit_strengths
+from deckflux.core.arrays import Floats
+from deckflux.core.matchups import fit_strengths
 
 # A win rate stated without a count is taken as given.
 _STATED_GAMES = 1e6

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deckflux.analysis.intervals import STANDARD_ERRORS
-from deckflux.sim.behaviour import bounds
+from deckflux.core.intervals import STANDARD_ERRORS
+from deckflux.sim.choice.behaviour import bounds
 
 
 @dataclass(frozen=True)

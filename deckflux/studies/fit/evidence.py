@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.errors import InputError, fold
 from deckflux.analysis.events import event_group
-from deckflux.analysis.kernels import Shape, log_win_rate_response, same_class, win_rate_gaps
-from deckflux.analysis.series import MetaSeries, SeriesEvent
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.errors import InputError
+from deckflux.core.kernels import Shape, log_win_rate_response, same_class, win_rate_gaps
+from deckflux.core.names import fold
+from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.studies.fit.denoise import denoise_matchups
 
 # A fit reads the latest periods and the decks with the highest peaks; the rest add time and little else.

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.kernels import RESPONSES, Shape
+from deckflux.core.arrays import Floats
+from deckflux.core.kernels import RESPONSES, Shape
 from deckflux.studies.fit.switch_model import Point, choice_chances, log_posterior, maximise
 
 Terms = Callable[[Shape], Floats]

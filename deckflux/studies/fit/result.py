@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import tomli_w
 
-from deckflux.analysis.load import warnings_of
-from deckflux.analysis.output import write_file
-from deckflux.analysis.series import MetaSeries
-from deckflux.reports.fit import RESPONSE_FORMATS, fit_report
+from deckflux.core.series import MetaSeries
+from deckflux.io.load import warnings_of
+from deckflux.io.output import write_file
 from deckflux.reports.page import Page
-from deckflux.sim.behaviour import Behaviour
+from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import MOST_PERIODS
+from deckflux.studies.fit.report import RESPONSE_FORMATS, fit_report
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Fit(Result):
 
     def plot(self) -> "Figure":
         """Each estimator's intervals, beside the defaults."""
-        from deckflux.analysis.plots.fit import plot_estimates
+        from deckflux.studies.fit.figures import plot_estimates
 
         return plot_estimates(self.estimates, Behaviour().model_dump())
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.kernels import Shape
-from deckflux.sim.behaviour import Behaviour
-from deckflux.sim.choice import losing_chances
+from deckflux.core.arrays import Floats
+from deckflux.core.kernels import Shape
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.rule import losing_chances
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import Evidence
 from deckflux.studies.fit.responses import compare_shapes

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import Bounds, minimize
 
-from deckflux.analysis.arrays import Bools, Floats
-from deckflux.sim.behaviour import Behaviour
-from deckflux.sim.choice import log_pull, losing_chances, pick_chances, reconsider_chances, step_shares
+from deckflux.core.arrays import Bools, Floats
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.rule import log_pull, losing_chances, pick_chances, reconsider_chances, step_shares
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import Evidence
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.load import Data, load
-from deckflux.analysis.output import check_output_file
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.series import MetaSeries
 from deckflux.execution import Progress
-from deckflux.sim.behaviour import Behaviour
-from deckflux.sim.choice import steadied
+from deckflux.io.load import Data, load
+from deckflux.io.output import check_output_file
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.rule import steadied
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import gather_evidence
 from deckflux.studies.fit.reasons import why_unidentified

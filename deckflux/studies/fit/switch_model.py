@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, softmax
 
-from deckflux.analysis.arrays import Bools, Floats
-from deckflux.analysis.kernels import frequency_gaps, log_frequency_response
-from deckflux.sim.behaviour import Behaviour
-from deckflux.sim.choice import SHARE_FLOOR
+from deckflux.core.arrays import Bools, Floats
+from deckflux.core.kernels import frequency_gaps, log_frequency_response
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.rule import SHARE_FLOOR
 from deckflux.studies.fit.evidence import Evidence
 from deckflux.studies.fit.switches import Switches
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Bools, Floats, Ints
-from deckflux.analysis.series import is_unclassified
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.series import is_unclassified
 from deckflux.studies.fit.evidence import Evidence
 
 # Players are dealt into groups, which serve for holding players out and for errors that allow for their habits.

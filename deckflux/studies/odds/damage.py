@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
 
 _MOST_STATES = 200_000
 

@@ -62,7 +62,7 @@ class Odds(Result):
         return wide.rename(columns=str).rename_axis(columns=None).reset_index()
 
     def plot(self) -> "Figure":
-        from deckflux.analysis.plots.odds import odds_figure
+        from deckflux.studies.odds.figures import odds_figure
 
         return odds_figure(self.rows)
 

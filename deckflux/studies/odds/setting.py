@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deckflux.analysis.errors import InputError
-from deckflux.sim.draws import cards_seen
-from deckflux.sim.rules import MAX_DECK_SIZE, Rules
+from deckflux.core.errors import InputError
+from deckflux.sim.match.hearthstone.draws import cards_seen
+from deckflux.sim.match.hearthstone.rules import MAX_DECK_SIZE, Rules
 from deckflux.studies.odds.exact import Draw, binomial, holding_chance
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from deckflux.analysis.errors import InputError, fold, unknown
-from deckflux.sim.cards import DeckList
-from deckflux.sim.decklists import read_deck_lists
+from deckflux.core.cards import DeckList
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
+from deckflux.io.decklists.read import read_deck_lists
 from deckflux.studies.odds.exact import Draw
 from deckflux.studies.odds.setting import Setting
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import fold, unknown
-from deckflux.analysis.series import MetaSeries, SeriesEvent
+from deckflux.core.arrays import Floats
+from deckflux.core.names import fold, unknown
+from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.studies.patch_backtest.drift import HORIZONS, Drift, measure_drift
 from deckflux.studies.patch_backtest.holders import Holding
 from deckflux.studies.patch_backtest.question import Question, decks_named, pose

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from deckflux.analysis.arrays import Floats
 from deckflux.analysis.events import event_group
-from deckflux.analysis.intervals import HIGH, LOW, STANDARD_ERRORS
-from deckflux.analysis.series import MetaSeries, is_unclassified
+from deckflux.core.arrays import Floats
+from deckflux.core.intervals import HIGH, LOW, STANDARD_ERRORS
+from deckflux.core.series import MetaSeries, is_unclassified
 
 # Periods after a patch's origin that are scored. The first holds the patch itself, with days from before it.
 HORIZONS = (2, 3, 4)

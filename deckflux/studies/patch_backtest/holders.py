@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from deckflux import scenarios
-from deckflux.analysis.errors import InputError, fold
-from deckflux.analysis.readers.files import StrPath
-from deckflux.analysis.readers.tables import read_table
-from deckflux.sim.cards import Card, DeckList
-from deckflux.sim.decklists.table import read_flags
-from deckflux.sim.templates import style_of, template_list
+from deckflux.core.cards import Card, DeckList
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.io.decklists.table import read_flags
+from deckflux.io.files import StrPath
+from deckflux.io.tables import read_table
+from deckflux.sim.match.hearthstone.templates import style_of, template_list
 
 BUNDLED_HOLDERS = scenarios.FOLDER / "records" / "card-holders.csv"
 DECK_SIZE = 30

@@ -1,6 +1,6 @@
 """What may be learned from patches. Each idea lists its candidates; with no patch to learn from, the first stands."""
 
-from deckflux.sim.assumptions import PatchEffects
+from deckflux.sim.scenario.assumptions import PatchEffects
 from deckflux.studies.patch_backtest.predict import Keys, Setting
 
 DEFAULT, OBSERVED = "default", "observed"

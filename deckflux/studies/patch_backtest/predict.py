@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.sim.assumptions import central_assumptions, draw_assumptions
+from deckflux.core.arrays import Floats
 from deckflux.sim.events import Ban, Event
 from deckflux.sim.expectation import expect
+from deckflux.sim.scenario.assumptions import central_assumptions, draw_assumptions
 from deckflux.sim.world import World
 from deckflux.studies.patch_backtest.question import Question
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deckflux.analysis.arrays import Bools, Floats
-from deckflux.analysis.errors import fold
-from deckflux.analysis.series import MetaSeries, SeriesEvent
+from deckflux.core.arrays import Bools, Floats
+from deckflux.core.names import fold, matches
+from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.sim.events import Ban, Buff, Event, Nerf
-from deckflux.sim.names import matches
-from deckflux.sim.prepare import prepare
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.patch_backtest.holders import Holding, playable_cost, stand_in_lists
 
 Change = tuple[str, Holding]  # nerf, buff or ban, and a deck that holds the card

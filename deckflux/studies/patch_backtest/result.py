@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from deckflux.reports.page import Page
-from deckflux.reports.patch_backtest import formats_for, patch_backtest_report
 from deckflux.studies.patch_backtest.ideas import DEFAULT, OBSERVED
+from deckflux.studies.patch_backtest.report import formats_for, patch_backtest_report
 from deckflux.studies.patch_backtest.tables import NO_CHANGE, PRO_RATA
 from deckflux.studies.result import Formats, Result, jsonable
 
@@ -65,7 +65,7 @@ class PatchBacktest(Result):
 
     def plot(self) -> "Figure":
         """For each patch, the decks that mattered most: where they began, the prediction, and where they went."""
-        from deckflux.analysis.plots.patches import plot_patches
+        from deckflux.studies.patch_backtest.figures import plot_patches
 
         return plot_patches(self.decks)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Bools, Floats
 from deckflux.analysis.comparison import total_variation
-from deckflux.analysis.intervals import HIGH, LOW
+from deckflux.core.arrays import Bools, Floats
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.studies.patch_backtest.cases import Case
 from deckflux.studies.patch_backtest.drift import SMALLEST_SCORED
 from deckflux.studies.patch_backtest.ideas import ENOUGH_COVERAGE, LADDER

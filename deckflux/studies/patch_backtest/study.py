@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError, fold
-from deckflux.analysis.load import load, warnings_of
-from deckflux.analysis.output import check_output_folder
-from deckflux.analysis.readers.files import StrPath
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.core.series import MetaSeries
 from deckflux.execution import Arrays, Compute, Progress, run_tasks
+from deckflux.io.files import StrPath
+from deckflux.io.load import load, warnings_of
+from deckflux.io.output import check_output_folder
 from deckflux.studies.patch_backtest import tables
 from deckflux.studies.patch_backtest.cases import Case, find_cases
 from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, Holding, read_holders

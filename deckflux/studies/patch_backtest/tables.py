@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Floats
-from deckflux.sim.assumptions import Uncertainty
+from deckflux.core.arrays import Floats
+from deckflux.sim.scenario.assumptions import Uncertainty
 from deckflux.studies.patch_backtest.cases import Case
 from deckflux.studies.patch_backtest.ideas import DEFAULT, IDEAS, LADDER, LOSSES, OBSERVED, WIDTHS
 from deckflux.studies.patch_backtest.predict import pro_rata

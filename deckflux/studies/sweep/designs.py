@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError, unknown
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.core.names import unknown
 from deckflux.studies.sweep.factors import MAX_POINTS, Factor
 
 DESIGNS = ("grid", "lhs", "sobol")

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError
-from deckflux.sim.assumptions import behaviour_ranges
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
 from deckflux.sim.scenario import Scenario, parse_settings
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.assumptions import behaviour_ranges
+from deckflux.sim.scenario.setup import Setup
 
 MAX_FACTORS = 30
 MAX_POINTS = 100_000

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.errors import InputError
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.core.series import MetaSeries
 from deckflux.execution import Arrays
-from deckflux.sim.behaviour import Behaviour
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.segments import stated_keys
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import expect
-from deckflux.sim.prepare import prepare, segments_of
-from deckflux.sim.segments import stated_keys
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.prepare import prepare, segments_of
+from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
 
 MAX_SETUPS = 2_000

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.csv_text import write_csv
+from deckflux.io.csv_text import write_csv
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.reports.page import Page
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.result import Formats, Result, jsonable
 from deckflux.studies.sweep.designs import Design
 from deckflux.studies.sweep.sensitivity import NO_SPREAD, sensitivity
@@ -129,12 +129,12 @@ class Sweep(Result):
         return " ".join(filter(None, [self._spread_sentence(), self._ranking_sentence(), self._order_sentence()]))
 
     def plot(self) -> "Figure":
-        from deckflux.analysis.plots.sweep import response_panels
+        from deckflux.studies.sweep.figures import response_panels
 
         return response_panels(self.points, list(self.ranking["key"]), self.outcome, self.subject)
 
     def report(self) -> Page:
-        from deckflux.reports.sweep import sweep_report
+        from deckflux.studies.sweep.report import sweep_report
 
         return sweep_report(self)
 
@@ -147,7 +147,7 @@ class Sweep(Result):
         return dict(jsonable(about | tables | {"warnings": self.warnings}))
 
     def _formats(self, table: pd.DataFrame) -> Formats:
-        from deckflux.reports.sweep import formats
+        from deckflux.studies.sweep.report import formats
 
         return formats(self)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.arrays import Floats
+from deckflux.core.arrays import Floats
 from deckflux.studies.sweep.designs import FEWEST_BLOCKS, Design, unit_problem
 
 NO_SPREAD = 1e-7  # solvers' rounding moves an outcome by less

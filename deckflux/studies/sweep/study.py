@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.errors import InputError, unknown
-from deckflux.analysis.output import check_output_folder
+from deckflux.core.errors import InputError
+from deckflux.core.names import unknown
 from deckflux.execution import Arrays, Compute, Failure, Progress, try_tasks
-from deckflux.sim.prepare import load_series, prepare
-from deckflux.sim.setup import ScenarioLike, Setup, as_scenario
+from deckflux.io.output import check_output_folder
+from deckflux.sim.scenario.prepare import load_series, prepare
+from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
 from deckflux.sim.world import World
 from deckflux.studies.sweep.designs import make_design
 from deckflux.studies.sweep.factors import Factor, assumed_ranges, read_factors

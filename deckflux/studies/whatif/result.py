@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.errors import InputError, unknown
-from deckflux.analysis.folder import write_series_files
-from deckflux.analysis.series import MetaSeries
+from deckflux.core.errors import InputError
+from deckflux.core.names import unknown
+from deckflux.core.series import MetaSeries
+from deckflux.io.folder import write_series_files
 from deckflux.reports.page import Page
-from deckflux.reports.whatif.wording import FORMATS, answer_of, restless_baseline
 from deckflux.sim.history import to_series
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.result import Formats, Result, jsonable
 from deckflux.studies.whatif import tables
 from deckflux.studies.whatif.runs import Arm
+from deckflux.studies.whatif.wording import FORMATS, answer_of, restless_baseline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -122,18 +123,18 @@ class WhatIf(Result):
 
     def plot(self, decks: int = 12) -> "Figure":
         """The winners and losers that move most, with their intervals."""
-        from deckflux.reports.whatif.figures import effects_figure
+        from deckflux.studies.whatif.figures import effects_figure
 
         return effects_figure(self.effects, decks)
 
     def plot_shares(self, candidate: str | None = None) -> "Figure":
         """Shares over time: of the first candidate, or of the one named."""
-        from deckflux.reports.whatif.figures import shares_figure
+        from deckflux.studies.whatif.figures import shares_figure
 
         return shares_figure(self, next((arm for arm in self.arms if arm.name == candidate), self.arms[0]))
 
     def report(self) -> Page:
-        from deckflux.reports.whatif.report import build_report
+        from deckflux.studies.whatif.report import build_report
 
         return build_report(self)
 

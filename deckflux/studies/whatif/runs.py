@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from deckflux.analysis.arrays import Floats
-from deckflux.analysis.intervals import HIGH, LOW
+from deckflux.core.arrays import Floats
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.execution import Arrays, Compute, run_tasks
-from deckflux.sim.assumptions import draw_assumptions
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import Expectation, expect, padded
 from deckflux.sim.model import MetaModel, PlayerTypes
-from deckflux.sim.setup import Setup
+from deckflux.sim.scenario.assumptions import draw_assumptions
+from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.streams import stream
 from deckflux.sim.world import World
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.information import entropy
-from deckflux.analysis.intervals import HIGH, LOW
-from deckflux.sim.cards import DeckList
+from deckflux.core.cards import DeckList
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
-from deckflux.sim.setup import Setup
-from deckflux.sim.templates import style_of
+from deckflux.sim.match.hearthstone.templates import style_of
+from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
 from deckflux.studies.whatif.runs import Arm
 

@@ -1,0 +1,1 @@
+"""The values and formulas that every layer shares."""

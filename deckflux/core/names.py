@@ -1,0 +1,65 @@
+"""Comparing names, and telling which archetype or card a name stands for."""
+
+import difflib
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared: letter case, spacing and curly apostrophes do not count."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("’", "'").casefold().split())
+
+
+def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:
+    """The known names most like `name`, best first."""
+    by_fold = {fold(candidate): candidate for candidate in known}
+    close = difflib.get_close_matches(fold(name), by_fold, n=most, cutoff=0.5)
+    containing = [candidate for candidate in by_fold if fold(name) in candidate and candidate not in close]
+    return [by_fold[candidate] for candidate in (close + containing)[:most]]
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Word the cause "unknown card 'x'; did you mean ...?"."""
+    names = list(known)
+    if close := nearest(name, names):
+        return f"unknown {kind} {name!r}; did you mean {' or '.join(map(repr, close))}?"
+    listed = ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
+    return f"unknown {kind} {name!r}" + (f"; known are {listed}" if names else "")
+
+
+_folded = functools.lru_cache(maxsize=8192)(fold)
+
+
+@dataclass(frozen=True)
+class Aliases:
+    """The scenario's aliases, which work in either direction, and the other names that the series knows."""
+
+    stated: Mapping[str, str] = field(default_factory=dict)
+    recorded: Mapping[str, str] = field(default_factory=dict)
+
+    def resolve(self, name: str, known: Iterable[str]) -> str | None:
+        """
+        >>> Aliases({"Razakus": "Highlander Priest"}).resolve(" razakus", ["Zoo", "Highlander Priest"])
+        'Highlander Priest'
+        """
+        by_fold = {_folded(candidate): candidate for candidate in known}
+        reversed_pairs = ((target, alias) for alias, target in self.stated.items())
+        spellings = [*_follow(name, self.stated.items()), name, *_follow(name, reversed_pairs)]
+        spellings += [target for spelling in spellings for target in _follow(spelling, self.recorded.items())]
+        return next((by_fold[_folded(spelling)] for spelling in spellings if _folded(spelling) in by_fold), None)
+
+
+def _follow(name: str, pairs: Iterable[tuple[str, str]]) -> list[str]:
+    return [target for alias, target in pairs if _folded(alias) == _folded(name)]
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a name fits a pattern in which only `*` is special.
+
+    >>> matches("* rogue", "Tempo Rogue"), matches("[UB] *", "U Faeries")
+    (True, False)
+    """
+    return re.fullmatch(".*".join(map(re.escape, re.split(r"\*+", fold(pattern)))), fold(name)) is not None

@@ -1,0 +1,176 @@
+"""The meta series: the one type that holds observed and simulated data alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.arrays import Bools, Floats
+from deckflux.core.errors import InputError
+from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, complete_matrix
+from deckflux.core.names import fold, unknown
+
+# A number, or the period's start as an ISO date or date and time.
+Period = int | float | str
+
+UNCLASSIFIED = frozenset({"unknown", "other"})
+SIMULATED_FROM = "simulated_from"  # the key of `preparation` under which a run records its observed start
+MATCHUP_COLUMNS = ("period", "archetype", "opponent", "win_rate", "games")
+PLAYER_COLUMNS = ("player", "period", "archetype", "wins", "losses")
+
+
+def is_unclassified(archetype: str) -> bool:
+    """Whether this label pools unlike decks. Players never choose such a label."""
+    return fold(archetype) in UNCLASSIFIED
+
+
+@dataclass(frozen=True)
+class SeriesEvent:
+    """A change to the game. `period` is the period that it falls in, or None when it lies outside the series."""
+
+    period: Period | None
+    kind: str
+    label: str = ""
+    date: str | None = None
+    cards: tuple[str, ...] = ()
+    archetypes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """One period as arrays. `win_rates[i, j]` is the chance that i beats j: complete, and antisymmetric about 0.5."""
+
+    period: Period
+    archetypes: tuple[str, ...]
+    classes: tuple[str, ...]  # "" for a deck without a class
+    shares: Floats  # sums to 1
+    win_rates: Floats
+    games: Floats  # behind each win rate: 0 if filled in, NaN if stated without a count
+    filled: Bools
+    sample_size: float  # decks counted for the shares; NaN if only shares were given
+
+    @property
+    def field_win_rates(self) -> Floats:
+        """Each deck's win rate against the field, mirror included."""
+        return self.win_rates @ self.shares
+
+
+@dataclass(frozen=True, eq=False)
+class MetaSeries:
+    """Shares and matchups of deck archetypes, period by period.
+
+    `shares` has the columns period, archetype, share (sums to 1 in a period) and count (NaN if not known).
+    `matchups` has period, archetype, opponent, win_rate (raw; a draw is half a win) and games (NaN if not known),
+    with each pair once a period, in either direction, and no mirrors.
+    `players`, if known, has a row for each player's spell on a deck (a tournament, or a period), in time order:
+    player, period, archetype, wins, losses.
+    """
+
+    shares: pd.DataFrame
+    matchups: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=list(MATCHUP_COLUMNS)))
+    classes: Mapping[str, str] = field(default_factory=dict)
+    events: tuple[SeriesEvent, ...] = ()
+    players: pd.DataFrame | None = None
+    name: str = "series"
+    origin: str = ""
+    synthetic: bool = False
+    period_days: float | None = None  # None for irregular or undated periods
+    prior_games: float = DEFAULT_PRIOR_GAMES
+    aliases: Mapping[str, str] = field(default_factory=dict)  # other names of archetypes -> the name used here
+    preparation: Mapping[str, Any] = field(default_factory=dict)  # the options that made it
+    notes: tuple[str, ...] = ()  # what was kept, dropped, filled in and assumed
+
+    @cached_property
+    def periods(self) -> tuple[Period, ...]:
+        """In time order."""
+        return tuple(sorted(self.shares["period"].drop_duplicates().tolist()))
+
+    @cached_property
+    def archetypes(self) -> tuple[str, ...]:
+        """Most played first."""
+        totals = self.shares.groupby("archetype", observed=True)["share"].sum()
+        return tuple(map(str, totals.sort_values(ascending=False, kind="stable").index))
+
+    def share_table(self, unclassified: bool = False) -> pd.DataFrame:
+        """Periods by archetypes. "Unknown" and "Other" are left out, and the rest rescaled, unless asked for."""
+        names = [name for name in self.archetypes if unclassified or not is_unclassified(name)]
+        table = self.shares.pivot_table("share", "period", "archetype", aggfunc="sum", observed=True)
+        table = table.reindex(index=list(self.periods), columns=names).fillna(0.0)
+        return table.div(table.sum(axis=1), axis=0).fillna(0.0)
+
+    def find_period(self, wanted: object) -> Period:
+        """The period with this label or, for a date, the last one that starts by that day."""
+        text = str(wanted).strip().replace(" ", "T")
+        for period in self.periods:
+            if period == wanted or str(period) == text:
+                return period
+        if isinstance(self.periods[0], str) and _is_iso_date(text):
+            day, last = pd.Timestamp(text[:10]), pd.Timestamp(str(self.periods[-1])[:10])
+            begun = [period for period in self.periods if str(period)[: len(text)] <= text]
+            if begun and (day - last).days < (self.period_days or 1):
+                return begun[-1]
+        cause = unknown("period", text, map(str, self.periods))
+        raise InputError(f"{cause} (the series runs from {self.periods[0]} to {self.periods[-1]})", self.name)
+
+    def snapshot(
+        self,
+        period: Period | None = None,
+        *,
+        archetypes: Sequence[str] | None = None,
+        prior_games: float | None = None,
+    ) -> Snapshot:
+        """One period (by default the last) over `archetypes` (by default the classified decks played in it)."""
+        period = self.periods[-1] if period is None else period
+        rows = self._share_rows[period]
+        if archetypes is None:
+            played = rows[rows["share"] > 0].sort_values("share", ascending=False, kind="stable")
+            archetypes = [name for name in played["archetype"] if not is_unclassified(name)]
+        rows = rows.set_index("archetype").reindex(list(archetypes))
+        shares = rows["share"].fillna(0.0).to_numpy(float)
+        if not shares.sum() > 0:
+            raise InputError("no classified deck was played", self.name, f"period {period}")
+        raw, games = self.raw_matchups(period, archetypes)
+        win_rates, filled = complete_matrix(raw, games, self.prior_games if prior_games is None else prior_games)
+        return Snapshot(
+            period=period,
+            archetypes=tuple(archetypes),
+            classes=tuple(self.classes.get(name, "") for name in archetypes),
+            shares=shares / shares.sum(),
+            win_rates=win_rates,
+            games=games,
+            filled=filled,
+            sample_size=float(rows["count"].sum(min_count=1)),
+        )
+
+    def raw_matchups(self, period: Period, archetypes: Sequence[str]) -> tuple[Floats, Floats]:
+        """Win rates (NaN where unseen) and games (0 where unseen) as square arrays, neither shrunk nor filled."""
+        size = len(archetypes)
+        win_rates, games = np.full((size, size), np.nan), np.zeros((size, size))
+        if (rows := self._matchup_rows.get(period)) is not None:
+            names = pd.Index(list(archetypes))
+            i, j = (names.get_indexer(pd.Index(rows[side])) for side in ("archetype", "opponent"))
+            rate, count = rows["win_rate"].to_numpy(float), rows["games"].to_numpy(float)
+            known = (i >= 0) & (j >= 0) & (count != 0) & ~np.isnan(rate)
+            i, j = i[known], j[known]
+            win_rates[i, j], win_rates[j, i] = rate[known], 1 - rate[known]
+            games[i, j] = games[j, i] = count[known]
+        return win_rates, games
+
+    @cached_property
+    def _share_rows(self) -> dict[Any, pd.DataFrame]:
+        return dict(iter(self.shares.groupby("period", observed=True)))
+
+    @cached_property
+    def _matchup_rows(self) -> dict[Any, pd.DataFrame]:
+        return dict(iter(self.matchups.groupby("period", observed=True)))
+
+    def __repr__(self) -> str:
+        span = f"{self.periods[0]} to {self.periods[-1]}"
+        return f"<MetaSeries {self.name!r}: {len(self.archetypes)} archetypes, {len(self.periods)} periods, {span}>"
+
+
+def _is_iso_date(text: str) -> bool:
+    return not pd.isna(pd.to_datetime(text[:10], format="%Y-%m-%d", errors="coerce"))

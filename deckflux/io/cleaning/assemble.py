@@ -1,0 +1,258 @@
+"""The steps of preparation, in order. Until the last step a period is its position in the calendar."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.matchups import DEFAULT_PRIOR_GAMES
+from deckflux.core.names import fold, nearest
+from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
+from deckflux.io.cleaning import names, pairs, tail
+from deckflux.io.cleaning.periods import Calendar, make_calendar, place_events
+from deckflux.io.cleaning.summary import coverage_notes
+from deckflux.io.limits import check_archetypes
+from deckflux.io.observations import WARNING, Observations, counted
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.columns import time_kind
+from deckflux.io.tables import listed
+
+_SIDES = ("archetype", "opponent")
+
+
+@dataclass
+class _Tables:
+    shares: pd.DataFrame
+    matchups: pd.DataFrame
+    spells: pd.DataFrame | None
+
+    def decks(self) -> list[str]:
+        columns = [self.shares["archetype"], *(self.matchups[side] for side in _SIDES)]
+        columns += [] if self.spells is None else [self.spells["archetype"]]
+        return list(dict.fromkeys(name for column in columns for name in column.unique()))
+
+    def rename(self, new: Mapping[str, str]) -> None:
+        self.shares = _renamed(self.shares, new)
+        self.matchups = _renamed(self.matchups, new)
+        self.spells = None if self.spells is None else _renamed(self.spells, new)
+
+
+def assemble(
+    seen: Observations, events: Sequence[SeriesEvent], options: Preparation, name: str, guess_families: bool = True
+) -> MetaSeries:
+    notes = list(seen.notes)
+    matchups = _no_matchups() if seen.matchups is None else pairs.without_filler(seen.matchups, options.filler, notes)
+    shares = _shares(seen, matchups, options, notes)
+    calendar = make_calendar(shares, seen.is_log, options, seen.source, notes)
+    tables = _in_periods(_Tables(shares, matchups, seen.spells), calendar, seen.source, notes)
+    classes, aliases = _settle_names(tables, seen, options, guess_families, notes)
+    _check_names_meet(tables, seen, notes)
+    _pool_rare_decks(tables, seen.is_log, options, notes)
+    tables.matchups = pairs.combine_sides(
+        tables.matchups, options.perspectives or seen.perspectives, seen.source, notes
+    )
+    _pool_thin_decks(tables, options.min_games, seen.source, notes)
+    if not any(
+        not is_unclassified(deck) for deck in tables.shares.loc[tables.shares["share"] > 0, "archetype"].unique()
+    ):
+        raise InputError("no classified deck is left; see --mode, --unclassified and --min-share", seen.source)
+    decks = set(tables.decks())
+    series = MetaSeries(
+        shares=_labelled(_ranked(tables.shares) if seen.is_log else tables.shares, calendar),
+        matchups=_labelled(tables.matchups, calendar)[list(MATCHUP_COLUMNS)],
+        players=_players(tables.spells, calendar, seen.spells_are_games),
+        classes={deck: family for deck, family in classes.items() if deck in decks},
+        events=_events(events, calendar, aliases, seen.source, notes),
+        name=options.name or name,
+        origin=options.origin or seen.origin,
+        period_days=calendar.days,
+        prior_games=DEFAULT_PRIOR_GAMES if options.prior_games is None else options.prior_games,
+        aliases=aliases,
+        preparation=options.given(),
+    )
+    return replace(series, notes=(*notes, *coverage_notes(series)))
+
+
+def _no_matchups() -> pd.DataFrame:
+    kinds = {"when": float, "archetype": object, "opponent": object, "win_rate": float, "games": float}
+    return pd.DataFrame({column: pd.Series(dtype=kind) for column, kind in kinds.items()})
+
+
+def _shares(seen: Observations, matchups: pd.DataFrame, options: Preparation, notes: list[str]) -> pd.DataFrame:
+    if seen.shares is not None and options.shares_from != "matchups":
+        shares = seen.shares
+    else:
+        sides = [matchups[["when", side, "games"]].set_axis(["when", "archetype", "games"], axis=1) for side in _SIDES]
+        rows = pd.concat(sides, ignore_index=True).astype({"archetype": object})
+        if options.shares_from != "matchups":
+            notes.append(f"{WARNING}no shares were given, so every deck is assumed to have the same share.")
+            rows = rows[~rows.assign(archetype=rows["archetype"].map(fold)).duplicated(["when", "archetype"])]
+            shares = rows.assign(count=np.nan, weight=1.0)
+        elif rows["games"].isna().any():
+            raise InputError("shares cannot come from matchups that have no counts of games", seen.source)
+        else:
+            notes.append("Shares are each deck's part of the games in the matchups.")
+            shares = rows.assign(count=np.nan, weight=rows["games"])
+    if not shares["weight"].sum() > 0:
+        raise InputError("no deck was played: there are no rows, or the filters leave none", seen.source)
+    return shares
+
+
+def _in_periods(tables: _Tables, calendar: Calendar, source: str, notes: list[str]) -> _Tables:
+    matchups, kind = tables.matchups, time_kind(tables.matchups["when"])
+    if len(matchups) and kind == "no dates" and calendar.kind != kind:
+        notes += ["The undated matchups hold in every period."] * (len(calendar.starts) > 1)
+        matchups = pd.concat([matchups.assign(period=at) for at in range(len(calendar.starts))], ignore_index=True)
+    elif len(matchups) and calendar.kind not in (kind, "no dates"):
+        raise InputError(f"the shares have {calendar.kind} but the matchups have {kind}; date them alike", source)
+    else:
+        if calendar.kind == "no dates" and matchups["when"].nunique() > 1:
+            notes.append("The shares are undated, so the matchups of all dates make one period.")
+        matchups = _placed(matchups, calendar)
+        if len(matchups) < len(tables.matchups):
+            lost = tables.matchups["games"].sum() - matchups["games"].sum()
+            what = counted(lost, "game") if lost else counted(len(tables.matchups) - len(matchups), "matchup")
+            notes.append(f"{WARNING * matchups.empty}Left out {what} from outside the periods that have shares.")
+    shares = _placed(tables.shares, calendar)
+    totals = shares.groupby("period")["weight"].sum()
+    if not (totals > 0).all():
+        raise InputError("no deck was played", source, f"period {calendar.labels[totals.index[int(totals.argmin())]]}")
+    spells = tables.spells
+    in_step = spells is not None and calendar.kind in (time_kind(spells["when"]), "no dates")
+    return _Tables(shares, matchups, _placed(spells, calendar) if spells is not None and in_step else None)
+
+
+def _placed(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    at = calendar.place(rows["when"])
+    return rows.assign(period=at)[at >= 0].drop(columns="when").reset_index(drop=True)
+
+
+def _renamed(rows: pd.DataFrame, new: Mapping[str, str]) -> pd.DataFrame:
+    return rows.assign(**{side: _mapped(rows[side], new) for side in _SIDES if side in rows})
+
+
+def _mapped(column: pd.Series, new: Mapping[str, str]) -> pd.Series:
+    codes, old = pd.factorize(column)
+    return pd.Series(np.array([new.get(name, name) for name in old], object)[codes], column.index, object)
+
+
+def _settle_names(
+    tables: _Tables, seen: Observations, options: Preparation, guess: bool, notes: list[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Rename, merge and sum the decks, and return their classes and their other names."""
+    check_archetypes(len(tables.decks()), seen.source)
+    given = names.read_aliases(options)
+    new = names.rename(tables.decks(), given, seen.aliases, options, notes)
+    by_fold = {fold(old): name for old, name in new.items()}
+    stated = {by_fold[fold(deck)]: family for deck, family in seen.classes.items() if fold(deck) in by_fold}
+    stated |= {deck: family for deck, family in seen.classes.items() if new.get(deck) == deck}
+    stated |= {name: family for old, name in new.items() if (family := names.class_of_unknown(old)) and name != old}
+    tables.rename(new)
+    classes = names.find_families(tables.decks(), stated, options, guess, notes)
+    tables.shares = tail.settle_unclassified(tables.shares, classes, options.unclassified, notes)
+    tables.rename({deck: names.without_class(deck) for deck in tables.decks()})
+    tables.shares = _summed(tables.shares)
+    aliases = {old: by_fold.get(fold(name), name) for old, name in {**seen.aliases, **given}.items()}
+    listed_already = set(map(fold, aliases))
+    aliases |= {
+        old: name for old, name in new.items() if fold(old) not in listed_already and old in seen.aliases.values()
+    }
+    return classes, {old: name for old, name in aliases.items() if fold(old) != fold(name)}
+
+
+def _summed(shares: pd.DataFrame) -> pd.DataFrame:
+    """A row for each deck and period, with its share."""
+    rows = shares.groupby(["period", "archetype"], sort=False)[["weight", "count"]].sum(min_count=1).reset_index()
+    return rows.assign(share=rows["weight"] / rows.groupby("period")["weight"].transform("sum"))
+
+
+def _ranked(shares: pd.DataFrame) -> pd.DataFrame:
+    return shares.sort_values(["share", "archetype"], ascending=[False, True])
+
+
+def _check_names_meet(tables: _Tables, seen: Observations, notes: list[str]) -> None:
+    """Shares and matchups from different sheets often spell their decks differently."""
+    played = [deck for deck in tables.shares["archetype"].unique() if not is_unclassified(deck)]
+    met = [deck for deck in pd.concat([tables.matchups[side] for side in _SIDES]).unique() if not is_unclassified(deck)]
+    strangers, unmet = sorted(set(met) - set(played)), set(played) - set(met)
+    if not strangers or not played or (seen.is_log and len(strangers) < len(met)):
+        return
+    close = [(deck, found[0]) for deck in strangers[:20] if (found := nearest(deck, sorted(unmet), most=1))]
+    hint = f"; if {close[0][0]!r} is {close[0][1]!r}, say so with `import --aliases`" if close else ""
+    if len(strangers) == len(met):
+        raise InputError(f"no deck of the matchups ({listed(met, 3)}) is among the shares{hint}", seen.source)
+    notes.append(f"{WARNING * bool(close)}No share is given for {listed(strangers, 4)}, found in the matchups{hint}.")
+
+
+def _pool_rare_decks(tables: _Tables, is_log: bool, options: Preparation, notes: list[str]) -> None:
+    named_from = tail.rare_decks(tables.shares, is_log, options, notes)
+    if named_from is None:
+        return
+
+    def pooled(rows: pd.DataFrame) -> pd.DataFrame:
+        sides = [side for side in _SIDES if side in rows]
+        return rows.assign(
+            **{side: rows[side].mask(tail.is_rare(rows, side, named_from), tail.OTHER) for side in sides}
+        )
+
+    tables.shares, tables.matchups = _summed(pooled(tables.shares)), pooled(tables.matchups)
+    tables.spells = None if tables.spells is None else pooled(tables.spells)
+
+
+def _pool_thin_decks(tables: _Tables, least: int, source: str, notes: list[str]) -> None:
+    if not least:
+        return
+    if not tables.matchups["games"].notna().any():
+        raise InputError("--min-games needs matchups with counts of games", source)
+    thin = tail.thinly_played(tables.shares, tables.matchups, least)
+    part = tables.shares.loc[thin, "share"].sum() / tables.shares["share"].sum()
+    notes.append(
+        f'Only decks that met each other {least} times in a period are kept; {part:.1%} of play became "Other".'
+    )
+    tables.shares = _summed(tables.shares.assign(archetype=tables.shares["archetype"].mask(thin, tail.OTHER)))
+
+
+def _labelled(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """In time order, with the periods' labels and pandas' own type for text."""
+    rows = rows.sort_values("period", kind="stable").reset_index(drop=True)
+    rows = rows.assign(period=pd.Series(calendar.labels).take(rows["period"].to_numpy(int)).reset_index(drop=True))
+    rows = rows.infer_objects()
+    return rows[["period", "archetype", "share", "count"]] if "share" in rows else rows
+
+
+def _players(spells: pd.DataFrame | None, calendar: Calendar, are_games: bool) -> pd.DataFrame | None:
+    if spells is None or spells.empty:
+        return None
+    if are_games:
+        before = spells.groupby("player", observed=True)[["period", "archetype"]].shift()
+        begins = (before["period"] != spells["period"]) | (before["archetype"] != spells["archetype"])
+        run = begins.groupby(spells["player"], observed=True).cumsum().rename("run")
+        totals = {"period": "first", "archetype": "first", "wins": "sum", "losses": "sum"}
+        spells = spells.groupby(["player", run], observed=True, sort=False).agg(totals).reset_index()
+    codes, players = pd.factorize(spells["player"])
+    spelling: dict[str, str] = {}
+    ids = [spelling.setdefault(fold(str(player)), str(player)) for player in players]
+    numbered = all(text.isdecimal() and len(text) < 18 and text == str(int(text)) for text in ids)
+    spells = spells.assign(player=np.array([*map(int, ids)] if numbered else ids, int if numbered else object)[codes])
+    whole = {column: int for column in ("wins", "losses") if (spells[column] % 1 == 0).all()}
+    return _labelled(spells.astype(whole), calendar)[list(PLAYER_COLUMNS)]
+
+
+def _events(
+    events: Sequence[SeriesEvent], calendar: Calendar, aliases: Mapping[str, str], source: str, notes: list[str]
+) -> tuple[SeriesEvent, ...]:
+    new = {fold(old): name for old, name in aliases.items()}
+    events = [
+        replace(event, archetypes=tuple(new.get(fold(deck), deck) for deck in event.archetypes)) for event in events
+    ]
+    placed = place_events(events, calendar, source)
+    if placed:
+        outside = sum(event.period is None for event in placed)
+        notes.append(
+            f"The calendar has {counted(len(placed), 'event')}"
+            + f", {outside} outside the series" * (outside > 0)
+            + "."
+        )
+    return placed

@@ -1,0 +1,128 @@
+"""One name for each deck, and its family."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
+from deckflux.core.series import is_unclassified
+from deckflux.io.observations import counted, unknown_of
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers import roles
+from deckflux.io.tables import listed, read_table
+from deckflux.io.values import clean
+
+_POOLS = dict.fromkeys(("unknown", "unclassified", "unidentified", "?"), "Unknown")
+_POOLS |= dict.fromkeys(("other", "others", "other decks", "all other decks"), "Other")
+_HEARTHSTONE_CLASS = re.compile(
+    r"\b(death knight|demon hunter|druid|hunter|mage|paladin|priest|rogue|shaman|warlock|warrior)$"
+)
+_RULES: dict[str, Callable[[str], str]] = {
+    "first-word": lambda name: name.split()[0],
+    "last-word": lambda name: name.split()[-1],
+    "first-part": lambda name: name.split("/")[0].strip(),
+    "none": lambda name: "",
+}
+
+
+def class_of_unknown(name: str) -> str | None:
+    """The class in a label that `unknown_of` made; "" for plain "Unknown", and None for any other name."""
+    found = re.fullmatch(r"Unknown(?: \((.+)\))?", name)
+    return (found[1] or "") if found else None
+
+
+def read_aliases(options: Preparation) -> dict[str, str]:
+    """Each other name with the name that it comes to in the end."""
+    given = options.aliases or {}
+    if isinstance(given, str):
+        table = read_table(given, roles.ALIASES, ["alias", "archetype"])
+        given = dict(zip(table.names("alias"), table.names("archetype"), strict=True))
+    if empty := [old or new for old, new in given.items() if not clean(old) or not clean(new)]:
+        raise InputError(f"the alias of {empty[0]!r} is empty")
+    steps = {fold(old): clean(new) for old, new in given.items()}
+    aliases = {}
+    for old in given:
+        chain = [clean(old)]
+        while (new := steps.get(fold(chain[-1]))) is not None and new != chain[-1]:
+            if new in chain:
+                raise InputError(f"the aliases run in a circle: {' -> '.join([*chain, new])}")
+            chain.append(new)
+        aliases[chain[0]] = chain[-1]
+    return aliases
+
+
+def rename(
+    names: Iterable[str],
+    aliases: Mapping[str, str],
+    known_as: Mapping[str, str],
+    options: Preparation,
+    notes: list[str],
+) -> dict[str, str]:
+    """The name to use for each name in the data. Spellings that differ in letter case take the first.
+
+    `known_as` holds the other names that the source itself knows, which the user's `aliases` may use on either side.
+    """
+    spelling: dict[str, str] = {}
+    names = list(names)
+    for name in names:
+        spelling.setdefault(fold(name), _POOLS.get(fold(name), name))
+    source = {fold(other): name for other, name in known_as.items() if fold(other) not in spelling}
+    wanted = {}
+    for old, new in aliases.items():
+        old, known = source.get(fold(old), old), source.get(fold(new), new)
+        wanted[fold(old)] = new if fold(known) == fold(old) else spelling.get(fold(known), _POOLS.get(fold(new), new))
+    renamed = {name: wanted.get(fold(name), spelling[fold(name)]) for name in names}
+    if changed := [name for name in spelling.values() if wanted.get(fold(name), name) != name]:
+        notes.append(f"Renamed or merged {counted(len(changed), 'deck')}: {listed(changed, 4)}.")
+    if respelt := [name for name in names if spelling[fold(name)] != name]:
+        notes.append(f"Read {listed(respelt, 3)} as {listed([spelling[fold(name)] for name in respelt], 3)}.")
+    if options.unclassified == "class":
+        renamed |= {name: f"Other {family}" for name in names if (family := class_of_unknown(renamed[name]))}
+    return renamed
+
+
+def without_class(name: str) -> str:
+    return unknown_of("") if class_of_unknown(name) is not None else name
+
+
+def find_families(
+    decks: Iterable[str], stated: Mapping[str, str], options: Preparation, guess: bool, notes: list[str]
+) -> dict[str, str]:
+    """The class of each deck that has one. `stated` is what the data says; `guess` allows a rule on the names."""
+    decks = [deck for deck in decks if not is_unclassified(deck) and class_of_unknown(deck) is None]
+    given, how = options.families, "the data"
+    families = dict(stated)
+    if isinstance(given, str) and given in _RULES:
+        families, how = {deck: _RULES[given](deck) for deck in decks}, f"the rule {given}"
+    elif isinstance(given, str) and not stated and not Path(given).is_file():
+        raise InputError(f"families: no column or file is called {given!r}; {unknown('rule', given, _RULES)}")
+    elif isinstance(given, dict) or (given is not None and not stated):
+        by_fold = {fold(deck): family for deck, family in _listed_families(given).items()}
+        families, how = {deck: by_fold.get(fold(deck), stated.get(deck, "")) for deck in decks}, "the list given"
+    elif not stated and guess:
+        families, how = _guess_families(decks)
+    spelling: dict[str, str] = {}
+    families = {deck: spelling.setdefault(fold(families[deck]), families[deck]) for deck in decks if families.get(deck)}
+    if families:
+        some = "" if len(families) == len(decks) else f"; {len(decks) - len(families)} of {len(decks)} decks have none"
+        notes.append(f"Families for Char: {len(spelling)}, from {how}{some} (--families).")
+    else:
+        notes.append("Decks have no families, so each is its own class for Char (--families).")
+    return families
+
+
+def _listed_families(given: Mapping[str, str] | str) -> Mapping[str, str]:
+    if not isinstance(given, str):
+        return given
+    table = read_table(given, roles.FAMILIES, ["archetype", "class"])
+    return dict(zip(table.names("archetype"), table.text("class"), strict=True))
+
+
+def _guess_families(decks: list[str]) -> tuple[dict[str, str], str]:
+    classes = {deck: found[1].title() for deck in decks if (found := _HEARTHSTONE_CLASS.search(fold(deck)))}
+    if len(classes) > len(decks) / 2:
+        return classes, "the Hearthstone class that ends each name"
+    if sum(" / " in deck for deck in decks) > len(decks) / 4:
+        return {deck: _RULES["first-part"](deck) for deck in decks}, 'the part of each name before " / "'
+    return {}, ""

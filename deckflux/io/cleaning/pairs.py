@@ -1,0 +1,119 @@
+"""From results seen from either deck's side to one win rate for each pair and period."""
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.io.observations import WARNING, counted
+
+_KEYS = ["period", "archetype", "opponent"]
+_FULL_WEIGHT_GAMES = 20  # in an average, a side with fewer games counts in proportion
+_AMPLE_GAMES, _AMPLE_PAIRS = 100, 20
+_OVERLAP_SPREAD = 0.5  # of the sides' gaps, in standard errors: 1 for separate samples, 0.5 if 75% of games are shared
+_ROUNDING = 0.0101  # two whole percents may miss 100 by this much
+
+
+def without_filler(rows: pd.DataFrame, filler: float | None, notes: list[str]) -> pd.DataFrame:
+    stated = rows["games"].isna()
+    if stated.any():
+        stated &= rows["archetype"].astype(object) != rows["opponent"].astype(object)
+    same = stated & np.isclose(rows["win_rate"], 0.5 if filler is None else filler, rtol=0, atol=1e-12)
+    if filler is not None:
+        notes.append(f"Took {counted(same.sum(), 'win rate')} of exactly {filler:g} as not observed.")
+        return rows[~same]
+    if same.sum() > max(stated.sum() / 2, 20):
+        found = f"{same.sum() / stated.sum():.0%} of the win rates are exactly 50%, which looks like a filler"
+        notes.append(f"{WARNING}{found}. They are taken as given; `import --filler 0.5` estimates them instead.")
+    return rows
+
+
+def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[str]) -> pd.DataFrame:
+    """Each pair once, without mirrors. Beside `games`, `met` is the plain number of games played."""
+    pairs = _both_sides(rows[rows["archetype"] != rows["opponent"]])
+    (rate, games), (other_rate, other_games) = _side(pairs, ""), _side(pairs, "_other")
+    both = (games > 0) & (other_games > 0)
+    is_counted = (games > 0) | (other_games > 0)
+    _check_stated(pairs[~is_counted], source, notes)
+    stated_how = how is not None
+    how = how or ("same" if _are_same_games(pairs[both]) else "pool")
+    weight, other_weight = games, other_games
+    if how == "average":
+        edge = _reporters_edge(pairs, both)
+        rate, other_rate = rate - edge, other_rate + edge
+        weight, other_weight = np.minimum(games, _FULL_WEIGHT_GAMES), np.minimum(other_games, _FULL_WEIGHT_GAMES)
+    weight = np.where(is_counted, weight, ~np.isnan(rate))
+    other_weight = np.where(is_counted, other_weight, ~np.isnan(other_rate))
+    part = weight / (weight + other_weight)
+    win_rate = np.clip(part * np.nan_to_num(rate) + (1 - part) * np.nan_to_num(other_rate), 0, 1)
+    met = np.maximum(games, other_games) if how == "same" else games + other_games
+    worth = met.copy()
+    if how == "average":  # the games that would give a plain win rate the same standard error
+        worth[both] = np.round(1 / (part[both] ** 2 / games[both] + (1 - part[both]) ** 2 / other_games[both]))
+    if both.any() and (how != "pool" or not stated_how):
+        notes.append(f"{_DESCRIPTIONS[how]} (--perspectives).")
+    return pairs[_KEYS].assign(win_rate=win_rate, games=np.where(is_counted, worth, np.nan), met=met)
+
+
+_DESCRIPTIONS = {
+    "average": "A-vs-B and B-vs-A are averaged, which cancels the edge of the players who report",
+    "pool": "A-vs-B and B-vs-A are different games, and are added up",
+    "same": "A-vs-B and B-vs-A agree too well to be separate samples: both are used, but their games count once",
+}
+
+
+def _both_sides(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each pair, the way round that it first appears, with the results seen from each side."""
+    is_counted = rows["games"].notna()
+    sums = rows[_KEYS].assign(
+        wins=rows["win_rate"] * rows["games"], games=rows["games"], stated=rows["win_rate"].mask(is_counted)
+    )
+    sides = sums.groupby(_KEYS, sort=False, observed=True).agg({"wins": "sum", "games": "sum", "stated": "mean"})
+    sides = sides.assign(rate=(sides["wins"] / sides["games"]).fillna(sides["stated"])).reset_index()
+    sides = sides[[*_KEYS, "rate", "games"]].assign(order=np.arange(len(sides)))
+    turned = sides.rename(columns={"archetype": "opponent", "opponent": "archetype"}).assign(rate=1 - sides["rate"])
+    pairs = sides.merge(turned, on=_KEYS, how="left", suffixes=("", "_other"))
+    return pairs[~(pairs["order_other"] < pairs["order"])].reset_index(drop=True)
+
+
+def _side(pairs: pd.DataFrame, suffix: str) -> tuple[Floats, Floats]:
+    return pairs[f"rate{suffix}"].to_numpy(float), pairs[f"games{suffix}"].fillna(0).to_numpy(float)
+
+
+def _are_same_games(pairs: pd.DataFrame) -> bool:
+    """Whether the two sides agree better than separate samples could. Draws may count as losses on both."""
+    gaps = pairs["rate_other"] - pairs["rate"]
+    alike = ((pairs["games"] / pairs["games_other"] - 1).abs() <= 0.02) & gaps.between(-0.011, 0.06)
+    ample = np.minimum(pairs["games"], pairs["games_other"]) >= _AMPLE_GAMES
+    if ample.sum() < _AMPLE_PAIRS:
+        return bool(alike.mean() > 0.5)
+    errors = gaps / np.sqrt(0.25 / pairs["games"] + 0.25 / pairs["games_other"])
+    return bool(alike.mean() > 0.9 or errors[ample].std() < _OVERLAP_SPREAD)
+
+
+def _reporters_edge(pairs: pd.DataFrame, both: np.ndarray) -> Floats:
+    """How much more a deck wins from its own player's side, in each pair's period."""
+    precision = (1 / (1 / pairs["games"] + 1 / pairs["games_other"])).where(both, 0.0)
+    weighted = (precision * (pairs["rate"] - pairs["rate_other"]) / 2).fillna(0.0)
+    edge = weighted.groupby(pairs["period"]).transform("sum") / precision.groupby(pairs["period"]).transform("sum")
+    return edge.fillna(0.0).to_numpy(float)
+
+
+def _check_stated(pairs: pd.DataFrame, source: str, notes: list[str]) -> None:
+    """Rates without counts should sum to 100% over the two sides."""
+    pairs = pairs[pairs["rate_other"].notna()]
+    gaps = (pairs["rate"] - pairs["rate_other"]).abs()
+    off = pairs[gaps > _ROUNDING]
+    if off.empty:
+        return
+    worst = pairs.iloc[int(gaps.argmax())]
+    example = (
+        f"{worst['archetype']!r} beats {worst['opponent']!r} {worst['rate']:.1%} of the time, "
+        f"and the reverse is given as {1 - worst['rate_other']:.1%}"
+    )
+    if len(off) > len(pairs) / 2 and np.allclose(off["rate"], 1 - off["rate_other"]):
+        raise InputError(
+            f"the win rates are symmetric, not antisymmetric: {example}. Empty one half of the table", source
+        )
+    found = f"the win rates are not antisymmetric: in {len(off):,} of {len(pairs):,} pairs the sides do not sum to 100%"
+    notes.append(f"{WARNING}{found}. At worst, {example}. The two sides are averaged.")

@@ -1,0 +1,178 @@
+"""Put dated rows and events into periods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.errors import InputError
+from deckflux.core.series import Period, SeriesEvent
+from deckflux.io import values
+from deckflux.io.limits import check_periods
+from deckflux.io.observations import WARNING, counted
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.columns import time_kind
+from deckflux.io.readers.events import period_label
+
+_LENGTHS = (7, 14, 28)
+_ENOUGH_DECKS = 500  # in the median period: the standard error of a 10% share is then 1.3 points
+_ENOUGH_PERIODS = 8
+_WHOLE = 0.9  # a period is partial if its missing days usually bring over a tenth of its games
+_EPOCH = pd.Timestamp("1970-01-01")
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """Period i holds the times from `starts[i]` up to `ends[i]`. A time is a period number, or days since 1970."""
+
+    starts: Floats
+    ends: Floats
+    kind: str  # as `time_kind` words it
+    days: float | None = None
+
+    @property
+    def labels(self) -> list[Period]:
+        if self.kind != "dates":
+            return [period_label(start) or 0 for start in self.starts]
+        moments = (_EPOCH + pd.to_timedelta(np.round(self.starts * 86400), unit="s")).tolist()
+        if self.are_moments:
+            return [moment.isoformat(timespec="seconds") for moment in moments]
+        return [moment.date().isoformat() for moment in moments]
+
+    @property
+    def are_moments(self) -> bool:
+        """Whether the periods are snapshots, taken at a time of day, of the play before them."""
+        return self.kind == "dates" and bool((self.starts % 1 != 0).any())
+
+    def place(self, when: pd.Series) -> Ints:
+        """Each row's period by position; -1 outside the series."""
+        if self.kind == "no dates":
+            return np.zeros(len(when), int)
+        times = _times(when)
+        at = np.searchsorted(self.starts, times, side="right") - 1
+        return np.where((at >= 0) & (times < self.ends[at]), at, -1)
+
+
+def make_calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str, notes: list[str]) -> Calendar:
+    kind = time_kind(shares["when"])
+    if kind == "no dates":
+        if options.start or options.end:
+            raise InputError("the data has no dates, so a start or an end cannot apply", source)
+        return Calendar(np.array([1.0]), np.array([2.0]), kind, options.period_length)
+    times = _times(shares["when"])
+    first, last = _bound(options, "start", kind, -np.inf), _bound(options, "end", kind, np.inf) + (kind == "dates")
+    inside = (times >= first) & (times < last if kind == "dates" else times <= last)
+    if not inside.any():
+        span = " to ".join(str(period_label(shares["when"].agg(end))) for end in ("min", "max"))
+        raise InputError(f"no data lies between the start and the end; it runs from {span}", source)
+    if kind == "dates" and (is_log or options.period_length):
+        weights = shares["weight"].to_numpy(float)[inside]
+        calendar = _even_periods(np.floor(times[inside]), weights, first, is_log, options, source, notes)
+        return replace(calendar, ends=np.minimum(calendar.ends, last))
+    check_periods(len(starts := np.unique(times[inside])), source)
+    if kind != "dates":
+        return Calendar(starts, np.nextafter(starts, np.inf), kind, options.period_length)
+    gaps = np.diff(starts)
+    regular = (
+        len(gaps) > 0 and not (starts % 1).any() and not (gaps % gaps.min()).any() and np.median(gaps) == gaps.min()
+    )
+    if regular:
+        return Calendar(starts, np.minimum(starts + gaps.min(), last), kind, float(gaps.min()))
+    return Calendar(starts, np.append(starts[1:], min(starts[-1] + (np.median(gaps) if len(gaps) else 1), last)), kind)
+
+
+def place_events(events: Sequence[SeriesEvent], calendar: Calendar, source: str) -> tuple[SeriesEvent, ...]:
+    """An event falls in the period that holds its date; among snapshots, in the first taken after it."""
+    labels = calendar.labels
+    placed = []
+    for event in events:
+        if event.period in labels:
+            at = labels.index(event.period)
+        elif calendar.kind == "dates" and isinstance(date := event.date or event.period, str):
+            at = _place_date(pd.Series([pd.Timestamp(date)]), calendar)
+        elif calendar.kind == "dates" and event.period is not None:
+            raise InputError(f"the event in period {event.period} needs a date, as the periods are dated", source)
+        else:
+            at = -1
+        placed.append(replace(event, period=labels[at] if at >= 0 else None))
+    return tuple(dict.fromkeys(placed))
+
+
+def _place_date(date: pd.Series, calendar: Calendar) -> int:
+    if not calendar.are_moments:
+        at = int(calendar.place(date)[0])
+        if at >= 0 or not calendar.starts[0] < _times(date)[0] < calendar.starts[-1]:
+            return at
+    at = int(np.searchsorted(calendar.starts, _times(date)[0]))  # also for a date in a gap of the series
+    return at if at < len(calendar.starts) and _times(date)[0] >= np.floor(calendar.starts[0]) else -1
+
+
+def _times(when: pd.Series) -> Floats:
+    if time_kind(when) == "dates":
+        return np.asarray((when - _EPOCH).dt.total_seconds().to_numpy() // 1 / 86400)
+    return when.to_numpy(float)
+
+
+def _bound(options: Preparation, key: str, kind: str, default: float) -> float:
+    text = getattr(options, key)
+    if text is None:
+        return default
+    try:
+        parsed: Any = (
+            values.parse_dates([text], options.date_order).floor("D")
+            if kind == "dates"
+            else values.parse_numbers([text])
+        )
+    except values.CellError as error:
+        raise InputError(f"{key}: {error} (the data has {kind})") from None
+    return default if pd.isna(parsed[0]) else float(_times(pd.Series(parsed))[0])
+
+
+def _even_periods(
+    days: Floats, weights: Floats, start: float, is_log: bool, options: Preparation, source: str, notes: list[str]
+) -> Calendar:
+    start = start if np.isfinite(start) else days.min()
+    length = options.period_length or _choose_length(days - start, weights)
+    numbers = (days - start) // length
+    check_periods(int(numbers.max() - numbers.min()) + 1, source)
+    used = np.unique(numbers)
+    calendar = Calendar(start + used * length, start + (used + 1) * length, "dates", float(length))
+    why = (
+        "" if options.period_length or length == _LENGTHS[0] else f", as shorter ones hold under {_ENOUGH_DECKS} decks"
+    )
+    notes.append(
+        f"Periods are {counted(length, 'day')} long from {calendar.labels[0]}{why} (--period-length, --start)."
+    )
+    if empty := int(used[-1] - used[0]) + 1 - len(used):
+        notes.append(f"{WARNING * (empty > len(used))}{counted(empty, 'period')} had no data, leaving a gap.")
+    partial = _partial(days - start, weights, length, len(used)) if is_log else []
+    if partial:
+        done = "Kept" if options.keep_partial else "Dropped"
+        dates = " and ".join(str(calendar.labels[at]) for at in partial)
+        notes.append(f"{done} the period from {dates}, which the data covers only in part (--keep-partial).")
+    if options.keep_partial:
+        return calendar
+    return replace(calendar, starts=np.delete(calendar.starts, partial), ends=np.delete(calendar.ends, partial))
+
+
+def _choose_length(days: Floats, weights: Floats) -> int:
+    """The shortest with enough decks in its median period, so long as enough periods remain."""
+    chosen = _LENGTHS[0]
+    for length in _LENGTHS:
+        sizes = pd.Series(weights).groupby(days // length).sum()
+        if len(sizes) >= _ENOUGH_PERIODS:
+            chosen = length
+        if sizes.median() >= _ENOUGH_DECKS:
+            break
+    return chosen
+
+
+def _partial(days: Floats, weights: Floats, length: int, periods: int) -> list[int]:
+    """Which end periods lack days on which other periods have games. A log of weekends lacks nothing on a Monday."""
+    offsets = days % length
+    covered = {0: offsets >= days.min() % length, periods - 1: offsets <= days.max() % length}
+    partial = [at for at, inside in covered.items() if weights[inside].sum() < _WHOLE * weights.sum()]
+    return partial if len(partial) < periods else []

@@ -1,0 +1,1 @@
+"""Deck lists: the game's clipboard text, deck codes, and plain tables."""

@@ -1,0 +1,82 @@
+"""A HearthstoneJSON card file: names, costs, sets, classes and plain card draw."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deckflux.core.cards import Card
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.io.text import parse_json, read_text
+
+_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+_PLAIN_DRAW = re.compile(rf"(?:battlecry: )?(?:draw|each player draws) (\d+|{'|'.join(_NUMBERS)}) cards?")
+_TWO_WORD_CLASSES = {"DEMONHUNTER": "Demon Hunter", "DEATHKNIGHT": "Death Knight"}
+
+
+@dataclass(frozen=True)
+class CardEntry:
+    card: Card
+    card_class: str  # "" for a neutral card
+    collectible: bool
+    legendary: bool
+
+
+@dataclass(frozen=True)
+class CardFile:
+    path: Path
+    by_number: Mapping[int, CardEntry]  # the numbers in deck codes
+    by_id: Mapping[str, CardEntry]  # the ids in game logs
+    by_name: Mapping[str, CardEntry]  # folded names of collectible cards
+
+
+def read_card_file(path: Path) -> CardFile:
+    records = parse_json(read_text(path), path)
+    listed = records if isinstance(records, list) else []
+    named = [record for record in listed if isinstance(record, dict) and {"name", "dbfId"} <= record.keys()]
+    if not named:
+        raise InputError("this is not a HearthstoneJSON card file: no card has a 'name' and a 'dbfId'", path)
+    entries = [(record, _entry(record, path)) for record in named]
+    # A hero portrait is collectible too, but has no cost, and may share its name with a card.
+    playable = [entry for record, entry in entries if entry.collectible and "cost" in record]
+    return CardFile(
+        path,
+        by_number={record["dbfId"]: entry for record, entry in entries},
+        by_id={str(record.get("id")): entry for record, entry in entries},
+        by_name={fold(entry.card.name): entry for entry in playable},
+    )
+
+
+def plain_draws(text: str) -> int:
+    """The cards that playing this text always draws. Triggers, choices, conditions and searches count as none.
+
+    >>> plain_draws("<b>Battlecry:</b> Draw 2 cards."), plain_draws("If your hand is empty, draw a card.")
+    (2, 0)
+    """
+    # A line that is bold from end to end is a keyword of its own, such as Taunt.
+    text = re.sub(r"(?m)^(?:\[x])?<b>[^:<-]*</b> *$", ".", text)
+    words = fold(re.sub(r"<[^>]*>|\[x]", "", text).replace("_", " "))
+    total = 0
+    for sentence in words.split("."):
+        if found := _PLAIN_DRAW.fullmatch(sentence.strip()):
+            total += _NUMBERS.get(found[1]) or int(found[1])
+        elif re.search(r"choose|(?<!battlecry)(?<!overload):|\bif\b|\bwhen|\bafter\b|\bat the\b", sentence):
+            break  # what follows may hang on this condition
+    return total
+
+
+def _entry(record: Mapping[str, Any], path: Path) -> CardEntry:
+    name, cost, text = record["name"], record.get("cost", 0), record.get("text", "")
+    if isinstance(name, dict):
+        raise InputError("this card file holds every language; use the one for a single language, such as enUS", path)
+    if not (isinstance(name, str) and isinstance(cost, int) and isinstance(record["dbfId"], int)):
+        raise InputError("'name' must be text, and 'cost' and 'dbfId' whole numbers", path, f"card {name!r}")
+    card_class = str(record.get("cardClass") or record.get("playerClass") or "NEUTRAL")
+    return CardEntry(
+        Card(name, cost, draws=plain_draws(str(text)), card_set=str(record.get("set", ""))),
+        card_class="" if card_class == "NEUTRAL" else _TWO_WORD_CLASSES.get(card_class, card_class.title()),
+        collectible=bool(record.get("collectible")),
+        legendary=record.get("rarity") == "LEGENDARY",
+    )

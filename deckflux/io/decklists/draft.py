@@ -1,0 +1,64 @@
+"""A deck list as its file states it, and the checks that every format shares."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+
+from deckflux.core.cards import Style
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
+
+MOST_COPIES = 1000
+MOST_MANA = 1000
+STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
+
+
+@dataclass(frozen=True)
+class Line:
+    """Copies of one card. What is None was not stated, and may come from another list or the card file."""
+
+    name: str
+    copies: int
+    place: str
+    cost: int | None = None
+    power: float | None = None
+    draws: int | None = None
+    card_set: str | None = None
+    key: bool = False
+
+
+@dataclass
+class Draft:
+    file: Path
+    place: str
+    archetype: str = ""
+    name: str = ""
+    deck_class: str = ""
+    weight: float | None = None
+    style: Style | None = None
+    key_bonus: float | None = None
+    lines: list[Line] = field(default_factory=list)
+
+
+def parse_number(text: str, what: str, file: Path, place: str, least: float = -math.inf) -> float:
+    try:
+        number = float(text.replace("−", "-").replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not (math.isfinite(number) and number >= least):
+        bound = f" of {least:g} or more" if math.isfinite(least) else ""
+        raise InputError(f"{what} must be a number{bound}, not {text!r}", file, place)
+    return number
+
+
+def check_whole(number: float, what: str, most: int, file: Path, place: str) -> int:
+    if not (0 <= number <= most and number == int(number)):
+        raise InputError(f"{what} must be a whole number from 0 to {most}, not {number:g}", file, place)
+    return int(number)
+
+
+def parse_style(text: str, file: Path, place: str) -> Style:
+    if fold(text) not in STYLES:
+        raise InputError(unknown("style", text, STYLES), file, place)
+    return STYLES[fold(text)]

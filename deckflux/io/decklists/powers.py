@@ -1,0 +1,82 @@
+"""Card powers from a table: stated, fitted, or implied by drawn win rates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.cards import MANA_PRICE, Card, DeckList
+from deckflux.core.errors import InputError
+from deckflux.core.matchups import safe_logit
+from deckflux.core.names import fold, unknown
+from deckflux.io.decklists.table import CARD_HEADERS
+from deckflux.io.tables import Table, read_table
+
+# A point of power on a card that is drawn, or played early, adds this to the logit of winning in the draw score.
+LOGITS_PER_DRAWN_POWER, LOGITS_PER_PLAYED_POWER = 0.08, 0.1
+# A drawn win rate is set against all games, in about half of which the card was drawn anyway.
+_SHARE_NOT_DRAWN = 0.5
+# Drawn win rates of one deck's cards are assumed to differ by about 1.6 points, which is worth this many games.
+_PRIOR_GAMES = 1000.0
+# Players put the card in their deck, so an estimate never makes it one that is not worth playing.
+_LEAST_VALUE = 0.25
+
+_COLUMNS = {
+    "card": CARD_HEADERS,
+    "power": (),
+    "power_change": (),
+    "drawn_win_rate": ("drawn wr", "drawn win %", "win rate when drawn", "gih wr", "win rate", "win %", "wr"),
+    "deck_win_rate": ("deck wr", "deck win %", "gp wr"),
+    "games": ("games drawn", "times drawn", "# gih", "sample size", "count", "n"),
+    "archetype": ("deck",),
+}
+
+
+def apply_card_powers(lists: Sequence[DeckList], path: Path) -> list[DeckList]:
+    """The lists with the powers that the table gives. Cards that it does not name keep theirs."""
+    table = read_table(path, _COLUMNS, ["card"])
+    names = table.names("card").astype(object).map(fold)
+    stated = "power" in table
+    if stated or "power_change" in table:
+        table.refuse(names.duplicated(), "{} has a row above already", "card")
+        numbers = table.numbers("power" if stated else "power_change").set_axis(pd.Index(names))
+    elif "drawn_win_rate" in table:
+        numbers = _changes_from_win_rates(table, names)
+    else:
+        raise table.error("a table of card powers needs a column 'power', 'power_change' or 'drawn_win_rate'")
+    given = numbers.dropna().to_dict()
+    held = {fold(card.name): card.name for deck in lists for card in deck.cards}
+    if not given:
+        raise table.error("no card has a number")
+    if held.keys().isdisjoint(given):
+        example = unknown("card", str(table.text("card").iloc[0]), held.values())
+        raise InputError(f"none of these cards is in a deck list: {example}", path)
+
+    def powered(card: Card) -> Card:
+        if (number := given.get(fold(card.name))) is None:
+            return card
+        return replace(card, power=number if stated else _changed_power(card, number))
+
+    return [replace(deck, cards=tuple(map(powered, deck.cards))) for deck in lists]
+
+
+def _changed_power(card: Card, change: float) -> float:
+    usual = Card(card.name, card.cost)
+    return usual.value + MANA_PRICE * card.cost + max(change, _LEAST_VALUE - usual.value)
+
+
+def _changes_from_win_rates(table: Table, names: pd.Series) -> pd.Series:
+    """Each card against its deck's win rate, else against the other cards of its archetype or of the table."""
+    rates, games = table.rates("drawn_win_rate"), table.counts("games")
+    counted = "games" in table
+    table.refuse(rates.notna() & games.isna() & counted, "the cell is empty", "games" if counted else None)
+    weights = (games if counted else pd.Series(1.0, index=rates.index)).where(rates.notna(), 0.0)
+    decks = table.text("archetype").astype(object).map(fold)
+    usual = (rates * weights).groupby(decks).transform("sum") / weights.groupby(decks).transform("sum")
+    usual = table.rates("deck_win_rate").fillna(usual)
+    lifts = pd.Series(safe_logit(rates.to_numpy()) - safe_logit(usual.to_numpy()), index=rates.index)
+    evidence = weights.groupby(names).sum().replace(0, np.nan)
+    shrunk = (lifts * weights).groupby(names).sum() / (evidence + _PRIOR_GAMES * counted)
+    return shrunk / (LOGITS_PER_DRAWN_POWER * _SHARE_NOT_DRAWN)

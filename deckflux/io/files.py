@@ -1,0 +1,95 @@
+"""The bytes in a file, whether plain, gzipped or zipped."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path, PurePosixPath
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import nearest
+from deckflux.io.limits import check_file_size, check_unpacked_size
+
+StrPath = str | PathLike[str]
+
+_CHUNK_BYTES = 1 << 24
+_BROKEN_ARCHIVE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class Content:
+    """One unpacked file. `name` is what messages call it."""
+
+    name: str
+    data: bytes = field(repr=False)
+    is_workbook: bool = False
+
+
+def missing_path(path: Path) -> InputError:
+    """The error for a path that does not exist, with the nearest names beside it."""
+    beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+    close = nearest(path.name, beside, most=1)
+    return InputError("no such file or folder" + (f"; did you mean {close[0]!r}?" if close else ""), path)
+
+
+def read_bytes(path: StrPath) -> bytes:
+    path = Path(path)
+    if path.is_dir():
+        raise InputError("this is a folder; a file is needed here", path)
+    if not path.exists():
+        raise missing_path(path)
+    check_file_size(path.stat().st_size, path)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from None
+
+
+def unpack(path: StrPath) -> Iterator[Content]:
+    """The file itself, what a gzip holds, or each member of a zip. An xlsx workbook stays whole."""
+    yield from _unpack(str(path), read_bytes(path), nested=False)
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is one that an operating system or editor leaves behind."""
+    return name.startswith((".", "~$", "__")) or name.casefold() in ("thumbs.db", "desktop.ini")
+
+
+def _unpack(name: str, data: bytes, nested: bool) -> Iterator[Content]:
+    try:
+        if data.startswith(b"\x1f\x8b") and not nested:
+            yield from _unpack(name, _gunzip(name, data), nested=True)
+        elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            yield from _unzip(name, data, nested)
+        else:
+            yield Content(name, data)
+    except _BROKEN_ARCHIVE as error:
+        raise InputError(f"the archive is cut short, damaged or locked ({error})", name) from None
+
+
+def _gunzip(name: str, data: bytes) -> bytes:
+    """The size in a gzip's trailer cannot be trusted, so it is measured before anything is kept."""
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        while stream.read(_CHUNK_BYTES):
+            check_unpacked_size(stream.tell(), name)
+        size = stream.tell()
+        stream.rewind()
+        return stream.read(size)
+
+
+def _unzip(name: str, data: bytes, nested: bool) -> Iterator[Content]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_unpacked_size(sum(member.file_size for member in archive.infolist()), name)
+        if "xl/workbook.xml" in archive.namelist():
+            yield Content(name, data, is_workbook=True)
+        elif nested or "mimetype" in archive.namelist():  # an archive in an archive, or an OpenDocument file
+            yield Content(name, data)
+        else:
+            for member in sorted(archive.infolist(), key=lambda member: member.filename):
+                if not member.is_dir() and not any(map(is_hidden, PurePosixPath(member.filename).parts)):
+                    with archive.open(member) as stream:
+                        unpacked = stream.read(member.file_size)
+                    yield from _unpack(f"{name}/{member.filename}", unpacked, nested=True)

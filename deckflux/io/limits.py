@@ -1,0 +1,40 @@
+"""How much input deckflux accepts. Each limit is far above real use and is checked before the work that it guards."""
+
+from os import PathLike
+
+from deckflux.core.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_CELLS = 200_000_000
+MAX_ARCHETYPES = 5_000
+MAX_PERIODS = 10_000
+
+
+def check_file_size(size: int, file: str | PathLike[str]) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES / 1e6:,.0f} MB; split it", file)
+
+
+def check_unpacked_size(size: int, file: str | PathLike[str]) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB; split it", file)
+
+
+def check_cells(rows: int, columns: int, file: str | PathLike[str]) -> None:
+    if columns > 2 * MAX_ARCHETYPES:
+        raise InputError(f"{columns:,} columns are more than the limit of {2 * MAX_ARCHETYPES:,}", file)
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{rows:,} rows of {columns:,} columns are more than the limit of {MAX_CELLS:,} cells", file)
+
+
+def check_archetypes(count: int, file: str | PathLike[str]) -> None:
+    if count > MAX_ARCHETYPES:
+        cause = f"{count:,} archetypes are more than the limit of {MAX_ARCHETYPES:,}"
+        raise InputError(f"{cause}; is the right column read as the archetype?", file)
+
+
+def check_periods(count: int, file: str | PathLike[str]) -> None:
+    if count > MAX_PERIODS:
+        cause = f"{count:,} periods are more than the limit of {MAX_PERIODS:,}"
+        raise InputError(f"{cause}; look for a mistyped date, or give a longer --period-length", file)

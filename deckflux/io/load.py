@@ -1,0 +1,118 @@
+"""One way in for every command: a series, a series folder, or any files that `import` reads."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.series import MetaSeries
+from deckflux.io.cleaning.assemble import assemble
+from deckflux.io.files import StrPath
+from deckflux.io.folder import read_series, series_tables
+from deckflux.io.observations import WARNING, Observations
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.gather import gather, read_calendar
+from deckflux.io.readers.survey import SETTINGS_FILE
+
+__all__ = ["Data", "Preparation", "load", "warnings_of"]
+
+Data = MetaSeries | StrPath | Sequence[StrPath]
+
+_LABELS = frozenset({"name", "origin", "prior_games"})  # options that change no row
+_FOR_RAW_FILES = frozenset({"mode", "ranks", "only", "exclude", "exclude_from_shares", "keep_top_cuts", "keep_partial"})
+_FOR_RAW_FILES |= {"perspectives", "columns", "matrix", "sheet"}
+
+
+def load(data: Data, **options: Any) -> MetaSeries:
+    """Read data into a series. The options are the fields of `Preparation`; the series' notes say what was done."""
+    preparation = Preparation.of(options)
+    if isinstance(data, MetaSeries):
+        return _prepare_again(data, preparation)
+    paths = [Path(path).expanduser() for path in ([data] if isinstance(data, str | os.PathLike) else data)]
+    paths = list(
+        dict.fromkeys(path.parent if path.name == SETTINGS_FILE and len(paths) == 1 else path for path in paths)
+    )
+    if not paths:
+        raise InputError("no data was given")
+    written = [path for path in paths if (path / SETTINGS_FILE).is_file()]
+    if written and len(paths) > 1:
+        raise InputError("this is a whole series, so give it alone; --events adds a calendar to it", written[0])
+    if written:
+        return _prepare_again(read_series(paths[0]), preparation)
+    seen, events = gather(paths, preparation)
+    if preparation.events is not None:
+        events = read_calendar(Path(preparation.events), preparation)
+    typed_by_hand = len(paths) == 1 and bool(series_tables(paths[0]))
+    return _recorded(assemble(seen, events, preparation, _name(paths), guess_families=not typed_by_hand))
+
+
+def warnings_of(series: MetaSeries) -> list[str]:
+    """The notes that a command should show even when it does not show them all."""
+    return [note.removeprefix(WARNING) for note in series.notes if note.startswith(WARNING)]
+
+
+def _name(paths: Sequence[Path]) -> str:
+    if len(paths) == 1 and paths[0].is_file():
+        return paths[0].name.removesuffix(".gz").rpartition(".")[0] or paths[0].name
+    return Path(os.path.commonpath([path.resolve() for path in paths])).name or "series"
+
+
+def _recorded(series: MetaSeries) -> MetaSeries:
+    """Files among the options are recorded by name: their folders mean nothing on another machine."""
+    files = {
+        key: value for key in ("events", "aliases", "families") if isinstance(value := series.preparation.get(key), str)
+    }
+    return replace(series, preparation={**series.preparation, **{key: Path(file).name for key, file in files.items()}})
+
+
+def _prepare_again(series: MetaSeries, options: Preparation) -> MetaSeries:
+    given = options.given()
+    if too_late := sorted(_FOR_RAW_FILES & set(given)):
+        raise InputError(
+            f"{too_late[0]} applies to raw files, and this is a prepared series; import again", series.name
+        )
+    if set(given) <= _LABELS:
+        return replace(series, **given) if given else series
+    if options.period_length and series.period_days and options.period_length % series.period_days:
+        cause = f"periods of {series.period_days:g} days cannot be regrouped into {options.period_length}; import again"
+        raise InputError(cause, series.name)
+    events = series.events if options.events is None else read_calendar(Path(options.events), options)
+    kept = {"prior_games": series.prior_games if options.prior_games is None else options.prior_games}
+    again = assemble(_observations(series), events, options.model_copy(update=kept), series.name, guess_families=False)
+    return replace(
+        again,
+        synthetic=series.synthetic,
+        period_days=options.period_length or series.period_days,
+        preparation={**series.preparation, **_recorded(replace(again, preparation=given)).preparation},
+        notes=_merged_notes(series.notes, again.notes),
+    )
+
+
+def _merged_notes(earlier: Sequence[str], later: Sequence[str]) -> tuple[str, ...]:
+    """A later note replaces an earlier one on the same subject, which its first words name."""
+    subjects = {tuple(note.split()[:2]) for note in later if not note.startswith((WARNING, "Left out", "Read"))}
+    return tuple(dict.fromkeys([*(note for note in earlier if tuple(note.split()[:2]) not in subjects), *later]))
+
+
+def _observations(series: MetaSeries) -> Observations:
+    def dated(rows: pd.DataFrame) -> pd.DataFrame:
+        is_dated = isinstance(series.periods[0], str)
+        when = pd.to_datetime(rows["period"], format="ISO8601") if is_dated else rows["period"].astype(float)
+        return rows.drop(columns="period").assign(when=when)
+
+    shares = series.shares
+    sizes = shares.groupby("period", observed=True)["count"].transform("sum")
+    return Observations(
+        source=series.name,
+        shares=dated(shares).assign(weight=shares["share"] * (sizes if shares["count"].notna().all() else 1)),
+        matchups=dated(series.matchups.dropna(subset="win_rate")) if len(series.matchups) else None,
+        spells=None if series.players is None else dated(series.players),
+        perspectives="pool",
+        classes=dict(series.classes),
+        aliases=dict(series.aliases),
+        origin=series.origin,
+    )

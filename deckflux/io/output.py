@@ -1,0 +1,262 @@
+"""Write results whole or not at all, and never over a user's own files.
+
+An output folder holds a manifest of the files that deckflux wrote, with their checksums. New results are staged
+inside the folder; then the old files step aside, the new ones move in, and replacing the manifest commits them.
+Until that last rename everything can be undone, also by a later command if this one is killed.
+"""
+
+import errno
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path, PureWindowsPath
+
+from deckflux.core.errors import InputError
+
+STORE = ".deckflux-runs"  # the finished runs of a study that is not published yet
+
+_FORMAT = 1
+_MANIFEST, _LOCK, _STAGING = ".deckflux-files", ".deckflux-lock", ".deckflux-staging"
+_REPORT, _SERIES = "report.html", "shares.csv"
+_SEAL = b"# Written by deckflux, which will not replace this file once it is edited. Checksum "
+_ADVICE = "move it, or choose another --out"
+
+
+@contextmanager
+def output_folder(target: Path) -> Iterator[Path]:
+    """Yield an empty staging folder. Its files replace the results in `target` only if the block ends well."""
+    _check_writable(target)
+    created = not target.exists()
+    try:
+        with explain_full_disk(target), _locked(target):
+            _check_replaceable(target, ())
+            staged = target / _STAGING / "new"
+            try:
+                staged.mkdir(parents=True)
+                yield staged
+                _publish(target)
+            finally:
+                _undo_unfinished(target)
+            shutil.rmtree(target / STORE, ignore_errors=True)
+    except BaseException:
+        if created:
+            _remove_if_unused(target)
+        raise
+
+
+def check_output_folder(target: Path, writes: Collection[str] = (_REPORT,), reads: object = ()) -> None:
+    """Refuse, before any long work starts, a folder into which the files `writes` could not be published.
+
+    `reads` is the study's input: paths, lists of them, or objects in memory. Earlier results among it are refused too.
+    """
+    _check_writable(target)
+    earlier = [target.resolve() / name for name in _read_manifest(target / _MANIFEST)]
+    replaced = {*earlier, *(path.parent for path in earlier)} - {target.resolve()}
+    for path in _paths_in(reads):
+        if path.expanduser().resolve() in replaced:
+            raise InputError(f"the new results in {target} would replace this input; choose another --out", path)
+    if (target / _LOCK).exists() or (target / _STAGING).exists():
+        with _locked(target):
+            _check_replaceable(target, writes)
+    else:
+        _check_replaceable(target, writes)
+
+
+def restore_results(folder: Path) -> None:
+    """Before reading `folder`, put back the results that a killed command was replacing in it or in its parent."""
+    for target in (folder, folder.absolute().parent):
+        if os.access(target / _STAGING / _MANIFEST, os.W_OK):
+            with _locked(target):
+                pass
+
+
+def write_file(target: Path, text: str) -> None:
+    """Write one text file (TOML, with # comments) atomically; replace only an unedited file that deckflux wrote."""
+    check_output_file(target)
+    body = (text if text.endswith("\n") else text + "\n").encode()
+    with explain_full_disk(target):
+        write_atomically(target, body + _seal(body), durable=True)
+
+
+def check_output_file(target: Path) -> None:
+    """Refuse, before any long work starts, a file that `write_file` would refuse."""
+    _check_writable(target.parent)
+    if target.is_dir():
+        raise InputError("this is a folder; name a file for the output", target)
+    if os.path.lexists(target):
+        content = target.read_bytes() if target.is_file() and not target.is_symlink() else b""
+        body, sealed, _ = content.replace(b"\r\n", b"\n").rpartition(_SEAL)  # git may have changed the line ends
+        if not sealed:
+            raise InputError(f"deckflux did not write this file and will not replace it; {_ADVICE}", target)
+        if content.replace(b"\r\n", b"\n") != body + _seal(body):
+            raise InputError(f"this file was edited after deckflux wrote it; {_ADVICE}", target)
+
+
+def write_atomically(target: Path, content: bytes, *, durable: bool = False) -> None:
+    """Give `target` all of `content` or leave it as it was. `durable` also waits for the disk."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".deckflux-{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content)
+        if durable:
+            _flush(partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def explain_full_disk(target: Path) -> Iterator[None]:
+    """Word a full disk or quota for the user, who knows `target` but not our hidden files."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cause = "the disk is full, or a quota is used up. Nothing is lost: free some space and run the command again"
+        raise OSError(error.errno, cause, str(target)) from None
+
+
+@contextmanager
+def _locked(target: Path) -> Iterator[None]:
+    """Wait for any other command that is writing here, and clear up after one that was killed."""
+    target.mkdir(parents=True, exist_ok=True)
+    with _lock(target):
+        _undo_unfinished(target)
+        yield
+
+
+def _lock(target: Path, timeout: float = -1) -> AbstractContextManager[object]:
+    from filelock import FileLock  # slow to import, and most commands write nothing
+
+    return FileLock(target / _LOCK, timeout=timeout)
+
+
+def _check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError("this is a file; name a folder for the output", nearest)
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError("this folder is read-only; choose another --out", nearest)
+
+
+def _check_replaceable(target: Path, writes: Collection[str]) -> None:
+    earlier = _read_manifest(target / _MANIFEST)
+    if writes and _SERIES in earlier and _SERIES not in writes and (target / _SERIES).exists():
+        raise InputError("this folder holds a series, which these results would replace; choose another --out", target)
+    for name, checksum in earlier.items():
+        if os.path.lexists(target / name) and _checksum(target / name) != checksum:
+            raise InputError(f"this file was edited after deckflux wrote it; {_ADVICE}", target / name)
+    for name in writes:
+        in_the_way = [target / parent for parent in Path(name).parents if (target / parent).is_file()]
+        if name not in earlier and os.path.lexists(target / name):
+            in_the_way.append(target / name)
+        if in_the_way:
+            raise InputError(f"deckflux did not write this file and will not replace it; {_ADVICE}", in_the_way[0])
+
+
+def _publish(target: Path) -> None:
+    staging = target / _STAGING
+    written = _files_in(staging / "new")
+    _check_replaceable(target, written)
+    if _holds_series(_read_manifest(target / _MANIFEST), target) and not _holds_series(written, staging / "new"):
+        raise InputError("this folder holds series, which these results would replace; choose another --out", target)
+    for name in written:
+        _flush(staging / "new" / name)
+    manifest = {"format": _FORMAT, "files": {name: _checksum(staging / "new" / name) for name in written}}
+    write_atomically(staging / _MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n", durable=True)
+    earlier = [name for name in _read_manifest(target / _MANIFEST) if (target / name).exists()]
+    # The report leaves first and arrives last, so where there is a report, all that goes with it is there too.
+    for name in sorted(earlier, key=lambda name: name != _REPORT):
+        _move(name, target, staging / "old")
+    for name in sorted(written, key=lambda name: name == _REPORT):
+        _move(name, staging / "new", target)
+    (staging / _MANIFEST).replace(target / _MANIFEST)
+    _remove_empty_folders(target, earlier)
+
+
+def _undo_unfinished(target: Path) -> None:
+    """Put the earlier results back unless the new ones were committed. Safe to repeat if itself cut short."""
+    staging = target / _STAGING
+    if (staging / _MANIFEST).exists():
+        written = _read_manifest(staging / _MANIFEST)
+        for name in sorted(written, key=lambda name: name != _REPORT):
+            if not (staging / "new" / name).exists() and _checksum(target / name) == written[name]:
+                _move(name, target, staging / "new")
+        for name in sorted(_files_in(staging / "old"), key=lambda name: name == _REPORT):
+            if not os.path.lexists(target / name):
+                _move(name, staging / "old", target)
+        _remove_empty_folders(target, written)
+        (staging / _MANIFEST).unlink()
+    if staging.exists():
+        shutil.rmtree(staging)
+
+
+def _read_manifest(path: Path) -> dict[str, str]:
+    if not path.exists():
+        return {}
+    try:
+        manifest = json.loads(path.read_bytes())
+        newer, files = manifest["format"] > _FORMAT, dict(manifest.get("files", {}))
+    except (ValueError, KeyError, TypeError):
+        raise InputError("this list of results is damaged; delete its folder, or choose another --out", path) from None
+    if newer:
+        raise InputError("a newer deckflux wrote these results; upgrade, or choose another --out", path)
+    # Windows' rules for paths also cover POSIX's. A name that leads out of the folder was never ours.
+    inside = [name for name in files if not PureWindowsPath(name).anchor and ".." not in PureWindowsPath(name).parts]
+    return {name: files[name] for name in inside}
+
+
+def _files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def _move(name: str, source: Path, destination: Path) -> None:
+    (destination / name).parent.mkdir(parents=True, exist_ok=True)
+    (source / name).replace(destination / name)
+
+
+def _remove_empty_folders(target: Path, names: Collection[str]) -> None:
+    for folder in sorted({parent for name in names for parent in Path(name).parents[:-1]}, reverse=True):
+        with suppress(OSError):
+            (target / folder).rmdir()
+
+
+def _remove_if_unused(target: Path) -> None:
+    with suppress(OSError):
+        with _lock(target, timeout=0):
+            if {path.name for path in target.iterdir()} == {_LOCK}:
+                (target / _LOCK).unlink()
+        target.rmdir()
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file)
+
+
+def _checksum(path: Path) -> str | None:
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _seal(body: bytes) -> bytes:
+    return _SEAL + hashlib.sha256(body).hexdigest()[:16].encode() + b"\n"
+
+
+def _holds_series(names: Collection[str], folder: Path) -> bool:
+    return any(Path(name).name == "series.toml" and (folder / name).exists() for name in names)
+
+
+def _paths_in(given: object) -> Iterator[Path]:
+    if isinstance(given, str | os.PathLike):
+        yield Path(given)
+    elif isinstance(given, list | tuple):
+        for each in given:
+            yield from _paths_in(each)

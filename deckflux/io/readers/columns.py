@@ -1,0 +1,136 @@
+"""Columns that several kinds of table share: the date, the deck, its class and a record of wins and losses."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype, union_categoricals
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.io import values
+from deckflux.io.grids import Grid, recode
+from deckflux.io.limits import check_archetypes
+from deckflux.io.observations import short_names
+from deckflux.io.preparation import Preparation
+from deckflux.io.tables import Table
+
+_LONGEST_TOURNAMENT = pd.Timedelta(days=5)
+
+
+def when_of(table: Table) -> pd.Series:
+    """Each row's date or period number; NaN throughout if the table has neither."""
+    if "period" not in table:
+        return pd.Series(np.nan, index=table.cells.index)
+    when = table.periods("period")
+    table.refuse(when.isna(), "the date or period is missing", "period")
+    return when
+
+
+def day_of(when: pd.Series) -> pd.Series:
+    return when.dt.floor("D") if is_datetime64_any_dtype(when) else when
+
+
+def time_kind(when: pd.Series) -> str:
+    if is_datetime64_any_dtype(when):
+        return "dates"
+    return "no dates" if when.isna().all() else "period numbers"
+
+
+def decks_of(table: Table, role: str) -> pd.Series:
+    """A log's deck names, in which a blank is an unclassified deck."""
+    decks = table.text(role)
+    check_archetypes(len(decks.cat.categories), table.file)
+    return recode(decks, (name or "Unknown" for name in decks.cat.categories))
+
+
+def ids_of(table: Table, role: str) -> pd.Series:
+    """Players or tournaments, in the form in which names are compared."""
+    ids = table.text(role)
+    return recode(
+        ids, (text if text.isascii() and text.isdecimal() else fold(text) for text in ids.cat.categories.tolist())
+    )
+
+
+def split_recurring(rows: pd.DataFrame) -> pd.DataFrame:
+    """A tournament's name that comes up over more than a few days is a series of tournaments, one for each day."""
+    if time_kind(rows["when"]) == "no dates":
+        return rows
+    ends = rows[["tournament", "when"]].groupby("tournament", observed=True)["when"].agg(["min", "max"])
+    longest = _LONGEST_TOURNAMENT if is_datetime64_any_dtype(rows["when"]) else 0
+    recurs = rows["tournament"].isin(ends.index[(ends["max"] - ends["min"] > longest) & (ends.index != "")])
+    if not recurs.any():
+        return rows
+    codes = rows.groupby(["tournament", day_of(rows["when"]).where(recurs)], observed=True, dropna=False).ngroup()
+    return rows.assign(tournament=codes.astype(str).mask(rows["tournament"] == "", "").astype("category"))
+
+
+def classes_of(table: Table, options: Preparation, deck: str = "archetype", role: str = "class") -> dict[str, str]:
+    """Each deck's commonest class, from the class column or the column that the options name."""
+    if isinstance(options.families, str):
+        named = table.with_column(options.families)
+        if named is None or deck != "archetype":
+            return {}
+        table, role = named, options.families
+    pairs = pd.DataFrame({"deck": table.text(deck), "family": table.text(role)})
+    sizes = pairs[pairs["family"] != ""].groupby(["deck", "family"], observed=True).size()
+    return dict(sizes.sort_values(kind="stable").index.tolist())
+
+
+def records_of(table: Table) -> pd.DataFrame | None:
+    """Wins, losses and draws from their own columns or from one of records; NaN where blank."""
+    if "wins" in table and "losses" in table:
+        draws = table.counts("draws").fillna(0.0) if "draws" in table else 0.0
+        return pd.DataFrame({"wins": table.counts("wins"), "losses": table.counts("losses"), "draws": draws})
+    if "record" in table and any(map(values.is_record, table.text("record").cat.categories)):
+        return record_columns(table, "record")
+    return None
+
+
+def record_columns(table: Table, role: str) -> pd.DataFrame:
+    def part(at: int) -> pd.Series:
+        return table.parsed(role, lambda texts: values.parse_records(texts)[:, at])
+
+    return pd.DataFrame({"wins": part(0), "losses": part(1), "draws": part(2)})
+
+
+def stack(frames: Sequence[pd.DataFrame], files: Sequence[str]) -> pd.DataFrame:
+    """Rows of several files as one table. Categorical columns stay so, which keeps a long log small."""
+    used = [(frame, file) for frame, file in zip(frames, files, strict=True) if len(frame)] or [(frames[0], files[0])]
+    kinds = {time_kind(frame["when"]): file for frame, file in used}
+    if len(kinds) > 1:
+        (kind, file), (other_kind, other) = list(kinds.items())[:2]
+        raise InputError(f"this file has {kind} but {other} has {other_kind}; date them alike", file)
+    if len(used) == 1:
+        return used[0][0].reset_index(drop=True)
+    return pd.DataFrame({column: _joined([frame[column] for frame, _ in used]) for column in used[0][0]})
+
+
+def dated_by_name(frames: Sequence[pd.DataFrame], grids: Sequence[Grid], kind: str) -> pd.DataFrame:
+    """Stack sheets. Several undated ones take their periods from the names of their files or sheets."""
+    files = [grid.name for grid in grids]
+    if len(frames) > 1 and all(frame["when"].isna().all() for frame in frames):
+        periods = _periods_in_names(grids)
+        if periods is None:
+            cause = f"these are {len(frames)} undated {kind}s: {short_names(files, most=12)}"
+            raise InputError(f"{cause}. Give one of them (--sheet picks a sheet), or put a date in each name")
+        frames = [frame.assign(when=period) for frame, period in zip(frames, periods, strict=True)]
+    return stack(frames, files)
+
+
+def _periods_in_names(grids: Sequence[Grid]) -> pd.Index | None:
+    pattern = r"(?i)(?<!\d)\d{4}-\d\d-\d\d|(?<!\d)20\d{6}(?!\d)|(?:week|period|report)[ _-]?\d+"
+    found = [re.search(pattern, f"{grid.sheet or ''} {PurePath(grid.file).name}") for grid in grids]
+    labels = [re.sub(r"(?<=[a-zA-Z])[_-]", " ", match[0]) for match in found if match]
+    try:
+        return values.parse_periods(labels) if len(set(labels)) == len(grids) else None
+    except values.CellError:
+        return None
+
+
+def _joined(columns: list[pd.Series]) -> pd.Series:
+    if isinstance(columns[0].dtype, pd.CategoricalDtype):
+        return pd.Series(union_categoricals([recode(column, column.cat.categories) for column in columns]))
+    return pd.concat(columns, ignore_index=True)

@@ -1,0 +1,71 @@
+"""Tournament entries: a row for each player's deck."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from deckflux.io.observations import WARNING, Observations, counted, short_names
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.columns import classes_of, decks_of, ids_of, records_of, split_recurring, stack, when_of
+from deckflux.io.readers.filters import RowFilter
+from deckflux.io.readers.matches import count_decks, in_time_order
+from deckflux.io.tables import Table
+
+# In a whole field every win is someone's loss. Byes leave a small surplus of wins, and a top cut a large one.
+_TOP_CUT_SURPLUS_PER_PLAYER = 0.5
+_TOP_CUT_WIN_RATE = 0.55
+
+
+def observe_entries(tables: Sequence[Table], options: Preparation, keep: RowFilter, with_shares: bool) -> Observations:
+    """Spells, and shares unless a share list gives them."""
+    tables = [keep.rows(table) for table in tables]
+    files = [table.file for table in tables]
+    entries = stack([_entries(table, keep.share_rows(table) if with_shares else table) for table in tables], files)
+    entries = split_recurring(entries)
+    notes = [f"Read {counted(len(entries), 'entry')} from {short_names(files)}."]
+    shares = None
+    if with_shares:
+        sample = entries if options.keep_top_cuts else _without_top_cuts(entries, notes)
+        shares = count_decks(sample[sample["in_shares"]])
+    return Observations(
+        source=files[0] if len(files) == 1 else short_names(files),
+        shares=shares,
+        spells=in_time_order(entries) if (entries["player"] != "").any() else None,
+        is_log=True,
+        classes={deck: family for table in tables for deck, family in classes_of(table, options).items()},
+        notes=notes,
+    )
+
+
+def _entries(table: Table, share_rows: Table) -> pd.DataFrame:
+    records = records_of(table)
+    return pd.DataFrame(
+        {
+            "when": when_of(table),
+            "tournament": ids_of(table, "tournament"),
+            "player": table.text("player"),
+            "archetype": decks_of(table, "archetype"),
+            "wins": np.nan if records is None else records["wins"],
+            "losses": np.nan if records is None else records["losses"],
+            "in_shares": table.cells.index.isin(share_rows.cells.index),
+        }
+    )
+
+
+def _without_top_cuts(entries: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Each tournament is judged by its own records alone, so later data never changes an earlier period."""
+    totals = entries.groupby("tournament", observed=True)[["wins", "losses"]]
+    wins, losses = (totals.transform("mean")[column] for column in ("wins", "losses"))
+    cut = (wins - losses > _TOP_CUT_SURPLUS_PER_PLAYER) & (wins > _TOP_CUT_WIN_RATE * (wins + losses))
+    cut &= entries["in_shares"] & (entries["tournament"] != "")
+    if not cut.any():
+        return entries
+    events = counted(entries.loc[cut, "tournament"].nunique(), "tournament")
+    won = entries.loc[cut, "wins"].sum() / entries.loc[cut, ["wins", "losses"]].sum().sum()
+    found = f"{events} ({counted(cut.sum(), 'entry')}) seem to list only their best players, who won {won:.0%}"
+    if cut.sum() > 0.9 * entries["in_shares"].sum():
+        notes.append(f"{WARNING}{found}. There is little else, so they are kept, and the shares favour strong decks.")
+        return entries
+    notes.append(f"{found}; they are left out of the shares (--keep-top-cuts).")
+    return entries[~cut]

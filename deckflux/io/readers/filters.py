@@ -1,0 +1,149 @@
+"""Conditions on rows, such as "source=MTGO" or "decks>=32", on a table's own columns or its tournament's."""
+
+import operator
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.arrays import Bools
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
+from deckflux.io import values
+from deckflux.io.observations import WARNING, counted, short_names
+from deckflux.io.preparation import Preparation
+from deckflux.io.tables import Table, listed
+
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_LEGEND = "legend"
+
+
+@dataclass(frozen=True)
+class Condition:
+    text: str
+    column: str
+    sign: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        found = re.fullmatch(r"\s*([^=!<>]+?)\s*(<=|>=|!=|==?|<|>)\s*(.*?)\s*", text)
+        if not found:
+            raise InputError(f"{text!r} is not a condition; write one such as source=MTGO or decks>=32")
+        return cls(text, found[1], found[2], found[3])
+
+    def holds(self, table: Table) -> Bools | None:
+        """For each row; None if the table has no such column."""
+        named = table.with_column(self.column)
+        if named is None:
+            return None
+        if self.sign not in _COMPARISONS:
+            wanted = {fold(value) for value in self.value.split("|")}
+            equal = named.parsed(self.column, lambda texts: np.array([fold(text) in wanted for text in texts], bool))
+            return np.asarray(equal.to_numpy() != (self.sign == "!="))
+        try:
+            is_number = values.is_number(self.value)
+            bound = values.parse_numbers([self.value])[0] if is_number else values.parse_dates([self.value])[0]
+        except values.CellError:
+            raise InputError(f"the condition {self.text!r} needs a number or a date after {self.sign}") from None
+        column = named.numbers(self.column) if is_number else named.dates(self.column)
+        return np.asarray(_COMPARISONS[self.sign](column, bound), bool)
+
+
+@dataclass
+class RowFilter:
+    """Applies the options' conditions to table after table, and then says what they did."""
+
+    options: Preparation
+    tournaments: Sequence[Table] = ()
+    _dropped: dict[str, Counter[str]] = field(default_factory=dict)  # by reason, then file
+    _headers: dict[str, None] = field(default_factory=dict)
+
+    def rows(self, table: Table) -> Table:
+        """The rows that count at all."""
+        self._headers.update(dict.fromkeys(header for known in (table, *self.tournaments) for header in known.headers))
+        for text in self.options.only:
+            if (holds := self._holds(text, table)) is not None:
+                table = self._drop(table, ~holds, _reason("only", text))
+        for text in self.options.exclude:
+            if (holds := self._holds(text, table)) is not None:
+                table = self._drop(table, holds, _reason("exclude", text))
+        return table
+
+    def share_rows(self, table: Table) -> Table:
+        """Of those, the rows that count towards shares."""
+        for text in self.options.exclude_from_shares:
+            if (holds := self._holds(text, table)) is not None:
+                table = self._drop(table, holds, _reason("exclude_from_shares", text))
+        return table
+
+    def game_rows(self, logs: Sequence[Table]) -> list[Table]:
+        """The rows of each log in the wanted mode (by default ranked, if there is such a mode) and ranks."""
+        modes = sorted({fold(mode) for log in logs if "mode" in log for mode in log.text("mode").cat.categories})
+        mode = self.options.mode or ("ranked" if "ranked" in modes else "all")
+        if modes and fold(mode) not in (*modes, "all"):
+            raise logs[0].error(unknown("mode", mode, modes))
+        return [self.rows(self._in_ranks(self._in_mode(log, mode))) for log in logs]
+
+    def notes(self) -> list[str]:
+        """What was dropped. A condition that no table could answer is an error."""
+        for option in ("only", "exclude", "exclude_from_shares", "mode", "ranks"):
+            given = getattr(self.options, option)
+            for text in [given] if isinstance(given, str) else given or ():
+                if _reason(option, text) not in self._dropped:
+                    column = option.removesuffix("s") if isinstance(given, str) else Condition.parse(text).column
+                    headers = [header for header in self._headers if header and fold(header) != fold(column)]
+                    raise InputError(
+                        f"{_reason(option, text)} applies to no table: {unknown('column', column, headers)}"
+                    )
+        return [_note(reason, files) for reason, files in self._dropped.items() if files]
+
+    def _in_mode(self, log: Table, mode: str) -> Table:
+        if fold(mode) == "all":
+            self._dropped.setdefault(_reason("mode", mode), Counter())
+        elif (wanted := Condition(mode, "mode", "=", mode).holds(log)) is not None:
+            return self._drop(log, ~wanted, _reason("mode", mode))
+        return log
+
+    def _in_ranks(self, log: Table) -> Table:
+        if "rank" not in log or self.options.ranks is None:
+            return log
+        ranks = log.parsed("rank", lambda texts: values.parse_numbers([_rank(text) for text in texts]))
+        outside = ~ranks.between(*_rank_range(self.options.ranks))
+        return self._drop(log, outside.to_numpy(), _reason("ranks", self.options.ranks))
+
+    def _holds(self, text: str, table: Table) -> Bools | None:
+        condition = Condition.parse(text)
+        if (holds := condition.holds(table)) is not None or "tournament" not in table:
+            return holds
+        answers = [(known, condition.holds(known)) for known in self.tournaments]
+        meeting = [known.text("tournament")[holds].astype(str) for known, holds in answers if holds is not None]
+        return table.text("tournament").isin(pd.concat(meeting)).to_numpy() if meeting else None
+
+    def _drop(self, table: Table, unwanted: Bools, reason: str) -> Table:
+        self._dropped.setdefault(reason, Counter())[table.file] += int(unwanted.sum())
+        return table.rows(~unwanted)
+
+
+def _reason(option: str, value: str) -> str:
+    return f"--{option.replace('_', '-')} {value}"
+
+
+def _note(reason: str, files: Counter[str]) -> str:
+    if not files.total():
+        return f"{WARNING * reason.startswith('--exclude')}{reason} leaves out no row."
+    return f"Left out {counted(files.total(), 'row')} of {short_names(list(files))} by {reason}."
+
+
+def _rank(text: str) -> str:
+    return "0" if fold(text) == _LEGEND else text
+
+
+def _rank_range(text: str) -> tuple[int, int]:
+    ends = [_rank(end.strip()) for end in re.split("[-–]", text)]
+    if len(ends) > 2 or not all(end.isdecimal() for end in ends):
+        raise InputError(f"ranks cannot be {text!r}: write {listed(['5', '1-5', _LEGEND, 'legend-15'])} or the like")
+    return min(map(int, ends)), max(map(int, ends))

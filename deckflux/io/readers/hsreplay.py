@@ -1,0 +1,198 @@
+"""HSReplay.net matchup snapshots, and the lists that name their archetype ids."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.io import values
+from deckflux.io.limits import check_archetypes
+from deckflux.io.observations import WARNING, Observations, counted, short_names, unknown_of
+from deckflux.io.preparation import Preparation
+
+_TWO_WORD_CLASSES = {"DEATHKNIGHT": "Death Knight", "DEMONHUNTER": "Demon Hunter"}
+
+
+@dataclass(frozen=True, eq=False)
+class MatchupSnapshot:
+    file: str
+    as_of: pd.Timestamp
+    games: dict[int, float]  # by archetype id
+    pairs: pd.DataFrame  # archetype, opponent (ids), win_rate, games
+
+
+@dataclass(frozen=True)
+class NameList:
+    file: str
+    date: pd.Timestamp | None
+    names: dict[int, str]
+    classes: dict[int, str]
+
+
+def is_snapshot(document: Any) -> bool:
+    return isinstance(document, dict) and isinstance(document.get("series"), dict) and "data" in document["series"]
+
+
+def is_name_list(document: Any) -> bool:
+    first = next(iter(_records(document)), None)
+    return isinstance(first, dict) and {"id", "name"} <= set(first) and any("player_class" in key for key in first)
+
+
+def read_snapshot(document: dict[str, Any], file: str) -> MatchupSnapshot:
+    series = document["series"]
+    rows = [
+        (deck, opponent, *_cell(cell, file, f"series.data.{deck}.{opponent}"))
+        for deck, row in _by_id(series["data"], file, "series.data").items()
+        for opponent, cell in _by_id(row, file, f"series.data.{deck}").items()
+    ]
+    if not rows:
+        raise InputError("the snapshot holds no matchups", file)
+    pairs = pd.DataFrame(rows, columns=["archetype", "opponent", "win_rate", "games"])
+    games: dict[Any, float] = pairs.groupby("archetype")["games"].sum().to_dict()
+    for deck, totals in _by_id(series.get("metadata") or {}, file, "series.metadata").items():
+        if isinstance(totals, dict) and "total_games" in totals:
+            games[deck] = _number(totals, "total_games", file, f"series.metadata.{deck}")
+    check_archetypes(len(games), file)
+    as_of = _date(document.get("as_of"))
+    if as_of is None:
+        raise InputError("the snapshot's date is missing or is not a date", file, "as_of")
+    return MatchupSnapshot(file, as_of, games, pairs[pairs["games"] > 0])
+
+
+def read_name_list(document: Any, file: str) -> NameList:
+    """The list is dated by the newest signature in it, or else by its file's name."""
+    names, classes, dates = {}, {}, []
+    for position, record in enumerate(_records(document), start=1):
+        if not (isinstance(record, dict) and str(record.get("id")).isdecimal() and isinstance(record.get("name"), str)):
+            raise InputError("an archetype needs a whole-number id and a name", file, f"entry {position}")
+        if name := values.clean(record["name"]):
+            names[int(record["id"])] = name
+            classes[int(record["id"])] = _class_name(record.get("player_class_name") or record.get("player_class"))
+        dates += [str(part["as_of"]) for part in record.values() if isinstance(part, dict) and part.get("as_of")]
+    dates = dates or re.findall(r"\d{4}-\d\d-\d\d", PurePath(file).name)
+    return NameList(file, _date(max(dates, default=None)), names, classes)
+
+
+def observe_snapshots(
+    snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], options: Preparation
+) -> Observations:
+    snapshots = sorted(snapshots, key=lambda snapshot: snapshot.as_of)
+    _refuse_equal_dates(snapshots)
+    played: Counter[int] = Counter()
+    for snapshot in snapshots:
+        played.update({**dict.fromkeys(snapshot.pairs["opponent"].tolist(), 0), **snapshot.games})
+    middle = snapshots[(len(snapshots) - 1) // 2].as_of
+    lists = sorted(lists, key=lambda known: abs(known.date - middle) if known.date else pd.Timedelta.max)
+    names = _names(played, lists)
+    shares = pd.concat([_shares(snapshot, options) for snapshot in snapshots], ignore_index=True)
+    pairs = pd.concat([snapshot.pairs.assign(when=snapshot.as_of) for snapshot in snapshots], ignore_index=True)
+    return Observations(
+        source=snapshots[0].file if len(snapshots) == 1 else short_names([snapshot.file for snapshot in snapshots]),
+        shares=shares.assign(archetype=shares["archetype"].map(names), weight=shares["count"]),
+        matchups=pairs.assign(archetype=pairs["archetype"].map(names), opponent=pairs["opponent"].map(names)),
+        classes={names[deck]: name for known in lists[::-1] for deck, name in known.classes.items() if deck in names},
+        aliases=_aliases(names, lists),
+        origin="HSReplay.net",
+        notes=_notes(snapshots, lists, played),
+    )
+
+
+def _records(document: Any) -> list[Any]:
+    records = document.get("results") if isinstance(document, dict) else document
+    return records if isinstance(records, list) else []
+
+
+def _by_id(table: Any, file: str, place: str) -> dict[int, Any]:
+    if not isinstance(table, dict):
+        raise InputError("this should be an object with archetype ids as its keys", file, place)
+    return {int(key): value for key, value in table.items() if re.fullmatch(r"\s*-?\d{1,9}\s*", key)}
+
+
+def _cell(cell: Any, file: str, place: str) -> tuple[float, float]:
+    games = _number(cell, "total_games", file, place)
+    return (_number(cell, "win_rate", file, place, most=100) / 100 if games else 0.5), games
+
+
+def _number(record: Any, key: str, file: str, place: str, most: float = 1e15) -> float:
+    value = record.get(key) if isinstance(record, dict) else None
+    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value):
+        value = float(value)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
+        wanted = "a percent from 0 to 100" if most == 100 else "a count of games"
+        raise InputError(f"{key} is {'missing' if value is None else repr(value)}; it should be {wanted}", file, place)
+    return float(value)
+
+
+def _date(value: object) -> pd.Timestamp | None:
+    try:
+        date = values.parse_dates([str(value).strip()])[0]
+    except values.CellError:
+        return None
+    return None if pd.isna(date) else date.floor("s")
+
+
+def _class_name(value: object) -> str:
+    """From the game's name or number for a class."""
+    if isinstance(value, int):
+        from hearthstone.enums import CardClass
+
+        value = next((member.name for member in CardClass if member == value), "")
+    name = str(value or "").strip().upper()
+    return _TWO_WORD_CLASSES.get(name, name.title())
+
+
+def _refuse_equal_dates(snapshots: Sequence[MatchupSnapshot]) -> None:
+    seen: dict[pd.Timestamp, str] = {}
+    for snapshot in snapshots:
+        if snapshot.as_of in seen:
+            raise InputError(f"{seen[snapshot.as_of]} is another snapshot of the same moment; give one", snapshot.file)
+        seen[snapshot.as_of] = snapshot.file
+
+
+def _names(played: Counter[int], lists: Sequence[NameList]) -> dict[int, str]:
+    """One name for each id. Where two ids have one name, the less played carries its id too."""
+    names, taken = {}, set()
+    for deck, _ in played.most_common():
+        name = next((known.names[deck] for known in lists if deck in known.names), f"Archetype {deck}")
+        names[deck] = (
+            unknown_of(_class_name(-deck)) if deck < 0 else f"{name} ({deck})" if fold(name) in taken else name
+        )
+        taken.add(fold(name))
+    return names
+
+
+def _aliases(names: dict[int, str], lists: Sequence[NameList]) -> dict[str, str]:
+    used = set(map(fold, names.values()))
+    others = [(other, deck) for known in lists[::-1] for deck, other in known.names.items() if deck in names]
+    return {other: names[deck] for other, deck in others if fold(other) not in used}
+
+
+def _shares(snapshot: MatchupSnapshot, options: Preparation) -> pd.DataFrame:
+    own, met = pd.Series(snapshot.games), snapshot.pairs.groupby("opponent")["games"].sum()
+    counts = {"opponents": met, "both": own.add(met, fill_value=0)}.get(options.shares_from or "players", own)
+    counts = counts[counts > 0].sort_values(ascending=False, kind="stable")
+    return pd.DataFrame({"when": snapshot.as_of, "archetype": counts.index, "count": counts.to_numpy()})
+
+
+def _notes(snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], played: Counter[int]) -> list[str]:
+    notes = [f"Read {counted(len(snapshots), 'HSReplay snapshot')} with {counted(played.total(), 'game')}."]
+    if len(snapshots) > 1:
+        notes.append("Snapshots may cover overlapping days and different ranks, so they are not independent samples.")
+    folders = list(dict.fromkeys(PurePath(snapshot.file).parent.name for snapshot in snapshots))
+    if len(folders) > 1:
+        notes.append(f"{WARNING}snapshots from the folders {', '.join(folders)} were joined into one series.")
+    if not lists:
+        return [*notes, f"{WARNING}no list of archetype names was found, so decks go by their ids and have no class."]
+    gaps = f", with gaps filled from {counted(len(lists) - 1, 'other list')}" if len(lists) > 1 else ""
+    notes.append(f"Names are from {short_names([lists[0].file])}, the list nearest in date{gaps}.")
+    unnamed = [deck for deck in played if deck >= 0 and not any(deck in known.names for known in lists)]
+    if unnamed:
+        share = sum(played[deck] for deck in unnamed) / played.total()
+        notes.append(f"{WARNING * (share > 0.05)}{counted(len(unnamed), 'id')} in no list: {share:.2%} of games.")
+    return notes

@@ -1,0 +1,233 @@
+"""Any table file (CSV, TSV, gzip, zip, xlsx; any encoding) as columns with known roles.
+
+    table = read_table(path, {"card": ("name", "card name"), "copies": ("count", "qty")}, required=["card"])
+    cards, copies = table.names("card"), table.counts("copies")
+
+Every column is indexed by its line in the file, and every error names the file, the line and the column.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.io import values
+from deckflux.io.files import StrPath
+from deckflux.io.grids import Grid, read_grids
+
+# Role -> other headers for it, best first. Letter case, spaces, punctuation and "(units)" do not count.
+Synonyms = Mapping[str, Sequence[str]]
+
+TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
+
+
+def header_key(header: str) -> str:
+    """The form in which headers are compared."""
+    text = re.sub(r"(?<=\w)\s*[(\[].*[)\]]$", "", fold(header))
+    return re.sub(r"[\W_]+", "", text.replace("%", "pct").replace("#", "number"))
+
+
+def first_line(marked: pd.Series) -> int:
+    return int(marked.index[int(marked.argmax())])
+
+
+def is_total(text: str) -> bool:
+    return fold(text).rstrip(":") in TOTALS
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows under a header. `cells` holds categorical text by column position, indexed by line."""
+
+    grid: Grid
+    cells: pd.DataFrame
+    headers: tuple[str, ...]
+    roles: Mapping[str, int]  # role -> column position
+    date_order: values.DateOrder | None = None
+
+    @property
+    def file(self) -> str:
+        return self.grid.name
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.roles
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def header(self, role: str) -> str:
+        return self.headers[self.roles[role]]
+
+    def rows(self, keep: Any) -> "Table":
+        """The table with only the rows that a Boolean mask keeps."""
+        return self if np.all(keep) else replace(self, cells=self.cells[keep])
+
+    def with_column(self, header: str) -> "Table | None":
+        """The table with `header` as one more role, or None if no column has that header."""
+        keys = [header_key(text) for text in self.headers]
+        if header_key(header) in keys:
+            return replace(self, roles={**self.roles, header: keys.index(header_key(header))})
+        return self if header in self else None
+
+    def error(self, cause: str, line: int | None = None, role: str | None = None) -> InputError:
+        place = [self.grid.place(line)] if line is not None else []
+        place += [f"column {self.header(role)!r}"] if role is not None else []
+        return InputError(cause, self.file, ", ".join(place) or None)
+
+    def refuse(self, bad: pd.Series, cause: str, role: str | None = None) -> None:
+        """Raise for the first row that `bad` marks. "{}" in `cause` stands for its cell in the column `role`."""
+        if bad.any():
+            line = first_line(bad)
+            raise self.error(cause.replace("{}", repr(self.text(role)[line])) if role else cause, line, role)
+
+    def text(self, role: str) -> pd.Series:
+        """Categorical text; "" where blank or where the table has no such column."""
+        if role not in self:
+            return pd.Series("", index=self.cells.index, dtype="category")
+        column = self.cells[self.roles[role]]
+        codes = column.cat.codes.to_numpy()
+        used = np.bincount(codes, minlength=len(column.cat.categories)) > 0
+        kept = pd.Categorical.from_codes((np.cumsum(used) - 1)[codes], column.cat.categories[used])
+        return pd.Series(kept, index=column.index)
+
+    def names(self, role: str) -> pd.Series:
+        """Text that may not be blank."""
+        names = self.text(role)
+        self.refuse(names == "", "the cell is empty", role)
+        return names
+
+    def numbers(self, role: str) -> pd.Series:
+        """Floats; NaN where blank. A percent sign is dropped, not applied."""
+        return self.parsed(role, lambda texts: values.parse_numbers(texts, decimal=self.grid.decimal))
+
+    def counts(self, role: str) -> pd.Series:
+        """Floats that are not negative, in which "1,200" is 1200; NaN where blank."""
+        counts = self.parsed(role, lambda texts: values.parse_numbers(texts, counts=True, decimal=self.grid.decimal))
+        self.refuse(counts < 0, "{} is negative", role)
+        return counts
+
+    def rates(self, role: str) -> pd.Series:
+        """Fractions from fractions or percents; NaN where blank."""
+        return self.parsed(role, lambda texts: values.parse_rates(texts, decimal=self.grid.decimal))
+
+    def dates(self, role: str) -> pd.Series:
+        return self.parsed(role, lambda texts: values.parse_dates(texts, self.date_order))
+
+    def periods(self, role: str) -> pd.Series:
+        """Dates or numbers."""
+        return self.parsed(role, lambda texts: values.parse_periods(texts, self.date_order, self.grid.decimal))
+
+    def parsed(self, role: str, parse: Callable[[list[str]], Any]) -> pd.Series:
+        """Parse each distinct text of a column once. `parse` may raise `CellError`."""
+        column = self.text(role)
+        with self._located(column, role):
+            parsed = np.asarray(parse(column.cat.categories.tolist()))
+        return pd.Series(parsed[column.cat.codes.to_numpy()], index=column.index)
+
+    @contextmanager
+    def _located(self, column: pd.Series, role: str) -> Iterator[None]:
+        try:
+            yield
+        except values.CellError as error:
+            raise self.error(str(error), first_line(column == error.text), role) from None
+
+
+def read_table(
+    path: StrPath, synonyms: Synonyms, required: Sequence[str], columns: Mapping[str, str] | None = None
+) -> Table:
+    """The first table in the file that has the `required` roles. `columns` maps roles to unusual headers."""
+    grids = read_grids(path)
+    if not grids:
+        raise InputError("the file is empty", path)
+    for grid in grids:
+        if (table := find_table(grid, synonyms, [required], columns)) is not None:
+            return table
+    raise missing_columns(grids[0], synonyms, required)
+
+
+def find_table(
+    grid: Grid, synonyms: Synonyms, shapes: Sequence[Sequence[str]], columns: Mapping[str, str] | None = None
+) -> Table | None:
+    """The table under the first row that names every role of one of the `shapes`; None if no row does."""
+    for line, row in grid.head.items():
+        roles = match_roles(row, synonyms, columns or {})
+        if any(all(role in roles for role in shape) for shape in shapes):
+            return table_under(grid, line, roles)
+    return None
+
+
+def table_under(grid: Grid, line: int, roles: Mapping[str, int]) -> Table:
+    """The table whose header is on `line`, without its rows of units, totals and repeated headers."""
+    headers = tuple(grid.head[line])
+    table = Table(grid, grid.cells.loc[line + 1 :], headers, roles)
+    for role, position in roles.items():
+        if headers[position] and headers.count(headers[position]) > 1:
+            raise table.error("two columns have this name; rename or remove one", line, role)
+    table = table.rows(~_not_data(table))
+    last = max(position for position, header in enumerate(headers) if header)
+    if last + 1 < len(headers) and last in roles.values():
+        cause = "this line has more cells than the header; quote text that holds a separator, or name the column"
+        table.refuse(table.cells[last + 1] != "", cause)
+    return table
+
+
+def match_roles(row: Sequence[str], synonyms: Synonyms, columns: Mapping[str, str]) -> dict[str, int]:
+    """The position of each role that the row names. A column takes one role."""
+    keys = [header_key(cell) for cell in row]
+    wanted = [(role, header) for role, header in columns.items() if role in synonyms]
+    wanted += [(role, header) for role, others in synonyms.items() for header in _candidates(role, others)]
+    roles: dict[str, int] = {}
+    for role, header in wanted:
+        key = header_key(header)
+        if role not in roles and key in keys and keys.index(key) not in roles.values():
+            roles[role] = keys.index(key)
+    return roles
+
+
+def missing_columns(grid: Grid, synonyms: Synonyms, required: Sequence[str]) -> InputError:
+    """The error that says which required columns the likeliest header lacks."""
+    line, row = likeliest_header(grid, synonyms)
+    found = match_roles(row, synonyms, {})
+    lacking = [f"{role!r}{_or_else(synonyms[role])}" for role in required if role not in found]
+    return InputError(f"no column {' and no column '.join(lacking)}; found {listed(row)}", grid.name, grid.place(line))
+
+
+def likeliest_header(grid: Grid, synonyms: Synonyms) -> tuple[int, list[str]]:
+    return max(grid.head.items(), key=lambda item: (len(match_roles(item[1], synonyms, {})), sum(map(bool, item[1]))))
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """A few names, quoted, for a message."""
+    given = [name for name in names if name]
+    more = f" and {len(given) - most} more" if len(given) > most else ""
+    return ", ".join(repr(name[:60]) for name in given[:most]) + more
+
+
+def _candidates(role: str, others: Sequence[str]) -> Sequence[str]:
+    """A role's own name is its best header, unless the synonyms rank it lower."""
+    return others if role in others else (role, *others)
+
+
+def _or_else(others: Sequence[str]) -> str:
+    return f" (or {', '.join(map(repr, others[:3]))})" if others else ""
+
+
+def _not_data(table: Table) -> Any:
+    cells = table.cells
+    repeated = np.ones(len(cells), bool)
+    for position in table.roles.values():
+        repeated &= (cells[position] == table.headers[position]).to_numpy()
+    skipped = repeated & (len(table.roles) > 1)
+    if len(cells) and all(re.fullmatch(r"|-|%|[(\[].*[)\]]", text) for text in cells.iloc[0]):
+        skipped[0] = True
+    for row in range(len(cells) - 1, -1, -1):
+        if not is_total(next(text for text in cells.iloc[row] if text)):
+            break
+        skipped[row] = True
+    return skipped

@@ -1,0 +1,141 @@
+"""Search for the smallest patch that meets a goal after the players have adapted."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.information import entropy
+from deckflux.core.table import validated
+from deckflux.execution import Compute, Progress
+from deckflux.io.output import check_output_folder
+from deckflux.sim.expectation import Expectation, expect
+from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.setup import ScenarioLike, as_scenario
+from deckflux.sim.world import World
+from deckflux.studies.balance.checks import agents_outcomes, chances_of_holding
+from deckflux.studies.balance.goals import Goal, Judge
+from deckflux.studies.balance.levers import Budget, list_moves
+from deckflux.studies.balance.result import Balance
+from deckflux.studies.balance.search import Patch, Search, background, obvious_patch
+
+# Each row of the trade-off is confirmed with agents, so a long one is thinned.
+_MOST_ROWS = 9
+
+
+def balance(
+    scenario: ScenarioLike,
+    out: str | PathLike[str] | None = None,
+    *,
+    max_share: float | None = None,
+    min_win_rate: float | None = None,
+    max_win_rate: float | None = None,
+    min_effective_decks: float | None = None,
+    class_parity: float | None = None,
+    target_matchups: str | PathLike[str] | None = None,
+    matchup_tolerance: float = 0.02,
+    levers: Sequence[str] = (),
+    lock: Sequence[str] = (),
+    max_changes: int = 3,
+    max_step: int = 3,
+    nerfs_only: bool = False,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Balance:
+    """Find the smallest period-1 patch under which the scenario's last period meets every goal given.
+
+    Shares and win rates are fractions. `levers` are any of "cost", "power" and "strength"; `lock` names cards or decks
+    to leave alone. The scenario's own events still happen, and its candidates are left out.
+    """
+    goal = validated(
+        Goal,
+        {
+            "max_share": max_share,
+            "min_win_rate": min_win_rate,
+            "max_win_rate": max_win_rate,
+            "min_effective_decks": min_effective_decks,
+            "class_parity": class_parity,
+            "target_matchups": target_matchups,
+            "matchup_tolerance": matchup_tolerance,
+        },
+    )
+    limits = {"max_changes": max_changes, "max_step": max_step, "nerfs_only": nerfs_only}
+    budget = validated(Budget, {"levers": [levers] if isinstance(levers, str) else levers, "lock": lock, **limits})
+    changes = {**(settings or {}), "candidates": [], **({} if seed is None else {"seed": seed})}
+    if out is not None:
+        check_output_folder(
+            Path(out), writes=["report.html", "patch.toml"], reads=as_scenario(scenario).with_settings(changes).files()
+        )
+    compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
+    setup = prepare(as_scenario(scenario).with_settings(changes))
+    start = World(setup)
+    unpatched = expect(start, background(setup))
+    search = Search(setup, Judge.of(goal, unpatched), list_moves(budget, start), budget.max_changes, compute)
+    search.search()
+    top_deck = int(unpatched.shares[-1, : len(start.names)].argmax())
+    obvious = obvious_patch(search, top_deck) if search.misses[()] > 0 else None
+    result = _checked(search, start, obvious, goal, budget)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _checked(search: Search, start: World, obvious: Patch | None, goal: Goal, budget: Budget) -> Balance:
+    found = _thinned(search)
+    patches = [*found, *([] if obvious is None else [obvious])]
+    runs = [(*background(search.setup), *search.events(patch)) for patch in patches]
+    shared, judge = (search.setup, search.judge, runs), search.judge
+    expected = [expect(start, events) for events in runs]
+    bystanders = ~judge.offenders(search.outcomes[()])
+    agents_miss = judge.miss(agents_outcomes(shared, search.compute))
+    behaviours, everything = chances_of_holding(shared, search.compute)
+    hit = [sorted(expect(start, search.events(patch), periods=1).world.hit) for patch in patches]
+    table = pd.DataFrame(
+        {
+            "patch": ["; ".join(event.describe() for event in search.events(patch)) or "No patch" for patch in patches],
+            "source": ["search"] * len(found) + ["top deck"] * (obvious is not None),
+            "changes": [len(patch) for patch in patches],
+            "size": [search.size(patch) for patch in patches],
+            "miss": [search.misses[patch] for patch in patches],
+            "meets_goal": [search.misses[patch] <= 0 for patch in patches],
+            "agents_miss": agents_miss,
+            "confirmed": agents_miss <= 0,
+            "across_behaviours": behaviours,
+            "across_all": everything,
+            "collateral": [(expected[0].shares[-1] * bystanders)[decks].sum() for decks in hit],
+            "top_share": [run.shares[-1].max() for run in expected],
+            "effective_decks": [2 ** entropy(run.shares[-1]) for run in expected],
+        }
+    )
+    works = table.index[(table["source"] == "search") & table["meets_goal"]]
+    chosen = next(iter([*works[table["confirmed"][works]], *works]), len(found) - 1)
+    effects = _effects(expected[0], expected[chosen], hit[chosen])
+    events = search.events(patches[chosen])
+    return Balance(search.setup, goal, budget, table, int(chosen), events, effects, len(search.outcomes))
+
+
+def _thinned(search: Search) -> list[Patch]:
+    frontier = search.frontier()
+    short = [patch for patch in frontier if search.misses[patch] > 0]
+    room = _MOST_ROWS - (len(frontier) - len(short))
+    kept = np.unique(np.linspace(0, len(short) - 1, min(room, len(short))).round().astype(int))
+    return [*(short[index] for index in kept), *frontier[len(short) :]]
+
+
+def _effects(unpatched: Expectation, patched: Expectation, hit: Sequence[int]) -> pd.DataFrame:
+    table = {
+        "archetype": patched.names,
+        "hit": [deck in hit for deck in range(len(patched.names))],
+        "baseline_share": unpatched.shares[-1],
+        "share": patched.shares[-1],
+        "change": patched.shares[-1] - unpatched.shares[-1],
+        "baseline_win_rate": unpatched.win_rates[-1],
+        "win_rate": patched.win_rates[-1],
+    }
+    return pd.DataFrame(table).sort_values("baseline_share", ascending=False, kind="stable", ignore_index=True)

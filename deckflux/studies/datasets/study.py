@@ -1,0 +1,151 @@
+"""`data`: public data sets, downloaded from their pinned origins and imported."""
+
+import logging
+import os
+import tempfile
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
+from deckflux.io.csv_text import write_csv
+from deckflux.io.folder import SERIES_FILES
+from deckflux.io.output import check_output_folder
+from deckflux.io.readers.events import join_names
+from deckflux.studies.importing.study import Imported, import_data
+
+ORIGIN = "https://raw.githubusercontent.com"
+CACHE_VARIABLE = "DECKFLUX_DATA_CACHE"
+
+_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    address: str  # below the origin or a mirror
+    name: str  # in the cache
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    description: str
+    credit: str
+    files: tuple[RemoteFile, ...]
+    events: list[dict[str, Any]]
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+def catalogue() -> dict[str, Dataset]:
+    entries = tomllib.loads(files("deckflux.studies.datasets").joinpath("datasets.toml").read_text("utf-8"))
+    return {name: Dataset(files=_remote_files(entry.pop("sources")), **entry) for name, entry in entries.items()}
+
+
+def list_data(*, cache: str | PathLike[str] | None = None) -> pd.DataFrame:
+    """The data sets that `get_data` knows, with their size and whether the cache holds them."""
+    rows = [
+        {
+            "name": name,
+            "description": dataset.description,
+            "credit": dataset.credit,
+            "megabytes": round(sum(file.size for file in dataset.files) / 1e6, 1),
+            "downloaded": all((_cache(cache) / name / file.name).is_file() for file in dataset.files),
+        }
+        for name, dataset in catalogue().items()
+    ]
+    return pd.DataFrame(rows)
+
+
+def get_data(
+    name: str,
+    *,
+    out: str | PathLike[str] | None = None,
+    cache: str | PathLike[str] | None = None,
+    mirror: str | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+    **options: Any,
+) -> Imported:
+    """Download a data set, unless the cache holds it, and import it with its calendar of events.
+
+    `mirror` stands in for GitHub's address. `options` are those of `import_data`.
+    """
+    known = catalogue()
+    if fold(name) not in known:
+        raise InputError(unknown("data set", name, known))
+    name, dataset = fold(name), known[fold(name)]
+    if mirror is not None and not mirror.startswith(("http://", "https://")):
+        raise InputError(f"the mirror {mirror!r} should begin with https:// or http://")
+    if out is not None:
+        check_output_folder(Path(out), writes=SERIES_FILES)
+    paths: list[Path] = []
+    for file in dataset.files:
+        if progress:
+            progress("Downloading", len(paths), len(dataset.files))
+        paths.append(_fetch(file, (mirror or ORIGIN).rstrip("/"), _cache(cache) / name))
+    with tempfile.TemporaryDirectory() as folder:
+        calendar = Path(folder) / "events.csv"
+        events = [{**event, "cards": join_names(tuple(event.get("cards", ())))} for event in dataset.events]
+        write_csv(pd.DataFrame(events), calendar)
+        defaults = {"name": name, "origin": dataset.credit, "events": calendar, **dataset.options}
+        return import_data(paths, out=out, **(defaults | options))
+
+
+def _remote_files(sources: list[dict[str, Any]]) -> tuple[RemoteFile, ...]:
+    return tuple(
+        RemoteFile(
+            address="/".join((source["repository"], source["commit"], source["folder"], file["name"])),
+            name=file.get("saved_as", file["name"]),
+            size=file["bytes"],
+            sha256=file["sha256"],
+        )
+        for source in sources
+        for file in source["files"]
+    )
+
+
+def _cache(given: str | PathLike[str] | None) -> Path:
+    import pooch
+
+    return Path(given or os.environ.get(CACHE_VARIABLE) or pooch.os_cache("deckflux") / "data").expanduser()
+
+
+def _fetch(file: RemoteFile, origin: str, folder: Path) -> Path:
+    """pooch keeps a file only once its checksum is right, and fetches a damaged one again."""
+    import pooch
+
+    url = f"{origin}/{file.address}"
+    logger = pooch.get_logger()
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        download = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+        return Path(pooch.retrieve(url, f"sha256:{file.sha256}", file.name, folder, downloader=download))
+    except (OSError, ValueError) as error:
+        if (cause := _download_failure(error)) is None:
+            raise
+        raise OSError(
+            f"{url}: {cause}. Finished files are kept in {folder}, where you may also put {file.name}"
+        ) from None
+    finally:
+        logger.setLevel(level)
+
+
+def _download_failure(error: Exception) -> str | None:
+    """The cause in plain words; None if the trouble is with the disk."""
+    from requests import exceptions
+
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, exceptions.ChunkedEncodingError):
+        return "the download was cut short; run the command again"
+    if isinstance(error, exceptions.RequestException):
+        return "the server cannot be reached; check the network and any proxy, or give a --mirror"
+    return "the download has the wrong checksum, so it was thrown away" if isinstance(error, ValueError) else None

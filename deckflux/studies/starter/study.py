@@ -1,0 +1,80 @@
+"""A folder to start from: a commented scenario, sample tables, and the scenario's JSON Schema."""
+
+import json
+import os
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import CoreSchema, core_schema
+
+from deckflux import scenarios
+from deckflux.core.errors import InputError
+from deckflux.io.output import check_output_folder, explain_full_disk, write_atomically
+from deckflux.sim.scenario import Scenario
+
+SCHEMA_FILE = "scenario.schema.json"
+_HOLDS = {
+    "scenario.toml": "three patches to compare",
+    "shares.csv": "how much each deck is played (synthetic)",
+    "matchups.csv": "who beats whom (synthetic)",
+    "decks.csv": "the cards in each deck (synthetic)",
+    SCHEMA_FILE: "the scenario's keys, for your editor",
+}
+
+
+def init(folder: str | PathLike[str]) -> pd.DataFrame:
+    """Write a scenario and sample tables to edit into `folder`, and return each `file` with what it `holds`.
+
+    Nothing is ever replaced: if one of the names is taken by a file that differs, nothing is written.
+    """
+    folder = Path(folder)
+    check_output_folder(folder, writes=())
+    contents = {folder / name: _content_of(name) for name in _HOLDS}
+    for path, content in contents.items():
+        if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == content):
+            raise InputError("this exists already, and init replaces nothing; name another folder", path)
+    # Not through output_folder: these files are the user's from now on, and no later result may replace them.
+    with explain_full_disk(folder):
+        for path, content in contents.items():
+            if not path.exists():
+                write_atomically(path, content)
+    return pd.DataFrame({"file": map(str, contents), "holds": _HOLDS.values()})
+
+
+def _content_of(name: str) -> bytes:
+    return scenario_schema().encode() if name == SCHEMA_FILE else (scenarios.FOLDER / "starter" / name).read_bytes()
+
+
+def scenario_schema() -> str:
+    """The text of the JSON Schema of a scenario file."""
+    schema = Scenario.model_json_schema(schema_generator=_ForToml)
+    about = {"$schema": _ForToml.schema_dialect, "title": "deckflux scenario", "description": "A what-if."}
+    return json.dumps(about | schema | about, indent=2) + "\n"
+
+
+class _ForToml(GenerateJsonSchema):
+    """TOML has no null, and an event's kind must be written although Python has a default for it."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        described = super().default_schema(schema)
+        if "default" in described and described["default"] is None:
+            del described["default"]
+        return described
+
+    def model_fields_schema(self, schema: core_schema.ModelFieldsSchema) -> JsonSchemaValue:
+        described = super().model_fields_schema(schema)
+        if "kind" in described["properties"]:
+            described["required"] = ["kind", *described.get("required", ())]
+        return described
+
+    def encode_default(self, dft: Any) -> Any:
+        return {} if hasattr(dft, "model_dump") else super().encode_default(dft)
+
+    def field_title_should_be_set(self, schema: CoreSchema | Any) -> bool:
+        return False

@@ -1,0 +1,156 @@
+"""A what-if in sentences: its answer, what its intervals cover, and what it assumes."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.comparison import total_variation
+from deckflux.reports.numbers import percent, points
+from deckflux.sim.events import Expansion
+from deckflux.sim.scenario.setup import Setup
+
+if TYPE_CHECKING:
+    from deckflux.studies.whatif.result import WhatIf
+    from deckflux.studies.whatif.runs import Arm
+
+_SHARES = ("start_share", "baseline_share", "share", "share_low", "share_high", "top_share", "new_deck_share")
+_RATES = ("baseline_win_rate", "win_rate", "baseline_fraction", "fraction")
+FORMATS = dict.fromkeys((*_SHARES, *_RATES), percent) | dict.fromkeys(
+    ("change", "low", "high", "net", "win_rate_change"), points
+)
+
+# A smaller change of share rounds to 0.0 points.
+_NOTICEABLE = 0.0005
+# A baseline that drifts less than this is near enough to the start.
+_RESTLESS = 0.05
+
+
+def answer_of(result: "WhatIf") -> str:
+    periods = f"{result.setup.periods} period{'s' * (result.setup.periods > 1)}"
+    effects = result.effects
+    if not any(arm.events for arm in result.arms):
+        drift = (effects["share"] - effects["start_share"]).abs().sum() / 2 / len(result.arms)
+        return f"With no events, {percent(drift)} of play shifts between decks in {periods}."
+    if effects["change"].abs().max() < _NOTICEABLE:
+        return f"No deck's share has changed noticeably after {periods}."
+    focus = effects[effects["archetype"] == result.focus]
+    if len(result.arms) == 1:
+        fate = f"After {periods}, {_fate(focus.iloc[0])}."
+        return f"{fate}{_also_gone(effects, result.focus)}{_runner_up(effects, result.focus)}"
+    ranked = focus.sort_values("change", key=abs, ascending=False, kind="stable")
+    first = ranked.iloc[0]
+    others = [f"{percent(row.share)} with “{row.candidate}”" for row in ranked.iloc[1:4].itertuples()]  # type: ignore[arg-type]
+    answer = f"“{first['candidate']}” does most: after {periods}, {_fate(first)}."
+    if others:
+        answer += f" It holds {' and '.join(others)}."
+    chance = result.strongest_chances().get(first["candidate"])
+    if chance is not None and result.setup.scenario.uncertainty.draws:
+        doubt = "It is a close call: the first does most under only" if chance < 0.8 else "The first does most under"
+        answer += f" {doubt} {chance:.0%} of the assumptions tried."
+    return answer
+
+
+def _fate(row: "pd.Series[float]") -> str:
+    name, unpatched = row["archetype"], row["baseline_share"]
+    if pd.isna(row["win_rate"]):
+        return f"{name} is gone, and its {percent(unpatched)} of play has moved on"
+    low, high = unpatched + row["low"], unpatched + row["high"]
+    instead = f" instead of {percent(unpatched)}" if unpatched else ""
+    return f"{name} holds {percent(row['share'])} of play{instead} (80% interval {percent(low)} to {percent(high)})"
+
+
+def _also_gone(effects: pd.DataFrame, focus: str) -> str:
+    """A banned card takes every deck that holds it, which its designer may not expect."""
+    gone = effects[effects["win_rate"].isna() & (effects["baseline_share"] > 0) & (effects["archetype"] != focus)]
+    if gone.empty:
+        return ""
+    names = ", ".join(gone["archetype"].head(3)) + f" and {len(gone) - 3} more" * (len(gone) > 3)
+    return f" Also gone, with {percent(gone['baseline_share'].sum())} of play: {names}."
+
+
+def _runner_up(effects: pd.DataFrame, focus: str) -> str:
+    """The deck that moves most the other way."""
+    falls = effects.loc[effects["archetype"] == focus, "change"].iloc[0] < 0
+    row = effects.iloc[-1 if falls else 0]
+    if row["archetype"] == focus or abs(row["change"]) < _NOTICEABLE:
+        return ""
+    return f" {row['archetype']} {'gains' if falls else 'loses'} most, {points(row['change'])} points."
+
+
+def restless_baseline(setup: Setup, baseline: "Arm") -> list[str]:
+    """A warning if players leave a start that was solved to be at rest, by far more than their number explains."""
+    if baseline.last_shares is None or baseline.events or any(each.behaviour.anchor < 1 for each in setup.segments):
+        return []
+    start = baseline.expected.shares[0]
+    drift = total_variation(baseline.last_shares, start).mean()
+    noise = np.sqrt(start * (1 - start) / (2 * np.pi * setup.scenario.players)).sum()
+    if drift < max(_RESTLESS, 3 * noise):
+        return []
+    return [
+        f"Even without events, {drift:.0%} of play shifts between decks in a typical run, so the baseline is not the "
+        "observed meta. Where a few decks have similar shares, players' response to popularity feeds on chance gaps; "
+        "frequency_strength = 0.05 in [behaviour] steadies it."
+    ]
+
+
+def coverage_of(result: "WhatIf") -> tuple[list[str], list[str]]:
+    """What the intervals cover, and what they do not."""
+    setup, scenario = result.setup, result.setup.scenario
+    uncertainty, drawn = scenario.uncertainty, scenario.uncertainty.draws > 0
+    counted = bool((setup.start.games > 0).any() or setup.start.filled.any())
+    small, large = (scenario.patches.card_size * size for size in uncertainty.card_size)
+    mild, harsh = (1 - math.exp(-scenario.patches.appeal_shock - shock) for shock in uncertainty.appeal_shock)
+    sampling = "sampling error in the observed matchups" + ("" if counted else ", which came without game counts")
+    sources = [
+        ("simulation noise between paired replicates", result.unpatched.record is not None),
+        (sampling, drawn and uncertainty.sampling and counted),
+        ("other plausible player behaviours", drawn and bool(uncertainty.behaviour or uncertainty.ranges)),
+    ]
+    if len(result.card_changes):
+        sources.append((f"the size of a card change, from {small:.2g} to {large:.2g} times the draw score's", drawn))
+    if len(result.card_changes) or any(event.kind in ("nerf", "buff") for _, event in scenario.placed_events()):
+        shock = (
+            f"players who react to the patch itself ({mild:.0%} to {harsh:.0%} of appeal for each point of win rate)"
+        )
+        sources.append((shock, drawn))
+    if _has_new_decks(setup):
+        sources.append(("the unknown strength, matchups and lasting appeal of new decks", drawn))
+    uncovered = [
+        "decks that nobody has built yet",
+        "lists that adapt to the patch",
+        "drift that has nothing to do with it",
+    ]
+    return [text for text, on in sources if on], [text for text, on in sources if not on] + uncovered
+
+
+def source_of(setup: Setup) -> str:
+    return f"{'Synthetic data' if setup.synthetic else 'Data'}: {setup.source}, period {setup.start.period}."
+
+
+def assumptions_of(setup: Setup) -> list[str]:
+    scenario = setup.scenario
+    published = "mean win rates over draws" if scenario.publish == "expected" else "win rates measured in their games"
+    assumptions = [
+        f"{scenario.players:,} players play {scenario.games} matches each in a period of {setup.period_days:g} days, "
+        f"and choose on last period's shares and {published}.",
+    ]
+    if all(segment.behaviour.anchor == 1 for segment in setup.segments):
+        assumptions.append(
+            "The observed meta is at rest: each deck's appeal is solved so that nothing moves unprovoked."
+        )
+    else:
+        assumptions.append("With anchor below 1 the observed meta is not at rest, so the baseline moves too.")
+    if setup.lists:
+        assumptions.append(
+            "A match is scored from the cards drawn and played on curve. The score does not read card text, and a "
+            "card's power is its cost + 1 unless it was given."
+        )
+    if _has_new_decks(setup):
+        assumptions.append("New decks start with a novelty that fades. That fade is assumed, not caused by win rates.")
+    return assumptions
+
+
+def _has_new_decks(setup: Setup) -> bool:
+    return bool(setup.replay) or any(isinstance(event, Expansion) for _, event in setup.scenario.placed_events())

@@ -1,0 +1,1 @@
+"""Matches: the engine protocol, its calibration to observed win rates, and an engine for each game."""

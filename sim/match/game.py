@@ -1,0 +1,175 @@
+"""The game as it stands: rules, each archetype's lists, and the frozen terms that tie them to observed win rates."""
+
+import copy
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.cards import MANA_PRICE, Card, CardChange, DeckList
+from deckflux.sim.match.hearthstone.draws import SPEEDS, score_moments
+from deckflux.sim.match.hearthstone.rules import Rules
+from deckflux.sim.match.hearthstone.templates import style_of, template_list
+from deckflux.sim.match.win_chances import Luck, mixture_cumulants
+
+# Which way a card change can move a deck.
+Direction = Literal["worse", "better", "either"]
+
+# In stat points: what a dearer card still costs a list that the score says would not miss it.
+_LEAST_COST_NERF = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class PlayedList:
+    """A list, and what is added to its score at each pace."""
+
+    deck: DeckList
+    offset: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Archetype:
+    """An archetype's lists, and the cumulants `[order, seat, pace]` of its score."""
+
+    lists: tuple[PlayedList, ...]
+    speed: int
+    cumulants: Floats
+
+    @classmethod
+    def of(cls, lists: Sequence[PlayedList], speed: int, rules: Rules) -> Self:
+        moments = np.stack([score_moments(played.deck, rules) for played in lists])
+        moments[:, 0] += np.stack([played.offset for played in lists])[:, None]
+        weights = np.array([played.deck.weight for played in lists], float)
+        return cls(tuple(lists), speed, mixture_cumulants(moments, weights / weights.sum()))
+
+    @classmethod
+    def fresh(cls, name: str, lists: Sequence[DeckList], rules: Rules) -> Self:
+        """Each list's score is centred on 0, so that no list of an archetype starts out better than another."""
+        style = style_of(name, lists)
+        decks = lists or [template_list(style, rules.deck_size)]
+        return cls.of([PlayedList(deck, -mean_score(deck, rules)) for deck in decks], SPEEDS[style], rules)
+
+    @functools.cached_property
+    def cards(self) -> dict[str, Card]:
+        return {card.name: card for played in self.lists for card in played.deck.cards if card.name}
+
+
+def mean_score(deck: DeckList, rules: Rules) -> Floats:
+    """`[pace]`, over both seats."""
+    return np.asarray(score_moments(deck, rules)[0].mean(axis=0))
+
+
+@functools.lru_cache(maxsize=8192)
+def _effect_of(
+    change: CardChange, deck: DeckList, direction: Direction, rules: Rules
+) -> tuple[DeckList, Floats, Floats]:
+    """The changed list, the change in its mean score, and that change within bounds.
+
+    The fixed order of play is not the best one, so a dearer card can happen to score better. Real players would have
+    found that line before the patch: a nerf costs between nothing and the loss of a dead card.
+    """
+    changed, before = change(deck) if change.reaches(deck) else deck, mean_score(deck, rules)
+    effect = mean_score(changed, rules) - before
+    if direction == "worse":
+        dead_loss = mean_score(CardChange(change.names, power_change=-np.inf)(deck), rules) - before
+        bounded = np.minimum(np.maximum(effect, dead_loss), 0)
+        if change.cost is not None and changed != deck and not bounded.all():
+            stat_point = mean_score(CardChange(change.names, power_change=-MANA_PRICE)(deck), rules) - before
+            bounded = np.minimum(bounded, _LEAST_COST_NERF * stat_point)
+        return changed, effect, bounded
+    return changed, effect, np.maximum(effect, 0) if direction == "better" else effect
+
+
+class Game:
+    """Win rates for every pair, which change only through cards, rules and stated shifts of strength."""
+
+    def __init__(
+        self, rules: Rules, archetypes: Sequence[Archetype], win_rates: Floats, shares: Floats, skill_variance: float
+    ) -> None:
+        self.rules = rules
+        self.archetypes = list(archetypes)
+        self.skill_variance = skill_variance
+        self.strength = np.zeros(len(archetypes))
+        self._unpatched = list(archetypes)
+        self._luck: Luck | None = None
+        self._win_rates: Floats | None = None
+        self._base_bias, self.first_player = self.luck.calibrate(win_rates, shares, rules.first_player_win_rate)
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.archetypes, twin._unpatched = list(self.archetypes), list(self._unpatched)
+        return twin
+
+    @property
+    def bias(self) -> Floats:
+        return self._base_bias + self.strength[:, None] - self.strength[None, :]
+
+    @property
+    def luck(self) -> Luck:
+        if self._luck is None:
+            self._luck = self._luck_of(self.archetypes)
+        return self._luck
+
+    @property
+    def win_rates(self) -> Floats:
+        """The mean over draws, seats and skill."""
+        if self._win_rates is None:
+            self._win_rates = self.luck.win_rates(self.bias, self.first_player)[0]
+        return self._win_rates
+
+    def set_lists(self, index: int, lists: Sequence[PlayedList]) -> None:
+        self.archetypes[index] = Archetype.of(lists, self.archetypes[index].speed, self.rules)
+        self._luck = self._win_rates = None
+
+    def set_rules(self, rules: Rules) -> None:
+        self.rules = rules
+        for index, archetype in enumerate(self.archetypes):
+            self.set_lists(index, archetype.lists)
+
+    def change_cards(self, index: int, change: CardChange, direction: Direction, size: float) -> None:
+        """Change one archetype's lists, with the effect on their mean scores scaled by `size`."""
+        lists = []
+        for played in self.archetypes[index].lists:
+            deck, effect, bounded = _effect_of(change, played.deck, direction, self.rules)
+            lists.append(PlayedList(deck, played.offset + size * bounded - effect))
+        self.set_lists(index, lists)
+
+    def shift_field_win_rates(self, indices: Ints, changes: Floats, shares: Floats) -> Floats:
+        """Move these decks' strengths so that their win rates over `shares` change as stated; return what is missed."""
+        target = self.win_rates[indices] @ shares + changes
+        for _ in range(30):
+            win_rates, slopes = self.luck.win_rates(self.bias, self.first_player)
+            pull = slopes * shares
+            jacobian = (np.diag(pull.sum(axis=1)) - pull)[np.ix_(indices, indices)]
+            step = np.linalg.lstsq(jacobian, target - win_rates[indices] @ shares, rcond=1e-8)[0]
+            if np.abs(step).max() < 1e-9:
+                break
+            self.strength = self.strength.copy()
+            self.strength[indices] = np.clip(self.strength[indices] + np.clip(step, -1, 1), -12, 12)
+        self._win_rates = None
+        return np.asarray(target - self.win_rates[indices] @ shares)
+
+    def add(self, archetypes: Sequence[Archetype], win_rates: Floats) -> None:
+        """Add archetypes. Their rows of the enlarged matrix `win_rates` are met; the other rows stay as they are."""
+        old = len(self.archetypes)
+        self.archetypes += archetypes
+        self._unpatched += archetypes
+        self.strength = np.pad(self.strength, (0, len(archetypes)))
+        self._luck = self._win_rates = None
+        bias = self.luck.solve_bias(win_rates, self.first_player) - self.strength[:, None] + self.strength[None, :]
+        bias[:old, :old] = self._base_bias
+        self._base_bias = bias
+
+    def observe(self, indices: Ints, win_rates: Floats) -> None:
+        """Take newly observed win rates among these decks. Patches made so far still apply on top."""
+        luck = self._luck_of([self._unpatched[index] for index in indices])
+        self._base_bias = self._base_bias.copy()
+        self._base_bias[np.ix_(indices, indices)] = luck.solve_bias(win_rates, self.first_player)
+        self._win_rates = None
+
+    def _luck_of(self, archetypes: Sequence[Archetype]) -> Luck:
+        cumulants = np.stack([archetype.cumulants for archetype in archetypes])
+        return Luck(cumulants, np.array([archetype.speed for archetype in archetypes]), self.skill_variance)

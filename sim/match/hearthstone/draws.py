@@ -1,0 +1,96 @@
+"""Deck lists and rules in the kernel's terms, and samples of what a list draws and scores."""
+
+import functools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.cards import DeckList
+from deckflux.sim.match.hearthstone import kernel
+from deckflux.sim.match.hearthstone.rules import Rules
+from deckflux.sim.streams import stream_key
+
+# A pace is the sum of two decks' speeds (0 aggro, 1 midrange or combo, 2 control); each step adds a turn to the game.
+SPEEDS = {"aggro": 0, "midrange": 1, "combo": 1, "control": 2}
+PACES = 5
+
+_LOGITS_PER_POWER = 0.1
+_FADE_TURNS = 1.5
+# Hands sampled from each seat: a list's mean score is then known to about 0.1 points of win rate.
+_SCORE_SAMPLES = 8192
+
+
+def deal_of(rules: Rules) -> kernel.Deal:
+    return kernel.Deal(*(int(getattr(rules, name)) for name in kernel.Deal._fields))
+
+
+def turn_weights(rules: Rules) -> Floats:
+    """`[pace, turn]`: logits for each point of value played, `0.1 · sigmoid((L - t) / 1.5)`."""
+    lengths = rules.game_length + np.arange(PACES) - PACES // 2
+    return np.asarray(_LOGITS_PER_POWER * expit((lengths[:, None] - np.arange(1, rules.turns + 1)) / _FADE_TURNS))
+
+
+def _mask(flags: Iterable[bool]) -> int:
+    return sum(1 << position for position, flag in enumerate(flags) if flag)
+
+
+@functools.lru_cache(maxsize=2048)
+def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
+    # Order and mulligan follow the costs before any patch, so a patched list draws the same cards from the same luck.
+    cards = sorted(deck.cards, key=lambda card: (-card.cost, card.name))
+    keys = sorted({card.name for card in cards if card.key})
+    rejects = _mask(
+        rules.mulligan != "keep" and card.cost > rules.keep_cost and not (card.key and rules.mulligan == "key")
+        for card in cards
+    )
+    affordable = [
+        _mask(card.value > 0 and card.current_cost <= mana for card in cards) for mana in range(rules.max_mana + 2)
+    ]
+    return (
+        np.array([card.current_cost for card in cards], np.int64),
+        np.array([card.value for card in cards], np.float64),
+        np.array([card.draws for card in cards], np.int64),
+        np.array([1 << keys.index(card.name) if card.key else 0 for card in cards], np.uint64),
+        np.array(affordable, np.uint64),
+        np.array(rejects, np.uint64),
+        np.array((1 << len(keys)) - 1, np.uint64),
+        np.array(deck.key_bonus, np.float64),
+    )
+
+
+def pack_lists(lists: Sequence[DeckList], rules: Rules) -> kernel.Decks:
+    if any(len(deck.cards) != rules.deck_size for deck in lists):  # the kernel does not check its indices
+        raise ValueError(f"every list must hold {rules.deck_size} cards")
+    return kernel.Decks(*map(np.stack, zip(*(_packed(deck, rules) for deck in lists), strict=True)))
+
+
+def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int, seed: int = 0) -> Ints:
+    """For each of `samples` games, dealt by the code that matches use, a mask of the cards kept or drawn by `turn`.
+
+    Bit n stands for card n of the deck, and `rejects` is the mask of the cards that the mulligan replaces.
+    """
+    seen = np.empty(samples, np.uint64)
+    mulligan = np.uint64(0 if rules.mulligan == "keep" else rejects)
+    kernel.sample_cards_seen(deal_of(rules), second, mulligan, turn, stream_key(seed, "cards seen"), seen)
+    return seen
+
+
+def sample_scores(deck: DeckList, rules: Rules, samples: int = _SCORE_SAMPLES) -> Floats:
+    """`[seat, sample, pace]`, in logits. Every list gets the same luck, so a card change shows without noise."""
+    gains = np.empty((2, samples, rules.turns))
+    kernel.sample_gains(pack_lists([deck], rules), deal_of(rules), stream_key(0, "scores"), gains)
+    return np.asarray(np.einsum("snt,pt->snp", gains, turn_weights(rules)))
+
+
+@functools.lru_cache(maxsize=8192)
+def score_moments(deck: DeckList, rules: Rules) -> Floats:
+    """`[moment, seat, pace]`: the mean of a list's score, then its second to fourth central moments."""
+    scores = sample_scores(deck, rules)
+    mean = scores.mean(axis=1)
+    gap = scores - mean[:, None]
+    square = gap * gap
+    moments = np.stack([mean, square.mean(axis=1), (square * gap).mean(axis=1), (square * square).mean(axis=1)])
+    moments.flags.writeable = False
+    return moments

@@ -1,0 +1,166 @@
+"""The scenario file: a starting meta, how players behave, and what happens."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from deckflux.core.names import fold
+from deckflux.core.series import MetaSeries
+from deckflux.core.table import Format, Table, key_path, validated
+from deckflux.io.text import read_toml
+from deckflux.sim import limits
+from deckflux.sim.choice.segments import BehaviourTable, SegmentTable
+from deckflux.sim.events import AnyEvent, Event
+from deckflux.sim.match.hearthstone.rules import Rules
+from deckflux.sim.scenario.assumptions import PatchEffects, Uncertainty
+from deckflux.sim.scenario.keys import plain, set_key, toml_text, with_paths, writable
+
+
+def _as_paths(given: Any) -> Any:
+    if isinstance(given, MetaSeries):
+        return given
+    paths = given if isinstance(given, list | tuple) else [given]
+    return [Path(path).as_posix() if isinstance(path, PathLike) else path for path in paths]
+
+
+_PATHS = BeforeValidator(_as_paths, json_schema_input_type=str | list[str])
+OnePath = Annotated[str, BeforeValidator(lambda given: _as_paths([given])[0])]
+PeriodLabel = Annotated[
+    int | float | str, BeforeValidator(lambda given: given.isoformat() if isinstance(given, date) else given)
+]
+
+
+class Meta(Table):
+    """The observed meta that a scenario starts from. Paths are relative to the scenario file."""
+
+    data: Annotated[tuple[str, ...] | SkipJsonSchema[InstanceOf[MetaSeries]], _PATHS] = Field(
+        description="A series folder, or files that `import` reads."
+    )
+    start: PeriodLabel | None = Field(None, description="The period to start from: by default the last.")
+    decks: Annotated[tuple[str, ...], _PATHS] = Field((), description="Deck lists: files or folders.")
+    card_file: OnePath | None = Field(
+        None, description="A HearthstoneJSON card file, for deck codes, sets and card draw."
+    )
+    powers: OnePath | None = Field(None, description="A table of card powers or drawn win rates.")
+    aliases: dict[str, str] = Field({}, description="Other names of archetypes, such as those on the deck lists.")
+    prior_games: float | None = Field(None, ge=0, description="Games at 50% added to each counted matchup.")
+    min_share: float = Field(0.0005, ge=0, le=1, description="Smaller decks are left out, unless an event names them.")
+    replay: bool = Field(False, description="Follow the series' matchups, arrivals, removals and events from `start`.")
+    prepare: dict[str, Any] = Field({}, description="Options of `import`, for raw files.")
+
+
+class Candidate(Table):
+    """One of several patches to compare."""
+
+    name: str = Field(min_length=1)
+    events: tuple[AnyEvent, ...] = ()
+
+
+class Scenario(Table):
+    """A what-if. Load one from TOML, or build it from the same keys."""
+
+    format: Format = 1
+    name: str = Field("What-if", min_length=1)
+    description: str = ""
+    periods: int = Field(8, ge=1, le=limits.MAX_PERIODS, description="Periods after the observed start, period 0.")
+    period_days: float | None = Field(None, gt=0, le=366, description="By default the series' period length, or 7.")
+    players: int = Field(5000, ge=2, le=limits.MAX_PLAYERS)
+    games: int = Field(10, ge=1, le=limits.MAX_GAMES, description="Matches that each player plays in a period.")
+    replicates: int = Field(8, ge=1, le=limits.MAX_REPLICATES, description="Runs to average, each with its baseline.")
+    seed: int = Field(1, ge=0, lt=2**63)
+    publish: Literal["expected", "measured"] = Field("expected", description="Which matchups players get to see.")
+    meta: Meta
+    behaviour: BehaviourTable = BehaviourTable()
+    segments: tuple[SegmentTable, ...] = Field((), max_length=limits.MAX_SEGMENTS)
+    rules: Rules = Rules()
+    patches: PatchEffects = PatchEffects()
+    uncertainty: Uncertainty = Uncertainty()
+    events: tuple[AnyEvent, ...] = Field((), description="What happens. With candidates, it happens in each of them.")
+    candidates: tuple[Candidate, ...] = Field((), max_length=limits.MAX_CANDIDATES)
+
+    _file: Path | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for kind, named in (("candidates", self.candidates), ("segments", self.segments)):
+            names = [fold(table.name) for table in named]
+            if twice := [table.name for table in named if names.count(fold(table.name)) > 1]:
+                raise ValueError(f"two {kind} are named {twice[0]!r}")
+        return self
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a scenario file."""
+        return cls.from_dict({"name": Path(path).stem} | read_toml(Path(path)), file=path)
+
+    @classmethod
+    def from_dict(cls, keys: Mapping[str, Any], file: str | PathLike[str] | None = None) -> Self:
+        """Build a scenario from the keys of a file. Its paths are relative to `file`, or to the working folder."""
+        scenario = validated(cls, keys, file)
+        scenario._file = None if file is None else Path(file)
+        return scenario
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
+
+    def path(self, written: str) -> Path:
+        """Where a path in the scenario points."""
+        folder = self._file.parent if self._file else Path()
+        path = folder / Path(written).expanduser()
+        return path if path.exists() else folder / Path(written.replace("\\", "/")).expanduser()
+
+    def files(self) -> list[Path]:
+        """The scenario file, and whatever its keys name as files or folders."""
+        found = [self._file] if self._file else []
+
+        def note(written: str) -> str:
+            found.append(self.path(written))
+            return written
+
+        with_paths(self.to_dict(), note)
+        return found
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """A copy with keys changed, such as `{"behaviour.char": 3, "events.0.cost": 9}`."""
+        keys = self.to_dict()
+        for key, value in settings.items():
+            set_key(keys, re.sub(r"\[(\d+)]", r".\1", key).split("."), value, key)
+        return self.from_dict(keys, self._file)
+
+    def moved_to(self, file: Path) -> Self:
+        """The same scenario as it must read in another place: its paths are made relative to `file`."""
+
+        def moved(written: str) -> str:
+            path = self.path(written).resolve()
+            if not path.exists():  # a rule or a column, where a key takes either
+                return written
+            same_drive = path.drive == file.resolve().drive
+            return Path(os.path.relpath(path, file.resolve().parent) if same_drive else path).as_posix()
+
+        return self.from_dict(with_paths(self.to_dict(), moved), file)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys that were given, as `from_dict` takes them."""
+        return {"format": self.format, **plain(self)}
+
+    def to_toml(self) -> str:
+        """The text of a scenario file. Events of your own, and a series held in memory, are named but not written."""
+        return toml_text(writable(self.to_dict()))
+
+    def arms(self) -> dict[str, tuple[Event, ...]]:
+        """What is compared with the baseline: each candidate's events, or the scenario's own."""
+        return {each.name: (*self.events, *each.events) for each in self.candidates} or {self.name: self.events}
+
+    def placed_events(self) -> Iterator[tuple[str, Event]]:
+        """Every event, with its place in the file."""
+        yield from ((key_path("events", number), event) for number, event in enumerate(self.events))
+        for rank, candidate in enumerate(self.candidates):
+            yield from ((key_path("candidates", rank, "events", n), event) for n, event in enumerate(candidate.events))

@@ -1,0 +1,134 @@
+import html
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from deckflux.core.series import SeriesEvent
+from deckflux.io.folder import write_series_files
+from deckflux.studies.analyze.study import analyze
+from support.metas import make_series, random_series, reference_series
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "meta").mkdir()
+    write_series_files(reference_series(), tmp_path / "meta")
+    return tmp_path / "meta"
+
+
+def test_json_has_the_reference_values_and_nothing_is_written(cli, folder, tmp_path):
+    before = sorted(tmp_path.rglob("*"))
+    options = "--frequency-response", "linear", "--win-rate-response", "none"
+    periods = cli("analyze", folder, "--json", *options).json["periods"]
+    assert [row["ais"] for row in periods] == [None, *(pytest.approx(ais, abs=1e-6) for ais in (0.064422, 0.061367))]
+    assert periods[2]["new_deck_share"] == 0.25
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_json_loads_no_plotting_library(folder):
+    script = "import sys; from deckflux.studies.analyze import analyze; analyze(sys.argv[1]).to_json()"
+    check = "; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script + check, folder], check=False).returncode == 0
+
+
+def test_the_terminal_gives_the_answer_and_what_is_left_out(cli, folder):
+    out = cli("analyze", folder, "--period", "1").out
+    assert out.startswith("Period 1: A is the most played deck (40.0%) and also wins most (54.0%)")
+    assert '"Unknown" and "Other" are not archetypes' in out
+    assert "no smoothing" in out
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("--win-rate-response", "sqroot", "did you mean 'sqrt'"),
+        ("--period", "9", "runs from 1 to 3"),
+        ("--resamples", "1", "resamples must be"),
+        ("--history", "0", "history must be"),
+    ],
+)
+def test_bad_options_exit_with_2(cli, folder, option, value, message):
+    outcome = cli("analyze", folder, option, value)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+@pytest.mark.parametrize(("games", "doubted"), [(10, True), (100_000, False)])
+def test_the_answer_doubts_a_lead_that_rests_on_few_games(games, doubted):
+    assert ("too close to call" in analyze(reference_series(games=games), period=1).answer) is doubted
+
+
+def test_equal_shares_name_no_most_played_deck():
+    answer = analyze(make_series({1: {"A": 1, "B": 1}}, {("A", "B"): 0.3})).answer
+    assert answer == "B wins most (60.0%) against an even field of 2 decks."
+
+
+def test_local_and_deck_tables_add_up_to_ais():
+    result = analyze(reference_series(), history=2)
+    shares = reference_series().share_table()
+    local = result.local_ais
+    chances = [shares.loc[3 - lag, origin] for lag, origin in zip(local["lag"], local["origin"], strict=True)]
+    weights = shares.loc[3, local["archetype"]].to_numpy() * chances * 2 ** local["local_ais"]
+    assert (weights * local["local_ais"]).sum() == pytest.approx(0.710469, abs=1e-6)
+    assert result.deck_ais["deck_ais"].sum() == pytest.approx(0.710469, abs=1e-6)
+
+
+def test_the_response_table_holds_each_kernel_alone_and_combined():
+    ais = analyze(reference_series()).responses.set_index(["period", "kernel", "response"])["ais"]
+    wanted = [(2, "frequency", "linear"), (2, "win rate", "quadratic"), (2, "combined", "quartic")]
+    assert ais[wanted].tolist() == pytest.approx([0.064422, 0.006388, 0.538528], abs=1e-6)
+
+
+def test_the_report_has_every_figure_keeps_names_as_text_and_repeats(tmp_path):
+    names = ["テンポローグ", "Контроль", "<b>$5_$</b>", "=SUM(A1)", "_hidden"]
+    series = random_series(1, names=names, absent=0, sample=500, games=40, events=(SeriesEvent(2, "nerf", "<i>"),))
+    for out in ("first", "second"):
+        analyze(series, out=tmp_path / out)
+    report = (tmp_path / "first/report.html").read_text("utf-8")
+    for figures in (
+        "Figure 2",
+        "Figure 3",
+        "Figures 4 and 5",
+        "Figure 6",
+        "Figures 7, 8 and 9",
+        "Figure 10",
+        "Figure 11",
+    ):
+        assert f"paper's {figures})" in html.unescape(report)
+    assert all(f">{html.escape(name)}</text>" in report for name in names)
+    assert "<b>" not in report
+    assert "<i>" not in report
+    assert "'=SUM(A1)" in pd.read_csv(tmp_path / "first/tables/local-ais.csv")["origin"].tolist()
+    for file in (tmp_path / "first").rglob("*.*"):
+        assert file.read_bytes() == (tmp_path / "second" / file.relative_to(tmp_path / "first")).read_bytes()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("shares", "said"),
+    [
+        ({1: {"A": 3, "B": 1}}, "AIS needs 2 periods"),
+        ({1: {"A": 1}, 2: {"A": 1}}, "A is the only deck played"),
+        ({1: {"A": 3, "B": 1}, 2: {"A": 1, "C": 1}, 3: {"Other": 1}}, "There are no matchups"),
+    ],
+)
+def test_sparse_series_get_a_report_that_says_what_is_missing(shares, said):
+    result = analyze(make_series(shares, sample=40))
+    assert said in result.report().html()
+    assert result.to_json()["tiers"][0]["win_rate"] is None
+
+
+def test_a_very_large_series_skips_the_bootstrap_and_says_so():
+    shares = {period: {f"D{n}": 1 for n in range(250)} for period in range(20)}
+    result = analyze(make_series(shares, sample=10_000))
+    assert result.periods["effective_decks"].tolist() == pytest.approx([250] * 20)
+    assert result.periods["ais_low"].isna().all()
+    assert "--resamples" in result.notes[-1]
+
+
+def test_real_hearthstone_is_about_a_fifth_explained_and_so_are_shuffled_shares(real_data):
+    periods = analyze([real_data / "hsreplay/matchups", real_data / "hsreplay/archetypes"], resamples=0).periods
+    assert 0.17 < periods["explainability"].median() < 0.22
+    assert 0.17 < (periods["null_ais"] / periods["entropy"]).median() < 0.24

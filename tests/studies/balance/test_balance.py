@@ -1,0 +1,124 @@
+"""The balance search, against exhaustive search and against running its patch."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from deckflux.core.errors import InputError
+from deckflux.execution import Compute
+from deckflux.sim.expectation import expect
+from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.world import World
+from deckflux.studies.balance import balance
+from deckflux.studies.balance.goals import Goal, Judge
+from deckflux.studies.balance.levers import Budget, list_moves
+from deckflux.studies.balance.search import Effort, Search
+from support.scenarios import NAMES, WIN_RATES, expected, write_meta
+
+QUICK = {"players": 2000, "replicates": 2, "games": 2, "periods": 5, "uncertainty": {"draws": 5}}
+CARDS = ("Mare", "Slayer", "Oracle", "Big", "Zoo Warlock card 0", "Jade Druid card 1", "Tempo Rogue card 2")
+
+
+@pytest.mark.parametrize(
+    ("lever", "goal", "miss_of"),
+    [
+        ("cost", {"max_share": 0.25}, lambda run: run.shares[-1] - 0.25),
+        ("strength", {"min_win_rate": 0.455, "max_win_rate": 0.545}, lambda run: abs(run.win_rates[-1] - 0.5) - 0.045),
+    ],
+)
+def test_the_search_equals_exhaustive_search(meta, lever, goal, miss_of):
+    setup = prepare({"meta": meta, "periods": 4})
+    start = World(setup)
+    moves = list_moves(Budget(levers=[lever], max_step=2), start)
+    moves = [move for move in moves if lever == "strength" or move.target in CARDS]
+    best = {}
+    for patch in itertools.chain(*(itertools.combinations(moves, count) for count in range(3))):
+        if len({move.target for move in patch}) == len(patch):
+            excess = miss_of(expect(start, [move.event for move in patch]))
+            size = sum(move.size for move in patch)
+            best[size] = min(best.get(size, 1), excess.clip(0).sum() or excess.max())
+
+    search = Search(setup, Judge.of(Goal(**goal), expect(start, ())), moves, 2, Compute(jobs=1))
+    search.search(Effort(first_moves=8, proposals=5))
+    found = {search.size(patch): search.misses[patch] for patch in search.frontier()}
+    assert len(search.outcomes) < len(moves) ** 2 / 4
+    assert found == pytest.approx({size: best[size] for size in found}, abs=1e-9)
+    assert min(found.values()) == pytest.approx(min(miss for size, miss in best.items() if size <= max(found) + 1))
+    assert min(size for size in found if found[size] <= 0) == min(size for size in best if best[size] <= 0)
+
+
+def test_the_written_scenario_runs_as_it_is_and_meets_the_goal(cli, tmp_path):
+    write_meta(tmp_path / "input")
+    (tmp_path / "input/s.toml").write_text(
+        'periods = 5\nreplicates = 2\ngames = 2\n[meta]\ndata = "meta"\ndecks = "decks.csv"\n[uncertainty]\ndraws = 5'
+    )
+    flags = "--max-share", 0.26, "--max-changes", 1, "--lever", "cost", "--lock", "Zoo Warlock", "--nerfs-only"
+    found = cli("balance", "input/s.toml", *flags, "--out", "deep/out", "--json").json
+    assert found["met"]
+    (event,) = found["events"]
+    assert event["kind"] == "nerf"
+    assert event["card"] != "Mare"  # Zoo Warlock holds it
+    assert found["patches"][-1]["source"] == "top deck"
+    effects = pd.DataFrame(cli("run", "deep/out/patch.toml", "--players", 30_000, "--json").json["effects"])
+    assert effects["share"].max() == pytest.approx(found["patches"][found["chosen"]]["top_share"], abs=0.007)
+    assert effects["share"].max() < 0.265
+
+
+def test_a_target_table_recovers_a_planted_patch(meta, tmp_path):
+    planted = [{"kind": "nerf", "archetypes": "Jade Druid", "win_rate_change": -0.03}]
+    rates = expected(meta, planted, periods=1).world.game.win_rates
+    rows = [f"{NAMES[i]},{NAMES[j]},{rates[i, j]}" for i, j in itertools.combinations(range(6), 2)]
+    (tmp_path / "target.csv").write_text("\n".join(["archetype,opponent,win_rate", *rows]))
+    result = balance(
+        {**QUICK, "meta": meta},
+        target_matchups=tmp_path / "target.csv",
+        matchup_tolerance=0.003,
+        levers="strength",
+        max_changes=1,
+    )
+    assert [(event.archetypes, event.win_rate_change) for event in result.events] == [(("Jade Druid",), -0.03)]
+
+
+def test_diversity_and_class_parity_are_met_as_defined(meta):
+    result = balance({**QUICK, "meta": meta}, min_effective_decks=5.4, class_parity=0.025, levers="strength")
+    run = expected(meta, result.events, periods=5, games=2)
+    shares, classes = run.shares[-1], pd.Series(run.world.classes)
+    class_wins = pd.Series(shares * run.win_rates[-1]).groupby(classes).sum() / pd.Series(shares).groupby(classes).sum()
+    assert result.met
+    assert result.events
+    assert np.exp(-shares @ np.log(shares)) >= 5.4
+    assert (class_wins - 0.5).abs().max() <= 0.025
+
+
+def test_a_goal_beyond_the_budget_is_said_to_be_missed(meta):
+    result = balance({**QUICK, "meta": meta}, max_share=0.17, levers="strength", max_changes=1, max_step=1)
+    assert not result.met
+    assert result.answer.startswith("No patch of at most 1 change was found")
+    assert "does NOT meet the goal" in result.scenario.description
+
+
+def test_a_goal_that_is_met_already_needs_no_patch(meta):
+    result = balance({**QUICK, "meta": meta}, max_share=0.5)
+    assert (result.met, result.events) == (True, ())
+    assert result.effects["baseline_win_rate"][0] == pytest.approx(WIN_RATES[0] @ result.effects["share"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({}, "give a goal"),
+        ({"max_share": 14}, "max_share: this is a fraction; for 14% write 0.14"),
+        ({"max_share": 0.1}, "6 decks cannot all stay at or below 10.0%"),
+        ({"min_win_rate": 0.51}, "must include 0.5"),
+        ({"min_effective_decks": 7}, "6 decks cannot make 7"),
+        ({"max_share": 0.2, "lock": ["Maer"]}, "unknown card 'Maer'; did you mean 'Mare'"),
+        ({"max_share": 0.2, "lock": ["*"]}, "is locked"),
+        ({"max_share": 0.2, "levers": ["mana"]}, "'cost', 'power' or 'strength'"),
+        ({"max_share": 0.2, "levers": ["cost"], "settings": {"meta.decks": []}}, "needs deck lists"),
+    ],
+)
+def test_impossible_requests_get_a_clear_message(meta, keys, message):
+    with pytest.raises(InputError, match=message):
+        balance({"meta": meta}, **keys)

@@ -1,0 +1,116 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from deckflux.analysis.comparison import noise_floor
+from deckflux.core.series import SeriesEvent
+from deckflux.io.folder import write_series_files
+from deckflux.studies.compare.study import compare
+from support.metas import make_series, random_series
+
+SEEN = {1: {"A": 5, "B": 5}, 2: {"A": 7, "B": 3}, 3: {"A": 6, "B": 2, "C": 2}}
+MODEL = {1: {"A": 5, "B": 5}, 2: {"A": 6, "B": 4}, 3: {"A": 6, "B": 4}}
+
+
+def test_distances_and_the_worst_deck_by_hand():
+    result = compare(make_series(SEEN), make_series(MODEL))
+    periods = result.periods
+    assert periods["distance"].tolist() == pytest.approx([0, 0.1, 0.2])
+    assert periods["no_change_distance"][1:].tolist() == pytest.approx([0.2, 0.3])
+    assert periods["previous_period_distance"][1:].tolist() == pytest.approx([0.2, 0.2])
+    assert result.summary[["distance", "no_change_distance"]].tolist() == pytest.approx([0.15, 0.25])
+    assert result.decks.iloc[0].tolist() == pytest.approx(["B", 0.25, 0.4, 0.15, 3, 0.2])
+    assert "no noise floor" in " ".join(result.notes)
+
+
+def test_the_observed_series_is_the_reference_in_either_order():
+    result = compare(make_series(MODEL, name="model"), make_series(SEEN, name="seen", synthetic=False))
+    assert result.names == ("seen", "model")
+    assert result.summary["no_change_distance"] == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize(
+    ("labels", "by", "pairs"),
+    [((2, 3, 4), "label", [[2, 2], [3, 3]]), ((7, 8, 9), "position", [[1, 7], [2, 8], [3, 9]])],
+)
+def test_alignment_is_by_label_if_any_is_shared_and_says_so(labels, by, pairs):
+    result = compare(make_series(SEEN), make_series(dict(zip(labels, MODEL.values(), strict=True))))
+    assert result.periods[["period", "other_period"]].to_numpy().tolist() == pairs
+    assert f"aligned by {by}" in result.notes[0]
+
+
+def test_decks_match_by_letter_case_and_by_either_sides_aliases():
+    first = make_series({1: {"Zoo": 1, "Razakus": 2, "Jade Druid": 3}}, aliases={"Zoolock": "Zoo"})
+    second = make_series({1: {"Zoolock": 1, "Highlander": 2, "jade druid": 3}}, aliases={"Razakus": "Highlander"})
+    assert compare(first, second).summary["distance"] == pytest.approx(0)
+
+
+def test_a_relabel_is_masked_and_nothing_changes_starts_again():
+    shares = {1: {"Old": 1}, 2: {"Old": 1}, 3: {"New": 1}, 4: {"New": 1}}
+    result = compare(make_series(shares, events=(SeriesEvent(3, "relabel"),)), make_series(shares | {3: {"Old": 1}}))
+    assert result.periods["masked"].tolist() == [False, False, True, False]
+    assert result.summary[["distance", "no_change_distance"]].tolist() == [0, 0]
+    assert result.decks["error"].max() == 0
+
+
+@pytest.mark.parametrize(
+    ("hour", "date", "masked"),
+    [
+        ("", "2024-01-08", [1]),
+        ("", "2024-01-10", [1, 2]),
+        ("T01:00:00", "2024-01-08", [1, 2]),
+        ("T01:00:00", "2024-01-07", [1]),
+    ],
+)
+def test_a_relabel_inside_a_period_masks_the_next_one_too(hour, date, masked):
+    weeks = {f"2024-01-{day:02}{hour}": {"A": 1} for day in (1, 8, 15, 22)}
+    series = make_series(weeks, events=(SeriesEvent(f"2024-01-08{hour}", "relabel", date=date),))
+    assert np.flatnonzero(compare(series, series).periods["masked"]).tolist() == masked
+
+
+def test_the_noise_floor_has_its_large_sample_form():
+    shares = np.array([0.5, 0.3, 0.2])
+    expected = np.sqrt(shares * (1 - shares) / (math.pi * 4000)).sum()
+    assert noise_floor(shares, 4000, np.random.default_rng(0)) == pytest.approx(expected, rel=0.1)
+
+
+def test_a_perfect_model_with_a_large_sample_lies_at_the_floor_once_sizes_are_matched():
+    rng, truth = np.random.default_rng(1), np.full(20, 0.05)
+
+    def sample(size):
+        periods = {n: {f"D{d}": count for d, count in enumerate(rng.multinomial(size, truth))} for n in range(20)}
+        return make_series(periods, sample=size)
+
+    result = compare(sample(200), sample(10**6))
+    assert result.summary["distance"] == pytest.approx(result.summary["noise_floor"], rel=0.08)
+    assert result.summary["raw_distance"] < 0.8 * result.summary["noise_floor"]
+    assert result.periods["other_entropy"].mean() == pytest.approx(result.periods["reference_entropy"].mean(), abs=0.02)
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 999))
+def test_deck_errors_add_up_to_twice_the_distance(seed):
+    result = compare(random_series(seed, periods=3), random_series(seed + 1, decks=7, periods=3))
+    assert result.decks["error"].sum() == pytest.approx(2 * result.periods["raw_distance"][1:].mean())
+
+
+def test_unlike_series_are_compared_with_a_warning():
+    result = compare(make_series(SEEN, period_days=7), make_series({"2024-01-01": {"Z": 1}}, period_days=14))
+    assert result.summary["distance"] == 1
+    assert "7 days against 14" in result.warnings[0]
+    assert "such as Z" in result.warnings[2]
+
+
+def test_the_command_prints_json_and_writes_the_same_numbers(cli, tmp_path):
+    for name, shares in (("seen", SEEN), ("model", MODEL)):
+        (tmp_path / name).mkdir()
+        write_series_files(make_series(shares, name=name, sample=100), tmp_path / name)
+    document = cli("compare", "seen", "model", "--json", "--out", "out").json
+    assert (document["aligned_by"], document["summary"]["distance"]) == ("label", pytest.approx(0.15))
+    assert pd.read_csv("out/tables/periods.csv")["distance"].tolist() == pytest.approx([0, 0.1, 0.2])
+    assert (tmp_path / "out/report.html").read_text("utf-8").count("<svg") == 3
+    assert "15.0% of players" in cli("compare", "seen", "model").out

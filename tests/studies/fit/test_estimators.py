@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.rule import log_pull, pick_chances
+from deckflux.studies.fit.denoise import denoise_matchups
+from deckflux.studies.fit.evidence import gather_evidence
+from deckflux.studies.fit.switch_model import (
+    Point,
+    choice_chances,
+    choice_terms,
+    default_values,
+    log_posterior,
+    maximise,
+)
+from deckflux.studies.fit.switches import count_switches
+from support.metas import make_series, random_series
+
+
+def spells(rows):
+    return pd.DataFrame(rows, columns=["player", "period", "archetype", "wins", "losses"])
+
+
+def test_denoised_changes_are_calibrated_where_raw_ones_are_not():
+    rng = np.random.default_rng(1)
+    form = np.cumsum(rng.normal(0, 0.04, (60, 12)), axis=0)
+    truth = expit(form[:, :, None] - form[:, None, :])
+    upper = np.triu(rng.binomial(30, truth) / 30 - 0.5, 1)
+    raw = 0.5 + upper - upper.swapaxes(1, 2)
+    games = np.broadcast_to(30.0 * (1 - np.eye(12)), raw.shape)
+    denoised, _ = denoise_matchups(raw, games, np.zeros(60))
+
+    def slope(measured):
+        return np.polyfit(*((each - each.mean(axis=0)).ravel() for each in (measured, truth)), 1)[0]
+
+    assert slope(raw) < 0.3
+    assert slope(denoised) == pytest.approx(1, abs=0.15)
+
+
+def test_a_players_main_deck_and_its_record_stand_for_the_period():
+    evidence = gather_evidence(make_series({period: {"A": 2, "B": 1} for period in range(4)}))
+    rows = [
+        *[("x", 0, "A", 1, 3), ("x", 0, "B", 5, 0), ("x", 0, "A", 2, 1), ("x", 1, "B", 1, 0)],
+        *[("y", 0, "B", 2, 2), ("y", 1, "B", 0, 1), ("y", 3, "A", 0, 1)],  # nothing is known across the gap
+        *[("z", 0, "A", 0, 1), ("z", 1, "Unknown", 0, 1)],
+    ]
+    switches = count_switches(spells(rows), evidence)
+    step_lost_to_from = np.argwhere(switches.counts.sum(axis=0)).tolist()
+    assert step_lost_to_from == [[0, 0, 1, 1], [0, 1, 1, 0]]
+    assert switches.moves == 1
+
+
+def test_the_likelihood_uses_the_simulators_own_choice_rule():
+    series = random_series(2, absent=0)
+    evidence = gather_evidence(series)
+    switches = count_switches(spells([("x", 0, "Deck 0", 1, 0), ("x", 1, "Deck 1", 1, 0)]), evidence)
+    values = np.array([np.log(2), 0.3, 0.5, 0, 0, -50, 0, 0])
+    _, picks = choice_chances(choice_terms(evidence, switches, Behaviour()), Point(values, np.zeros((1, 6))))
+    decks = switches.decks[0]
+    snapshot = series.snapshot(0, archetypes=list(evidence.archetypes[decks]))
+    pull = log_pull(snapshot.shares, snapshot.win_rates, evidence.same_class[np.ix_(decks, decks)], Behaviour())
+    assert picks[0, :-1] == pytest.approx(pick_chances(pull, np.zeros(5)), abs=1e-3)
+
+
+def test_fisher_scoring_finds_the_maximum_that_a_general_optimiser_does():
+    rng = np.random.default_rng(3)
+    terms = rng.normal(size=(2, 5, 4, 6))
+    chances, _ = choice_chances(terms, Point(default_values() + rng.normal(0, 0.3, 8), rng.normal(size=(2, 5))))
+    counts = rng.poisson(300 * chances).astype(float)
+    general = minimize(lambda x: -log_posterior(terms, counts, Point(x[:8], x[8:].reshape(2, 5))), np.zeros(18))
+    assert maximise(terms, counts, fixed=()).values == pytest.approx(general.x[:8], abs=0.005)

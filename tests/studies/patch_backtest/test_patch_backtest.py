@@ -1,0 +1,165 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from deckflux.core.errors import InputError
+from deckflux.core.series import SeriesEvent
+from deckflux.io.folder import write_series_files
+from deckflux.studies.patch_backtest import backtest_patches
+from deckflux.studies.patch_backtest.cases import Case, find_cases
+from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, read_holders
+from deckflux.studies.patch_backtest.predict import Setting, draw_changes, predict
+from deckflux.studies.patch_backtest.scores import Intervals, error_of
+from deckflux.studies.whatif import run
+from support.metas import make_series
+from support.patches import CLASSES, RATES, START, patched_series, simulated_series
+
+PREDICTED = ["predicted", "observed_preset", "pro_rata", "what_if_low", "what_if_high", "low", "high"]
+
+
+def backtest(*series, **options):
+    return backtest_patches(series, **{"draws": 2, "jobs": 1} | options)
+
+
+def cases_of(series, holdings=()):
+    return [found for found in find_cases(series, holdings) if isinstance(found, Case)]
+
+
+def test_errors_of_a_ban_worked_by_hand():
+    after = {"Birch": 0.25, "Cedar": 0.2, "Dogwood": 0.15, "Elm": 0.3, "Newcomer": 0.1}
+    result = backtest(patched_series(after, "ban"))
+    row = result.patches.iloc[0]
+    assert (row["no_change_error"], row["hit_share"], row["new_deck_share"]) == pytest.approx((0.3, 0.3, 0.1))
+    assert row["pro_rata_error"] == pytest.approx(0.6 / 0.7 - 0.6)  # what it gives Birch, Cedar and Dogwood too much
+    assert result.decks.query("archetype == 'Ash'")[PREDICTED].abs().max().max() < 1e-9
+    assert pd.isna(row["hit_coverage80"])  # a banned deck is not scored
+
+
+def test_pro_rata_takes_its_loss_from_the_other_patch():
+    halved, unmoved = patched_series(START | {"Ash": 0.15}, label="Hard"), patched_series(START, label="Soft")
+    ash = backtest(halved, unmoved).decks.query("archetype == 'Ash'").groupby("patch")["pro_rata"].mean()
+    assert ash.to_dict() == pytest.approx({"Hard": 0.3, "Soft": 0.15 / 0.85})
+
+
+def test_a_planted_appeal_shock_is_learned(tmp_path):
+    result = backtest(*(simulated_series(deck, tmp_path, appeal_shock=0.3) for deck in ("Ash", "Birch", "Cedar")))
+    methods = result.methods.set_index("method")
+    assert methods.loc["observed", "learned"] == "card_size 1, appeal_shock 0.3"
+    assert methods.loc["observed", "error"] < methods.loc["default", "error"] / 10
+
+
+def test_a_planted_successor_is_learned():
+    series = (patched_series(START | {"Ash": 0, "Elm": 0.38}, "ban", label=label) for label in "AB")
+    methods = backtest(*series).methods.set_index("method")
+    assert methods.loc["a successor in the family", "learned"] == "successor_pull 0.6"
+    assert methods.loc["a successor in the family", "ratio"] < 0.5 < methods.loc["default", "ratio"]
+
+
+@pytest.mark.parametrize("kind", ["nerf", "buff", "ban"])
+def test_the_prediction_and_its_interval_are_those_of_run(kind):
+    (case,) = cases_of(patched_series(START, kind, sample=2000, games=100))
+    question, start = case.question, case.question.setup.start
+    keys = {"events": Setting().events(question), "uncertainty.draws": 10}
+    what_if = run(replace(question.setup, scenario=question.setup.scenario.with_settings(keys)), agents=False, jobs=1)
+    effects = what_if.effects.set_index("archetype").loc[list(start.archetypes)]
+    (central,) = predict(question, [Setting()])
+    assert central[-1] == pytest.approx(effects["share"].to_numpy())
+    assert np.sign(effects.loc["Ash", "change"]) == (1 if kind == "buff" else -1)
+    ends = Intervals.of(case, central, draw_changes(question, [{}], range(10), 10), 0).what_if[0, :, -1]
+    assert ends - start.shares == pytest.approx(effects[["low", "high"]].to_numpy().T, abs=1e-6)
+
+
+@pytest.mark.parametrize("second_patch", [10, 16])
+def test_nothing_after_a_patch_changes_its_prediction(second_patch):
+    """At 10, the second patch starts from a period that scores the first; at 16, its history holds those periods."""
+    rng = np.random.default_rng(1)
+    shares = {period: {deck: rng.gamma(20) * share for deck, share in START.items()} for period in range(20)}
+    shares[5] = dict.fromkeys(START, 0.2)  # a tie, which later shares must not break
+    events = tuple(SeriesEvent(period, "nerf", f"Patch {period}", archetypes=("Ash",)) for period in (6, second_patch))
+    series = make_series(shares, RATES, classes=CLASSES, events=events, sample=5000, games=50)
+    aftermath = {period: {"Ash": 0.01, "Elm": 0.9, "Birch": 0.05, "Newcomer": 0.04} for period in range(6, 10)}
+    rates = series.matchups["win_rate"].mask(series.matchups["period"].between(6, 9), 0.1)
+    other = replace(series, shares=make_series(shares | aftermath, sample=5000).shares)
+    other = replace(other, matchups=series.matchups.assign(win_rate=rates))
+    first, second = (backtest(each).decks.query("patch == 'Patch 6'") for each in (series, other))
+    assert not np.allclose(first["observed"], second["observed"])
+    pd.testing.assert_frame_equal(first[["archetype", *PREDICTED]], second[["archetype", *PREDICTED]])
+
+
+def test_a_patch_does_not_learn_from_its_copy_in_another_series():
+    series = patched_series(START | {"Ash": 0.03})
+    result = backtest(series, replace(series, name="copy"))
+    assert sum("no other patch to learn from" in warning for warning in result.warnings) == 2
+    assert result.patches["pro_rata_error"].min() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("date", "days", "steps"),
+    [("2024-01-08", 7, [2, 3, 4]), ("2024-01-14", 7, [1, 2, 3]), ("2024-01-07", None, [1, 2, 3])],
+)
+def test_simulated_time_runs_from_the_day_of_the_patch(date, days, steps):
+    periods = [str(day.date()) for day in pd.date_range("2024-01-01", periods=7, freq="7D")]
+    event = SeriesEvent(periods[1], "nerf", date=date, archetypes=("A*",))
+    (case,) = cases_of(make_series(dict.fromkeys(periods, START), events=(event,), period_days=days))
+    assert case.question.steps == steps
+
+
+def test_scoring_stops_at_the_next_event():
+    events = (SeriesEvent(1, "nerf", archetypes=("Ash",)), SeriesEvent(4, "expansion"))
+    assert cases_of(patched_series(START, events=events))[0].targets == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("events", "message"),
+    [
+        ([], "No nerf, buff or ban falls within"),
+        ([SeriesEvent(0, "nerf", archetypes=("Ash",))], "no shares from the period before"),
+        ([SeriesEvent(4, "nerf", archetypes=("Ash",))], "the series ends"),
+        ([SeriesEvent(1, "ban", cards=("Wand",))], "archetypes column of the events, or give --holders"),
+        ([SeriesEvent(1, "ban", archetypes=("*",))], "bans every deck"),
+    ],
+)
+def test_a_patch_that_cannot_be_scored_says_why(events, message):
+    with pytest.raises(InputError, match=message):
+        backtest(patched_series(START, events=tuple(events)))
+
+
+def test_a_misspelt_deck_is_named_with_its_nearest():
+    warnings = [
+        found for found in find_cases(patched_series(START, decks=("Ash", "Brich")), ()) if isinstance(found, str)
+    ]
+    assert len(warnings) == 1
+    assert "'Brich'" in warnings[0]
+    assert "'Birch'" in warnings[0]
+
+
+def test_the_command_reads_holders_and_writes_its_report(cli, tmp_path):
+    event = SeriesEvent(1, "ban", "<b>June</b>", cards=("Wand", "Orb"))
+    (tmp_path / "meta").mkdir()
+    write_series_files(patched_series(START | {"Ash": 0}, events=(event,)), tmp_path / "meta")
+    (tmp_path / "holders.csv").write_text("Deck;Card;Key\nash;WAND;yes\nBirch;Wand;\n")
+    outcome = cli("backtest-patches", "meta", "--holders", "holders.csv", "--draws", 2, "--out", "out", "--json")
+    assert outcome.json["summary"]["pro_rata_error"] == pytest.approx(0.25 / 0.7 - 0.2 / 0.65)  # Birch's unreal loss
+    assert {(row["archetype"], row["removed"]) for row in outcome.json["decks"] if row["hit"]} == {
+        ("Ash", True),
+        ("Birch", False),
+    }
+    assert "without 'Orb'" in outcome.err
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "&lt;b&gt;June" in page
+    assert "<b>June" not in page
+    assert len(pd.read_csv(tmp_path / "out" / "tables" / "decks.csv")) == 15
+    assert "Over 1 patch," in cli("backtest-patches", "meta", "--holders", "holders.csv", "--draws", 1).out
+    assert cli("backtest-patches", "meta", "--draws", 0).code == 2
+
+
+def test_real_bans_beat_nothing_changes(real_data):
+    from deckflux.io.load import load
+
+    cases = list(find_cases(load(real_data / "magic" / "pauper"), read_holders(BUNDLED_HOLDERS)))
+    assert [case.when for case in cases] == ["2024-05-13", "2025-03-31", "2025-11-10"]
+    for case in cases:
+        predicted, start = predict(case.question, [Setting()])[0], case.question.setup.start.shares
+        assert error_of(predicted, case.observed) < error_of(start, case.observed)

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from deckflux.core.errors import InputError
+from deckflux.reports.track_record import read_record, track_record_line
+from deckflux.sim.expectation import expect
+from deckflux.sim.scenario import Scenario
+from deckflux.sim.scenario.assumptions import PatchEffects, Uncertainty, draw_assumptions
+from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.world import World
+from deckflux.studies.whatif import run
+from support.scenarios import NAMES, expected, nerf
+
+
+def test_the_defaults_are_those_that_the_record_chose():
+    record, ranges, preset = read_record("patches"), Uncertainty(), PatchEffects(preset="observed")
+    assert record["ranges"] == "card_size {:g}–{:g}, appeal_shock {:g}–{:g}".format(
+        *ranges.card_size, *ranges.appeal_shock
+    )
+    assert record["observed_preset"] == f"card_size {preset.card_size:g}, appeal_shock {preset.appeal_shock:g}"
+    assert f"{record['ratio']:.2f} times that of sharing out" in track_record_line()
+    assert f"held {record['hit_coverage80']:.0%} of outcomes" in track_record_line()
+
+
+def test_the_preset_fills_only_what_is_not_stated(meta):
+    observed = Scenario.from_dict({"meta": meta, "patches": {"preset": "observed"}})
+    assert observed.patches.appeal_shock > 0
+    assert observed.with_settings({"patches.appeal_shock": 0}).patches.appeal_shock == 0
+    assert observed.with_settings({"patches.preset": "default"}).patches.appeal_shock == 0
+    with pytest.raises(InputError, match="observed"):
+        observed.with_settings({"patches.preset": "real"})
+
+
+def test_each_deck_has_its_own_draw_within_the_range(meta):
+    setup = prepare({"meta": meta, "uncertainty": {"draws": 100, "card_size": [0.5, 2]}})
+    sizes = np.array([draw_assumptions(setup, number).card_sizes for number in range(100)])
+    assert np.quantile(sizes, [0.1, 0.9], axis=0) == pytest.approx(np.tile([[0.5], [2]], len(NAMES)), rel=0.02)
+    assert np.abs(np.corrcoef(np.log(sizes).T) - np.eye(len(NAMES))).max() < 0.4
+
+
+def test_an_interval_shrinks_to_nothing_with_its_patch(meta):
+    def width(change):
+        effects = run(
+            {"meta": meta, "events": [nerf(change=change)], "uncertainty": {"draws": 10}}, agents=False
+        ).effects
+        return (effects["high"] - effects["low"]).max()
+
+    assert width(-0.0001) == pytest.approx(width(-0.001) / 10, rel=0.1)
+    assert width(0.0) < 1e-6
+
+
+def test_a_lightly_nerfed_deck_gains_no_appeal_from_the_nerfs_of_others(meta):
+    def gain(events):
+        worlds = (World(prepare({"meta": meta, "patches": {"appeal_shock": shock}})) for shock in (0, 0.5))
+        plain, shocked = (
+            expect(world, Scenario.from_dict({"meta": meta, "events": events}).events) for world in worlds
+        )
+        mill, jade = (shocked.shares / plain.shares)[-1, [NAMES.index("Mill Rogue"), NAMES.index("Jade Druid")]]
+        return mill / jade, plain.win_rates[1] - plain.win_rates[0]
+
+    relative, points = gain([nerf(change=-0.05), {"kind": "nerf", "card": "Oracle", "power_change": -0.25}])
+    assert points[NAMES.index("Mill Rogue")] > 0
+    assert relative < gain([nerf(change=-0.05)])[0]
+
+
+def test_a_buff_gives_no_shock(meta):
+    buff = [nerf(change=0.03, kind="buff")]
+    assert expected(meta, buff, patches={"appeal_shock": 0.5}).shares == pytest.approx(expected(meta, buff).shares)
+
+
+def test_a_shock_unsettles_as_many_players_as_it_takes_appeal_and_only_once(meta):
+    setup = prepare({"meta": meta, "patches": {"appeal_shock": 0.2}, "events": [nerf(change=-0.03)]})
+    world = World(setup)
+    staying = 1 - world.leaving_chances()
+    world.begin_period(setup.scenario.events)
+    assert ((1 - world.leaving_chances()) / staying)[0, :, 0] == pytest.approx([np.exp(-0.6), 1, 1, 1, 1, 1])
+    world.begin_period(setup.scenario.events)
+    assert 1 - world.leaving_chances() == pytest.approx(staying)
