@@ -23,8 +23,8 @@ from deckflux.io.load import load
 from deckflux.reports.numbers import percent, whole_percent
 from deckflux.sim.model import MetaModel
 from deckflux.sim.scenario import Scenario
-from deckflux.studies.analyze.study import Analysis, analyze
-from deckflux.studies.compare.study import compare
+from deckflux.studies.analyze import Analysis, analyze
+from deckflux.studies.compare import compare
 
 DOCS = Path(__file__).parents[1] / "docs"
 SIMULATED = "Simulated"

@@ -25,7 +25,7 @@ _EMBEDDED = "main{max-width:60rem;margin:0;padding:0 0 1rem}body{font-size:15px}
 
 
 def say(text: str, kind: Literal["text", "answer", "note", "warning", "problem"] = "text") -> None:
-    role = ' role="alert"' * (kind == "problem")
+    role = ' role="alert"' if kind == "problem" else ""
     st.html(f'<p class="df df-{kind}"{role}>{escape(text)}</p>')
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from deckflux.app import show
-from deckflux.app.state import Desk, State, bound
+from deckflux.app.state import State, Workspace, bound
 from deckflux.app.work import with_key
 from deckflux.sim.choice.segments import BehaviourFile
 from deckflux.sim.scenario import Scenario
@@ -30,47 +30,50 @@ _SLIDERS = {
 
 
 def draw(state: State) -> None:
-    desk = state.desk
-    series = desk.work.data.series
+    workspace = state.workspace
+    series = workspace.work.data.series
     st.header("deckflux")
-    show.say(f"Data: {series.name}{' (synthetic)' * series.synthetic}", "note")
+    show.say(f"Data: {series.name}{' (synthetic)' if series.synthetic else ''}", "note")
     if len(series.periods) > 1:
-        start = series.periods[-1] if desk.work.start is None else desk.work.start
+        start = series.periods[-1] if workspace.work.start is None else workspace.work.start
         st.selectbox(
-            "Start from period", series.periods[::-1], **bound("start", start, lambda new: desk.edit(start=new))
+            "Start from period", series.periods[::-1], **bound("start", start, lambda new: workspace.edit(start=new))
         )
     length = f"A period is {series.period_days or 7:g} days."
-    st.slider("Periods to look ahead", 2, 26, help=length, **_setting(desk, "periods"))
-    _behaviour(desk)
+    st.slider("Periods to look ahead", 2, 26, help=length, **_setting(workspace, "periods"))
+    _behaviour(workspace)
     with st.expander("Size of the full study"):
-        st.number_input("Players", 100, 1_000_000, step=1000, **_setting(desk, "players"))
-        st.number_input("Runs to average", 1, 200, **_setting(desk, "replicates"))
-        st.number_input("Random seed", 0, 10**9, **_setting(desk, "seed"))
+        st.number_input("Players", 100, 1_000_000, step=1000, **_setting(workspace, "players"))
+        st.number_input("Runs to average", 1, 200, **_setting(workspace, "replicates"))
+        st.number_input("Random seed", 0, 10**9, **_setting(workspace, "seed"))
 
 
-def _setting(desk: Desk, key: str) -> dict[str, Any]:
+def _setting(workspace: Workspace, key: str) -> dict[str, Any]:
     usual = Scenario.model_fields[key].default
-    value = desk.work.settings.get(key, usual)
-    return bound(key, value, lambda new: desk.edit(settings=with_key(desk.work.settings, key, new, usual)))
+    value = workspace.work.settings.get(key, usual)
+    return bound(key, value, lambda new: workspace.edit(settings=with_key(workspace.work.settings, key, new, usual)))
 
 
-def _behaviour(desk: Desk) -> None:
+def _behaviour(workspace: Workspace) -> None:
     def choose(preset: str) -> None:
-        desk.edit(behaviour={} if preset == "default" else {"preset": preset})
+        workspace.edit(behaviour={} if preset == "default" else {"preset": preset})
 
     def move(key: str, value: float) -> None:
-        desk.edit(behaviour=with_key(desk.work.behaviour, key, value, usual[key]))
+        workspace.edit(behaviour=with_key(workspace.work.behaviour, key, value, usual[key]))
 
-    preset = desk.work.behaviour.get("preset", "default")
+    preset = workspace.work.behaviour.get("preset", "default")
     about = "The games' presets are fitted to real players. The sliders start from the one that you pick."
     st.selectbox(
         "How players behave", _PRESETS, format_func=_PRESETS.__getitem__, help=about, **bound("preset", preset, choose)
     )
     usual = BehaviourFile.preset(preset).behaviour.model_dump()
-    values = usual | desk.work.behaviour
+    values = usual | workspace.work.behaviour
     for key, (label, low, high, meaning) in _SLIDERS.items():
         keywords = bound(key, values[key], partial(move, key))
         st.slider(label, min(low, usual[key]), max(high, usual[key]), step=0.05, help=meaning, **keywords)
     st.button(
-        "Reset the sliders", on_click=choose, args=(preset,), disabled=_SLIDERS.keys().isdisjoint(desk.work.behaviour)
+        "Reset the sliders",
+        on_click=choose,
+        args=(preset,),
+        disabled=_SLIDERS.keys().isdisjoint(workspace.work.behaviour),
     )

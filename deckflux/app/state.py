@@ -10,7 +10,7 @@ from deckflux.app.dataset import demo_dataset
 from deckflux.app.jobs import Finished, Job
 from deckflux.app.work import Work
 from deckflux.studies.balance import Balance
-from deckflux.studies.compare.study import Comparison
+from deckflux.studies.compare import Comparison
 from deckflux.studies.whatif import WhatIf
 
 TABS = DATA, META, PATCH, STUDY, RECOMMEND, REPLAY = (
@@ -24,7 +24,7 @@ TABS = DATA, META, PATCH, STUDY, RECOMMEND, REPLAY = (
 
 
 @dataclass
-class Desk:
+class Workspace:
     """The work on one set of data, and its latest results."""
 
     work: Work
@@ -45,16 +45,16 @@ class Desk:
 
 @dataclass
 class State:
-    """The demo and the user's own data have a desk each, so that a look at one costs nothing on the other."""
+    """The demo and the user's data have a workspace each, so that a look at one costs nothing on the other."""
 
-    demo: Desk = field(default_factory=lambda: Desk(Work(demo_dataset())))
-    own: Desk | None = None
+    demo: Workspace = field(default_factory=lambda: Workspace(Work(demo_dataset())))
+    own: Workspace | None = None
     on_demo: bool = True
     job: Job | None = None
     problems: dict[str, str] = field(default_factory=dict)  # by the place on the page that shows each
 
     @property
-    def desk(self) -> Desk:
+    def workspace(self) -> Workspace:
         return self.demo if self.on_demo or self.own is None else self.own
 
 

@@ -33,7 +33,7 @@ def test_a_picked_card_shows_the_models_expectation_and_follows_the_sliders(desi
 
     designer.set("selectbox", "How players behave", "paper")
     assert designer.widget("slider", "Think of switching").value == 1
-    assert designer.desk.work.scenario().behaviour.preset == "paper"
+    assert designer.workspace.work.scenario().behaviour.preset == "paper"
 
 
 def test_candidates_are_compared_extended_and_removed(designer, meta):
@@ -46,7 +46,7 @@ def test_candidates_are_compared_extended_and_removed(designer, meta):
     assert f"Patch A does most. After 8 periods, Tempo Rogue holds {both:.1%}" in designer.text("answer")
 
     designer.app.button("remove 1 0").click()
-    assert [len(patch) for patch in designer.run().desk.work.patches] == [2]
+    assert [len(patch) for patch in designer.run().workspace.work.patches] == [2]
 
 
 def test_a_change_that_the_model_refuses_is_not_added(designer):
@@ -54,13 +54,13 @@ def test_a_change_that_the_model_refuses_is_not_added(designer):
     designer.open(PATCH).set("radio", "How", "Ban it").press("Try it")
     assert designer.text("problem").startswith("Not added: ")
     assert "scenario.toml" not in designer.text("problem")
-    assert designer.desk.work.patches == ()
+    assert designer.workspace.work.patches == ()
 
 
 def test_a_result_says_when_it_is_out_of_date(designer):
     designer.try_card("Mare").press("Run the full study").wait()
     assert designer.tab == STUDY
-    assert designer.desk.study.result.unpatched.record is not None
+    assert designer.workspace.study.result.unpatched.record is not None
     assert "Out of date" not in designer.text()
     assert "Out of date" in designer.set("slider", "Stay with their class", 3.0).text("warning")
     assert "Out of date" not in designer.set("slider", "Stay with their class", 2.0).text()
@@ -69,7 +69,7 @@ def test_a_result_says_when_it_is_out_of_date(designer):
 
 def test_a_bad_upload_gives_the_command_lines_message_and_keeps_the_work(designer, cli, tmp_path):
     designer.try_card("Mare").press("Run the full study").wait()
-    work, finished = designer.desk.work, designer.desk.study
+    work, finished = designer.workspace.work, designer.workspace.study
     bad = tmp_path / "week 2.csv"
     bad.write_text("archetype,share\nTempo Rogue,0.6\nZoo Warlock,-0.4\n")
 
@@ -80,14 +80,14 @@ def test_a_bad_upload_gives_the_command_lines_message_and_keeps_the_work(designe
     assert "short.csv, Tempo Rogue" in designer.text("problem")
     assert "the list has 2 cards" in designer.text("problem")
 
-    assert (designer.desk.work, designer.desk.study) == (work, finished)
+    assert (designer.workspace.work, designer.workspace.study) == (work, finished)
     assert "Out of date" not in designer.open(STUDY).text()
 
 
 def test_new_data_keeps_the_lists_and_patches_and_the_demo_has_its_own(designer):
     designer.try_card("Mare").upload([("next.csv", b"archetype,share\nTempo Rogue,0.6\nBig Priest,0.4\n")])
     assert "instead of 60.0%" in designer.open(PATCH).text("answer")
-    assert designer.open(DATA).set("radio", "Work on", True).desk.work.patches == ()
+    assert designer.open(DATA).set("radio", "Work on", True).workspace.work.patches == ()
     designer.set("radio", "Work on", False).app.button("empty lists").click()
     assert "does not fit this data" in designer.run().open(PATCH).text("problem")
 
@@ -97,7 +97,7 @@ def test_an_ambiguous_file_is_settled_with_an_option():
     designer = Designer().upload([("dates.csv", rows.encode())])
     assert "--date-order" in designer.text("problem")
     designer.set("selectbox", "Dates like", "day-first")
-    assert designer.desk.work.data.series.periods == ("2024-02-01", "2024-04-03")
+    assert designer.workspace.work.data.series.periods == ("2024-02-01", "2024-04-03")
     assert not designer.text("problem")
 
 
@@ -131,7 +131,7 @@ def test_a_recommendation_is_adopted_with_one_click_and_meets_its_goal(designer)
     designer.press("Add it to my patches")
     assert designer.tab == PATCH
     assert "A · Tempo Rogue: win rate −" in designer.text()
-    assert designer.desk.work.preview().effects["share"].max() <= 0.27
+    assert designer.workspace.work.preview().effects["share"].max() <= 0.27
     assert "Out of date" not in designer.open(RECOMMEND).text()
     assert "Out of date" in designer.set("slider", "Periods to look ahead", 4).text("warning")
 
@@ -142,7 +142,7 @@ def test_the_replay_overlays_the_simulation_on_the_observed_series():
     ]
     designer = Designer().upload([("weeks.csv", "\n".join(["period,archetype,count", *rows]).encode())])
     designer.keep_studies_small().open(REPLAY).press("Replay the data").wait()
-    shares = designer.desk.replay.result.shares.query("archetype == 'A'")
+    shares = designer.workspace.replay.result.shares.query("archetype == 'A'")
     assert shares["reference_share"].tolist() == pytest.approx([6 / 10, 7 / 11, 8 / 12])
     assert shares["other_share"].tolist() == pytest.approx([0.6] * 3, abs=0.05)  # even matchups: nobody has a motive
     assert "Simulated play differs from observed play" in designer.text("answer")
@@ -165,7 +165,7 @@ def test_a_study_outlives_clicks_until_it_is_stopped_and_a_failure_is_told(desig
     assert under_way.wait(60)
     assert designer.open(DATA).app.get("progress")[0].proto.value == 25
     assert designer.press("Stop").wait().state.job is None
-    assert designer.desk.study is None
+    assert designer.workspace.study is None
 
     monkeypatch.setattr(study, "run", lambda setup, progress: under_way.wait(60) and deckflux.load([]))
     under_way.clear()

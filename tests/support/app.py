@@ -25,8 +25,8 @@ class Designer:
         return self.app.session_state["state"]
 
     @property
-    def desk(self):
-        return self.state.desk
+    def workspace(self):
+        return self.state.workspace
 
     def run(self):
         self.app.session_state["tab"] = self.tab
@@ -70,7 +70,9 @@ class Designer:
         return self.set("selectbox", "Deck", deck).press("Try")
 
     def keep_studies_small(self):
-        self.desk.edit(settings=self.desk.work.settings | {"players": 500, "replicates": 2, "uncertainty.draws": 5})
+        self.workspace.edit(
+            settings=self.workspace.work.settings | {"players": 500, "replicates": 2, "uncertainty.draws": 5}
+        )
         return self
 
     def markup(self, kind=""):

@@ -6,12 +6,12 @@ import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.work import Change
-from deckflux.core.cards import MANA_PRICE, Card
+from deckflux.core.cards import Card
 from deckflux.reports.numbers import percent
 from deckflux.sim.events import Ban, Buff, Nerf
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.balance.levers import STAT_POINT
 
-_STAT_POINT = MANA_PRICE
 _HOLDERS_NAMED = 6
 
 
@@ -42,7 +42,7 @@ def _card_change(setup: Setup) -> Change | None:
     deck = left.selectbox("From the deck", listed, None, key="cards_of", placeholder="Any deck")
     name = right.selectbox("Card", [name for name in cards if deck is None or deck in cards[name][1]], key="card")
     card, holders = cards[name]
-    more = f" and {len(holders) - _HOLDERS_NAMED} more" * (len(holders) > _HOLDERS_NAMED)
+    more = f" and {len(holders) - _HOLDERS_NAMED} more" if len(holders) > _HOLDERS_NAMED else ""
     show.say(f"Costs {card.cost}. Played in {', '.join(holders[:_HOLDERS_NAMED])}{more}.", "note")
     action = st.radio("How", ("Change its cost", "Change its stats", "Ban it"), horizontal=True, key="card_action")
     if action == "Change its cost":
@@ -50,7 +50,7 @@ def _card_change(setup: Setup) -> Change | None:
         return None if cost == card.cost else (Nerf if cost > card.cost else Buff)(card=name, cost=cost)
     if action == "Change its stats":
         stats = st.slider("Stat points", -6, 6, -1, format="%+d", key="stats", help="−1 attack and −1 health is −2.")
-        return None if not stats else (Nerf if stats < 0 else Buff)(card=name, power_change=stats * _STAT_POINT)
+        return None if not stats else (Nerf if stats < 0 else Buff)(card=name, power_change=stats * STAT_POINT)
     plays_on = st.checkbox("Decks swap it for a weaker card and play on", True, key="plays_on")
     return Ban(card=name, replace=plays_on)
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.dataset import Dataset
-from deckflux.app.state import META, Desk, State, bound, go_to
+from deckflux.app.state import META, State, Workspace, bound, go_to
 from deckflux.app.uploads import Upload
 from deckflux.app.work import Work, with_key
 from deckflux.core.errors import InputError
@@ -41,7 +41,7 @@ def draw(state: State) -> None:
         _lists_uploader(state)
     with right:
         _import_report(state)
-        _lists_report(state.desk)
+        _lists_report(state.workspace)
 
 
 def _data_uploader(state: State) -> None:
@@ -136,7 +136,7 @@ def _read_data(state: State) -> None:
     if state.own:
         state.own.work = state.own.work.on(data.with_lists(state.own.work.data.list_files))
     else:
-        state.own = Desk(Work(data))
+        state.own = Workspace(Work(data))
         _attempt(state, "lists", _read_lists)
     state.on_demo = False
 
@@ -156,40 +156,40 @@ def _import_report(state: State) -> None:
     def choose(on_demo: bool) -> None:
         state.on_demo = on_demo
 
-    desk = state.desk
-    st.subheader("In use: the demo" if desk is state.demo else "In use: your data")
+    workspace = state.workspace
+    st.subheader("In use: the demo" if workspace is state.demo else "In use: your data")
     if state.own:
         names = {True: "The demo", False: "Your data"}
         keywords = bound("on_demo", state.on_demo, choose)
         st.radio(
             "Work on", names, format_func=names.__getitem__, horizontal=True, label_visibility="collapsed", **keywords
         )
-    imported: Imported = desk.kept("import", desk.work.data, lambda: Imported(desk.work.data.series))
+    imported: Imported = workspace.kept("import", workspace.work.data, lambda: Imported(workspace.work.data.series))
     show.say(imported.answer, "answer")
-    if desk is state.demo:
+    if workspace is state.demo:
         show.say(
             "This is an invented card game to try things on. Look at its meta, build a patch, and see where the "
             "players go. Then upload your own data."
         )
     show.warnings(imported.warnings)
     st.button("Look at the meta", type="primary", on_click=go_to, args=(META,))
-    with st.expander("What was kept, dropped and filled in", expanded=desk is not state.demo):
+    with st.expander("What was kept, dropped and filled in", expanded=workspace is not state.demo):
         show.bullets(imported.notes)
         headers = {"period": "Period", "archetypes": "Decks", "decks_counted": "Counted", "unnamed_share": "Unnamed"}
         headers |= {"play_observed": "Play with known matchups"}
         show.table(imported.table.tail(40), headers, dict.fromkeys(("unnamed_share", "play_observed"), percent))
 
 
-def _lists_report(desk: Desk) -> None:
-    work = desk.work
+def _lists_report(workspace: Workspace) -> None:
+    work = workspace.work
     if not work.data.lists:
         return
     st.subheader("Deck lists")
     if strays := work.stray_lists():
         show.say("These lists have names that the data does not. Pair each with its deck, or leave it out.")
         for name in strays:
-            _pairing(desk, name)
-    decks = desk.kept("lists", (work.data, work.start, work.aliases), lambda: lists_table(work.setup()))
+            _pairing(workspace, name)
+    decks = workspace.kept("lists", (work.data, work.start, work.aliases), lambda: lists_table(work.setup()))
     listed, bare = decks[decks["lists"] > 0], decks[(decks["lists"] == 0) & (decks["start_share"] >= 0.01)]
     show.say(f"{len(listed)} of {len(decks)} decks have a list: {percent(listed['start_share'].sum())} of play.")
     if len(bare):
@@ -197,11 +197,13 @@ def _lists_report(desk: Desk) -> None:
         show.say(f"No list for {names}. No card change reaches these decks.", "warning")
 
 
-def _pairing(desk: Desk, name: str) -> None:
+def _pairing(workspace: Workspace, name: str) -> None:
     def pair(deck: str | None) -> None:
-        desk.edit(aliases=with_key(desk.work.aliases, name, deck))
+        workspace.edit(aliases=with_key(workspace.work.aliases, name, deck))
 
-    decks = list(desk.kept("deck names", desk.work.data, lambda: desk.work.data.series.share_table().columns))
+    decks = list(
+        workspace.kept("deck names", workspace.work.data, lambda: workspace.work.data.series.share_table().columns)
+    )
     label, choice = st.columns(2, vertical_alignment="center")
     with label:
         show.say(name)
@@ -211,5 +213,5 @@ def _pairing(desk: Desk, name: str) -> None:
         index=None,
         placeholder="Left out",
         label_visibility="collapsed",
-        **bound(f"pair {name}", desk.work.aliases.get(name), pair),
+        **bound(f"pair {name}", workspace.work.aliases.get(name), pair),
     )

@@ -7,51 +7,53 @@ from matplotlib.figure import Figure
 
 from deckflux.analysis.plots import measures
 from deckflux.app import show
-from deckflux.app.state import PATCH, Desk, State, go_to
+from deckflux.app.state import PATCH, State, Workspace, go_to
 from deckflux.reports.numbers import percent
-from deckflux.studies.analyze.report import matchup_figure, shares_figure, tier_figure
-from deckflux.studies.analyze.study import Analysis, analyze
-from deckflux.studies.analyze.wording import FORMATS, main_tiers
+from deckflux.studies.analyze import Analysis, analyze
+from deckflux.studies.analyze.figures import matchup_figure, shares_figure, tier_figure
+from deckflux.studies.analyze.wording import FORMATS, TIERS_EXPLAINED, main_tiers
 
 _TIER_HEADERS = {"tier": "Tier", "archetype": "Deck", "share": "Share", "win_rate": "Win rate"}
 
 
 def draw(state: State) -> None:
-    desk = state.desk
-    series, start = desk.work.data.series, desk.work.start
+    workspace = state.workspace
+    series, start = workspace.work.data.series, workspace.work.start
     with st.spinner("Measuring the meta"):
-        analysis: Analysis = desk.kept("analysis", (series, start), lambda: analyze(series, period=start, resamples=0))
+        analysis: Analysis = workspace.kept(
+            "analysis", (series, start), lambda: analyze(series, period=start, resamples=0)
+        )
         show.say(analysis.answer, "answer")
     st.button("Build a patch", type="primary", on_click=go_to, args=(PATCH,))
-    _standing(desk, analysis)
+    _standing(workspace, analysis)
     if len(series.periods) > 1:
         st.subheader("Shares over time")
-        _figure(desk, "shares", series, lambda: shares_figure(analysis), "The most prominent decks are in colour.")
-    _information(desk, analysis)
+        _figure(workspace, "shares", series, lambda: shares_figure(analysis), "The most prominent decks are in colour.")
+    _information(workspace, analysis)
 
 
 def _figure(
-    desk: Desk, name: str, inputs: object, draw: Callable[[], Figure], caption: str, inches: float = 11
+    workspace: Workspace, name: str, inputs: object, draw: Callable[[], Figure], caption: str, inches: float = 11
 ) -> None:
-    show.figure(desk.kept(f"figure of {name}", inputs, lambda: show.drawn(draw, inches)), caption)
+    show.figure(workspace.kept(f"figure of {name}", inputs, lambda: show.drawn(draw, inches)), caption)
 
 
-def _standing(desk: Desk, analysis: Analysis) -> None:
+def _standing(workspace: Workspace, analysis: Analysis) -> None:
     rated = analysis.tiers["tier"].notna().any()
     st.subheader("Tiers" if rated else "Shares")
     left, right = st.columns([2, 3], gap="large")
     with left:
         show.table(main_tiers(analysis), _TIER_HEADERS, FORMATS)
     with right:
-        tiers = " Tier 1 wins 52% or more against the field, tier 2 from 50% and tier 3 from 47%." * bool(rated)
-        _figure(desk, "tiers", analysis, lambda: tier_figure(analysis), f"Lines are 80% intervals.{tiers}", 7)
+        tiers = f" {TIERS_EXPLAINED}" if rated else ""
+        _figure(workspace, "tiers", analysis, lambda: tier_figure(analysis), f"Lines are 80% intervals.{tiers}", 7)
     if rated:
         st.subheader("Matchups")
         caption = "How often the row beats the column, in percent. Mirrors and unseen pairs are blank."
-        _figure(desk, "matchups", analysis, lambda: matchup_figure(analysis), caption)
+        _figure(workspace, "matchups", analysis, lambda: matchup_figure(analysis), caption)
 
 
-def _information(desk: Desk, analysis: Analysis) -> None:
+def _information(workspace: Workspace, analysis: Analysis) -> None:
     series, periods = analysis.series, analysis.periods
     now = periods.iloc[analysis.panel.periods.index(analysis.period)]
     st.subheader("Variety (entropy)")
@@ -61,7 +63,11 @@ def _information(desk: Desk, analysis: Analysis) -> None:
     )
     if len(periods) > 1:
         _figure(
-            desk, "entropy", series, lambda: measures.plot_entropy(periods, series.events), "Higher is more varied."
+            workspace,
+            "entropy",
+            series,
+            lambda: measures.plot_entropy(periods, series.events),
+            "Higher is more varied.",
         )
     st.subheader("Predictability (AIS)")
     if periods["explainability"].isna().all():
@@ -73,4 +79,4 @@ def _information(desk: Desk, analysis: Analysis) -> None:
         f"{percent(periods['explainability'].median())} of the entropy."
     )
     caption = "AIS is not a measure of fit: shuffled shares score about as much, and new decks score 0."
-    _figure(desk, "AIS", series, lambda: measures.plot_explainability(periods, series.events), caption)
+    _figure(workspace, "AIS", series, lambda: measures.plot_explainability(periods, series.events), caption)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.jobs import Finished, Job
-from deckflux.app.state import PATCH, Desk, State, go_to
+from deckflux.app.state import PATCH, State, Workspace, go_to
 from deckflux.app.tabs.changes import cards_by_play
 from deckflux.app.tabs.patch import unpatched_setup
 from deckflux.app.work import MOST_CANDIDATES
@@ -23,8 +23,8 @@ _KEPT: dict[str, Any] = {"persist_state": "session"}  # the form is as it was le
 
 
 def draw(state: State) -> None:
-    desk = state.desk
-    setup = unpatched_setup(desk)
+    workspace = state.workspace
+    setup = unpatched_setup(workspace)
     left, right = st.columns(2, gap="large")
     with left:
         goal = _goal(setup)
@@ -36,8 +36,8 @@ def draw(state: State) -> None:
             _start(state, goal | budget)
             st.rerun()
         show.say("The search can take a minute or two. You can use the other tabs meanwhile.", "note")
-    if desk.recommendation:
-        _recommendation(desk, desk.recommendation)
+    if workspace.recommendation:
+        _recommendation(workspace, workspace.recommendation)
 
 
 def _goal(setup: Setup) -> dict[str, Any]:
@@ -91,24 +91,24 @@ def _budget(setup: Setup) -> dict[str, Any]:
 
 
 def _start(state: State, question: dict[str, Any]) -> None:
-    desk, work = state.desk, replace(state.desk.work, patches=())
-    keep = partial(setattr, desk, "recommendation")
+    workspace, work = state.workspace, replace(state.workspace.work, patches=())
+    keep = partial(setattr, workspace, "recommendation")
     state.job = state.job or Job(
         "Recommendation", work, lambda progress: balance(work.scenario(), progress=progress, **question), keep
     )
 
 
-def _recommendation(desk: Desk, found: Finished[Balance]) -> None:
+def _recommendation(workspace: Workspace, found: Finished[Balance]) -> None:
     def adopt() -> None:
-        desk.edit(patches=(*desk.work.patches, patch))
+        workspace.edit(patches=(*workspace.work.patches, patch))
         go_to(PATCH)
 
     patch = tuple(event for event in found.result.events if isinstance(event, Nerf | Buff))
     st.divider()
-    if found.work != replace(desk.work, patches=()):
+    if found.work != replace(workspace.work, patches=()):
         show.say("Out of date: the data or a setting has changed since this search ran.", "warning")
     with st.container(horizontal=True, vertical_alignment="center"):
-        adopted, full = patch in desk.work.patches, len(desk.work.patches) >= MOST_CANDIDATES
+        adopted, full = patch in workspace.work.patches, len(workspace.work.patches) >= MOST_CANDIDATES
         if patch:
             st.button("Add it to my patches", type="primary", on_click=adopt, disabled=adopted or full)
         show.report_download(found.report, "deckflux-recommendation.html")

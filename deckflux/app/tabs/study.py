@@ -13,30 +13,30 @@ from deckflux.studies.whatif import run
 
 
 def draw(state: State) -> None:
-    desk = state.desk
-    if desk.study and desk.study.work != desk.work:
+    workspace = state.workspace
+    if workspace.study and workspace.study.work != workspace.work:
         show.say(
             "Out of date: the patch, the data or a setting has changed since this study ran. The report is of the "
             "earlier version, and the scenario downloads are of the current one.",
             "warning",
         )
-    if not desk.work.patches:
+    if not workspace.work.patches:
         show.say("There is no patch to study yet.")
         st.button("Build a patch", type="primary", on_click=go_to, args=(PATCH,))
-    elif not desk.study:
+    elif not workspace.study:
         show.say(
             "Thousands of simulated players play their matches and choose their decks, with and without each patch. "
             "Other plausible assumptions are then tried, to see how sure the answer is."
         )
     with st.container(horizontal=True):
-        if desk.work.patches:
+        if workspace.work.patches:
             run_button(state, key="run")
-        if desk.study:
-            show.report_download(desk.study.report, "deckflux-report.html")
-        if desk.work.patches:
-            _scenario_downloads(desk.work)
-    if desk.study:
-        show.report(desk.study.report)
+        if workspace.study:
+            show.report_download(workspace.study.report, "deckflux-report.html")
+        if workspace.work.patches:
+            _scenario_downloads(workspace.work)
+    if workspace.study:
+        show.report(workspace.study.report)
 
 
 def run_button(state: State, key: str) -> None:
@@ -44,8 +44,8 @@ def run_button(state: State, key: str) -> None:
 
 
 def _start(state: State) -> None:
-    desk, work = state.desk, state.desk.work
-    keep = partial(setattr, desk, "study")
+    workspace, work = state.workspace, state.workspace.work
+    keep = partial(setattr, workspace, "study")
     state.job = state.job or Job("Full study", work, lambda progress: run(work.setup(), progress=progress), keep)
     go_to(STUDY)
 

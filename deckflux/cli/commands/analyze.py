@@ -9,7 +9,7 @@ from deckflux.cli.options import MEASURE, AsJson, Data, Out, PriorGames, Seed
 from deckflux.cli.terminal import present, print_table, say
 
 if TYPE_CHECKING:
-    from deckflux.studies.analyze.study import Analysis
+    from deckflux.studies.analyze import Analysis
 
 _MOST_DECKS, _MOST_PERIODS = 15, 12
 
@@ -34,7 +34,7 @@ def analyze(
 ) -> None:
     """Measure a meta: tier list, entropy, AIS and what events did to them."""
     from deckflux.analysis.information import response_named
-    from deckflux.studies.analyze.study import analyze as study
+    from deckflux.studies.analyze import analyze as study
 
     analysis = study(
         data,

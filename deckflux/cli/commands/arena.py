@@ -10,7 +10,7 @@ from deckflux.cli.terminal import present, print_table, progress_bars, say, tell
 from deckflux.core.errors import InputError
 
 if TYPE_CHECKING:
-    from deckflux.studies.arena.result import CardStudy
+    from deckflux.studies.arena.report import CardStudy
 
 _CARDS_SHOWN = 10
 _CLASS_COLUMNS = ["class", "games", "win_rate", "predicted", "simulated_after", "at_limit", "reachable"]
@@ -62,7 +62,7 @@ def arena_command(
 
 
 def _show(study: "CardStudy", powers: bool) -> None:
-    from deckflux.studies.arena.report import CARD_FORMATS, CLASS_FORMATS, SCORE_FORMATS, reliability_line
+    from deckflux.studies.arena.wording import CARD_FORMATS, CLASS_FORMATS, SCORE_FORMATS, reliability_line
 
     if powers:
         print_table(study.table.head(_CARDS_SHOWN), CARD_FORMATS)

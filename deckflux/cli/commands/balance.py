@@ -84,7 +84,7 @@ def balance(
 
 
 def _print(result: "Balance") -> None:
-    from deckflux.studies.balance.result import PATCH_COLUMNS, PATCH_FORMATS
+    from deckflux.studies.balance.wording import PATCH_COLUMNS, PATCH_FORMATS
 
     terminal.say(result.against_top_deck_nerf)
     terminal.print_table(result.patches[list(PATCH_COLUMNS)], PATCH_FORMATS)

@@ -10,7 +10,7 @@ from deckflux.cli.options import MEASURE, AsJson, Out, PriorGames, Seed
 from deckflux.cli.terminal import present, print_table, say
 
 if TYPE_CHECKING:
-    from deckflux.studies.compare.study import Comparison
+    from deckflux.studies.compare import Comparison
 
 _MOST_DECKS, _MOST_PERIODS = 8, 12
 
@@ -34,7 +34,7 @@ def compare(
 ) -> None:
     """Measure how far one series is from another, such as a simulation from what happened."""
     from deckflux.analysis.information import response_named
-    from deckflux.studies.compare.study import compare as study
+    from deckflux.studies.compare import compare as study
 
     comparison = study(
         a,

@@ -89,7 +89,7 @@ def _healths(text: str) -> list[int]:
 
 
 def _show(result: "Odds") -> None:
-    from deckflux.studies.odds.result import FORMATS
+    from deckflux.studies.odds.report import FORMATS
 
     if result.is_grid:
         for title, column in (("Exact", "exact"), ("Monte Carlo", "monte_carlo")):

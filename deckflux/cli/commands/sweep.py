@@ -61,7 +61,7 @@ def sweep(
 
 
 def _print(result: "Sweep") -> None:
-    from deckflux.studies.sweep.report import formats, has_ranking, trimmed
+    from deckflux.studies.sweep.wording import formats, has_ranking, trimmed
 
     if len(result.points) <= _MOST_ROWS:
         columns = [*result.design.keys, "candidate", "baseline_share", "share", "change", "win_rate"]

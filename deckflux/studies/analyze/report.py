@@ -1,214 +1,68 @@
-"""The report of `analyze`."""
+"""What `analyze` returns: its findings, worded and drawn."""
 
-import math
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from deckflux.analysis.ais_tables import local_ais_table
-from deckflux.analysis.event_study import QUIET
-from deckflux.analysis.information import Panel
-from deckflux.analysis.plots import decks, measures
-from deckflux.analysis.plots.style import deck_colours
-from deckflux.analysis.sequences import SURROGATES
-from deckflux.analysis.tiers import best_estimate, has_matchups
-from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
-from deckflux.studies.analyze.wording import FORMATS, bits, counted, main_tiers
+from deckflux.studies.analyze.result import AnalysisFindings
+from deckflux.studies.analyze.wording import FORMATS, PERIOD_COLUMNS, analysis_answer, analysis_notes
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
-    from deckflux.studies.analyze.study import Analysis
-
-_MOST_MATCHUP_DECKS = 20
-_MOST_LOCAL_ROWS = 300_000  # well within what a spreadsheet opens
+    from matplotlib.figure import Figure
 
 
-def analysis_page(analysis: "Analysis") -> Page:
-    series, panel = analysis.series, analysis.panel
-    span = f"{counted(len(panel.periods), 'period')}, {panel.periods[0]} to {panel.periods[-1]}"
-    facts = [counted(len(panel.archetypes), "archetype"), span if len(panel.periods) > 1 else "1 period"]
-    page = Page(series.name, " · ".join([*facts, *(["synthetic data"] if series.synthetic else [])]))
-    page.answer(analysis.answer)
-    for warning in analysis.warnings:
-        page.warning(warning)
-    _tier_list(page, analysis)
-    if len(panel.periods) > 1:
-        _over_time(page, analysis)
-    _entropy(page, analysis)
-    if analysis.periods["ais"].notna().any():
-        _storage(page, analysis)
-        _storage_by_deck(page, analysis)
-    if (analysis.events["kind"] != QUIET).any():
-        _events(page, analysis)
-    if len(analysis.sequences):
-        _sequences(page, analysis)
-    page.heading("Data and method")
-    page.bullets([*analysis.notes, f"Random draws use seed {analysis.seed}."])
-    if source := [*([f"Origin: {series.origin}"] if series.origin else []), *series.notes]:
-        page.heading("How the series was prepared", 3)
-        page.bullets(source)
-    page.note("“The paper” is “Information theory and player deck choice in online Collectable Card Games”.")
-    return page
+class Analysis(AnalysisFindings, Result):
+    """The tier list and the paper's measures of one series."""
 
+    @property
+    def notes(self) -> list[str]:
+        """What the numbers leave out and assume."""
+        return analysis_notes(self)
 
-def tier_figure(analysis: "Analysis") -> Figure:
-    shown = analysis.tiers.loc[main_tiers(analysis).index]
-    return decks.plot_tiers(shown.head(decks.MOST_ROWS), _colours(analysis.panel))
+    @property
+    def answer(self) -> str:
+        return analysis_answer(self)
 
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.periods
 
-def matchup_figure(analysis: "Analysis") -> Figure:
-    row = analysis.panel.periods.index(analysis.period)
-    seen = analysis.panel.snapshots[row]
-    shown = main_tiers(analysis).nlargest(_MOST_MATCHUP_DECKS, "share").sort_index()["archetype"]
-    unseen = seen.filled | np.eye(len(seen.shares), dtype=bool)
-    matrix = pd.DataFrame(best_estimate(analysis.panel, row)[0], seen.archetypes, seen.archetypes).mask(unseen)
-    return decks.plot_matchups(matrix.loc[shown, shown])
+    def plot(self) -> "Figure":
+        """Explainability over time or, for a series too short to have any, the tier list."""
+        from deckflux.analysis.plots.measures import plot_explainability
+        from deckflux.studies.analyze.figures import tier_figure
 
+        if self.periods["explainability"].isna().all():
+            return tier_figure(self)
+        return plot_explainability(self.periods, self.series.events)
 
-def shares_figure(analysis: "Analysis") -> Figure:
-    return decks.plot_shares(analysis.panel, _colours(analysis.panel))
+    def report(self) -> Page:
+        from deckflux.studies.analyze.page import analysis_page
 
+        return analysis_page(self)
 
-def _colours(panel: Panel) -> dict[str, str]:
-    return deck_colours(panel.archetypes[decks.prominent_decks(panel, len(panel.archetypes))])
+    def to_json(self) -> dict[str, Any]:
+        settings = {"prior_games": self.panel.prior_games, "resamples": self.resamples, "seed": self.seed}
+        document = {
+            "name": self.series.name,
+            "synthetic": self.series.synthetic,
+            "answer": self.answer,
+            "settings": asdict(self.measure) | settings,
+            "periods": self.periods,
+            "tier_period": self.period,
+            "tiers": self.tiers,
+            "event_study": self.event_study,
+            "sequences": self.sequences,
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }
+        return dict(jsonable(document))
 
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS
 
-def _shown_decks(panel: Panel) -> str:
-    total = len(panel.archetypes)
-    return f" The {decks.MOST_ROWS} most prominent of {total} decks are shown." if total > decks.MOST_ROWS else ""
-
-
-def _tier_list(page: Page, analysis: "Analysis") -> None:
-    rated = analysis.tiers["tier"].notna().any()
-    title = "Tier list" if rated else "Shares"
-    page.heading(f"{title}, period {analysis.period}" if len(analysis.periods) > 1 else title)
-    caption = "Decks with 1% of play or more, and at least ten; lines are 80% intervals (the paper's Figure 3)."
-    tiers = " Tier 1 wins 52% or more against the field, tier 2 from 50% and tier 3 from 47%." if rated else ""
-    page.figure(tier_figure(analysis), caption + tiers)
-    page.table(main_tiers(analysis), formats=FORMATS)
-    formats = FORMATS | {"share_low": percent, "share_high": percent}
-    page.table(analysis.tiers, "tiers", formats, folded=f"All {counted(len(analysis.tiers), 'deck')}")
-    if rated:
-        _balance(page, analysis)
-
-
-def _balance(page: Page, analysis: "Analysis") -> None:
-    row = analysis.panel.periods.index(analysis.period)
-    health = analysis.periods.iloc[row]
-    nash = analysis.tiers[analysis.tiers["nash_share"] > 0].sort_values("nash_share", ascending=False, kind="stable")
-    mixture = [f"{name} {percent(share)}" for name, share in zip(nash["archetype"], nash["nash_share"], strict=True)]
-    rest = f" and {len(mixture) - 6} more" if len(mixture) > 6 else ""
-    page.heading("Balance", 3)
-    page.bullets(
-        [
-            f"Polarity is {percent(health['polarity'])}: in the average pairing the favourite wins"
-            f" {percent(0.5 + health['polarity'] / 2)}.",
-            f"Exploitability is {100 * health['exploitability']:.1f} points: the best deck's margin over 50% against"
-            " this field. At a Nash equilibrium it is 0.",
-            f"The Nash equilibrium, a field that none of these decks beats, is {', '.join(mixture[:6])}{rest}."
-            " Small changes in the matchups can move it far, and on few games it follows luck: it is no forecast.",
-        ]
-    )
-    caption = "Smoothed win rate (%) of the row against the column. Mirrors and unseen pairs are blank."
-    page.figure(matchup_figure(analysis), caption)
-
-
-def _over_time(page: Page, analysis: "Analysis") -> None:
-    panel = analysis.panel
-    page.heading("The meta over time")
-    page.figure(shares_figure(analysis), "Shares of classified play, the most prominent in colour.")
-    caption = "When each deck was played, in order of arrival (the paper's Figure 2)."
-    page.figure(decks.plot_lifetimes(panel), caption + _shown_decks(panel))
-    caption = "The effective number of decks is 2 to the power of the entropy."
-    if analysis.periods["polarity"].notna().any():
-        caption += " Thin matchup data makes polarity and exploitability less sure."
-    page.figure(measures.plot_health(analysis.periods, analysis.series.events), caption)
-
-
-def _entropy(page: Page, analysis: "Analysis") -> None:
-    periods = analysis.periods
-    page.heading("Entropy")
-    page.text(
-        f"Entropy says how evenly play is spread. It is {periods['entropy'].median():.2f} bits"
-        f"{' in the median period' if len(periods) > 1 else ''}, and would be {periods['max_entropy'].median():.2f}"
-        " if all decks were played equally."
-    )
-    if len(periods) > 1:
-        caption = "Entropy, its maximum (log₂ of the number of decks) and their ratio (the paper's Figures 4 and 5)."
-        page.figure(measures.plot_entropy(periods, analysis.series.events), caption)
-    page.table(periods, "periods", FORMATS, folded="Every measure, period by period")
-
-
-def _storage(page: Page, analysis: "Analysis") -> None:
-    periods, events = analysis.periods, analysis.series.events
-    page.heading("Active information storage (AIS)")
-    page.text(
-        "The paper assumes that players move towards decks that were more played than their own, or beat it. AIS is"
-        " how much a player's past deck would then tell about their next one, and explainability is AIS over entropy."
-    )
-    above, below = periods["ais"] > periods["null_ais_high"] + 1e-9, periods["ais"] < periods["null_ais_low"] - 1e-9
-    page.warning(
-        "AIS is not a goodness of fit: it grows with the steepness of the response and with the history, whatever"
-        f" players do. Of {counted(periods['ais'].count(), 'period')}, it is above the 80% range of shuffled shares in"
-        f" {above.sum()} and below it in {below.sum()}. New decks score 0, so their arrival pulls it down."
-    )
-    caption = "Explainability (the paper's Figure 10) and its null, with 80% bands, over the share of new decks."
-    page.figure(measures.plot_explainability(periods, events), caption)
-    page.heading("The four responses", 3)
-    page.figure(measures.plot_responses(), "The weight of a move from one deck to another (the paper's Figure 6).")
-    responses = analysis.responses
-    if not any(map(has_matchups, analysis.panel.snapshots.values())):
-        responses = responses[responses["kernel"] == "frequency"]
-    caption = "AIS for each response, in each kernel alone and in both (the paper's Figures 7, 8 and 9)."
-    page.figure(measures.plot_response_ais(responses, events), caption)
-    medians = responses.pivot_table("ais", "response", "kernel", "median", sort=False).add_suffix(": median AIS")
-    page.table(medians.reset_index(), formats=dict.fromkeys(medians.columns, bits))
-    page.table(analysis.responses, "responses", FORMATS, folded="AIS by period, kernel and response", rows=20)
-
-
-def _storage_by_deck(page: Page, analysis: "Analysis") -> None:
-    panel, measure = analysis.panel, analysis.measure
-    page.heading("AIS by deck", 3)
-    caption = "Deck-AIS, by class and name; white is 0 (the paper's Figure 11)."
-    page.figure(decks.plot_deck_ais(panel, panel.deck_ais(measure)), caption + _shown_decks(panel))
-    formats = FORMATS | {"deck_ais": bits, "local_ais": bits}
-    page.table(analysis.deck_ais, "deck-ais", formats, folded="Deck-AIS", rows=20)
-    most = max(math.isqrt(_MOST_LOCAL_ROWS // (len(panel.periods) * measure.history)), 2)
-    cut = f", among each period's {most} most played decks" if panel.played.sum(axis=1).max() > most else ""
-    page.table(local_ais_table(panel, measure, most), "local-ais", formats, folded=f"Local AIS{cut}", rows=20)
-
-
-def _events(page: Page, analysis: "Analysis") -> None:
-    changes = analysis.events[analysis.events["kind"] != QUIET]
-    page.heading("Before and after events")
-    page.figure(
-        measures.plot_event_study(analysis.event_study),
-        "Mean change since the period before, until the next event, with 80% intervals across events (counted in"
-        " brackets). Period 0 is the first that lies mostly after the event.",
-    )
-    columns = ["period", "kind", "label", "entropy_before", "entropy_change", "ais_before", "ais_change"]
-    page.table(changes.loc[changes["periods_after"] == 0, [*columns, "new_deck_share"]], formats=FORMATS)
-    page.table(changes, "events", FORMATS, folded="Each event, period by period")
-    page.table(analysis.event_study, "event-study", FORMATS, folded="Means by kind of event")
-
-
-def _sequences(page: Page, analysis: "Analysis") -> None:
-    storage, transfer = (row for _, row in analysis.sequences.iterrows())
-    page.heading("What players really did")
-    page.text(
-        f"Measured on {counted(storage['steps'], 'step')} from one spell of a player to their next, with no assumed"
-        f" kernel. Their last deck tells {_finding(storage)} about the next one. Whether they won or lost with it adds"
-        f" {_finding(transfer)}."
-    )
-    page.table(analysis.sequences, "sequences", FORMATS)
-    page.note(
-        f"Bits are the plug-in estimate less the mean of {SURROGATES} surrogates, shuffled within each period, which"
-        " errs on the low side when the effect is strong. Explained is bits over the most it could be. In a game log"
-        " a spell ends at every switch, so most steps are switches and the values are lower than for tournaments."
-    )
-
-
-def _finding(row: "pd.Series[float]") -> str:
-    return f"{bits(row['bits'])} bits" if row["p_value"] <= 0.05 else "nothing that can be told from noise"
+    def _glance(self) -> pd.DataFrame:
+        return self.periods[PERIOD_COLUMNS].dropna(axis=1, how="all")

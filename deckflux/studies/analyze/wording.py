@@ -1,7 +1,6 @@
 """The sentences and number formats of an analysis, for the report, the terminal and JSON alike."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,8 @@ import pandas as pd
 from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.tiers import has_matchups, main_decks
 from deckflux.core.series import is_unclassified
-from deckflux.reports.numbers import percent, whole_percent
-
-if TYPE_CHECKING:
-    from deckflux.studies.analyze.study import Analysis
+from deckflux.reports.numbers import counted, percent, whole_percent
+from deckflux.studies.analyze.result import AnalysisFindings
 
 _FRACTIONS = ("share", "win_rate", "low", "high", "polarity", "nash_share", "exploitability", "explained")
 _BITS = ("entropy", "max_entropy", "normalised_entropy", "ais", "entropy_rate", "null_ais", "plug_in", "surrogate")
@@ -22,6 +19,7 @@ def bits(value: float) -> str:
     return f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
 
 
+TIERS_EXPLAINED = "Tier 1 wins 52% or more against the field, tier 2 from 50% and tier 3 from 47%."
 PERIOD_COLUMNS = ["period", "archetypes", "entropy", "ais", "null_ais", "explainability", "new_deck_share"]
 FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys((*_FRACTIONS, "explainability", "new_deck_share"), percent),
@@ -33,20 +31,16 @@ FORMATS: dict[str, Callable[[float], str]] = {
 }
 
 
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
-def main_tiers(analysis: "Analysis") -> pd.DataFrame:
+def main_tiers(findings: AnalysisFindings) -> pd.DataFrame:
     """The rows and columns of the tier list that a reader wants first."""
-    tiers = analysis.tiers[main_decks(analysis.tiers["share"].to_numpy())]
+    tiers = findings.tiers[main_decks(findings.tiers["share"].to_numpy())]
     return tiers.drop(columns=["class", "share_low", "share_high"]).dropna(axis=1, how="all")
 
 
-def analysis_answer(analysis: "Analysis") -> str:
-    periods = analysis.periods
-    finding = _standing(analysis.tiers, periods["effective_decks"][analysis.panel.periods.index(analysis.period)])
-    answer = f"Period {analysis.period}: {finding}" if len(periods) > 1 else finding
+def analysis_answer(findings: AnalysisFindings) -> str:
+    periods = findings.periods
+    finding = _standing(findings.tiers, periods["effective_decks"][findings.panel.periods.index(findings.period)])
+    answer = f"Period {findings.period}: {finding}" if len(periods) > 1 else finding
     measured = periods.dropna(subset="explainability")
     if measured.empty:
         return answer
@@ -79,8 +73,8 @@ def _doubt(tiers: pd.DataFrame) -> str:
     return f", but too close to call against {counted(close, 'other deck')}" if close else ""
 
 
-def analysis_notes(analysis: "Analysis") -> list[str]:
-    panel, measure = analysis.panel, analysis.measure
+def analysis_notes(findings: AnalysisFindings) -> list[str]:
+    panel, measure = findings.panel, findings.measure
     notes = [*panel_notes(panel), measure_note(measure)]
     if measure.frequency_response != "none" and not any(panel.series.classes.values()):
         notes.append("The series gives no classes, so Char applies only to staying on the same deck.")
@@ -88,9 +82,9 @@ def analysis_notes(analysis: "Analysis") -> list[str]:
         notes.append(f"AIS needs {measure.history + 1} periods, and the series has {len(panel.periods)}.")
     if np.isnan(panel.sample_sizes).all():
         notes.append("The shares come without counts, so entropy and AIS have no intervals.")
-    elif analysis.resamples:
+    elif findings.resamples:
         notes.append(
-            f"Intervals of entropy and AIS are 80%, from {analysis.resamples} bootstrap resamples. They cover"
+            f"Intervals of entropy and AIS are 80%, from {findings.resamples} bootstrap resamples. They cover"
             " sampling error only, with every counted deck and game taken as independent."
         )
     else:

@@ -12,7 +12,7 @@ from deckflux.sim.streams import stream
 from deckflux.studies.arena.drafts import DraftFormat, reweighted
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.pools import Pool, observed_pools
-from deckflux.studies.arena.result import ArenaBalance
+from deckflux.studies.arena.report import ArenaBalance
 from deckflux.studies.arena.scoring import CardModel
 from deckflux.studies.arena.weights import Levers, Plan, check_constraints, field_win_rates, plan_weights
 

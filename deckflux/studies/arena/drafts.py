@@ -27,25 +27,25 @@ class Matches:
 
 @dataclass(frozen=True, eq=False)
 class DraftFormat:
-    """`logit P(win) = bias − opponent's bias + Σ own cards drawn − Σ opponent's + luck`."""
+    """`logit P(win) = bias − opponent's bias + Σ own cards drawn − Σ opponent's + noise`."""
 
     pools: Sequence[Pool]
     shares: Floats
     strengths: Floats  # [card]
     cards_a_side: Floats  # [class]
     bias: Floats  # [class]
-    luck: float = 0.0  # standard deviation of everything else, such as skill
+    noise: float = 0.0  # standard deviation of everything else, such as skill
 
     def calibrated(self, logits: Floats, damping: float, rng: np.random.Generator) -> Self:
-        """The format whose classes have these strengths on average, and whose luck flattens a logit by `damping`."""
+        """The format whose classes have these strengths on average, and whose noise flattens a logit by `damping`."""
         picks = np.array([self.strengths[pick(pool, _PICKS_TO_CALIBRATE, rng)] for pool in self.pools])
         from_cards = 2 * float(self.shares @ (self.cards_a_side * picks.var(axis=1)))
         variance = max((damping**-2 - 1) / _FLATTENING, from_cards)
         bias = logits * np.sqrt(1 + _FLATTENING * variance) - self.cards_a_side * picks.mean(axis=1)
-        return replace(self, bias=bias, luck=float(np.sqrt(variance - from_cards)))
+        return replace(self, bias=bias, noise=float(np.sqrt(variance - from_cards)))
 
     def play(self, games: int, rng: np.random.Generator) -> Matches:
-        """The random numbers used do not depend on the weights, so two formats can share their luck."""
+        """The random numbers used do not depend on the weights, so two formats can be compared on the same draws."""
         classes = rng.choice(len(self.pools), (2, games), p=self.shares)
         most = int(np.ceil(self.cards_a_side.max()))
         cards = np.empty((2, games, most), np.int32)
@@ -54,7 +54,7 @@ class DraftFormat:
         drawn = self.cards_a_side[classes] + rng.random(classes.shape)
         cards[np.arange(1, most + 1) > drawn[..., None]] = -1
         scores = self.bias[classes] + np.append(self.strengths, 0.0)[cards].sum(axis=2)
-        return Matches(classes, cards, expit(scores[0] - scores[1] + self.luck * rng.standard_normal(games)))
+        return Matches(classes, cards, expit(scores[0] - scores[1] + self.noise * rng.standard_normal(games)))
 
     def win_rates(self, games: int, rng: np.random.Generator) -> Floats:
         """Each class's mean chance of winning in fresh games; NaN for one too rare to have played."""

@@ -10,7 +10,7 @@ from deckflux.io.output import check_output_folder
 from deckflux.sim.streams import stream
 from deckflux.studies.arena.balancing import balance_draft
 from deckflux.studies.arena.picks import read_picks
-from deckflux.studies.arena.result import ArenaBalance, CardPowers
+from deckflux.studies.arena.report import ArenaBalance, CardPowers
 from deckflux.studies.arena.scoring import fit_card_model
 from deckflux.studies.arena.sources import read_game_logs
 from deckflux.studies.arena.synthetic import synthetic_format

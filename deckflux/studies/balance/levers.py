@@ -17,7 +17,7 @@ Lever = Literal["cost", "power", "strength"]
 
 # One step is a mana, a stat point or a point of win rate. A mana on a two-of is worth about a point, a stat half that.
 _STEP_SIZES: dict[Lever, float] = {"cost": 1.0, "power": 0.5, "strength": 1.0}
-_STAT_POINT = 0.5
+STAT_POINT = 0.5  # of power
 
 
 class Budget(Table):
@@ -86,7 +86,7 @@ def _moves(lever: Lever, steps: list[int], world: World, cards: set[str], decks:
         exposure = _copies(name, world) / 2
         for step in steps if name not in cards else []:
             if lever == "power":
-                yield Move(name, lever, step, _event(step, card=name, power_change=step * _STAT_POINT), exposure)
+                yield Move(name, lever, step, _event(step, card=name, power_change=step * STAT_POINT), exposure)
             elif 0 <= (cost := card.current_cost - step) <= world.game.rules.max_mana:
                 yield Move(name, lever, step, _event(step, card=name, cost=cost), exposure)
 

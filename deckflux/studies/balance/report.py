@@ -1,89 +1,75 @@
-"""The report of a balance search."""
+"""What `balance` returns: its findings, worded and drawn."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.figure import Figure
+import pandas as pd
 
-from deckflux.analysis.plots import style
-from deckflux.analysis.plots.style import new_figure, styled
-from deckflux.analysis.plots.timeline import legend_above, percent_axis
+from deckflux.core.series import MetaSeries
+from deckflux.io.folder import write_series_files
 from deckflux.reports.page import Page
-from deckflux.reports.track_record import track_record_line
-from deckflux.studies.balance.goals import JUDGED_SHARE
-from deckflux.studies.balance.result import PATCH_COLUMNS, PATCH_FORMATS
-from deckflux.studies.whatif.wording import FORMATS, assumptions_of, source_of
+from deckflux.studies.balance.result import BalanceFindings
+from deckflux.studies.balance.wording import PATCH_FORMATS, balance_answer, top_deck_verdict
+from deckflux.studies.result import Formats, Result, jsonable
+from deckflux.studies.whatif.wording import FORMATS
 
 if TYPE_CHECKING:
-    from deckflux.studies.balance import Balance
+    from matplotlib.figure import Figure
 
 
-@styled
-def trade_off_figure(result: "Balance") -> Figure:
-    figure = new_figure(3.4)
-    distance, holding = figure.subplots(1, 2)
-    rows = result.patches.assign(miss=100 * result.patches["miss"])
-    found, simple, chosen = (
-        rows[rows["source"] == "search"],
-        rows[rows["source"] != "search"],
-        rows.iloc[[result.chosen]],
-    )
-    for axes, column, title in (
-        (distance, "miss", "points from the goal (below 0 it is met)"),
-        (holding, "across_behaviours", "behaviours under which it is met"),
-    ):
-        axes.plot(found["size"], found[column], "o-", color=style.GAIN, markersize=4, label="best found")
-        axes.plot(
-            chosen["size"], chosen[column], "o", color=style.GAIN, markersize=12, fillstyle="none", label="chosen"
-        )
-        if len(simple):
-            axes.plot(simple["size"], simple[column], "s", color=style.LOSS, label="top deck's cards")
-        axes.set(xlabel="patch size", ylabel=title)
-        axes.grid(axis="y")
-    distance.axhline(0, color=style.MUTED, linewidth=0.8)
-    holding.set_ylim(-0.04, 1.04)
-    percent_axis(holding.yaxis)
-    legend_above(holding)
-    return figure
+class Balance(BalanceFindings, Result):
+    """The smallest patch found that meets a goal. `save` also writes `patch.toml`, a scenario for `run`."""
 
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.setup.warnings, *([] if self.met else ["The goal is not met."])]
 
-def build_report(result: "Balance") -> Page:
-    setup, budget = result.setup, result.budget
-    page = Page("A recommended patch" if result.met else "No patch meets this goal", source_of(setup))
-    page.answer(result.answer)
-    page.text(result.against_top_deck_nerf)
-    page.note(track_record_line())
-    for warning in setup.warnings:
-        page.warning(warning)
+    @property
+    def answer(self) -> str:
+        return balance_answer(self)
 
-    page.heading("Patch size against balance")
-    page.figure(result.plot(), "Size counts 1 for a mana or a point of win rate, and 0.5 for a stat point.")
-    page.table(result.patches[list(PATCH_COLUMNS)], "", PATCH_FORMATS)
-    page.tables["patches"] = result.patches
-    page.bullets(
-        [
-            "Miss is in points, on the noise-free expectation; below 0 it is the room to spare.",
-            f"Confirmed: the mean of {setup.scenario.replicates} agent runs on fresh seeds meets the goal too.",
-            "Across behaviours and across all: how often the goal is met when players behave otherwise, and when the "
-            "observed matchups and the size of a card change vary too.",
-            "Collateral is the share of play on decks that the patch changes although they did not break the goal.",
-        ]
-    )
+    @property
+    def against_top_deck_nerf(self) -> str:
+        """Whether the search beats simply nerfing the top deck's cards, in a sentence."""
+        return top_deck_verdict(self)
 
-    page.heading("What it does to each deck")
-    page.table(result.effects, "effects", FORMATS, rows=25)
-    page.text("For intervals, and to see where the players go, give patch.toml to “deckflux run”.")
-    page.code(result.scenario.to_toml(), folded="The scenario")
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.patches
 
-    page.heading("The search and its assumptions")
-    locked = f" Locked: {', '.join(budget.lock)}." if budget.lock else ""
-    page.bullets(
-        [
-            f"{result.patches_tried:,} patches were run, each of at most {budget.max_changes} changes of at most "
-            f"{budget.max_step} steps.{locked} The search is not exhaustive, so a smaller patch may exist.",
-            f"Win-rate goals apply to decks and classes that would hold {JUDGED_SHARE:.0%} of play or more.",
-            "Which card is named rests on the draw score: read it as how much to take from which decks.",
-            *assumptions_of(setup),
-            *setup.notes,
-        ]
-    )
-    return page
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS | PATCH_FORMATS
+
+    def plot(self) -> "Figure":
+        """Patch size against distance from the goal."""
+        from deckflux.studies.balance.page import trade_off_figure
+
+        return trade_off_figure(self)
+
+    def report(self) -> Page:
+        from deckflux.studies.balance.page import balance_page
+
+        return balance_page(self)
+
+    def to_json(self) -> dict[str, Any]:
+        document = {
+            "answer": self.answer,
+            "met": self.met,
+            "goal": self.goal.model_dump(exclude_none=True),
+            "events": self.scenario.to_dict()["events"][len(self.setup.scenario.events) :],
+            "chosen": self.chosen,
+            "against_top_deck_nerf": self.against_top_deck_nerf,
+            "patches": self.patches,
+            "effects": self.effects,
+            "warnings": self.warnings,
+        }
+        return dict(jsonable(document))
+
+    def _files_that_hold_paths(self, out: Path) -> dict[str, str]:
+        scenario = self.scenario.moved_to(out / "patch.toml")
+        in_memory = isinstance(scenario.meta.data, MetaSeries)
+        return {"patch.toml": scenario.with_settings({"meta.data": "data"} if in_memory else {}).to_toml()}
+
+    def _write_files(self, folder: Path) -> None:
+        if isinstance(series := self.setup.scenario.meta.data, MetaSeries):
+            write_series_files(series, folder / "data")

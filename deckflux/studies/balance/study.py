@@ -19,7 +19,7 @@ from deckflux.sim.world import World
 from deckflux.studies.balance.checks import agents_outcomes, chances_of_holding
 from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
-from deckflux.studies.balance.result import Balance
+from deckflux.studies.balance.report import Balance
 from deckflux.studies.balance.search import Patch, Search, background, obvious_patch
 
 # Each row of the trade-off is confirmed with agents, so a long one is thinned.
@@ -99,7 +99,7 @@ def _checked(search: Search, start: World, obvious: Patch | None, goal: Goal, bu
     table = pd.DataFrame(
         {
             "patch": ["; ".join(event.describe() for event in search.events(patch)) or "No patch" for patch in patches],
-            "source": ["search"] * len(found) + ["top deck"] * (obvious is not None),
+            "source": ["search" if row < len(found) else "top deck" for row in range(len(patches))],
             "changes": [len(patch) for patch in patches],
             "size": [search.size(patch) for patch in patches],
             "miss": [search.misses[patch] for patch in patches],

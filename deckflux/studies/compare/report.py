@@ -1,47 +1,73 @@
-"""The report of `compare`."""
+"""What `compare` returns: its findings, worded and drawn."""
 
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
-from deckflux.analysis.plots.overlay import plot_overlaid_measures, plot_overlaid_shares
+import pandas as pd
+
 from deckflux.reports.page import Page
-from deckflux.studies.compare.wording import FORMATS
+from deckflux.studies.compare.result import ComparisonFindings
+from deckflux.studies.compare.wording import (
+    FORMATS,
+    PERIOD_COLUMNS,
+    comparison_answer,
+    comparison_notes,
+    comparison_warnings,
+)
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
-    from deckflux.studies.compare.study import Comparison
-
-_WORST_DECKS = 9
+    from matplotlib.figure import Figure
 
 
-def comparison_page(comparison: "Comparison") -> Page:
-    names, events = comparison.names, comparison.reference.events
-    kinds = ["synthetic" if series.synthetic else "observed" for series in (comparison.reference, comparison.other)]
-    page = Page(
-        f"{names[1]} against {names[0]}", f"Reference: {names[0]} ({kinds[0]}) · other: {names[1]} ({kinds[1]})"
-    )
-    page.answer(comparison.answer)
-    for warning in comparison.warnings:
-        page.warning(warning)
+class Comparison(ComparisonFindings, Result):
+    """How far one series is from another."""
 
-    page.heading("Share distance")
-    page.text(
-        "The distance is the share of players who would have to change deck to turn one field into the other."
-        " “Nothing changes” holds the reference's first period; “previous period” always knows the reference's last"
-        " one, so it is the harder yardstick. Even a perfect model would lie near the noise floor."
-    )
-    page.figure(comparison.plot(), "Total-variation distance from the reference, at matched sample sizes where known.")
-    page.table(comparison.periods, "periods", FORMATS, folded="Period by period")
+    @property
+    def notes(self) -> list[str]:
+        """How the series were aligned, and what the numbers leave out."""
+        return comparison_notes(self)
 
-    page.heading("The decks that are most wrong")
-    worst = comparison.shares[comparison.shares["archetype"].isin(comparison.decks["archetype"][:_WORST_DECKS])]
-    page.figure(plot_overlaid_shares(worst, events, names), "Share of play.")
-    page.table(comparison.decks, "decks", FORMATS, rows=15)
-    page.note("Error is the mean absolute gap in share. The worst gap is the other's share less the reference's.")
-    page.table(comparison.shares, "shares", FORMATS, folded="Both series' shares", rows=20)
+    @property
+    def warnings(self) -> list[str]:
+        """Signs that the two series do not measure the same thing."""
+        return comparison_warnings(self)
 
-    page.heading("Entropy and AIS")
-    caption = "Both depend on the size of the sample, so they too are at matched sizes where known."
-    page.figure(plot_overlaid_measures(comparison.periods, events, names), caption)
+    @property
+    def answer(self) -> str:
+        return comparison_answer(self)
 
-    page.heading("Data and method")
-    page.bullets([*comparison.notes, f"Random draws use seed {comparison.seed}."])
-    return page
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.periods
+
+    def plot(self) -> "Figure":
+        from deckflux.analysis.plots.overlay import plot_distances
+
+        return plot_distances(self.periods, self.reference.events)
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return FORMATS
+
+    def _glance(self) -> pd.DataFrame:
+        return self.periods[PERIOD_COLUMNS].dropna(axis=1, how="all")
+
+    def report(self) -> Page:
+        from deckflux.studies.compare.page import comparison_page
+
+        return comparison_page(self)
+
+    def to_json(self) -> dict[str, Any]:
+        document = {
+            "reference": self.names[0],
+            "other": self.names[1],
+            "answer": self.answer,
+            "aligned_by": self.alignment.by,
+            "settings": asdict(self.measure) | {"seed": self.seed},
+            "summary": self.summary.to_dict(),
+            "periods": self.periods,
+            "decks": self.decks,
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }
+        return dict(jsonable(document))

@@ -1,16 +1,13 @@
 """The sentences and number formats of a comparison, for the report, the terminal and JSON alike."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from deckflux.io.load import warnings_of
-from deckflux.reports.numbers import percent, points
-from deckflux.studies.analyze.wording import bits, counted, measure_note, panel_notes
-
-if TYPE_CHECKING:
-    from deckflux.studies.compare.study import Comparison
+from deckflux.reports.numbers import counted, percent, points
+from deckflux.studies.analyze.wording import bits, measure_note, panel_notes
+from deckflux.studies.compare.result import ComparisonFindings
 
 _FRACTIONS = ("distance", "raw_distance", "no_change_distance", "previous_period_distance", "noise_floor", "error")
 PERIOD_COLUMNS = ["period", "distance", "no_change_distance", "previous_period_distance", "noise_floor"]
@@ -24,9 +21,9 @@ FORMATS: dict[str, Callable[[float], str]] = {
 _UNSHARED_PLAY = 0.1
 
 
-def comparison_answer(comparison: "Comparison") -> str:
-    (reference, other), summary, worst = comparison.names, comparison.summary, comparison.decks.iloc[0]
-    scored = int(comparison.alignment.scored.sum())
+def comparison_answer(findings: ComparisonFindings) -> str:
+    (reference, other), summary, worst = findings.names, findings.summary, findings.decks.iloc[0]
+    scored = int(findings.alignment.scored.sum())
     if summary["raw_distance"] < 1e-9:
         return f"{other} has the same shares as {reference} over {counted(scored, 'scored period')}."
     answer = f"{other} differs from {reference} in the decks of {percent(summary['distance'])} of players"
@@ -45,16 +42,16 @@ def comparison_answer(comparison: "Comparison") -> str:
     return f"{answer}. {worst['archetype']} is furthest off, by {100 * worst['error']:.1f} points."
 
 
-def comparison_notes(comparison: "Comparison") -> list[str]:
-    alignment, periods = comparison.alignment, comparison.periods
+def comparison_notes(findings: ComparisonFindings) -> list[str]:
+    alignment, periods = findings.alignment, findings.periods
     how = {
         "start": "from the one that the simulation started from",
         "label": "by label",
         "position": "by position, first with first, because they share no label",
     }[alignment.by]
-    lengths = len(comparison.reference.periods), len(comparison.other.periods)
+    lengths = len(findings.reference.periods), len(findings.other.periods)
     notes = [
-        f"The reference is {comparison.names[0]}. Periods are aligned {how}: {len(periods)} of its {lengths[0]} and"
+        f"The reference is {findings.names[0]}. Periods are aligned {how}: {len(periods)} of its {lengths[0]} and"
         f" of the other's {lengths[1]}."
     ]
     if not alignment.scored[0]:
@@ -72,19 +69,19 @@ def comparison_notes(comparison: "Comparison") -> list[str]:
         notes.append("Shares come without counts, so sample sizes cannot be matched and there is no noise floor.")
     reference, other = panel_notes(alignment.reference.panel), panel_notes(alignment.other.panel)
     notes += [note for note in reference if note in other]
-    notes += [f"{comparison.names[0]}: {note}" for note in reference if note not in other]
-    notes += [f"{comparison.names[1]}: {note}" for note in other if note not in reference]
-    return [*notes, measure_note(comparison.measure)]
+    notes += [f"{findings.names[0]}: {note}" for note in reference if note not in other]
+    notes += [f"{findings.names[1]}: {note}" for note in other if note not in reference]
+    return [*notes, measure_note(findings.measure)]
 
 
-def comparison_warnings(comparison: "Comparison") -> list[str]:
-    sides = zip(comparison.names, (comparison.reference, comparison.other), strict=True)
+def comparison_warnings(findings: ComparisonFindings) -> list[str]:
+    sides = zip(findings.names, (findings.reference, findings.other), strict=True)
     warnings = [f"{name}: {warning}" for name, series in sides for warning in warnings_of(series)]
-    decks = comparison.decks
-    days = comparison.reference.period_days, comparison.other.period_days
+    decks = findings.decks
+    days = findings.reference.period_days, findings.other.period_days
     if all(days) and days[0] != days[1]:
         warnings.append(f"The periods differ in length: {days[0]:g} days against {days[1]:g}.")
-    for name, own, opposite in zip(comparison.names, ("reference", "other"), ("other", "reference"), strict=True):
+    for name, own, opposite in zip(findings.names, ("reference", "other"), ("other", "reference"), strict=True):
         alone = decks[decks[f"{opposite}_share"] == 0]
         if (play := alone[f"{own}_share"].sum()) > _UNSHARED_PLAY:
             warnings.append(

@@ -6,28 +6,28 @@ import numpy as np
 import pandas as pd
 
 from deckflux.studies.odds.damage import exact_kills, simulated_kills
+from deckflux.studies.odds.dealing import Dealing
 from deckflux.studies.odds.exact import Draw, binomial
-from deckflux.studies.odds.result import Odds
-from deckflux.studies.odds.setting import Setting
+from deckflux.studies.odds.report import Odds
 
 _TABLE_TURNS = range(1, 11)
 
 
 def draw_odds(
-    wanted: Sequence[tuple[str, Draw]], turn: int | None, setting: Setting, trials: int, rng: np.random.Generator
+    wanted: Sequence[tuple[str, Draw]], turn: int | None, dealing: Dealing, trials: int, rng: np.random.Generator
 ) -> Odds:
     rows = [
-        (label, number, setting.exact(draw, number), setting.monte_carlo(draw, number, trials, rng))
+        (label, number, dealing.exact(draw, number), dealing.monte_carlo(draw, number, trials, rng))
         for label, draw in wanted
         for number in (_TABLE_TURNS if turn is None else [turn])
     ]
     what = wanted[0][0] if len(wanted) == 1 else "each of these"
     when = "by each turn" if turn is None else f"by turn {turn}"
-    seat = "second" if setting.second else "first"
-    question = f"Holding {what} {when}, going {seat}" if setting.hand else f"Drawing {what} {when}"
+    order = "second" if dealing.second else "first"
+    question = f"Holding {what} {when}, going {order}" if dealing.hand else f"Drawing {what} {when}"
     table = _with_errors(pd.DataFrame(rows, columns=["outcome", "turn", "exact", "monte_carlo"]), trials)
-    terms = setting.describe(len(wanted[0][1].groups))
-    return Odds(question, table, trials, tuple(terms), setting.policy, leads=len(rows) == 1)
+    terms = dealing.describe(len(wanted[0][1].groups))
+    return Odds(question, table, trials, tuple(terms), dealing.policy, leads=len(rows) == 1)
 
 
 def chance_draw_odds(tries: int, chance: float, trials: int, rng: np.random.Generator) -> Odds:

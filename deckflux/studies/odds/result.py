@@ -1,27 +1,12 @@
-"""Exact and simulated odds, side by side."""
+"""What `odds` finds: exact and simulated chances, side by side."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from deckflux.reports.numbers import percent
-from deckflux.reports.page import Page
-from deckflux.studies.result import Formats, Result, jsonable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-def fine_percent(fraction: float) -> str:
-    return f"{fraction:.2%}"
-
-
-FORMATS = dict.fromkeys(("exact", "monte_carlo", "standard_error"), fine_percent)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Odds(Result):
+class OddsFindings:
     """`rows` has `outcome`, `turn` for draws from a deck, `exact`, `monte_carlo` and the latter's `standard_error`."""
 
     question: str
@@ -41,18 +26,6 @@ class Odds(Result):
         return float(self.rows["monte_carlo"].iloc[0]) if self.leads else None
 
     @property
-    def answer(self) -> str:
-        if self.exact is not None and self.monte_carlo is not None:
-            simulated = f"{fine_percent(self.monte_carlo)} in {self.trials:,} simulated games"
-            return f"{self.question}: {fine_percent(self.exact)} exactly, and {simulated}."
-        gap = 100 * (self.rows["exact"] - self.rows["monte_carlo"]).abs().max()
-        return f"{self.question}. Each exact chance is within {gap:.2f} points of {self.trials:,} simulated games."
-
-    @property
-    def table(self) -> pd.DataFrame:
-        return self.rows
-
-    @property
     def is_grid(self) -> bool:
         return "turn" in self.rows and self.rows["turn"].nunique() > 1 and self.rows["outcome"].nunique() > 1
 
@@ -60,33 +33,3 @@ class Odds(Result):
         """A row for each outcome and a column for each turn."""
         wide = self.rows.pivot_table(column, "outcome", "turn", sort=False)
         return wide.rename(columns=str).rename_axis(columns=None).reset_index()
-
-    def plot(self) -> "Figure":
-        from deckflux.studies.odds.figures import odds_figure
-
-        return odds_figure(self.rows)
-
-    def _formats(self, table: pd.DataFrame) -> Formats:
-        return FORMATS
-
-    def report(self) -> Page:
-        page = Page("Odds")
-        page.answer(self.answer)
-        page.bullets(self.terms)
-        page.figure(self.plot(), "Lines and bars are exact; dots are simulated.")
-        if self.is_grid:
-            page.heading("Exact chances by turn")
-            page.table(self.grid(), formats=dict.fromkeys(self.grid().columns[1:], percent))
-        page.table(self.rows, "odds", FORMATS, folded="Exact beside simulated" if self.is_grid else "")
-        return page
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "answer": self.answer,
-            "exact": self.exact,
-            "monte_carlo": self.monte_carlo,
-            "question": self.question,
-            "mulligan": self.mulligan,
-            "trials": self.trials,
-            "rows": jsonable(self.rows),
-        }

@@ -9,10 +9,10 @@ from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
 from deckflux.sim.match.hearthstone.rules import MAX_DECK_SIZE, Rules
 from deckflux.sim.streams import stream
+from deckflux.studies.odds.dealing import Dealing
 from deckflux.studies.odds.exact import Draw
 from deckflux.studies.odds.questions import chance_draw_odds, damage_odds, draw_odds
-from deckflux.studies.odds.result import Odds
-from deckflux.studies.odds.setting import Setting
+from deckflux.studies.odds.report import Odds
 from deckflux.studies.odds.wanted import find_list, from_cards, from_counts
 
 _TABLE_COPIES = 10
@@ -67,7 +67,7 @@ def odds(
 
     rules, rng = Rules(), stream(seed, "odds")
     dealt = hand if hand is not None else rules.second_hand if second else rules.first_hand
-    setting = Setting(second, dealt, mulligan, keep_cost, extra_draws, chance_draws, chance)
+    dealing = Dealing(second, dealt, mulligan, keep_cost, extra_draws, chance_draws, chance)
     of_deck = copies or deck or second or mulligan or extra_draws or (turn, deck_size, hand) != (None, None, None)
     if shots is not None or targets:
         if of_deck or chance_draws:
@@ -77,31 +77,31 @@ def odds(
         result = chance_draw_odds(chance_draws, chance, trials, rng)
     else:
         if deck is None:
-            wanted = _counted(copies, at_least, rules.deck_size if deck_size is None else deck_size, setting)
+            wanted = _counted(copies, at_least, rules.deck_size if deck_size is None else deck_size, dealing)
         else:
             wanted = _listed(
-                cards, at_least, find_list(deck, list_name, Path(card_file) if card_file else None), setting
+                cards, at_least, find_list(deck, list_name, Path(card_file) if card_file else None), dealing
             )
-        result = draw_odds(wanted, turn, setting, trials, rng)
+        result = draw_odds(wanted, turn, dealing, trials, rng)
     if out is not None:
         result.save(out)
     return result
 
 
-def _counted(copies: list[int], at_least: list[int], deck_size: int, setting: Setting) -> list[tuple[str, Draw]]:
-    setting.check(deck_size)
+def _counted(copies: list[int], at_least: list[int], deck_size: int, dealing: Dealing) -> list[tuple[str, Draw]]:
+    dealing.check(deck_size)
     table = range(at_least[0], max(min(_TABLE_COPIES, deck_size), at_least[0]) + 1)
     asked = [copies] if copies else [[count] for count in table]
-    return [from_counts(counts, at_least, deck_size, setting) for counts in asked]
+    return [from_counts(counts, at_least, deck_size, dealing) for counts in asked]
 
 
-def _listed(cards: list[str], at_least: list[int], deck: DeckList, setting: Setting) -> list[tuple[str, Draw]]:
-    setting.check(len(deck.cards))
+def _listed(cards: list[str], at_least: list[int], deck: DeckList, dealing: Dealing) -> list[tuple[str, Draw]]:
+    dealing.check(len(deck.cards))
     names = [card.name for card in deck.cards]
     asked = [cards] if cards else [[name] for name in dict.fromkeys(names) if names.count(name) >= at_least[0]]
     if not asked:
         raise InputError(f"no card has {at_least[0]} copies", deck.source, f"list {deck.name!r}")
-    return [from_cards(parts, at_least, deck, setting) for parts in asked]
+    return [from_cards(parts, at_least, deck, dealing) for parts in asked]
 
 
 def _checked_damage(shots: int | None, targets: Sequence[int]) -> tuple[int, list[int]]:

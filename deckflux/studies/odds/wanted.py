@@ -8,25 +8,25 @@ from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.io.decklists.read import read_deck_lists
+from deckflux.studies.odds.dealing import Dealing
 from deckflux.studies.odds.exact import Draw
-from deckflux.studies.odds.setting import Setting
 
 _MOST_PARTS = 6
 
 
-def from_counts(copies: Sequence[int], at_least: Sequence[int], deck_size: int, setting: Setting) -> tuple[str, Draw]:
+def from_counts(copies: Sequence[int], at_least: Sequence[int], deck_size: int, dealing: Dealing) -> tuple[str, Draw]:
     if sum(copies) > deck_size:
         raise InputError(f"{sum(copies)} copies do not fit in a deck of {deck_size}")
     needs = _needs(at_least, copies)
     groups = [group for group, count in enumerate([*copies, deck_size - sum(copies)]) for _ in range(count)]
-    keep = tuple(setting.keeps(group < len(copies), 0) for group in groups)
+    keep = tuple(dealing.keeps(group < len(copies), 0) for group in groups)
     parts = [
         f"{need} of {count} {'copy' if count == 1 else 'copies'}" for need, count in zip(needs, copies, strict=True)
     ]
-    return " and ".join(parts), Draw(tuple(groups), keep, needs, setting.hand)
+    return " and ".join(parts), Draw(tuple(groups), keep, needs, dealing.hand)
 
 
-def from_cards(wanted: Sequence[str], at_least: Sequence[int], deck: DeckList, setting: Setting) -> tuple[str, Draw]:
+def from_cards(wanted: Sequence[str], at_least: Sequence[int], deck: DeckList, dealing: Dealing) -> tuple[str, Draw]:
     """Each entry of `wanted` is a card's name, or several apart by `|` if any of them will do."""
     held = {fold(card.name): card.name for card in deck.cards}
     group_of: dict[str, int] = {}
@@ -39,10 +39,10 @@ def from_cards(wanted: Sequence[str], at_least: Sequence[int], deck: DeckList, s
             group_of[held[fold(name)]] = group
     groups = [group_of.get(card.name, len(wanted)) for card in deck.cards]
     needs = _needs(at_least, [groups.count(group) for group in range(len(wanted))])
-    keep = tuple(setting.keeps(card.name in group_of, card.cost) for card in deck.cards)
+    keep = tuple(dealing.keeps(card.name in group_of, card.cost) for card in deck.cards)
     parts = [_part([name for name in group_of if group_of[name] == group], need) for group, need in enumerate(needs)]
     label = " and ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
-    return label, Draw(tuple(groups), keep, needs, setting.hand)
+    return label, Draw(tuple(groups), keep, needs, dealing.hand)
 
 
 def find_list(deck: str | PathLike[str] | DeckList, name: str | None, card_file: Path | None) -> DeckList:

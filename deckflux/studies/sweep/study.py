@@ -18,7 +18,8 @@ from deckflux.sim.world import World
 from deckflux.studies.sweep.designs import make_design
 from deckflux.studies.sweep.factors import Factor, assumed_ranges, read_factors
 from deckflux.studies.sweep.points import MEASURES, Plan, plan_points, run_point
-from deckflux.studies.sweep.result import OUTCOMES, Sweep
+from deckflux.studies.sweep.report import Sweep
+from deckflux.studies.sweep.result import OUTCOMES
 
 MAX_ROWS = 5_000_000
 

@@ -11,7 +11,7 @@ from deckflux.studies.odds.exact import Draw, binomial, holding_chance
 
 
 @dataclass(frozen=True)
-class Setting:
+class Dealing:
     second: bool
     hand: int
     mulligan: bool  # replace every card that is not wanted ...
@@ -68,9 +68,9 @@ class Setting:
             hand_limit=MAX_DECK_SIZE,
             mulligan="curve" if rejects else "keep",
         )
-        lucky = np.bincount(rng.binomial(self.chance_draws, self.chance, trials))
+        games_by_extra_cards = np.bincount(rng.binomial(self.chance_draws, self.chance, trials))
         hits = 0
-        for more, games in enumerate(lucky.tolist()):
+        for more, games in enumerate(games_by_extra_cards.tolist()):
             draws = turn + self.extra_draws + more
             seen = cards_seen(rules, draws, self.second, rejects, games, int(rng.integers(2**62)))
             held = np.zeros((len(draw.needs), games), np.uint8)

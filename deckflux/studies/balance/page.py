@@ -1,0 +1,87 @@
+"""The page of a balance search, and its one figure."""
+
+from matplotlib.figure import Figure
+
+from deckflux.analysis.plots import style
+from deckflux.analysis.plots.style import new_figure, styled
+from deckflux.analysis.plots.timeline import legend_above, percent_axis
+from deckflux.reports.page import Page
+from deckflux.reports.track_record import track_record_line
+from deckflux.studies.balance.goals import JUDGED_SHARE
+from deckflux.studies.balance.result import BalanceFindings
+from deckflux.studies.balance.wording import PATCH_COLUMNS, PATCH_FORMATS, balance_answer, top_deck_verdict
+from deckflux.studies.whatif.wording import FORMATS, assumptions_of, source_of
+
+
+@styled
+def trade_off_figure(findings: BalanceFindings) -> Figure:
+    figure = new_figure(3.4)
+    distance, holding = figure.subplots(1, 2)
+    rows = findings.patches.assign(miss=100 * findings.patches["miss"])
+    found, simple, chosen = (
+        rows[rows["source"] == "search"],
+        rows[rows["source"] != "search"],
+        rows.iloc[[findings.chosen]],
+    )
+    for axes, column, title in (
+        (distance, "miss", "points from the goal (below 0 it is met)"),
+        (holding, "across_behaviours", "behaviours under which it is met"),
+    ):
+        axes.plot(found["size"], found[column], "o-", color=style.GAIN, markersize=4, label="best found")
+        axes.plot(
+            chosen["size"], chosen[column], "o", color=style.GAIN, markersize=12, fillstyle="none", label="chosen"
+        )
+        if len(simple):
+            axes.plot(simple["size"], simple[column], "s", color=style.LOSS, label="top deck's cards")
+        axes.set(xlabel="patch size", ylabel=title)
+        axes.grid(axis="y")
+    distance.axhline(0, color=style.MUTED, linewidth=0.8)
+    holding.set_ylim(-0.04, 1.04)
+    percent_axis(holding.yaxis)
+    legend_above(holding)
+    return figure
+
+
+def balance_page(findings: BalanceFindings) -> Page:
+    setup, budget = findings.setup, findings.budget
+    page = Page("A recommended patch" if findings.met else "No patch meets this goal", source_of(setup))
+    page.answer(balance_answer(findings))
+    page.text(top_deck_verdict(findings))
+    page.note(track_record_line())
+    for warning in setup.warnings:
+        page.warning(warning)
+
+    page.heading("Patch size against balance")
+    page.figure(
+        trade_off_figure(findings), "Size counts 1 for a mana or a point of win rate, and 0.5 for a stat point."
+    )
+    page.table(findings.patches[list(PATCH_COLUMNS)], "", PATCH_FORMATS)
+    page.tables["patches"] = findings.patches
+    page.bullets(
+        [
+            "Miss is in points, on the noise-free expectation; below 0 it is the room to spare.",
+            f"Confirmed: the mean of {setup.scenario.replicates} agent runs on fresh seeds meets the goal too.",
+            "Across behaviours and across all: how often the goal is met when players behave otherwise, and when the "
+            "observed matchups and the size of a card change vary too.",
+            "Collateral is the share of play on decks that the patch changes although they did not break the goal.",
+        ]
+    )
+
+    page.heading("What it does to each deck")
+    page.table(findings.effects, "effects", FORMATS, rows=25)
+    page.text("For intervals, and to see where the players go, give patch.toml to “deckflux run”.")
+    page.code(findings.scenario.to_toml(), folded="The scenario")
+
+    page.heading("The search and its assumptions")
+    locked = f" Locked: {', '.join(budget.lock)}." if budget.lock else ""
+    page.bullets(
+        [
+            f"{findings.patches_tried:,} patches were run, each of at most {budget.max_changes} changes of at most "
+            f"{budget.max_step} steps.{locked} The search is not exhaustive, so a smaller patch may exist.",
+            f"Win-rate goals apply to decks and classes that would hold {JUDGED_SHARE:.0%} of play or more.",
+            "Which card is named rests on the draw score: read it as how much to take from which decks.",
+            *assumptions_of(setup),
+            *setup.notes,
+        ]
+    )
+    return page
