@@ -1,46 +1,5 @@
 """The command line."""
 
-import importlib
-import pkgutil
-import sys
-from importlib.metadata import version
-from typing import Annotated
+from deckflux.cli.entry import app, main
 
-import typer
-
-from deckflux.cli import commands
-from deckflux.cli.terminal import fail
-from deckflux.core.errors import InputError
-
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
-)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"deckflux {version('deckflux')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _about(
-    _: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
-) -> None:
-    """Simulate a card game's metagame: if we ship this change, where do the players go, and how sure are we?"""
-
-
-for _module in pkgutil.iter_modules(commands.__path__):
-    importlib.import_module(f"{commands.__name__}.{_module.name}").register(app)
-
-
-def main(arguments: list[str] | None = None) -> None:
-    """Run a command. Bad input exits with 2, and trouble with the disk with 1."""
-    try:
-        app(args=arguments, prog_name="deckflux")
-    except InputError as error:
-        fail(str(error))
-        sys.exit(2)
-    except OSError as error:
-        fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        sys.exit(1)
+__all__ = ["app", "main"]
