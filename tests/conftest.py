@@ -47,6 +47,14 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture
+def real_workers():
+    """`with real_workers():` makes even a short study use a worker process, and fails unless one did some tasks."""
+    from support.workers import real_workers
+
+    return real_workers
+
+
 @pytest.fixture(scope="session")
 def meta(tmp_path_factory):
     """The [meta] table of a small synthetic meta with deck lists."""

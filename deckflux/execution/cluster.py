@@ -1,42 +1,34 @@
-"""Run tasks on a Dask cluster. Everything travels over its connections, so workers need no shared disk."""
+"""Workers on a Dask cluster. Everything travels over its connections, so they need no shared disk."""
 
+import asyncio
+import itertools
 import pickle
-import queue
 import sys
-import threading
 import time
 import uuid
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import closing, contextmanager
 from typing import Any
 
 import cloudpickle
 
 from deckflux.core.errors import InputError, import_extra
-from deckflux.execution.board import Board
 from deckflux.execution.fingerprint import source_fingerprint, users_modules
-from deckflux.execution.job import Failure, Job, Outcome, pack
+from deckflux.execution.job import Failure, Job, Timed, load_job, pack, run_loaded
 
 _CONNECT_SECONDS = 10.0
 _NO_WORKER_SECONDS = 120.0  # a cluster that scales itself needs a while to answer the first tasks
 _RECOUNT_SECONDS = 1.0
-_BATCHES_PER_THREAD = 3  # so that a worker has its next batch while the last one's results travel
 _SAME_EVERYWHERE = "Install the same deckflux and libraries here, on the scheduler and on every worker"
-
-_loaded = threading.local()
 
 
 @contextmanager
-def dask_cluster(job: Job, board: Board, address: str) -> Iterator[Callable[[int], None]]:
-    """Yield a function that keeps the cluster fed, and waits a moment for a batch to come back."""
-    client = _connect(address)
-    try:
-        yield _Dispatcher(client, job, board, address).advance
-    finally:
-        client.close()  # which cancels whatever is left
+def dask_workers(job: Job, address: str) -> Iterator["DaskWorkers"]:
+    """The workers of the scheduler at `address`. Leaving cancels whatever they still have to do."""
+    with closing(_connect(address)) as client:
+        yield DaskWorkers(client, job, address)
 
 
 def _connect(address: str) -> Any:
@@ -49,88 +41,55 @@ def _connect(address: str) -> Any:
         raise InputError(cause, place=f"scheduler {address}") from None
 
 
-class _Dispatcher:
-    def __init__(self, client: Any, job: Job, board: Board, address: str) -> None:
-        self._client, self._board, self._place = client, board, f"scheduler {address}"
-        self._name = f"deckflux-{uuid.uuid4().hex}"
+class DaskWorkers:
+    """A worker is known by its address. None stands for whichever joins an empty cluster first."""
+
+    def __init__(self, client: Any, job: Job, address: str) -> None:
+        self.size = 1
+        self._client, self._place = client, f"scheduler {address}"
         self._modules = [module for module in users_modules() if module.__name__ in sys.modules]
-        self._running: dict[Any, tuple[list[int], str | None]] = {}
-        self._threads: dict[str, int] = {}  # by worker
-        self._load: Counter[str | None] = Counter()
-        self._arrived: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._counted, self._staffed = -_RECOUNT_SECONDS, time.monotonic()
+        self._threads: dict[str | None, int] = {}
+        self._numbers = itertools.count()
+        self._counted, self._last_seen = -_RECOUNT_SECONDS, time.monotonic()
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._packed_job = client.submit(bytes, self._pack(job), key=self._name)
+            self._packed_job = client.submit(bytes, self._pack(job), key=f"deckflux-{uuid.uuid4().hex}")
 
-    def advance(self, _: int) -> None:
-        try:
-            self._count_threads()
-            self._submit()
-            self._receive_arrived()
-        except queue.Empty:
-            pass
-        except CancelledError:
-            raise self._lost() from None
-
-    def _count_threads(self) -> None:
+    def ready(self, seconds_waiting: float) -> dict[str | None, int]:
         now = time.monotonic()
         if self._client.status != "running":
             raise self._lost()
         if now - self._counted > _RECOUNT_SECONDS:
             try:
                 self._threads, self._counted = self._client.nthreads(), now
-            except OSError:
+            except (CancelledError, OSError):
                 raise self._lost() from None
+            self.size = max(1, sum(self._threads.values()))
             if self._threads:
-                self._staffed = now
-            elif now - self._staffed > _NO_WORKER_SECONDS:
+                self._last_seen = now
+            elif now - self._last_seen > _NO_WORKER_SECONDS:
                 raise InputError("the cluster has no workers. Start some with `dask worker ADDRESS`", place=self._place)
+        return self._threads or {None: 1}
 
-    def _submit(self) -> None:
-        threads = max(sum(self._threads.values()), 1)
-        while len(self._running) < _BATCHES_PER_THREAD * threads:
-            if not (batch := self._board.take(self._board.batch_size(threads))):
-                return
-            # Left to itself, Dask would queue every batch on the worker that first got the job.
-            idlest = min(self._threads, key=lambda worker: self._load[worker] / self._threads[worker], default=None)
-            items = self._pack([self._board.items[index] for index in batch])
-            work = _run_batch, self._name, self._packed_job, items, source_fingerprint()
-            future = self._client.submit(
-                *work, workers=idlest, allow_other_workers=bool(idlest), priority=-batch[0], pure=False
-            )
-            self._running[future] = batch, idlest
-            self._load[idlest] += 1
-            future.add_done_callback(self._arrived.put)
+    def submit(self, worker: str | None, items: list[Any]) -> Future[Timed]:
+        # Left to itself, Dask would queue every batch on the worker that first got the job.
+        place = {"workers": worker, "allow_other_workers": bool(worker), "priority": -next(self._numbers)}
+        work = _run_batch, self._packed_job, self._pack(items), source_fingerprint()
+        # Dask's own executor would report a result as an error if its worker died just after sending it.
+        result = self._client.gather(self._client.submit(*work, **place, pure=False), asynchronous=True)
+        return asyncio.run_coroutine_threadsafe(result, self._client.loop.asyncio_loop)
 
-    def _receive_arrived(self) -> None:
-        """One request fetches all that are ready. A round trip for each could not keep up with a large cluster."""
-        arrived = [self._arrived.get(timeout=0.2), *(self._arrived.get() for _ in range(self._arrived.qsize()))]
-        try:
-            answers = self._client.gather(arrived)
-        except Exception:  # asked one by one, the faulty one says what is wrong
-            answers = [None] * len(arrived)
-        for future, answer in zip(arrived, answers, strict=True):
-            self._receive(future, answer)
-
-    def _receive(self, future: Any, answer: tuple[list[Outcome], float] | None) -> None:
-        batch, worker = self._running.pop(future)
-        self._load[worker] -= 1
-        try:
-            outcomes, seconds = answer or future.result()
-        except (CancelledError, OSError):
-            raise self._lost() from None
-        except Exception as error:
-            if type(error).__name__ != "KilledWorker":
-                cause = f"the cluster cannot run this study ({Failure.of(error).message}). {_SAME_EVERYWHERE}"
-                raise InputError(cause, place=self._place) from None
-            if len(batch) > 1:
-                self._board.give_back(batch)
-                return
-            died = InputError("every worker that tried this run died, perhaps for lack of memory")
-            outcomes, seconds = [Failure.of(died)], 1.0
-        self._board.post(batch, outcomes, seconds)
+    def recover(self, worker: str | None, error: Exception, tasks: int) -> Failure | None:
+        """Dask itself replaces a dead worker's tasks, and gives up on a batch only when it has killed several."""
+        if isinstance(error, CancelledError | OSError):
+            raise self._lost()
+        if type(error).__name__ != "KilledWorker":
+            cause = f"the cluster cannot run this study ({Failure.of(error).message}). {_SAME_EVERYWHERE}"
+            raise InputError(cause, place=self._place) from None
+        if tasks > 1:
+            return None
+        return Failure.of(InputError("every worker that tried this run died, perhaps for lack of memory"))
 
     def _lost(self) -> ConnectionError:
         return ConnectionError(f"{self._place}: the connection was lost. Run the same command again to resume")
@@ -150,11 +109,9 @@ class _Dispatcher:
                 cloudpickle.unregister_pickle_by_value(module)
 
 
-def _run_batch(name: str, packed_job: bytes, items: bytes, source: str) -> tuple[list[Outcome], float]:
-    """On a worker. Each of its threads unpacks the job once, for itself."""
+def _run_batch(packed_job: bytes, packed_items: bytes, source: str) -> Timed:
+    """On a worker."""
     if source != source_fingerprint():
         raise InputError("a worker has another version of deckflux")
-    if getattr(_loaded, "name", None) != name:
-        _loaded.job, _loaded.name = pickle.loads(packed_job), name
-    job: Job = _loaded.job
-    return job.run_packed(items)
+    load_job(packed_job)
+    return run_loaded(pickle.loads(packed_items))

@@ -21,7 +21,8 @@ from typing import Any
 
 import numpy as np
 
-_PACKAGE = Path(__file__).parents[1]
+# In a checkout, the last three lie beside the first.
+_SOURCE_PACKAGES = ("deckflux", "deckflux.sim", "deckflux.analysis", "deckflux.scenarios")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 # What Python and pydantic derive from a class, and where it stands in its file.
@@ -39,7 +40,10 @@ def fingerprint(value: Any) -> str:
 @functools.cache
 def source_fingerprint() -> str:
     """A digest of deckflux's own source."""
-    files = {path.relative_to(_PACKAGE).as_posix(): path for path in _source_files(_PACKAGE)}
+    files: dict[tuple[str, ...], Path] = {}
+    for package in _SOURCE_PACKAGES:
+        (folder,) = map(Path, importlib.import_module(package).__path__)
+        files |= {(*package.split("."), *path.relative_to(folder).parts): path for path in folder.rglob("*.py")}
     return fingerprint([(name, files[name].read_text("utf-8")) for name in sorted(files)])
 
 
@@ -62,14 +66,6 @@ def _is_users(module_name: str) -> bool:
         return True
     file = getattr(sys.modules[module_name], "__dict__", {}).get("__file__")  # lazy modules act on getattr
     return isinstance(file, str) and not (file.startswith(_STANDARD_LIBRARY) or _INSTALLED.search(file))
-
-
-def _source_files(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():  # rglob would skip the linked folders of a checkout
-        if path.suffix == ".py":
-            yield path
-        elif path.is_dir() and path.name != "__pycache__":
-            yield from _source_files(path)
 
 
 class _Walk:

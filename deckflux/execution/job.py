@@ -1,6 +1,7 @@
 """A task with what its items share, and how it is run wherever it lands."""
 
 import pickle
+import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -36,16 +37,21 @@ class Failure:
 
 
 Outcome = Arrays | Failure
+Timed = tuple[list[Outcome], float]  # the outcomes of a batch, and the seconds that they took together
+
+_loaded = threading.local()
 
 
 @dataclass(frozen=True)
 class Job:
+    """`task(shared, item)` for any item, with `threads` for the match kernel."""
+
     task: Callable[[Any, Any], Arrays]
     shared: Any
     threads: int = 1
 
-    def run(self, items: Sequence[Any]) -> tuple[list[Outcome], float]:
-        """The outcome of each item, and the seconds that they took together."""
+    def run(self, items: Sequence[Any]) -> Timed:
+        """The outcome of each item, in order. An error in one task does not stop the others."""
         started = time.perf_counter()
         token = cores_of_task.set(self.threads)
         try:
@@ -54,11 +60,6 @@ class Job:
                 return [self._attempt(item) for item in items], time.perf_counter() - started
         finally:
             cores_of_task.reset(token)
-
-    def run_packed(self, items: bytes) -> tuple[list[Outcome], float]:
-        """`run` for another process: errors carry their traceback as text, and are sure to survive the trip."""
-        outcomes, seconds = self.run(pickle.loads(items))
-        return [portable(each.error) if isinstance(each, Failure) else each for each in outcomes], seconds
 
     def __reduce__(self) -> tuple[type["Job"], tuple[Any, ...]]:
         return Job, (self.task, self.shared, self.threads)
@@ -79,7 +80,19 @@ def pack(value: Any) -> bytes:
     return bytes(cloudpickle.dumps(value))
 
 
-def portable(error: Exception) -> Failure:
+def load_job(packed_job: bytes) -> None:
+    """On a worker: unpack the job for this thread, unless it has it already."""
+    if getattr(_loaded, "packed", None) != packed_job:
+        _loaded.job, _loaded.packed = pickle.loads(packed_job), packed_job
+
+
+def run_loaded(items: Sequence[Any]) -> Timed:
+    """On a worker: run the loaded job. Errors carry their traceback as text, and are sure to survive the trip."""
+    outcomes, seconds = _loaded.job.run(items)
+    return [_portable(each.error) if isinstance(each, Failure) else each for each in outcomes], seconds
+
+
+def _portable(error: Exception) -> Failure:
     """The error as a failure that plain pickle can carry."""
     trace, message = "".join(traceback.format_exception(error)), Failure.of(error).message
     try:

@@ -1,174 +1,158 @@
-"""Run tasks on this machine. This process starts on them at once, and workers join in if there is enough to do."""
+"""Workers on this machine, run by loky. They start when there is enough to do, and stay for the next study."""
 
-import atexit
 import os
+import signal
+import sys
 import threading
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from multiprocessing import connection
+from pathlib import Path
+from typing import Any
 
-from deckflux.execution.board import Board
-from deckflux.execution.job import Failure, Job, pack
-from deckflux.execution.worker import Worker, WorkerLostError
+import loky
+
+from deckflux.execution.fingerprint import users_modules
+from deckflux.execution.job import Failure, Job, Timed, load_job, pack, run_loaded
 
 _HEAD_START = 0.3  # seconds alone, after which the length of a task can be judged
 _WORTH_A_WORKER = 1.0  # seconds of waiting work for each worker that is started
 _IDLE_SECONDS = 60.0  # a worker stays this long for the next study
-_MOST_LOSSES = 2
+_ENVIRONMENT = {
+    **dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
+    "PYTHONSAFEPATH": "1",  # a user's `random.py` in the working folder must not replace Python's
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a large task is no leak
+}
 
 
-class _Seat:
-    """The place of one worker. Studies take turns in it, so that together they never outnumber the cores."""
+class Worker:
+    """A loky executor of one process, since a larger one cannot grow while it works, and dies as a whole."""
 
     def __init__(self) -> None:
-        self.taken = threading.Lock()
-        self.worker: Worker | None = None
-        self._timer: threading.Timer | None = None
+        def follow_parent(lifeline: Any) -> None:  # nested, so that it travels by value and runs before slow imports
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then stops its workers
+            os.dup2(2, 1)  # what a task prints must not get into a command's JSON
+            sys.stdout = sys.stderr
+            threading.Thread(target=lambda: (connection.wait([lifeline]), os._exit(0)), daemon=True).start()
 
-    def vacate(self) -> None:
-        worker, self.worker = self.worker, None
-        if worker:
-            worker.stop()
+        self._started, self._import_path = time.time(), _import_path()
+        lifeline, self._open_while_parent_lives = connection.Pipe(duplex=False)
+        self._executor = loky.ProcessPoolExecutor(
+            1, timeout=_IDLE_SECONDS, initializer=follow_parent, initargs=(lifeline,), env=_ENVIRONMENT
+        )
+        # This starts the process. loky would take "" on the import path for the folder that Python started in.
+        self._executor.submit(lambda path: setattr(sys, "path", path), self._import_path)
+        # With this copy open, loky would wait for ever on a worker that dies halfway through sending its results.
+        self._executor._result_queue._writer.close()
+        # At exit loky waits for running tasks. Only this hook, registered after loky's own, runs before that.
+        threading._register_atexit(stop_workers)  # type: ignore[attr-defined]
 
-    def release(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        if self.worker:
-            self._timer = threading.Timer(_IDLE_SECONDS, self._retire)
-            self._timer.daemon = True
-            self._timer.start()
-        self.taken.release()
+    def submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:
+        """Call `function` there. If the process has ended, the future fails with BrokenExecutor."""
+        future: Future[Any] = Future()
+        try:
+            future = self._executor.submit(function, argument)
+        except (RuntimeError, OSError) as error:
+            future.set_exception(BrokenExecutor(error))
+        return future
 
-    def _retire(self) -> None:
-        if self.taken.acquire(blocking=False):
-            self.vacate()
-            self.taken.release()
+    def is_current(self) -> bool:
+        """Whether it would import the same code as a new one."""
+        with suppress(OSError):
+            edited = any(Path(str(each.__file__)).stat().st_mtime > self._started for each in users_modules())
+            return not edited and self._import_path == _import_path()
+        return False
+
+    def stop(self) -> None:
+        self._executor.shutdown(wait=False, kill_workers=True)
 
 
-_seats: defaultdict[int, _Seat] = defaultdict(_Seat)
+# Studies take turns with a process's workers, so that together they never outnumber the cores.
+# Both are kept by process id, as a forked child must leave its parent's alone.
+_workers: defaultdict[int, list[Worker]] = defaultdict(list)
+_turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
-@atexit.register
 def stop_workers() -> None:
-    for seat in list(_seats.values()):
-        seat.vacate()
+    for worker in _workers.pop(os.getpid(), []):
+        worker.stop()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_seats.clear)  # the workers are the parent's
+class LocalWorkers:
+    """Up to `size` - 1 workers for a job. What they cannot do is left to this process, with a warning."""
 
-
-@contextmanager
-def local_processes(job: Job, board: Board, processes: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that works on the board, or waits for the task that it is given."""
-    lanes = _start_lanes(job, board, processes) if processes > 1 else []
-
-    def advance(index: int) -> None:
-        if batch := board.take(1):
-            board.post(batch, *job.run([board.items[batch[0]]]))
-        else:
-            board.wait(index)
-
-    try:
-        yield advance
-    finally:
-        board.close()
-        for lane in lanes:
-            lane.interrupt()
-    if trouble := next((lane.trouble for lane in lanes if lane.trouble), None):
-        _warn_of(trouble)
-
-
-def _start_lanes(job: Job, board: Board, processes: int) -> list["_Lane"]:
-    try:
-        packed = pack(job)
-    except Exception as error:
-        _warn_of(Failure.of(error))
-        return []
-    lanes = [_Lane(number, processes, packed, board) for number in range(1, processes)]
-    for lane in lanes:
-        lane.start()
-    return lanes
-
-
-def _warn_of(trouble: Failure) -> None:
-    warnings.warn(f"worker processes could not help, so the study is slower ({trouble.message})", stacklevel=2)
-
-
-class _Lane(threading.Thread):
-    """Feeds one worker. Whatever the worker cannot do goes back on the board, where this process will take it."""
-
-    def __init__(self, number: int, processes: int, packed_job: bytes, board: Board) -> None:
-        super().__init__(daemon=True)
-        self.trouble: Failure | None = None
-        self._number, self._processes, self._packed_job, self._board = number, processes, packed_job, board
-        self._seat = _seats[number]
-        self._running_tasks = False
-
-    def run(self) -> None:
-        while not self._seat.taken.acquire(timeout=0.05):
-            if self._board.closed:
-                return
+    def __init__(self, job: Job, size: int) -> None:
+        self.size = size
+        self._loading: dict[Worker, Future[None]] = {}
+        self._last_batch: dict[Worker, Future[Timed]] = {}
+        self._opened, self._deaths, self._has_turn = time.monotonic(), 0, False
+        self._trouble: Exception | None = None
         try:
-            for _ in range(_MOST_LOSSES):
-                try:
-                    self._work()
-                    return
-                except WorkerLostError:
-                    self._seat.vacate()
-            self.trouble = Failure.of(WorkerLostError("a worker ended twice, perhaps for lack of memory"))
+            self._packed_job = pack(job)
         except Exception as error:
-            self.trouble = Failure.of(error)
-        finally:
-            self._seat.release()
+            self._trouble = error
 
-    def interrupt(self) -> None:
-        """Stop a worker that is in the middle of tasks which nobody waits for any more."""
-        if self._running_tasks:
-            self._seat.vacate()
-
-    def _work(self) -> None:
-        worker = self._hire()
-        if not worker:
-            return
-        if failure := worker.ask("load", self._packed_job):
-            raise failure.error
-        while not self._board.closed:
-            if batch := self._board.take(self._board.batch_size(self._processes)):
-                self._run_batch(worker, batch)
-            else:
-                self._board.wait()
-
-    def _hire(self) -> Worker | None:
-        """The seat's worker, or a new one as soon as that pays. None if the study ends first."""
-        if self._seat.worker and not self._seat.worker.is_current():
-            self._seat.vacate()
-        patience = time.monotonic() + _HEAD_START
-        while not self._board.closed:
-            if self._seat.worker:
-                return self._seat.worker
-            if time.monotonic() > patience and self._board.seconds_waiting() > self._number * _WORTH_A_WORKER:
-                self._seat.worker = Worker()
-            else:
-                time.sleep(0.05)
-        return None
-
-    def _run_batch(self, worker: Worker, batch: list[int]) -> None:
-        self._running_tasks = True
+    def ready(self, seconds_waiting: float) -> dict[Worker, int]:
+        """Those that have loaded the job: a task must not wait for a worker to start."""
+        self._has_turn = self._has_turn or _turns[os.getpid()].acquire(blocking=False)
         try:
-            if self._board.closed:  # too late for `interrupt` to have seen the flag
-                return
-            answer = worker.ask("run", pack([self._board.items[index] for index in batch]))
-            if isinstance(answer, Failure):
-                raise answer.error
-        except Exception:
-            self._board.give_back(batch)
-            raise
-        finally:
-            self._running_tasks = False
-        try:
-            self._board.post(batch, *answer)
-        except Exception as error:  # such as a full disk
-            self._board.close(error)
+            if self._has_turn and not self._trouble:
+                self._enlist(seconds_waiting)
+        except Exception as error:  # such as a limit on processes or open files
+            self._trouble = error
+        loaded = [worker for worker, loading in self._loading.items() if loading.done()]
+        for worker in loaded:
+            if isinstance(failed := self._loading[worker].exception(), Exception):
+                self.recover(worker, failed, 0)
+        return {} if self._trouble else {worker: 1 for worker in loaded if worker in self._loading}
+
+    def submit(self, worker: Worker, items: list[Any]) -> Future[Timed]:
+        self._last_batch[worker] = worker.submit(run_loaded, items)
+        return self._last_batch[worker]
+
+    def recover(self, worker: Worker, error: Exception, tasks: int) -> None:
+        if self._loading.pop(worker, None) is None:
+            return  # its other batches have told of it
+        _dismiss(worker)
+        self._deaths += 1
+        if not isinstance(error, BrokenExecutor):
+            self._trouble = error
+        elif self._deaths > 2 * (self.size - 1):  # each may also have timed out since the last study
+            self._trouble = BrokenExecutor("workers kept ending, perhaps for lack of memory")
+
+    def close(self) -> None:
+        """Stop the workers whose tasks nobody waits for any more, and leave the others to the next study."""
+        for worker, batch in self._last_batch.items():
+            if not batch.done():
+                _dismiss(worker)
+        if self._has_turn:
+            _turns[os.getpid()].release()
+        if self._trouble and not sys.is_finalizing():  # a study left unfinished is closed only then
+            cause = Failure.of(self._trouble).message
+            warnings.warn(f"worker processes could not help, so the study is slower ({cause})", stacklevel=2)
+
+    def _enlist(self, seconds_waiting: float) -> None:
+        """Send the job to the workers that are there, and start as many more as pay."""
+        workers = _workers[os.getpid()]
+        for worker in [each for each in workers[: self.size - 1] if each not in self._loading]:
+            if worker.is_current():
+                self._loading[worker] = worker.submit(load_job, self._packed_job)
+            else:
+                _dismiss(worker)
+        if time.monotonic() - self._opened > _HEAD_START:
+            while len(workers) < self.size - 1 and seconds_waiting > (len(workers) + 1) * _WORTH_A_WORKER:
+                workers.append(Worker())
+
+
+def _dismiss(worker: Worker) -> None:
+    worker.stop()
+    with suppress(ValueError):
+        _workers[os.getpid()].remove(worker)
+
+
+def _import_path() -> list[str]:
+    return [str(Path(entry).absolute()) for entry in sys.path]

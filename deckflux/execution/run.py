@@ -3,18 +3,19 @@
 import pickle
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from deckflux.core.errors import InputError
-from deckflux.execution.board import Board
-from deckflux.execution.cluster import dask_cluster
+from deckflux.execution.cluster import dask_workers
 from deckflux.execution.cores import share_cores, usable_cores
+from deckflux.execution.dispatch import POLL_SECONDS, dispatching
 from deckflux.execution.job import Arrays, Failure, Job, Outcome, cores_of_task
-from deckflux.execution.local import local_processes
+from deckflux.execution.local import LocalWorkers
 from deckflux.execution.store import Store
+from deckflux.execution.task_queue import TaskQueue
 from deckflux.io.output import check_output_folder
 
 Shared = TypeVar("Shared")
@@ -58,32 +59,47 @@ def try_tasks(
         return
     job = Job(task, shared)
     store, stored = _open_store(job, items, compute.store)
-    board = Board(items, (index for index in range(len(items)) if index not in stored), store)
+    queue = TaskQueue(items, (index for index in range(len(items)) if index not in stored), store)
+    processes, threads = _share_of_cores(compute, queue.waiting)
+    job = replace(job, threads=threads)
     report = compute.progress or (lambda *_: None)
     report(label, 0, len(items))
-    with _workforce(job, board, compute) as advance:
+    with ExitStack() as stack:
+        if compute.scheduler:
+            stack.enter_context(dispatching(queue, stack.enter_context(dask_workers(job, compute.scheduler))))
+        elif processes > 1:
+            stack.enter_context(dispatching(queue, stack.enter_context(closing(LocalWorkers(job, processes)))))
         for index, item in enumerate(items):
             outcome: Outcome | None = None
             if store and index in stored and (outcome := store.load(item)) is None:
-                board.give_back([index])
-            while outcome is None and (outcome := board.collect(index)) is None:
-                advance(index)
+                queue.retry([index])
+            if outcome is None:
+                outcome = _outcome_of(index, queue, None if compute.scheduler else job)
             report(label, index + 1, len(items))
-            if index + 1 < len(items):
-                yield outcome
-    # Workers are let go before the last result, after which a caller may never come back.
-    assert outcome is not None
-    yield outcome
+            if index + 1 == len(items):
+                stack.close()  # after the last result a caller may never come back
+            yield outcome
 
 
-def _workforce(job: Job, board: Board, compute: Compute) -> AbstractContextManager[Callable[[int], None]]:
+def _outcome_of(index: int, queue: TaskQueue, job: Job | None) -> Outcome:
+    """Wait for a task. With a `job`, this process runs waiting tasks meanwhile."""
+    outcome = queue.collect(index)
+    while outcome is None:
+        if job and (batch := queue.take(1)):
+            queue.finish(batch, *job.run([queue.items[batch[0]]]))
+            outcome = queue.collect(index)
+        else:
+            outcome = queue.collect(index, patience=POLL_SECONDS)
+    return outcome
+
+
+def _share_of_cores(compute: Compute, tasks: int) -> tuple[int, int]:
+    """Local processes, and the threads of a task."""
     if compute.scheduler:
-        return dask_cluster(job, board, compute.scheduler)
+        return 0, 1
     if cores := cores_of_task.get():
-        processes, threads = 1, cores
-    else:
-        processes, threads = share_cores(usable_cores(), compute.jobs, board.waiting)
-    return local_processes(replace(job, threads=threads), board, processes)
+        return 1, cores
+    return share_cores(usable_cores(), compute.jobs, tasks)
 
 
 def _open_store(job: Job, items: Sequence[Any], out: Path | None) -> tuple[Store | None, set[int]]:

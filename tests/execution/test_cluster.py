@@ -1,25 +1,36 @@
 import os
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
+from distributed import KilledWorker
 
 from deckflux import scenarios
 from deckflux.core.errors import InputError
 from deckflux.execution import Compute, cluster, run_tasks, try_tasks
+from deckflux.execution.dispatch import dispatching
+from deckflux.execution.task_queue import TaskQueue
 from deckflux.sim.agents import Player
 from deckflux.studies.whatif import run
 from support.cluster import Cluster
-from support.tasks import logged, noise, same_arrays, wait_for_company
+from support.tasks import logged, noise, same_arrays, wait_for_company, wait_until, whereabouts
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def dask(tmp_path_factory):
+def shared_cluster(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster")) as started:
-        started.add_worker()
-        started.add_worker()
         yield started
+
+
+@pytest.fixture
+def dask(shared_cluster):
+    shared_cluster.resize(2)
+    return shared_cluster
 
 
 def test_a_cluster_gives_the_local_results_without_the_users_files(dask, tmp_path):
@@ -41,6 +52,19 @@ def test_a_what_if_with_the_users_own_player_is_the_same_on_a_cluster(dask):
         for address in (None, dask.address)
     )
     assert here == there
+
+
+def test_quick_tasks_travel_in_batches_to_every_worker(dask, monkeypatch):
+    def counted(self, worker, items):
+        sizes.append(len(items))
+        return submit(self, worker, items)
+
+    sizes, submit = [], cluster.DaskWorkers.submit
+    monkeypatch.setattr(cluster.DaskWorkers, "submit", counted)
+    results = run_tasks(whereabouts, None, range(2000), Compute(scheduler=dask.address), "")
+    assert {int(result["pid"]) for result in results} == {worker.pid for worker in dask.workers}
+    assert sum(sizes) == 2000
+    assert len(sizes) < 200
 
 
 def test_a_failure_on_a_cluster_loses_nothing_else(dask, tmp_path):
@@ -71,6 +95,44 @@ def test_a_worker_killed_midway_changes_nothing(dask, tmp_path):
     assert len(dask.workers) == 1
     assert os.getpid() not in {int(result["pid"]) for result in results}
     np.testing.assert_array_equal([r["values"] for r in results], [noise(1, item)["values"] for item in range(600)])
+
+
+def test_a_worker_may_join_midway(dask, tmp_path):
+    dask.resize(1)
+    pids = []
+    for result in run_tasks(wait_for_company, str(tmp_path), range(400), Compute(scheduler=dask.address), ""):
+        if not pids:
+            dask.add_worker()
+        pids.append(int(result["pid"]))
+    assert len(pids) == 400
+    assert dask.workers[-1].pid in pids
+
+
+def test_a_batch_that_kills_every_worker_is_split_until_one_task_fails_alone():
+    class Fragile(cluster.DaskWorkers):
+        """Stands for a cluster, whose scheduler says KilledWorker only after several deaths."""
+
+        def __init__(self):
+            self.size = 1
+
+        def ready(self, seconds_waiting):
+            return {"only": 1}
+
+        def submit(self, worker, items):
+            batches.append(items)
+            return threads.submit(work, items)
+
+    def work(items):
+        if 30 in items:
+            raise KilledWorker("batch", None, 3)
+        return [{"item": np.array(item)} for item in items], 1e-3
+
+    batches, queue = [], TaskQueue(range(60), range(60), None)
+    with ThreadPoolExecutor(1) as threads, dispatching(queue, Fragile()):
+        outcomes = [wait_until(partial(queue.collect, index), seconds=10) for index in range(60)]
+    assert [len(batch) > 1 for batch in batches if 30 in batch] == [True, False]
+    assert "every worker that tried this run died" in outcomes.pop(30).message
+    assert [outcome["item"] for outcome in outcomes] == [item for item in range(60) if item != 30]
 
 
 def test_a_cluster_without_workers_and_a_lost_scheduler_are_explained(tmp_path, monkeypatch):

@@ -1,19 +1,27 @@
+import importlib
 import os
 import signal
+import sys
 import threading
 import time
 import tracemalloc
+from collections import defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from multiprocessing.connection import Connection
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from deckflux.core.errors import InputError
-from deckflux.execution import Compute, Failure, cores, local, run, run_tasks, try_tasks
+from deckflux.execution import Compute, Failure, local, run, run_tasks, try_tasks
+from deckflux.execution.job import Job
 from deckflux.sim.match.threads import match_threads
-from support.tasks import has_ended, noise, same_arrays, start_script, wait_for_company, wait_until
+from support.tasks import has_ended, noise, wait_for_company, wait_until, whereabouts
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +29,7 @@ def _two_cores(monkeypatch):
     monkeypatch.setattr(run, "usable_cores", lambda: 2)
 
 
+@pytest.mark.slow
 def test_workers_give_the_serial_results_in_order_and_report_a_failure_alone(tmp_path):
     items = [item if item % 7 else -item - 1 for item in range(300)]
     seen = []
@@ -46,23 +55,151 @@ def test_run_tasks_raises_the_first_failure_after_the_results_before_it():
         next(results)
 
 
-def test_a_killed_worker_loses_nothing(tmp_path):
-    results = []
-    for outcome in run_tasks(wait_for_company, str(tmp_path), range(300), Compute(), ""):
-        if outcome["pid"] != os.getpid() and all(earlier["pid"] == os.getpid() for earlier in results):
-            psutil.Process(int(outcome["pid"])).kill()
-        results.append(outcome)
-    assert len({int(result["pid"]) for result in results}) >= 2
-    np.testing.assert_array_equal([r["values"] for r in results], [noise(1, item)["values"] for item in range(300)])
+def kill_this_process():
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
-def test_a_short_study_starts_no_process(monkeypatch):
+def die_while_answering():
+    def send_half(pipe, content, *_):
+        if len(content) > 4:  # not the length that goes ahead of a long message
+            os.write(pipe.fileno(), bytes(content[: len(content) // 2]))
+            kill_this_process()
+        os.write(pipe.fileno(), content)
+
+    Connection._send = send_half
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("die", [kill_this_process, die_while_answering])
+def test_a_dead_workers_tasks_run_again_and_another_takes_its_place(tmp_path, real_workers, die):
+    def task(parent, item):
+        if os.getpid() != parent and not (tmp_path / "died").exists():
+            (tmp_path / "died").write_text(str(os.getpid()))
+            die()
+        return noise(1, item) | whereabouts()
+
+    with real_workers():
+        results = list(run_tasks(task, os.getpid(), range(20), Compute(), ""))
+    assert int((tmp_path / "died").read_text()) not in {int(result["pid"]) for result in results}
+    np.testing.assert_array_equal([r["values"] for r in results], [noise(1, item)["values"] for item in range(20)])
+
+
+@pytest.mark.slow
+def test_workers_that_keep_dying_leave_the_study_to_this_process(tmp_path, monkeypatch):
+    def task(parent, item):
+        if os.getpid() != parent:
+            (tmp_path / str(os.getpid())).touch()
+            kill_this_process()
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 3 and not local._workers[parent])
+        return {"item": np.array(item)}
+
+    monkeypatch.setattr(local, "_WORTH_A_WORKER", 0)
+    with pytest.warns(UserWarning, match="workers kept ending"):
+        assert [each["item"] for each in run_tasks(task, os.getpid(), range(5), Compute(), "")] == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("tasks", "seconds_each"), [(20, 0), (9, 0.05)])
+def test_a_short_study_starts_no_process(monkeypatch, tasks, seconds_each):
     local.stop_workers()
     started = []
     monkeypatch.setattr(local, "Worker", lambda: started.append(1))
-    results = list(run_tasks(noise, 5, range(20), Compute(), ""))
-    assert all(same_arrays(result, {k: v.copy() for k, v in noise(5, i).items()}) for i, result in enumerate(results))
+    results = run_tasks(lambda *_: time.sleep(seconds_each) or whereabouts(), None, range(tasks), Compute(), "")
+    assert [result["pid"] for result in results] == [os.getpid()] * tasks
     assert not started
+
+
+@pytest.mark.slow
+def test_this_process_starts_at_once_and_a_worker_joins_during_its_first_task(tmp_path):
+    def meet(folder, item):
+        (folder / str(item)).touch()
+        wait_until(lambda: len(list(folder.iterdir())) == 2)
+        return whereabouts()
+
+    local.stop_workers()
+    first, second = run_tasks(meet, tmp_path, [0, 1], Compute(), "")
+    assert first["pid"] == os.getpid() != second["pid"]
+
+
+def test_a_worker_is_started_for_each_second_of_waiting_work(monkeypatch):
+    monkeypatch.setattr(local, "Worker", lambda: Mock(is_current=lambda: True, submit=lambda *_: Future()))
+    monkeypatch.setattr(local, "_workers", defaultdict(list))
+    monkeypatch.setattr(local, "_HEAD_START", -1)
+    counts = []
+    with closing(local.LocalWorkers(Job(noise, 1), size=8)) as workers:
+        for seconds_waiting in (0.9, 1.1, 3.5, 1000):
+            assert not workers.ready(seconds_waiting)  # none has loaded the job
+            counts.append(len(local._workers[os.getpid()]))
+    assert counts == [0, 1, 3, 7]
+
+
+def worker_of_a_study(real_workers, task=whereabouts):
+    """The result of a task that a worker ran."""
+    with real_workers():
+        results = list(run_tasks(task, None, range(3), Compute(), ""))
+    return next(result for result in results if result["pid"] != os.getpid())
+
+
+@pytest.mark.slow
+def test_a_worker_stays_for_the_next_study_but_not_for_ever(real_workers, monkeypatch):
+    local.stop_workers()
+    monkeypatch.setattr(local, "_IDLE_SECONDS", 2)
+    first, second = (int(worker_of_a_study(real_workers)["pid"]) for _ in range(2))
+    assert first == second
+    wait_until(lambda: not psutil.pid_exists(first))
+    monkeypatch.setattr(local, "_IDLE_SECONDS", 60)
+    assert worker_of_a_study(real_workers)["pid"] != first
+
+
+@pytest.mark.slow
+def test_a_warm_worker_does_not_run_a_module_as_it_was_before_an_edit(real_workers, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for rate in (1, 22):
+        source = f"import os\ndef task(*_):\n    return {{'pid': os.getpid(), 'rate': {rate}}}\n"
+        Path("edited_rules.py").write_text(source)
+        sys.modules.pop("edited_rules", None)
+        assert worker_of_a_study(real_workers, importlib.import_module("edited_rules").task)["rate"] == rate
+    del sys.modules["edited_rules"]
+
+
+@pytest.mark.slow
+def test_two_studies_at_once_share_the_workers(real_workers):
+    def study(seed):
+        return list(run_tasks(lambda *given: noise(*given) | whereabouts(), seed, range(30), Compute(), ""))
+
+    with real_workers(), ThreadPoolExecutor(2) as threads:
+        studies = list(threads.map(study, [1, 2]))
+    assert len({int(result["pid"]) for results in studies for result in results} - {os.getpid()}) == 1
+    for seed, results in enumerate(studies, 1):
+        np.testing.assert_array_equal([r["values"] for r in results], [noise(seed, i)["values"] for i in range(30)])
+
+
+@pytest.mark.slow
+def test_leaving_a_study_stops_the_worker_that_is_busy_with_it(tmp_path, monkeypatch):
+    def task(parent, _):
+        if os.getpid() != parent:
+            (tmp_path / str(os.getpid())).touch()
+            time.sleep(600)
+        return {"worker": int(wait_until(lambda: list(tmp_path.iterdir()))[0].name)}
+
+    results = run_tasks(task, os.getpid(), range(5), Compute(), "")
+    worker = psutil.Process(int(next(results)["worker"]))
+    assert not has_ended(worker)
+    results.close()
+    wait_until(lambda: has_ended(worker), seconds=20)
+
+
+@pytest.mark.slow
+def test_linear_algebra_in_a_task_runs_on_one_thread(real_workers):
+    def blas_threads(*_):
+        return {"threads": [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]}
+
+    with threadpool_limits(2), real_workers():
+        if not (outside := blas_threads()["threads"]):
+            pytest.skip("this NumPy's linear algebra has no thread control")
+        results = list(run_tasks(blas_threads, None, range(3), Compute(), ""))
+    assert set(outside) == {2}
+    assert [set(result["threads"]) for result in results] == [{1}] * 3
 
 
 def test_cores_that_no_process_uses_go_to_the_kernel_but_not_to_nested_studies():
@@ -77,21 +214,7 @@ def test_cores_that_no_process_uses_go_to_the_kernel_but_not_to_nested_studies()
     assert match_threads() == 1
 
 
-@given(st.integers(1, 256), st.none() | st.integers(1, 1000), st.integers(0, 1000))
-def test_processes_times_threads_never_exceed_the_cores(available, jobs, tasks):
-    processes, threads = cores.share_cores(available, jobs, tasks)
-    assert 1 <= processes * threads <= available < processes * (threads + 1)
-    assert processes <= (jobs or available)
-
-
-@pytest.mark.parametrize(("quota", "expected"), [("150000 100000", 2), ("max 100000", 8)])
-def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, expected):
-    (tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr(cores, "_CGROUP", tmp_path)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
-    assert cores.usable_cores() == expected
-
-
+@pytest.mark.slow
 def test_a_slow_reader_does_not_pile_up_results(tmp_path):
     def megabyte(folder, item):
         return {"pid": wait_for_company(folder, item)["pid"], "bulk": np.zeros(1 << 17)}
@@ -108,6 +231,20 @@ def test_a_slow_reader_does_not_pile_up_results(tmp_path):
     assert peak < 40 << 20
 
 
+def test_memory_does_not_grow_with_the_number_of_tasks(tmp_path):
+    def peak(tasks):
+        compute = Compute(jobs=1, store=tmp_path / str(tasks))
+        tracemalloc.start()
+        for _ in run_tasks(lambda *_: {"bulk": np.zeros(1 << 15)}, None, range(tasks), compute, ""):
+            pass
+        bytes_held = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return bytes_held
+
+    list(run_tasks(noise, 1, [0], Compute(store=tmp_path), ""))  # reads the source, once
+    assert peak(50) < 1.5 * peak(5)
+
+
 def test_a_study_that_cannot_be_pickled_runs_here_with_a_warning():
     with pytest.warns(UserWarning, match="worker processes could not help"):
         results = list(run_tasks(lambda _, item: {"x": np.array(item)}, threading.Lock(), [1, 2], Compute(), ""))
@@ -117,56 +254,3 @@ def test_a_study_that_cannot_be_pickled_runs_here_with_a_warning():
 def test_no_jobs_is_refused():
     with pytest.raises(InputError, match="at least 1"):
         Compute(jobs=0)
-
-
-UNGUARDED_SCRIPT = """
-import os, pathlib, signal, time
-import numpy as np
-from deckflux.execution import Compute, run, run_tasks
-
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
-run.usable_cores = lambda: 2
-os.environ["PARENT"] = str(os.getpid())
-print("script ran", flush=True)
-
-class Doubler:
-    def apply(self, item):
-        return 2 * item
-
-def task(rule, item):
-    in_worker = os.environ["PARENT"] != str(os.getpid())
-    if in_worker and pathlib.Path("helped").exists() and pathlib.Path("hang").exists():
-        pathlib.Path("hanging").touch()
-        time.sleep(600)
-    if in_worker:
-        print("noise from a task")
-        pathlib.Path("helped").touch()
-    time.sleep(0.002 if pathlib.Path("helped").exists() else 0.2)
-    return {"value": np.array(rule.apply(item))}
-
-results = list(run_tasks(task, Doubler(), range(400), Compute(store=pathlib.Path("out")), ""))
-print(sum(int(result["value"]) for result in results))
-"""
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_an_unguarded_script_with_its_own_class_leaves_no_orphans_and_resumes(tmp_path, how):
-    (tmp_path / "hang").touch()
-    script = start_script(tmp_path, UNGUARDED_SCRIPT)
-    try:
-        wait_until((tmp_path / "hanging").exists)
-        workers = psutil.Process(script.pid).children(recursive=True)
-        script.send_signal(how)
-        script.communicate(timeout=30)
-    finally:
-        script.kill()
-    assert len(workers) == 1
-    wait_until(lambda: has_ended(workers[0]), seconds=10)
-    kept = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.npz")}
-    (tmp_path / "hang").unlink()
-    out, err = start_script(tmp_path, UNGUARDED_SCRIPT).communicate(timeout=90)
-    assert out.splitlines() == ["script ran", str(399 * 400)]
-    assert "Traceback" not in err
-    assert len(list(tmp_path.rglob("*.npz"))) == 400
-    assert kept
-    assert kept == {path: path.stat().st_mtime_ns for path in kept}

@@ -1,7 +1,10 @@
 import errno
+import importlib
 import os
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +15,8 @@ from hypothesis import strategies as st
 
 from deckflux.core.errors import InputError
 from deckflux.execution import Compute, Failure, run_tasks, store, try_tasks
-from deckflux.execution.fingerprint import fingerprint
-from deckflux.io.output import output_folder
+from deckflux.execution.fingerprint import code_fingerprint, fingerprint, source_fingerprint
+from deckflux.io.output import STORE, output_folder
 from deckflux.sim.choice.behaviour import Behaviour
 from support.tasks import logged, noise, same_arrays
 
@@ -58,8 +61,19 @@ def test_changed_code_or_input_reuses_nothing(study, tmp_path, monkeypatch):
         np.testing.assert_array_equal(result["values"], noise(seed, 0)["values"])
 
 
+def test_the_store_may_be_deleted_at_any_time(study, tmp_path):
+    study([0, 1, 2])
+    names = []
+    for result in run_tasks(logged, str(tmp_path / "log"), range(5), Compute(jobs=1, store=tmp_path / "out"), ""):
+        shutil.rmtree(tmp_path / "out" / STORE)
+        names.extend(result["name"])
+    assert names == [f"run {item}" for item in range(5)]
+    assert (tmp_path / "log").read_text().split() == list("0121234")
+
+
 def test_publishing_clears_the_store(study, tmp_path):
     study([1, 2])
+    assert len(list(tmp_path.rglob("*.npz"))) == 2
     with output_folder(tmp_path / "out") as folder:
         (folder / "report.html").write_text("done")
     assert not list(tmp_path.rglob("*.npz"))
@@ -92,7 +106,7 @@ def test_a_folder_that_would_be_refused_is_refused_before_any_run(study, tmp_pat
 NOTEBOOK = """
 import abc, dataclasses, enum, functools
 import numpy as np
-from deckflux.sim.behaviour import Behaviour
+from deckflux.sim.choice.behaviour import Behaviour
 
 RATE = 0.5
 
@@ -146,6 +160,7 @@ def test_the_key_follows_a_module_that_is_imported_late_but_not_an_unrelated_var
     assert keys[0] == keys[1] != keys[2]
 
 
+@pytest.mark.slow
 def test_the_key_is_the_same_in_another_process():
     source = NOTEBOOK + "from deckflux.execution.fingerprint import fingerprint; print(fingerprint(shared))"
     keys = {
@@ -153,6 +168,26 @@ def test_the_key_is_the_same_in_another_process():
         for seed in "12"
     }
     assert len(keys) == 1
+
+
+@pytest.mark.parametrize("package", ["deckflux", "deckflux.sim", "deckflux.analysis", "deckflux.scenarios"])
+def test_an_edit_to_deckfluxs_source_changes_its_digest(package, tmp_path, monkeypatch):
+    (tmp_path / "inner").mkdir()
+    monkeypatch.setattr(importlib.import_module(package), "__path__", [str(tmp_path)])
+    digests = []
+    for source in ("RATE = 1", "RATE = 2", "RATE = 1"):
+        (tmp_path / "inner/rule.py").write_text(source)
+        digests.append(source_fingerprint.__wrapped__())
+    assert digests[0] == digests[2] != digests[1]
+
+
+def test_another_version_of_a_library_changes_the_digest(monkeypatch):
+    before = code_fingerprint()
+    assert code_fingerprint.__wrapped__() == before
+    monkeypatch.setattr(
+        "deckflux.execution.fingerprint.version", lambda name: "99" if name == "numpy" else version(name)
+    )
+    assert code_fingerprint.__wrapped__() != before
 
 
 def test_tables_and_arrays_are_keyed_by_content():

@@ -1,9 +1,12 @@
 """A real Dask scheduler and worker processes on loopback, each in an empty folder of its own."""
 
+import itertools
 import json
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+
+from distributed import Client
 
 from support.tasks import wait_until
 
@@ -12,7 +15,7 @@ class Cluster(ExitStack):
     def __init__(self, folder):
         super().__init__()
         self._folder = folder
-        self.workers = []
+        self.workers, self._numbers = [], itertools.count()
         self.scheduler = self._start("scheduler", "dask_scheduler", "--port", "0", "--scheduler-file", "address.json")
 
     @property
@@ -21,7 +24,16 @@ class Cluster(ExitStack):
 
     def add_worker(self):
         options = "--no-nanny", "--nthreads", "1", "--local-directory", "."
-        self.workers.append(self._start(f"worker-{len(self.workers)}", "dask_worker", self.address, *options))
+        self.workers.append(self._start(f"worker-{next(self._numbers)}", "dask_worker", self.address, *options))
+
+    def resize(self, count):
+        """Start or end workers, and wait until the scheduler has just so many."""
+        while len(self.workers) < count:
+            self.add_worker()
+        while len(self.workers) > count:
+            self.workers.pop().kill()
+        with Client(self.address, set_as_default=False) as client:
+            wait_until(lambda: len(client.nthreads()) == count)
 
     def _read_address(self):
         with suppress(FileNotFoundError, json.JSONDecodeError):

@@ -26,13 +26,17 @@ def logged(log, item):
     return noise(1, item)
 
 
+def whereabouts(*_):
+    return {"pid": np.array(os.getpid()), "threads": np.array(match_threads())}
+
+
 def wait_for_company(folder, item):
     """Slow until two processes have taken part, so that a test surely involves a worker."""
     (Path(folder) / str(os.getpid())).touch()
     time.sleep(0.15 if len(list(Path(folder).iterdir())) < 2 else 0.003)
     if item < 0:
         raise InputError(f"no run {item}", "plan.toml", "line 3")
-    return noise(1, item) | {"pid": np.array(os.getpid()), "threads": np.array(match_threads())}
+    return noise(1, item) | whereabouts()
 
 
 def same_arrays(first, second):
@@ -45,7 +49,8 @@ def same_arrays(first, second):
 def start_script(folder, source, *arguments):
     (folder / "script.py").write_text(source)
     command = [sys.executable, "script.py", *map(str, arguments)]
-    return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes)  # a group of its own, as in a shell
 
 
 def wait_until(condition, seconds=90):

@@ -101,14 +101,16 @@ def test_a_failing_point_is_reported_and_the_rest_are_kept(cli, scenario):
     assert len(pd.read_csv("out/tables/failures.csv")) == 3
 
 
-def test_an_interrupted_sweep_resumes_to_the_same_files(cli, scenario, monkeypatch):
+@pytest.mark.slow
+def test_an_interrupted_sweep_resumes_to_the_same_files(cli, scenario, monkeypatch, real_workers):
     def interrupt(_label, done, _total):
         if done == 4:
             raise KeyboardInterrupt
 
     vary = {"behaviour.char": "1,2,3", "behaviour.imitation": "0:0.8:2"}
     options = [f"--vary={key}={values}" for key, values in vary.items()]
-    whole = cli("sweep", scenario, *options, "--out", "whole", "--jobs", 2)
+    with real_workers():
+        whole = cli("sweep", scenario, *options, "--out", "whole", "--jobs", 2)
     assert NAME in whole.out
     with pytest.raises(KeyboardInterrupt):
         sweep(scenario, vary, out="resumed", jobs=1, progress=interrupt)

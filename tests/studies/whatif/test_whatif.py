@@ -32,9 +32,13 @@ def scenario_file(tmp_path):
     return tmp_path / "patch.toml"
 
 
-def test_one_seed_gives_identical_files_at_any_jobs_and_they_agree_with_the_json(cli, scenario_file, tmp_path):
+@pytest.mark.slow
+def test_one_seed_gives_identical_files_at_any_jobs_and_they_agree_with_the_json(
+    cli, scenario_file, tmp_path, real_workers
+):
     document = cli("run", scenario_file, "--out", "one", "--jobs", 1, "--json").json
-    assert cli("run", scenario_file, "--out", "two", "--jobs", 2).code == 0
+    with real_workers():
+        assert cli("run", scenario_file, "--out", "two", "--jobs", 2).code == 0
     assert files_in(tmp_path / "one") == files_in(tmp_path / "two")
     effects = pd.DataFrame(document["effects"]).set_index("archetype").loc[NAMES]
     for column, folder in (("share", "scenario"), ("baseline_share", "baseline"), ("share", "candidates/1-mare-to-9")):

@@ -16,29 +16,31 @@ _HELD_BYTES = 16 << 20  # how far workers may run ahead of a slow task or a slow
 _BYTES_PER_OUTCOME = 1000
 
 
-class Board:
-    """Hands out tasks in order and takes their outcomes in any order, holding only a bounded amount of them."""
+class TaskQueue:
+    """Hands out tasks in order and takes their outcomes in any order, holding only a bounded amount of them.
+
+    A task is known by its index in `items`, and a batch is a list of indices.
+    """
 
     def __init__(self, items: Sequence[Any], waiting: Iterable[int], store: Store | None) -> None:
         self.items = items
-        self.closed = False
         self._store = store
         self._waiting = deque(waiting)
-        self._returned: deque[int] = deque()
+        self._retries: deque[int] = deque()
         self._finished: dict[int, Outcome] = {}
         self._held_bytes = 0
         self._seconds_each: float | None = None
         self._bytes_each = _BYTES_PER_OUTCOME
-        self._error: BaseException | None = None
+        self._error: Exception | None = None
         self._opened = time.monotonic()
         self._changed = threading.Condition()
 
     @property
     def waiting(self) -> int:
-        return len(self._waiting) + len(self._returned)
+        return len(self._waiting) + len(self._retries)
 
     def seconds_waiting(self) -> float:
-        """An estimate of the work that nobody has taken yet."""
+        """The work that nobody has taken yet. Until a task ends, each is guessed to last as long as the study has."""
         each = time.monotonic() - self._opened if self._seconds_each is None else self._seconds_each
         return each * self.waiting
 
@@ -49,20 +51,21 @@ class Board:
         return max(1, int(min(by_time, _BATCH_BYTES / self._bytes_each, self.waiting / (2 * workers))))
 
     def take(self, most: int) -> list[int]:
-        """The next tasks to run; none if there are none, or if too many outcomes wait to be handed on."""
+        """The next batch; empty if no task waits, or if too many outcomes wait to be handed on."""
         with self._changed:
-            if self._returned:
-                return [self._returned.popleft()]  # alone, in case it is what brought a worker down
+            if self._retries:
+                return [self._retries.popleft()]  # alone, in case it is what brought a worker down
             if self._held_bytes > _HELD_BYTES and len(self._finished) > 1:
                 return []
             return [self._waiting.popleft() for _ in range(min(most, len(self._waiting)))]
 
-    def give_back(self, batch: Sequence[int]) -> None:
+    def retry(self, batch: Sequence[int]) -> None:
         with self._changed:
-            self._returned.extend(batch)
+            self._retries.extend(batch)
             self._changed.notify_all()
 
-    def post(self, batch: Sequence[int], outcomes: Sequence[Outcome], seconds: float) -> None:
+    def finish(self, batch: Sequence[int], outcomes: Sequence[Outcome], seconds: float) -> None:
+        """Store and hold the outcomes of a batch that took `seconds` in all."""
         for index, outcome in zip(batch, outcomes, strict=True):
             if self._store and not isinstance(outcome, Failure):
                 self._store.save(self.items[index], outcome)
@@ -75,9 +78,11 @@ class Board:
             self._seconds_each = each if self._seconds_each is None else (self._seconds_each + each) / 2
             self._changed.notify_all()
 
-    def collect(self, index: int) -> Outcome | None:
-        """The outcome of a task, once, if it is finished."""
+    def collect(self, index: int, patience: float = 0) -> Outcome | None:
+        """The outcome of a task, once. If it is not finished, wait at most `patience` seconds for any change."""
         with self._changed:
+            if patience and index not in self._finished:
+                self._changed.wait(patience)
             if self._error:
                 raise self._error
             outcome = self._finished.pop(index, None)
@@ -85,18 +90,12 @@ class Board:
                 self._held_bytes -= _size(outcome)
             return outcome
 
-    def wait(self, index: int | None = None) -> None:
-        """Pause until something changes, or briefly; not at all if the task `index` is finished."""
-        with self._changed:
-            if index not in self._finished and not self.closed:
-                self._changed.wait(0.05)
-
-    def close(self, error: BaseException | None = None) -> None:
-        """End the study. An `error` from another thread is raised where outcomes are collected."""
-        with self._changed:
-            self.closed, self._error = True, self._error or error
-            self._changed.notify_all()
+    def abort(self, error: Exception) -> None:
+        """Have `collect` raise an error from another thread."""
+        self._error = error
 
 
 def _size(outcome: Outcome) -> int:
-    return _BYTES_PER_OUTCOME + (0 if isinstance(outcome, Failure) else sum(each.nbytes for each in outcome.values()))
+    if isinstance(outcome, Failure):
+        return _BYTES_PER_OUTCOME
+    return _BYTES_PER_OUTCOME + sum(each.nbytes for each in outcome.values())
