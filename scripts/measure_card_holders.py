@@ -9,15 +9,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean, mode
-from typing import Any
 
 import pandas as pd
 
 from deckflux.io.csv_text import write_csv
 from deckflux.io.decklists.card_file import read_card_file
 from deckflux.io.decklists.read import read_deck_lists
-from deckflux.io.readers.collectobot import iter_games
+from deckflux.io.readers.collectobot import Play, logged_games
 from deckflux.io.readers.events import split_names
+from deckflux.io.sources import files_in
 from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS
 
 Row = tuple[str, str, float, int, str]  # card, archetype, copies, cost, source
@@ -33,16 +33,16 @@ def nerfs(calendar: Path) -> Iterator[tuple[str, tuple[str, ...]]]:
     return zip(events["date"], map(split_names, events["cards"]), strict=True)
 
 
-def sides_before(folder: Path, date: str) -> Iterator[tuple[str, int, list[dict[str, Any]]]]:
+def sides_before(folder: Path, date: str) -> Iterator[tuple[str, int, list[Play]]]:
     """Each labelled deck of the four weeks before `date`, with the game's last turn and the cards that it played."""
     first = str((pd.Timestamp(date) - WINDOW).date())
     files = [file for file in sorted(folder.glob("*.zip")) if first[:7] <= file.stem <= date[:7]]
-    for game in (game for file in files for game in iter_games(file)):
-        if game["mode"] == "ranked" and first <= game["added"] < date and (plays := game["card_history"]):
-            for side, player in (("hero", "me"), ("opponent", "opponent")):
-                if deck := game[f"{side}_deck"]:
-                    cards = [play["card"] for play in plays if play["player"] == player]
-                    yield f"{deck} {game[side]}", max(play["turn"] for play in plays), cards
+    for game in (game for path in files for file in files_in(path) for game in logged_games(file)):
+        if game.mode == "ranked" and first <= game.added < date and (plays := game.plays()):
+            for side, is_own in ((game.own, True), (game.opponent, False)):
+                if side.deck:
+                    played = [play for play in plays if play.is_own == is_own]
+                    yield side.archetype, max(play.turn for play in plays), played
 
 
 def from_card_histories(folder: Path) -> Iterator[Row]:
@@ -50,11 +50,11 @@ def from_card_histories(folder: Path) -> Iterator[Row]:
     for date, cards in nerfs(folder / "events.csv"):
         sides = list(sides_before(folder, date))
         for name in cards:
-            cost = mode(card["mana"] for _, _, played in sides for card in played if card["name"] == name)
+            cost = mode(card.mana for _, _, played in sides for card in played if card.name == name)
             games: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
             for deck, turns, played in sides:
                 if turns > cost:
-                    plays = sum(card["name"] == name for card in played)
+                    plays = sum(card.name == name for card in played)
                     games[deck].append((plays, min((MEAN_OPENING_HAND + turns) / DECK_SIZE, 1)))
             for deck, seen in games.items():
                 copies = min(sum(plays for plays, _ in seen) / sum(drawn for _, drawn in seen), 2)

@@ -16,11 +16,12 @@ from deckflux import scenarios
 from deckflux.app.uploads import Upload, naming_uploads, safe_name, save, without_folders
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
+from deckflux.core.notes import Note
 from deckflux.core.series import MetaSeries
 from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.folder import read_series, write_series_files
 from deckflux.io.load import load
-from deckflux.io.readers.survey import SETTINGS_FILE
+from deckflux.io.survey import SETTINGS_FILE
 from deckflux.sim.scenario import Scenario
 
 SCENARIO_FILE, SERIES_FOLDER, _LISTS_FOLDER = "scenario.toml", "series", "decks"
@@ -58,7 +59,7 @@ class Dataset:
                 series = load(raw, **options)
             else:
                 series = load(paths, **{"name": paths[0].stem if len(paths) > 1 else None, **options})
-        notes = tuple(without_folders(note, raw) for note in series.notes)
+        notes = tuple(Note(without_folders(note.text, raw), note.level) for note in series.notes)
         shutil.rmtree(raw.parent)
         write_series_files(replace(series, notes=notes), folder / SERIES_FOLDER)
         # Read back, so that the page works on the very numbers that the command line will read.

@@ -3,13 +3,14 @@
 import importlib
 import pkgutil
 import sys
+import warnings
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from deckflux.cli import commands
-from deckflux.cli.terminal import fail
+from deckflux.cli.terminal import fail, warn
 from deckflux.core.errors import InputError
 
 app = typer.Typer(
@@ -37,7 +38,9 @@ for _module in pkgutil.iter_modules(commands.__path__):
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2, and trouble with the disk with 1."""
     try:
-        app(args=arguments, prog_name="deckflux")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            app(args=arguments, prog_name="deckflux")
     except InputError as error:
         fail(str(error))
         sys.exit(2)

@@ -1,4 +1,4 @@
-"""The error that bad input raises."""
+"""The error that bad input raises, and the warning for doubtful input."""
 
 import importlib
 from os import PathLike
@@ -15,6 +15,10 @@ class InputError(ValueError):
 
     def __reduce__(self) -> tuple[type["InputError"], tuple[object, ...]]:
         return type(self), (self.cause, self.file, self.place)
+
+
+class InputWarning(UserWarning):
+    """Something the user gave was used, but maybe not as meant. For steps that return no notes."""
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -12,6 +12,7 @@ from deckflux.core.arrays import Bools, Floats
 from deckflux.core.errors import InputError
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, complete_matrix
 from deckflux.core.names import fold, unknown
+from deckflux.core.notes import Note
 
 # A number, or the period's start as an ISO date or date and time.
 Period = int | float | str
@@ -81,7 +82,12 @@ class MetaSeries:
     prior_games: float = DEFAULT_PRIOR_GAMES
     aliases: Mapping[str, str] = field(default_factory=dict)  # other names of archetypes -> the name used here
     preparation: Mapping[str, Any] = field(default_factory=dict)  # the options that made it
-    notes: tuple[str, ...] = ()  # what was kept, dropped, filled in and assumed
+    notes: tuple[Note, ...] = ()  # what was kept, dropped, filled in and assumed
+
+    def __post_init__(self) -> None:
+        # Stored notes, and those that a user gives, are plain strings.
+        notes = tuple(note if isinstance(note, Note) else Note.parse(note) for note in self.notes)
+        object.__setattr__(self, "notes", notes)
 
     @cached_property
     def periods(self) -> tuple[Period, ...]:
@@ -122,7 +128,11 @@ class MetaSeries:
         archetypes: Sequence[str] | None = None,
         prior_games: float | None = None,
     ) -> Snapshot:
-        """One period (by default the last) over `archetypes` (by default the classified decks played in it)."""
+        """One period (by default the last) over `archetypes` (by default the classified decks played in it).
+
+        Shares are rescaled to sum to 1 over those decks. A pair with w wins in n games has the win rate
+        (w + k/2) / (n + k), where k is `prior_games` (by default the series'); unseen pairs are filled in.
+        """
         period = self.periods[-1] if period is None else period
         rows = self._share_rows[period]
         if archetypes is None:
@@ -146,7 +156,10 @@ class MetaSeries:
         )
 
     def raw_matchups(self, period: Period, archetypes: Sequence[str]) -> tuple[Floats, Floats]:
-        """Win rates (NaN where unseen) and games (0 where unseen) as square arrays, neither shrunk nor filled."""
+        """Win rates (NaN where unseen) and games (0 where unseen) as square arrays, neither shrunk nor filled.
+
+        Both are in the order of `archetypes`, and `win_rates[i, j]` is the fraction that i won against j.
+        """
         size = len(archetypes)
         win_rates, games = np.full((size, size), np.nan), np.zeros((size, size))
         if (rows := self._matchup_rows.get(period)) is not None:

@@ -57,14 +57,16 @@ class Table(BaseModel):
 
 
 def validated(model: type[Model], given: Mapping[str, Any], file: str | PathLike[str] | None = None) -> Model:
-    """Build the model, or raise one InputError for the first thing wrong."""
+    """Build any pydantic model from `given`, or raise one InputError that names `file`, the first bad key and why."""
     try:
         return model.model_validate(dict(given))
     except ValidationError as error:
-        raise _as_input_error(error, given, file) from None
+        raise _as_input_error(error, model, given, file) from None
 
 
-def _as_input_error(error: ValidationError, given: Any, file: str | PathLike[str] | None) -> InputError:
+def _as_input_error(
+    error: ValidationError, model: type[BaseModel], given: Any, file: str | PathLike[str] | None
+) -> InputError:
     # A union reports once for each of its members. The deepest report is about the member that was meant.
     problems = [(_place(problem["loc"], given), problem) for problem in error.errors()]
     first_place = problems[0][0]
@@ -72,6 +74,8 @@ def _as_input_error(error: ValidationError, given: Any, file: str | PathLike[str
         (pair for pair in problems if pair[0][: len(first_place)] == first_place),
         key=lambda pair: (len(pair[0]), pair[1]["type"] == "value_error" or "than" in pair[1]["type"]),
     )
+    if problem["type"] == "extra_forbidden" and len(place) == 1:
+        return InputError(unknown("key", str(place[0]), model.model_fields), file)
     if problem["type"] == "value_error":
         cause = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":

@@ -9,19 +9,20 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from deckflux.core.errors import InputError
-from deckflux.core.names import fold, unknown
+from deckflux.core.names import fold
 from deckflux.core.series import MetaSeries
+from deckflux.core.table import validated
 from deckflux.io.cleaning.assemble import assemble
 from deckflux.io.csv_text import write_csv
 from deckflux.io.files import missing_path
+from deckflux.io.gather import gather
 from deckflux.io.output import restore_results
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.events import join_names
-from deckflux.io.readers.gather import gather
-from deckflux.io.readers.survey import SERIES_TABLES, SETTINGS_FILE
+from deckflux.io.survey import SERIES_TABLES, SETTINGS_FILE
 from deckflux.io.text import read_toml
 
 FORMAT = 1
@@ -55,8 +56,8 @@ def series_tables(folder: Path) -> dict[str, Path]:
     return found if "shares" in found else {}
 
 
-def read_series(folder: str | PathLike[str]) -> MetaSeries:
-    """Read a series folder. One typed by hand needs only shares.csv."""
+def read_series(folder: str | PathLike[str], encoding: str | None = None) -> MetaSeries:
+    """Read a series folder. One typed by hand needs only shares.csv. `encoding` is of tables that are not Unicode."""
     folder = Path(folder)
     if not folder.exists():
         raise missing_path(folder)
@@ -66,11 +67,13 @@ def read_series(folder: str | PathLike[str]) -> MetaSeries:
     if not tables:
         raise InputError("a series folder needs a shares.csv", folder)
     written = "notes" in settings  # by deckflux, which leaves out a period length that the series does not have
-    options = Preparation(prior_games=settings.get("prior_games"))
+    options = Preparation(prior_games=settings.get("prior_games"), encoding=encoding)
     seen, events = gather(list(tables.values()), options, exact=written)
     if seen.shares is None or seen.is_log:
         raise InputError("this needs the columns archetype, and count or share", tables["shares"])
     series = assemble(seen, events, options, folder.resolve().name, guess_families=False)
+    if written:
+        settings["notes"] = tuple(dict.fromkeys([*settings["notes"], *seen.encoding_notes]))
     settings["classes"] = {**settings.get("classes", {}), **series.classes}
     return replace(series, **{"period_days": None if written else series.period_days, "preparation": {}, **settings})
 
@@ -91,14 +94,7 @@ def _read_settings(path: Path) -> dict[str, Any]:
     document = read_toml(path)
     if isinstance(stated := document.get("format"), int) and stated > FORMAT:
         raise InputError(f"this series has format {stated}, and this deckflux reads format {FORMAT}; upgrade it", path)
-    try:
-        return _Settings(**document).model_dump(exclude_unset=True, exclude={"format"})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        key = str(problem["loc"][0])
-        if problem["type"] == "extra_forbidden":
-            raise InputError(unknown("key", key, _Settings.model_fields), path) from None
-        raise InputError(problem["msg"].replace("Input", "it"), path, key) from None
+    return validated(_Settings, document, path).model_dump(exclude_unset=True, exclude={"format"})
 
 
 def _settings(series: MetaSeries) -> dict[str, Any]:

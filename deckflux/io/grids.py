@@ -16,9 +16,8 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
-from deckflux.io.files import Content, StrPath, unpack
+from deckflux.io.files import Content
 from deckflux.io.limits import check_cells
-from deckflux.io.text import to_utf8
 from deckflux.io.values import clean
 
 _DELIMITERS = ("\t", ";", ",", "|")  # a tie goes to the earlier: commas may be decimal
@@ -49,17 +48,6 @@ class Grid:
 
     def place(self, line: int) -> str:
         return f"{self.unit} {line}"
-
-
-def read_grids(path: StrPath) -> list[Grid]:
-    """One grid for a text file, and one for each visible sheet of a workbook. Empty ones are left out."""
-    return [grid for content in unpack(path) for grid in grids_in(content)]
-
-
-def grids_in(content: Content) -> list[Grid]:
-    name = content.name
-    grids = _sheet_grids(content) if content.is_workbook else [text_grid(to_utf8(content.data, name), name)]
-    return [grid for grid in grids if len(grid.cells)]
 
 
 def text_grid(text: bytes, file: str) -> Grid:
@@ -148,7 +136,8 @@ def _broken_text(message: str, file: str) -> InputError:
     return InputError(f"cannot be read as a table ({message.strip()})", file)
 
 
-def _sheet_grids(content: Content) -> list[Grid]:
+def sheet_grids(content: Content) -> list[Grid]:
+    """One for each visible sheet of a workbook."""
     import openpyxl
 
     try:

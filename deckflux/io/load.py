@@ -9,14 +9,16 @@ from typing import Any
 import pandas as pd
 
 from deckflux.core.errors import InputError
+from deckflux.core.notes import Note, texts_at
 from deckflux.core.series import MetaSeries
 from deckflux.io.cleaning.assemble import assemble
 from deckflux.io.files import StrPath
 from deckflux.io.folder import read_series, series_tables
-from deckflux.io.observations import WARNING, Observations
+from deckflux.io.gather import gather
+from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.gather import gather, read_calendar
-from deckflux.io.readers.survey import SETTINGS_FILE
+from deckflux.io.readers.events import read_calendar
+from deckflux.io.survey import SETTINGS_FILE
 
 __all__ = ["Data", "Preparation", "load", "warnings_of"]
 
@@ -42,17 +44,17 @@ def load(data: Data, **options: Any) -> MetaSeries:
     if written and len(paths) > 1:
         raise InputError("this is a whole series, so give it alone; --events adds a calendar to it", written[0])
     if written:
-        return _prepare_again(read_series(paths[0]), preparation)
+        return _prepare_again(read_series(paths[0], preparation.encoding), preparation)
     seen, events = gather(paths, preparation)
     if preparation.events is not None:
-        events = read_calendar(Path(preparation.events), preparation)
+        events = read_calendar(Path(preparation.events), preparation, seen.encoding_notes)
     typed_by_hand = len(paths) == 1 and bool(series_tables(paths[0]))
     return _recorded(assemble(seen, events, preparation, _name(paths), guess_families=not typed_by_hand))
 
 
 def warnings_of(series: MetaSeries) -> list[str]:
     """The notes that a command should show even when it does not show them all."""
-    return [note.removeprefix(WARNING) for note in series.notes if note.startswith(WARNING)]
+    return texts_at("warning", series.notes)
 
 
 def _name(paths: Sequence[Path]) -> str:
@@ -70,7 +72,7 @@ def _recorded(series: MetaSeries) -> MetaSeries:
 
 
 def _prepare_again(series: MetaSeries, options: Preparation) -> MetaSeries:
-    given = options.given()
+    given = {key: value for key, value in options.given().items() if key != "encoding"}
     if too_late := sorted(_FOR_RAW_FILES & set(given)):
         raise InputError(
             f"{too_late[0]} applies to raw files, and this is a prepared series; import again", series.name
@@ -80,9 +82,10 @@ def _prepare_again(series: MetaSeries, options: Preparation) -> MetaSeries:
     if options.period_length and series.period_days and options.period_length % series.period_days:
         cause = f"periods of {series.period_days:g} days cannot be regrouped into {options.period_length}; import again"
         raise InputError(cause, series.name)
-    events = series.events if options.events is None else read_calendar(Path(options.events), options)
+    seen = _observations(series)
+    events = series.events if options.events is None else read_calendar(Path(options.events), options, seen.notes)
     kept = {"prior_games": series.prior_games if options.prior_games is None else options.prior_games}
-    again = assemble(_observations(series), events, options.model_copy(update=kept), series.name, guess_families=False)
+    again = assemble(seen, events, options.model_copy(update=kept), series.name, guess_families=False)
     return replace(
         again,
         synthetic=series.synthetic,
@@ -92,9 +95,11 @@ def _prepare_again(series: MetaSeries, options: Preparation) -> MetaSeries:
     )
 
 
-def _merged_notes(earlier: Sequence[str], later: Sequence[str]) -> tuple[str, ...]:
+def _merged_notes(earlier: Sequence[Note], later: Sequence[Note]) -> tuple[Note, ...]:
     """A later note replaces an earlier one on the same subject, which its first words name."""
-    subjects = {tuple(note.split()[:2]) for note in later if not note.startswith((WARNING, "Left out", "Read"))}
+    subjects = {
+        tuple(text.split()[:2]) for text in texts_at("info", later) if not text.startswith(("Left out", "Read"))
+    }
     return tuple(dict.fromkeys([*(note for note in earlier if tuple(note.split()[:2]) not in subjects), *later]))
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-WARNING = "Warning: "  # begins a note that the user should act on
+from deckflux.core.notes import Note
 
 
 @dataclass(eq=False)
@@ -29,7 +29,8 @@ class Observations:
     classes: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     origin: str = ""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    encoding_notes: list[Note] = field(default_factory=list)  # these hold also for a series that has its own notes
 
 
 def unknown_of(deck_class: str) -> str:
@@ -44,6 +45,11 @@ def counted(count: float, noun: str) -> str:
             f"{noun[:-1]}ies" if noun.endswith(("ry", "ly")) else noun + ("es" if noun.endswith(("ch", "ss")) else "s")
         )
     return f"{count:,.0f} {noun}"
+
+
+def source_name(files: Sequence[str]) -> str:
+    """What errors call these files."""
+    return files[0] if len(files) == 1 else short_names(files)
 
 
 def short_names(files: Sequence[str], most: int = 3) -> str:

@@ -3,14 +3,14 @@
 import datetime
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from deckflux.core.errors import InputError
-from deckflux.core.names import unknown
+from deckflux.core.table import validated
 from deckflux.io.values import DateOrder
 
 
@@ -19,7 +19,7 @@ def _days(value: object) -> object:
         return value
     found = re.fullmatch(r"(\d+)\s*(d|days?|w|weeks?)?", value.strip().casefold())
     if not found:
-        raise ValueError("write whole days or weeks, as in 7d or 2w")
+        raise ValueError(f"should be whole days or weeks, as in 7d or 2w, not {value!r}")
     return int(found[1]) * (7 if (found[2] or "").startswith("w") else 1)
 
 
@@ -30,7 +30,18 @@ def _text(value: object) -> object:
 
 
 def _fraction(value: object) -> object:
-    return float(value.strip()[:-1]) / 100 if isinstance(value, str) and value.strip().endswith("%") else value
+    if isinstance(value, str) and value.strip().endswith("%"):
+        with suppress(ValueError):
+            return float(value.strip()[:-1]) / 100
+    return value
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"should be the name of an encoding, as in cp1251 or shift_jis, not {name!r}") from None
+    return name
 
 
 def _several(value: object) -> object:
@@ -106,19 +117,13 @@ class Preparation(BaseModel):
     """What the numbers in a square table are."""
     sheet: Text | None = None
     """The one sheet of a workbook to read."""
+    encoding: Annotated[Text, AfterValidator(_text_encoding)] | None = None
+    """The encoding of the files that are not Unicode, as in "cp1251" or "shift_jis"."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Preparation":
         """Validate options, or raise `InputError`. None means the default."""
-        try:
-            return cls(**{key: value for key, value in options.items() if value is not None})
-        except ValidationError as error:
-            problem = error.errors()[0]
-            key = str(problem["loc"][0])
-            if problem["type"] == "extra_forbidden":
-                raise InputError(unknown("import option", key, cls.model_fields)) from None
-            cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-            raise InputError(f"{key} cannot be {options[key]!r}: {cause}") from None
+        return validated(cls, {key: value for key, value in options.items() if value is not None})
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults, as plain TOML values."""

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
+from deckflux.core.notes import Note
 from deckflux.io import values
 from deckflux.io.files import StrPath
-from deckflux.io.grids import Grid, read_grids
+from deckflux.io.grids import Grid
+from deckflux.io.sources import read_grids
 
 # Role -> other headers for it, best first. Letter case, spaces, punctuation and "(units)" do not count.
 Synonyms = Mapping[str, Sequence[str]]
@@ -27,6 +30,7 @@ Synonyms = Mapping[str, Sequence[str]]
 TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
 
 
+@lru_cache(maxsize=4096)  # each reader asks about the same headers
 def header_key(header: str) -> str:
     """The form in which headers are compared."""
     text = re.sub(r"(?<=\w)\s*[(\[].*[)\]]$", "", fold(header))
@@ -139,12 +143,19 @@ class Table:
 
 
 def read_table(
-    path: StrPath, synonyms: Synonyms, required: Sequence[str], columns: Mapping[str, str] | None = None
+    path: StrPath,
+    synonyms: Synonyms,
+    required: Sequence[str],
+    columns: Mapping[str, str] | None = None,
+    *,
+    code_page: str | None = None,
+    notes: list[Note] | None = None,
 ) -> Table:
-    """The first table in the file that has the `required` roles. `columns` maps roles to unusual headers."""
-    grids = read_grids(path)
-    if not grids:
-        raise InputError("the file is empty", path)
+    """The first table in the file that has the `required` roles. `columns` maps roles to unusual headers.
+
+    `code_page` and `notes` are those of `decode`.
+    """
+    grids = read_grids(path, code_page, notes)
     for grid in grids:
         if (table := find_table(grid, synonyms, [required], columns)) is not None:
             return table

@@ -1,22 +1,20 @@
-"""Text, TOML and JSON files as people save them: any byte-order mark, UTF-16, Windows-1252, any line end."""
+"""Text, TOML and JSON files as people save them: any form of Unicode or a code page, and any line end."""
 
 import codecs
 import json
 import re
 import tomllib
-from contextlib import suppress
+import warnings
+from pathlib import PurePath
 from typing import Any
 
-from deckflux.core.errors import InputError
+from deckflux.core.errors import InputError, InputWarning
+from deckflux.core.notes import Note
 from deckflux.io.files import StrPath, read_bytes
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# Left to choose among all code pages, chardet misreads small files.
+_USUAL_CODE_PAGE = "cp1252"
 _BINARY_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or locked Excel workbook; save it as .xlsx or CSV",
     b"PK\x03\x04": "an archive or an office document; unpack it, or save it as CSV",
@@ -26,8 +24,10 @@ _BINARY_FORMATS = {
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
 }
-_CHUNK_BYTES = 1 << 20
-_CONTROL_BYTES = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_ADVICE = "save the file as UTF-8, or name its encoding with `import --encoding`"
+_TIDIED_AWAY = (b"\r", b"\0", b"\x1a", codecs.BOM_UTF8)
+_CONTROL_CHARACTERS = re.compile(r"[\x01-\x08\x0e-\x19]")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\s,;|\"]{0,20}")
 
 
 class NotTextError(InputError):
@@ -61,55 +61,74 @@ def parse_json(text: str, file: StrPath) -> Any:
         raise InputError("the JSON is nested too deeply", file) from None
 
 
-def decode(data: bytes, file: StrPath) -> str:
-    r"""Text from bytes, with "\n" for every line end."""
+def decode(data: bytes, file: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> str:
+    r"""Text from bytes, with "\n" for every line end.
+
+    Unicode is told from the bytes, and anything else is read in `code_page`. Without one, Windows-1252 is assumed,
+    and a warning says so: in `notes` or, without them, as an `InputWarning`.
+    """
+    return _decoded(data, _detect(data, file), file, code_page, notes)
+
+
+def to_utf8(data: bytes, file: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> bytes:
+    """What `decode` gives, as UTF-8. A long log that is clean already is not copied."""
+    detected = _detect(data, file)
+    is_whole = data[-3:].isascii()  # chardet lets a last character be cut short
+    if detected in ("ascii", "utf-8") and is_whole and not any(odd in data for odd in _TIDIED_AWAY):
+        return data
+    return _decoded(data, detected, file, code_page, notes).encode("utf-8", "replace")
+
+
+def _detect(data: bytes, file: StrPath) -> str | None:
+    """One of `_UNICODE`, the usual code page, or None for what does not look like text."""
+    import chardet  # slow to import
+
     for signature, kind in _BINARY_FORMATS.items():
         if data.startswith(signature):
             raise NotTextError(f"this is not text but {kind}", file)
-    encoding = _evident_encoding(data)
-    if encoding is None and len(_CONTROL_BYTES.findall(data[:4096])) > 8:
-        raise NotTextError("this is not a text file", file)
+    encodings = (*_UNICODE, _USUAL_CODE_PAGE)
+    found = chardet.detect(data, include_encodings=encodings, max_bytes=len(data) or 1, compat_names=False)["encoding"]
+    # chardet knows UTF-16 without a mark by its letters, so it misses a table of digits or swaps its bytes.
+    head = data[:2048]
+    lean = head[1::2].count(0) - head[::2].count(0)
+    if found in (None, "utf-16-le", "utf-16-be") and abs(lean) > len(head) / 4:
+        return "utf-16-le" if lean > 0 else "utf-16-be"
+    return found
+
+
+def _decoded(data: bytes, detected: str | None, file: StrPath, code_page: str | None, notes: list[Note] | None) -> str:
+    encoding = (None if detected in _UNICODE else code_page) or detected or "utf-8"
     try:
-        text = data.decode(encoding or "utf-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        if encoding is not None:
-            raise InputError(f"the {encoding} text is damaged or cut short", file, f"byte {error.start}") from None
-        text = _decode_windows(data, file)
+        raise _undecodable(error, detected, code_page, file) from None
+    if detected is None and len(_CONTROL_CHARACTERS.findall(text[:4096])) > 8:
+        raise NotTextError("this is not a text file", file)
+    if detected == _USUAL_CODE_PAGE and code_page is None and (example := _BEYOND_ASCII.search(text)):
+        _warn_of_code_page(example, file, notes)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
 
 
-def to_utf8(data: bytes, file: StrPath) -> bytes:
-    """What `decode` gives, as UTF-8. A long log that is clean already is not copied."""
-    if len(data) > _CHUNK_BYTES and not any(odd in data for odd in (b"\r", b"\0", b"\x1a", codecs.BOM_UTF8)):
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        with suppress(UnicodeDecodeError):
-            for start in range(0, len(data), _CHUNK_BYTES):
-                decoder.decode(data[start : start + _CHUNK_BYTES], final=start + _CHUNK_BYTES >= len(data))
-            return data
-    return decode(data, file).encode("utf-8", "replace")
+def _undecodable(error: UnicodeDecodeError, detected: str | None, code_page: str | None, file: StrPath) -> InputError:
+    if detected is None:
+        return NotTextError("this is not a text file", file)
+    if detected in _UNICODE:
+        kind = NotTextError if detected.endswith(("-le", "-be")) else InputError  # without a mark, it may be no text
+        return kind(f"the {detected} text is damaged or cut short", file, f"byte {error.start}")
+    line = len(error.object[: error.end].splitlines())
+    cause = f"the text's encoding is neither Unicode nor {code_page or 'Windows-1252'}; {_ADVICE}"
+    return NotTextError(cause, file, f"line {line}")
 
 
-def _evident_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:2048]
-    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if len(zeros) / 2 < zeros.count(0) and head.count(0) < 1.2 * zeros.count(0):
-            return encoding
-    return None
-
-
-def _decode_windows(data: bytes, file: StrPath) -> str:
-    """Western names have lone accents, so a run of high bytes betrays another code page, which is not guessed at."""
-    foreign = re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", data)
-    if foreign:
-        line = len(data[: foreign.end()].splitlines())
-        cause = "the text's encoding is neither UTF-8, UTF-16 nor Windows-1252; save the file as UTF-8"
-        raise NotTextError(cause, file, f"line {line}")
-    return data.decode("cp1252")
+def _warn_of_code_page(example: re.Match[str], file: StrPath, notes: list[Note] | None) -> None:
+    before = re.split(r"\W", example.string[max(example.start() - 20, 0) : example.start()])[-1]
+    found = f"{PurePath(file).name} is not Unicode, so it was read as Windows-1252, as in {before + example[0]!r}"
+    if notes is None:
+        warnings.warn(f"{found}. If that is wrong, save the file as UTF-8.", InputWarning, stacklevel=2)
+    else:
+        notes.append(Note(f"{found}. If that is wrong, {_ADVICE}.", "warning"))
 
 
 def _toml_hint(line: str) -> str:

@@ -1,7 +1,11 @@
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from deckflux.core.errors import InputError
+from deckflux.core.notes import Note
 from support.metas import make_series, reference_series
 
 WEEKS = make_series({day: {"A": 1} for day in ("2024-01-08", "2024-01-01", "2024-01-15")}, period_days=7)
@@ -10,6 +14,17 @@ WEEKS = make_series({day: {"A": 1} for day in ("2024-01-08", "2024-01-01", "2024
 def test_periods_are_in_time_order_and_archetypes_by_play():
     series = make_series({10: {"Rare": 1, "Common": 3}, 9: {"Common": 1}})
     assert (series.periods, series.archetypes) == ((9, 10), ("Common", "Rare"))
+
+
+def test_notes_given_as_plain_strings_have_their_level_also_in_another_process():
+    series = pickle.loads(
+        pickle.dumps(replace(WEEKS, notes=["Kept.", "Warning: thin.", Note("Warning: a deck's name.")]))
+    )
+    assert [(note.level, note.text) for note in series.notes] == [
+        ("info", "Kept."),
+        ("warning", "thin."),
+        ("info", "Warning: a deck's name."),
+    ]
 
 
 def test_unclassified_play_is_left_out_unless_asked_for():

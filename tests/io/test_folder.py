@@ -55,7 +55,7 @@ def any_series(draw):
     return MetaSeries(
         shares, matchups, {decks[0]: "Red", "Unplayed": "Blue"} if decks[0] != "Other" else {}, events, players,
         name='a "name"', origin="Synthetic", synthetic=True, period_days=draw(st.sampled_from([None, 3.5])),
-        prior_games=3.0, aliases={"Old": decks[0]}, preparation={"only": ["a=b"]}, notes=("One.",),
+        prior_games=3.0, aliases={"Old": decks[0]}, preparation={"only": ["a=b"]}, notes=("One.", "Warning: two."),
     )  # fmt: skip
 
 
@@ -71,6 +71,7 @@ def test_every_field_comes_back(tmp_path_factory, series):
             pd.testing.assert_frame_equal(after, before, check_dtype=False, rtol=1e-10)
         else:
             assert after == before
+    assert [note.level for note in again.notes] == ["info", "warning"]
 
 
 def test_the_stored_sample_reads_and_is_what_is_written(tmp_path):

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from deckflux.core.errors import InputError
 from deckflux.io import limits, values
 from deckflux.io.tables import read_table
-from deckflux.io.text import decode, read_toml, to_utf8
 from support.sheets import load_text, write
 
 ROLES = {"date": (), "deck": ("archetype",), "count": (), "rate": ("win %",)}
@@ -20,7 +19,7 @@ EXPECTED = [["2024-01-05", "2024-01-19"], ["Café Mage", "NA"], [1200, 30], [0.2
 
 
 def contents(path):
-    table = read_table(path, ROLES, ["deck"])
+    table = read_table(path, ROLES, ["deck"], notes=[])
     columns = table.dates("date").dt.strftime("%Y-%m-%d"), table.names("deck"), table.counts("count")
     return [*map(list, columns), list(table.rates("rate").round(9))]
 
@@ -88,24 +87,10 @@ def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, message):
         contents(write(tmp_path, "t.csv", text))
 
 
-def test_another_code_page_and_a_cut_archive_are_refused(tmp_path):
-    with pytest.raises(InputError, match=r"line 2.*save the file as UTF-8"):
-        contents(write(tmp_path, "t.csv", CLEAN.replace("Café", "Колода"), "cp1251"))
+def test_a_cut_archive_is_refused(tmp_path):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(CLEAN.encode())[:-12])
     with pytest.raises(InputError, match="cut short"):
         contents(tmp_path / "cut.gz")
-
-
-def test_toml_from_notepad_and_its_errors(tmp_path):
-    assert read_toml(write(tmp_path, "a.toml", 'name = "é"\rx = 1\r', "utf-16")) == {"name": "é", "x": 1}
-    with pytest.raises(InputError, match=r"line 2.*straight quotes"):
-        read_toml(write(tmp_path, "b.toml", "x = 1\nname = “a”\n"))
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_shortcut_for_long_files_decodes_alike(encoding):
-    data = ("aé\n" * 600_000).encode(encoding)
-    assert to_utf8(data, "f") == decode(data, "f").encode()
 
 
 @given(st.lists(st.integers(-(10**11), 10**11), min_size=1), st.sampled_from([",.", ".,", "\xa0,", "'."]))

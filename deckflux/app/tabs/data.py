@@ -16,7 +16,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import nearest
 from deckflux.reports.numbers import percent
 from deckflux.sim.match.hearthstone.rules import Rules
-from deckflux.studies.importing.study import Imported
+from deckflux.studies.importing.report import Imported
 from deckflux.studies.whatif.tables import lists_table
 
 # Options of `import`, each labelled with its flag because messages name that. Key: label, example.

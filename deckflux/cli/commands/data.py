@@ -31,7 +31,8 @@ def list_command(cache: Cache = None, as_json: AsJson = False) -> None:
         print_json({"datasets": datasets})
         return
     for dataset in datasets:
-        say(f"{dataset['name']} ({dataset['megabytes']:g} MB{', downloaded' * dataset['downloaded']})", "bold")
+        state = ", downloaded" if dataset["downloaded"] else ""
+        say(f"{dataset['name']} ({dataset['megabytes']:g} MB{state})", "bold")
         say(f"  {dataset['description']}.\n  Credit: {dataset['credit']}.")
     say("Get one with: deckflux data get NAME")
 

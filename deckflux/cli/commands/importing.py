@@ -11,7 +11,7 @@ from deckflux.core.errors import InputError
 from deckflux.reports.numbers import percent
 
 if TYPE_CHECKING:
-    from deckflux.studies.importing.study import Imported
+    from deckflux.studies.importing.report import Imported
 
 _PERIODS, _ROWS, _MATCHUPS, _DECKS, _FILES = "Periods", "Rows", "Shares and matchups", "Decks", "Reading the files"
 _DECKS_SHOWN = 8
@@ -66,6 +66,7 @@ def import_command(
     date_order: Annotated[Text, _option(_FILES, "ORDER", "day-first or month-first.")] = None,
     matrix: Annotated[Text, _option(_FILES, "KIND", "A square table holds rates or wins.")] = None,
     sheet: Annotated[Text, _option(_FILES, "NAME", "Read only this sheet of a workbook.")] = None,
+    encoding: Annotated[Text, _option(_FILES, "NAME", "Of files that are not Unicode, as in cp1251.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn game logs, snapshots or spreadsheets into a series folder, and say what was kept, dropped and filled in.

@@ -9,14 +9,15 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES
 from deckflux.core.names import fold, nearest
+from deckflux.core.notes import Note
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
 from deckflux.io.cleaning import names, pairs, tail
 from deckflux.io.cleaning.periods import Calendar, make_calendar, place_events
 from deckflux.io.cleaning.summary import coverage_notes
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import WARNING, Observations, counted
+from deckflux.io.observations import Observations, counted
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.columns import time_kind
+from deckflux.io.readers.common.columns import time_kind
 from deckflux.io.tables import listed
 
 _SIDES = ("archetype", "opponent")
@@ -42,7 +43,11 @@ class _Tables:
 def assemble(
     seen: Observations, events: Sequence[SeriesEvent], options: Preparation, name: str, guess_families: bool = True
 ) -> MetaSeries:
-    notes = list(seen.notes)
+    """The series of what was `seen`: in periods, with one name a deck and one win rate a pair, and notes on each step.
+
+    `name` holds unless the options give one. `guess_families` allows classes to be told from the decks' names.
+    """
+    notes = [*seen.notes, *seen.encoding_notes]
     matchups = _no_matchups() if seen.matchups is None else pairs.without_filler(seen.matchups, options.filler, notes)
     shares = _shares(seen, matchups, options, notes)
     calendar = make_calendar(shares, seen.is_log, options, seen.source, notes)
@@ -80,41 +85,43 @@ def _no_matchups() -> pd.DataFrame:
     return pd.DataFrame({column: pd.Series(dtype=kind) for column, kind in kinds.items()})
 
 
-def _shares(seen: Observations, matchups: pd.DataFrame, options: Preparation, notes: list[str]) -> pd.DataFrame:
+def _shares(seen: Observations, matchups: pd.DataFrame, options: Preparation, notes: list[Note]) -> pd.DataFrame:
     if seen.shares is not None and options.shares_from != "matchups":
         shares = seen.shares
     else:
         sides = [matchups[["when", side, "games"]].set_axis(["when", "archetype", "games"], axis=1) for side in _SIDES]
         rows = pd.concat(sides, ignore_index=True).astype({"archetype": object})
         if options.shares_from != "matchups":
-            notes.append(f"{WARNING}no shares were given, so every deck is assumed to have the same share.")
+            notes.append(Note("no shares were given, so every deck is assumed to have the same share.", "warning"))
             rows = rows[~rows.assign(archetype=rows["archetype"].map(fold)).duplicated(["when", "archetype"])]
             shares = rows.assign(count=np.nan, weight=1.0)
         elif rows["games"].isna().any():
             raise InputError("shares cannot come from matchups that have no counts of games", seen.source)
         else:
-            notes.append("Shares are each deck's part of the games in the matchups.")
+            notes.append(Note("Shares are each deck's part of the games in the matchups."))
             shares = rows.assign(count=np.nan, weight=rows["games"])
     if not shares["weight"].sum() > 0:
         raise InputError("no deck was played: there are no rows, or the filters leave none", seen.source)
     return shares
 
 
-def _in_periods(tables: _Tables, calendar: Calendar, source: str, notes: list[str]) -> _Tables:
+def _in_periods(tables: _Tables, calendar: Calendar, source: str, notes: list[Note]) -> _Tables:
     matchups, kind = tables.matchups, time_kind(tables.matchups["when"])
     if len(matchups) and kind == "no dates" and calendar.kind != kind:
-        notes += ["The undated matchups hold in every period."] * (len(calendar.starts) > 1)
+        if len(calendar.starts) > 1:
+            notes.append(Note("The undated matchups hold in every period."))
         matchups = pd.concat([matchups.assign(period=at) for at in range(len(calendar.starts))], ignore_index=True)
     elif len(matchups) and calendar.kind not in (kind, "no dates"):
         raise InputError(f"the shares have {calendar.kind} but the matchups have {kind}; date them alike", source)
     else:
         if calendar.kind == "no dates" and matchups["when"].nunique() > 1:
-            notes.append("The shares are undated, so the matchups of all dates make one period.")
+            notes.append(Note("The shares are undated, so the matchups of all dates make one period."))
         matchups = _placed(matchups, calendar)
         if len(matchups) < len(tables.matchups):
             lost = tables.matchups["games"].sum() - matchups["games"].sum()
             what = counted(lost, "game") if lost else counted(len(tables.matchups) - len(matchups), "matchup")
-            notes.append(f"{WARNING * matchups.empty}Left out {what} from outside the periods that have shares.")
+            text = f"Left out {what} from outside the periods that have shares."
+            notes.append(Note(text, "warning" if matchups.empty else "info"))
     shares = _placed(tables.shares, calendar)
     totals = shares.groupby("period")["weight"].sum()
     if not (totals > 0).all():
@@ -139,11 +146,11 @@ def _mapped(column: pd.Series, new: Mapping[str, str]) -> pd.Series:
 
 
 def _settle_names(
-    tables: _Tables, seen: Observations, options: Preparation, guess: bool, notes: list[str]
+    tables: _Tables, seen: Observations, options: Preparation, guess: bool, notes: list[Note]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Rename, merge and sum the decks, and return their classes and their other names."""
     check_archetypes(len(tables.decks()), seen.source)
-    given = names.read_aliases(options)
+    given = names.read_aliases(options, notes)
     new = names.rename(tables.decks(), given, seen.aliases, options, notes)
     by_fold = {fold(old): name for old, name in new.items()}
     stated = {by_fold[fold(deck)]: family for deck, family in seen.classes.items() if fold(deck) in by_fold}
@@ -172,7 +179,7 @@ def _ranked(shares: pd.DataFrame) -> pd.DataFrame:
     return shares.sort_values(["share", "archetype"], ascending=[False, True])
 
 
-def _check_names_meet(tables: _Tables, seen: Observations, notes: list[str]) -> None:
+def _check_names_meet(tables: _Tables, seen: Observations, notes: list[Note]) -> None:
     """Shares and matchups from different sheets often spell their decks differently."""
     played = [deck for deck in tables.shares["archetype"].unique() if not is_unclassified(deck)]
     met = [deck for deck in pd.concat([tables.matchups[side] for side in _SIDES]).unique() if not is_unclassified(deck)]
@@ -183,10 +190,11 @@ def _check_names_meet(tables: _Tables, seen: Observations, notes: list[str]) -> 
     hint = f"; if {close[0][0]!r} is {close[0][1]!r}, say so with `import --aliases`" if close else ""
     if len(strangers) == len(met):
         raise InputError(f"no deck of the matchups ({listed(met, 3)}) is among the shares{hint}", seen.source)
-    notes.append(f"{WARNING * bool(close)}No share is given for {listed(strangers, 4)}, found in the matchups{hint}.")
+    text = f"No share is given for {listed(strangers, 4)}, found in the matchups{hint}."
+    notes.append(Note(text, "warning" if close else "info"))
 
 
-def _pool_rare_decks(tables: _Tables, is_log: bool, options: Preparation, notes: list[str]) -> None:
+def _pool_rare_decks(tables: _Tables, is_log: bool, options: Preparation, notes: list[Note]) -> None:
     named_from = tail.rare_decks(tables.shares, is_log, options, notes)
     if named_from is None:
         return
@@ -201,16 +209,15 @@ def _pool_rare_decks(tables: _Tables, is_log: bool, options: Preparation, notes:
     tables.spells = None if tables.spells is None else pooled(tables.spells)
 
 
-def _pool_thin_decks(tables: _Tables, least: int, source: str, notes: list[str]) -> None:
+def _pool_thin_decks(tables: _Tables, least: int, source: str, notes: list[Note]) -> None:
     if not least:
         return
     if not tables.matchups["games"].notna().any():
         raise InputError("--min-games needs matchups with counts of games", source)
     thin = tail.thinly_played(tables.shares, tables.matchups, least)
     part = tables.shares.loc[thin, "share"].sum() / tables.shares["share"].sum()
-    notes.append(
-        f'Only decks that met each other {least} times in a period are kept; {part:.1%} of play became "Other".'
-    )
+    rule = f"Only decks that met each other {least} times in a period are kept"
+    notes.append(Note(f'{rule}; {part:.1%} of play became "Other".'))
     tables.shares = _summed(tables.shares.assign(archetype=tables.shares["archetype"].mask(thin, tail.OTHER)))
 
 
@@ -241,7 +248,7 @@ def _players(spells: pd.DataFrame | None, calendar: Calendar, are_games: bool) -
 
 
 def _events(
-    events: Sequence[SeriesEvent], calendar: Calendar, aliases: Mapping[str, str], source: str, notes: list[str]
+    events: Sequence[SeriesEvent], calendar: Calendar, aliases: Mapping[str, str], source: str, notes: list[Note]
 ) -> tuple[SeriesEvent, ...]:
     new = {fold(old): name for old, name in aliases.items()}
     events = [
@@ -250,9 +257,6 @@ def _events(
     placed = place_events(events, calendar, source)
     if placed:
         outside = sum(event.period is None for event in placed)
-        notes.append(
-            f"The calendar has {counted(len(placed), 'event')}"
-            + f", {outside} outside the series" * (outside > 0)
-            + "."
-        )
+        remark = f", {outside} outside the series" if outside else ""
+        notes.append(Note(f"The calendar has {counted(len(placed), 'event')}{remark}."))
     return placed

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
+from deckflux.core.notes import Note
 from deckflux.core.series import is_unclassified
 from deckflux.io.observations import counted, unknown_of
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers import roles
+from deckflux.io.readers.common import roles
 from deckflux.io.tables import listed, read_table
 from deckflux.io.values import clean
 
@@ -32,11 +33,11 @@ def class_of_unknown(name: str) -> str | None:
     return (found[1] or "") if found else None
 
 
-def read_aliases(options: Preparation) -> dict[str, str]:
+def read_aliases(options: Preparation, notes: list[Note]) -> dict[str, str]:
     """Each other name with the name that it comes to in the end."""
     given = options.aliases or {}
     if isinstance(given, str):
-        table = read_table(given, roles.ALIASES, ["alias", "archetype"])
+        table = read_table(given, roles.ALIASES, ["alias", "archetype"], code_page=options.encoding, notes=notes)
         given = dict(zip(table.names("alias"), table.names("archetype"), strict=True))
     if empty := [old or new for old, new in given.items() if not clean(old) or not clean(new)]:
         raise InputError(f"the alias of {empty[0]!r} is empty")
@@ -57,7 +58,7 @@ def rename(
     aliases: Mapping[str, str],
     known_as: Mapping[str, str],
     options: Preparation,
-    notes: list[str],
+    notes: list[Note],
 ) -> dict[str, str]:
     """The name to use for each name in the data. Spellings that differ in letter case take the first.
 
@@ -74,9 +75,9 @@ def rename(
         wanted[fold(old)] = new if fold(known) == fold(old) else spelling.get(fold(known), _POOLS.get(fold(new), new))
     renamed = {name: wanted.get(fold(name), spelling[fold(name)]) for name in names}
     if changed := [name for name in spelling.values() if wanted.get(fold(name), name) != name]:
-        notes.append(f"Renamed or merged {counted(len(changed), 'deck')}: {listed(changed, 4)}.")
+        notes.append(Note(f"Renamed or merged {counted(len(changed), 'deck')}: {listed(changed, 4)}."))
     if respelt := [name for name in names if spelling[fold(name)] != name]:
-        notes.append(f"Read {listed(respelt, 3)} as {listed([spelling[fold(name)] for name in respelt], 3)}.")
+        notes.append(Note(f"Read {listed(respelt, 3)} as {listed([spelling[fold(name)] for name in respelt], 3)}."))
     if options.unclassified == "class":
         renamed |= {name: f"Other {family}" for name in names if (family := class_of_unknown(renamed[name]))}
     return renamed
@@ -87,7 +88,7 @@ def without_class(name: str) -> str:
 
 
 def find_families(
-    decks: Iterable[str], stated: Mapping[str, str], options: Preparation, guess: bool, notes: list[str]
+    decks: Iterable[str], stated: Mapping[str, str], options: Preparation, guess: bool, notes: list[Note]
 ) -> dict[str, str]:
     """The class of each deck that has one. `stated` is what the data says; `guess` allows a rule on the names."""
     decks = [deck for deck in decks if not is_unclassified(deck) and class_of_unknown(deck) is None]
@@ -98,7 +99,7 @@ def find_families(
     elif isinstance(given, str) and not stated and not Path(given).is_file():
         raise InputError(f"families: no column or file is called {given!r}; {unknown('rule', given, _RULES)}")
     elif isinstance(given, dict) or (given is not None and not stated):
-        by_fold = {fold(deck): family for deck, family in _listed_families(given).items()}
+        by_fold = {fold(deck): family for deck, family in _listed_families(given, options, notes).items()}
         families, how = {deck: by_fold.get(fold(deck), stated.get(deck, "")) for deck in decks}, "the list given"
     elif not stated and guess:
         families, how = _guess_families(decks)
@@ -106,16 +107,16 @@ def find_families(
     families = {deck: spelling.setdefault(fold(families[deck]), families[deck]) for deck in decks if families.get(deck)}
     if families:
         some = "" if len(families) == len(decks) else f"; {len(decks) - len(families)} of {len(decks)} decks have none"
-        notes.append(f"Families for Char: {len(spelling)}, from {how}{some} (--families).")
+        notes.append(Note(f"Families for Char: {len(spelling)}, from {how}{some} (--families)."))
     else:
-        notes.append("Decks have no families, so each is its own class for Char (--families).")
+        notes.append(Note("Decks have no families, so each is its own class for Char (--families)."))
     return families
 
 
-def _listed_families(given: Mapping[str, str] | str) -> Mapping[str, str]:
+def _listed_families(given: Mapping[str, str] | str, options: Preparation, notes: list[Note]) -> Mapping[str, str]:
     if not isinstance(given, str):
         return given
-    table = read_table(given, roles.FAMILIES, ["archetype", "class"])
+    table = read_table(given, roles.FAMILIES, ["archetype", "class"], code_page=options.encoding, notes=notes)
     return dict(zip(table.names("archetype"), table.text("class"), strict=True))
 
 

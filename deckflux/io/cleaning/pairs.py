@@ -5,7 +5,8 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
-from deckflux.io.observations import WARNING, counted
+from deckflux.core.notes import Note
+from deckflux.io.observations import counted
 
 _KEYS = ["period", "archetype", "opponent"]
 _FULL_WEIGHT_GAMES = 20  # in an average, a side with fewer games counts in proportion
@@ -14,21 +15,22 @@ _OVERLAP_SPREAD = 0.5  # of the sides' gaps, in standard errors: 1 for separate 
 _ROUNDING = 0.0101  # two whole percents may miss 100 by this much
 
 
-def without_filler(rows: pd.DataFrame, filler: float | None, notes: list[str]) -> pd.DataFrame:
+def without_filler(rows: pd.DataFrame, filler: float | None, notes: list[Note]) -> pd.DataFrame:
     stated = rows["games"].isna()
     if stated.any():
         stated &= rows["archetype"].astype(object) != rows["opponent"].astype(object)
     same = stated & np.isclose(rows["win_rate"], 0.5 if filler is None else filler, rtol=0, atol=1e-12)
     if filler is not None:
-        notes.append(f"Took {counted(same.sum(), 'win rate')} of exactly {filler:g} as not observed.")
+        notes.append(Note(f"Took {counted(same.sum(), 'win rate')} of exactly {filler:g} as not observed."))
         return rows[~same]
     if same.sum() > max(stated.sum() / 2, 20):
         found = f"{same.sum() / stated.sum():.0%} of the win rates are exactly 50%, which looks like a filler"
-        notes.append(f"{WARNING}{found}. They are taken as given; `import --filler 0.5` estimates them instead.")
+        advice = "They are taken as given; `import --filler 0.5` estimates them instead."
+        notes.append(Note(f"{found}. {advice}", "warning"))
     return rows
 
 
-def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[str]) -> pd.DataFrame:
+def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[Note]) -> pd.DataFrame:
     """Each pair once, without mirrors. Beside `games`, `met` is the plain number of games played."""
     pairs = _both_sides(rows[rows["archetype"] != rows["opponent"]])
     (rate, games), (other_rate, other_games) = _side(pairs, ""), _side(pairs, "_other")
@@ -51,7 +53,7 @@ def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[
     if how == "average":  # the games that would give a plain win rate the same standard error
         worth[both] = np.round(1 / (part[both] ** 2 / games[both] + (1 - part[both]) ** 2 / other_games[both]))
     if both.any() and (how != "pool" or not stated_how):
-        notes.append(f"{_DESCRIPTIONS[how]} (--perspectives).")
+        notes.append(Note(f"{_DESCRIPTIONS[how]} (--perspectives)."))
     return pairs[_KEYS].assign(win_rate=win_rate, games=np.where(is_counted, worth, np.nan), met=met)
 
 
@@ -99,7 +101,7 @@ def _reporters_edge(pairs: pd.DataFrame, both: np.ndarray) -> Floats:
     return edge.fillna(0.0).to_numpy(float)
 
 
-def _check_stated(pairs: pd.DataFrame, source: str, notes: list[str]) -> None:
+def _check_stated(pairs: pd.DataFrame, source: str, notes: list[Note]) -> None:
     """Rates without counts should sum to 100% over the two sides."""
     pairs = pairs[pairs["rate_other"].notna()]
     gaps = (pairs["rate"] - pairs["rate_other"]).abs()
@@ -116,4 +118,4 @@ def _check_stated(pairs: pd.DataFrame, source: str, notes: list[str]) -> None:
             f"the win rates are symmetric, not antisymmetric: {example}. Empty one half of the table", source
         )
     found = f"the win rates are not antisymmetric: in {len(off):,} of {len(pairs):,} pairs the sides do not sum to 100%"
-    notes.append(f"{WARNING}{found}. At worst, {example}. The two sides are averaged.")
+    notes.append(Note(f"{found}. At worst, {example}. The two sides are averaged.", "warning"))

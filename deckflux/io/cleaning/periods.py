@@ -9,12 +9,13 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.errors import InputError
+from deckflux.core.notes import Note
 from deckflux.core.series import Period, SeriesEvent
 from deckflux.io import values
 from deckflux.io.limits import check_periods
-from deckflux.io.observations import WARNING, counted
+from deckflux.io.observations import counted
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.columns import time_kind
+from deckflux.io.readers.common.columns import time_kind
 from deckflux.io.readers.events import period_label
 
 _LENGTHS = (7, 14, 28)
@@ -56,14 +57,16 @@ class Calendar:
         return np.where((at >= 0) & (times < self.ends[at]), at, -1)
 
 
-def make_calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str, notes: list[str]) -> Calendar:
+def make_calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str, notes: list[Note]) -> Calendar:
     kind = time_kind(shares["when"])
     if kind == "no dates":
         if options.start or options.end:
             raise InputError("the data has no dates, so a start or an end cannot apply", source)
         return Calendar(np.array([1.0]), np.array([2.0]), kind, options.period_length)
     times = _times(shares["when"])
-    first, last = _bound(options, "start", kind, -np.inf), _bound(options, "end", kind, np.inf) + (kind == "dates")
+    first, last = _bound(options, "start", kind, -np.inf), _bound(options, "end", kind, np.inf)
+    if kind == "dates":
+        last += 1  # the last day is read to its end
     inside = (times >= first) & (times < last if kind == "dates" else times <= last)
     if not inside.any():
         span = " to ".join(str(period_label(shares["when"].agg(end))) for end in ("min", "max"))
@@ -132,7 +135,7 @@ def _bound(options: Preparation, key: str, kind: str, default: float) -> float:
 
 
 def _even_periods(
-    days: Floats, weights: Floats, start: float, is_log: bool, options: Preparation, source: str, notes: list[str]
+    days: Floats, weights: Floats, start: float, is_log: bool, options: Preparation, source: str, notes: list[Note]
 ) -> Calendar:
     start = start if np.isfinite(start) else days.min()
     length = options.period_length or _choose_length(days - start, weights)
@@ -144,15 +147,16 @@ def _even_periods(
         "" if options.period_length or length == _LENGTHS[0] else f", as shorter ones hold under {_ENOUGH_DECKS} decks"
     )
     notes.append(
-        f"Periods are {counted(length, 'day')} long from {calendar.labels[0]}{why} (--period-length, --start)."
+        Note(f"Periods are {counted(length, 'day')} long from {calendar.labels[0]}{why} (--period-length, --start).")
     )
     if empty := int(used[-1] - used[0]) + 1 - len(used):
-        notes.append(f"{WARNING * (empty > len(used))}{counted(empty, 'period')} had no data, leaving a gap.")
+        text = f"{counted(empty, 'period')} had no data, leaving a gap."
+        notes.append(Note(text, "warning" if empty > len(used) else "info"))
     partial = _partial(days - start, weights, length, len(used)) if is_log else []
     if partial:
         done = "Kept" if options.keep_partial else "Dropped"
         dates = " and ".join(str(calendar.labels[at]) for at in partial)
-        notes.append(f"{done} the period from {dates}, which the data covers only in part (--keep-partial).")
+        notes.append(Note(f"{done} the period from {dates}, which the data covers only in part (--keep-partial)."))
     if options.keep_partial:
         return calendar
     return replace(calendar, starts=np.delete(calendar.starts, partial), ends=np.delete(calendar.ends, partial))

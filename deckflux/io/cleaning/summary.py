@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from deckflux.core.notes import Note
 from deckflux.core.series import MetaSeries, is_unclassified
 from deckflux.io.observations import counted
 
@@ -31,17 +32,17 @@ def period_summary(series: MetaSeries) -> pd.DataFrame:
     return summary.reset_index()
 
 
-def coverage_notes(series: MetaSeries) -> list[str]:
+def coverage_notes(series: MetaSeries) -> list[Note]:
     """What a snapshot will shrink and fill in."""
     if series.matchups.empty:
-        return ["There are no matchups, so every win rate is taken as 50%."]
+        return [Note("There are no matchups, so every win rate is taken as 50%.")]
     summary = period_summary(series)
     notes = []
     if filled := (summary["pairs"] - summary["pairs_observed"]).sum():
         part = f"{filled / summary['pairs'].sum():.0%} of pairs, {1 - summary['play_observed'].mean():.1%} of play"
-        notes.append(f"Filled in {counted(filled, 'unseen pair')} ({part}) from the two decks' strengths.")
+        notes.append(Note(f"Filled in {counted(filled, 'unseen pair')} ({part}) from the two decks' strengths."))
     if series.matchups["games"].notna().any() and series.prior_games:
-        notes.append(f"Counted win rates are shrunk by {series.prior_games:g} games at 50% (--prior-games).")
+        notes.append(Note(f"Counted win rates are shrunk by {series.prior_games:g} games at 50% (--prior-games)."))
     if series.matchups["games"].isna().any():
-        notes.append("Win rates without counts of games are taken as given.")
+        notes.append(Note("Win rates without counts of games are taken as given."))
     return notes

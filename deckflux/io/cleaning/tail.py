@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from deckflux.core.notes import Note
 from deckflux.core.series import is_unclassified
 from deckflux.io.cleaning.names import class_of_unknown
 from deckflux.io.observations import counted
@@ -17,7 +18,7 @@ _LONG_TAIL_DECKS = 150
 _DEFAULT_MIN_SHARE = 0.01
 
 
-def settle_unclassified(shares: pd.DataFrame, classes: Mapping[str, str], how: str, notes: list[str]) -> pd.DataFrame:
+def settle_unclassified(shares: pd.DataFrame, classes: Mapping[str, str], how: str, notes: list[Note]) -> pd.DataFrame:
     decks = shares["archetype"].unique()
     families = shares["archetype"].map({deck: class_of_unknown(deck) for deck in decks})
     unclassified = families.notna()
@@ -26,7 +27,7 @@ def settle_unclassified(shares: pd.DataFrame, classes: Mapping[str, str], how: s
     part = shares.loc[unclassified, "weight"].sum() / shares["weight"].sum()
     done = {"drop": "are dropped", "spread": "are spread over the decks of their class"}
     done_here = done.get(how, 'stay as "Unknown", which no player chooses')
-    notes.append(f"Unclassified decks are {part:.1%} of play and {done_here} (--unclassified).")
+    notes.append(Note(f"Unclassified decks are {part:.1%} of play and {done_here} (--unclassified)."))
     if how == "spread":
         families = families.where(unclassified, shares["archetype"].map(classes)).fillna("")
         groups = [shares["period"], families]
@@ -37,20 +38,24 @@ def settle_unclassified(shares: pd.DataFrame, classes: Mapping[str, str], how: s
     return shares[~unclassified] if how == "drop" else shares
 
 
-def rare_decks(shares: pd.DataFrame, is_log: bool, options: Preparation, notes: list[str]) -> pd.Series | None:
+def rare_decks(shares: pd.DataFrame, is_log: bool, options: Preparation, notes: list[Note]) -> pd.Series | None:
     """The first period in which each deck goes by its own name; None if nothing is pooled."""
     by_default = is_log and shares["archetype"].nunique() > _LONG_TAIL_DECKS
-    least = _DEFAULT_MIN_SHARE * by_default if options.min_share is None else options.min_share
+    least = _DEFAULT_MIN_SHARE if options.min_share is None and by_default else options.min_share
     if not least:
         return None
     large = (shares["share"] >= least - 1e-12) | shares["archetype"].map(is_unclassified)
-    named_from = shares[large].groupby("archetype")["period"].min() * (options.tail == "so-far")
+    named_from = shares[large].groupby("archetype")["period"].min()
+    if options.tail == "ever":
+        named_from[:] = 0
     pooled = shares[is_rare(shares, "archetype", named_from)]
     never = shares["archetype"].nunique() - len(named_from)
     rule = "until the period in which it first reaches" if options.tail == "so-far" else "unless it ever reaches"
     notes.append(
-        f'A deck counts as "{OTHER}" {rule} {least * 100:g}%; {counted(never, "deck")} never did. '
-        f"That pools {pooled['share'].sum() / shares['share'].sum():.1%} of play (--min-share, --tail)."
+        Note(
+            f'A deck counts as "{OTHER}" {rule} {least * 100:g}%; {counted(never, "deck")} never did. '
+            f"That pools {pooled['share'].sum() / shares['share'].sum():.1%} of play (--min-share, --tail)."
+        )
     )
     return named_from
 

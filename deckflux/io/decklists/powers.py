@@ -78,5 +78,5 @@ def _changes_from_win_rates(table: Table, names: pd.Series) -> pd.Series:
     usual = table.rates("deck_win_rate").fillna(usual)
     lifts = pd.Series(safe_logit(rates.to_numpy()) - safe_logit(usual.to_numpy()), index=rates.index)
     evidence = weights.groupby(names).sum().replace(0, np.nan)
-    shrunk = (lifts * weights).groupby(names).sum() / (evidence + _PRIOR_GAMES * counted)
+    shrunk = (lifts * weights).groupby(names).sum() / (evidence + _PRIOR_GAMES if counted else evidence)
     return shrunk / (LOGITS_PER_DRAWN_POWER * _SHARE_NOT_DRAWN)

@@ -11,10 +11,8 @@ from deckflux.io.decklists.draft import Draft
 from deckflux.io.decklists.folders import files_under
 from deckflux.io.decklists.merge import merge
 from deckflux.io.decklists.table import COLUMNS, SHAPES, read_list_table
-from deckflux.io.files import Content, unpack
-from deckflux.io.grids import grids_in
+from deckflux.io.sources import File, files_in
 from deckflux.io.tables import find_table, missing_columns
-from deckflux.io.text import decode
 
 # What may lie in a folder of lists without being one. Any other file that is not a list is an error.
 _BYSTANDERS = ("readme*", "licen[cs]e*", "*.json", "*.toml", "*.html", "*.pdf", "*.png", "*.jpg", "*.jpeg")
@@ -23,16 +21,16 @@ _BYSTANDERS = ("readme*", "licen[cs]e*", "*.json", "*.toml", "*.html", "*.pdf", 
 def read_deck_lists(paths: Sequence[Path], card_file: Path | None = None) -> list[DeckList]:
     """Every list in these files and folders. `card_file` (HearthstoneJSON) decodes codes, and adds sets and draws."""
     cards = read_card_file(card_file) if card_file else None
-    contents = (content for file in files_under(paths, _BYSTANDERS) for content in unpack(file))
-    return merge([draft for content in contents for draft in _read(content, cards)], cards)
+    sources = (source for path in files_under(paths, _BYSTANDERS) for source in files_in(path))
+    return merge([draft for source in sources for draft in _read(source, cards)], cards)
 
 
-def _read(content: Content, cards: CardFile | None) -> list[Draft]:
-    file = Path(content.name)
-    text = "" if content.is_workbook else decode(content.data, file)
+def _read(source: File, cards: CardFile | None) -> list[Draft]:
+    file = Path(source.name)
+    text = "" if source.content.is_workbook else source.utf8.decode()
     if has_card_lines(text):
         return read_clipboard(text, file, cards)
-    grids = grids_in(content)
+    grids = source.grids()
     if tables := [table for grid in grids if (table := find_table(grid, COLUMNS, SHAPES)) is not None]:
         return [draft for table in tables for draft in read_list_table(table, cards)]
     if has_deck_codes(text):

@@ -1,1 +1,1 @@
-"""Readers of the files that people have. Formats are told apart by content."""
+"""One module for each format of source. `registry.READERS` lists their readers in the order in which they are tried."""

@@ -2,98 +2,174 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.series import is_unclassified
-from deckflux.io.files import Content, StrPath, unpack
+from deckflux.io import values
 from deckflux.io.grids import Grid
 from deckflux.io.observations import unknown_of
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.reader import (
+    MATCHES,
+    Found,
+    Part,
+    Reader,
+)
+from deckflux.io.sources import File
 from deckflux.io.tables import Table
-from deckflux.io.text import decode, parse_json
-from deckflux.io.values import clean
+from deckflux.io.text import parse_json
 
 ORIGIN = "Collect-o-Bot, by HearthScry and the users of Track-o-Bot"
 
 _REQUIRED = ("hero", "opponent", "result", "added")
-# The keys that columns are copied from, by role. Those without a role of their own serve conditions on rows.
-_COPIED = {"period": "added", "player": "user_hash", "winner": "result", "mode": "mode"}
-_COPIED |= {"class": "hero", "opposing_class": "opponent"} | {key: key for key in ("id", "region", "coin", "duration")}
 _CARD_HISTORY = re.compile(r'"card_history"\s*:\s*\[[^\]]*\]')
 
 
-def is_collectobot(content: Content) -> bool:
-    """Whether an unpacked file is such a log, told from its first games."""
-    head = content.data[:200_000].replace(b"\0", b"")  # which is enough to read UTF-16 as ASCII
-    opens = head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"{", b"["))
-    return opens and all(f'"{key}"'.encode() in head for key in ("hero", "opponent", "result"))
+class Play(NamedTuple):
+    """A card that was played."""
+
+    is_own: bool  # by the player who recorded the game
+    turn: int
+    card_id: str
+    name: str
+    mana: int | None  # it lags behind patches
 
 
-def iter_games(path: StrPath) -> Iterator[dict[str, Any]]:
-    """Each game of a log (JSON, zipped or not) as it is stored, in any mode, with its card history."""
-    for content in unpack(path):
-        yield from _games(parse_json(decode(content.data, content.name), content.name), content.name)
+class LoggedSide(NamedTuple):
+    hero: str  # the class
+    deck: str  # as in "Midrange"; "" if the tracker could not tell
+
+    @property
+    def archetype(self) -> str:
+        """The deck and then the class, as in "Midrange Shaman"."""
+        if not self.deck or is_unclassified(self.deck):
+            return unknown_of(self.hero)
+        return values.clean(self.deck if fold(self.deck).endswith(fold(self.hero)) else f"{self.deck} {self.hero}")
 
 
-def read_log(content: Content) -> Table:
+class LoggedGame(NamedTuple):
+    """A game as the player who recorded it saw it. Text that the log lacks is ""."""
+
+    file: str
+    number: int  # in the file, from 1
+    id: str
+    player: str
+    added: str  # when, as an ISO time
+    mode: str
+    result: str  # "win", "loss", or another word for a tie
+    rank: str  # a number, or "legend"
+    region: str
+    duration: str  # seconds
+    coin: bool | None  # whether the player went second
+    own: LoggedSide
+    opponent: LoggedSide
+    history: Any  # as stored: it is nine tenths of a log, so `plays` parses it on demand
+
+    def plays(self) -> list[Play]:
+        """The cards that both players played, in order."""
+        try:
+            return [_play(stored) for stored in self.history or ()]
+        except KeyError as error:
+            raise self.error(f"it has no {error}") from None
+        except (TypeError, AttributeError):
+            raise self.error("a value is missing or of the wrong kind") from None
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"not a Collect-o-Bot game: {cause}", self.file, f"game {self.number}")
+
+
+# The table's columns: role, header and cell. Those that no reader knows as a role serve conditions on rows.
+_COLUMNS: tuple[tuple[str, str, Callable[[LoggedGame], str]], ...] = (
+    ("period", "added", lambda game: game.added),
+    ("player", "user_hash", lambda game: game.player),
+    ("winner", "result", lambda game: game.result),
+    ("mode", "mode", lambda game: game.mode),
+    ("class", "hero", lambda game: game.own.hero),
+    ("opposing_class", "opponent_class", lambda game: game.opponent.hero),
+    ("id", "id", lambda game: game.id),
+    ("region", "region", lambda game: game.region),
+    ("coin", "coin", lambda game: _text(game.coin)),
+    ("duration", "duration", lambda game: game.duration),
+    ("rank", "rank", lambda game: game.rank),
+    ("archetype", "archetype", lambda game: game.own.archetype),
+    ("opponent", "opponent", lambda game: game.opponent.archetype),
+)
+
+
+def read(file: File, options: Preparation) -> Found:
     """The games as a table like any other log's, without their cards."""
-    games = _games(_parse_without_cards(content), content.name)
-    columns = {role: [_text(game.get(key)) for game in games] for role, key in _COPIED.items()}
-    columns["rank"] = ["legend" if game.get("legend") else _text(game.get("rank")) for game in games]
-    columns["archetype"] = [_archetype(game, "hero") for game in games]
-    columns["opponent"] = [_archetype(game, "opponent") for game in games]
-    cells = pd.DataFrame(dict(enumerate(columns.values())), index=range(1, len(games) + 1), dtype=object)
-    grid = Grid(content.name, cells.astype("category"), decimal=".", unit="game")
-    headers = tuple(
-        _COPIED.get(role, role).replace("opponent", "opponent_class") if role in _COPIED else role for role in columns
-    )
-    return Table(grid, grid.cells, headers, {role: position for position, role in enumerate(columns)})
+    if not is_collectobot(file):
+        return None
+    games = list(_games(_parse_without_cards(file), file.name))
+    columns = {at: [*map(cell, games)] for at, (_, _, cell) in enumerate(_COLUMNS)}
+    cells = pd.DataFrame(columns, index=range(1, len(games) + 1), dtype=object).astype("category")
+    headers = tuple(header for _, header, _ in _COLUMNS)
+    positions = {role: at for at, (role, _, _) in enumerate(_COLUMNS)}
+    table = Table(Grid(file.name, cells, decimal=".", unit="game"), cells, headers, positions)
+    return [Part(MATCHES, table, file.name, ORIGIN)]
 
 
-def without_repeats(logs: Sequence[Table]) -> tuple[list[Table], int]:
-    """Daily and monthly logs overlap, so a game counts where its id first appears. Also how many did not count."""
-    seen: set[tuple[str, str, str]] = set()
-    kept = []
-    for log in logs:
-        new = np.ones(len(log), bool)
-        for row, key in enumerate(zip(log.text("id"), log.text("player"), log.text("period"), strict=True)):
-            new[row] = not key[0] or key not in seen
-            seen.add(key)
-        kept.append(log.rows(new))
-    return kept, sum(map(len, logs)) - sum(map(len, kept))
+def is_collectobot(file: File) -> bool:
+    """Whether a file is such a log, told from its first games."""
+    head = "" if file.content.is_workbook else file.head(200_000)
+    return head.lstrip().startswith(("{", "[")) and all(f'"{key}"' in head for key in ("hero", "opponent", "result"))
 
 
-def _parse_without_cards(content: Content) -> Any:
-    """Cards are nine tenths of a log. Should cutting them out break the JSON, the whole is parsed."""
-    text = decode(content.data, content.name)
+def logged_games(file: File) -> Iterator[LoggedGame]:
+    """Each game of a log, in any mode, with its cards."""
+    return _games(parse_json(file.utf8.decode(), file.name), file.name)
+
+
+def _parse_without_cards(file: File) -> Any:
+    """Should cutting the cards out break the JSON, the whole is parsed."""
+    text = file.utf8.decode()
     with suppress(json.JSONDecodeError, RecursionError):
         return json.loads(_CARD_HISTORY.sub('"card_history":[]', text))
-    return parse_json(text, content.name)
+    return parse_json(text, file.name)
 
 
-def _games(document: Any, file: str) -> list[dict[str, Any]]:
+def _games(document: Any, file: str) -> Iterator[LoggedGame]:
     games = document.get("games", document.get("history")) if isinstance(document, dict) else document
     if not isinstance(games, list):
         raise InputError('this is not a Collect-o-Bot log: it has no list of "games"', file)
     for number, game in enumerate(games, start=1):
         if lacking := [key for key in _REQUIRED if not isinstance(game, dict) or key not in game]:
             raise InputError(f"the game has no {lacking[0]!r}", file, f"game {number}")
-    return games
+        yield LoggedGame(
+            file=file,
+            number=number,
+            id=_text(game.get("id")),
+            player=_text(game.get("user_hash")),
+            added=_text(game["added"]),
+            mode=_text(game.get("mode")),
+            result=_text(game["result"]),
+            rank="legend" if game.get("legend") else _text(game.get("rank")),
+            region=_text(game.get("region")),
+            duration=_text(game.get("duration")),
+            coin=game.get("coin"),
+            own=LoggedSide(_text(game["hero"]), _text(game.get("hero_deck"))),
+            opponent=LoggedSide(_text(game["opponent"]), _text(game.get("opponent_deck"))),
+            history=game.get("card_history"),
+        )
+
+
+def _play(stored: Any) -> Play:
+    card = stored["card"]
+    play = Play(stored["player"] == "me", stored["turn"], card["id"], card["name"], card.get("mana"))
+    has_numbers = isinstance(play.turn, int | float) and isinstance(play.mana or 0, int | float)
+    if not (has_numbers and isinstance(play.card_id, str) and isinstance(play.name, str)):
+        raise TypeError(play)
+    return play
 
 
 def _text(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _archetype(game: dict[str, Any], side: str) -> str:
-    """The deck and then the class, as in "Midrange Shaman"."""
-    deck, hero = _text(game.get(f"{side}_deck")), _text(game[side])
-    if not deck or is_unclassified(deck):
-        return unknown_of(hero)
-    return clean(deck if fold(deck).endswith(fold(hero)) else f"{deck} {hero}")
+READER = Reader(File, read)

@@ -1,14 +1,24 @@
 """Tournament entries: a row for each player's deck."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from deckflux.io.observations import WARNING, Observations, counted, short_names
+from deckflux.core.notes import Note
+from deckflux.io.grids import Grid
+from deckflux.io.observations import Observations, counted, short_names, source_name
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.columns import classes_of, decks_of, ids_of, records_of, split_recurring, stack, when_of
-from deckflux.io.readers.filters import RowFilter
+from deckflux.io.readers.common.columns import classes_of, decks_of, ids_of, records_of, split_recurring, stack, when_of
+from deckflux.io.readers.common.reader import (
+    ENTRIES,
+    Found,
+    Part,
+    Reader,
+    Reading,
+)
+from deckflux.io.readers.common.shapes import (
+    find_deck_table,
+    holds_shares,
+)
 from deckflux.io.readers.matches import count_decks, in_time_order
 from deckflux.io.tables import Table
 
@@ -17,19 +27,27 @@ _TOP_CUT_SURPLUS_PER_PLAYER = 0.5
 _TOP_CUT_WIN_RATE = 0.55
 
 
-def observe_entries(tables: Sequence[Table], options: Preparation, keep: RowFilter, with_shares: bool) -> Observations:
+def read(grid: Grid, options: Preparation) -> Found:
+    table = find_deck_table(grid, options)
+    return None if table is None or holds_shares(table) else [Part(ENTRIES, table, grid.name)]
+
+
+def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     """Spells, and shares unless a share list gives them."""
-    tables = [keep.rows(table) for table in tables]
+    options, keep = reading.options, reading.keep
+    tables = [keep.rows(table) for table in reading.of(ENTRIES)]
+    if not tables:
+        return None
     files = [table.file for table in tables]
-    entries = stack([_entries(table, keep.share_rows(table) if with_shares else table) for table in tables], files)
+    entries = stack([_entries(table, keep.share_rows(table) if needs_shares else table) for table in tables], files)
     entries = split_recurring(entries)
-    notes = [f"Read {counted(len(entries), 'entry')} from {short_names(files)}."]
+    notes = [Note(f"Read {counted(len(entries), 'entry')} from {short_names(files)}.")]
     shares = None
-    if with_shares:
+    if needs_shares:
         sample = entries if options.keep_top_cuts else _without_top_cuts(entries, notes)
         shares = count_decks(sample[sample["in_shares"]])
     return Observations(
-        source=files[0] if len(files) == 1 else short_names(files),
+        source=source_name(files),
         shares=shares,
         spells=in_time_order(entries) if (entries["player"] != "").any() else None,
         is_log=True,
@@ -53,7 +71,7 @@ def _entries(table: Table, share_rows: Table) -> pd.DataFrame:
     )
 
 
-def _without_top_cuts(entries: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _without_top_cuts(entries: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     """Each tournament is judged by its own records alone, so later data never changes an earlier period."""
     totals = entries.groupby("tournament", observed=True)[["wins", "losses"]]
     wins, losses = (totals.transform("mean")[column] for column in ("wins", "losses"))
@@ -65,7 +83,11 @@ def _without_top_cuts(entries: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     won = entries.loc[cut, "wins"].sum() / entries.loc[cut, ["wins", "losses"]].sum().sum()
     found = f"{events} ({counted(cut.sum(), 'entry')}) seem to list only their best players, who won {won:.0%}"
     if cut.sum() > 0.9 * entries["in_shares"].sum():
-        notes.append(f"{WARNING}{found}. There is little else, so they are kept, and the shares favour strong decks.")
+        kept = "There is little else, so they are kept, and the shares favour strong decks."
+        notes.append(Note(f"{found}. {kept}", "warning"))
         return entries
-    notes.append(f"{found}; they are left out of the shares (--keep-top-cuts).")
+    notes.append(Note(f"{found}; they are left out of the shares (--keep-top-cuts)."))
     return entries[~cut]
+
+
+READER = Reader(Grid, read, observe, precedence=20)

@@ -1,12 +1,40 @@
 """A calendar of changes to the game."""
 
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from deckflux.core.names import fold
+from deckflux.core.notes import Note
 from deckflux.core.series import Period, SeriesEvent
-from deckflux.io.tables import Table
+from deckflux.io.grids import Grid
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common import roles
+from deckflux.io.readers.common.reader import (
+    EVENTS,
+    Part,
+    Reader,
+)
+from deckflux.io.sources import read_grids
+from deckflux.io.tables import Table, find_table, missing_columns
+
+_SHAPES = [["date", "kind"], ["period", "kind"]]
+
+
+def read(grid: Grid, options: Preparation) -> list[Part[Table]] | None:
+    table = _find_events(grid, options)
+    return [Part(EVENTS, table, grid.name)] if table is not None and _is_calendar(table) else None
+
+
+def read_calendar(path: Path, options: Preparation, notes: list[Note]) -> list[SeriesEvent]:
+    """The events in a file that is known to be a calendar."""
+    grids = read_grids(path, options.encoding, notes)
+    for grid in grids:
+        if (table := _find_events(grid, options)) is not None:
+            return read_events(table)
+    raise missing_columns(grids[0], roles.EVENTS, _SHAPES[0])
 
 
 def read_events(table: Table) -> list[SeriesEvent]:
@@ -45,3 +73,19 @@ def join_names(names: tuple[str, ...]) -> str:
 def split_names(text: str) -> tuple[str, ...]:
     """Names are separated by semicolons, since card names hold commas."""
     return tuple(name.strip().replace(r"\;", ";") for name in re.split(r"(?<!\\);", text) if name.strip())
+
+
+def _find_events(grid: Grid, options: Preparation) -> Table | None:
+    table = find_table(grid, roles.EVENTS, _SHAPES, options.columns)
+    return None if table is None else replace(table, date_order=options.date_order)
+
+
+def _is_calendar(table: Table) -> bool:
+    """A column called "event" or "type" may as well describe tournaments, so its cells must say."""
+    kinds = {"nerf", "buff", "ban", "expansion", "rotation", "rules", "relabel", "patch"}
+    return fold(table.header("kind")) == "kind" or any(
+        fold(kind) in kinds for kind in table.text("kind").cat.categories
+    )
+
+
+READER = Reader(Grid, read)

@@ -3,18 +3,30 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
+from deckflux.core.notes import Note
 from deckflux.io import values
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import WARNING, Observations, counted, short_names, unknown_of
+from deckflux.io.observations import Observations, counted, short_names, source_name, unknown_of
 from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.reader import (
+    EVENTS,
+    Found,
+    Kind,
+    Part,
+    Reader,
+    Reading,
+)
+from deckflux.io.readers.neighbours import calendar_beside, json_nearby
+from deckflux.io.sources import Json
 
 _TWO_WORD_CLASSES = {"DEATHKNIGHT": "Death Knight", "DEMONHUNTER": "Demon Hunter"}
 
@@ -35,16 +47,28 @@ class NameList:
     classes: dict[int, str]
 
 
-def is_snapshot(document: Any) -> bool:
+SNAPSHOTS = Kind[MatchupSnapshot]("snapshot")
+NAME_LISTS = Kind[NameList]("list of HSReplay's names", "support", "give snapshots with it")
+
+
+def read(json: Json, options: Preparation) -> Found:
+    if _is_snapshot(json.document):
+        return [Part(SNAPSHOTS, _read_snapshot(json.document, json.name), json.name, origin="HSReplay.net")]
+    if _is_name_list(json.document):
+        return [Part(NAME_LISTS, _read_name_list(json.document, json.name), json.name)]
+    return None
+
+
+def _is_snapshot(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("series"), dict) and "data" in document["series"]
 
 
-def is_name_list(document: Any) -> bool:
+def _is_name_list(document: Any) -> bool:
     first = next(iter(_records(document)), None)
     return isinstance(first, dict) and {"id", "name"} <= set(first) and any("player_class" in key for key in first)
 
 
-def read_snapshot(document: dict[str, Any], file: str) -> MatchupSnapshot:
+def _read_snapshot(document: dict[str, Any], file: str) -> MatchupSnapshot:
     series = document["series"]
     rows = [
         (deck, opponent, *_cell(cell, file, f"series.data.{deck}.{opponent}"))
@@ -65,7 +89,7 @@ def read_snapshot(document: dict[str, Any], file: str) -> MatchupSnapshot:
     return MatchupSnapshot(file, as_of, games, pairs[pairs["games"] > 0])
 
 
-def read_name_list(document: Any, file: str) -> NameList:
+def _read_name_list(document: Any, file: str) -> NameList:
     """The list is dated by the newest signature in it, or else by its file's name."""
     names, classes, dates = {}, {}, []
     for position, record in enumerate(_records(document), start=1):
@@ -79,9 +103,15 @@ def read_name_list(document: Any, file: str) -> NameList:
     return NameList(file, _date(max(dates, default=None)), names, classes)
 
 
-def observe_snapshots(
-    snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], options: Preparation
-) -> Observations:
+def observe(reading: Reading, needs_shares: bool) -> Observations | None:
+    """Each snapshot is a period. An id keeps one name, from the list that is nearest in date."""
+    snapshots, options = reading.of(SNAPSHOTS), reading.options
+    if not snapshots:
+        return None
+    folder = Path(snapshots[0].file).resolve().parent
+    lists = reading.of(NAME_LISTS) or _name_lists_nearby(folder, reading.notes)
+    if not reading.of(EVENTS) and options.events is None:
+        reading.parts += calendar_beside([folder, folder.parent] if lists else [folder], options, reading.notes)
     snapshots = sorted(snapshots, key=lambda snapshot: snapshot.as_of)
     _refuse_equal_dates(snapshots)
     played: Counter[int] = Counter()
@@ -93,14 +123,25 @@ def observe_snapshots(
     shares = pd.concat([_shares(snapshot, options) for snapshot in snapshots], ignore_index=True)
     pairs = pd.concat([snapshot.pairs.assign(when=snapshot.as_of) for snapshot in snapshots], ignore_index=True)
     return Observations(
-        source=snapshots[0].file if len(snapshots) == 1 else short_names([snapshot.file for snapshot in snapshots]),
+        source=source_name([snapshot.file for snapshot in snapshots]),
         shares=shares.assign(archetype=shares["archetype"].map(names), weight=shares["count"]),
         matchups=pairs.assign(archetype=pairs["archetype"].map(names), opponent=pairs["opponent"].map(names)),
         classes={names[deck]: name for known in lists[::-1] for deck, name in known.classes.items() if deck in names},
         aliases=_aliases(names, lists),
-        origin="HSReplay.net",
         notes=_notes(snapshots, lists, played),
     )
+
+
+def _name_lists_nearby(folder: Path, notes: list[Note]) -> list[NameList]:
+    """Snapshots are of little use without names."""
+    lists = []
+    for json in json_nearby(folder, holding=b'"player_class'):
+        with suppress(InputError):  # the user did not name this file
+            if _is_name_list(json.document):
+                lists.append(_read_name_list(json.document, json.name))
+    if folders := dict.fromkeys(Path(known.file).parent.name for known in lists):
+        notes.append(Note(f"No name list was given, so those nearby were used, from {', '.join(folders)}."))
+    return lists
 
 
 def _records(document: Any) -> list[Any]:
@@ -180,19 +221,26 @@ def _shares(snapshot: MatchupSnapshot, options: Preparation) -> pd.DataFrame:
     return pd.DataFrame({"when": snapshot.as_of, "archetype": counts.index, "count": counts.to_numpy()})
 
 
-def _notes(snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], played: Counter[int]) -> list[str]:
-    notes = [f"Read {counted(len(snapshots), 'HSReplay snapshot')} with {counted(played.total(), 'game')}."]
+def _notes(snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], played: Counter[int]) -> list[Note]:
+    notes = [Note(f"Read {counted(len(snapshots), 'HSReplay snapshot')} with {counted(played.total(), 'game')}.")]
     if len(snapshots) > 1:
-        notes.append("Snapshots may cover overlapping days and different ranks, so they are not independent samples.")
+        notes.append(
+            Note("Snapshots may cover overlapping days and different ranks, so they are not independent samples.")
+        )
     folders = list(dict.fromkeys(PurePath(snapshot.file).parent.name for snapshot in snapshots))
     if len(folders) > 1:
-        notes.append(f"{WARNING}snapshots from the folders {', '.join(folders)} were joined into one series.")
+        notes.append(Note(f"snapshots from the folders {', '.join(folders)} were joined into one series.", "warning"))
     if not lists:
-        return [*notes, f"{WARNING}no list of archetype names was found, so decks go by their ids and have no class."]
+        text = "no list of archetype names was found, so decks go by their ids and have no class."
+        return [*notes, Note(text, "warning")]
     gaps = f", with gaps filled from {counted(len(lists) - 1, 'other list')}" if len(lists) > 1 else ""
-    notes.append(f"Names are from {short_names([lists[0].file])}, the list nearest in date{gaps}.")
+    notes.append(Note(f"Names are from {short_names([lists[0].file])}, the list nearest in date{gaps}."))
     unnamed = [deck for deck in played if deck >= 0 and not any(deck in known.names for known in lists)]
     if unnamed:
         share = sum(played[deck] for deck in unnamed) / played.total()
-        notes.append(f"{WARNING * (share > 0.05)}{counted(len(unnamed), 'id')} in no list: {share:.2%} of games.")
+        text = f"{counted(len(unnamed), 'id')} in no list: {share:.2%} of games."
+        notes.append(Note(text, "warning" if share > 0.05 else "info"))
     return notes
+
+
+READER = Reader(Json, read, observe, precedence=30)

@@ -6,56 +6,72 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Floats
 from deckflux.core.names import fold
-from deckflux.io import values
-from deckflux.io.observations import Observations, counted, short_names
+from deckflux.core.notes import Note
+from deckflux.io.grids import Grid
+from deckflux.io.observations import Observations, counted, short_names, source_name
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.columns import (
+from deckflux.io.readers.common.columns import (
     classes_of,
     day_of,
     decks_of,
     ids_of,
-    record_columns,
     split_recurring,
     stack,
     when_of,
 )
-from deckflux.io.readers.filters import RowFilter
-from deckflux.io.tables import Table, header_key
+from deckflux.io.readers.common.reader import (
+    MATCHES,
+    Found,
+    Part,
+    Reader,
+    Reading,
+)
+from deckflux.io.readers.common.results import is_from_one_side, scores_of
+from deckflux.io.readers.common.shapes import (
+    find_pair_table,
+    holds_totals,
+)
+from deckflux.io.tables import Table
 
-# Side A's score by the words for a result.
-_RESULTS = dict.fromkeys(("win", "won", "w", "victory", "true", "yes", "y"), 1.0)
-_RESULTS |= dict.fromkeys(("loss", "lose", "lost", "l", "defeat", "false", "no", "n"), 0.0)
-_DRAWS = dict.fromkeys(("draw", "tie", "tied", "d", "t", "id", "0.5", "0,5"), 0.5)
-_UNPLAYED = dict.fromkeys(("", "-", "bye", "n/a", "unplayed", "double loss"), np.nan)
 _SIDE_A = {"tournament": "tournament", "when": "when", "player": "player", "archetype": "archetype"}
 _SIDE_B = {"tournament": "tournament", "when": "when", "opposing_player": "player", "opponent": "archetype"}
 
 
-def observe_matches(tables: Sequence[Table], options: Preparation, keep: RowFilter, with_shares: bool) -> Observations:
+def read(grid: Grid, options: Preparation) -> Found:
+    table = find_pair_table(grid, options)
+    return None if table is None or holds_totals(table) else [Part(MATCHES, table, grid.name)]
+
+
+def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     """Matchups and spells, and shares unless another file gives them."""
-    tables = [_as_sides(table) for table in keep.game_rows(tables)]
+    options, keep, logs = reading.options, reading.keep, reading.of(MATCHES)
+    if not logs:
+        return None
+    numbered, repeats = _without_repeats([log for log in logs if "id" in log])
+    tables = [_as_sides(table) for table in keep.game_rows([*numbered, *(log for log in logs if "id" not in log)])]
     files = [table.file for table in tables]
-    matches = stack([_matches(table, keep.share_rows(table) if with_shares else table) for table in tables], files)
+    matches = stack([_matches(table, keep.share_rows(table) if needs_shares else table) for table in tables], files)
     unplayed = matches["score"].isna()
     matches = split_recurring(matches[~unplayed] if unplayed.any() else matches)
-    one_sided = all(map(_is_from_one_side, tables)) and 0.1 < matches["score"].mean() < 0.9
-    notes = [f"Read {counted(len(matches), 'game' if one_sided else 'match')} from {short_names(files)}."]
+    one_sided = all(map(is_from_one_side, tables)) and 0.1 < matches["score"].mean() < 0.9
+    notes = [Note(f"Read {counted(len(matches), 'game' if one_sided else 'match')} from {short_names(files)}.")]
     if unplayed.any():
-        notes.append(f"Left out {counted(unplayed.sum(), 'row')} of byes and matches without a result.")
+        notes.append(Note(f"Left out {counted(unplayed.sum(), 'row')} of byes and matches without a result."))
     twice = not one_sided and _is_listed_twice(matches)
     shares = None
-    if with_shares:
+    if needs_shares:
         shares, how = _shares(
             matches[matches["in_shares"]], options.shares_from or ("opponents" if one_sided else "both")
         )
-        notes.append(f"Shares count {how}.")
+        notes.append(Note(f"Shares count {how}."))
+    if repeats:
+        notes.append(Note(f"Left out {counted(repeats, 'game')} that the logs repeat."))
     classes: dict[str, str] = {}
     for table in tables:
         classes |= classes_of(table, options, "opponent", "opposing_class") | classes_of(table, options)
     return Observations(
-        source=files[0] if len(files) == 1 else short_names(files),
+        source=source_name(files),
         shares=shares,
         matchups=_matchups(matches),
         spells=_spells(matches, both_sides=not twice),
@@ -65,6 +81,19 @@ def observe_matches(tables: Sequence[Table], options: Preparation, keep: RowFilt
         classes=classes,
         notes=notes,
     )
+
+
+def _without_repeats(logs: Sequence[Table]) -> tuple[list[Table], int]:
+    """Daily and monthly logs overlap, so a game counts where its id first appears. Also how many did not count."""
+    seen: set[tuple[str, str, str]] = set()
+    kept = []
+    for log in logs:
+        new = np.ones(len(log), bool)
+        for row, key in enumerate(zip(log.text("id"), log.text("player"), log.text("period"), strict=True)):
+            new[row] = not key[0] or key not in seen
+            seen.add(key)
+        kept.append(log.rows(new))
+    return kept, sum(map(len, logs)) - sum(map(len, kept))
 
 
 def _has(matches: pd.DataFrame, column: str) -> bool:
@@ -89,60 +118,10 @@ def _matches(table: Table, share_rows: Table) -> pd.DataFrame:
             **{role: ids_of(table, role) for role in ("tournament", "player", "opposing_player")},
             "archetype": decks_of(table, "archetype"),
             "opponent": opponents,
-            "score": _scores(table).mask(byes),
+            "score": scores_of(table).mask(byes),
             "in_shares": True if share_rows is table else table.cells.index.isin(share_rows.cells.index),
         }
     )
-
-
-def _scores(table: Table) -> pd.Series:
-    """Side A's score in each row: 1, 0.5 or 0; NaN if the match was not played."""
-    if table.roles.get("losing_deck") == table.roles["opponent"]:
-        return pd.Series(1.0, index=table.cells.index)
-    if "winner" not in table and "score" in table:
-        return pd.Series((np.sign(table.counts("score") - table.counts("opposing_score")) + 1) / 2)
-    role = next(role for role in ("winner", "winning_deck", "wins") if role in table)
-    texts = [text for text in table.text(role).cat.categories if fold(text) not in _UNPLAYED]
-    if texts and all(map(values.is_record, texts)):
-        played = table.rows(table.text(role).isin(texts).to_numpy())
-        games = record_columns(played, role)
-        return pd.Series((np.sign(games["wins"] - games["losses"]) + 1) / 2).reindex(table.cells.index)
-    words = _result_words(table, texts)
-    if any(fold(text) not in words for text in texts):
-        return _scores_by_name(table, role, words)
-    return table.parsed(role, lambda texts: np.array([words[fold(text)] for text in texts], float))
-
-
-def _result_words(table: Table, texts: Sequence[str]) -> dict[str, float]:
-    """1 and 2 name the winning side, and then 0 is a draw; without a 2, 1 and 0 say whether side A won."""
-    numbers = {"1": 1.0, "2": 0.0, "0": 0.5} if {"2", "2.0"} & set(texts) else {"1": 1.0, "0": 0.0}
-    words = _RESULTS | _DRAWS | _UNPLAYED | numbers | {f"{text}.0": score for text, score in numbers.items()}
-    for score, letter, number, roles in ((1.0, "a", 1, _SIDE_A), (0.0, "b", 2, _SIDE_B)):
-        headers = [fold(table.header(role)) for role in list(roles)[2:] if role in table]
-        words |= dict.fromkeys((letter, f"p{number}", f"player {number}", f"player{number}", *headers), score)
-    return words
-
-
-def _scores_by_name(table: Table, role: str, words: dict[str, float]) -> pd.Series:
-    """The winner's cell may repeat the winning player or deck."""
-    winners = table.text(role).map(fold).astype(object)
-    for first, second in (("player", "opposing_player"), ("archetype", "opponent")):
-        is_a, is_b = (winners == table.text(side).map(fold).astype(object) for side in (first, second))
-        named = (is_a | is_b) & (winners != "")
-        if named.any():
-            break
-    table.refuse(~named & ~winners.isin(list(words)), "{} is not a result: write a, b or draw, or win or loss", role)
-    scores: Floats = np.where(named, 0.5 + (is_a.astype(float) - is_b.astype(float)) / 2, winners.map(words))
-    return pd.Series(scores.astype(float), index=winners.index)
-
-
-def _is_from_one_side(table: Table) -> bool:
-    """A tracker's log has its user's deck, the opponent's, and whether the user won."""
-    names_both = "player" in table and "opposing_player" in table
-    role = "winner" if "winner" in table else "wins"
-    if role not in table or names_both or header_key(table.header("opponent")).endswith(("b", "2")):
-        return False
-    return all(fold(text) in _RESULTS | _DRAWS | _UNPLAYED for text in table.text(role).cat.categories)
 
 
 def _is_listed_twice(matches: pd.DataFrame) -> bool:
@@ -196,7 +175,9 @@ def _matchups(matches: pd.DataFrame) -> pd.DataFrame:
 def _spells(matches: pd.DataFrame, both_sides: bool) -> pd.DataFrame | None:
     if not _has(matches, "player"):
         return None
-    sides = [_side(matches, _SIDE_A), *([_side(matches, _SIDE_B)] * (both_sides and _has(matches, "opposing_player")))]
+    sides = [_side(matches, _SIDE_A)]
+    if both_sides and _has(matches, "opposing_player"):
+        sides.append(_side(matches, _SIDE_B))
     if _has(matches, "tournament"):
         return in_time_order(_by_entry(sides))
     order = np.argsort(np.concatenate([side.index for side in sides]), kind="stable")
@@ -208,3 +189,6 @@ def in_time_order(spells: pd.DataFrame) -> pd.DataFrame:
     spells = spells[spells["player"] != ""]
     spells = spells.assign(tournament=pd.factorize(spells["tournament"])[0])
     return spells.sort_values(["when", "tournament"], kind="stable")[["player", "when", "archetype", "wins", "losses"]]
+
+
+READER = Reader(Grid, read, observe, precedence=40)

@@ -4,13 +4,55 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.names import fold
+from deckflux.core.notes import Note
+from deckflux.io.grids import Grid
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import WARNING, counted, short_names
-from deckflux.io.readers.columns import records_of, when_of
+from deckflux.io.observations import Observations, counted, short_names, source_name
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.columns import classes_of, dated_by_name, records_of, when_of
+from deckflux.io.readers.common.reader import (
+    MATCHUPS,
+    Found,
+    Part,
+    Reader,
+    Reading,
+)
+from deckflux.io.readers.common.shapes import (
+    counts_wins_only,
+    find_pair_table,
+    holds_totals,
+)
+from deckflux.io.readers.matrix import MATRICES, matrix_rows
 from deckflux.io.tables import Table, first_line, is_total
 
 
-def read_matchup_list(table: Table, notes: list[str], exact: bool) -> pd.DataFrame:
+def read(grid: Grid, options: Preparation) -> Found:
+    table = find_pair_table(grid, options)
+    return [Part(MATCHUPS, table, grid.name)] if table is not None and holds_totals(table) else None
+
+
+def observe(reading: Reading, needs_shares: bool) -> Observations | None:
+    """The matchups of long and square tables together. Beside shares, a table without rows is no table."""
+    lists, matrices, options = reading.of(MATCHUPS), reading.of(MATRICES), reading.options
+    if not (matrices or any(map(len, lists)) or (lists and needs_shares)):
+        return None
+    notes: list[Note] = []
+    lists = [reading.keep.rows(table) for table in lists]
+    frames = [_list_rows(table, notes, reading.exact) for table in lists]
+    frames += [matrix_rows(matrix, options, notes) for matrix in matrices]
+    tables = [*lists, *(matrix.table for matrix in matrices)]
+    files = [table.file for table in tables]
+    frames = [frame.astype({"archetype": object, "opponent": object}) for frame in frames]
+    matchups = dated_by_name(frames, [table.grid for table in tables], MATCHUPS.name)
+    return Observations(
+        source=source_name(files),
+        matchups=matchups,
+        classes={deck: family for table in tables for deck, family in classes_of(table, options).items()},
+        notes=[Note(f"Read {counted(len(matchups), 'matchup')} from {short_names(files)}."), *notes],
+    )
+
+
+def _list_rows(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
     """Counts go before a stated rate, since sources differ in what a draw is worth. Here it is half a win."""
     for side in ("archetype", "opponent"):
         check_archetypes(len(table.text(side).cat.categories), table.file)
@@ -33,16 +75,9 @@ def read_matchup_list(table: Table, notes: list[str], exact: bool) -> pd.DataFra
     )
     seen = rows["win_rate"].notna() & (rows["games"] != 0)
     if not seen.all():
-        notes.append(f"Left out {counted((~seen).sum(), 'row')} of {short_names([table.file])} without a result.")
+        notes.append(Note(f"Left out {counted((~seen).sum(), 'row')} of {short_names([table.file])} without a result."))
     notes += _repeat_notes(table, rows[seen])
     return rows[seen]
-
-
-def counts_wins_only(table: Table) -> bool:
-    """Whether the table gives each deck's wins over each other, so that its losses stand in the reverse row."""
-    if "wins" not in table or any(role in table for role in ("losses", "games", "win_rate", "record")):
-        return False
-    return any(text.isdecimal() and int(text) > 1 for text in table.text("wins").cat.categories)
 
 
 def _counts(table: Table, blank: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -61,10 +96,13 @@ def _counts(table: Table, blank: pd.Series) -> tuple[pd.Series, pd.Series]:
     return wins, total
 
 
-def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[str]:
+def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[Note]:
     pairs = rows.assign(**{side: rows[side].map(fold).astype(object) for side in ("archetype", "opponent")})
     repeated = pairs.duplicated(["when", "archetype", "opponent"]) & (pairs["archetype"] != pairs["opponent"])
     if "tournament" in table or not repeated.any():
         return []
     found = f"{short_names([table.file])} repeats a pair in {counted(repeated.sum(), 'row')}"
-    return [f"{WARNING}{found}, first in {table.grid.place(first_line(repeated))}; the rows are combined."]
+    return [Note(f"{found}, first in {table.grid.place(first_line(repeated))}; the rows are combined.", "warning")]
+
+
+READER = Reader(Grid, read, observe, precedence=50)

@@ -9,12 +9,19 @@ import pandas as pd
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
+from deckflux.core.notes import Note
 from deckflux.io import values
 from deckflux.io.grids import Grid
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import WARNING, short_names
+from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.roles import CLASS, SHARE
+from deckflux.io.readers.common.reader import (
+    Found,
+    Kind,
+    Part,
+    Reader,
+)
+from deckflux.io.readers.common.roles import CLASS, SHARE
 from deckflux.io.tables import Table, header_key, is_total, listed
 
 _RATE_AND_GAMES = re.compile(r"(.*?)\s*\((?:n ?= ?)?(\d+)(?: games| matches)?\)")
@@ -32,7 +39,11 @@ class Matrix:
     opponents: tuple[int, ...]  # column positions
 
 
-def find_matrix(grid: Grid) -> Matrix | None:
+# Observed together with the long matchup tables, and with the share lists if they have a column of shares.
+MATRICES = Kind[Matrix]("square matchup table")
+
+
+def read(grid: Grid, options: Preparation) -> Found:
     """A row of names that come again down a column, with results where they cross."""
     width = grid.cells.shape[1]
     for at in dict.fromkeys([*range(min(4, width)), width - 1, max(width - 2, 0)]):
@@ -40,7 +51,7 @@ def find_matrix(grid: Grid) -> Matrix | None:
         for line, row in grid.head.items():
             shared = [column for column, text in enumerate(row) if column != at and fold(text) in down]
             if len({row[column] for column in shared}) >= 2 and _are_results(grid.cells.loc[line + 1 :, shared]):
-                return _matrix(grid, line, at, shared)
+                return [Part(MATRICES, _matrix(grid, line, at, shared), grid.name)]
     return None
 
 
@@ -54,7 +65,8 @@ def lost_row_names(grid: Grid) -> InputError | None:
     return None
 
 
-def read_matrix(matrix: Matrix, options: Preparation, notes: list[str]) -> pd.DataFrame:
+def matrix_rows(matrix: Matrix, options: Preparation, notes: list[Note]) -> pd.DataFrame:
+    """A row for each cell with a result, in the columns of `Observations.matchups`."""
     table = matrix.table
     decks = table.names("archetype").astype(str)
     opponents = [table.headers[at] for at in matrix.opponents]
@@ -72,7 +84,7 @@ def read_matrix(matrix: Matrix, options: Preparation, notes: list[str]) -> pd.Da
         row, column = np.argwhere(np.char.startswith(cells.astype(str), error.text))[0]
         place = f"{table.grid.place(decks.index[row])}, column {opponents[column]!r}"
         raise InputError(str(error), table.file, place) from None
-    notes.append(f"{short_names([table.file])} is read as each row's {kind} against each column.")
+    notes.append(Note(f"{short_names([table.file])} is read as each row's {kind} against each column."))
     notes += sides.unmatched_notes(table)
     row, column = np.nonzero(~np.isnan(rates))
     pairs = {"archetype": decks.to_numpy()[row], "opponent": np.array(opponents, object)[column]}
@@ -89,11 +101,11 @@ class _Sides:
         rows, columns = pd.Index([*map(fold, self.decks)]), pd.Index([*map(fold, self.opponents)])
         return pd.DataFrame(cells.T, index=columns, columns=rows).reindex(index=rows, columns=columns).to_numpy()
 
-    def unmatched_notes(self, table: Table) -> list[str]:
+    def unmatched_notes(self, table: Table) -> list[Note]:
         both = set(map(fold, self.decks)) & set(map(fold, self.opponents))
         lone = [name for name in (*self.decks, *self.opponents) if fold(name) not in both]
         found = f"in {short_names([table.file])}, {listed(lone, 4)} is only a row or only a column; is it misspelt?"
-        return [WARNING + found] if lone else []
+        return [Note(found, "warning")] if lone else []
 
 
 def _is_name(text: str) -> bool:
@@ -167,3 +179,6 @@ def _kind(texts: list[str], numbers: Floats, sides: _Sides) -> str:
     sums = (numbers + sides.opposite(numbers))[~mirrors]
     sums = sums[~np.isnan(sums)]
     return "rates" if not len(sums) or (numbers[mirrors] == 50).all() or np.median(np.abs(sums - 100)) <= 5 else "wins"
+
+
+READER = Reader(Grid, read)

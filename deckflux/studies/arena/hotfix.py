@@ -7,6 +7,7 @@ import tomli_w
 from scipy.special import expit
 
 from deckflux.core.arrays import Floats
+from deckflux.core.notes import Note
 from deckflux.core.series import MATCHUP_COLUMNS, MetaSeries
 from deckflux.io.folder import write_series_files
 from deckflux.studies.arena.logs import GameLogs
@@ -47,5 +48,5 @@ def _class_series(logs: GameLogs, strengths: Floats, classes: pd.DataFrame) -> M
         name="Arena classes",
         origin=f"{len(logs.won):,} games",
         synthetic=logs.synthetic,
-        notes=("Matchups follow from each class's fitted strength; shares are those of the opponents met.",),
+        notes=(Note("Matchups follow from each class's fitted strength; shares are those of the opponents met."),),
     )

@@ -6,11 +6,10 @@ that each side spent in them is kept as a control, and a game that was over by t
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from deckflux.io.decklists.card_file import CardFile
+from deckflux.io.readers.collectobot import LoggedGame, LoggedSide, Play
 from deckflux.studies.arena.logs import Game, Side
 
 # Without a card file: the id of a token or of a second hero's power ends in a letter, and these are the rest.
@@ -20,7 +19,7 @@ _HERO_POWER_IDS = frozenset({"CS2_017", "CS2_034", "CS2_049", "CS2_056", "CS2_10
 
 @dataclass
 class PlayedGames:
-    """Turns raw games into `Game`s, and remembers what it left out."""
+    """Turns logged games into `Game`s, and remembers what it left out."""
 
     cut_turn: int
     card_file: CardFile | None
@@ -29,17 +28,21 @@ class PlayedGames:
     names: dict[str, None] = field(default_factory=dict)  # of every collectible card played, at any turn
     dropped: Counter[str] = field(default_factory=Counter)
 
-    def game(self, raw: Mapping[str, Any]) -> Game | str:
+    def game(self, logged: LoggedGame) -> Game | str:
         """The game, or the reason why it is left out."""
-        if raw["result"] not in ("win", "loss"):
+        if logged.result not in ("win", "loss"):
             return "tied"
-        plays = raw.get("card_history") or []
-        self.names |= dict.fromkeys(play["card"]["name"] for play in plays if self._collectible(play["card"]))
-        if not any(play["turn"] > self.cut_turn for play in plays):
+        if not (logged.own.hero and logged.opponent.hero):
+            raise logged.error("a class is missing")
+        plays = logged.plays()
+        self.names |= dict.fromkeys(play.name for play in plays if self._collectible(play))
+        if not any(play.turn > self.cut_turn for play in plays):
             self.short_games += 1
             plays = []
-        sides = [self._side(raw, key, who, plays) for key, who in (("hero", "me"), ("opponent", "opponent"))]
-        return Game(str(raw.get("user_hash") or ""), raw["result"] == "win", raw.get("coin"), *sides)
+        early = [play for play in plays if play.turn <= self.cut_turn]
+        own = self._side(logged.own, [play for play in early if play.is_own])
+        opponent = self._side(logged.opponent, [play for play in early if not play.is_own])
+        return Game(logged.player, logged.result == "win", logged.coin, own, opponent)
 
     def notes(self) -> list[str]:
         common = ", ".join(name for name, _ in self.dropped.most_common(3))
@@ -51,17 +54,15 @@ class PlayedGames:
             + (f" ({common}, ...)." if common else "."),
         ]
 
-    def _side(self, raw: Mapping[str, Any], key: str, who: str, plays: list[Mapping[str, Any]]) -> Side:
-        cards = [play["card"] for play in plays if play["player"] == who and play["turn"] <= self.cut_turn]
-        self.dropped.update(card["name"] for card in cards if not self._collectible(card))
-        archetype = raw.get(f"{key}_deck") if self.by_archetype else None
+    def _side(self, side: LoggedSide, plays: list[Play]) -> Side:
+        self.dropped.update(play.name for play in plays if not self._collectible(play))
         return Side(
-            f"{archetype} {raw[key]}" if archetype else raw[key].strip(),
-            tuple(card["name"] for card in cards if self._collectible(card)),
-            float(sum(card.get("mana") or 0 for card in cards)),
+            side.archetype if self.by_archetype and side.deck else side.hero,
+            tuple(play.name for play in plays if self._collectible(play)),
+            float(sum(play.mana or 0 for play in plays)),
         )
 
-    def _collectible(self, card: Mapping[str, Any]) -> bool:
-        if self.card_file and (entry := self.card_file.by_id.get(card["id"])):
+    def _collectible(self, play: Play) -> bool:
+        if self.card_file and (entry := self.card_file.by_id.get(play.card_id)):
             return entry.collectible
-        return card["id"] not in _HERO_POWER_IDS and _PLAIN_ID.fullmatch(card["id"]) is not None
+        return play.card_id not in _HERO_POWER_IDS and _PLAIN_ID.fullmatch(play.card_id) is not None

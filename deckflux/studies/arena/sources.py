@@ -2,12 +2,11 @@
 
 import gc
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,9 +15,9 @@ from deckflux.core.names import fold, unknown
 from deckflux.execution import Progress
 from deckflux.io.decklists.card_file import CardFile, read_card_file
 from deckflux.io.decklists.folders import files_under
-from deckflux.io.files import Content, StrPath, unpack
-from deckflux.io.grids import grids_in
-from deckflux.io.readers.collectobot import ORIGIN, is_collectobot, iter_games
+from deckflux.io.files import StrPath
+from deckflux.io.readers.collectobot import ORIGIN, LoggedGame, is_collectobot, logged_games
+from deckflux.io.sources import File, files_in
 from deckflux.io.tables import find_table, likeliest_header, listed, match_roles, missing_columns
 from deckflux.io.text import NotTextError
 from deckflux.studies.arena.game_table import COLUMNS, SHAPES, table_games
@@ -60,18 +59,15 @@ class _Reading:
                     raise
                 self.passed_over.append(file.name)
 
-    def _games_in(self, file: Path) -> Iterator[Game | str]:
-        for content in unpack(file):
-            if is_collectobot(content):
-                yield from self._logged_games(file)
-                return
-            yield from self._tabled_games(content)
+    def _games_in(self, path: Path) -> Iterator[Game | str]:
+        for file in files_in(path):
+            yield from self._logged_games(file) if is_collectobot(file) else self._tabled_games(file)
 
-    def _tabled_games(self, content: Content) -> Iterator[Game | str]:
-        if content.data.lstrip().startswith(b"{") or content.name.endswith(".json"):
-            raise _NotGamesError("this JSON is not a Collect-o-Bot log of games", content.name)
-        if not (grids := grids_in(content)):
-            raise _NotGamesError("the file is empty", content.name)
+    def _tabled_games(self, file: File) -> Iterator[Game | str]:
+        if file.content.data.lstrip().startswith(b"{") or file.name.endswith(".json"):
+            raise _NotGamesError("this JSON is not a Collect-o-Bot log of games", file.name)
+        if not (grids := file.grids()):
+            raise _NotGamesError("the file is empty", file.name)
         tables = [table for grid in grids if (table := find_table(grid, COLUMNS, SHAPES)) is not None]
         if not tables:
             lacking = missing_columns(grids[0], COLUMNS, SHAPES[0])
@@ -81,23 +77,18 @@ class _Reading:
         for table in tables:
             yield from table_games(table)
 
-    def _logged_games(self, file: Path) -> Iterator[Game | str]:
+    def _logged_games(self, file: File) -> Iterator[Game | str]:
         self.evidence.add("played")
-        for number, raw in enumerate(iter_games(file), start=1):
-            try:
-                self.modes[fold(raw["mode"])] += 1
-                if fold(raw["mode"]) == fold(self.mode):
-                    yield "repeated" if self._is_repeat(raw) else self.played.game(raw)
-            except (KeyError, TypeError, AttributeError) as error:
-                cause = (
-                    f"it has no {error}" if isinstance(error, KeyError) else "a value is missing or of the wrong kind"
-                )
-                raise InputError(f"not a Collect-o-Bot game: {cause}", file, f"game {number}") from None
+        for game in logged_games(file):
+            if not game.mode:
+                raise game.error("it has no 'mode'")
+            self.modes[fold(game.mode)] += 1
+            if fold(game.mode) == fold(self.mode):
+                yield "repeated" if self._is_repeat(game) else self.played.game(game)
 
-    def _is_repeat(self, raw: Mapping[str, Any]) -> bool:
-        identity = raw.get("user_hash"), raw.get("id")
-        repeated = raw.get("id") is not None and identity in self.ids
-        self.ids.add(identity)
+    def _is_repeat(self, game: LoggedGame) -> bool:
+        repeated = bool(game.id) and (game.player, game.id) in self.ids
+        self.ids.add((game.player, game.id))
         return repeated
 
     def notes(self) -> list[str]:

@@ -19,7 +19,8 @@ from deckflux.io.csv_text import write_csv
 from deckflux.io.folder import SERIES_FILES
 from deckflux.io.output import check_output_folder
 from deckflux.io.readers.events import join_names
-from deckflux.studies.importing.study import Imported, import_data
+from deckflux.studies.importing.report import Imported
+from deckflux.studies.importing.study import import_data
 
 ORIGIN = "https://raw.githubusercontent.com"
 CACHE_VARIABLE = "DECKFLUX_DATA_CACHE"

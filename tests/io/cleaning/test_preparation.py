@@ -117,7 +117,7 @@ def test_a_series_can_be_prepared_further(tmp_path):
     [
         ({"period_lenght": 7}, "did you mean 'period_length'"),
         ({"period_length": "1 month"}, "as in 7d or 2w"),
-        ({"min_share": 5}, "min_share cannot be 5"),
+        ({"min_share": 5}, "min_share: should be less than or equal to 1, not 5"),
         ({"tail": "never"}, "'so-far' or 'ever'"),
         ({"start": "2030-01-01"}, "runs from 2024-01-01 to 2024-01-15"),
         ({"start": "soon"}, "'soon' is not a date"),

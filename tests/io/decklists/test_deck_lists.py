@@ -8,7 +8,7 @@ from hearthstone.deckstrings import write_deckstring
 from hearthstone.enums import FormatType
 from scipy.special import expit
 
-from deckflux.core.errors import InputError
+from deckflux.core.errors import InputError, InputWarning
 from deckflux.io.decklists.card_file import plain_draws
 from deckflux.io.decklists.powers import apply_card_powers
 from deckflux.io.decklists.read import read_deck_lists
@@ -57,6 +57,7 @@ def counts(deck):
     return Counter((card.name, card.cost) for card in deck.cards)
 
 
+@pytest.mark.filterwarnings("ignore:.*not Unicode")
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-16", "\r\n"), ("cp1252", "\r")])
 def test_clipboard_text_with_headers_a_sideboard_and_two_lists(read, encoding, end):
     first, second = read(CLIPBOARD.replace("\n", end), encoding=encoding)
@@ -65,6 +66,12 @@ def test_clipboard_text_with_headers_a_sideboard_and_two_lists(read, encoding, e
     assert counts(first) == {("Imp", 1): 2, ("Study", 3): 1, ("Zed, the Last", 9): 1}
     assert {card.name for card in first.cards if card.key} == {"Study", "Zed, the Last"}
     assert (second.archetype, counts(second)) == ("Second try", {("Imp", 1): 2})
+
+
+def test_a_list_in_a_code_page_warns_once(read):
+    with pytest.warns(InputWarning, match="My Deck.txt is not Unicode.*'Café'") as caught:
+        read("archetype,card,cost\nCafé,Imp,1\n", encoding="cp1252")
+    assert len(caught) == 1
 
 
 def test_bare_codes_are_decoded_without_their_sideboards(read):

@@ -9,7 +9,8 @@ from pytest import approx  # noqa: PT013
 
 from deckflux.core.errors import InputError
 from deckflux.io.load import load, warnings_of
-from deckflux.io.readers.collectobot import iter_games
+from deckflux.io.readers.collectobot import Play, logged_games
+from deckflux.io.sources import files_in
 from support.sheets import hsreplay_names, hsreplay_snapshot, load_text, noted, result_of, shares_of, write
 
 MATCHES = """date,source,tournament,player_a,player_b,archetype_a,archetype_b,winner
@@ -122,7 +123,9 @@ def game(number, ours, theirs, won, **more):
         "added": f"2016-07-06T10:{number % 60:02}:00Z",
     }
     sides = {"hero": hero, "hero_deck": hero_deck, "opponent": opponent, "opponent_deck": opponent_deck}
-    cards = [{"turn": 1, "card": {"name": "Synthetic [card]" if number == 0 else "Wisp"}}]
+    cards = [
+        {"player": "me", "turn": 1, "card": {"id": "X_1", "name": "Wisp" if number else "Synthetic [card]", "mana": 2}}
+    ]
     return {**facts, **sides, "result": "win" if won else "loss", "card_history": cards, **more}
 
 
@@ -147,7 +150,21 @@ def test_a_trackers_log_counts_opponents_and_averages_the_perspectives(tracker_l
     assert series.players[["wins", "losses"]].sum().tolist() == [58, 22]
     assert (series.players["archetype"] != series.players["archetype"].shift()).all()
     assert noted(series, "4 games that the logs repeat")
-    assert [len(game["card_history"]) for game in iter_games(tracker_log / "month.zip")] == [1] * 81
+    assert series.origin.startswith("Collect-o-Bot")
+
+
+def test_a_logged_game_keeps_its_cards_and_names_a_broken_one(tmp_path):
+    games = [
+        game(0, ("Zoo", "Warlock"), (None, "Mage"), True, coin=True),
+        game(1, ("Zoo", "Warlock"), (None, "Mage"), False),
+    ]
+    games[1]["card_history"][0]["turn"] = None
+    (file,) = files_in(write(tmp_path, "log.json", json.dumps({"games": games}), "utf-16"))
+    whole, broken = logged_games(file)
+    assert (whole.own.archetype, whole.opponent.archetype, whole.coin) == ("Zoo Warlock", "Unknown (Mage)", True)
+    assert whole.plays() == [Play(True, 1, "X_1", "Synthetic [card]", 2)]
+    with pytest.raises(InputError, match=r"log\.json, game 2: not a Collect-o-Bot game"):
+        broken.plays()
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,9 @@ import pandas as pd
 from deckflux.core.arrays import Bools
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
+from deckflux.core.notes import Note
 from deckflux.io import values
-from deckflux.io.observations import WARNING, counted, short_names
+from deckflux.io.observations import counted, short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.tables import Table, listed
 
@@ -88,7 +89,7 @@ class RowFilter:
             raise logs[0].error(unknown("mode", mode, modes))
         return [self.rows(self._in_ranks(self._in_mode(log, mode))) for log in logs]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What was dropped. A condition that no table could answer is an error."""
         for option in ("only", "exclude", "exclude_from_shares", "mode", "ranks"):
             given = getattr(self.options, option)
@@ -132,10 +133,10 @@ def _reason(option: str, value: str) -> str:
     return f"--{option.replace('_', '-')} {value}"
 
 
-def _note(reason: str, files: Counter[str]) -> str:
+def _note(reason: str, files: Counter[str]) -> Note:
     if not files.total():
-        return f"{WARNING * reason.startswith('--exclude')}{reason} leaves out no row."
-    return f"Left out {counted(files.total(), 'row')} of {short_names(list(files))} by {reason}."
+        return Note(f"{reason} leaves out no row.", "warning" if reason.startswith("--exclude") else "info")
+    return Note(f"Left out {counted(files.total(), 'row')} of {short_names(list(files))} by {reason}.")
 
 
 def _rank(text: str) -> str:

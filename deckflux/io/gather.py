@@ -1,0 +1,110 @@
+"""From the files that a survey found to one set of observations and its events."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import unknown
+from deckflux.core.series import SeriesEvent
+from deckflux.io.observations import Observations
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common import roles
+from deckflux.io.readers.common.columns import when_of
+from deckflux.io.readers.common.reader import (
+    ENTRIES,
+    EVENTS,
+    MATCHES,
+    SHARES,
+    Part,
+    Reading,
+)
+from deckflux.io.readers.events import read_events
+from deckflux.io.readers.registry import READERS
+from deckflux.io.survey import Survey
+from deckflux.io.tables import Table
+
+
+def gather(paths: Sequence[Path], options: Preparation, exact: bool = False) -> tuple[Observations, list[SeriesEvent]]:
+    """Read files and folders. `exact` is for the tables of a folder that deckflux wrote."""
+    for role in options.columns:
+        if role not in roles.KNOWN_ROLES:
+            raise InputError(unknown("column role", role, roles.KNOWN_ROLES))
+    survey = Survey(options)
+    for path in paths:
+        survey.add(path)
+    if not survey.has_data:
+        raise survey.nothing_found(paths)
+    reading = Reading(options, [_with_spellings(part, options, exact) for part in survey.parts], exact)
+    _refuse_mixtures(reading, paths)
+    seen = _combine(_observe(reading))
+    seen.origin = ", ".join(dict.fromkeys(part.origin for part in reading.parts if part.origin))
+    seen.notes += reading.notes + reading.keep.notes() + survey.notes()
+    seen.encoding_notes = survey.encoding_notes
+    return seen, [event for table in reading.of(EVENTS) for event in read_events(table)]
+
+
+def _with_spellings(part: Part[Any], options: Preparation, exact: bool) -> Part[Any]:
+    """Tell a table what is known of how its dates and numbers are spelled."""
+    if not isinstance(table := part.item, Table):
+        return part
+    grid = replace(table.grid, decimal=table.grid.decimal or ".") if exact else table.grid
+    return replace(part, item=replace(table, grid=grid, date_order=options.date_order))
+
+
+def _observe(reading: Reading) -> list[Observations]:
+    """Best source of shares first."""
+    observed: list[Observations] = []
+    for reader in sorted(READERS, key=lambda reader: reader.precedence):
+        needs_shares = all(seen.shares is None for seen in observed)
+        if reader.observe is not None and (seen := reader.observe(reading, needs_shares)) is not None:
+            observed.append(seen)
+    return observed
+
+
+def _combine(observed: list[Observations]) -> Observations:
+    with_matchups = [seen for seen in observed if seen.matchups is not None]
+    if len(with_matchups) > 1:
+        sources = " and ".join(seen.source for seen in with_matchups)
+        raise InputError(f"{sources} give matchups in different forms; import one of them at a time")
+    shares = next((seen for seen in observed if seen.shares is not None), observed[0])
+    matchups = next(iter(with_matchups), observed[0])
+    with_spells = [seen for seen in observed if seen.spells is not None]
+    spells = next((seen for seen in with_spells if _has_records(seen)), next(iter(with_spells), observed[0]))
+    return Observations(
+        source=shares.source if shares is matchups or not with_matchups else f"{shares.source} and {matchups.source}",
+        shares=shares.shares,
+        matchups=matchups.matchups,
+        spells=spells.spells,
+        is_log=shares.is_log,
+        spells_are_games=spells.spells_are_games,
+        perspectives=matchups.perspectives,
+        classes={deck: family for seen in observed[::-1] for deck, family in seen.classes.items() if family},
+        aliases=matchups.aliases,
+        notes=[note for seen in observed for note in seen.notes],
+    )
+
+
+def _has_records(seen: Observations) -> bool:
+    return seen.spells is not None and bool(seen.spells["wins"].notna().any())
+
+
+def _refuse_mixtures(reading: Reading, paths: Sequence[Path]) -> None:
+    """Subfolders whose logs cover the same days are different formats or games, unless the user names each."""
+    for kind in (MATCHES, ENTRIES, SHARES):
+        spans: dict[Path, list[pd.Series]] = {}
+        # Logs with ids may overlap, as their repeats are known.
+        tables = [table for table in reading.of(kind) if "period" in table and "id" not in table and len(table)]
+        if len(paths) == 1 and len({Path(table.grid.file).parent for table in tables}) > 1:
+            for table in tables:
+                spans.setdefault(Path(table.grid.file).parent, []).append(when_of(table).agg(["min", "max"]))
+        ends = sorted((*np.sort(pd.concat(days).astype("int64"))[[0, -1]], folder) for folder, days in spans.items())
+        for (_, last, folder), (first, _, other) in pairwise(ends):
+            if first < last:
+                cause = f"{folder} and {other} cover the same days, so they seem to be different series"
+                raise InputError(f"{cause}; name one of them, or name both to join them", paths[0])

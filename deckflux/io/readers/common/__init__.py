@@ -1,0 +1,1 @@
+"""What the readers share: what a reader is, and the columns, roles and row filters of tables."""

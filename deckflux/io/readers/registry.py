@@ -1,0 +1,45 @@
+"""Every reader, in the order in which a source is offered to them. The first that recognises it reads it."""
+
+from typing import Any
+
+from deckflux.io.readers import (
+    card_data,
+    collectobot,
+    containers,
+    entries,
+    events,
+    hsreplay,
+    matches,
+    matchup_lists,
+    matrix,
+    share_sheets,
+    shares,
+    tournaments,
+    unrecognised,
+)
+from deckflux.io.readers.common.reader import Reader
+
+READERS: list[Reader[Any]] = [
+    # Files. One that is not text goes before the first reader that asks for text.
+    containers.WORKBOOK,
+    collectobot.READER,
+    containers.JSON,
+    card_data.DECK_TEXT,
+    containers.DELIMITED_TEXT,
+    # JSON documents.
+    hsreplay.READER,
+    card_data.CARD_FILE,
+    unrecognised.ANY_JSON,
+    # Grids. A more specific shape goes before one that its headers would also fit.
+    matches.READER,
+    matchup_lists.READER,
+    events.READER,
+    matrix.READER,
+    card_data.DECK_TABLE,
+    unrecognised.PAIRS_WITHOUT_RESULTS,
+    entries.READER,
+    shares.READER,
+    tournaments.READER,
+    share_sheets.READER,
+    unrecognised.ANY_GRID,
+]

@@ -1,0 +1,61 @@
+"""What readers are offered: an unpacked file and, from the readers that open one, its JSON or its grids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from deckflux.core.errors import InputError
+from deckflux.core.notes import Note
+from deckflux.io.files import Content, StrPath, unpack
+from deckflux.io.grids import Grid, sheet_grids, text_grid
+from deckflux.io.text import to_utf8
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """An unpacked file, which is decoded once, when a reader first asks for its text."""
+
+    content: Content
+    code_page: str | None = None  # if it is not Unicode
+    notes: list[Note] | None = None  # for the warning that a code page was assumed; see `decode`
+
+    @property
+    def name(self) -> str:
+        return self.content.name
+
+    @cached_property
+    def utf8(self) -> bytes:
+        r"""The text, with "\n" for every line end. Raises `NotTextError`."""
+        return to_utf8(self.content.data, self.name, self.code_page, self.notes)
+
+    def head(self, size: int = 5000) -> str:
+        """The text in the first `size` bytes."""
+        return self.utf8[:size].decode(errors="ignore")
+
+    def grids(self) -> list[Grid]:
+        """One grid for a text file, and one for each visible sheet of a workbook. Empty ones are left out."""
+        grids = sheet_grids(self.content) if self.content.is_workbook else [text_grid(self.utf8, self.name)]
+        return [grid for grid in grids if len(grid.cells)]
+
+
+@dataclass(frozen=True, eq=False)
+class Json:
+    name: str
+    document: Any = field(repr=False)
+
+
+Source = File | Json | Grid
+
+
+def files_in(path: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> Iterator[File]:
+    """The file itself, what a gzip holds, or each member of a zip."""
+    return (File(content, code_page, notes) for content in unpack(path))
+
+
+def read_grids(path: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> list[Grid]:
+    """The grids of every file in `path`, of which there is at least one."""
+    grids = [grid for file in files_in(path, code_page, notes) for grid in file.grids()]
+    if not grids:
+        raise InputError("the file is empty", path)
+    return grids

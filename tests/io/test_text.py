@@ -1,0 +1,109 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deckflux.core.errors import InputError
+from deckflux.io.folder import write_series_files
+from deckflux.io.load import load, warnings_of
+from deckflux.io.text import NotTextError, decode, read_toml, to_utf8
+from support.sheets import load_text, write
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+WESTERN = ["Rogue", "Café", "Æther Vial", "Lim-Dûl’s", "Größe", "“Zoo” – 5€", "Pokémon", "Añejo"]
+EASTERN = ["Колода", "盗賊", "덱", "Łódź", "🔥"]
+
+
+def table_of(names):
+    return "deck,count\n" + "".join(f"{name},{count}\n" for count, name in enumerate(names, start=1))
+
+
+@pytest.mark.parametrize("encoding", [*UNICODE, "cp1252"])
+@given(data=st.data(), line_end=st.sampled_from(["\n", "\r\n", "\r"]))
+def test_every_encoding_gives_the_text_and_only_a_code_page_warns(encoding, data, line_end):
+    names = WESTERN if encoding == "cp1252" else WESTERN + EASTERN
+    text, notes = table_of(data.draw(st.lists(st.sampled_from(names), min_size=1, max_size=8))), []
+    stored = text.replace("\n", line_end).encode(encoding)
+    assert to_utf8(stored, "f", notes=notes) == text.encode()
+    assert [note.level for note in notes] == (["warning"] if encoding == "cp1252" and not text.isascii() else [])
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        (b"", ""),
+        (b"a,1\n\x1a", "a,1\n"),
+        (b"a,1\n\0\0\0\0\0\0", "a,1\n"),
+        (b"BM Control,1\n", "BM Control,1\n"),  # as a bitmap begins
+        (b"x\0=\x001\0", "x=1"),
+    ],
+)
+def test_text_that_looks_like_something_else(stored, text):
+    assert decode(stored, "f") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_table_of_digits_without_a_byte_order_mark(encoding, separator):
+    text = "Café,0.456,0.789,0.654,0.987\n".replace(",", separator) * 9
+    assert decode(text.encode(encoding), "f") == text
+
+
+def test_one_accent_at_the_end_of_a_long_file_counts():
+    text = "Rogue,1\n" * 200_000 + "Café,1\n"
+    for encoding in ("utf-8", "cp1252"):
+        assert to_utf8(text.encode(encoding), "f", notes=[]) == text.encode()
+
+
+def test_a_clean_log_is_not_copied():
+    stored = "Café,1\n".encode() * 1000
+    assert to_utf8(stored, "f") is stored
+
+
+@pytest.mark.parametrize(
+    ("stored", "error", "message"),
+    [
+        (bytes(range(256)) * 4, NotTextError, "not a text file"),
+        (bytes(range(32)) * 4, NotTextError, "not a text file"),
+        (b"%PDF-1.4", NotTextError, "a PDF"),
+        ("Café,1\nCafé".encode()[:-1], InputError, "cut short"),
+        ("deck\nデッキ、1".encode("shift_jis"), NotTextError, "line 2.*--encoding"),
+    ],
+)
+def test_what_cannot_be_decoded_is_named(stored, error, message):
+    with pytest.raises(error, match=message):
+        to_utf8(stored, "f")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Колода", "cp1251"), ("デッキ、盗賊", "shift_jis"), ("Łódź", "cp1250")]
+)
+def test_a_named_encoding_holds_for_every_file_that_is_not_unicode(tmp_path, name, encoding):
+    write(tmp_path, "in/field.csv", table_of([name, "B"]), encoding)
+    write(tmp_path, "in/results.csv", f"deck,opponent,win_rate\n{name},B,0.6\n")
+    options = {
+        "aliases": write(tmp_path, "aliases.csv", f"from,to\nB,{name} 2\n", encoding),
+        "families": write(tmp_path, "families.csv", f"deck,class\n{name},{name} 3\n", encoding),
+        "events": write(tmp_path, "calendar.csv", f"period,kind,label\n1,ban,{name} 4\n", encoding),
+    }
+    series = load(tmp_path / "in", encoding=encoding, **options)
+    assert (series.archetypes, series.classes) == ((f"{name} 2", name), {name: f"{name} 3"})
+    assert (series.events[0].label, len(series.matchups), warnings_of(series)) == (f"{name} 4", 1, [])
+
+
+def test_a_series_that_was_saved_again_in_a_code_page(tmp_path):
+    write_series_files(load_text(tmp_path, table_of(["Колода"])), folder := tmp_path / "series")
+    write(folder, "shares.csv", (folder / "shares.csv").read_text("utf-8-sig"), "cp1251")
+    assert "shares.csv is not Unicode, so it was read as Windows-1252, as in 'Êîëîäà'" in warnings_of(load(folder))[0]
+    assert load(folder, encoding="cp1251").archetypes == ("Колода",)
+
+
+@pytest.mark.parametrize("name", ["cp125", "hex", ""])
+def test_an_unknown_encoding_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="encoding: should be the name of an encoding"):
+        load_text(tmp_path, table_of(["A"]), encoding=name)
+
+
+def test_toml_from_notepad_and_its_errors(tmp_path):
+    assert read_toml(write(tmp_path, "a.toml", 'name = "é"\rx = 1\r', "utf-16")) == {"name": "é", "x": 1}
+    with pytest.raises(InputError, match=r"line 2.*straight quotes"):
+        read_toml(write(tmp_path, "b.toml", "x = 1\nname = “a”\n"))
