@@ -11,17 +11,18 @@ import json
 import os
 import shutil
 import uuid
+import warnings
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path, PureWindowsPath
 
-from deckflux.core.errors import InputError
+from deckflux.core.errors import InputError, InputWarning
+from deckflux.io.replacing import REPORT, is_another_report, would_lose, would_lose_series
 
 STORE = ".deckflux-runs"  # the finished runs of a study that is not published yet
 
 _FORMAT = 1
 _MANIFEST, _LOCK, _STAGING = ".deckflux-files", ".deckflux-lock", ".deckflux-staging"
-_REPORT, _SERIES = "report.html", "shares.csv"
 _SEAL = b"# Written by deckflux, which will not replace this file once it is edited. Checksum "
 _ADVICE = "move it, or choose another --out"
 
@@ -48,7 +49,7 @@ def output_folder(target: Path) -> Iterator[Path]:
         raise
 
 
-def check_output_folder(target: Path, writes: Collection[str] = (_REPORT,), reads: object = ()) -> None:
+def check_output_folder(target: Path, writes: Collection[str] = (REPORT,), reads: object = ()) -> None:
     """Refuse, before any long work starts, a folder into which the files `writes` could not be published.
 
     `reads` is the study's input: paths, lists of them, or objects in memory. Earlier results among it are refused too.
@@ -59,10 +60,12 @@ def check_output_folder(target: Path, writes: Collection[str] = (_REPORT,), read
     for path in _paths_in(reads):
         if path.expanduser().resolve() in replaced:
             raise InputError(f"the new results in {target} would replace this input; choose another --out", path)
-    if (target / _LOCK).exists() or (target / _STAGING).exists():
-        with _locked(target):
-            _check_replaceable(target, writes)
-    else:
+    is_shared = (target / _LOCK).exists() or (target / _STAGING).exists()
+    with _locked(target) if is_shared else nullcontext():
+        present = _results_in(target)
+        # A study with a report may write more than it says. One without has named all its files.
+        if writes and (REPORT not in writes or would_lose_series(present, writes)):
+            _refuse_loss(target, present, writes)
         _check_replaceable(target, writes)
 
 
@@ -144,10 +147,19 @@ def _check_writable(folder: Path) -> None:
         raise InputError("this folder is read-only; choose another --out", nearest)
 
 
+def _results_in(target: Path) -> list[str]:
+    """The files that deckflux wrote and that are still there."""
+    return [name for name in _read_manifest(target / _MANIFEST) if (target / name).exists()]
+
+
+def _refuse_loss(target: Path, earlier: Collection[str], written: Collection[str]) -> None:
+    if lost := would_lose(earlier, written):
+        cause = f"this folder holds {lost}, which these results would replace; choose another --out, or delete it"
+        raise InputError(cause, target)
+
+
 def _check_replaceable(target: Path, writes: Collection[str]) -> None:
     earlier = _read_manifest(target / _MANIFEST)
-    if writes and _SERIES in earlier and _SERIES not in writes and (target / _SERIES).exists():
-        raise InputError("this folder holds a series, which these results would replace; choose another --out", target)
     for name, checksum in earlier.items():
         if os.path.lexists(target / name) and _checksum(target / name) != checksum:
             raise InputError(f"this file was edited after deckflux wrote it; {_ADVICE}", target / name)
@@ -162,18 +174,19 @@ def _check_replaceable(target: Path, writes: Collection[str]) -> None:
 def _publish(target: Path) -> None:
     staging = target / _STAGING
     written = _files_in(staging / "new")
+    earlier = _results_in(target)
+    _refuse_loss(target, earlier, written)
     _check_replaceable(target, written)
-    if _holds_series(_read_manifest(target / _MANIFEST), target) and not _holds_series(written, staging / "new"):
-        raise InputError("this folder holds series, which these results would replace; choose another --out", target)
+    if is_another_report(earlier, written):
+        warnings.warn(f"{target} held a report of another kind, which this one replaces.", InputWarning, stacklevel=2)
     for name in written:
         _flush(staging / "new" / name)
     manifest = {"format": _FORMAT, "files": {name: _checksum(staging / "new" / name) for name in written}}
     write_atomically(staging / _MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n", durable=True)
-    earlier = [name for name in _read_manifest(target / _MANIFEST) if (target / name).exists()]
     # The report leaves first and arrives last, so where there is a report, all that goes with it is there too.
-    for name in sorted(earlier, key=lambda name: name != _REPORT):
+    for name in sorted(earlier, key=lambda name: name != REPORT):
         _move(name, target, staging / "old")
-    for name in sorted(written, key=lambda name: name == _REPORT):
+    for name in sorted(written, key=lambda name: name == REPORT):
         _move(name, staging / "new", target)
     (staging / _MANIFEST).replace(target / _MANIFEST)
     _remove_empty_folders(target, earlier)
@@ -184,10 +197,10 @@ def _undo_unfinished(target: Path) -> None:
     staging = target / _STAGING
     if (staging / _MANIFEST).exists():
         written = _read_manifest(staging / _MANIFEST)
-        for name in sorted(written, key=lambda name: name != _REPORT):
+        for name in sorted(written, key=lambda name: name != REPORT):
             if not (staging / "new" / name).exists() and _checksum(target / name) == written[name]:
                 _move(name, target, staging / "new")
-        for name in sorted(_files_in(staging / "old"), key=lambda name: name == _REPORT):
+        for name in sorted(_files_in(staging / "old"), key=lambda name: name == REPORT):
             if not os.path.lexists(target / name):
                 _move(name, staging / "old", target)
         _remove_empty_folders(target, written)
@@ -248,10 +261,6 @@ def _checksum(path: Path) -> str | None:
 
 def _seal(body: bytes) -> bytes:
     return _SEAL + hashlib.sha256(body).hexdigest()[:16].encode() + b"\n"
-
-
-def _holds_series(names: Collection[str], folder: Path) -> bool:
-    return any(Path(name).name == "series.toml" and (folder / name).exists() for name in names)
 
 
 def _paths_in(given: object) -> Iterator[Path]:

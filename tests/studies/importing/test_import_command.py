@@ -67,6 +67,24 @@ def test_bad_input_loses_nothing(cli, inputs):
     assert (cli("import", own, "--out", own.parent).code, own.read_text()) == (2, SHARES)
 
 
+@pytest.mark.slow
+def test_import_leaves_a_runs_folder_as_it_is(cli, inputs):
+    scenario = write(inputs.parent, "s.toml", '[meta]\ndata = "in"\n')
+    assert cli("run", scenario, "--out", "out", "--jobs", "1", "--set", "replicates=2").code == 0
+    before = {path: path.read_bytes() for path in Path("out").rglob("*.*") if path.is_file()}
+    outcome = cli("import", inputs, "--out", "out")
+    assert (outcome.code, "another command's results (baseline, scenario)" in outcome.err) == (2, True)
+    assert {path: path.read_bytes() for path in Path("out").rglob("*.*") if path.is_file()} == before
+
+
+def test_the_encoding_is_a_flag(cli, tmp_path):
+    name = "Колода"
+    path = write(tmp_path, "field.csv", f"deck,count\n{name},3\n", "cp1251")
+    assert "Warning: field.csv is not Unicode" in cli("import", path).err
+    named = cli("import", path, "--encoding", "windows-1251", "--json").json
+    assert (named["archetypes"][0]["archetype"], named["warnings"]) == (name, [])
+
+
 def test_the_report_is_saved_with_the_series(inputs, tmp_path):
     html = import_data(inputs).save(tmp_path / "saved").read_text("utf-8")
     assert ("&lt;b&gt;[red]A" in html, "<b>[red]" in html, "<svg" in html) == (True, False, True)
