@@ -13,13 +13,15 @@ from deckflux.core.series import Snapshot
 
 # The lowest win rates against the field of tiers 1, 2 and 3.
 TIER_FLOORS = (0.52, 0.50, 0.47)
-# Rarer decks get no tier: with few games, the best of many looks strong by luck alone.
+# Rarer decks get no tier: with few games, the best of many looks strong by chance alone.
 MAIN_SHARE, FEWEST_MAIN_DECKS = 0.01, 10
+# Only ties in share make more main decks than this. The equilibrium's time grows faster than their cube.
+MOST_NASH_DECKS = 500
 _STRENGTH_SPREAD = 0.3  # logits, as in `fit_strengths`
 
 
 def main_decks(shares: Floats) -> Bools:
-    """The decks with 1% of play or more, and at least the ten most played."""
+    """`[deck]`: those with 1% of play or more, and at least the ten most played, with any that tie with the tenth."""
     return np.asarray(shares >= min(MAIN_SHARE, np.sort(shares)[-FEWEST_MAIN_DECKS:][0]))
 
 
@@ -28,12 +30,16 @@ def has_matchups(snapshot: Snapshot) -> bool:
 
 
 def best_estimate(panel: Panel, row: int) -> tuple[Floats, Floats]:
-    """A period's matchups, and the standard error of each deck's win rate against the field (NaN without counts).
+    """The matchups `[deck, opponent]` of the panel's period `row`, and `[deck]` the standard error of each win rate
+    against the field (NaN without counts). Both are fractions, over the decks played in that period.
 
     Shrinking every thin pair towards 50% would pull a strong deck's overall win rate to 50% however many games it
-    has in all. So here the prior games are played at the rate that the two decks' strengths imply.
+    has in all. So here the prior games are played at the rate that the two decks' strengths imply:
+    `W = implied + games / (games + prior) · (raw − implied)`, where `implied = sigmoid(s_i − s_j)`.
     """
     seen = panel.snapshots[row]
+    if not has_matchups(seen):
+        return seen.win_rates, np.full(len(seen.shares), np.nan)
     raw, games = panel.series.raw_matchups(seen.period, seen.archetypes)
     strengths = fit_strengths(raw, games)
     implied = expit(strengths[:, None] - strengths[None, :])
@@ -77,7 +83,8 @@ def tier_list(panel: Panel, row: int) -> pd.DataFrame:
             "nash_share": np.nan,
         }
     )
-    if (ranked := table["tier"].notna().to_numpy()).any():
+    ranked = table["tier"].notna().to_numpy()
+    if 0 < ranked.sum() <= MOST_NASH_DECKS:
         near = seen.shares[ranked] / seen.shares[ranked].sum()
         table.loc[ranked, "nash_share"] = nash_equilibrium(win_rates[np.ix_(ranked, ranked)], near)
     return table.iloc[np.lexsort((-seen.shares, np.where(ranked, -field, 0.0)))].reset_index(drop=True)

@@ -69,22 +69,28 @@ def _tier_list(page: Page, findings: AnalysisFindings) -> None:
 def _balance(page: Page, findings: AnalysisFindings) -> None:
     row = findings.panel.periods.index(findings.period)
     health = findings.periods.iloc[row]
-    nash = findings.tiers[findings.tiers["nash_share"] > 0].sort_values("nash_share", ascending=False, kind="stable")
-    mixture = [f"{name} {percent(share)}" for name, share in zip(nash["archetype"], nash["nash_share"], strict=True)]
-    rest = f" and {len(mixture) - 6} more" if len(mixture) > 6 else ""
     page.heading("Balance", 3)
-    page.bullets(
-        [
-            f"Polarity is {percent(health['polarity'])}: in the average pairing the favourite wins"
-            f" {percent(0.5 + health['polarity'] / 2)}.",
-            f"Exploitability is {100 * health['exploitability']:.1f} points: the best deck's margin over 50% against"
-            " this field. At a Nash equilibrium it is 0.",
-            f"The Nash equilibrium, a field that none of these decks beats, is {', '.join(mixture[:6])}{rest}."
-            " Small changes in the matchups can move it far, and on few games it follows luck: it is no forecast.",
-        ]
-    )
+    bullets = [
+        f"Polarity is {percent(health['polarity'])}: in the average pairing the favourite wins"
+        f" {percent(0.5 + health['polarity'] / 2)}.",
+        f"Exploitability is {100 * health['exploitability']:.1f} points: the best deck's margin over 50% against"
+        " this field. At a Nash equilibrium it is 0.",
+    ]
+    if findings.tiers["nash_share"].notna().any():
+        bullets.append(_equilibrium(findings.tiers))
+    page.bullets(bullets)
     caption = "Smoothed win rate (%) of the row against the column. Mirrors and unseen pairs are blank."
     page.figure(matchup_figure(findings), caption)
+
+
+def _equilibrium(tiers: pd.DataFrame) -> str:
+    nash = tiers[tiers["nash_share"] > 0].sort_values("nash_share", ascending=False, kind="stable")
+    mixture = [f"{name} {percent(share)}" for name, share in zip(nash["archetype"], nash["nash_share"], strict=True)]
+    rest = f" and {len(mixture) - 6} more" if len(mixture) > 6 else ""
+    return (
+        f"The Nash equilibrium, a field that none of these decks beats, is {', '.join(mixture[:6])}{rest}."
+        " Small changes in the matchups can move it far, and on few games it follows luck: it is no forecast."
+    )
 
 
 def _over_time(page: Page, findings: AnalysisFindings) -> None:

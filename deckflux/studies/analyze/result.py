@@ -8,7 +8,8 @@ import pandas as pd
 
 from deckflux.analysis.ais_tables import deck_ais_table, local_ais_table, response_table
 from deckflux.analysis.event_study import event_changes, event_study
-from deckflux.analysis.information import Measure, Panel
+from deckflux.analysis.information import Measure, Panel, sum_over_lags
+from deckflux.analysis.limits import check_local_ais_rows
 from deckflux.analysis.resampling import bootstrap_intervals, shuffled_null
 from deckflux.analysis.sequences import measured_information
 from deckflux.analysis.tiers import health_table, tier_list
@@ -59,6 +60,10 @@ class AnalysisFindings:
     @cached_property
     def local_ais(self) -> pd.DataFrame:
         """Local AIS for each period, lag and pair of decks."""
+        played, history = self.panel.played, self.measure.history
+        scoring = played & ~np.isnan(sum_over_lags(np.where(played, 0.0, np.nan), history))
+        origins = sum_over_lags(played.sum(axis=1, dtype=float), history)
+        check_local_ais_rows(int(np.nansum(scoring.sum(axis=1) * origins)), self.series)
         return local_ais_table(self.panel, self.measure)
 
     @cached_property

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from deckflux.analysis.information import Measure, Panel
+from deckflux.analysis.limits import check_measurable
 from deckflux.analysis.resampling import affordable_draws
 from deckflux.core.errors import InputError
 from deckflux.core.kernels import Shape
@@ -42,7 +43,9 @@ def analyze(
         raise InputError(f"resamples must be 0 (no bootstrap) or from 2 to {MOST_RESAMPLES:,}, not {resamples}")
     if out is not None:
         check_output_folder(Path(out), reads=data)
-    panel = Panel(load(data, **load_options), prior_games)
+    series = load(data, **load_options)
+    check_measurable(series)
+    panel = Panel(series, prior_games)
     if resamples is None:
         affordable = affordable_draws(panel, _BOOTSTRAP_CELLS, _USUAL_RESAMPLES)
         resamples = affordable if affordable >= _FEWEST_RESAMPLES else 0

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.information import Measure, Panel
-from deckflux.analysis.tiers import has_matchups, main_decks
+from deckflux.analysis.tiers import MOST_NASH_DECKS, has_matchups, main_decks
 from deckflux.core.series import is_unclassified
 from deckflux.reports.numbers import counted, percent, whole_percent
 from deckflux.studies.analyze.result import AnalysisFindings
@@ -80,6 +80,8 @@ def analysis_notes(findings: AnalysisFindings) -> list[str]:
         notes.append("The series gives no classes, so Char applies only to staying on the same deck.")
     if len(panel.periods) <= measure.history:
         notes.append(f"AIS needs {measure.history + 1} periods, and the series has {len(panel.periods)}.")
+    if (tiered := findings.tiers["tier"].count()) > MOST_NASH_DECKS:
+        notes.append(f"No Nash equilibrium is given: {tiered:,} decks have a tier, and the limit is {MOST_NASH_DECKS}.")
     if np.isnan(panel.sample_sizes).all():
         notes.append("The shares come without counts, so entropy and AIS have no intervals.")
     elif findings.resamples:

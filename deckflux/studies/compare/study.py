@@ -6,6 +6,7 @@ from typing import Any
 
 from deckflux.analysis.comparison import Alignment
 from deckflux.analysis.information import Measure, Panel
+from deckflux.analysis.limits import check_measurable
 from deckflux.core.kernels import Shape
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
@@ -34,6 +35,7 @@ def compare(
     if out is not None:
         check_output_folder(Path(out), reads=(a, b))
     first, second = load(a, **load_options), load(b, **load_options)
+    check_measurable(first, second)
     names = (first.name, second.name) if first.name != second.name else (f"A: {first.name}", f"B: {second.name}")
     if first.synthetic and not second.synthetic:
         first, second, names = second, first, (names[1], names[0])

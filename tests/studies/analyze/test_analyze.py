@@ -5,7 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
-from deckflux.core.series import SeriesEvent
+from deckflux.core.errors import InputError
+from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.io.folder import write_series_files
 from deckflux.studies.analyze.study import analyze
 from support.metas import make_series, random_series, reference_series
@@ -132,3 +133,50 @@ def test_real_hearthstone_is_about_a_fifth_explained_and_so_are_shuffled_shares(
     periods = analyze([real_data / "hsreplay/matchups", real_data / "hsreplay/archetypes"], resamples=0).periods
     assert 0.17 < periods["explainability"].median() < 0.22
     assert 0.17 < (periods["null_ais"] / periods["entropy"]).median() < 0.24
+
+
+def even_field(decks, periods=1, win_rates=None):
+    return make_series(
+        {period: {f"D{n}": 1 for n in range(decks)} | {"Other": 1} for period in range(periods)}, win_rates
+    )
+
+
+@pytest.mark.parametrize(
+    ("size", "message"),
+    [
+        ((4000, 7), "is 112,000,000, more than the limit of 100,000,000"),
+        ((3001, 1, {("D0", "D1"): 0.6}), "period 0: 3,001 archetypes are more than the limit of 3,000"),
+    ],
+)
+def test_a_series_past_a_limit_is_refused_before_any_square_table_is_built(monkeypatch, size, message):
+    monkeypatch.delattr(MetaSeries, "raw_matchups")
+    with pytest.raises(InputError, match=message):
+        analyze(even_field(*size))
+
+
+def test_decks_without_matchups_get_shares_and_no_fit_of_strengths(monkeypatch):
+    monkeypatch.setattr("deckflux.analysis.limits.MAX_DECKS_WITH_MATCHUPS", 10)
+    monkeypatch.delattr("deckflux.analysis.tiers.fit_strengths")
+    result = analyze(even_field(64))
+    assert result.periods["entropy"].tolist() == pytest.approx([6])
+    assert result.tiers["share"].tolist() == pytest.approx([1 / 64] * 64)
+
+
+@pytest.mark.slow
+def test_a_tie_of_too_many_decks_gets_tiers_but_no_equilibrium():
+    result = analyze(even_field(501, win_rates={(f"D{n}", f"D{(n + 1) % 501}"): 0.6 for n in range(501)}))
+    assert result.tiers["win_rate"].tolist() == pytest.approx([0.5] * 501)
+    assert result.tiers["nash_share"].isna().all()
+    report = result.report().html()
+    assert "No Nash equilibrium is given: 501 decks" in report
+    assert "a field that none of these decks beats" not in report
+
+
+@pytest.mark.parametrize("history", [1, 2])
+def test_local_ais_is_given_up_to_its_limit_of_rows(monkeypatch, history):
+    rows = {1: 4 * 4 + 3 * 4, 2: 3 * (4 + 4)}[history]
+    monkeypatch.setattr("deckflux.analysis.limits.MAX_LOCAL_AIS_ROWS", rows)
+    assert len(analyze(reference_series(), history=history).local_ais) == rows
+    monkeypatch.setattr("deckflux.analysis.limits.MAX_LOCAL_AIS_ROWS", rows - 1)
+    with pytest.raises(InputError, match=f"local AIS has {rows} rows"):
+        _ = analyze(reference_series(), history=history).local_ais

@@ -1,0 +1,41 @@
+"""How large a series can be measured. Each period keeps square tables of its decks, so pairs of decks set the cost."""
+
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.series import MetaSeries, is_unclassified
+
+MAX_DECK_PAIRS = 100_000_000  # 17 bytes each
+MAX_DECKS_WITH_MATCHUPS = 3_000  # fitting their strengths takes cubic time
+MAX_LOCAL_AIS_ROWS = 20_000_000
+
+_REMEDY = "pool the rarest decks with `deckflux import --min-share`"
+
+
+def check_measurable(*measured: MetaSeries) -> None:
+    """Refuse series that are too large to be measured together, before any square table is built."""
+    pairs = 0
+    for series in measured:
+        decks = _decks_by_period(series)
+        pairs += int((decks**2).sum())
+        rated = decks[decks.index.isin(series.matchups["period"])]
+        if len(rated) and rated.max() > MAX_DECKS_WITH_MATCHUPS:
+            cause = f"{rated.max():,} archetypes are more than the limit of {MAX_DECKS_WITH_MATCHUPS:,}"
+            raise InputError(f"{cause} for a period with matchups; {_REMEDY}", series.name, f"period {rated.idxmax()}")
+    if pairs > MAX_DECK_PAIRS:
+        cause = f"archetypes², summed over the periods, is {pairs:,}, more than the limit of {MAX_DECK_PAIRS:,}"
+        names = " and ".join(series.name for series in measured)
+        raise InputError(f"{cause}; {_REMEDY}, or take fewer periods", names)
+
+
+def check_local_ais_rows(rows: int, series: MetaSeries) -> None:
+    if rows > MAX_LOCAL_AIS_ROWS:
+        cause = f"local AIS has {rows:,} rows, more than the limit of {MAX_LOCAL_AIS_ROWS:,}"
+        raise InputError(f"{cause}; {_REMEDY}, or read the report's table of the most played ones", series.name)
+
+
+def _decks_by_period(series: MetaSeries) -> "pd.Series[int]":
+    """The number of classified decks played in each period that has one."""
+    classified = [name for name in series.archetypes if not is_unclassified(name)]
+    played = series.shares[(series.shares["share"] > 0) & series.shares["archetype"].isin(classified)]
+    return played.groupby("period", observed=True).size()
