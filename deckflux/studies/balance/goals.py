@@ -96,6 +96,7 @@ class Judge:
         return cls(goal, shares >= JUDGED_SHARE, members, *_targets(goal.target_matchups, unpatched))
 
     def outcome(self, shares: Floats, win_rates: Floats, matchups: Floats) -> Floats:
+        """One row to score, from `shares` and `win_rates` `[deck]` and `matchups` `[deck, opponent]`."""
         return np.concatenate([np.log(shares + _TRACE), np.nan_to_num(win_rates, nan=0.5), matchups[self.pairs]])
 
     def outcome_of(self, run: Expectation) -> Floats:

@@ -57,7 +57,7 @@ class Search:
     def __init__(self, setup: Setup, judge: Judge, moves: Sequence[Move], max_changes: int, compute: Compute) -> None:
         self.setup, self.judge, self.moves, self.max_changes, self.compute = setup, judge, moves, max_changes, compute
         self.outcomes: dict[Patch, Floats] = {}
-        self.misses: dict[Patch, float] = {}
+        self.misses: dict[Patch, float] = {}  # infinite for a patch that the game does not allow
         self._sizes = np.array([move.size for move in moves])
         self._targets = np.unique([f"{move.lever == 'strength'} {move.target}" for move in moves], return_inverse=True)[
             1
@@ -157,9 +157,10 @@ class Search:
 
 
 def obvious_patch(search: Search, top_deck: int) -> Patch | None:
-    """ "Nerf the top deck's cards": one more mana on its most played cards, dearest first, until the goal is met.
+    """The nerf to the top deck's cards: one more mana on its most played ones, dearest first, until the goal is met.
 
     If the budget's cards are not enough they get two more mana, and so on. Without a cost lever the others serve.
+    None if there is no such nerf that the game allows, as for a deck that plays little but mirrors.
     """
     nerfs = [number for number, move in enumerate(search.moves) if move.steps < 0 and move.exposure[top_deck] > 0]
     lever = next(
@@ -180,4 +181,6 @@ def obvious_patch(search: Search, top_deck: int) -> Patch | None:
             chosen[card] = steps[card, step]
             ladder.append(tuple(sorted(chosen.values())))
     search.try_patches(ladder, "Nerfing the top deck")
-    return next((patch for patch in ladder if search.misses[patch] <= 0), min(ladder, key=search.misses.__getitem__))
+    possible = [patch for patch in ladder if np.isfinite(search.misses[patch])]
+    closest = min(possible, key=search.misses.__getitem__, default=None)
+    return next((patch for patch in possible if search.misses[patch] <= 0), closest)

@@ -12,6 +12,7 @@ from deckflux.analysis.information import entropy
 from deckflux.core.table import validated
 from deckflux.execution import Compute, Progress
 from deckflux.io.output import check_output_folder
+from deckflux.sim.events import Event
 from deckflux.sim.expectation import Expectation, expect
 from deckflux.sim.scenario.prepare import prepare
 from deckflux.sim.scenario.setup import ScenarioLike, as_scenario
@@ -95,7 +96,7 @@ def _checked(search: Search, start: World, obvious: Patch | None, goal: Goal, bu
     bystanders = ~judge.offenders(search.outcomes[()])
     agents_miss = judge.miss(agents_outcomes(shared, search.compute))
     behaviours, everything = chances_of_holding(shared, search.compute)
-    hit = [sorted(expect(start, search.events(patch), periods=1).world.hit) for patch in patches]
+    hit = [_decks_hit(start, search.events(patch)) for patch in patches]
     table = pd.DataFrame(
         {
             "patch": ["; ".join(event.describe() for event in search.events(patch)) or "No patch" for patch in patches],
@@ -118,6 +119,13 @@ def _checked(search: Search, start: World, obvious: Patch | None, goal: Goal, bu
     effects = _effects(expected[0], expected[chosen], hit[chosen])
     events = search.events(patches[chosen])
     return Balance(search.setup, goal, budget, table, int(chosen), events, effects, len(search.outcomes))
+
+
+def _decks_hit(start: World, patch: Sequence[Event]) -> list[int]:
+    """Applied, not run: without the scenario's own events, the patch's win rates may be out of reach."""
+    world = start.copy()
+    world.begin_period(patch)
+    return sorted(world.hit)
 
 
 def _thinned(search: Search) -> list[Patch]:

@@ -15,6 +15,7 @@ from deckflux.studies.balance import balance
 from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
 from deckflux.studies.balance.search import Effort, Search
+from support.metas import make_series
 from support.scenarios import NAMES, WIN_RATES, expected, write_meta
 
 QUICK = {"players": 2000, "replicates": 2, "games": 2, "periods": 5, "uncertainty": {"draws": 5}}
@@ -122,3 +123,22 @@ def test_a_goal_that_is_met_already_needs_no_patch(meta):
 def test_impossible_requests_get_a_clear_message(meta, keys, message):
     with pytest.raises(InputError, match=message):
         balance({"meta": meta}, **keys)
+
+
+def test_a_top_deck_that_plays_only_mirrors_cannot_be_nerfed_and_the_search_says_it_missed():
+    rates = {("Giant", "Imp"): 0.5, ("Giant", "Elf"): 0.5, ("Imp", "Elf"): 0.5}
+    meta = {"data": make_series({0: {"Giant": 998, "Imp": 1, "Elf": 1}}, rates), "min_share": 0}
+    result = balance({**QUICK, "meta": meta}, max_share=0.5, max_changes=1, jobs=1)
+    assert not result.met
+    assert set(result.patches["source"]) == {"search"}
+    assert result.patches["miss"][0] == pytest.approx(0.998 - 0.5, abs=1e-4)
+
+
+def test_a_patch_that_is_within_reach_only_beside_the_scenarios_own_event_is_found():
+    meta = {"data": make_series({0: {"Giant": 7, "Imp": 3}}, {("Giant", "Imp"): 0.5})}
+    own = [{"kind": "nerf", "archetypes": "Giant", "win_rate_change": -0.01}]
+    result = balance({**QUICK, "meta": meta, "events": own}, max_share=0.55, jobs=1)
+    assert result.met
+    assert expected(meta, [*own, *result.events], periods=5, games=2).shares[-1].max() <= 0.55
+    named = {deck for event in result.events for deck in event.archetypes}
+    assert set(result.effects.query("hit")["archetype"]) == named
