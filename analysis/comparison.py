@@ -19,7 +19,9 @@ _NOISE_DRAWS = 200
 
 
 def total_variation(first: Floats, second: Floats) -> Floats:
-    """The share of players who would have to change deck to turn one field into the other, along the last axis.
+    """The share of players who would have to change deck to turn one field into the other.
+
+    Both are shares `[..., deck]`, and the result is `Σ |first − second| / 2` along the last axis.
 
     >>> float(total_variation(np.array([0.5, 0.5, 0.0]), np.array([0.25, 0.5, 0.25])))
     0.25
@@ -27,13 +29,20 @@ def total_variation(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.abs(first - second).sum(axis=-1) / 2)
 
 
-def noise_floor(shares: Floats, sample_size: float, rng: np.random.Generator) -> float:
-    """The mean distance between two samples of this size from one field; NaN if the size is not known."""
+def two_sample_distance(shares: Floats, sample_size: float, rng: np.random.Generator) -> float:
+    """The mean total variation between two independent samples of `sample_size` decks from the field `shares` `[deck]`.
+
+    Estimated from 200 pairs; NaN if the size is NaN. For large n it nears `Σ sqrt(s (1 − s) / (π n))`, which is √2
+    times the distance of one sample from the field itself.
+    """
     if np.isnan(sample_size):
         return np.nan
     size = max(round(sample_size), 1)
     first, second = rng.multinomial(size, shares / shares.sum(), (2, _NOISE_DRAWS)) / size
     return float(total_variation(first, second).mean())
+
+
+noise_floor = two_sample_distance  # its released name
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +131,8 @@ class Alignment:
         affordable = min(affordable_draws(side.panel, _THINNING_CELLS, _MOST_THINNINGS) for side in sides)
         draws = [self._matched_draw(measure, decks, games, rng) for _ in range(max(affordable, 1))]
         matched = {name: np.mean([draw[name] for draw in draws], axis=0) for name in draws[0]}
-        floors = [noise_floor(shares, size, rng) for shares, size in zip(self.reference.shares, decks, strict=True)]
+        fields = zip(self.reference.shares, decks, strict=True)
+        noise = [two_sample_distance(shares, size, rng) for shares, size in fields]
         return pd.DataFrame(
             {
                 "period": self.reference.periods,
@@ -130,7 +140,7 @@ class Alignment:
                 "masked": self.masked,
                 "sample_size": decks,
                 "raw_distance": total_variation(self.reference.shares, self.other.shares),
-                "noise_floor": floors,
+                "noise_floor": noise,
                 **matched,
             }
         )

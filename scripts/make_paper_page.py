@@ -143,7 +143,7 @@ def replay_rows(real: Mapping[str, MetaSeries]) -> Rows:
                 "replay": percent(summary["distance"]),
                 "nothing changes": percent(summary["no_change_distance"]),
                 "previous period": percent(summary["previous_period_distance"]),
-                "noise floor": percent(summary["noise_floor"]),
+                "two-sample noise": percent(summary["noise_floor"]),
                 "entropy, real / replay": f"{means['reference_entropy']:.2f} / {means['other_entropy']:.2f}",
                 "AIS, real / replay": f"{means['reference_ais']:.2f} / {means['other_ais']:.2f}",
             }

@@ -26,8 +26,8 @@ def plot_distances(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figu
     for column, colour, label, linestyle in _DISTANCES:
         draw_line(axes, periods[column].mask(periods["masked"]), colour, label, linestyle)
     if periods["noise_floor"].notna().any():
-        floor = periods["noise_floor"].fillna(0)
-        axes.bar(range(len(periods)), floor, width=1, color=FAINT, alpha=0.6, linewidth=0, label="noise")
+        noise = periods["noise_floor"].fillna(0)
+        axes.bar(range(len(periods)), noise, width=1, color=FAINT, alpha=0.6, linewidth=0, label="two-sample noise")
     axes.set(ylabel="share distance", ylim=(0, None))
     percent_axis(axes.yaxis)
     finish_panels([axes], periods["period"].tolist(), events)

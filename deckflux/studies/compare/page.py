@@ -22,11 +22,14 @@ def comparison_page(findings: ComparisonFindings) -> Page:
     page.text(
         "The distance is the share of players who would have to change deck to turn one field into the other."
         " “Nothing changes” holds the reference's first period; “previous period” always knows the reference's last"
-        " one, so it is the harder yardstick. Even a perfect model would lie near the noise floor."
+        " one, so it is the harder yardstick. Even a perfect model would lie near the two-sample noise: the distance"
+        " between two samples of one field. That is about 1.4 times the sampling error in a backtest, which holds one"
+        " sample against the true shares."
     )
     caption = "Total-variation distance from the reference, at matched sample sizes where known."
     page.figure(plot_distances(findings.periods, events), caption)
     page.table(findings.periods, "periods", FORMATS, folded="Period by period")
+    page.note("In the tables, the two-sample noise is the column “noise floor”.")
 
     page.heading("The decks that are most wrong")
     worst = findings.shares[findings.shares["archetype"].isin(findings.decks["archetype"][:_WORST_DECKS])]

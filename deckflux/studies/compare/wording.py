@@ -62,11 +62,11 @@ def comparison_notes(findings: ComparisonFindings) -> list[str]:
     if periods["sample_size"].notna().any():
         notes.append(
             f"In each period the larger sample of decks (and of games) is thinned to the smaller, a median of"
-            f" {periods['sample_size'].median():,.0f} decks. The noise floor is the distance between two such samples"
-            " of one field."
+            f" {periods['sample_size'].median():,.0f} decks. The two-sample noise (noise_floor) is the distance"
+            " between two such samples of one field."
         )
     else:
-        notes.append("Shares come without counts, so sample sizes cannot be matched and there is no noise floor.")
+        notes.append("Shares come without counts, so sample sizes are not matched and the two-sample noise is unknown.")
     reference, other = panel_notes(alignment.reference.panel), panel_notes(alignment.other.panel)
     notes += [note for note in reference if note in other]
     notes += [f"{findings.names[0]}: {note}" for note in reference if note not in other]

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deckflux.analysis.comparison import noise_floor
+from deckflux.analysis.comparison import two_sample_distance
+from deckflux.core.errors import InputError
 from deckflux.core.series import SeriesEvent
 from deckflux.io.folder import write_series_files
 from deckflux.studies.compare.study import compare
@@ -24,7 +25,7 @@ def test_distances_and_the_worst_deck_by_hand():
     assert periods["previous_period_distance"][1:].tolist() == pytest.approx([0.2, 0.2])
     assert result.summary[["distance", "no_change_distance"]].tolist() == pytest.approx([0.15, 0.25])
     assert result.decks.iloc[0].tolist() == pytest.approx(["B", 0.25, 0.4, 0.15, 3, 0.2])
-    assert "no noise floor" in " ".join(result.notes)
+    assert "two-sample noise is unknown" in " ".join(result.notes)
 
 
 def test_the_observed_series_is_the_reference_in_either_order():
@@ -72,10 +73,10 @@ def test_a_relabel_inside_a_period_masks_the_next_one_too(hour, date, masked):
     assert np.flatnonzero(compare(series, series).periods["masked"]).tolist() == masked
 
 
-def test_the_noise_floor_has_its_large_sample_form():
+def test_the_two_sample_distance_has_its_large_sample_form():
     shares = np.array([0.5, 0.3, 0.2])
     expected = np.sqrt(shares * (1 - shares) / (math.pi * 4000)).sum()
-    assert noise_floor(shares, 4000, np.random.default_rng(0)) == pytest.approx(expected, rel=0.1)
+    assert two_sample_distance(shares, 4000, np.random.default_rng(0)) == pytest.approx(expected, rel=0.1)
 
 
 def test_a_perfect_model_with_a_large_sample_lies_at_the_floor_once_sizes_are_matched():
@@ -114,3 +115,10 @@ def test_the_command_prints_json_and_writes_the_same_numbers(cli, tmp_path):
     assert pd.read_csv("out/tables/periods.csv")["distance"].tolist() == pytest.approx([0, 0.1, 0.2])
     assert (tmp_path / "out/report.html").read_text("utf-8").count("<svg") == 3
     assert "15.0% of players" in cli("compare", "seen", "model").out
+
+
+def test_both_series_count_towards_the_limit_of_pairs(monkeypatch):
+    monkeypatch.setattr("deckflux.analysis.limits.MAX_DECK_PAIRS", 28)
+    assert compare(make_series(MODEL), make_series(MODEL)).summary["distance"] == 0
+    with pytest.raises(InputError, match=f"seen and model: .* is {4 + 4 + 9 + 3 * 4}, more than the limit of 28"):
+        compare(make_series(SEEN, name="seen"), make_series(MODEL, name="model"))
