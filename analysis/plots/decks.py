@@ -1,10 +1,9 @@
 """Figures with a row or a line for each deck."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
@@ -15,6 +14,7 @@ from deckflux.analysis.plots.style import (
     INK,
     MUTED,
     label_line_ends,
+    name_rows,
     new_figure,
     shorten,
     styled,
@@ -24,7 +24,7 @@ from deckflux.analysis.tiers import TIER_FLOORS
 from deckflux.core.arrays import Floats, Ints
 
 MOST_ROWS = 60
-_ROW_INCHES = 0.17
+_ROW_INCHES, _NAME_SIZE = 0.17, 8.5
 # From a tint that differs from the white of an absent deck, and light enough for event lines to show.
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#e4eff7", "#56b4e9", "#0072b2", "#0b2545"])
 
@@ -46,7 +46,7 @@ def plot_tiers(tiers: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
     share_axes.hlines(rows, tiers["share_low"], tiers["share_high"], color=INK, linewidth=0.8)
     share_axes.set_title("Share of play")
     share_axes.grid(axis="x")
-    _name_rows(share_axes, tiers["archetype"].tolist())
+    name_rows(share_axes, tiers["archetype"].tolist(), _NAME_SIZE)
     percent_axis(share_axes.xaxis)
     for axes in rate_axes:
         inked = [MUTED if colour == FAINT else colour for colour in painted]
@@ -71,7 +71,7 @@ def plot_matchups(win_rates: pd.DataFrame) -> Figure:
     for i, j in zip(*np.nonzero(~np.isnan(rates)), strict=True):
         colour = "white" if abs(rates[i, j] - 0.5) > 0.22 else INK
         axes.text(j, i, f"{100 * rates[i, j]:.0f}", ha="center", va="center", fontsize=8, color=colour)
-    _name_rows(axes, names)
+    name_rows(axes, names, _NAME_SIZE)
     axes.set_xticks(range(len(names)), map(shorten, names), rotation=40, ha="right", rotation_mode="anchor")
     axes.tick_params(axis="x", labelsize=8, labelcolor=INK)
     return figure
@@ -123,13 +123,7 @@ def _heat_map(panel: Panel, values: Floats, columns: Ints, unit: str) -> Figure:
     scale = PowerNorm(0.5, 0, np.nanmax(cells, initial=1e-9))
     image = axes.imshow(cells, cmap=_SHADES, norm=scale, aspect="auto", interpolation="none")
     axes.hlines(np.arange(len(columns)) + 0.5, -0.5, len(panel.periods), color="white", linewidth=1.5, zorder=1)
-    _name_rows(axes, list(panel.archetypes[columns]))
+    name_rows(axes, list(panel.archetypes[columns]), _NAME_SIZE)
     legend_above(axes, draw_timeline(axes, panel.periods, panel.series.events))
     figure.colorbar(image, label=unit, shrink=min(1.0, 2.5 / figure.get_figheight()), pad=0.02)
     return figure
-
-
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), map(shorten, names), fontsize=8.5)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)

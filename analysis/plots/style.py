@@ -26,6 +26,7 @@ DIVERGING, SEQUENTIAL = "RdBu", "cividis_r"
 # Okabe and Ito's palette without its yellow, then four of Paul Tol's muted colours.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#117733")
 
+_FONT_SIZE = 9.5
 _WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "PingFang SC", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic")
 
 
@@ -34,7 +35,7 @@ def _settings() -> dict[Any, Any]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return {
         "font.family": ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"],
-        "font.size": 9.5,
+        "font.size": _FONT_SIZE,
         "text.parse_math": False,  # a deck may be called "$5 Aggro $"
         "text.color": INK,
         "axes.labelcolor": MUTED,
@@ -118,6 +119,13 @@ def shorten(name: str, most: int = 28) -> str:
     """
     end = most // 3 + 1
     return name if len(name) <= most else f"{name[: most - end - 1]}…{name[-end:]}"
+
+
+def name_rows(axes: Axes, names: Sequence[str], fontsize: float = _FONT_SIZE) -> None:
+    """Label y = 0, 1, ... with the names, the first at the top."""
+    axes.set_yticks(range(len(names)), [shorten(name) for name in names], fontsize=fontsize)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
 
 
 def label_line_ends(axes: Axes, ends: Mapping[str, float], colours: Mapping[str, str]) -> None:

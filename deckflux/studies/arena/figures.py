@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, new_figure, shorten, styled
+from deckflux.analysis.plots.timeline import percent_axis
 
 _CARDS_AT_EACH_END, _PANELS_A_ROW, _MOST_PANELS = 12, 3, 12
 
@@ -26,7 +27,7 @@ def class_moves(classes: pd.DataFrame) -> Figure:
     axes.set_yticks(rows, [shorten(name) for name in classes["class"]])
     axes.set(xlabel="win rate against the field", ylim=(len(rows) - 0.4, -0.6))
     axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    percent_axis(axes.xaxis)
     axes.grid(axis="x")
     figure.legend(loc="outside upper center", ncols=4)
     return figure

@@ -3,9 +3,9 @@
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from deckflux.analysis.plots.style import GAIN, INK, deck_colours, label_line_ends, new_figure, shorten, styled
+from deckflux.analysis.plots.timeline import percent_axis
 
 
 @styled
@@ -24,7 +24,7 @@ def _lines(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot(line["turn"], line["exact"], color=colours[str(outcome)])
         axes.plot(line["turn"], line["monte_carlo"], "o", color=colours[str(outcome)], markersize=3.5, clip_on=False)
     axes.set(xlabel="turn", ylabel="chance", ylim=(0, 1), xticks=rows["turn"].unique())
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    percent_axis(axes.yaxis)
     axes.grid(axis="y")
     label_line_ends(axes, dict(zip(rows["outcome"], rows["exact"], strict=True)), colours)
 
@@ -35,5 +35,5 @@ def _bars(axes: Axes, rows: pd.DataFrame) -> None:
     axes.plot(rows["monte_carlo"], places, "o", color=INK, markersize=4, clip_on=False)
     axes.set_yticks(places, [shorten(outcome, 44) for outcome in rows["outcome"]])
     axes.set(xlabel="chance", xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    percent_axis(axes.xaxis)
     axes.grid(axis="x")

@@ -3,9 +3,10 @@
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from deckflux.analysis.plots.style import GAIN, INK, LOSS, new_figure, shorten, styled
+from deckflux.analysis.plots.timeline import percent_axis
 
 _HIT_DECKS, _DECKS, _MOST_PATCHES = 5, 8, 30
 
@@ -47,4 +48,4 @@ def _draw_decks(axes: Axes, decks: pd.DataFrame) -> None:
     axes.use_sticky_edges = False
     axes.set(xlim=(0, None), ylim=(len(decks) - 0.4, -0.6))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    percent_axis(axes.xaxis)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from deckflux.analysis.plots.style import (
     DIVERGING,
@@ -19,6 +19,7 @@ from deckflux.analysis.plots.style import (
     shorten,
     styled,
 )
+from deckflux.analysis.plots.timeline import percent_axis
 from deckflux.core.arrays import Floats
 
 _BINS = 6
@@ -73,7 +74,7 @@ def ranking_bars(sensitivity: pd.DataFrame, keys: list[str], index: str) -> Figu
     axes.set_yticks(range(len(keys)), [shorten(key, 40) for key in keys])
     axes.invert_yaxis()
     axes.set_xlim(left=0)
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    percent_axis(axes.xaxis)
     axes.set_xlabel(f"part of the variance ({index.replace('_', '-')} index)")
     axes.grid(axis="x")
     if len(colours) > 1:

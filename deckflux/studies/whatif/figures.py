@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from deckflux.analysis.plots import style
-from deckflux.analysis.plots.style import new_figure, shorten, styled
+from deckflux.analysis.plots.style import name_rows, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import draw_band, draw_timeline, legend_above, percent_axis
 from deckflux.reports.numbers import points
 from deckflux.sim.history import series_events
@@ -34,10 +34,8 @@ def _candidate_style(number: int) -> dict[str, str]:
     return {"marker": _MARKERS[number % len(_MARKERS)], "color": _SHADES[number % len(_SHADES)]}
 
 
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), [shorten(name) for name in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+def _rows_over_grid(axes: Axes, names: Sequence[str]) -> None:
+    name_rows(axes, names)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
 
@@ -68,7 +66,7 @@ def effects_figure(effects: pd.DataFrame, most: int) -> Figure:
         handles.append(Line2D([], [], marker=look["marker"], color=look["color"], markersize=5))
     axes.axvline(0, color=style.MUTED, linewidth=0.8)
     axes.set_xlabel("change in share from the baseline, in points")
-    _name_rows(axes, list(names))
+    _rows_over_grid(axes, list(names))
     if len(candidates) > 1:
         _legend_below(figure, handles, candidates)
     return figure
@@ -138,7 +136,7 @@ def destinations_figure(result: "WhatIf", destinations: pd.DataFrame, most: int 
     axes.plot(
         rows["baseline_fraction"], heights, "D", color=style.INK, markeredgecolor="white", label="without the events"
     )
-    _name_rows(axes, list(rows["archetype"]))
+    _rows_over_grid(axes, list(rows["archetype"]))
     percent_axis(axes.xaxis)
     axes.set_xlabel(f"of those who started on {shorten(result.focus)}")
     legend_above(axes)
