@@ -11,6 +11,8 @@ _COST_OF_A_POINT = 1e5
 def nash_equilibrium(win_rates: Floats, near: Floats) -> Floats:
     """A field that no deck beats: `x ≥ 0, Σ x = 1, (W - 0.5) x ≤ 0`.
 
+    `win_rates` is W, `[deck, opponent]`. `near` and the result x are shares `[deck]`.
+
     Twin decks or even matchups allow many equilibria. The linear program takes one that is nearest to the shares
     `near` in total variation, by minimising `Σ u` with `u ≥ x - near` and `u ≥ 0`. A very costly slack on
     the best deck's margin keeps the program feasible under rounding.
@@ -37,10 +39,17 @@ def nash_equilibrium(win_rates: Floats, near: Floats) -> Floats:
 
 
 def exploitability(win_rates: Floats, shares: Floats) -> float:
-    """How far above 50% the best deck (row) wins against this field. It is 0 at an equilibrium."""
+    """How far above 50% the best deck wins against a field: `max(0, max_i Σ_j W[i, j] s_j − 0.5)`.
+
+    `win_rates` is `[deck, opponent]`, and may hold only some decks' rows. `shares` is `[opponent]` and sums to 1.
+    The result is a fraction, and 0 at an equilibrium.
+    """
     return max(float((win_rates @ shares).max()) - 0.5, 0.0)
 
 
 def deck_polarity(win_rates: Floats, shares: Floats) -> Floats:
-    """The mean gap between winning and losing chances in a deck's matches: 0 if all are even, 1 if all are decided."""
+    """`[deck]`: the mean gap between its chances of winning and of losing, `Σ_j s_j |2 W[i, j] − 1|`.
+
+    `win_rates` is `[deck, opponent]` and `shares` is `[opponent]`. 0 if all its matches are even, 1 if all are decided.
+    """
     return np.asarray(np.abs(2 * win_rates - 1) @ shares)

@@ -1,14 +1,18 @@
 """Balance a draft format's classes through its card weights, and fit card powers for constructed play."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.core.notes import Note
 from deckflux.execution import Progress
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
 from deckflux.sim.streams import stream
 from deckflux.studies.arena.balancing import balance_draft
+from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.picks import read_picks
 from deckflux.studies.arena.report import ArenaBalance, CardPowers
 from deckflux.studies.arena.scoring import fit_card_model
@@ -54,6 +58,7 @@ def arena(
         logs = read_game_logs(data, mode, cut_turn, card_file, by_archetype=False, progress=progress)
         if picks is not None:
             pick_rates, logs = read_picks(Path(picks), logs)
+    logs = _noting_unused_mode(logs, mode, "arena")
     model = fit_card_model(logs, stream(seed, "held-out players"))
     result = balance_draft(logs, model, pick_rates, max_change, seed, truth)
     if out is not None:
@@ -75,7 +80,16 @@ def card_powers(
     if out is not None:
         check_output_folder(Path(out))
     logs = read_game_logs(data, mode, cut_turn, card_file, by_archetype=True, progress=progress)
+    logs = _noting_unused_mode(logs, mode, "ranked")
     result = CardPowers(logs, fit_card_model(logs, stream(seed, "held-out players")))
     if out is not None:
         result.save(out)
     return result
+
+
+def _noting_unused_mode(logs: GameLogs, mode: str, default: str) -> GameLogs:
+    """Only logs of cards played say each game's mode, so in any other data a mode selects nothing."""
+    if logs.evidence == "played" or fold(mode) == default:
+        return logs
+    text = f"--mode {mode!r} selects nothing here, since only Collect-o-Bot logs have modes. Every game is used."
+    return replace(logs, notes=(*logs.notes, Note(text, "warning")))

@@ -12,7 +12,7 @@ _MOST_STATES = 200_000
 
 
 def exact_kills(healths: Sequence[int], shots: int) -> Floats:
-    """The chance that each target dies, by following every state of the board."""
+    """`[target]`: the chance that it dies, given each one's health and `shots` of 1 damage. Follows every board."""
     # Targets that cannot die differ in nothing, so only their number matters.
     mortal = [index for index, health in enumerate(healths) if health <= shots]
     immortal = len(healths) - len(mortal)

@@ -12,6 +12,8 @@ from deckflux.studies.odds.exact import Draw, binomial, holding_chance
 
 @dataclass(frozen=True)
 class Dealing:
+    """The opening hand, the mulligan and the draws besides one a turn."""
+
     second: bool
     hand: int
     mulligan: bool  # replace every card that is not wanted ...
@@ -55,6 +57,7 @@ class Dealing:
             raise InputError(f"a deck of {deck_size} cards cannot {action} a hand of {self.hand}")
 
     def exact(self, draw: Draw, turn: int) -> float:
+        """The chance of holding what `draw` needs by `turn`: `Σ_k Binomial(k) · holding_chance(turn + extra + k)`."""
         chances = enumerate(binomial(self.chance_draws, self.chance))
         return sum(chance * float(holding_chance(draw, turn + self.extra_draws + more)) for more, chance in chances)
 

@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from deckflux.core.errors import InputError
+from deckflux.core.names import unknown
+
+_CHANCES = ("exact", "monte_carlo", "standard_error")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OddsFindings:
@@ -31,5 +36,9 @@ class OddsFindings:
 
     def grid(self, column: str = "exact") -> pd.DataFrame:
         """A row for each outcome and a column for each turn."""
+        if column not in _CHANCES:
+            raise InputError(unknown("column", column, _CHANCES))
+        if "turn" not in self.rows:
+            raise InputError("only draws from a deck have turns to make a grid of; see `rows`")
         wide = self.rows.pivot_table(column, "outcome", "turn", sort=False)
         return wide.rename(columns=str).rename_axis(columns=None).reset_index()

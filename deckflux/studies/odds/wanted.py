@@ -47,17 +47,16 @@ def from_cards(wanted: Sequence[str], at_least: Sequence[int], deck: DeckList, d
 
 def find_list(deck: str | PathLike[str] | DeckList, name: str | None, card_file: Path | None) -> DeckList:
     """The one list in a file or folder, or the one with this name or archetype."""
-    if isinstance(deck, DeckList):
-        return deck
-    lists = found = read_deck_lists([Path(deck)], card_file)
+    source = deck.source if isinstance(deck, DeckList) else deck
+    lists = found = [deck] if isinstance(deck, DeckList) else read_deck_lists([Path(deck)], card_file)
     if name is not None:
         found = [one for one in lists if fold(one.name) == fold(name)]
         found = found or [one for one in lists if fold(one.archetype) == fold(name)]
         if not found:
-            raise InputError(unknown("list", name, [one.name for one in lists]), deck)
+            raise InputError(unknown("list", name, [one.name for one in lists]), source)
     if len(found) > 1:
         names = ", ".join(repr(one.name) for one in found[:6]) + (", ..." if len(found) > 6 else "")
-        raise InputError(f"there are {len(found)} lists here; choose one with --list: {names}", deck)
+        raise InputError(f"there are {len(found)} lists here; choose one with --list: {names}", source)
     return found[0]
 
 

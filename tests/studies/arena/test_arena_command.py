@@ -148,3 +148,8 @@ def test_a_month_of_real_games(real_data):
     assert not {"Pyroblast", "Fireblast", "The Coin"} & set(result.cards["card"])
     assert result.weights.query("card == 'Frostbolt'")["class"].tolist() == ["Mage"]
     assert result.classes["simulated_after"].std() < result.classes["simulated_before"].std()
+
+
+def test_a_mode_that_a_table_cannot_honour_gets_a_warning(games):
+    assert "Warning: --mode 'casual' selects nothing" in " ".join(card_powers(games, mode="casual").logs.notes)
+    assert "--mode" not in " ".join(card_powers(games).logs.notes)

@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, hypergeom
 
+from deckflux.core.cards import Card, DeckList
+from deckflux.core.errors import InputError
 from deckflux.studies.odds import odds
 from deckflux.studies.odds.exact import Draw, holding_chance
 
@@ -148,3 +150,15 @@ def test_odds_load_neither_mesa_nor_matplotlib():
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
     assert "numba" in loaded
     assert not loaded & {"mesa", "matplotlib"}
+
+
+def test_a_mistyped_name_is_refused_for_a_list_in_memory_and_for_a_grid():
+    deck = DeckList("Toy", tuple(Card(f"Card {n}", 1) for n in range(30)))
+    found = odds(turn=2, deck=deck, cards="Card 1", list_name="toy", trials=10)
+    assert found.exact == pytest.approx(5 / 30)
+    with pytest.raises(InputError, match="unknown list 'Tyo'"):
+        odds(turn=2, deck=deck, list_name="Tyo")
+    with pytest.raises(InputError, match="did you mean 'exact'"):
+        found.grid("exakt")
+    with pytest.raises(InputError, match="only draws from a deck"):
+        odds(chance_draws=2, trials=10).grid()
