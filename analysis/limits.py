@@ -6,7 +6,8 @@ from deckflux.core.errors import InputError
 from deckflux.core.series import MetaSeries, is_unclassified
 
 MAX_DECK_PAIRS = 100_000_000  # 17 bytes each
-MAX_DECKS_WITH_MATCHUPS = 3_000  # fitting their strengths takes cubic time
+# Work on a period needs a dozen more square tables, and cubic time to fit strengths. A lone list of shares needs less.
+MAX_DECKS_A_PERIOD = 3_000
 MAX_LOCAL_AIS_ROWS = 20_000_000
 
 _REMEDY = "pool the rarest decks with `deckflux import --min-share`"
@@ -14,14 +15,13 @@ _REMEDY = "pool the rarest decks with `deckflux import --min-share`"
 
 def check_measurable(*measured: MetaSeries) -> None:
     """Refuse series that are too large to be measured together, before any square table is built."""
-    pairs = 0
-    for series in measured:
-        decks = _decks_by_period(series)
-        pairs += int((decks**2).sum())
-        rated = decks[decks.index.isin(series.matchups["period"])]
-        if len(rated) and rated.max() > MAX_DECKS_WITH_MATCHUPS:
-            cause = f"{rated.max():,} archetypes are more than the limit of {MAX_DECKS_WITH_MATCHUPS:,}"
-            raise InputError(f"{cause} for a period with matchups; {_REMEDY}", series.name, f"period {rated.idxmax()}")
+    counts = [_decks_by_period(series) for series in measured]
+    lone_share_list = sum(map(len, counts)) == 1 and all(series.matchups.empty for series in measured)
+    for series, decks in zip(measured, counts, strict=True):
+        if (decks > MAX_DECKS_A_PERIOD).any() and not lone_share_list:
+            cause = f"{decks.max():,} archetypes are more than the limit of {MAX_DECKS_A_PERIOD:,} in a period"
+            raise InputError(f"{cause}; {_REMEDY}", series.name, f"period {decks.idxmax()}")
+    pairs = sum(int((decks**2).sum()) for decks in counts)
     if pairs > MAX_DECK_PAIRS:
         cause = f"archetypes², summed over the periods, is {pairs:,}, more than the limit of {MAX_DECK_PAIRS:,}"
         names = " and ".join(series.name for series in measured)

@@ -10,8 +10,9 @@ from deckflux.core.series import MATCHUP_COLUMNS, MetaSeries
 
 def make_series(shares, win_rates=None, *, sample=np.nan, games=np.nan, **fields):
     """`shares` is {period: {deck: share}}; `win_rates`, {(deck, opponent): rate}, holds in every period."""
+    totals = {period: sum(decks.values()) for period, decks in shares.items()}
     rows = [
-        (period, deck, share / sum(decks.values()), sample * share / sum(decks.values()))
+        (period, deck, share / totals[period], sample * share / totals[period])
         for period, decks in shares.items()
         for deck, share in decks.items()
     ]

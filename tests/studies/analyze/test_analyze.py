@@ -28,6 +28,7 @@ def test_json_has_the_reference_values_and_nothing_is_written(cli, folder, tmp_p
     assert sorted(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_json_loads_no_plotting_library(folder):
     script = "import sys; from deckflux.studies.analyze import analyze; analyze(sys.argv[1]).to_json()"
     check = "; sys.exit('matplotlib' in sys.modules)"
@@ -82,6 +83,7 @@ def test_the_response_table_holds_each_kernel_alone_and_combined():
     assert ais[wanted].tolist() == pytest.approx([0.064422, 0.006388, 0.538528], abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_report_has_every_figure_keeps_names_as_text_and_repeats(tmp_path):
     names = ["テンポローグ", "Контроль", "<b>$5_$</b>", "=SUM(A1)", "_hidden"]
     series = random_series(1, names=names, absent=0, sample=500, games=40, events=(SeriesEvent(2, "nerf", "<i>"),))
@@ -115,6 +117,7 @@ def test_the_report_has_every_figure_keeps_names_as_text_and_repeats(tmp_path):
         ({1: {"A": 3, "B": 1}, 2: {"A": 1, "C": 1}, 3: {"Other": 1}}, "There are no matchups"),
     ],
 )
+@pytest.mark.slow
 def test_sparse_series_get_a_report_that_says_what_is_missing(shares, said):
     result = analyze(make_series(shares, sample=40))
     assert said in result.report().html()
@@ -129,6 +132,7 @@ def test_a_very_large_series_skips_the_bootstrap_and_says_so():
     assert "--resamples" in result.notes[-1]
 
 
+@pytest.mark.slow
 def test_real_hearthstone_is_about_a_fifth_explained_and_so_are_shuffled_shares(real_data):
     periods = analyze([real_data / "hsreplay/matchups", real_data / "hsreplay/archetypes"], resamples=0).periods
     assert 0.17 < periods["explainability"].median() < 0.22
@@ -144,7 +148,8 @@ def even_field(decks, periods=1, win_rates=None):
 @pytest.mark.parametrize(
     ("size", "message"),
     [
-        ((4000, 7), "is 112,000,000, more than the limit of 100,000,000"),
+        ((1000, 101), "is 101,000,000, more than the limit of 100,000,000"),
+        ((3001, 2), "3,001 archetypes are more than the limit of 3,000"),
         ((3001, 1, {("D0", "D1"): 0.6}), "period 0: 3,001 archetypes are more than the limit of 3,000"),
     ],
 )
@@ -154,8 +159,8 @@ def test_a_series_past_a_limit_is_refused_before_any_square_table_is_built(monke
         analyze(even_field(*size))
 
 
-def test_decks_without_matchups_get_shares_and_no_fit_of_strengths(monkeypatch):
-    monkeypatch.setattr("deckflux.analysis.limits.MAX_DECKS_WITH_MATCHUPS", 10)
+def test_a_lone_list_of_shares_may_be_longer_and_needs_no_fit_of_strengths(monkeypatch):
+    monkeypatch.setattr("deckflux.analysis.limits.MAX_DECKS_A_PERIOD", 10)
     monkeypatch.delattr("deckflux.analysis.tiers.fit_strengths")
     result = analyze(even_field(64))
     assert result.periods["entropy"].tolist() == pytest.approx([6])
