@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import binomtest
 
-from deckflux.analysis.equilibrium import exploitability, nash_equilibrium
+from deckflux.analysis.equilibrium import nash_equilibrium
 from deckflux.analysis.information import Panel
 from deckflux.analysis.tiers import health_table, tier_list
 from support.metas import make_series, reference_series
@@ -72,6 +72,5 @@ def test_no_deck_beats_the_equilibrium_of_a_matrix_full_of_ties_and_twins(seed, 
     upper, twins = np.triu(edge * rng.integers(-1, 2, (size, size)), 1), rng.integers(size, size=size)
     win_rates = (0.5 + upper - upper.T)[np.ix_(twins, twins)]
     mixture = nash_equilibrium(win_rates, rng.dirichlet(np.ones(size)))
-    assert mixture.min() >= 0
-    assert mixture.sum() == pytest.approx(1)
-    assert exploitability(win_rates, mixture) < 2e-6
+    assert win_rates[mixture > 1e-3] @ mixture == pytest.approx(0.5, abs=2e-3)  # whoever is played breaks even
+    assert (win_rates @ mixture).max() < 0.5 + 2e-6

@@ -1,6 +1,7 @@
 import gc
 import io
 import zipfile
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 import pytest
@@ -44,10 +45,17 @@ def test_a_zip_reads_like_its_files_and_leaves_nothing_behind(sheets):
     assert zipped.series.matchups.equals(loose.series.matchups)
     assert zipped.series.shares.equals(loose.series.shares)
     folder = zipped.folder
-    assert folder.name not in str(zipped.series.notes)
     del zipped
     gc.collect()
     assert not folder.exists()
+
+
+def test_notes_name_an_upload_and_not_where_it_is_kept(sheets, monkeypatch):
+    def load_with_a_note(paths, **options):
+        return replace(deckflux.load(paths, **options), notes=(f"Read {paths[0]}.",))
+
+    monkeypatch.setattr("deckflux.app.dataset.load", load_with_a_note)
+    assert Dataset.uploaded(sheets, {}).series.notes == ("Read shares.csv.",)
 
 
 def assert_the_command_line_agrees(work, cli, folder):

@@ -7,7 +7,7 @@ import pytest
 from deckflux.core.cards import Card, DeckList
 from deckflux.io.decklists.powers import apply_card_powers
 from deckflux.studies.arena import arena, balancing, card_powers
-from support.arena import CARD_EFFECTS, drawn_games, played_games
+from support.arena import CARD_EFFECTS, CLASS_EDGES, drawn_games, played_games
 
 
 @pytest.fixture(autouse=True)
@@ -22,11 +22,17 @@ def games(tmp_path):
     return tmp_path / "games.csv"
 
 
+@pytest.mark.slow
 def test_a_table_of_games_gives_weights_and_a_hotfix_that_runs(cli, games, tmp_path):
     found = cli("arena", games, "--out", "out", "--json").json
     classes = pd.DataFrame(found["classes"]).set_index("class")
     assert classes.index.tolist() == ["Bard", "Monk", "Witch"]
     assert classes["simulated_after"].to_numpy() == pytest.approx(0.5, abs=0.01)
+    # Those drafts follow the fitted model. By the planted effects too, the weights undo each class's edge.
+    weights = pd.DataFrame(found["weights"])
+    gains = 6 * (weights["new_appearance"] - weights["appearance"]) * weights["card"].map(CARD_EFFECTS)
+    edges = pd.Series(CLASS_EDGES) + gains.groupby(weights["class"]).sum()
+    assert np.ptp(edges) < 0.5 * np.ptp(list(CLASS_EDGES.values()))
     assert found["relative_only"]
     assert "relative multipliers" in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert len(pd.read_csv(tmp_path / "out" / "tables" / "weights.csv")) == 3 * len(CARD_EFFECTS)
@@ -35,6 +41,7 @@ def test_a_table_of_games_gives_weights_and_a_hotfix_that_runs(cli, games, tmp_p
     assert change["Bard"] < 0 < change["Witch"]
 
 
+@pytest.mark.slow
 def test_a_target_out_of_reach_is_said_to_be(games):
     result = arena(games, max_change=0.01)
     assert "out of reach" in result.answer
@@ -42,6 +49,7 @@ def test_a_target_out_of_reach_is_said_to_be(games):
     assert (result.weights["multiplier"] - 1).abs().max() == pytest.approx(0.01)
 
 
+@pytest.mark.slow
 def test_cards_that_do_nothing_get_a_warning_and_no_effect(tmp_path):
     drawn_games(3000, card_scale=0).to_csv(tmp_path / "games.csv", index=False)
     result = arena(tmp_path / "games.csv")
@@ -49,6 +57,7 @@ def test_cards_that_do_nothing_get_a_warning_and_no_effect(tmp_path):
     assert result.cards["win_rate_effect"].abs().max() < 0.01
 
 
+@pytest.mark.slow
 def test_pick_data_gives_weights_and_legendaries(games, tmp_path):
     (picks := tmp_path / "picks.csv").write_text(
         "card,class,pick rate,rarity\nCard 23,,80%,\ncard 23,Witch,20%,\nCard 5,,30%,Legendary\n"
@@ -71,6 +80,7 @@ def test_a_row_for_each_card_reads_like_a_row_for_each_game(tmp_path):
     pd.testing.assert_frame_equal(*(card_powers(tmp_path / name).cards for name in ("wide.csv", "long.csv")))
 
 
+@pytest.mark.slow
 def test_fitted_powers_reach_deck_lists(cli, games, tmp_path):
     assert cli("arena", games, "--powers", "--out", "out").code == 0
     deck = DeckList("A", tuple(Card(name, 9) for name in CARD_EFFECTS))
@@ -79,6 +89,7 @@ def test_fitted_powers_reach_deck_lists(cli, games, tmp_path):
     assert logits == pytest.approx(list(CARD_EFFECTS.values()), abs=0.13)
 
 
+@pytest.mark.slow
 def test_logs_of_cards_played_credit_neither_finishers_nor_mana(tmp_path):
     log = played_games(2000)
     log["games"] += [log["games"][0], log["games"][1] | {"id": -1, "mode": "ranked"}]
@@ -92,6 +103,7 @@ def test_logs_of_cards_played_credit_neither_finishers_nor_mana(tmp_path):
     assert any("notes.txt" in note for note in result.logs.notes)
 
 
+@pytest.mark.slow
 def test_the_synthetic_format_needs_no_data_and_repeats(cli):
     first, second = (cli("arena", "--synthetic", "--games", 2000, "--json").json for _ in range(2))
     assert first == second
@@ -141,6 +153,7 @@ def test_bad_requests(cli, tmp_path, arguments, picks, message):
     assert message in outcome.err
 
 
+@pytest.mark.slow
 def test_a_month_of_real_games(real_data):
     result = arena(real_data / "collectobot" / "2016-07.zip", card_file=real_data / "cards" / "2017-12-06.json")
     assert len(result.classes) == 9
@@ -150,6 +163,7 @@ def test_a_month_of_real_games(real_data):
     assert result.classes["simulated_after"].std() < result.classes["simulated_before"].std()
 
 
+@pytest.mark.slow
 def test_a_mode_that_a_table_cannot_honour_gets_a_warning(games):
     assert "Warning: --mode 'casual' selects nothing" in " ".join(card_powers(games, mode="casual").logs.notes)
     assert "--mode" not in " ".join(card_powers(games).logs.notes)

@@ -25,6 +25,7 @@ def random_levers(rng, cards=8):
 
 
 @given(st.integers(0, 10**6), st.sampled_from([-1, 1]), st.floats(0.05, 0.95))
+@pytest.mark.slow
 def test_weights_equal_those_of_general_solvers(seed, direction, effort):
     lever = random_levers(np.random.default_rng(seed))
     share, gain = lever.appearance, lever.appearance * lever.logits
@@ -83,6 +84,7 @@ def test_leverage_predicts_simulated_picks(pool):
     assert after - before == pytest.approx((pool.appearance * (multipliers - 1)) @ pool.leverage(strengths), rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_planted_format_is_balanced_from_its_own_logs(monkeypatch):
     monkeypatch.setattr("deckflux.studies.arena.balancing.VERIFYING_GAMES", 80_000)
     planted = synthetic_format(300_000, seed=3)

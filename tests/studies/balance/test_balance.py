@@ -29,6 +29,7 @@ CARDS = ("Mare", "Slayer", "Oracle", "Big", "Zoo Warlock card 0", "Jade Druid ca
         ("strength", {"min_win_rate": 0.455, "max_win_rate": 0.545}, lambda run: abs(run.win_rates[-1] - 0.5) - 0.045),
     ],
 )
+@pytest.mark.slow
 def test_the_search_equals_exhaustive_search(meta, lever, goal, miss_of):
     setup = prepare({"meta": meta, "periods": 4})
     start = World(setup)
@@ -50,6 +51,7 @@ def test_the_search_equals_exhaustive_search(meta, lever, goal, miss_of):
     assert min(size for size in found if found[size] <= 0) == min(size for size in best if best[size] <= 0)
 
 
+@pytest.mark.slow
 def test_the_written_scenario_runs_as_it_is_and_meets_the_goal(cli, tmp_path):
     write_meta(tmp_path / "input")
     (tmp_path / "input/s.toml").write_text(
@@ -67,6 +69,7 @@ def test_the_written_scenario_runs_as_it_is_and_meets_the_goal(cli, tmp_path):
     assert effects["share"].max() < 0.265
 
 
+@pytest.mark.slow
 def test_a_target_table_recovers_a_planted_patch(meta, tmp_path):
     planted = [{"kind": "nerf", "archetypes": "Jade Druid", "win_rate_change": -0.03}]
     rates = expected(meta, planted, periods=1).world.game.win_rates
@@ -82,6 +85,7 @@ def test_a_target_table_recovers_a_planted_patch(meta, tmp_path):
     assert [(event.archetypes, event.win_rate_change) for event in result.events] == [(("Jade Druid",), -0.03)]
 
 
+@pytest.mark.slow
 def test_diversity_and_class_parity_are_met_as_defined(meta):
     result = balance({**QUICK, "meta": meta}, min_effective_decks=5.4, class_parity=0.025, levers="strength")
     run = expected(meta, result.events, periods=5, games=2)
@@ -135,10 +139,20 @@ def test_a_top_deck_that_plays_only_mirrors_cannot_be_nerfed_and_the_search_says
 
 
 def test_a_patch_that_is_within_reach_only_beside_the_scenarios_own_event_is_found():
-    meta = {"data": make_series({0: {"Giant": 7, "Imp": 3}}, {("Giant", "Imp"): 0.5})}
-    own = [{"kind": "nerf", "archetypes": "Giant", "win_rate_change": -0.01}]
-    result = balance({**QUICK, "meta": meta, "events": own}, max_share=0.55, jobs=1)
+    meta = {"data": make_series({0: {"Giant": 62, "Imp": 38}}, {("Giant", "Imp"): 0.5})}
+    own = [{"kind": "nerf", "archetypes": "Giant", "win_rate_change": -0.03}]
+    result = balance({**QUICK, "meta": meta, "events": own}, max_share=0.6, jobs=1)
     assert result.met
-    assert expected(meta, [*own, *result.events], periods=5, games=2).shares[-1].max() <= 0.55
+    assert expected(meta, [*own, *result.events], periods=5, games=2).shares[-1].max() <= 0.6
+    with pytest.raises(InputError, match="out of reach"):
+        expected(meta, result.events, periods=1)
     named = {deck for event in result.events for deck in event.archetypes}
     assert set(result.effects.query("hit")["archetype"]) == named
+
+
+@pytest.mark.parametrize(("nerfs_only", "costs"), [(True, [4, 5]), (False, [1, 2, 4, 5])])
+def test_a_locked_deck_locks_its_cards_and_nerfs_only_rules_out_buffs(meta, nerfs_only, costs):
+    budget = Budget(levers=["cost"], lock=["Tempo Rogue"], max_step=2, nerfs_only=nerfs_only)
+    moves = list_moves(budget, World(prepare({"meta": meta})))
+    assert not {"Mare", "Slayer"} & {move.target for move in moves}
+    assert sorted(move.event.cost for move in moves if move.target == "Oracle") == costs

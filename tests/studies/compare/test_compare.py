@@ -106,6 +106,7 @@ def test_unlike_series_are_compared_with_a_warning():
     assert "such as Z" in result.warnings[2]
 
 
+@pytest.mark.slow
 def test_the_command_prints_json_and_writes_the_same_numbers(cli, tmp_path):
     for name, shares in (("seen", SEEN), ("model", MODEL)):
         (tmp_path / name).mkdir()

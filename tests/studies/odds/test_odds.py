@@ -11,6 +11,7 @@ from scipy.stats import binom, hypergeom
 from deckflux.core.cards import Card, DeckList
 from deckflux.core.errors import InputError
 from deckflux.studies.odds import odds
+from deckflux.studies.odds.damage import exact_kills
 from deckflux.studies.odds.exact import Draw, holding_chance
 
 REFERENCE = {
@@ -110,6 +111,7 @@ def test_a_deck_list_gives_what_its_counts_give(tmp_path):
 )
 def test_random_damage(shots, targets, exact):
     result = odds(shots=shots, targets=targets, trials=20_000)
+    assert exact_kills(targets, shots)[0] == pytest.approx(exact)  # the result's own is clipped to 1
     assert result.exact == pytest.approx(exact)
     assert agrees(result)
 
@@ -144,6 +146,7 @@ def test_the_policy_is_printed_and_a_report_written(cli, tmp_path):
     assert len((tmp_path / "out" / "tables" / "odds.csv").read_text().splitlines()) == 11
 
 
+@pytest.mark.slow
 def test_odds_load_neither_mesa_nor_matplotlib():
     command = [sys.executable, "-X", "importtime", "-m", "deckflux", "odds", "--copies", "2", "--turn", "1"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
