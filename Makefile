@@ -1,10 +1,18 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 
-.PHONY: demo test lint bench
+.PHONY: demo quick test lint bench
 
 demo: .venv/.core  ## Run the bundled what-if and write deckflux-demo/report.html
 	$(BIN)/deckflux demo
+
+quick: .venv/.dev  ## The tests that are not marked slow
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -18,13 +26,14 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks
 
-$(BIN)/python:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/.core: pyproject.toml | $(BIN)/python
+.venv/.core: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable .
-	touch $@
+	echo installed > $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
+.venv/.dev: pyproject.toml | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	touch $@ .venv/.core
+	echo installed > .venv/.core
+	echo installed > $@

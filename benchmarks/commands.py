@@ -6,8 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import deckflux
-from benchmarks.measure import Row, run_python
+from benchmarks.measure import ROOT, Row, run_python
 
 _REPORT_IMPORTS = """
 import atexit, sys
@@ -15,6 +14,7 @@ from deckflux.cli import main
 atexit.register(lambda: print("\\nloaded:", *(name for name in ("mesa", "matplotlib") if name in sys.modules)))
 main(sys.argv[1:])
 """
+_BESIDE_THE_PACKAGE = "sim", "analysis", "scenarios"
 _SMALL_RUN = "run", "deckflux/scenarios/demo.toml", "--players=100", "--replicates=1", "--set=uncertainty.draws=0"
 
 
@@ -53,7 +53,16 @@ def readonly() -> Iterator[Row]:
 def _read_only_copy(folder: Path) -> Path:
     """A file stands where each cache folder would go, since permissions alone do not stop an administrator."""
     install = folder / "deckflux"
-    shutil.copytree(Path(deckflux.__file__).parent, install, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "deckflux", install, ignore=lambda at, _: _skipped(Path(at)))
+    for name in _BESIDE_THE_PACKAGE:
+        shutil.copytree(ROOT / name, install / name, ignore=lambda at, _: _skipped(Path(at)))
     for package in install.rglob("__init__.py"):
         package.with_name("__pycache__").touch()
     return install
+
+
+def _skipped(folder: Path) -> list[str]:
+    """Caches, and the checkout's links, which may be text files."""
+    if folder == ROOT / "deckflux":
+        return ["__pycache__", *_BESIDE_THE_PACKAGE]
+    return ["__pycache__"]
