@@ -86,7 +86,8 @@ def _parse(text: bytes, delimiter: str, width: int) -> pd.DataFrame:
         skip_blank_lines=False,
         skipinitialspace=True,
     )
-    return pd.DataFrame({at: _categorical(cells[at].to_numpy()) for at in cells})
+    # Each column's texts are let go as soon as they are coded.
+    return pd.DataFrame({at: _categorical(cells.pop(at).to_numpy()) for at in list(cells)})
 
 
 def _categorical(texts: np.ndarray) -> pd.Categorical:

@@ -61,7 +61,9 @@ def rare_decks(shares: pd.DataFrame, is_log: bool, options: Preparation, notes: 
 
 
 def is_rare(rows: pd.DataFrame, column: str, named_from: pd.Series) -> pd.Series:
-    return ~(rows["period"] >= rows[column].map(named_from).astype(float))
+    """Which rows lie before the first period in which their deck, in `column`, goes by its own name."""
+    codes, decks = pd.factorize(rows[column])  # a log has millions of rows, and few decks
+    return ~(rows["period"] >= named_from.reindex(decks).to_numpy(float)[codes])
 
 
 def thinly_played(shares: pd.DataFrame, matchups: pd.DataFrame, least: int) -> pd.Series:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -48,9 +49,7 @@ class LoggedSide(NamedTuple):
     @property
     def archetype(self) -> str:
         """The deck and then the class, as in "Midrange Shaman"."""
-        if not self.deck or is_unclassified(self.deck):
-            return unknown_of(self.hero)
-        return values.clean(self.deck if fold(self.deck).endswith(fold(self.hero)) else f"{self.deck} {self.hero}")
+        return _archetype(self)
 
 
 class LoggedGame(NamedTuple):
@@ -157,6 +156,13 @@ def _games(document: Any, file: str) -> Iterator[LoggedGame]:
             opponent=LoggedSide(_text(game["opponent"]), _text(game.get("opponent_deck"))),
             history=game.get("card_history"),
         )
+
+
+@lru_cache(maxsize=4096)  # a log has a few hundred
+def _archetype(side: LoggedSide) -> str:
+    if not side.deck or is_unclassified(side.deck):
+        return unknown_of(side.hero)
+    return values.clean(side.deck if fold(side.deck).endswith(fold(side.hero)) else f"{side.deck} {side.hero}")
 
 
 def _play(stored: Any) -> Play:

@@ -142,10 +142,18 @@ def _side(matches: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
 
 def _by_entry(sides: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """One row for each player's deck in each tournament, with the record."""
-    totals = {"when": "min", "wins": "sum", "losses": "sum"}
+    return _summed_by_entry(stack([*map(_summed_by_entry, sides)], [""] * len(sides)))
+
+
+def _summed_by_entry(rows: pd.DataFrame) -> pd.DataFrame:
+    """Grouping by one number for each entry takes less memory than by three categorical columns."""
     keys = ["tournament", "player", "archetype"]
-    parts = [side.groupby(keys, observed=True, sort=False).agg(totals).reset_index() for side in sides]
-    return stack(parts, [""] * len(parts)).groupby(keys, observed=True, sort=False).agg(totals).reset_index()
+    entry = np.zeros(len(rows), np.int64)
+    for key in keys:
+        entry = pd.factorize(entry * len(rows[key].cat.categories) + rows[key].cat.codes.to_numpy())[0]
+    totals = rows.groupby(entry).agg({"when": "min", "wins": "sum", "losses": "sum"})
+    firsts = np.unique(entry, return_index=True)[1]
+    return rows[keys].iloc[firsts].reset_index(drop=True).join(totals)
 
 
 def _shares(matches: pd.DataFrame, whose: str) -> tuple[pd.DataFrame, str]:

@@ -132,5 +132,6 @@ def _periods_in_names(grids: Sequence[Grid]) -> pd.Index | None:
 
 def _joined(columns: list[pd.Series]) -> pd.Series:
     if isinstance(columns[0].dtype, pd.CategoricalDtype):
-        return pd.Series(union_categoricals([recode(column, column.cat.categories) for column in columns]))
+        alike = [column.cat.rename_categories(column.cat.categories.astype(object)) for column in columns]
+        return pd.Series(union_categoricals(alike))
     return pd.concat(columns, ignore_index=True)
