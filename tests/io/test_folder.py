@@ -106,7 +106,7 @@ def test_a_folder_typed_by_hand(tmp_path, read):
     [
         ("format = 2\nnew = 1", "has format 2"),
         ("period_dayz = 7", "did you mean 'period_days'"),
-        ("prior_games = -1", "prior_games"),
+        ("prior_games = -1", r"series\.toml, prior_games: should be greater than or equal to 0, not -1"),
     ],
 )
 def test_bad_settings(tmp_path, text, message):

@@ -79,6 +79,7 @@ def test_a_kill_at_any_rename_never_mixes_results_and_is_undone(out, tmp_path, m
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", copying)
         publish(out, NEW)
+    assert len(moments) > len(OLD) + len(NEW)
     for moment in moments:
         found = visible(moment)
         assert found.items() <= (OLD | MINE).items() or found.items() <= (NEW | MINE).items()

@@ -19,6 +19,7 @@ def test_one_snapshot(real_data):
     )
 
 
+@pytest.mark.slow
 def test_pocket_agrees_with_its_entries(real_data):
     series = load(real_data / "pocket", exclude="share_decks_with_ex<0.1", start="2024-10-23")
     tournaments = pd.read_csv(real_data / "pocket/tournaments.csv.gz")
@@ -27,12 +28,14 @@ def test_pocket_agrees_with_its_entries(real_data):
     assert series.share_table().columns[0] == "Mewtwo ex / Gardevoir"
 
 
+@pytest.mark.slow
 def test_magic_has_no_bias_from_its_winning_side(real_data):
     series = load(real_data / "magic/modern")
     snapshot = series.snapshot(series.periods[-2])
     assert series.period_days == 28
     assert abs(snapshot.field_win_rates - 0.5).max() < 0.1
-    assert all(event.period is not None for event in series.events)
+    calendar = pd.read_csv(real_data / "magic/modern/events.csv")
+    assert [event.date for event in series.events if event.period is not None] == calendar["date"].tolist()
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,7 @@ def test_an_unknown_name_gets_the_nearest(cli, server):
     assert (outcome.code, "did you mean 'collectobot'" in outcome.err, server.requests) == (2, True, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "periods", "events"), [("collectobot", 38, 5), ("hsreplay", 19, 2), ("hsreplay-nerf", 2, 1)]
 )

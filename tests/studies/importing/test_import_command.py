@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from deckflux import Scenario
 from deckflux.cli.commands.importing import import_command
 from deckflux.io.load import Preparation, load
+from deckflux.sim.scenario.prepare import load_series
 from deckflux.studies.importing.study import import_data
 from support.paths import ROOT
 from support.sheets import shares_of, write
@@ -85,6 +87,20 @@ def test_the_encoding_is_a_flag(cli, tmp_path):
     assert (named["archetypes"][0]["archetype"], named["warnings"]) == (name, [])
 
 
+def test_a_scenario_names_the_encoding_of_its_data(tmp_path):
+    write(tmp_path, "field.csv", "deck,count\nŁódź,3\n", "cp1250")
+    path = write(tmp_path, "s.toml", '[meta]\ndata = "field.csv"\nprepare = { encoding = "cp1250" }\n')
+    assert load_series(Scenario.load(path)).archetypes == ("Łódź",)
+
+
+@pytest.mark.slow
+def test_a_step_without_notes_warns_on_the_terminal(cli, tmp_path):
+    deck = write(tmp_path, "deck.txt", "# 2x (1) Café\n# 28x (2) Imp\n", "cp1252")
+    outcome = cli("odds", "--deck", deck, "--card", "Imp", "--turn", "1")
+    assert (outcome.code, outcome.err.startswith("Warning: deck.txt is not Unicode")) == (0, True)
+
+
+@pytest.mark.slow
 def test_the_report_is_saved_with_the_series(inputs, tmp_path):
     html = import_data(inputs).save(tmp_path / "saved").read_text("utf-8")
     assert ("&lt;b&gt;[red]A" in html, "<b>[red]" in html, "<svg" in html) == (True, False, True)
