@@ -11,11 +11,12 @@ from pathlib import Path, PurePosixPath
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import nearest
-from deckflux.io.limits import check_file_size, check_unpacked_size
+from deckflux.io.limits import MAX_UNPACKED_BYTES, check_file_size, check_unpacked_size
 
 StrPath = str | PathLike[str]
 
 _CHUNK_BYTES = 1 << 24
+_USUAL_PACKING = 20  # gzip shrinks a log about tenfold
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 
@@ -71,8 +72,13 @@ def _unpack(name: str, data: bytes, nested: bool) -> Iterator[Content]:
 
 
 def _gunzip(name: str, data: bytes) -> bytes:
-    """The size in a gzip's trailer cannot be trusted, so it is measured before anything is kept."""
+    """The size in a gzip's trailer cannot be trusted, so an unusually large one is measured before it is kept."""
     with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        unpacked = stream.read(min(_USUAL_PACKING * len(data), MAX_UNPACKED_BYTES))
+        check_unpacked_size(len(unpacked), name)
+        if not stream.peek(1):
+            return unpacked
+        del unpacked
         while stream.read(_CHUNK_BYTES):
             check_unpacked_size(stream.tell(), name)
         size = stream.tell()

@@ -87,7 +87,7 @@ def _parse(text: bytes, delimiter: str, width: int) -> pd.DataFrame:
         skipinitialspace=True,
     )
     # Each column's texts are let go as soon as they are coded.
-    return pd.DataFrame({at: _categorical(cells.pop(at).to_numpy()) for at in list(cells)})
+    return pd.DataFrame({at: _categorical(cells.pop(at).to_numpy()) for at in cells.columns.tolist()})
 
 
 def _categorical(texts: np.ndarray) -> pd.Categorical:

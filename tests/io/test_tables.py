@@ -87,6 +87,11 @@ def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, message):
         contents(write(tmp_path, "t.csv", text))
 
 
+def test_a_gzip_that_packs_unusually_well_is_read_whole(tmp_path):
+    (tmp_path / "t.gz").write_bytes(gzip.compress(b"deck\n" + b"A\n" * 50_000))
+    assert len(read_table(tmp_path / "t.gz", ROLES, ["deck"])) == 50_000
+
+
 def test_a_cut_archive_is_refused(tmp_path):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(CLEAN.encode())[:-12])
     with pytest.raises(InputError, match="cut short"):

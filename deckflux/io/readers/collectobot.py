@@ -105,9 +105,12 @@ def read(file: File, options: Preparation) -> Found:
     """The games as a table like any other log's, without their cards."""
     if not is_collectobot(file):
         return None
-    games = list(_games(_parse_without_cards(file), file.name))
-    columns = {at: [*map(cell, games)] for at, (_, _, cell) in enumerate(_COLUMNS)}
-    cells = pd.DataFrame(columns, index=range(1, len(games) + 1), dtype=object).astype("category")
+    columns: list[list[str]] = [[] for _ in _COLUMNS]
+    for game in _games(_parse_without_cards(file), file.name):  # kept, the games would busy the garbage collector
+        for column, (_, _, cell) in zip(columns, _COLUMNS, strict=True):
+            column.append(cell(game))
+    numbers = range(1, len(columns[0]) + 1)
+    cells = pd.DataFrame(dict(enumerate(columns)), index=numbers, dtype=object).astype("category")
     headers = tuple(header for _, header, _ in _COLUMNS)
     positions = {role: at for at, (role, _, _) in enumerate(_COLUMNS)}
     table = Table(Grid(file.name, cells, decimal=".", unit="game"), cells, headers, positions)

@@ -132,6 +132,6 @@ def _periods_in_names(grids: Sequence[Grid]) -> pd.Index | None:
 
 def _joined(columns: list[pd.Series]) -> pd.Series:
     if isinstance(columns[0].dtype, pd.CategoricalDtype):
-        alike = [column.cat.rename_categories(column.cat.categories.astype(object)) for column in columns]
+        alike = [pd.Categorical.from_codes(each.cat.codes, each.cat.categories.astype(object)) for each in columns]
         return pd.Series(union_categoricals(alike))
     return pd.concat(columns, ignore_index=True)
