@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
+from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.kernels import RESPONSES, Shape, log_kernel
 from deckflux.core.names import unknown
-from deckflux.core.series import MetaSeries, Period, Snapshot
+from deckflux.core.series import MetaSeries, Snapshot
 
 
 def entropy(shares: Floats) -> Floats:
@@ -87,22 +88,17 @@ class Measure:
         return log_kernel(shares, win_rates, classes, self.frequency_response, self.win_rate_response, self.char)
 
 
-class Panel:
-    """A series as arrays of periods by classified decks, built once and shared by every measure."""
+class Panel(MetaView):
+    """A series' view with each period's matchups, on which the paper's measures are taken."""
 
     def __init__(self, series: MetaSeries, prior_games: float | None = None) -> None:
         if prior_games is not None and not 0 <= prior_games < math.inf:
             raise InputError(f"prior games must be a number, 0 or more, not {prior_games:g}")
-        table = series.share_table()
-        table = table.loc[:, table.sum() > 0]
-        if table.empty:
+        super().__init__(series)
+        if self.archetypes.empty:
             raise InputError('no classified deck was played: all play is "Unknown" or "Other"', series.name)
         self.series = series
         self.prior_games = series.prior_games if prior_games is None else prior_games
-        self.periods: tuple[Period, ...] = series.periods
-        self.archetypes = pd.Index(table.columns, name="archetype")
-        self.shares: Floats = table.to_numpy(float)
-        self.played = self.shares > 0
 
     @cached_property
     def snapshots(self) -> dict[int, Snapshot]:
@@ -116,15 +112,6 @@ class Panel:
     @cached_property
     def entropy(self) -> Floats:
         return np.where(self.played.any(axis=1), entropy(self.shares), np.nan)
-
-    @cached_property
-    def sample_sizes(self) -> Floats:
-        """Classified decks counted in each period; NaN where only shares are known."""
-        return np.array([self.snapshots[row].sample_size if row in self.snapshots else np.nan for row in self.rows])
-
-    @property
-    def rows(self) -> range:
-        return range(len(self.periods))
 
     def storage(self, measure: Measure) -> Floats:
         """Each deck's AIS per unit of its share, summed over the lags; NaN if it was absent at any of them."""

@@ -34,13 +34,15 @@ class PlainGame:
     """Plays matches between the archetypes of a game, whose calibration it takes as given."""
 
     def __init__(self, game: Game, rng: random.Random) -> None:
-        self.rules, self.rng = game.rules, rng
-        self.lists = [[PlainList(played, game.rules) for played in each.lists] for each in game.archetypes]
+        rules = game.engine.rules
+        assert isinstance(rules, Rules)
+        self.rules, self.rng = rules, rng
+        self.lists = [[PlainList(played, rules) for played in each.lists] for each in game.archetypes]
         self.list_weights = [list(accumulate(played.deck.weight for played in each.lists)) for each in game.archetypes]
         self.speed = [each.speed for each in game.archetypes]
         self.bias, self.first_player = game.bias.tolist(), float(game.first_player)
-        self.weights = turn_weights(game.rules).tolist()
-        self.mana = [min(game.rules.starting_mana + turn, game.rules.max_mana) for turn in range(game.rules.turns)]
+        self.weights = turn_weights(rules).tolist()
+        self.mana = [min(rules.starting_mana + turn, rules.max_mana) for turn in range(rules.turns)]
 
     def wins(self, deck: int, opponent: int, skill_edge: float = 0.0) -> bool:
         """Play one match, and say whether `deck` won."""

@@ -13,14 +13,14 @@ import numpy as np
 
 from benchmarks.plain_match import PlainGame
 from deckflux.sim.events import Event
+from deckflux.sim.period import begin_period, leaving_chances, pick_chances, publish
 from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world import World
 
 
 class PlainPlayer(mesa.Agent):  # type: ignore[misc]
     def __init__(self, model: "PlainModel", segment: int, deck: int) -> None:
         super().__init__(model)
-        behaviour = model.world.segments[segment].behaviour
+        behaviour = model.world.players.segments[segment].behaviour
         self.segment, self.deck = segment, deck
         self.skill = model.random.gauss(behaviour.skill, behaviour.skill_spread)
         self.wins = self.losses = 0
@@ -36,21 +36,21 @@ class PlainModel(mesa.Model):  # type: ignore[misc]
 
     def __init__(self, setup: Setup, events: Sequence[Event], seed: int) -> None:
         super().__init__(rng=seed)
-        self.setup, self.events, self.world = setup, events, World(setup)
-        cells, players = (self.world.sizes[:, None] * self.world.start_shares).ravel(), setup.scenario.players
+        self.setup, self.events, self.world = setup, events, setup.world()
+        cells, players = (self.world.players.sizes[:, None] * self.world.start_shares).ravel(), setup.scenario.players
         segments, decks = np.divmod(self.rng.choice(len(cells), players, p=cells / cells.sum()), len(self.world.names))
         PlainPlayer.create_agents(self, players, segments.tolist(), decks.tolist())
         self.pair_wins: list[Counter[tuple[int, int]]] = []
 
     def step(self) -> None:
-        self.world.begin_period(self.events)
+        begin_period(self.world, self.events, self.setup.scenario)
         self.choose()
         self.play()
 
     def choose(self) -> None:
         self.decks = range(len(self.world.names))
-        self.leaving = self.world.leaving_chances().tolist()
-        self.picks = np.cumsum(self.world.pick_chances().transpose(0, 2, 1), axis=2).tolist()
+        self.leaving = leaving_chances(self.world).tolist()
+        self.picks = np.cumsum(pick_chances(self.world).transpose(0, 2, 1), axis=2).tolist()
         self.agents.do("choose")
 
     def play(self) -> None:
@@ -68,7 +68,7 @@ class PlainModel(mesa.Model):  # type: ignore[misc]
                 loser.losses += 1
                 pair_wins[winner.deck, loser.deck] += 1
         self.pair_wins.append(pair_wins)
-        self.world.publish(np.bincount(self.column("deck"), minlength=len(self.world.names)) / len(players))
+        publish(self.world, np.bincount(self.column("deck"), minlength=len(self.world.names)) / len(players))
 
     def column(self, name: str) -> Any:
         return np.array(self.agents.get(name))

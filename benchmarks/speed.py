@@ -16,6 +16,7 @@ from deckflux.sim.match.game import Game
 from deckflux.sim.match.pairing import play_matches
 from deckflux.sim.match.threads import limit_threads
 from deckflux.sim.model import MetaModel
+from deckflux.sim.period import leaving_chances, pick_chances
 from deckflux.sim.population import Population
 
 _ROUNDS = 10
@@ -58,7 +59,8 @@ def choice() -> Iterator[Row]:
     before, ours = population.deck, list[Ints]()
 
     def choose() -> None:
-        ours.append(population.stock_choices(world.leaving_chances(), world.pick_chances(), np.uint64(len(ours))))
+        population.draw_stock_choices(leaving_chances(world), pick_chances(world), np.uint64(len(ours)))
+        ours.append(population.stock_choice.copy())
 
     plain.choose()
     theirs = plain.column("deck")
@@ -100,8 +102,9 @@ def with_records(plain: PlainModel) -> Population:
     """Give the agents a record without playing, and return the same players as columns."""
     for agent, wins in zip(plain.agents, plain.rng.binomial(_ROUNDS, 0.5, len(plain.agents)).tolist(), strict=True):
         agent.wins, agent.losses = wins, _ROUNDS - wins
-    kinds = {"deck": np.int32, "segment": np.int8, "skill": float, "wins": np.int16, "losses": np.int16}
-    return Population(**{name: plain.column(name).astype(kind) for name, kind in kinds.items()})
+    population = Population.of(plain.column("deck"), plain.column("segment"), plain.column("skill"))
+    population.wins[:], population.losses[:] = plain.column("wins"), plain.column("losses")
+    return population
 
 
 def count_moves(before: Ints, after: Ints) -> Ints:

@@ -9,14 +9,14 @@ import pandas as pd
 from deckflux import scenarios
 from deckflux.core.series import MetaSeries
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 
 
 def demo_nerf(**settings: Any) -> Setup:
     """The demo's meta and deck lists with its first candidate alone, and no draws of other assumptions."""
     demo = Scenario.load(scenarios.FOLDER / "demo.toml")
-    return prepare(
+    return load_setup(
         demo.with_settings({"candidates": demo.to_dict()["candidates"][:1], "uncertainty.draws": 0} | settings)
     )
 
@@ -29,4 +29,4 @@ def wide_meta(decks: int, **settings: Any) -> Setup:
     matchups = matchups.assign(period=0, win_rate=rng.uniform(0.35, 0.65, len(matchups)), games=np.nan)
     nerf = {"kind": "nerf", "top": 1, "win_rate_change": -0.03}
     meta = {"data": MetaSeries(shares, matchups, synthetic=True), "min_share": 0}
-    return prepare({"meta": meta, "events": [nerf], "uncertainty": {"draws": 0}} | settings)
+    return load_setup({"meta": meta, "events": [nerf], "uncertainty": {"draws": 0}} | settings)

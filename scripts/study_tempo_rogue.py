@@ -13,7 +13,7 @@ import deckflux
 from deckflux.analysis.plots.style import save_png
 from deckflux.core.cards import CardChange
 from deckflux.sim.expectation import expect
-from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.world import World
 
 NERFS = {"Bonemare": 8, "Vilespine Slayer": 6, "Prince Keleseth": 3}
@@ -34,8 +34,8 @@ def print_one_mana_nerfs(world: World) -> None:
 
 
 def print_launch(scenario: deckflux.Scenario) -> None:
-    setup = prepare(scenario.with_settings({"events": [{"kind": "expansion", "new_decks": 20}]}))
-    new = expect(World(setup), setup.scenario.events).shares[:, len(setup.start.archetypes) :].sum(axis=1)
+    setup = load_setup(scenario.with_settings({"events": [{"kind": "expansion", "new_decks": 20}]}))
+    new = expect(setup, setup.scenario.events).shares[:, len(setup.start.archetypes) :].sum(axis=1)
     print(f"Twenty invented decks take {new[1]:.0%} at launch and {new[4]:.0%} three weeks later")
 
 
@@ -53,7 +53,7 @@ def main(data: Path) -> None:
     result = deckflux.run(scenario, settings={"candidates": candidates})
     print(result.answer)
     save_png(result.plot(decks=7), Path(__file__).parents[1] / "docs/figures/tempo-rogue.png")
-    print_one_mana_nerfs(World(prepare(scenario)))
+    print_one_mana_nerfs(load_setup(scenario).world())
     print_launch(scenario)
 
 

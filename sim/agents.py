@@ -1,25 +1,56 @@
-"""A player, as a Mesa agent."""
+"""Players as Mesa agents. Their state is in the population's columns, so stock players need no Python objects."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 import mesa
 
-if TYPE_CHECKING:
-    from deckflux.sim.model import MetaModel
+from deckflux.sim.population import Population
+from deckflux.sim.world import World
+
+
+class PlayersModel(Protocol):
+    """What a player uses of its `MetaModel`."""
+
+    world: World
+    population: Population
+
+    def row_for(self, kind: type, deck: str | None, segment: str | None, skill: float | None) -> int: ...
+
+    def deck_for(self, player: "Player", name: str, member: str) -> int: ...
+
+    def __getattr__(self, name: str) -> Any: ...
 
 
 class Player(mesa.Agent):  # type: ignore[misc]
-    """A view of one row of the population. Subclass it and override `choose` for a player type of your own."""
+    """One player. Subclass it and override `choose` or `step` for a type of your own.
 
-    model: "MetaModel"
+    `Player(model)` joins a running model, in a `segment`, on a `deck` and with a `skill` that are drawn like the other
+    players' unless given. `row` is for the model's own use.
+    """
 
-    def __init__(self, model: "MetaModel", row: int) -> None:
+    model: PlayersModel
+
+    def __init__(
+        self,
+        model: PlayersModel,
+        row: int | None = None,
+        *,
+        deck: str | None = None,
+        segment: str | None = None,
+        skill: float | None = None,
+    ) -> None:
+        self.row = model.row_for(type(self), deck, segment, skill) if row is None else row
         super().__init__(model)
-        self.row = row
 
     @property
     def deck(self) -> str:
+        """The deck last played, until it is chosen or set anew."""
         return self.model.world.names[int(self.model.population.deck[self.row])]
+
+    @deck.setter
+    def deck(self, name: str) -> None:
+        self.model.population.deck[self.row] = self.model.deck_for(self, name, "deck")
 
     @property
     def deck_class(self) -> str:
@@ -27,12 +58,16 @@ class Player(mesa.Agent):  # type: ignore[misc]
 
     @property
     def segment(self) -> str:
-        return self.model.world.segments[int(self.model.population.segment[self.row])].name
+        return self.model.world.players.segments[int(self.model.population.segment[self.row])].name
 
     @property
     def skill(self) -> float:
         """In logits of win chance."""
         return float(self.model.population.skill[self.row])
+
+    @skill.setter
+    def skill(self, logits: float) -> None:
+        self.model.population.skill[self.row] = logits
 
     @property
     def wins(self) -> int:
@@ -48,4 +83,12 @@ class Player(mesa.Agent):  # type: ignore[misc]
 
         This gives the stock player's choice, which also stands in whenever an override names an illegal deck.
         """
-        return self.model.world.names[int(self.model.stock_choices[self.row])]
+        return self.model.world.names[int(self.model.population.stock_choice[self.row])]
+
+    def step(self) -> None:
+        """Act once a period, after its events and before its matches. An override may keep its deck, or set one."""
+        self.deck = self.choose()
+
+
+# One class for everybody, or one for each named segment.
+PlayerTypes = type[Player] | Mapping[str, type[Player]]

@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckflux.core.arrays import Floats, Ints
+from deckflux.core.arrays import Floats, Ints, padded, stacked
 from deckflux.core.series import SIMULATED_FROM, MetaSeries, Period, SeriesEvent
 from deckflux.sim.events import Event
 from deckflux.sim.events.replay import Observation
-from deckflux.sim.expectation import stacked
 from deckflux.sim.match.pairing import MatchResults
 from deckflux.sim.population import Population
-from deckflux.sim.world import World
+from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.world.roster import Roster
 
 Record = Mapping[str, NDArray[Any]]
+
+_ABSENT = -1  # in the spells of a player who has left, or not yet joined
 
 
 class History:
@@ -24,42 +26,46 @@ class History:
 
     def __init__(self, population: Population, followed: int = 2000) -> None:
         self._population = population
-        self._first_decks = population.deck
+        self._first_decks = population.deck.copy()
         self._followed = followed
         self._counts: list[Any] = []
         self._win_rates: list[Floats] = []
         self._pair_wins: list[Ints] = []
-        self._spells: list[Ints] = []
+        self._spells: list[Any] = []
         self.first_player_wins = 0
 
     def record(self, counts: Ints, field_win_rates: Floats, results: MatchResults) -> None:
         self._counts.append(counts)
         self._win_rates.append(field_win_rates)
         self._pair_wins.append(results.pair_wins)
-        columns = self._population.deck, results.wins, results.losses
-        self._spells.append(np.stack([column[: self._followed] for column in columns]).astype(np.int16))
+        population = self._population
+        followed = slice(min(self._followed, population.size))
+        spells = np.stack([column[followed] for column in (population.deck, population.wins, population.losses)])
+        self._spells.append(np.where(population.playing[followed], spells, _ABSENT).astype(np.int16))
         self.first_player_wins += results.first_player_wins
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All but `spells` can be summed over replicates."""
-        size = len(self._counts[-1])
-        moves = np.bincount(self._first_decks * size + self._population.deck, minlength=size * size)
+        size, starters = len(self._counts[-1]), slice(len(self._first_decks))
+        moved = self._first_decks * size + self._population.deck[starters]
+        moves = np.bincount(moved[self._population.playing[starters]], minlength=size * size)
+        spells = [padded(each, self._spells[-1].shape[1], _ABSENT) for each in self._spells]
         return {
             "counts": stacked(self._counts),  # [period, deck]
             "win_rates": stacked(self._win_rates, np.nan),  # [period, deck]
             "pair_wins": np.stack([np.pad(wins, (0, size - len(wins))) for wins in self._pair_wins]),
             "moves": moves.reshape(size, size),  # [deck at the start, deck at the end]
-            "spells": np.stack(self._spells),  # [period, deck / wins / losses, player]
+            "spells": np.stack(spells),  # [period, deck / wins / losses, player]
         }
 
 
-def to_series(record: Record, world: World, events: Sequence[Event], name: str) -> MetaSeries:
+def to_series(record: Record, setup: Setup, roster: Roster, events: Sequence[Event], name: str) -> MetaSeries:
     """A record, or a sum of records, in the form that observed data has."""
-    setup, counts, pair_wins = world.setup, record["counts"], record["pair_wins"]
+    counts, pair_wins = record["counts"], record["pair_wins"]
     labels = list(setup.period_labels[: len(counts)])
     if len(labels) < len(counts):  # a model that was stepped past its scenario's end
         labels = list(range(len(counts)))
-    periods, names = np.array(labels), np.array(world.names, object)
+    periods, names = np.array(labels), np.array(roster.names, object)
 
     when, deck = np.nonzero(counts)
     share = counts[when, deck] / counts.sum(axis=1)[when]
@@ -71,13 +77,13 @@ def to_series(record: Record, world: World, events: Sequence[Event], name: str) 
     matchups |= {"win_rate": pair_wins[played] / games[played], "games": games[played] * 1.0}
 
     decks, wins, losses = record["spells"].transpose(1, 0, 2).astype(int)
-    when, player = np.indices(decks.shape).reshape(2, -1)
-    players = {"player": player.astype(str), "period": periods[when], "archetype": names[decks.ravel()]}
-    players |= {"wins": wins.ravel(), "losses": losses.ravel()}
+    when, player = present = np.nonzero(decks != _ABSENT)
+    players = {"player": player.astype(str), "period": periods[when], "archetype": names[decks[present]]}
+    players |= {"wins": wins[present], "losses": losses[present]}
     return MetaSeries(
         shares=pd.DataFrame(shares),
         matchups=pd.DataFrame(matchups),
-        classes={deck: deck_class for deck, deck_class in zip(world.names, world.classes, strict=True) if deck_class},
+        classes={deck: deck_class for deck, deck_class in zip(roster.names, roster.classes, strict=True) if deck_class},
         events=tuple(series_events(events, labels)),
         players=pd.DataFrame(players),
         name=name,

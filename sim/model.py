@@ -1,5 +1,6 @@
 """The Mesa model."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,30 +8,31 @@ import mesa
 import numpy as np
 import pandas as pd
 
+from deckflux.analysis.information import entropy
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.errors import InputError
 from deckflux.core.matchups import complete_matrix
-from deckflux.core.names import unknown
 from deckflux.core.series import MetaSeries
-from deckflux.sim.agents import Player
+from deckflux.sim.agent_model import AgentModel
+from deckflux.sim.agents import Player, PlayerTypes
 from deckflux.sim.events import Event
 from deckflux.sim.history import History, to_series
 from deckflux.sim.match.pairing import play_matches
+from deckflux.sim.period import begin_period, leaving_chances, pick_chances, publish
 from deckflux.sim.population import Population
-from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike
 from deckflux.sim.streams import stream, stream_key
-from deckflux.sim.world import World
 
-# One class for everybody, or one for each named segment.
-PlayerTypes = type[Player] | Mapping[str, type[Player]]
+RandomSource = int | np.integer[Any] | Sequence[int] | np.random.SeedSequence | np.random.Generator
 
 
-class MetaModel(mesa.Model):  # type: ignore[misc]
+class MetaModel(AgentModel):
     """Players who choose decks and play matches, period by period. Period 0 is played as the model is built.
 
-    `events` defaults to the scenario's (or its first candidate's); pass `()` for the baseline. Models with the same
-    `replicate` share their luck.
+    `events` defaults to the scenario's (or its first candidate's); pass `()` for the baseline. `rng` or `seed`
+    replaces the scenario's seed, and models with one seed and one `replicate` number share their random streams.
+    `settings`, or further keywords, change scenario keys, as in `{"behaviour.char": 3}` or `players=500`.
     """
 
     def __init__(
@@ -38,25 +40,34 @@ class MetaModel(mesa.Model):  # type: ignore[misc]
         scenario: ScenarioLike,
         events: Sequence[Event] | None = None,
         *,
-        replicate: int = 0,
+        replicate: int | None = None,
         player: PlayerTypes = Player,
+        rng: RandomSource | None = None,
+        seed: RandomSource | None = None,
+        settings: Mapping[str, Any] | None = None,
+        **keys: Any,
     ) -> None:
-        self.setup = prepare(scenario)
+        seeded = _seed_setting(rng, seed)
+        self.setup = load_setup(scenario, {**(settings or {}), **keys, **seeded})
+        if replicate is None:
+            replicate = 0 if seeded else _batch_iteration()
         self.replicate = replicate
-        super().__init__(rng=int(stream_key(self.setup.scenario.seed, "mesa", replicate)))
         self.events = tuple(next(iter(self.setup.arms().values())) if events is None else events)
-        self.world = World(self.setup)
-        self.population = Population.at_start(self.world, self.setup.scenario.players, self._stream("start"))
-        self.history = History(self.population)
-        self.stock_choices: Ints = self.population.deck
+        world, scenario_seed = self.setup.world(), self.setup.scenario.seed
+        population = Population.at_start(
+            world, self.setup.scenario.players, stream(scenario_seed, "start", replicate, 0)
+        )
+        super().__init__(world, population, player, int(stream_key(scenario_seed, "mesa", replicate)))
+        self.history = History(population)
         self._report: pd.DataFrame | None = None
-        self._player_types = self._types_by_segment(player)
-        self._players: list[Player] | None = None
+        # Only this one is filled here. A subclass with a collector of its own calls `collect`, as in any Mesa model.
+        self._collector = mesa.DataCollector({"period": "period", "entropy": _entropy_of, "shares": _shares_of})
+        self.datacollector = getattr(self, "datacollector", self._collector)
         self._play()
 
     def step(self) -> None:
         """One period: events, then choices on last period's report, then matches and a new report."""
-        self.world.begin_period(self.events)
+        begin_period(self.world, self.events, self.setup.scenario)
         self._choose()
         self._play()
         self.running = self.period < self.setup.periods
@@ -80,74 +91,68 @@ class MetaModel(mesa.Model):  # type: ignore[misc]
 
     def series(self) -> MetaSeries:
         """The periods played so far."""
-        return to_series(self.history.arrays(), self.world, self.events, self.setup.scenario.name)
-
-    # A million stock players need no Python objects, so the agents are made when something first asks for them.
-
-    @property
-    def agents(self) -> Any:
-        self._agents_by_row()
-        return super().agents
-
-    @property
-    def agents_by_type(self) -> Any:
-        self._agents_by_row()
-        return super().agents_by_type
-
-    @property
-    def agent_types(self) -> Any:
-        return list(self.agents_by_type)
-
-    def _agents_by_row(self) -> list[Player]:
-        if self._players is None:
-            self._players = []  # set first: a player's __init__ may look at model.agents
-            for row, segment in enumerate(self.population.segment.tolist()):
-                self._players.append(self._player_types[segment](self, row))
-            getattr(mesa.Agent, "_ids", {}).pop(self, None)  # or Mesa 3.3 never frees this model
-        return self._players
-
-    def _types_by_segment(self, player: PlayerTypes) -> list[type[Player]]:
-        names = [segment.name for segment in self.setup.segments]
-        types = player if isinstance(player, Mapping) else dict.fromkeys(names, player)
-        for name in types:
-            if name not in names:
-                raise InputError(unknown("segment", name, names))
-        return [types.get(name, Player) for name in names]
+        return to_series(self.history.arrays(), self.setup, self.world.roster, self.events, self.setup.scenario.name)
 
     def _choose(self) -> None:
-        world, population = self.world, self.population
         key = stream_key(self.setup.scenario.seed, "choice", self.replicate, self.period)
-        self.stock_choices = population.stock_choices(world.leaving_chances(), world.pick_chances(), key)
+        self.population.draw_stock_choices(leaving_chances(self.world), pick_chances(self.world), key)
         self._report = None
-        own_minds = [number for number, kind in enumerate(self._player_types) if kind.choose is not Player.choose]
-        chosen = self.stock_choices
-        if own_minds:
-            chosen, players = chosen.copy(), self._agents_by_row()
-            indices = {name: index for index, name in enumerate(world.names)}
-            for row in np.flatnonzero(np.isin(population.segment, own_minds)):
-                name = players[row].choose()
-                index = indices[name] if name in indices else world.index_of(str(name))
-                if index is None:
-                    place = f"{type(players[row]).__name__}.choose"
-                    raise InputError(unknown("archetype", str(name), world.names), place=place)
-                if world.legal[index]:
-                    chosen[row] = index
-        population.deck = chosen
+        self.let_players_choose()
 
     def _play(self) -> None:
         world, population, scenario = self.world, self.population, self.setup.scenario
-        results = play_matches(world.game, population.deck, population.skill, scenario.games, self._stream("matches"))
-        population.wins, population.losses = results.wins, results.losses
-        counts = population.counts(len(world.names))
-        measured = self._measured(results.pair_wins) if scenario.publish == "measured" else None
-        world.publish(counts / scenario.players, measured)
+        rows = population.rows()
+        decks = population.deck[rows]
+        if len(decks) < 2:
+            raise InputError(
+                "fewer than two players are left, so no match can be played", place=f"period {self.period}"
+            )
+        rng = stream(scenario.seed, "matches", self.replicate, self.period)
+        results = play_matches(world.game, decks, population.skill[rows], scenario.games, rng)
+        population.wins[rows], population.losses[rows] = results.wins, results.losses
+        counts = np.bincount(decks, minlength=len(world.names))
+        publish(
+            world, counts / len(decks), self._measured(results.pair_wins) if scenario.publish == "measured" else None
+        )
         self._report = None
         self.history.record(counts, world.field_win_rates(), results)
+        self._collector.collect(self)
 
     def _measured(self, pair_wins: Ints) -> Floats:
         games = (pair_wins + pair_wins.T).astype(float)
         win_rates = np.divide(pair_wins, games, out=np.full_like(games, np.nan), where=games > 0)
         return complete_matrix(win_rates, games, self.setup.prior_games)[0]
 
-    def _stream(self, name: str) -> np.random.Generator:
-        return stream(self.setup.scenario.seed, name, self.replicate, self.period)
+
+def _entropy_of(model: MetaModel) -> float:
+    return float(entropy(model.world.shares))
+
+
+def _shares_of(model: MetaModel) -> dict[str, float]:
+    return dict(zip(model.world.names, model.world.shares.tolist(), strict=True))
+
+
+def _seed_setting(rng: RandomSource | None, seed: RandomSource | None) -> dict[str, int]:
+    """The scenario key that Mesa's two keywords stand for. A whole number is the seed itself, as with `--seed`."""
+    if rng is not None and seed is not None:
+        raise InputError("give either rng or seed, not both")
+    source = seed if rng is None else rng
+    if source is None:
+        return {}
+    if isinstance(source, int | np.integer) and source < 2**63:
+        return {"seed": int(source)}
+    return {"seed": int(np.random.default_rng(source).integers(2**63))}
+
+
+def _batch_iteration() -> int:
+    """The iteration of the `mesa.batch_run` that is building this model, or 0.
+
+    Mesa expects a model without a seed to seed itself at random, and 3.3 passes it nothing that tells iterations apart.
+    A scenario always has a seed, so the number is read from the caller, and iteration n is replicate n.
+    """
+    frame = inspect.currentframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__") == "mesa.batchrunner" and "iteration" in frame.f_locals:
+            return int(frame.f_locals["iteration"])
+        frame = frame.f_back
+    return 0

@@ -1,4 +1,4 @@
-"""One named random stream for each decision, so that a scenario and its baseline share their luck."""
+"""One named random stream for each decision, so that a scenario and its baseline draw the same numbers."""
 
 import zlib
 
@@ -15,5 +15,5 @@ def stream(seed: int, name: str, *path: int) -> np.random.Generator:
 
 
 def stream_key(seed: int, name: str, *path: int) -> np.uint64:
-    """The same, as a key for the kernel's counter-based generator."""
+    """A 64-bit key for one decision, from which a compiled kernel draws with `compiled.uniform`."""
     return np.uint64(_sequence(seed, name, path).generate_state(1, np.uint64)[0])

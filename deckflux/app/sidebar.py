@@ -8,7 +8,8 @@ import streamlit as st
 from deckflux.app import show
 from deckflux.app.state import State, Workspace, bound
 from deckflux.app.work import with_key
-from deckflux.sim.choice.segments import BehaviourFile
+from deckflux.sim.choice.resolve import behaviour_of
+from deckflux.sim.choice.terms import TERMS, Term
 from deckflux.sim.scenario import Scenario
 
 _PRESETS = {
@@ -18,14 +19,18 @@ _PRESETS = {
     "pocket": "Pokémon TCG Pocket players",
     "paper": "The research paper's rule",
 }
+
+
+def _slider_of(term: Term) -> tuple[str, float, float, str]:
+    low, high = term.slider or term.limits
+    return term.label, float(low), float(high), term.description
+
+
 # Key: label, the slider's ends, help.
 _SLIDERS = {
-    "win_rate_strength": ("Chase win rates", 0.0, 3.0, "How strongly players move to decks that win. 0 is not at all."),
-    "frequency_strength": ("Prefer popular decks", 0.0, 2.0, "The pull of a deck that is more played than one's own."),
-    "imitation": ("Copy the crowd", 0.0, 1.0, "Popularity feeds on itself. Near 1, one deck can take over."),
+    **{term.key: _slider_of(term) for term in TERMS},
     "reconsider": ("Think of switching", 0.0, 1.0, "The chance in a week that a player reconsiders their deck."),
     "loss_factor": ("Switch after losing", 0.5, 4.0, "How many times likelier that is after a losing record."),
-    "char": ("Stay with their class", 0.5, 10.0, "How many times likelier a deck of one's own class is picked (Char)."),
 }
 
 
@@ -66,7 +71,7 @@ def _behaviour(workspace: Workspace) -> None:
     st.selectbox(
         "How players behave", _PRESETS, format_func=_PRESETS.__getitem__, help=about, **bound("preset", preset, choose)
     )
-    usual = BehaviourFile.preset(preset).behaviour.model_dump()
+    usual = behaviour_of(preset).model_dump()
     values = usual | workspace.work.behaviour
     for key, (label, low, high, meaning) in _SLIDERS.items():
         keywords = bound(key, values[key], partial(move, key))

@@ -10,7 +10,7 @@ from deckflux.core.names import Aliases
 from deckflux.core.series import Period
 from deckflux.sim.events import Ban, Buff, Nerf
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.whatif import WhatIf, run
 
@@ -73,7 +73,7 @@ class Work:
 
     def setup(self, scenario: Scenario | None = None) -> Setup:
         with self.data.plain_errors():
-            return prepare(scenario or self.scenario(), self.data.series)
+            return load_setup(scenario or self.scenario(), series=self.data.series)
 
     def preview(self) -> WhatIf:
         """The expected effect: no agents and no intervals, so it takes a moment."""

@@ -24,3 +24,7 @@ Settings = Annotated[
 PriorGames = Annotated[
     float | None, typer.Option("--prior-games", min=0, help="Games at 50% added to each counted matchup; 0 is raw.")
 ]
+Behaviour = Annotated[
+    str | None,
+    typer.Option("--behaviour", metavar="NAME|FILE", help="A preset, such as pocket, or a file that `fit` wrote."),
+]

@@ -1,5 +1,6 @@
-"""Array types shared by every layer."""
+"""Array types shared by every layer, and arrays that grow as decks arrive."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,3 +9,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def padded(values: Floats, size: int, fill: float = 0) -> Floats:
+    """`values` with its last axis lengthened to `size`, for the decks that have arrived since."""
+    if values.shape[-1] == size:
+        return values
+    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, size - values.shape[-1])], constant_values=fill)
+
+
+def stacked(rows: Sequence[Floats], fill: float = 0) -> Floats:
+    """Rows as one array, each padded to the length of the last."""
+    return np.stack([padded(row, len(rows[-1]), fill) for row in rows])

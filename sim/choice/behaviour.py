@@ -1,30 +1,57 @@
-"""How players behave: the parameters of the choice step."""
+"""How players behave: the weight of each term of the choice rule, and how often they choose."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
+import numpy as np
+from pydantic import Field, create_model
 
-from deckflux.core.kernels import Response
-from deckflux.core.table import Table
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.core.names import unknown
+from deckflux.core.table import validated
+from deckflux.sim.choice.terms import TERMS, Responses, Term
 
-ResponseShape = Response | Literal["none"] | Annotated[float, Field(gt=0, le=4)]
+Ranges = dict[str, tuple[float, float]]
 
 
-class Behaviour(Table):
+def _key_of(term: Term) -> Any:
+    low, high = term.limits
+    least: dict[str, Any] = {"gt" if term.is_factor else "ge": low}
+    return float, Field(term.default, le=high, description=term.description, **least)
+
+
+if TYPE_CHECKING:
+
+    class _TermKeys(Responses):
+        def __getattr__(self, key: str) -> float: ...
+
+else:
+    _TermKeys = create_model("_TermKeys", __base__=Responses, **{term.key: _key_of(term) for term in TERMS})
+
+
+class Behaviour(_TermKeys):
     """One segment of players. `docs/model.md` gives the evidence for each default."""
 
-    frequency_response: ResponseShape = Field("quartic", description="Response to a gap in share, or an exponent.")
-    win_rate_response: ResponseShape = Field("quartic", description="Response to a gap in win rate, or an exponent.")
-    char: float = Field(2.0, gt=0, le=1e6, description="How many times likelier a deck of one's own class is picked.")
-    frequency_strength: float = Field(0.3, ge=0, le=20, description="Exponent on the frequency response.")
-    win_rate_strength: float = Field(0.5, ge=0, le=20, description="Exponent on the win-rate response.")
-    imitation: float = Field(0.0, ge=0, le=3, description="Exponent on a deck's published share.")
     reconsider: float = Field(0.35, ge=0, le=1, description="Chance in 7 days that a player reconsiders their deck.")
     loss_factor: float = Field(1.5, gt=0, le=100, description="Multiplies that chance after a losing record.")
     anchor: float = Field(1.0, ge=0, le=1, description="Scales log-appeal: 1 holds the observed start at rest.")
-    softness: float = Field(0.02, ge=0, le=1, description="Rounds off the root responses near a gap of 0.")
     skill: float = Field(0.0, ge=-3, le=3, description="Mean skill, in logits of win chance.")
     skill_spread: float = Field(0.15, ge=0, le=1, description="Standard deviation of skill between players.")
+
+    def weights(self) -> Floats:
+        """The weight of each of `TERMS`."""
+        return np.array([term.weight(getattr(self, term.key)) for term in TERMS])
+
+    def stated(self) -> dict[str, Any]:
+        """The behaviour keys that were given, as opposed to those left at their defaults."""
+        return {key: getattr(self, key) for key in Behaviour.model_fields if key in self.model_fields_set}
+
+    def plausible_ranges(self) -> Ranges:
+        """80% ranges around these values, for the keys that intervals vary."""
+        ranges = {term.key: term.plausible(getattr(self, term.key)) for term in TERMS}
+        ranges["reconsider"] = self.reconsider / 2, self.reconsider * 2
+        ranges["loss_factor"] = self.loss_factor * 0.75, self.loss_factor * 1.15
+        return {key: (min(ends), min(max(ends), bounds(key)[1])) for key, ends in ranges.items()}
 
 
 def bounds(key: str) -> tuple[float, float]:
@@ -32,3 +59,17 @@ def bounds(key: str) -> tuple[float, float]:
     rules = Behaviour.model_fields[key].metadata
     low = next((rule.ge for rule in rules if hasattr(rule, "ge")), 1e-6)
     return low, next(rule.le for rule in rules if hasattr(rule, "le"))
+
+
+def check_ranges(ranges: Ranges) -> Ranges:
+    for key, (low, high) in ranges.items():
+        if key not in Behaviour.model_fields:
+            raise ValueError(unknown("key", key, Behaviour.model_fields))
+        if low > high:
+            raise ValueError(f"{key}: the range [{low}, {high}] runs backwards")
+        for end in (low, high):
+            try:
+                validated(Behaviour, {key: end})
+            except InputError as error:
+                raise ValueError(f"{key}: {error.cause}") from None
+    return ranges

@@ -1,6 +1,6 @@
-"""The choice step as pure functions on arrays. Agents, the expectation and fitting all use these.
+"""The choice rule as pure functions on arrays, for agents, the expectation, fits and backtests alike.
 
-Matrices are indexed `[i, j]`: to deck i from deck j.
+Matrices are indexed `[to, from]`: a move to the row's deck from the column's.
 """
 
 from collections.abc import Sequence
@@ -8,51 +8,60 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr, expit
 
-from deckflux.core.arrays import Bools, Floats
-from deckflux.core.kernels import frequency_gaps, log_frequency_response, log_win_rate_response, win_rate_gaps
+from deckflux.core.arrays import Floats
 from deckflux.core.matchups import safe_logit
 from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.terms import TERMS, MetaReport, Responses
 
-# Added to a share before imitation, so that an unplayed deck can still be found.
-SHARE_FLOOR = 0.002
-
-# The most gain that `steadied` leaves, which few periods of the real series pass; and the step that measures a slope.
-_STEADY_GAIN, _NUDGE = 0.65, 0.002
+# Games in a player's record, where nothing says how many.
+USUAL_GAMES = 10
 
 _SKILL_NODES, _SKILL_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
-def log_pull(shares: Floats, win_rates: Floats, same_class: Bools, behaviour: Behaviour) -> Floats:
-    """Log of `(share_i + 0.002)^imitation · Char(i,j) · g_FR^frequency_strength · g_WR^win_rate_strength`."""
-    frequency = log_frequency_response(frequency_gaps(shares), behaviour.frequency_response, behaviour.softness)
-    winning = log_win_rate_response(win_rate_gaps(shares, win_rates), behaviour.win_rate_response, behaviour.softness)
-    return np.asarray(
-        behaviour.imitation * np.log(shares + SHARE_FLOOR)[:, None]
-        + np.log(behaviour.char) * same_class
-        + behaviour.frequency_strength * frequency
-        + behaviour.win_rate_strength * winning
-    )
+def features(report: MetaReport, shapes: Responses) -> Floats:
+    """`[to, from, term]`: every term's feature, so that `features @ behaviour.weights()` is `log_pull`."""
+    return np.stack([np.broadcast_to(term.feature(report, shapes), report.win_rates.shape) for term in TERMS], axis=-1)
+
+
+def log_pull(report: MetaReport, behaviour: Behaviour) -> Floats:
+    """`[to, from]`: the sum over the terms of weight × feature, in nats."""
+    pull = np.zeros(report.win_rates.shape)
+    for term, weight in zip(TERMS, behaviour.weights(), strict=True):
+        if weight:
+            pull += weight * term.feature(report, behaviour)
+    return pull
 
 
 def pick_chances(pull: Floats, log_appeal: Floats) -> Floats:
-    """`P(i | j) ∝ appeal_i · exp(pull[i, j])` for one who reconsiders. An illegal deck has log-appeal -inf."""
+    """`P[to, from] ∝ exp(log_appeal[to] + pull[to, from])` for one who reconsiders. An illegal deck has -inf."""
     weights = pull + log_appeal[:, None]
     weights = np.exp(weights - weights.max(axis=0))
     return np.asarray(weights / weights.sum(axis=0))
 
 
-def reconsider_chances(behaviour: Behaviour, period_days: float, boost: float = 0.0) -> tuple[float, float]:
-    """The chance of reconsidering in one period: without, and with, a losing record."""
-    weekly = behaviour.reconsider + boost, behaviour.reconsider * behaviour.loss_factor + boost
-    content, losing = (1 - (1 - min(chance, 1.0)) ** (period_days / 7) for chance in weekly)
-    return content, losing
+def reconsider_chances(behaviour: Behaviour, period_days: float, boost: float = 0.0) -> Floats:
+    """`[had a losing record]`: the chance of reconsidering in one period. `boost` is added to the weekly chances."""
+    weekly = np.array([behaviour.reconsider, behaviour.reconsider * behaviour.loss_factor]) + boost
+    return np.asarray(1 - (1 - np.minimum(weekly, 1.0)) ** (period_days / 7))
 
 
 def losing_chances(field_win_rates: Floats, games: int, skill_spread: float, skill_edge: float = 0.0) -> Floats:
-    """For each deck, the chance that a player loses more of their `games` than they win."""
+    """`[deck]`: the chance that a player loses more of their `games` than they win. Skill is normal, in logits."""
     skills = skill_edge + skill_spread * _SKILL_NODES
     win_chances = expit(safe_logit(field_win_rates)[:, None] + skills)
     return np.asarray(bdtr((games - 1) // 2, games, win_chances) @ _SKILL_WEIGHTS / _SKILL_WEIGHTS.sum())
+
+
+def mean_leaving(by_record: Floats, losing: Floats) -> Floats:
+    """`[deck]`: the fraction who reconsider, from the chances `by_record[..., had a losing record]` and `losing`."""
+    return np.asarray(by_record[..., 0] + (by_record[..., 1] - by_record[..., 0]) * losing)
+
+
+def usual_leaving(report: MetaReport, behaviour: Behaviour, period_days: float, games: int = USUAL_GAMES) -> Floats:
+    """`[deck]`: the fraction who reconsider in a period without events."""
+    losing = losing_chances(report.win_rates @ report.shares, games, behaviour.skill_spread)
+    return mean_leaving(reconsider_chances(behaviour, period_days), losing)
 
 
 def step_shares(shares: Floats, leaving: Floats, picks: Floats) -> Floats:
@@ -90,22 +99,3 @@ def solve_appeal(
         log_appeal += damping * np.clip(miss, -5, 5)
         last_error = error
     return log_appeal - np.median(log_appeal), by_segment
-
-
-def steadied(behaviour: Behaviour, shares: Floats) -> Behaviour:
-    """The behaviour with `frequency_strength` lowered, if need be, until `shares` are a stable rest.
-
-    A deck that gets ahead by chance draws more players. Where that feedback has a gain above 1, as it has among a few
-    decks of similar share, the meta runs away from a start at which it was observed to stay.
-    """
-    gaps, shape, softness = shares[:, None] - shares[None, :], behaviour.frequency_response, behaviour.softness
-    above, below = (log_frequency_response(gaps + nudge, shape, softness) for nudge in (_NUDGE, -_NUDGE))
-    slopes = (above - below) / (2 * _NUDGE)
-    feedback = np.diag(shares * (slopes @ shares)) - np.outer(shares, shares) * slopes
-    own_deck = 1 + 2 * shares @ shares  # staying put responds too, which doubles the gain between two decks
-    gain = behaviour.frequency_strength * float(own_deck * np.linalg.eigvalsh(feedback)[-1])
-    if gain <= _STEADY_GAIN:
-        return behaviour
-    return behaviour.model_copy(
-        update={"frequency_strength": round(behaviour.frequency_strength * _STEADY_GAIN / gain, 3)}
-    )

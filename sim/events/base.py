@@ -1,13 +1,9 @@
 """What every event has."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import Field
 
 from deckflux.core.table import Table
-
-if TYPE_CHECKING:
-    from deckflux.sim.world import World
+from deckflux.sim.world import World
 
 
 class Event(Table):
@@ -17,7 +13,7 @@ class Event(Table):
     kind: str = "custom"
     label: str = Field("", description="Its name in reports.")
 
-    def apply(self, world: "World") -> None:
+    def apply(self, world: World) -> None:
         """Change the world. This runs once in every replicate and every draw of the assumptions."""
         raise NotImplementedError
 

@@ -1,7 +1,9 @@
 """Expansions: new decks, stated or invented."""
 
+import itertools
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated, Literal
+from dataclasses import replace
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -14,10 +16,7 @@ from deckflux.core.series import is_unclassified
 from deckflux.core.table import Table
 from deckflux.sim.events.base import Event
 from deckflux.sim.match.game import Archetype
-from deckflux.sim.match.hearthstone.draws import SPEEDS
-
-if TYPE_CHECKING:
-    from deckflux.sim.world import World
+from deckflux.sim.world import World
 
 # In logits, from the decks that were new on HSReplay in December 2017.
 _STRENGTH_MEAN, _STRENGTH_SPREAD = -0.27, 0.3
@@ -72,17 +71,14 @@ class Expansion(Event):
         count = len(self.stated_decks) or self.new_decks
         return f"Expansion with {count} new deck{'' if count == 1 else 's'}"
 
-    def apply(self, world: "World") -> None:
+    def apply(self, world: World) -> None:
         world.excite()
-        decks = self.stated_decks
-        if isinstance(self.new_decks, int):
-            prefix = self.label or f"Period {self.period} deck"
-            decks = tuple(NewDeck(name=f"{prefix} {number + 1}") for number in range(self.new_decks))
+        decks = self._invented_decks(self.new_decks, world) if isinstance(self.new_decks, int) else self.new_decks
         if not decks:
             return
         rng = world.luck("expansion")
         # Invented decks are random. A stated deck is typical in the central run, and varies only for the intervals.
-        noise = float(not self.stated_decks or world.assumptions.luck > 0)
+        noise = float(not self.stated_decks or world.assumptions.draw > 0)
         old = len(world.names)
         logits = np.pad(safe_logit(world.game.win_rates), (0, len(decks)))
         parents = [_parent(deck, world, rng) for deck in decks]
@@ -99,7 +95,7 @@ class Expansion(Event):
         scatter[:old, :old] = 0
         win_rates = expit(logits[np.ix_(family, family)] + edge[:, None] - edge[None, :] + scatter - scatter.T)
         for deck, parent in zip(decks, parents, strict=True):
-            world.name_new_deck(deck.name, _class_of(deck, parent, world), deck.appeal, noise * rng.normal())
+            world.introduce(deck.name, _class_of(deck, parent, world), deck.appeal, noise * rng.normal())
         for row, deck in enumerate(decks, start=old):
             for opponent, rate in deck.matchups.items():
                 column = world.find_archetype(opponent, legal_only=False)
@@ -109,15 +105,21 @@ class Expansion(Event):
             [_archetype(deck, parent, world) for deck, parent in zip(decks, parents, strict=True)], win_rates
         )
 
+    def _invented_decks(self, count: int, world: World) -> tuple[NewDeck, ...]:
+        """Numbered on from any that another expansion of this period or label has brought."""
+        names = (f"{self.label or f'Period {self.period} deck'} {number}" for number in itertools.count(1))
+        free = (name for name in names if world.roster.index_of(name) is None)
+        return tuple(NewDeck(name=name) for name in itertools.islice(free, count))
 
-def _parent(deck: NewDeck, world: "World", rng: np.random.Generator) -> int | None:
+
+def _parent(deck: NewDeck, world: World, rng: np.random.Generator) -> int | None:
     """The stated parent; else none if matchups are stated; else the deck most like its list; else a strong one."""
     if deck.parent:
         return world.find_archetype(deck.parent, legal_only=False)
     if deck.matchups:
         return None
-    legal = np.flatnonzero(world.legal)
-    cards = {card.name for listed in world.setup.lists_of(deck.name) for card in listed.cards}
+    legal = np.array(world.roster.legal_decks() or world.patch.incumbents)  # a rotation may just have taken them all
+    cards = {card.name for listed in world.catalogue.lists_of(deck.name) for card in listed.cards}
     shared = Counter({int(index): len(cards & world.game.archetypes[index].cards.keys()) for index in legal})
     closest, overlap = shared.most_common(1)[0]
     # Builders start from decks that work. From any deck, each generation would be weaker than the last.
@@ -125,10 +127,10 @@ def _parent(deck: NewDeck, world: "World", rng: np.random.Generator) -> int | No
     return closest if overlap else int(rng.choice(np.sort(by_strength[: len(legal) // 3 + 1])))
 
 
-def _row_from_matchups(deck: NewDeck, world: "World", logits: Floats) -> Floats:
+def _row_from_matchups(deck: NewDeck, world: World, logits: Floats) -> Floats:
     """Logits against every deck, from the strength that the stated matchups imply."""
     strengths = logits @ world.shares
-    arriving = {name: world.index_of(name) for name in deck.matchups}
+    arriving = {name: world.roster.index_of(name) for name in deck.matchups}
     implied = [
         safe_logit(np.array(deck.matchups[name])) + strengths[index]
         for name, index in arriving.items()
@@ -137,13 +139,13 @@ def _row_from_matchups(deck: NewDeck, world: "World", logits: Floats) -> Floats:
     return np.asarray((np.mean(implied) if implied else 0.0) - strengths)
 
 
-def _class_of(deck: NewDeck, parent: int | None, world: "World") -> str:
-    listed = next((listed.deck_class for listed in world.setup.lists_of(deck.name)), "")
+def _class_of(deck: NewDeck, parent: int | None, world: World) -> str:
+    listed = next((listed.deck_class for listed in world.catalogue.lists_of(deck.name)), "")
     return deck.deck_class or listed or ("" if parent is None else world.classes[parent])
 
 
-def _archetype(deck: NewDeck, parent: int | None, world: "World") -> Archetype:
-    lists = world.setup.lists_of(deck.name)
-    fresh = Archetype.fresh(deck.name, world.as_patched(lists), world.game.rules)
-    inherited = fresh.speed if lists or parent is None else world.game.archetypes[parent].speed
-    return Archetype(fresh.lists, SPEEDS[deck.style] if deck.style else inherited, fresh.cumulants)
+def _archetype(deck: NewDeck, parent: int | None, world: World) -> Archetype:
+    lists = world.catalogue.patched_lists_of(deck.name)
+    fresh = Archetype.fresh(deck.name, lists, world.game.engine)
+    inherited = fresh.style if lists or parent is None else world.game.archetypes[parent].style
+    return replace(fresh, style=deck.style or inherited)

@@ -1,6 +1,6 @@
 """Nerfs, buffs and changes to the rules."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
@@ -11,15 +11,13 @@ from deckflux.core.names import unknown
 from deckflux.core.table import Names, validated
 from deckflux.sim.events.base import Event
 from deckflux.sim.match.game import Direction
-from deckflux.sim.match.hearthstone.rules import Rules
-
-if TYPE_CHECKING:
-    from deckflux.sim.world import World
+from deckflux.sim.match.games import Rules, engine_for
+from deckflux.sim.world import World
 
 _CARD_KEYS = ("cost", "power_change", "key_bonus", "draws")
 
 
-class _Patch(Event):
+class _Adjustment(Event):
     card: str | None = Field(None, description="The card to change, in every list that holds it.")
     cost: int | None = Field(None, ge=0, le=100, description="Its new cost.")
     power_change: float | None = Field(None, ge=-100, le=100, description="One stat point is 0.5.")
@@ -68,7 +66,7 @@ class _Patch(Event):
         target = self.card or ", ".join(self.archetypes) or ("top deck" if self.top == 1 else f"top {self.top} decks")
         return f"{target}: {', '.join(filter(None, changes)) or 'no change'}".replace(" -", " −")
 
-    def apply(self, world: "World") -> None:
+    def apply(self, world: World) -> None:
         if self.card:
             hit = self._change_card(world, world.find_card(self.card))
         else:
@@ -79,7 +77,7 @@ class _Patch(Event):
                 world.change_win_rate(hit, self.win_rate_change)
         world.scale_appeal(hit, self.appeal_factor)
 
-    def _change_card(self, world: "World", name: str) -> list[int]:
+    def _change_card(self, world: World, name: str) -> list[int]:
         held = [
             (played.deck, card)
             for index in world.holders({name})
@@ -118,14 +116,14 @@ class _Patch(Event):
         return "either" if better == worse else "better" if better else "worse"
 
 
-class Nerf(_Patch):
+class Nerf(_Adjustment):
     """Weaken a card, or whole archetypes."""
 
     kind: Literal["nerf"] = "nerf"
     _sign = -1
 
 
-class Buff(_Patch):
+class Buff(_Adjustment):
     """Strengthen a card, or whole archetypes."""
 
     kind: Literal["buff"] = "buff"
@@ -169,5 +167,5 @@ class RulesChange(Event):
     def describe(self) -> str:
         return "Rules: " + ", ".join(f"{key} = {value}" for key, value in self.rules.items())
 
-    def apply(self, world: "World") -> None:
-        world.game.set_rules(validated(Rules, world.game.rules.model_dump() | self.rules))
+    def apply(self, world: World) -> None:
+        world.game.set_engine(engine_for(validated(Rules, world.game.engine.rules.model_dump() | self.rules)))

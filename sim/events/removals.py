@@ -1,6 +1,6 @@
 """Bans and rotations."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,12 +9,10 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.core.table import Names
 from deckflux.sim.events.base import Event
-
-if TYPE_CHECKING:
-    from deckflux.sim.world import World
+from deckflux.sim.world import World
 
 
-def _remove_cards(world: "World", names: frozenset[str], fatal_loss: float, power_loss: float) -> list[int]:
+def _remove_cards(world: World, names: frozenset[str], fatal_loss: float, power_loss: float) -> list[int]:
     """Weaken the lists that can stand the loss, drop the others, and return the archetypes left without a list."""
 
     def survives(deck: DeckList) -> bool:
@@ -58,17 +56,17 @@ class Ban(Event):
     def describe(self) -> str:
         return f"Ban of {self.card or ', '.join(self.archetypes)}"
 
-    def apply(self, world: "World") -> None:
+    def apply(self, world: World) -> None:
         if self.card:
             names = frozenset({world.find_card(self.card)})
             banned = _remove_cards(world, names, 1.0 if self.replace else 0.0, self.power_loss)
         else:
             banned = world.find_archetypes(self.archetypes)
-        if self.successor and world.index_of(self.successor) in banned:
+        if self.successor and world.roster.index_of(self.successor) in banned:
             raise InputError(f"the successor, {self.successor!r}, falls under this ban too")
         world.remove(banned)
         if self.successor:
-            world.bequeath(banned, world.find_archetype(self.successor), self.successor_pull)
+            world.appeal.pass_on(banned, world.find_archetype(self.successor), self.successor_pull)
 
 
 class Rotation(Event):
@@ -94,7 +92,7 @@ class Rotation(Event):
         leaving = (*self.sets, *self.archetypes, *self.cards)
         return "Rotation of " + ", ".join(leaving[:3]) + (f" and {len(leaving) - 3} more" if len(leaving) > 3 else "")
 
-    def apply(self, world: "World") -> None:
+    def apply(self, world: World) -> None:
         named = world.find_archetypes(self.archetypes, legal_only=False)
         cards = world.cards().values()
         sets = {fold(card.card_set): card.card_set for card in cards if card.card_set}

@@ -1,7 +1,6 @@
 """Replay an observed series: its matchups, arrivals, removals and events, with the players left to choose."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import InstanceOf
@@ -9,9 +8,7 @@ from pydantic import InstanceOf
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, Snapshot
 from deckflux.sim.events.base import Event
 from deckflux.sim.match.game import Archetype
-
-if TYPE_CHECKING:
-    from deckflux.sim.world import World
+from deckflux.sim.world import World
 
 
 class Observation(Event):
@@ -20,23 +17,23 @@ class Observation(Event):
     kind: str = "observed"
     snapshot: InstanceOf[Snapshot]
     happenings: tuple[InstanceOf[SeriesEvent], ...]
+    gone: tuple[str, ...]  # the decks that are never seen again
 
-    def apply(self, world: "World") -> None:
+    def apply(self, world: World) -> None:
         observed = self.snapshot
         if any(event.kind in ("expansion", "rotation") for event in self.happenings):
             world.excite()
         arrivals = [name for name in observed.archetypes if name not in world.names]
         rng = world.luck("arrivals")
         for name in arrivals:
-            noise = rng.normal() if world.assumptions.luck else 0.0
-            world.name_new_deck(name, observed.classes[observed.archetypes.index(name)], None, noise)
+            surprise = rng.normal() if world.assumptions.draw else 0.0
+            world.introduce(name, observed.classes[observed.archetypes.index(name)], None, surprise)
         if arrivals:
-            rules, size = world.game.rules, len(world.names)
-            fresh = [Archetype.fresh(name, world.as_patched(world.setup.lists_of(name)), rules) for name in arrivals]
+            engine, size = world.game.engine, len(world.names)
+            fresh = [Archetype.fresh(name, world.catalogue.patched_lists_of(name), engine) for name in arrivals]
             world.game.add(fresh, np.full((size, size), 0.5))
         world.game.observe(np.array([world.names.index(name) for name in observed.archetypes]), observed.win_rates)
-        gone = [index for index, name in enumerate(world.names) if name in world.setup.replayed]
-        world.remove([index for index in gone if world.names[index] not in observed.archetypes], hit=False)
+        world.roster.retire(index for index, name in enumerate(world.names) if name in self.gone)
 
 
 def observations(series: MetaSeries, periods: Sequence[Period], archetypes: Sequence[str]) -> tuple[Observation, ...]:
@@ -48,6 +45,7 @@ def observations(series: MetaSeries, periods: Sequence[Period], archetypes: Sequ
             period=number,
             snapshot=series.snapshot(period, archetypes=list(legal.columns[legal.iloc[number]])),
             happenings=tuple(event for event in series.events if event.period == period),
+            gone=tuple(legal.columns[~legal.iloc[number] & seen.iloc[:number].any()]),
         )
         for number, period in enumerate(periods)
         if number > 0

@@ -1,4 +1,4 @@
-"""The game as it stands: rules, each archetype's lists, and the frozen terms that tie them to observed win rates."""
+"""The game as it stands: an engine, each archetype's lists, and the frozen terms that tie them to win rates."""
 
 import copy
 import functools
@@ -9,11 +9,9 @@ from typing import Literal, Self
 import numpy as np
 
 from deckflux.core.arrays import Floats, Ints
-from deckflux.core.cards import MANA_PRICE, Card, CardChange, DeckList
-from deckflux.sim.match.hearthstone.draws import SPEEDS, score_moments
-from deckflux.sim.match.hearthstone.rules import Rules
-from deckflux.sim.match.hearthstone.templates import style_of, template_list
-from deckflux.sim.match.win_chances import Luck, mixture_cumulants
+from deckflux.core.cards import MANA_PRICE, Card, CardChange, DeckList, Style
+from deckflux.sim.match.engine import SPEEDS, Engine, Lineup, PlayRound
+from deckflux.sim.match.win_chances import WinChances, mixture_cumulants
 
 # Which way a card change can move a deck.
 Direction = Literal["worse", "better", "either"]
@@ -35,49 +33,57 @@ class Archetype:
     """An archetype's lists, and the cumulants `[order, seat, pace]` of its score."""
 
     lists: tuple[PlayedList, ...]
-    speed: int
+    style: Style
     cumulants: Floats
 
     @classmethod
-    def of(cls, lists: Sequence[PlayedList], speed: int, rules: Rules) -> Self:
-        moments = np.stack([score_moments(played.deck, rules) for played in lists])
+    def of(cls, lists: Sequence[PlayedList], style: Style, engine: Engine) -> Self:
+        moments = np.stack([engine.score_moments(played.deck) for played in lists])
         moments[:, 0] += np.stack([played.offset for played in lists])[:, None]
         weights = np.array([played.deck.weight for played in lists], float)
-        return cls(tuple(lists), speed, mixture_cumulants(moments, weights / weights.sum()))
+        return cls(tuple(lists), style, mixture_cumulants(moments, weights / weights.sum()))
 
     @classmethod
-    def fresh(cls, name: str, lists: Sequence[DeckList], rules: Rules) -> Self:
+    def fresh(cls, name: str, lists: Sequence[DeckList], engine: Engine) -> Self:
         """Each list's score is centred on 0, so that no list of an archetype starts out better than another."""
-        style = style_of(name, lists)
-        decks = lists or [template_list(style, rules.deck_size)]
-        return cls.of([PlayedList(deck, -mean_score(deck, rules)) for deck in decks], SPEEDS[style], rules)
+        style = engine.style_of(name, lists)
+        decks = lists or [engine.template_list(style)]
+        return cls.of([PlayedList(deck, -mean_score(deck, engine)) for deck in decks], style, engine)
+
+    @property
+    def decks(self) -> list[DeckList]:
+        return [played.deck for played in self.lists]
+
+    @property
+    def speed(self) -> int:
+        return SPEEDS[self.style]
 
     @functools.cached_property
     def cards(self) -> dict[str, Card]:
         return {card.name: card for played in self.lists for card in played.deck.cards if card.name}
 
 
-def mean_score(deck: DeckList, rules: Rules) -> Floats:
+def mean_score(deck: DeckList, engine: Engine) -> Floats:
     """`[pace]`, over both seats."""
-    return np.asarray(score_moments(deck, rules)[0].mean(axis=0))
+    return np.asarray(engine.score_moments(deck)[0].mean(axis=0))
 
 
 @functools.lru_cache(maxsize=8192)
 def _effect_of(
-    change: CardChange, deck: DeckList, direction: Direction, rules: Rules
+    change: CardChange, deck: DeckList, direction: Direction, engine: Engine
 ) -> tuple[DeckList, Floats, Floats]:
     """The changed list, the change in its mean score, and that change within bounds.
 
     The fixed order of play is not the best one, so a dearer card can happen to score better. Real players would have
     found that line before the patch: a nerf costs between nothing and the loss of a dead card.
     """
-    changed, before = change(deck) if change.reaches(deck) else deck, mean_score(deck, rules)
-    effect = mean_score(changed, rules) - before
+    changed, before = change(deck) if change.reaches(deck) else deck, mean_score(deck, engine)
+    effect = mean_score(changed, engine) - before
     if direction == "worse":
-        dead_loss = mean_score(CardChange(change.names, power_change=-np.inf)(deck), rules) - before
+        dead_loss = mean_score(CardChange(change.names, power_change=-np.inf)(deck), engine) - before
         bounded = np.minimum(np.maximum(effect, dead_loss), 0)
         if change.cost is not None and changed != deck and not bounded.all():
-            stat_point = mean_score(CardChange(change.names, power_change=-MANA_PRICE)(deck), rules) - before
+            stat_point = mean_score(CardChange(change.names, power_change=-MANA_PRICE)(deck), engine) - before
             bounded = np.minimum(bounded, _LEAST_COST_NERF * stat_point)
         return changed, effect, bounded
     return changed, effect, np.maximum(effect, 0) if direction == "better" else effect
@@ -87,16 +93,16 @@ class Game:
     """Win rates for every pair, which change only through cards, rules and stated shifts of strength."""
 
     def __init__(
-        self, rules: Rules, archetypes: Sequence[Archetype], win_rates: Floats, shares: Floats, skill_variance: float
+        self, engine: Engine, archetypes: Sequence[Archetype], win_rates: Floats, shares: Floats, skill_variance: float
     ) -> None:
-        self.rules = rules
+        self.engine = engine
         self.archetypes = list(archetypes)
         self.skill_variance = skill_variance
         self.strength = np.zeros(len(archetypes))
         self._unpatched = list(archetypes)
-        self._luck: Luck | None = None
+        self._chances: WinChances | None = None
         self._win_rates: Floats | None = None
-        self._base_bias, self.first_player = self.luck.calibrate(win_rates, shares, rules.first_player_win_rate)
+        self._base_bias, self.first_player = self.chances.calibrate(win_rates, shares, engine.first_player_win_rate)
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -108,24 +114,24 @@ class Game:
         return self._base_bias + self.strength[:, None] - self.strength[None, :]
 
     @property
-    def luck(self) -> Luck:
-        if self._luck is None:
-            self._luck = self._luck_of(self.archetypes)
-        return self._luck
+    def chances(self) -> WinChances:
+        if self._chances is None:
+            self._chances = self._chances_of(self.archetypes)
+        return self._chances
 
     @property
     def win_rates(self) -> Floats:
         """The mean over draws, seats and skill."""
         if self._win_rates is None:
-            self._win_rates = self.luck.win_rates(self.bias, self.first_player)[0]
+            self._win_rates = self.chances.win_rates(self.bias, self.first_player)[0]
         return self._win_rates
 
     def set_lists(self, index: int, lists: Sequence[PlayedList]) -> None:
-        self.archetypes[index] = Archetype.of(lists, self.archetypes[index].speed, self.rules)
-        self._luck = self._win_rates = None
+        self.archetypes[index] = Archetype.of(lists, self.archetypes[index].style, self.engine)
+        self._chances = self._win_rates = None
 
-    def set_rules(self, rules: Rules) -> None:
-        self.rules = rules
+    def set_engine(self, engine: Engine) -> None:
+        self.engine = engine
         for index, archetype in enumerate(self.archetypes):
             self.set_lists(index, archetype.lists)
 
@@ -133,7 +139,7 @@ class Game:
         """Change one archetype's lists, with the effect on their mean scores scaled by `size`."""
         lists = []
         for played in self.archetypes[index].lists:
-            deck, effect, bounded = _effect_of(change, played.deck, direction, self.rules)
+            deck, effect, bounded = _effect_of(change, played.deck, direction, self.engine)
             lists.append(PlayedList(deck, played.offset + size * bounded - effect))
         self.set_lists(index, lists)
 
@@ -141,7 +147,7 @@ class Game:
         """Move these decks' strengths so that their win rates over `shares` change as stated; return what is missed."""
         target = self.win_rates[indices] @ shares + changes
         for _ in range(30):
-            win_rates, slopes = self.luck.win_rates(self.bias, self.first_player)
+            win_rates, slopes = self.chances.win_rates(self.bias, self.first_player)
             pull = slopes * shares
             jacobian = (np.diag(pull.sum(axis=1)) - pull)[np.ix_(indices, indices)]
             step = np.linalg.lstsq(jacobian, target - win_rates[indices] @ shares, rcond=1e-8)[0]
@@ -158,18 +164,32 @@ class Game:
         self.archetypes += archetypes
         self._unpatched += archetypes
         self.strength = np.pad(self.strength, (0, len(archetypes)))
-        self._luck = self._win_rates = None
-        bias = self.luck.solve_bias(win_rates, self.first_player) - self.strength[:, None] + self.strength[None, :]
+        self._chances = self._win_rates = None
+        bias = self.chances.solve_bias(win_rates, self.first_player) - self.strength[:, None] + self.strength[None, :]
         bias[:old, :old] = self._base_bias
         self._base_bias = bias
 
     def observe(self, indices: Ints, win_rates: Floats) -> None:
         """Take newly observed win rates among these decks. Patches made so far still apply on top."""
-        luck = self._luck_of([self._unpatched[index] for index in indices])
+        chances = self._chances_of([self._unpatched[index] for index in indices])
         self._base_bias = self._base_bias.copy()
-        self._base_bias[np.ix_(indices, indices)] = luck.solve_bias(win_rates, self.first_player)
+        self._base_bias[np.ix_(indices, indices)] = chances.solve_bias(win_rates, self.first_player)
         self._win_rates = None
 
-    def _luck_of(self, archetypes: Sequence[Archetype]) -> Luck:
+    def round(self) -> PlayRound:
+        """A round of matches under the game as it stands."""
+        lists = [played for archetype in self.archetypes for played in archetype.lists]
+        cumulative = [np.cumsum([played.deck.weight for played in each.lists]) for each in self.archetypes]
+        lineup = Lineup(
+            first_list=np.cumsum([0] + [len(weights) for weights in cumulative[:-1]]),
+            list_chance=np.concatenate([weights / weights[-1] for weights in cumulative]),
+            speed=np.array([archetype.speed for archetype in self.archetypes]),
+            offset=np.stack([played.offset for played in lists]),
+            bias=np.ascontiguousarray(self.bias),
+            first_player=self.first_player,
+        )
+        return self.engine.round_of([played.deck for played in lists], lineup)
+
+    def _chances_of(self, archetypes: Sequence[Archetype]) -> WinChances:
         cumulants = np.stack([archetype.cumulants for archetype in archetypes])
-        return Luck(cumulants, np.array([archetype.speed for archetype in archetypes]), self.skill_variance)
+        return WinChances(cumulants, np.array([archetype.speed for archetype in archetypes]), self.skill_variance)

@@ -7,8 +7,6 @@ import numpy as np
 
 from deckflux.core.arrays import Floats, Ints
 from deckflux.sim.match.game import Game
-from deckflux.sim.match.hearthstone import kernel
-from deckflux.sim.match.hearthstone.draws import deal_of, pack_lists, turn_weights
 from deckflux.sim.match.threads import match_threads
 
 # Below this many matches, starting threads costs more than it saves.
@@ -23,21 +21,6 @@ class MatchResults:
     first_player_wins: int
 
 
-def pack_game(game: Game) -> tuple[kernel.Decks, kernel.Deal, kernel.Field]:
-    lists = [played for archetype in game.archetypes for played in archetype.lists]
-    cumulative = [np.cumsum([played.deck.weight for played in archetype.lists]) for archetype in game.archetypes]
-    field = kernel.Field(
-        first_list=np.cumsum([0] + [len(weights) for weights in cumulative[:-1]]),
-        list_chance=np.concatenate([weights / weights[-1] for weights in cumulative]),
-        speed=np.array([archetype.speed for archetype in game.archetypes]),
-        turn_weights=turn_weights(game.rules),
-        offset=np.stack([played.offset for played in lists]),
-        bias=np.ascontiguousarray(game.bias),
-        first_player=game.first_player,
-    )
-    return pack_lists([played.deck for played in lists], game.rules), deal_of(game.rules), field
-
-
 def play_matches(game: Game, deck: Ints, skill: Floats, rounds: int, rng: np.random.Generator) -> MatchResults:
     """Each player plays `rounds` matches. With an odd number of players, one sits the period out.
 
@@ -46,14 +29,12 @@ def play_matches(game: Game, deck: Ints, skill: Floats, rounds: int, rng: np.ran
     seating = rng.permutation(len(deck))[: len(deck) // 2 * 2]
     shifts = rng.integers(len(deck) // 2, size=rounds)
     keys = rng.integers(2**64, size=rounds, dtype=np.uint64)
-    packed, seated_deck, seated_skill = pack_game(game), deck[seating], skill[seating]
+    play_round, seated_deck, seated_skill = game.round(), deck[seating], skill[seating]
     size = len(game.archetypes)
 
     def play(numbers: range) -> tuple[Ints, Ints, int]:
         wins, pair_wins = np.zeros(len(seating), np.int16), np.zeros((size, size), np.int64)
-        firsts = [
-            kernel.play_round(*packed, seated_deck, seated_skill, shifts[n], keys[n], wins, pair_wins) for n in numbers
-        ]
+        firsts = [play_round(seated_deck, seated_skill, shifts[n], keys[n], wins, pair_wins) for n in numbers]
         return wins, pair_wins, sum(firsts)
 
     threads = min(match_threads(), rounds) if rounds * len(seating) // 2 >= _THREADED_FROM else 1

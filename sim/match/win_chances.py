@@ -30,7 +30,7 @@ def mixture_cumulants(moments: Floats, weights: Floats) -> Floats:
     return np.stack([mixed(mean), variance, skew, kurtosis])
 
 
-class Luck:
+class WinChances:
     """For each pair `[i, j]`, the spread of `score_i - score_j + skill_a - skill_b` when i goes first."""
 
     def __init__(self, cumulants: Floats, speeds: Ints, skill_variance: float) -> None:

@@ -1,118 +1,32 @@
-"""What a run assumes, and plausible other assumptions, from which its intervals come."""
+"""Plausible other assumptions, from which a run's intervals come."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
 from scipy.special import expit, ndtri
 
 from deckflux.core.arrays import Floats
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.core.matchups import safe_logit
 from deckflux.core.series import Snapshot
-from deckflux.core.table import Table
-from deckflux.sim.choice.behaviour import Behaviour, bounds
-from deckflux.sim.choice.segments import Ranges, Segment, check_ranges
+from deckflux.sim.choice.behaviour import Behaviour, Ranges, bounds
+from deckflux.sim.choice.resolve import Segment
 from deckflux.sim.events.expansion import PAIR_SPREAD
+from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.streams import stream
-
-if TYPE_CHECKING:
-    from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.world.assumptions import Assumptions
 
 
-# What fitted real nerfs and bans best. This and the ranges of Uncertainty come from scripts/score_patches.py.
-_OBSERVED = {"card_size": 1.0, "appeal_shock": 0.1}
-
-
-def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
-    if not 0 <= ends[0] <= ends[1] <= 1000:
-        raise ValueError(f"a range is [low, high] with 0 <= low <= high <= 1000, not {list(ends)}")
-    return ends
-
-
-Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
-
-
-class PatchEffects(Table):
-    """What a patch does beyond what the draw score sees. Keys given here override the preset."""
-
-    preset: Literal["default", "observed"] = Field("default", description="observed: as hard as real patches have hit.")
-    card_size: float = Field(1.0, ge=0, le=100, description="Multiplies a card change's effect on the draw score.")
-    appeal_shock: float = Field(
-        0.0, ge=0, le=10, description="Log-appeal a patched deck loses for each point it loses."
-    )
-
-    @model_validator(mode="after")
-    def _fill_from_preset(self) -> Self:
-        if self.preset == "observed":  # past the frozen model's guard, so that these do not count as stated
-            vars(self).update({key: value for key, value in _OBSERVED.items() if key not in self.model_fields_set})
-        return self
-
-
-class Uncertainty(Table):
-    """What the intervals cover. Every range holds 80% of the draws."""
-
-    draws: int = Field(200, ge=0, le=10_000, description="Sets of assumptions to try; 0 leaves only simulation noise.")
-    sampling: bool = Field(True, description="Cover the sampling error of the observed matchups and shares.")
-    behaviour: bool = Field(True, description="Cover other plausible behaviours.")
-    ranges: Annotated[Ranges, AfterValidator(check_ranges)] = Field(
-        {}, description="Your own range for a behaviour key."
-    )
-    card_size: Range = Field((0.3, 5.0), description="Multiplies [patches] card_size, for each deck apart.")
-    appeal_shock: Range = Field((0.0, 0.3), description="Is added to [patches] appeal_shock, for each deck apart.")
-
-
-@dataclass(frozen=True, eq=False)
-class Assumptions:
-    """One version of everything that is not known exactly."""
-
-    shares: Floats
-    win_rates: Floats
-    segments: tuple[Segment, ...]
-    card_size: float = 1.0
-    appeal_shock: float = 0.0
-    luck: int = 0  # which draw of new decks' unknowns; 0 is the central run's
-    # One patch can end one deck and leave the next as it was, so in a draw each starting deck has its own values.
-    card_sizes: Sequence[float] = ()
-    appeal_shocks: Sequence[float] = ()
-
-    def card_size_of(self, deck: int) -> float:
-        return self.card_sizes[deck] if deck < len(self.card_sizes) else self.card_size
-
-    def appeal_shock_of(self, deck: int) -> float:
-        return self.appeal_shocks[deck] if deck < len(self.appeal_shocks) else self.appeal_shock
-
-
-def central_assumptions(setup: "Setup") -> Assumptions:
-    patches = setup.scenario.patches
-    return Assumptions(
-        setup.start.shares, setup.start.win_rates, setup.segments, patches.card_size, patches.appeal_shock
-    )
-
-
-def plausible_ranges(behaviour: Behaviour) -> Ranges:
-    """80% ranges around a stated behaviour. Around the default, they span about what the fitted presets show."""
-    return {
-        "win_rate_strength": (behaviour.win_rate_strength / 2, min(behaviour.win_rate_strength * 2, 20)),
-        "frequency_strength": (behaviour.frequency_strength / 6, min(behaviour.frequency_strength * 1.3, 20)),
-        # No fit identifies it. Real patches ask for none, and with much more a meta collapses to one deck.
-        "imitation": (behaviour.imitation / 2, min(behaviour.imitation + 0.25, 3)),
-        "char": (behaviour.char * 0.45, behaviour.char * 1.25),
-        "reconsider": (behaviour.reconsider / 2, min(behaviour.reconsider * 2, 1)),
-        "loss_factor": (behaviour.loss_factor * 0.75, behaviour.loss_factor * 1.15),
-    }
-
-
-def behaviour_ranges(setup: "Setup") -> Ranges:
+def behaviour_ranges(setup: Setup) -> Ranges:
     """The scenario's own ranges, else a fit's intervals, else the plausible ones."""
     uncertainty = setup.scenario.uncertainty
-    assumed = plausible_ranges(setup.behaviour) | setup.fitted_ranges if uncertainty.behaviour else {}
+    assumed = setup.behaviour.common.plausible_ranges() | setup.behaviour.fitted_ranges if uncertainty.behaviour else {}
     return assumed | uncertainty.ranges
 
 
-def draw_assumptions(setup: "Setup", number: int) -> Assumptions:
+def draw_assumptions(setup: Setup, number: int) -> Assumptions:
     """Draw `number` of a Latin hypercube of `uncertainty.draws`."""
     uncertainty, seed = setup.scenario.uncertainty, setup.scenario.seed
 
@@ -133,10 +47,10 @@ def draw_assumptions(setup: "Setup", number: int) -> Assumptions:
     return Assumptions(
         shares=shares,
         win_rates=win_rates,
-        segments=tuple(_moved(segment, setup.behaviour, drawn) for segment in setup.segments),
+        segments=tuple(_moved(segment, setup.behaviour.common, drawn) for segment in setup.behaviour.segments),
         card_size=size,
         appeal_shock=shock,
-        luck=number + 1,
+        draw=number + 1,
         card_sizes=sizes,
         appeal_shocks=shocks,
     )

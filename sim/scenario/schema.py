@@ -8,19 +8,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from deckflux.core.names import fold
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold, nearest
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Table, key_path, validated
 from deckflux.io.text import read_toml
 from deckflux.sim import limits
-from deckflux.sim.choice.segments import BehaviourTable, SegmentTable
-from deckflux.sim.events import AnyEvent, Event
-from deckflux.sim.match.hearthstone.rules import Rules
-from deckflux.sim.scenario.assumptions import PatchEffects, Uncertainty
+from deckflux.sim.choice.tables import BehaviourTable, SegmentTable
+from deckflux.sim.events import AnyEvent, Event, Expansion, NewDeck
+from deckflux.sim.match.games import Rules
 from deckflux.sim.scenario.keys import plain, set_key, toml_text, with_paths, writable
+from deckflux.sim.scenario.uncertainty import PatchEffects, Uncertainty
+
+# What reports call the run without events.
+NO_PATCH = "No patch"
 
 
 def _as_paths(given: Any) -> Any:
@@ -61,6 +65,13 @@ class Candidate(Table):
 
     name: str = Field(min_length=1)
     events: tuple[AnyEvent, ...] = ()
+
+    @field_validator("name")
+    @classmethod
+    def _is_not_the_baseline(cls, name: str) -> str:
+        if fold(name) == fold(NO_PATCH):
+            raise ValueError(f"{name!r} is the run without events, which is always compared; use another name")
+        return name
 
 
 class Scenario(Table):
@@ -117,6 +128,15 @@ class Scenario(Table):
         path = folder / Path(written).expanduser()
         return path if path.exists() else folder / Path(written.replace("\\", "/")).expanduser()
 
+    def existing(self, written: str, place: str) -> Path:
+        """As `path`, but it is an error at `place` if nothing is there."""
+        path = self.path(written)
+        if not path.exists():
+            beside = nearest(path.name, (each.name for each in path.parent.glob("*")), most=1)
+            hint = f"did you mean {beside[0]!r}?" if beside else "paths are relative to the scenario file"
+            raise InputError(f"there is no file or folder {str(path)!r}; {hint}", self.file, place)
+        return path
+
     def files(self) -> list[Path]:
         """The scenario file, and whatever its keys name as files or folders."""
         found = [self._file] if self._file else []
@@ -164,3 +184,14 @@ class Scenario(Table):
         yield from ((key_path("events", number), event) for number, event in enumerate(self.events))
         for rank, candidate in enumerate(self.candidates):
             yield from ((key_path("candidates", rank, "events", n), event) for n, event in enumerate(candidate.events))
+
+    def stated_new_decks(self) -> list[NewDeck]:
+        """The decks that expansions bring under names of their own."""
+        events = (event for _, event in self.placed_events() if isinstance(event, Expansion))
+        return [deck for event in events for deck in event.stated_decks]
+
+    def blame(self, event: Event, error: InputError) -> InputError:
+        """The error, with the event's place in the file."""
+        places = (place for place, placed in self.placed_events() if placed is event)
+        place = next(places, f"period {event.period}")
+        return InputError(f"{error.place}: {error.cause}" if error.place else error.cause, self.file, place)

@@ -1,60 +1,123 @@
 """A scenario with its files read and checked: all that a run needs, on any machine."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
 
-from deckflux.core.cards import DeckList
-from deckflux.core.errors import InputError
-from deckflux.core.names import Aliases, fold, unknown
+from deckflux.core.names import Aliases
+from deckflux.core.notes import Note, texts_at
 from deckflux.core.series import Period, Snapshot
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.segments import Ranges, Segment
+from deckflux.sim.choice.resolve import Resolved, resolve
+from deckflux.sim.choice.tables import BehaviourFile
 from deckflux.sim.events import Event
 from deckflux.sim.events.replay import Observation
-from deckflux.sim.match.game import Archetype
-from deckflux.sim.scenario import Scenario
+from deckflux.sim.match.game import Archetype, Game
+from deckflux.sim.match.games import engine_for
+from deckflux.sim.scenario.schema import Scenario
+from deckflux.sim.world import World
+from deckflux.sim.world.assumptions import Assumptions
+from deckflux.sim.world.catalogue import Catalogue
+from deckflux.sim.world.patch import Patch
+from deckflux.sim.world.player_base import PlayerBase
+from deckflux.sim.world.published import Published
+from deckflux.sim.world.roster import Roster
+
+_KEYS_WITHOUT_READING = re.compile(
+    rf"(behaviour|segments\.\d+)\.({'|'.join(Behaviour.model_fields)}|share)"
+    r"|(candidates\.\d+\.)?events\.\d+\.(cost|power_change|key_bonus|draws|win_rate_change|appeal_factor|rules\.\w+)"
+    r"|rules\.(?!deck_size)\w+|(patches|uncertainty)\.\w+|players|games|replicates|seed|publish"
+)
+
+
+def needs_reading(key: str) -> bool:
+    """Whether a scenario key can change what is read from files, or which decks and periods are simulated."""
+    return not _KEYS_WITHOUT_READING.fullmatch(key)
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """Made by `deckflux.sim.scenario.prepare.prepare`."""
+    """The fields are what `load_setup` read. All that follows from them and the scenario's keys is worked out here."""
 
     scenario: Scenario
     start: Snapshot
     period_labels: tuple[Period, ...]  # of period 0 and each one after it
     period_days: float
     prior_games: float
-    behaviour: Behaviour
-    fitted_ranges: Ranges
-    segments: tuple[Segment, ...]
+    behaviour_source: BehaviourFile  # the preset or file that [behaviour] names
     aliases: Aliases
-    lists: Mapping[str, tuple[DeckList, ...]]  # by the folded name of their archetype
-    unused_lists: tuple[DeckList, ...]
+    catalogue: Catalogue
     replay: tuple[Observation, ...]
     source: str  # the name of the series
     synthetic: bool
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    data_notes: tuple[Note, ...]
 
     @property
     def periods(self) -> int:
         return len(self.period_labels) - 1
 
     @cached_property
-    def archetypes(self) -> tuple[Archetype, ...]:
-        return tuple(Archetype.fresh(name, self.lists_of(name), self.scenario.rules) for name in self.start.archetypes)
+    def behaviour(self) -> Resolved:
+        return resolve(self.behaviour_source, self.scenario.behaviour, self.scenario.segments, self.start.shares)
 
     @cached_property
-    def replayed(self) -> frozenset[str]:
-        """The decks whose comings and goings follow the observed series."""
-        snapshots = [self.start, *(observation.snapshot for observation in self.replay)]
-        return frozenset(name for snapshot in snapshots for name in snapshot.archetypes)
+    def archetypes(self) -> tuple[Archetype, ...]:
+        engine = engine_for(self.scenario.rules)
+        return tuple(Archetype.fresh(name, self.catalogue.lists_of(name), engine) for name in self.start.archetypes)
 
-    def lists_of(self, archetype: str) -> tuple[DeckList, ...]:
-        return self.lists.get(fold(archetype), ())
+    @property
+    def assumptions(self) -> Assumptions:
+        """Those of the central run: everything as it was stated or observed."""
+        patches, start = self.scenario.patches, self.start
+        return Assumptions(
+            start.shares, start.win_rates, self.behaviour.segments, patches.card_size, patches.appeal_shock
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        return texts_at("info", (*self.data_notes, *self.behaviour.notes))
+
+    @property
+    def warnings(self) -> list[str]:
+        return texts_at("warning", (*self.data_notes, *self.behaviour.notes))
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Setup":
+        """A copy with scenario keys changed, none of which `needs_reading`."""
+        assert not any(map(needs_reading, settings))
+        changed = replace(self, scenario=self.scenario.with_settings(settings))
+        if changed.scenario.rules == self.scenario.rules:  # scoring the lists again would be a third of a sweep's time
+            vars(changed)["archetypes"] = self.archetypes
+        return changed
+
+    def world(self, assumptions: Assumptions | None = None) -> World:
+        """A world at period 0, calibrated to the win rates and at rest at the shares of these or the central ones."""
+        if assumptions is None:
+            return self._central_world.copy()
+        shares, engine = assumptions.shares, engine_for(self.scenario.rules)
+        roster = Roster.of(self.start.archetypes, self.start.classes, self.aliases)
+        players = PlayerBase(assumptions.segments, self.period_days, self.scenario.games)
+        game = Game(engine, self.archetypes, assumptions.win_rates, shares, players.skill_variance)
+        published = Published(shares, game.win_rates, game.win_rates)
+        appeal, start_shares = players.solve_appeal(roster, published)
+        return World(
+            roster=roster,
+            game=game,
+            catalogue=self.catalogue,
+            appeal=appeal,
+            players=players,
+            published=published,
+            patch=Patch(roster.legal_decks()),
+            assumptions=assumptions,
+            start_shares=start_shares,
+            seed=self.scenario.seed,
+        )
+
+    @cached_property
+    def _central_world(self) -> World:
+        return self.world(self.assumptions)
 
     def arms(self) -> dict[str, tuple[Event, ...]]:
         """The events of each run that is compared with the baseline."""
@@ -63,23 +126,6 @@ class Setup:
     def baseline_events(self) -> tuple[Event, ...]:
         """None; but where events are added to a replay, the replay without them."""
         return self.replay if any(self.scenario.arms().values()) else ()
-
-    def blame(self, event: Event, error: InputError) -> InputError:
-        """The error, with the event's place in the scenario file."""
-        places = (place for place, placed in self.scenario.placed_events() if placed is event)
-        place = next(places, f"period {event.period}")
-        return InputError(f"{error.place}: {error.cause}" if error.place else error.cause, self.scenario.file, place)
-
-    def why_no_card(self, name: str, known: Iterable[str]) -> str:
-        if not (self.lists or self.unused_lists):
-            return (
-                f"changing {name!r} needs deck lists in [meta] decks; without them, use archetypes and win_rate_change"
-            )
-        if holders := _holding(name, [deck for lists in self.lists.values() for deck in lists]):
-            return f"no deck that is legal by then holds {name!r}; it is only in {holders}"
-        if holders := _holding(name, self.unused_lists):
-            return f"only lists of {holders} hold {name!r}, and they match no simulated archetype; see [meta] aliases"
-        return unknown("card", name, known)
 
     def __getstate__(self) -> dict[str, Any]:
         # Without the cached values, so that equal setups pickle alike whether or not they have been used.
@@ -95,8 +141,3 @@ def as_scenario(given: ScenarioLike) -> Scenario:
     if isinstance(given, Scenario):
         return given
     return Scenario.from_dict(given) if isinstance(given, Mapping) else Scenario.load(given)
-
-
-def _holding(card: str, lists: Sequence[DeckList]) -> str:
-    holders = {deck.archetype for deck in lists if any(fold(held.name) == fold(card) for held in deck.cards)}
-    return ", ".join(map(repr, sorted(holders)))

@@ -15,10 +15,11 @@ from benchmarks.workloads import demo_nerf, wide_meta
 from deckflux.core.cards import Card, DeckList
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.hearthstone.draws import sample_scores
+from deckflux.sim.match.hearthstone.engine import Hearthstone
 from deckflux.sim.match.hearthstone.rules import Rules
 from deckflux.sim.match.pairing import play_matches
 from deckflux.sim.model import MetaModel
-from deckflux.sim.world import World
+from deckflux.sim.period import leaving_chances, pick_chances
 
 CARDS = [Card(f"Card {n}", n % 9, draws=2 * (n % 4 == 1), key=n in (5, 6)) for n in range(13)]
 CARDS += [Card("Nerfed", 2, new_cost=5), Card("Dead", 1, power=0)]
@@ -28,8 +29,8 @@ DECK = DeckList("Combo", tuple(CARDS * 2))
 @pytest.mark.parametrize("second", [False, True])
 @pytest.mark.parametrize("rules", [Rules(), Rules(mulligan="key", hand_limit=5, first_turn_draw=False, max_mana=6)])
 def test_scores_have_the_same_distribution(rules, second):
-    archetype = Archetype.fresh("Combo", [DECK], rules)
-    plain = PlainGame(Game(rules, [archetype], np.full((1, 1), 0.5), np.ones(1), 0.0), random.Random(1))
+    archetype = Archetype.fresh("Combo", [DECK], Hearthstone(rules))
+    plain = PlainGame(Game(Hearthstone(rules), [archetype], np.full((1, 1), 0.5), np.ones(1), 0.0), random.Random(1))
     theirs = np.array([plain.score(plain.lists[0][0], second, 2) for _ in range(4000)]) - archetype.lists[0].offset[2]
     assert ks_2samp(sample_scores(DECK, rules)[int(second), :, 2], theirs).pvalue > LEAST_P
     cheaper = replace(DECK, cards=tuple(replace(card, new_cost=None) for card in DECK.cards))
@@ -37,7 +38,7 @@ def test_scores_have_the_same_distribution(rules, second):
 
 
 def test_matchups_agree():
-    game, decks = World(demo_nerf()).game, np.arange(20_000, dtype=np.int32) % 5
+    game, decks = demo_nerf().world().game, np.arange(20_000, dtype=np.int32) % 5
     ours = play_matches(game, decks, np.zeros(len(decks)), 4, np.random.default_rng(1)).pair_wins
     theirs = plain_round(game, decks.tolist(), random.Random(1))
     assert same_win_rates(ours, theirs) > LEAST_P > same_win_rates(ours, theirs.T)
@@ -45,13 +46,15 @@ def test_matchups_agree():
 
 def test_choices_agree():
     plain = PlainModel(wide_meta(5, players=20_000), (), seed=1)
-    population, leaving, picks = with_records(plain), plain.world.leaving_chances(), plain.world.pick_chances()
+    population, leaving, picks = with_records(plain), leaving_chances(plain.world), pick_chances(plain.world)
     plain.choose()
     theirs = count_moves(population.deck, plain.column("deck"))
-    ours, restless = (
-        count_moves(population.deck, population.stock_choices(chances, picks, np.uint64(1)))
-        for chances in (leaving, 1.2 * leaving)
-    )
+
+    def moves(chances):
+        population.draw_stock_choices(chances, picks, np.uint64(1))
+        return count_moves(population.deck, population.stock_choice)
+
+    ours, restless = moves(leaving), moves(1.2 * leaving)
     assert same_counts(ours, theirs) > LEAST_P > same_counts(restless, theirs)
 
 

@@ -84,7 +84,7 @@ def test_each_kernel_changes_the_outcome(meta, key):
 
 def test_losers_switch_more(meta):
     model = MetaModel({"meta": meta, "players": 40_000, "behaviour": {"reconsider": 0.2, "loss_factor": 3}})
-    before, losing = model.population.deck, model.population.losses > model.population.wins
+    before, losing = model.population.deck.copy(), model.population.losses > model.population.wins
     model.step()
     switched = model.population.deck != before
     assert switched[losing].mean() / switched[~losing].mean() == pytest.approx(3, rel=0.1)

@@ -7,8 +7,7 @@ import numpy as np
 from deckflux.core.series import SeriesEvent
 from deckflux.sim.events import Nerf
 from deckflux.sim.expectation import expect
-from deckflux.sim.scenario.prepare import prepare
-from deckflux.sim.world import World
+from deckflux.sim.scenario.loading import load_setup
 from support.metas import make_series
 
 START = {"Ash": 0.3, "Birch": 0.25, "Cedar": 0.2, "Dogwood": 0.15, "Elm": 0.1}
@@ -30,7 +29,7 @@ def simulated_series(deck, folder, **patches):
     rows = [f"{deck},Wand,3,2,midrange", *(f"{deck},A{number},{cost},1," for number, cost in enumerate(curve))]
     (folder / "decks.csv").write_text("\n".join(["archetype,card,cost,copies,style", *rows]))
     meta = {"data": make_series({0: START}, RATES, classes=CLASSES), "decks": folder / "decks.csv"}
-    run = expect(World(prepare({"meta": meta, "periods": 4, "patches": patches})), [Nerf(card="Wand", cost=4)])
+    run = expect(load_setup({"meta": meta, "periods": 4, "patches": patches}), [Nerf(card="Wand", cost=4)])
     shares = {period: dict(zip(run.names, row, strict=True)) for period, row in enumerate(run.shares)}
     events = (SeriesEvent(1, "nerf", f"{deck} nerf", archetypes=(deck,)),)
     return make_series(shares, RATES, classes=CLASSES, events=events)

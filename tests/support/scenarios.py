@@ -5,8 +5,7 @@ import itertools
 import numpy as np
 
 from deckflux.sim.expectation import expect
-from deckflux.sim.scenario.prepare import prepare
-from deckflux.sim.world import World
+from deckflux.sim.scenario.loading import load_setup
 
 SHARES = {
     "Tempo Rogue": 0.3,
@@ -47,8 +46,8 @@ def write_meta(folder):
 
 
 def expected(meta, events=(), **keys):
-    setup = prepare({"meta": meta, "events": list(events), **keys})
-    return expect(World(setup), setup.scenario.events)
+    setup = load_setup({"meta": meta, "events": list(events), **keys})
+    return expect(setup, setup.scenario.events)
 
 
 def nerf(archetype="Tempo Rogue", change=-0.03, **keys):

@@ -17,7 +17,7 @@ _HOLDERS_NAMED = 6
 
 def ask_for_change(setup: Setup) -> Change | None:
     """None while the form describes no change."""
-    if not setup.lists:
+    if not setup.catalogue.lists:
         show.say("To change single cards, add deck lists on the Data tab.", "note")
         return _deck_change(setup)
     target = st.radio("What to change", ("A card", "A whole deck"), horizontal=True, key="target")
@@ -29,7 +29,7 @@ def cards_by_play(setup: Setup) -> dict[str, tuple[Card, list[str]]]:
     cards: dict[str, tuple[Card, list[str]]] = {}
     play: defaultdict[str, float] = defaultdict(float)
     for deck, share in zip(setup.start.archetypes, setup.start.shares, strict=True):
-        for name, card in {card.name: card for held in setup.lists_of(deck) for card in held.cards}.items():
+        for name, card in {card.name: card for held in setup.catalogue.lists_of(deck) for card in held.cards}.items():
             cards.setdefault(name, (card, []))[1].append(deck)
             play[name] += share
     return {name: cards[name] for name in sorted(cards, key=lambda name: (-play[name], name))}
@@ -37,7 +37,7 @@ def cards_by_play(setup: Setup) -> dict[str, tuple[Card, list[str]]]:
 
 def _card_change(setup: Setup) -> Change | None:
     cards = cards_by_play(setup)
-    listed = [deck for deck in setup.start.archetypes if setup.lists_of(deck)]
+    listed = [deck for deck in setup.start.archetypes if setup.catalogue.lists_of(deck)]
     left, right = st.columns(2)
     deck = left.selectbox("From the deck", listed, None, key="cards_of", placeholder="Any deck")
     name = right.selectbox("Card", [name for name in cards if deck is None or deck in cards[name][1]], key="card")

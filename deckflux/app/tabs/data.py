@@ -15,7 +15,7 @@ from deckflux.app.work import Work, with_key
 from deckflux.core.errors import InputError
 from deckflux.core.names import nearest
 from deckflux.reports.numbers import percent
-from deckflux.sim.match.hearthstone.rules import Rules
+from deckflux.sim.match.games import Rules
 from deckflux.studies.importing.report import Imported
 from deckflux.studies.whatif.tables import lists_table
 

@@ -77,7 +77,7 @@ def _condition(label: str, wanted: bool, low: float, high: float, usual: float) 
 
 def _budget(setup: Setup) -> dict[str, Any]:
     st.subheader("What may change")
-    usable, usual = (list(_LEVERS), ["cost"]) if setup.lists else (["strength"], ["strength"])
+    usable, usual = (list(_LEVERS), ["cost"]) if setup.catalogue.lists else (["strength"], ["strength"])
     names = [*setup.start.archetypes, *cards_by_play(setup)]
     levers = st.multiselect("Change", usable, usual, _LEVERS.__getitem__, f"levers {usual}", **_KEPT)
     lock = st.multiselect("Leave alone", names, key="lock", placeholder="Cards or decks", **_KEPT)

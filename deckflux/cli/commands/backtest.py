@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli.measure_options import PeriodLength
-from deckflux.cli.options import TRUST, AsJson, Data, Jobs, Out, Scheduler
+from deckflux.cli.options import TRUST, AsJson, Behaviour, Data, Jobs, Out, Scheduler
 from deckflux.cli.terminal import present, print_table, progress_bars, say
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ def backtest(
         list[int] | None,
         typer.Option("--horizon", metavar="N", help="Periods ahead to forecast. Repeatable; by default 1, 2 and 4."),
     ] = None,
+    behaviour: Behaviour = None,
     period_length: PeriodLength = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -32,6 +33,7 @@ def backtest(
         result = study(
             data,
             horizons=horizon or HORIZONS,
+            behaviour=behaviour,
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,

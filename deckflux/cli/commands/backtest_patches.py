@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli.measure_options import PeriodLength
-from deckflux.cli.options import TRUST, AsJson, Jobs, Out, Scheduler
+from deckflux.cli.options import TRUST, AsJson, Behaviour, Jobs, Out, Scheduler
 from deckflux.cli.terminal import present, print_table, progress_bars, say
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def backtest_patches(
         ),
     ] = None,
     draws: Annotated[int, typer.Option("--draws", metavar="N", help="Sets of assumptions behind an interval.")] = 50,
+    behaviour: Behaviour = None,
     period_length: PeriodLength = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -45,6 +46,7 @@ def backtest_patches(
             data,
             holders=holders,
             draws=draws,
+            behaviour=behaviour,
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,

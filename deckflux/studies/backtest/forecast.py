@@ -10,7 +10,7 @@ from deckflux.core.intervals import HIGH, LOW
 from deckflux.execution import Arrays
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.studies.backtest.history import History
-from deckflux.studies.backtest.rules import kernel_shares, replicator_shares
+from deckflux.studies.backtest.rules import kernel_shares, leading_decks, replicator_shares
 from deckflux.studies.backtest.signals import CHOICE_SIGNALS, PRIOR_WEIGHTS, read_signals
 from deckflux.studies.backtest.smoothing import NOMINAL_SAMPLE, normalise, smooth_shares
 
@@ -31,28 +31,25 @@ _FORGETTING = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Inputs:
     """What every origin of a backtest shares."""
 
     history: History
     horizons: tuple[int, ...]
     paper: Behaviour
-    period_days: float
 
 
-def forecast_origin(setting: Setting, origin: int) -> Arrays:
+def forecast_origin(inputs: Inputs, origin: int) -> Arrays:
     """Each method's shares and the forecast's `low` and `high` as `[horizon, deck]`, and the signals' `weights`."""
-    past = setting.history.until(origin)
-    level = smooth_shares(past.shares, past.sample_sizes, past.has_event)
+    past = inputs.history.until(origin)
+    level = smooth_shares(past.view.shares, past.view.sample_sizes, past.has_event)
     signals = read_signals(past, level)
-    rows = [
-        _learned(past, level, signals, horizon) | _baselines(past, horizon, setting) for horizon in setting.horizons
-    ]
+    rows = [_learned(past, level, signals, horizon) | _baselines(past, horizon, inputs) for horizon in inputs.horizons]
     return {key: np.array([row[key] for row in rows]) for key in rows[0]}
 
 
 def _learned(past: History, level: Floats, signals: Floats, horizon: int) -> dict[str, Floats]:
-    weights = fit_weights(past.shares, level, signals, horizon)
+    weights = fit_weights(past.view.shares, level, signals, horizon)
     forecasts = _moved(level, signals, weights)
     choice = signals[..., :CHOICE_SIGNALS]
     low, high = _interval(past, forecasts, horizon)
@@ -62,16 +59,16 @@ def _learned(past: History, level: Floats, signals: Floats, horizon: int) -> dic
         "high": high,
         "weights": weights,
         "smoothed": level[-1],
-        "smoothed_choice": _moved(level, choice, fit_weights(past.shares, level, choice, horizon))[-1],
+        "smoothed_choice": _moved(level, choice, fit_weights(past.view.shares, level, choice, horizon))[-1],
     }
 
 
-def _baselines(past: History, horizon: int, setting: Setting) -> dict[str, Floats]:
-    last, report = past.shares[-1], past.reports[-1]
-    replicator, paper = last.copy(), last.copy()
-    leading_share = last[report.decks].sum()
-    replicator[report.decks] = leading_share * replicator_shares(report, horizon)
-    paper[report.decks] = leading_share * kernel_shares(report, horizon, setting.paper, setting.period_days)
+def _baselines(past: History, horizon: int, inputs: Inputs) -> dict[str, Floats]:
+    last, report = past.view.shares[-1], past.reports[-1]
+    replicator, paper, decks = last.copy(), last.copy(), leading_decks(last)
+    leading_share = last[decks].sum()
+    replicator[decks] = leading_share * replicator_shares(report, horizon)
+    paper[decks] = leading_share * kernel_shares(report, horizon, inputs.paper, past.view.period_days or 7.0)
     return {"no_change": last, "replicator": replicator, "paper": paper}
 
 
@@ -101,10 +98,10 @@ def _moved(level: Floats, signals: Floats, weights: Floats) -> Floats:
 def _interval(past: History, forecasts: Floats, horizon: int) -> tuple[Floats, Floats]:
     """An 80% interval from the earlier misses, measured in square roots of shares and scaled by each deck's spread."""
     lag = min(horizon, len(forecasts) - 1)
-    sizes = np.nan_to_num(past.sample_sizes, nan=NOMINAL_SAMPLE)
+    sizes = np.nan_to_num(past.view.sample_sizes, nan=NOMINAL_SAMPLE)
     period, deck = np.nonzero(forecasts[:-lag] >= np.minimum(forecasts[:-lag].max(), NOTABLE_SHARE))
     expected = forecasts[period, deck]
-    misses = (np.sqrt(past.shares[period + lag, deck]) - np.sqrt(expected)) / _spread(expected, sizes[period])
+    misses = (np.sqrt(past.view.shares[period + lag, deck]) - np.sqrt(expected)) / _spread(expected, sizes[period])
     order = np.argsort(misses, kind="stable")
     mass = normalise(_FORGETTING ** (period.max() - period[order]).astype(float))
     # Widen for what the misses cannot show: a horizon longer than theirs, and a history of few separate periods.

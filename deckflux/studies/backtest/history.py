@@ -1,13 +1,16 @@
-"""A series as arrays that can be cut off at any period without a trace of what came later."""
+"""A series that can be cut off at any period without a trace of what came later."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Bools, Floats, Ints
-from deckflux.core.series import MetaSeries, Period, is_unclassified
-from deckflux.studies.backtest.rules import Report, choice_drift, read_report
+from deckflux.core.series import MetaSeries, is_unclassified
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.terms import MetaReport
+from deckflux.studies.backtest.rules import choice_drift, leading_decks, read_report
 
 # Each period's entries are cut into this many runs, so that its last days can count for more than its first.
 SLICES = 8
@@ -17,81 +20,61 @@ MEMORY = 52
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Periods by decks. Decks stand in the order in which they were first seen, then by name."""
+    """A view whose decks stand in the order in which they were first seen, then by name, and what forecasts add."""
 
-    periods: tuple[Period, ...]
-    archetypes: tuple[str, ...]
-    known: Ints  # how many decks had been seen by each period
-    shares: Floats
-    sample_sizes: Floats  # NaN where only shares were given
-    has_event: Bools
+    view: MetaView
+    known: Ints  # [period]: how many decks had been seen by then
     entries: Floats  # [period, slice, deck]: counts of players' spells, in time order
-    drift: Floats  # the log growth that the choice rule expects from that period's report alone
-    reports: tuple[Report, ...]
+    drift: Floats  # [period, deck]: the log growth that the choice rule expects from that period's report alone
+    reports: tuple[MetaReport, ...]
+
+    @property
+    def has_event(self) -> Bools:
+        return self.view.periods_of(self.view.events)
 
     def until(self, origin: int) -> "History":
         """What was known when period number `origin` ended."""
         past, decks = slice(max(origin + 1 - MEMORY, 0), origin + 1), slice(self.known[origin])
         return History(
-            periods=self.periods[past],
-            archetypes=self.archetypes[decks],
+            view=self.view.select(past, list(self.view.archetypes[decks])),
             known=self.known[past],
-            shares=self.shares[past, decks].copy(),
-            sample_sizes=self.sample_sizes[past],
-            has_event=self.has_event[past],
             entries=self.entries[past, :, decks].copy(),
             drift=self.drift[past, decks].copy(),
             reports=self.reports[past],
         )
 
 
-def read_history(series: MetaSeries) -> History:
-    """The classified decks of every period that has any."""
-    played = _classified(series.shares[series.shares["share"] > 0])
-    periods = pd.Index(sorted(set(played["period"].tolist())))
-    spells = played.iloc[:0] if series.players is None else _classified(series.players)
-    spells = spells[spells["period"].isin(periods)]
-    first_seen = _first_seen([played, spells], periods)
-    names = first_seen.index
-    shares, sample_sizes = _share_arrays(played, periods, names)
-    reports = tuple(read_report(series, period, names, row) for period, row in zip(periods, shares, strict=True))
-    drift = np.zeros_like(shares)
-    for row, report in zip(drift, reports, strict=True):
-        row[report.decks] = choice_drift(report)
-    return History(
-        periods=tuple(periods.tolist()),
-        archetypes=tuple(names),
-        known=np.searchsorted(first_seen.to_numpy(), np.arange(len(periods)), side="right"),
-        shares=shares,
-        sample_sizes=sample_sizes,
-        has_event=periods.isin([event.period for event in series.events]),
-        entries=_sliced_entries(spells, periods, names),
-        drift=drift,
-        reports=reports,
-    )
+def read_history(series: MetaSeries, behaviour: Behaviour) -> History:
+    """The classified decks of every period that has any, with the drift that these players would give them."""
+    view = MetaView(series).without_empty_periods()
+    spells = _classified_spells(series, view)
+    first_seen = _first_seen(view, spells)
+    view = view.select(archetypes=list(first_seen.index))
+    reports = tuple(read_report(series, view, row) for row in view.rows)
+    drift = np.zeros_like(view.shares)
+    for row, report in enumerate(reports):
+        drift[row, leading_decks(view.shares[row])] = choice_drift(report, behaviour)
+    known = np.searchsorted(first_seen.to_numpy(), view.rows, side="right")
+    return History(view, known, _sliced_entries(view, spells), drift, reports)
 
 
-def _classified(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[~rows["archetype"].isin([name for name in rows["archetype"].unique() if is_unclassified(name)])]
+def _classified_spells(series: MetaSeries, view: MetaView) -> pd.DataFrame:
+    spells = series.shares.iloc[:0] if series.players is None else series.players
+    pooled = [name for name in spells["archetype"].unique() if is_unclassified(name)]
+    return spells[spells["period"].isin(view.periods) & ~spells["archetype"].isin(pooled)]
 
 
-def _first_seen(tables: list[pd.DataFrame], periods: pd.Index) -> "pd.Series[int]":
-    seen = pd.concat([table[["period", "archetype"]].drop_duplicates().astype(object) for table in tables])
-    numbers = pd.Series(periods.get_indexer(pd.Index(seen["period"])), index=seen["archetype"].to_numpy())
-    return numbers.groupby(level=0).min().sort_values(kind="stable")
+def _first_seen(view: MetaView, spells: pd.DataFrame) -> "pd.Series[int]":
+    """Each deck's first period, among the shares or the players' own decks."""
+    rows, decks = np.nonzero(view.played)
+    own = spells[["period", "archetype"]].drop_duplicates()
+    names = np.append(view.archetypes.to_numpy(object)[decks], own["archetype"].to_numpy(object))
+    return pd.Series(np.append(rows, view.positions(own)[0]), names).groupby(level=0).min().sort_values(kind="stable")
 
 
-def _share_arrays(played: pd.DataFrame, periods: pd.Index, names: pd.Index) -> tuple[Floats, Floats]:
-    at, deck = periods.get_indexer(pd.Index(played["period"])), names.get_indexer(pd.Index(played["archetype"]))
-    given = played["share"].to_numpy(float)
-    shares = np.zeros((len(periods), len(names)))
-    np.add.at(shares, (at, deck), given / np.bincount(at, given)[at])
-    return shares, np.bincount(at, played["count"].to_numpy(float), len(periods)).astype(float)
-
-
-def _sliced_entries(spells: pd.DataFrame, periods: pd.Index, names: pd.Index) -> Floats:
-    entries = np.zeros((len(periods), SLICES, len(names)))
-    for period, decks in spells.groupby("period", observed=True)["archetype"]:
-        slices = np.arange(len(decks)) * SLICES // len(decks)
-        np.add.at(entries[periods.get_loc(period)], (slices, names.get_indexer(pd.Index(decks))), 1.0)
+def _sliced_entries(view: MetaView, spells: pd.DataFrame) -> Floats:
+    entries = np.zeros((len(view.periods), SLICES, len(view.archetypes)))
+    rows, decks = view.positions(spells)
+    places = pd.Series(rows).groupby(rows).cumcount().to_numpy()
+    np.add.at(entries, (rows, places * SLICES // np.bincount(rows)[rows], decks), 1.0)
     return entries

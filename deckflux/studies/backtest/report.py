@@ -1,25 +1,95 @@
-"""The report of a backtest."""
+"""What `backtest` returns: its findings, worded and drawn."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
+from deckflux.io.load import warnings_of
 from deckflux.reports.numbers import percent, whole_percent
 from deckflux.reports.page import Page
+from deckflux.studies.backtest.result import BacktestFindings
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from deckflux.studies.backtest import Backtest
+    from matplotlib.figure import Figure
 
 
-def formats_for(table: "pd.DataFrame") -> dict[str, Callable[[float], str]]:
+def formats_for(table: pd.DataFrame) -> dict[str, Callable[[float], str]]:
     """Ratios with two decimals; errors and shares as percentages."""
     formats: dict[str, Callable[[float], str]] = dict.fromkeys(table.select_dtypes("float").columns, percent)
     formats |= {name: "{:.2f}".format for name in formats if name.startswith(("ratio", "horizon_"))}
     return formats | {"coverage80": whole_percent, "origin": str, "period": str}
 
 
-def backtest_report(result: "Backtest") -> Page:
+class Backtest(BacktestFindings, Result):
+    """Forecasts of one series, scored against simple rules."""
+
+    @property
+    def warnings(self) -> list[str]:
+        """What limits this backtest."""
+        unscored = sorted(set(self.weights["horizon"]) - set(self.horizons["horizon"]))
+        found = [*warnings_of(self.series), *self.behaviour_warnings]
+        found += [f"The series is too short to score horizon {horizon}." for horizon in unscored]
+        if self.series.matchups.empty:
+            found.append("The series has no matchups, so the choice rule adds nothing to the forecast.")
+        if self.scores["noise_floor"].isna().any():
+            found.append("Shares without counts have no known sampling error.")
+        return found
+
+    @property
+    def answer(self) -> str:
+        first = self.horizons.to_dict("records")[0]
+        ahead = "One period ahead" if first["horizon"] == 1 else f"{first['horizon']} periods ahead"
+        opening = f"{ahead}, the forecast misplaces {first['error']:.1%} of players"
+        if pd.isna(first["ratio"]):
+            return f"{opening}. The shares never change, so there is nothing to forecast."
+        text = f'{opening}: {first["ratio"]:.2f} × the error of "nothing changes"'
+        if pd.isna(first["ratio_low"]):
+            return f"{text}, on too few origins ({first['origins']}) to tell skill from luck."
+        verdict = (
+            "better" if first["ratio_high"] < 1 else "worse" if first["ratio_low"] > 1 else "not clearly different"
+        )
+        text += f" (80% interval {first['ratio_low']:.2f}–{first['ratio_high']:.2f}), which is {verdict}."
+        covered = first["coverage80"]
+        return text if pd.isna(covered) else f"{text} Its 80% intervals held {covered:.0%} of what happened."
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The forecast against "nothing changes" at each horizon: all periods, then quiet and event ones."""
+        rows = pd.concat([self.horizons.assign(kind="all"), self.kinds.iloc[::-1]])
+        columns = ["origins", "error", "no_change_error", "ratio", "ratio_low", "ratio_high", "noise_floor"]
+        return rows.sort_values("horizon", kind="stable", ignore_index=True)[
+            ["horizon", "kind", *columns, "coverage80"]
+        ]
+
+    def plot(self) -> "Figure":
+        """The error of each forecast at the shortest horizon, beside that of "nothing changes"."""
+        from deckflux.studies.backtest.figures import plot_errors
+
+        return plot_errors(self.scores[self.scores["horizon"] == self.scores["horizon"].min()], self.series)
+
+    def plot_decks(self) -> "Figure":
+        """The leading decks' shares, with the forecasts of them at the shortest horizon."""
+        from deckflux.studies.backtest.figures import plot_forecasts
+
+        targets = self.scores.loc[
+            self.scores["horizon"] == self.scores["horizon"].min(), ["origin", "horizon", "period"]
+        ]
+        return plot_forecasts(self.forecasts.merge(targets), self.series)
+
+    def report(self) -> Page:
+        return _page(self)
+
+    def to_json(self) -> dict[str, Any]:
+        tables = {"horizons": self.horizons, "kinds": self.kinds, "weights": self.weights, "scores": self.scores}
+        return dict(jsonable({"series": self.series.name, "answer": self.answer, "warnings": self.warnings} | tables))
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return formats_for(table)
+
+
+def _page(result: Backtest) -> Page:
     from deckflux.analysis.plots.timeline import EVENT_LINES_NOTE
 
     series = result.series
@@ -32,9 +102,9 @@ def backtest_report(result: "Backtest") -> Page:
     page.heading("Against “nothing changes”")
     page.text(
         "Each forecast was made from its origin and earlier periods alone. Its error is the share of players that it "
-        "puts on the wrong deck, decks that did not yet exist included. The noise floor is the error that sampling "
-        "would leave even if the true shares were known. An event row has an event between origin and target, or in "
-        "either. Coverage is that of the 80% intervals, for decks forecast above 1%."
+        "puts on the wrong deck, decks that did not yet exist included. The noise floor is one period's sampling "
+        "error, which would be left even if the true shares were known. An event row has an event between origin and "
+        "target, or in either. Coverage is that of the 80% intervals, for decks forecast above 1%."
     )
     page.table(result.table, "summary", formats_for(result.table))
     page.figure(result.plot(), f"Error at horizon {result.horizons['horizon'].iloc[0]}. {EVENT_LINES_NOTE}")

@@ -1,6 +1,5 @@
 """Forecast from every origin of a series, and collect the scores."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -9,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux import scenarios
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.execution import Compute, Progress, run_tasks
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
-from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.studies.backtest.forecast import Setting, forecast_origin
+from deckflux.sim.choice.resolve import behaviour_of, resolve
+from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
+from deckflux.studies.backtest.forecast import Inputs, forecast_origin
 from deckflux.studies.backtest.history import MEMORY, History, read_history
-from deckflux.studies.backtest.result import Backtest
+from deckflux.studies.backtest.report import Backtest
 from deckflux.studies.backtest.scores import score_forecast
 from deckflux.studies.backtest.signals import PRIOR_WEIGHTS
 
@@ -32,6 +31,7 @@ def backtest(
     data: Data,
     *,
     horizons: Sequence[int] = HORIZONS,
+    behaviour: BehaviourLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -40,27 +40,32 @@ def backtest(
 ) -> Backtest:
     """Forecast each period of `data` from the periods before it, and score that against "nothing changes".
 
+    `behaviour` is a preset's name, a behaviour file or a fit's `behaviour`, for the choice rule in the forecast.
     `options`, such as `period_length="14d"`, go to `load`. With `out`, the report is written to that folder.
     """
     wanted = _checked(horizons)
     store = None if out is None else Path(out)
     if store:
         check_output_folder(store, reads=data)
+    table = BehaviourTable.of(behaviour)
+    source = table.source()
     series = load(data, **options)
-    history = read_history(series)
+    history = read_history(series, resolve(source, table).common)
     origins = _origins(history, wanted[0], series.name)
-    setting = Setting(history, wanted, _paper_preset(), series.period_days or 7.0)
+    inputs = Inputs(history, wanted, behaviour_of("paper"))
     scores, forecasts = [], []
-    results = run_tasks(forecast_origin, setting, origins, Compute(jobs, scheduler, store, progress), "origins")
+    results = run_tasks(forecast_origin, inputs, origins, Compute(jobs, scheduler, store, progress), "origins")
     for origin, arrays in zip(origins, results, strict=True):
         for row, horizon in enumerate(wanted):
             shares = {key: values[row] for key, values in arrays.items()}
             forecasts.append(_forecast_rows(history, origin, horizon, shares))
-            if origin + horizon < len(history.periods):
+            if origin + horizon < len(history.view.periods):
                 scores.append(score_forecast(history, origin, horizon, shares))
     weights = pd.DataFrame(arrays["weights"], columns=list(PRIOR_WEIGHTS))
     weights.insert(0, "horizon", wanted)
-    result = Backtest(series, pd.DataFrame(scores), pd.concat(forecasts, ignore_index=True), weights)
+    result = Backtest(
+        series, pd.DataFrame(scores), pd.concat(forecasts, ignore_index=True), weights, source.warnings_for(series)
+    )
     if store:
         result.save(store)
     return result
@@ -74,7 +79,7 @@ def _checked(horizons: Sequence[int]) -> tuple[int, ...]:
 
 def _origins(history: History, shortest: int, name: str) -> list[int]:
     """The last origin has nothing to be scored against; its forecast is the outlook."""
-    count, needed = len(history.periods), _FEWEST_PERIODS + shortest - 1
+    count, needed = len(history.view.periods), _FEWEST_PERIODS + shortest - 1
     if count < needed:
         raise InputError(
             f"a backtest needs at least {needed} periods with classified decks, and this series has {count}; "
@@ -84,20 +89,16 @@ def _origins(history: History, shortest: int, name: str) -> list[int]:
     return list(range(min(_WARM_UP, count - shortest) - 1, count))
 
 
-def _paper_preset() -> Behaviour:
-    return Behaviour(**tomllib.loads((scenarios.FOLDER / "presets" / "paper.toml").read_text("utf-8"))["behaviour"])
-
-
 def _forecast_rows(history: History, origin: int, horizon: int, shares: Mapping[str, Floats]) -> pd.DataFrame:
     known, target = history.known[origin], origin + horizon
     rows = pd.DataFrame(
         {
-            "origin": history.periods[origin],
+            "origin": history.view.periods[origin],
             "horizon": horizon,
-            "archetype": history.archetypes[:known],
+            "archetype": history.view.archetypes[:known],
             "origin_share": shares["no_change"],
             **{key: shares[key] for key in ("forecast", "low", "high")},
-            "observed": history.shares[target, :known] if target < len(history.periods) else np.nan,
+            "observed": history.view.shares[target, :known] if target < len(history.view.periods) else np.nan,
         }
     )
     return rows[rows["forecast"] >= 1e-4].sort_values("forecast", ascending=False, kind="stable")

@@ -10,9 +10,8 @@ from deckflux.execution import Arrays, Compute, run_tasks
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import expect
 from deckflux.sim.model import MetaModel
-from deckflux.sim.scenario.assumptions import central_assumptions, draw_assumptions
+from deckflux.sim.scenario.assumptions import draw_assumptions
 from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world import World
 from deckflux.studies.balance.goals import Judge
 
 Shared = tuple[Setup, Judge, Sequence[tuple[Event, ...]]]
@@ -47,10 +46,12 @@ def _miss_under_draws(shared: Shared, draws: tuple[int, ...]) -> Arrays:
     for draw in draws:
         drawn = draw_assumptions(setup, draw)
         starts = (
-            World(setup, replace(central_assumptions(setup), segments=drawn.segments, luck=drawn.luck)),
-            World(setup, drawn),
+            setup.world(replace(setup.assumptions, segments=drawn.segments, draw=drawn.draw)),
+            setup.world(drawn),
         )
-        misses.append([[judge.miss(judge.outcome_of(expect(start, events))) for events in runs] for start in starts])
+        misses.append(
+            [[judge.miss(judge.outcome_of(expect(setup, events, start))) for events in runs] for start in starts]
+        )
     return {"misses": np.array(misses)}
 
 
@@ -60,7 +61,7 @@ def chances_of_holding(shared: Shared, compute: Compute) -> Floats:
     draws = range(min(setup.scenario.uncertainty.draws, _MOST_DRAWS))
     if not draws:
         return np.full((2, len(runs)), np.nan)
-    shared = replace(setup, scenario=setup.scenario.with_settings({"uncertainty.draws": len(draws)})), judge, runs
+    shared = setup.with_settings({"uncertainty.draws": len(draws)}), judge, runs
     items = [tuple(draws[first : first + _DRAWS_A_TASK]) for first in draws[::_DRAWS_A_TASK]]
     results = run_tasks(_miss_under_draws, shared, items, compute, "Trying other assumptions")
     return np.asarray((np.concatenate([result["misses"] for result in results]) <= 0).mean(axis=0))

@@ -65,7 +65,7 @@ def _locked(names: tuple[str, ...], world: World) -> tuple[set[str], set[int]]:
     cards, decks = set(), set()
     for name in names:
         try:
-            if "*" in name or world.index_of(name) is not None or not world.cards():
+            if "*" in name or world.roster.index_of(name) is not None or not world.cards():
                 decks.update(world.find_archetypes([name]))
             else:
                 cards.add(world.find_card(name))
@@ -87,7 +87,7 @@ def _moves(lever: Lever, steps: list[int], world: World, cards: set[str], decks:
         for step in steps if name not in cards else []:
             if lever == "power":
                 yield Move(name, lever, step, _event(step, card=name, power_change=step * STAT_POINT), exposure)
-            elif 0 <= (cost := card.current_cost - step) <= world.game.rules.max_mana:
+            elif 0 <= (cost := card.current_cost - step) <= world.game.engine.dearest_cost:
                 yield Move(name, lever, step, _event(step, card=name, cost=cost), exposure)
 
 

@@ -15,7 +15,6 @@ from deckflux.execution import Arrays, Compute, run_tasks
 from deckflux.sim.events import Buff, Event, Nerf
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world import World
 from deckflux.studies.balance.goals import Judge
 from deckflux.studies.balance.levers import Move
 
@@ -44,10 +43,10 @@ def background(setup: Setup) -> tuple[Event, ...]:
 
 def _run_patches(shared: tuple[Setup, Judge], patches: Sequence[tuple[Event, ...]]) -> Arrays:
     setup, judge = shared
-    start, outcomes = World(setup), []
+    outcomes = []
     for events in patches:
         try:
-            outcomes.append(judge.outcome_of(expect(start, (*background(setup), *events))))
+            outcomes.append(judge.outcome_of(expect(setup, (*background(setup), *events))))
         except InputError:  # a win rate out of reach, or a card that the scenario's own events have changed
             outcomes.append(np.full(2 * len(judge.judged) + len(judge.targets), np.nan))
     return {"outcomes": np.stack(outcomes)}

@@ -14,9 +14,9 @@ from deckflux.execution import Compute, Progress
 from deckflux.io.output import check_output_folder
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import Expectation, expect
-from deckflux.sim.scenario.prepare import prepare
-from deckflux.sim.scenario.setup import ScenarioLike, as_scenario
-from deckflux.sim.world import World
+from deckflux.sim.period import begin_period
+from deckflux.sim.scenario.loading import load_setup
+from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
 from deckflux.studies.balance.checks import agents_outcomes, chances_of_holding
 from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
@@ -74,29 +74,28 @@ def balance(
             Path(out), writes=["report.html", "patch.toml"], reads=as_scenario(scenario).with_settings(changes).files()
         )
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
-    setup = prepare(as_scenario(scenario).with_settings(changes))
-    start = World(setup)
-    unpatched = expect(start, background(setup))
-    search = Search(setup, Judge.of(goal, unpatched), list_moves(budget, start), budget.max_changes, compute)
+    setup = load_setup(as_scenario(scenario).with_settings(changes))
+    unpatched = expect(setup, background(setup))
+    search = Search(setup, Judge.of(goal, unpatched), list_moves(budget, setup.world()), budget.max_changes, compute)
     search.search()
-    top_deck = int(unpatched.shares[-1, : len(start.names)].argmax())
+    top_deck = int(unpatched.shares[-1, : len(setup.start.archetypes)].argmax())
     obvious = obvious_patch(search, top_deck) if search.misses[()] > 0 else None
-    result = _checked(search, start, obvious, goal, budget)
+    result = _checked(search, obvious, goal, budget)
     if out is not None:
         result.save(out)
     return result
 
 
-def _checked(search: Search, start: World, obvious: Patch | None, goal: Goal, budget: Budget) -> Balance:
+def _checked(search: Search, obvious: Patch | None, goal: Goal, budget: Budget) -> Balance:
     found = _thinned(search)
     patches = [*found, *([] if obvious is None else [obvious])]
     runs = [(*background(search.setup), *search.events(patch)) for patch in patches]
     shared, judge = (search.setup, search.judge, runs), search.judge
-    expected = [expect(start, events) for events in runs]
+    expected = [expect(search.setup, events) for events in runs]
     bystanders = ~judge.offenders(search.outcomes[()])
     agents_miss = judge.miss(agents_outcomes(shared, search.compute))
     behaviours, everything = chances_of_holding(shared, search.compute)
-    hit = [_decks_hit(start, search.events(patch)) for patch in patches]
+    hit = [_decks_hit(search.setup, search.events(patch)) for patch in patches]
     table = pd.DataFrame(
         {
             "patch": ["; ".join(event.describe() for event in search.events(patch)) or "No patch" for patch in patches],
@@ -121,11 +120,11 @@ def _checked(search: Search, start: World, obvious: Patch | None, goal: Goal, bu
     return Balance(search.setup, goal, budget, table, int(chosen), events, effects, len(search.outcomes))
 
 
-def _decks_hit(start: World, patch: Sequence[Event]) -> list[int]:
+def _decks_hit(setup: Setup, patch: Sequence[Event]) -> list[int]:
     """Applied, not run: without the scenario's own events, the patch's win rates may be out of reach."""
-    world = start.copy()
-    world.begin_period(patch)
-    return sorted(world.hit)
+    world = setup.world()
+    begin_period(world, patch, setup.scenario)
+    return sorted(world.roster.hit)
 
 
 def _thinned(search: Search) -> list[Patch]:

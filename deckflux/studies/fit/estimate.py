@@ -1,6 +1,7 @@
 """One parameter's estimate, and when it is sharp enough to use."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,16 @@ class Estimate:
     error: float
     relative: bool = False
 
+    @classmethod
+    def of(cls, key: str, source: str, weight: float, error: float, relative: bool) -> Self:
+        """From the value on the scale of its error."""
+        return cls(key, source, float(np.exp(weight) if relative else weight), float(error), relative)
+
+    @property
+    def weight(self) -> float:
+        """The value on the scale of its error."""
+        return float(np.log(self.value)) if self.relative else self.value
+
     @property
     def identified(self) -> bool:
         """Whether the data says more than the range that a what-if assumes anyway."""
@@ -27,7 +38,7 @@ class Estimate:
     @property
     def substantial(self) -> bool:
         """Whether a strength is surely large enough to matter."""
-        return self.identified and self.value - 2 * self.error > 0.1
+        return self.identified and self.weight - 2 * self.error > 0.1
 
     @property
     def interval(self) -> tuple[float, float]:

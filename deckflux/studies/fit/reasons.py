@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 
+from deckflux.sim.choice.terms import TERMS
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.reach import SHOWN_BY_SHARES, SHOWN_BY_SWITCHES
 from deckflux.studies.fit.switches import Switches
 
 _NEVER = {
-    "imitation": "a deck's share cannot be told from its appeal",
     "anchor": "a what-if's assumption, not a trait of players",
     "skill": "matters only between segments",
     "skill_spread": "deck choice hardly depends on it",
 }
+_LACKING = {"char": "no two decks share a class", "loss_factor": "needs players' wins and losses"}
 
 
 def why_unidentified(key: str, evidence: Evidence, switches: Switches | None, tried: Sequence[Estimate]) -> str:
     if key in _NEVER:
         return _NEVER[key]
-    if key.startswith("win_rate") and not evidence.has_matchups:
+    if key in {term.key for term in TERMS}.difference(SHOWN_BY_SHARES, SHOWN_BY_SWITCHES):
+        return "it cannot be told from a deck's appeal"
+    if key in (*SHOWN_BY_SHARES, "win_rate_response") and not evidence.has_matchups:
         return "the series has no matchups"
-    if key == "win_rate_strength":
+    if key in SHOWN_BY_SHARES:
         if any(each.key == key and each.source == "shares" for each in tried):
             return "matchups changed too little, or were measured too thinly, for shares to show the response"
         return "needs 3 periods in a row without a ban or an expansion"
@@ -31,4 +35,4 @@ def why_unidentified(key: str, evidence: Evidence, switches: Switches | None, tr
         return "the switches show no clear response whose shape could be told"
     if any(each.key == key for each in tried):
         return "too few switches"
-    return "no two decks share a class" if key == "char" else "needs players' wins and losses"
+    return _LACKING.get(key, "it is the same for every switch in this series")

@@ -10,9 +10,11 @@ from scipy.special import expit
 from deckflux.core.arrays import Floats
 from deckflux.core.kernels import Shape
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import losing_chances
+from deckflux.sim.choice.rule import USUAL_GAMES, losing_chances
+from deckflux.sim.choice.terms import TERMS, Responses
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.reach import depend_on_origin
 from deckflux.studies.fit.responses import compare_shapes
 from deckflux.studies.fit.switch_model import PARAMETERS, Curvature, Point, choice_terms, log_posterior, maximise
 from deckflux.studies.fit.switches import Switches
@@ -32,18 +34,19 @@ class SequenceFit:
 
 def fit_sequences(evidence: Evidence, switches: Switches) -> SequenceFit:
     """Fit what the switches can speak to; hold what they leave vague at its default; then compare shapes."""
-    counts, fixed = switches.counts.sum(axis=0), _beyond_reach(evidence, switches)
+    counts = switches.counts.sum(axis=0)
     shapes: dict[str, Shape] = {}
 
     def terms(**changes: Shape) -> Floats:
-        return choice_terms(evidence, switches, Behaviour().model_copy(update=shapes | changes))
+        return choice_terms(evidence, switches, Responses().model_copy(update=shapes | changes))
 
     def terms_with(key: str, shape: Shape) -> Floats:
         return terms(**{key: shape})
 
+    fixed = {term.key for term in TERMS}.difference(depend_on_origin(terms()[:, :-1, :, : len(TERMS)]))
     point = maximise(terms(), counts, fixed)
     first = {each.key: each for each in _estimates(terms(), switches, point, fixed, evidence.period_days)}
-    fixed |= {"log_char" if key == "char" else key for key, each in first.items() if not each.identified}
+    fixed |= {key for key, each in first.items() if not each.identified}
 
     # Players who follow the paper's own unrounded roots would otherwise pass for a much smaller exponent.
     rounded, unrounded = (
@@ -68,13 +71,6 @@ def fit_sequences(evidence: Evidence, switches: Switches) -> SequenceFit:
     return SequenceFit(estimates, shapes, pd.concat(tables, ignore_index=True) if tables else pd.DataFrame())
 
 
-def _beyond_reach(evidence: Evidence, switches: Switches) -> set[str]:
-    # Without two decks in one class, Char only makes players stay, which `reconsider` explains as well.
-    has_classes = any(evidence.same_class[np.ix_(decks, decks)].sum() > len(decks) for decks in switches.decks)
-    reachable = {"log_char": has_classes, "win_rate_strength": evidence.has_matchups}
-    return {name for name, within in reachable.items() if not within}
-
-
 def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str], days: float) -> list[Estimate]:
     """Errors are the largest of the three that `Curvature.covariances` gives."""
     free = np.array([name not in fixed for name in PARAMETERS])
@@ -82,22 +78,16 @@ def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str],
     has_records = bool(switches.counts[:, :, 1].any())
 
     def readings(values: Floats) -> Floats:
-        return np.append(values[:3], _log_reconsidering(values[-2:], days, has_records))
+        return np.append(values[: len(TERMS)], _log_reconsidering(values[-2:], days, has_records))
 
     values = readings(point.values)
     slopes = np.array([readings(point.values + 1e-5 * unit) - values for unit in np.eye(len(free))]) / 1e-5
     errors = np.sqrt(np.max([np.diag(slopes.T @ covariance @ slopes) for covariance in covariances], axis=0))
-    keys = {
-        "char": True,
-        "frequency_strength": False,
-        "win_rate_strength": False,
-        "reconsider": True,
-        "loss_factor": True,
-    }
+    keys = {term.key: term.is_factor for term in TERMS} | {"reconsider": True, "loss_factor": True}
     return [
-        Estimate(key, "switches", float(np.exp(value) if relative else value), float(error), relative)
+        Estimate.of(key, "switches", value, error, relative)
         for (key, relative), value, error, wanted in zip(
-            keys.items(), values, errors, [*free[:3], True, has_records], strict=True
+            keys.items(), values, errors, [*free[: len(TERMS)], True, has_records], strict=True
         )
         if wanted
     ]
@@ -109,5 +99,5 @@ def _log_reconsidering(logits: Floats, period_days: float, has_records: bool) ->
     if not has_records:
         # Everyone was counted as content, but the default loss factor will act on those who lose.
         usual = Behaviour()
-        content /= 1 + (usual.loss_factor - 1) * losing_chances(np.array([0.5]), 10, usual.skill_spread)[0]
+        content /= 1 + (usual.loss_factor - 1) * losing_chances(np.array([0.5]), USUAL_GAMES, usual.skill_spread)[0]
     return np.log([content, losing / content])

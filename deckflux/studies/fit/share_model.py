@@ -1,21 +1,30 @@
-"""Estimate `win_rate_strength` from how shares move when matchups change.
+"""Estimate the terms that follow win rates, from how shares move when matchups change.
 
 An extended Kalman filter follows each deck's log share and log-appeal through the choice step. Appeal starts unknown
 and drifts, so a deck that always wins and is always popular says nothing: only a change in its matchups does.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 
 from deckflux.core.arrays import Bools, Floats
-from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import log_pull, losing_chances, pick_chances, reconsider_chances, step_shares
+from deckflux.sim.choice.behaviour import Behaviour, bounds
+from deckflux.sim.choice.rule import (
+    features,
+    pick_chances,
+    step_shares,
+    usual_leaving,
+)
+from deckflux.sim.choice.terms import TERMS
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.reach import SHOWN_BY_SHARES
 
 # Assumed where shares come without counts. The noise is fitted as a multiple of this sample's.
 _NOMINAL_SAMPLE = 5000.0
@@ -26,8 +35,12 @@ _MATCHUP_ERROR = 0.1
 # Standard deviations: appeal's drift in a period and its jump at a patch; then the noise in the reported shares
 # and in the players' own choices, both as multiples of a multinomial's.
 _START_NOISES = np.array([0.1, 0.2, 0.7, 0.7])
-# Of the strength, then of those noises' logarithms.
-_BOUNDS = Bounds([-2.0, *np.log([0.002, 0.002, 0.02, 0.02])], [20.0, *np.log([3.0, 3.0, 30.0, 30.0])])
+_NOISE_BOUNDS = np.log([(0.002, 3.0), (0.002, 3.0), (0.02, 30.0), (0.02, 30.0)]).tolist()
+# A weight may stray this far below what its key allows, so that no response can be told from a small one.
+_BELOW_LIMIT = 2.0
+_STEP = 0.05  # in a weight, to measure the likelihood's curvature
+
+_FITTED = [at for at, term in enumerate(TERMS) if term.key in SHOWN_BY_SHARES]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,88 +51,101 @@ class Era:
     sample_sizes: Floats
     patched: Bools
     leaving: Floats
-    steady_pull: Floats  # with the win-rate response at its mean over the era
-    response_change: Floats  # the rest of that response, which alone the estimate rests on
+    steady_pull: Floats  # with the fitted terms' features at their means over the era
+    feature_changes: Floats  # [period, to, from, fitted term]: the rest of them, which alone the estimates rest on
 
 
-def fit_shares(evidence: Evidence, behaviour: Behaviour, games: int) -> Estimate | None:
-    """The maximum-likelihood strength, taking the rest of `behaviour` as given; None if shares cannot speak to it."""
+def fit_shares(evidence: Evidence, behaviour: Behaviour, games: int) -> dict[str, Estimate]:
+    """Maximum-likelihood estimates by key, taking the rest of `behaviour` as given; none if shares cannot speak."""
     spans = _era_spans(evidence)
-    if not spans or not evidence.has_matchups or evidence.shares.shape[1] < 2 or behaviour.reconsider < 1e-3:
-        return None
-    start = np.append(behaviour.win_rate_strength, np.log(_START_NOISES))
-    estimate, best = _maximise([_read_era(evidence, span, behaviour, games) for span in spans], start)
-    if estimate.identified:  # once more, with the steady part of the response at the strength just found
-        behaviour = behaviour.model_copy(update={"win_rate_strength": max(estimate.value, 0.0)})
-        estimate, _ = _maximise([_read_era(evidence, span, behaviour, games) for span in spans], best)
-    return estimate
+    if not spans or not evidence.has_matchups or len(evidence.view.archetypes) < 2 or behaviour.reconsider < 1e-3:
+        return {}
+    start = np.append(behaviour.weights()[_FITTED], np.log(_START_NOISES))
+    estimates, best = _maximise([_read_era(evidence, span, behaviour, games) for span in spans], start)
+    if found := {each.key: max(each.value, TERMS[at].limits[0]) for at, each in estimates.items() if each.identified}:
+        behaviour = behaviour.model_copy(update=found)  # once more, with the steady part at the weights just found
+        estimates, _ = _maximise([_read_era(evidence, span, behaviour, games) for span in spans], best)
+    return {each.key: each for each in estimates.values()}
 
 
-def _maximise(eras: list[Era], start: Floats) -> tuple[Estimate, Floats]:
-    """The estimate, and where the likelihood peaks in the strength and the log noises."""
+def _maximise(eras: list[Era], start: Floats) -> tuple[dict[int, Estimate], Floats]:
+    """The estimates by their term's place, and where the likelihood peaks in the weights and the log noises."""
+    count = len(_FITTED)
 
-    def deviances(strength: float, log_noises: Floats) -> Floats:
-        return np.concatenate([_deviances(era, strength, np.exp(2 * log_noises)) for era in eras])
+    def deviances(weights: Floats, log_noises: Floats) -> Floats:
+        return np.concatenate([_deviances(era, weights, np.exp(2 * log_noises)) for era in eras])
 
     def mean_deviance(values: Floats) -> float:
-        return float(deviances(values[0], values[1:]).sum()) / sum(era.shares[1:].size for era in eras)
+        return float(deviances(values[:count], values[count:]).sum()) / sum(era.shares[1:].size for era in eras)
 
-    best = minimize(
-        mean_deviance,
-        start,
-        method="L-BFGS-B",
-        bounds=_BOUNDS,
-        options={"ftol": 1e-6, "eps": 1e-5, "maxiter": 60},
-    ).x
-    strength, step = float(best[0]), 0.05
-    below, at, above = (deviances(strength + shift, best[1:]) / 2 for shift in (-step, 0.0, step))
-    information = max(float((below - 2 * at + above).sum()) / step**2, 1e-9)
-    # Periods that disagree with each other widen the interval (a sandwich estimate).
-    disagreement = float((((above - below) / (2 * step)) ** 2).sum())
-    error = float(np.hypot(np.sqrt(max(information, disagreement)) / information, _MATCHUP_ERROR * strength))
-    return Estimate("win_rate_strength", "shares", strength, error), best
+    limits = [map(TERMS[at].weight, bounds(TERMS[at].key)) for at in _FITTED]
+    ranges = [*((low - _BELOW_LIMIT, high) for low, high in limits), *_NOISE_BOUNDS]
+    options: Any = {"ftol": 1e-6, "eps": 1e-5, "maxiter": 60}
+    best = minimize(mean_deviance, start, method="L-BFGS-B", bounds=ranges, options=options).x
+    weights = best[:count]
+    errors = _standard_errors(lambda shift: deviances(weights + shift, best[count:]) / 2, count)
+    estimates = {
+        at: Estimate.of(TERMS[at].key, "shares", weight, np.hypot(error, _MATCHUP_ERROR * weight), TERMS[at].is_factor)
+        for at, weight, error in zip(_FITTED, weights, errors, strict=True)
+    }
+    return estimates, best
+
+
+def _standard_errors(misfits: Callable[[Floats], Floats], count: int) -> Floats:
+    """From `misfits(shift)[period]`, the negative log-likelihoods with `count` weights shifted from their best.
+
+    Periods that disagree with each other widen the errors (a sandwich estimate).
+    """
+    steps, at_best = _STEP * np.eye(count), misfits(np.zeros(count)).sum()
+    above, below = (np.array([misfits(sign * step) for step in steps]) for sign in (1, -1))
+    bends = (above + below).sum(axis=1) - 2 * at_best
+    information = np.diag(bends)
+    for i, j in combinations(range(count), 2):
+        both = misfits(steps[i] + steps[j]).sum() + misfits(-steps[i] - steps[j]).sum() - 2 * at_best
+        information[i, j] = information[j, i] = (both - bends[i] - bends[j]) / 2
+    sizes, axes = np.linalg.eigh(information / _STEP**2)
+    covariance = (axes / np.maximum(sizes, 1e-9)) @ axes.T
+    influences = covariance @ (above - below) / (2 * _STEP)
+    return np.asarray(np.sqrt(np.maximum(np.diag(covariance), (influences**2).sum(axis=1))))
 
 
 def _era_spans(evidence: Evidence) -> list[slice]:
     """An era ends at a reshuffle, or when decks that were unknown at its start have taken too much of play."""
     starts = [0]
-    for period in range(1, len(evidence.periods)):
-        newcomers = evidence.shares[period, ~_known(evidence, starts[-1])].sum()
+    for period in range(1, len(evidence.view.periods)):
+        newcomers = evidence.view.shares[period, ~_known(evidence, starts[-1])].sum()
         if evidence.reshuffled[period] or newcomers > _MOST_NEWCOMERS:
             starts.append(period)
     # The first step of an era only reveals appeal, so it takes two steps to learn anything.
-    return [slice(start, end) for start, end in pairwise([*starts, len(evidence.periods)]) if end - start > 2]
+    return [slice(start, end) for start, end in pairwise([*starts, len(evidence.view.periods)]) if end - start > 2]
 
 
 def _known(evidence: Evidence, period: int) -> Bools:
-    return np.asarray(evidence.shares[: period + 1].any(axis=0))
+    return np.asarray(evidence.view.played[: period + 1].any(axis=0))
 
 
 def _read_era(evidence: Evidence, span: slice, behaviour: Behaviour, games: int) -> Era:
     decks = evidence.leading(span)
-    decks = decks[evidence.shares[span, decks].any(axis=0) & _known(evidence, span.start)[decks]]
-    periods = range(span.start, span.stop)
-    reports = [evidence.report(period, decks) for period in periods]
-    classes, deaf = evidence.same_class[np.ix_(decks, decks)], behaviour.model_copy(update={"win_rate_strength": 0.0})
-    content, losing = reconsider_chances(behaviour, evidence.period_days)
-    lost = np.array([losing_chances(rates @ shares, games, behaviour.skill_spread) for shares, rates in reports])
-    shape = behaviour.win_rate_response, behaviour.softness
-    response = np.array([evidence.win_rate_response(period, decks, *shape) for period in periods])
-    other_pull = np.array([log_pull(shares, rates, classes, deaf) for shares, rates in reports])
+    decks = decks[evidence.view.played[span, decks].any(axis=0) & _known(evidence, span.start)[decks]]
+    reports = [evidence.report(period, decks) for period in range(span.start, span.stop)]
+    steady = np.array([features(report, behaviour) for report in reports])
+    changes = steady[..., _FITTED] - steady[..., _FITTED].mean(axis=0)
+    steady[..., _FITTED] -= changes
+    counted = evidence.view.counts[span, decks].sum(axis=1)
     return Era(
-        shares=np.array([shares for shares, _ in reports]),
-        sample_sizes=np.maximum(np.nan_to_num(evidence.counts[span, decks].sum(axis=1), nan=_NOMINAL_SAMPLE), 1.0),
+        shares=np.array([report.shares for report in reports]),
+        sample_sizes=np.maximum(np.nan_to_num(counted, nan=_NOMINAL_SAMPLE), 1.0),
         patched=evidence.patched[span],
-        leaving=content + (losing - content) * lost,
-        steady_pull=other_pull + behaviour.win_rate_strength * response.mean(axis=0),
-        response_change=response - response.mean(axis=0),
+        leaving=np.array([usual_leaving(report, behaviour, evidence.period_days, games) for report in reports]),
+        steady_pull=steady @ behaviour.weights(),
+        feature_changes=changes,
     )
 
 
-def _deviances(era: Era, strength: float, variances: Floats) -> Floats:
+def _deviances(era: Era, weights: Floats, variances: Floats) -> Floats:
     """Twice the negative log-likelihood of each period's shares, given the earlier ones."""
     drift, jump, report_noise, choice_noise = variances
-    size, pulls = era.shares.shape[1], era.steady_pull + strength * era.response_change
+    size, pulls = era.shares.shape[1], era.steady_pull + era.feature_changes @ weights
     own, appeal = np.arange(size), size + np.arange(size)
     counts = era.shares * era.sample_sizes[:, None] + 0.5
     shares = counts[0] / counts[0].sum()

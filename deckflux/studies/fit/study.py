@@ -14,17 +14,17 @@ from deckflux.execution import Progress
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_file
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import steadied
+from deckflux.sim.choice.resolve import resolve
+from deckflux.sim.choice.rule import USUAL_GAMES
+from deckflux.sim.choice.tables import BehaviourFile
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import gather_evidence
+from deckflux.studies.fit.reach import SHOWN_BY_SHARES
 from deckflux.studies.fit.reasons import why_unidentified
-from deckflux.studies.fit.result import Fit
+from deckflux.studies.fit.report import Fit
 from deckflux.studies.fit.sequences import SequenceFit, fit_sequences
 from deckflux.studies.fit.share_model import fit_shares
 from deckflux.studies.fit.switches import count_switches
-
-_STRENGTH = "win_rate_strength"
-_USUAL_GAMES = 10
 
 
 def fit(data: Data, *, progress: Progress | None = None, out: str | PathLike[str] | None = None, **options: Any) -> Fit:
@@ -43,17 +43,16 @@ def fit(data: Data, *, progress: Progress | None = None, out: str | PathLike[str
     sequences = fit_sequences(evidence, switches) if switches else SequenceFit({}, {}, pd.DataFrame())
     step("fitting", 2, 3)
 
-    used = {key: each for key, each in sequences.estimates.items() if each.identified and key != _STRENGTH}
-    pairwise = sequences.estimates.get(_STRENGTH)
-    given = _behaviour(sequences, used | ({_STRENGTH: pairwise} if pairwise and pairwise.substantial else {}))
-    if "frequency_strength" not in used:  # as a run from this start would have it
-        given = steadied(given, evidence.shares[0])
-    overall = fit_shares(evidence, given, switches.games if switches and switches.games else _USUAL_GAMES)
-    if strength := settle_strength(overall, pairwise):
-        used[_STRENGTH] = strength
+    pairwise = {key: each for key, each in sequences.estimates.items() if key in SHOWN_BY_SHARES}
+    used = {key: each for key, each in sequences.estimates.items() if each.identified and key not in pairwise}
+    so_far = _behaviour(sequences, used | {key: each for key, each in pairwise.items() if each.substantial})
+    given = resolve(BehaviourFile(), so_far, start_shares=evidence.view.shares[0]).common
+    overall = fit_shares(evidence, given, switches.games if switches and switches.games else USUAL_GAMES)
+    settled = (settle_strength(overall.get(key), pairwise.get(key)) for key in SHOWN_BY_SHARES)
+    used |= {each.key: each for each in settled if each}
     step("fitting", 3, 3)
 
-    tried = [*([overall] if overall else []), *sequences.estimates.values()]
+    tried = [*overall.values(), *sequences.estimates.values()]
     open_keys = [key for key in Behaviour.model_fields if key not in used and key not in sequences.shapes]
     result = Fit(
         series=series,
@@ -63,7 +62,7 @@ def fit(data: Data, *, progress: Progress | None = None, out: str | PathLike[str
         responses=sequences.comparison,
         unidentified={key: why_unidentified(key, evidence, switches, tried) for key in open_keys},
         sample={
-            "periods": len(evidence.periods),
+            "periods": len(evidence.view.periods),
             "players": switches.players if switches else 0,
             "choices": int(switches.counts.sum()) if switches else 0,
             "switches": switches.moves if switches else 0,
@@ -76,7 +75,7 @@ def fit(data: Data, *, progress: Progress | None = None, out: str | PathLike[str
 
 
 def settle_strength(overall: Estimate | None, pairwise: Estimate | None) -> Estimate | None:
-    """One `win_rate_strength` from that of the shares and that of the switches.
+    """One estimate of a term that follows win rates, from that of the shares and that of the switches.
 
     Shares show whether players follow a deck that starts winning, which is what a what-if needs. Switches show only
     whether they pick what beats their own deck. The rule says that these are one strength, but real players do the
@@ -87,11 +86,11 @@ def settle_strength(overall: Estimate | None, pairwise: Estimate | None) -> Esti
         return sharp
     if sharp is None:
         return pairwise
-    if abs(sharp.value - pairwise.value) > 3 * np.hypot(sharp.error, pairwise.error):
+    if abs(sharp.weight - pairwise.weight) > 3 * np.hypot(sharp.error, pairwise.error):
         return sharp
-    weights = np.array([sharp.error, pairwise.error]) ** -2.0
-    value = np.average([sharp.value, pairwise.value], weights=weights)
-    return Estimate(_STRENGTH, "shares and switches", float(value), float(weights.sum() ** -0.5))
+    precisions = np.array([sharp.error, pairwise.error]) ** -2.0
+    value = np.average([sharp.weight, pairwise.weight], weights=precisions)
+    return Estimate.of(sharp.key, "shares and switches", value, precisions.sum() ** -0.5, sharp.relative)
 
 
 def _behaviour(sequences: SequenceFit, used: Mapping[str, Estimate]) -> Behaviour:

@@ -6,6 +6,7 @@ Every deck has its own appeal in every period, so the rule's parameters rest onl
 decks were popular.
 """
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -13,18 +14,15 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from deckflux.core.arrays import Bools, Floats
-from deckflux.core.kernels import frequency_gaps, log_frequency_response
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import SHARE_FLOOR
+from deckflux.sim.choice.rule import features
+from deckflux.sim.choice.terms import SHARE_FLOOR, TERMS, Responses
 from deckflux.studies.fit.evidence import Evidence
 from deckflux.studies.fit.switches import Switches
 
-# The weights of the terms in `log pick`, then the logits of r. The three `appeal_` terms give appeal its prior mean,
-# so that shrinking appeal pushes nothing into the others.
-PARAMETERS = (
-    *("log_char", "frequency_strength", "win_rate_strength", "appeal_share", "appeal_win_rate", "appeal_other"),
-    *("content", "losing"),
-)
+# The weights of the choice rule's terms and of three more, then the logits of r. The three `appeal_` terms give appeal
+# its prior mean, so that shrinking appeal pushes nothing into the others.
+PARAMETERS = (*(term.key for term in TERMS), "appeal_share", "appeal_win_rate", "appeal_other", "content", "losing")
 _TERMS = len(PARAMETERS) - 2
 _APPEAL_PRECISION = 1.0
 # Too weak to move an estimate; it keeps the information finite where the data has none.
@@ -39,24 +37,22 @@ class Point:
     appeal: Floats  # [step, to]
 
 
+@functools.cache
 def default_values() -> Floats:
-    usual = Behaviour()
-    return np.array([np.log(usual.char), usual.frequency_strength, usual.win_rate_strength, 1, 0, 0, 0, 0], float)
+    return np.append(Behaviour().weights(), [1, 0, 0, 0, 0])
 
 
-def choice_terms(evidence: Evidence, switches: Switches, behaviour: Behaviour) -> Floats:
-    """`[step, to, from, term]` for the response shapes of `behaviour`."""
-    softness, (steps, size) = behaviour.softness, switches.decks.shape
+def choice_terms(evidence: Evidence, switches: Switches, shapes: Responses) -> Floats:
+    """`[step, to, from, term]`, in the order of `PARAMETERS`. The last `to` is every other deck."""
+    steps, size = switches.decks.shape
     terms = np.zeros((steps, size + 1, size, _TERMS))
     for step, period, decks in zip(terms, switches.periods, switches.decks, strict=True):
-        shares, win_rates = evidence.report(period, decks)
-        following = evidence.shares[period + 1, decks]
-        step[:size, :, 0] = evidence.same_class[np.ix_(decks, decks)]
-        step[:size, :, 1] = log_frequency_response(frequency_gaps(shares), behaviour.frequency_response, softness)
-        step[:size, :, 2] = evidence.win_rate_response(period, decks, behaviour.win_rate_response, softness)
-        step[:, :, 3] = np.log(np.append(following, 1 - following.sum()).clip(0) + SHARE_FLOOR / 10)[:, None]
-        step[:size, :, 4] = 10 * (win_rates @ shares - 0.5)[:, None]
-        step[size, :, 5] = 1.0
+        report, following = evidence.report(period, decks), evidence.view.shares[period + 1, decks]
+        step[:size, :, : len(TERMS)] = features(report, shapes)
+        appeal_share, appeal_win_rate, appeal_other = np.moveaxis(step[:, :, len(TERMS) :], 2, 0)
+        appeal_share[:] = np.log(np.append(following, 1 - following.sum()).clip(0) + SHARE_FLOOR / 10)[:, None]
+        appeal_win_rate[:size] = 10 * (report.win_rates @ report.shares - 0.5)[:, None]
+        appeal_other[size] = 1.0
     return terms
 
 

@@ -60,7 +60,7 @@ def _choices(spells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "player": pd.factorize(spells["player"])[0],
-            "period": evidence.periods.get_indexer(pd.Index(spells["period"])),
+            "period": pd.Index(evidence.view.periods).get_indexer(pd.Index(spells["period"])),
             "label": labels,
             "games": wins + losses,
             "margin": wins - losses,
@@ -72,7 +72,9 @@ def _choices(spells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
         {"games": "sum", "margin": "sum", "order": "max"}
     )
     main = totals.sort_values(["games", "order"]).drop_duplicates(["player", "period"], keep="last")
-    main = main.assign(deck=evidence.archetypes.get_indexer(pd.Index(names))[main["label"]], lost=main["margin"] < 0)
+    main = main.assign(
+        deck=evidence.view.archetypes.get_indexer(pd.Index(names))[main["label"]], lost=main["margin"] < 0
+    )
     following = main[["player"]].assign(period=main["period"] - 1, next_deck=main["deck"])
     return main.merge(following, on=["player", "period"])
 
@@ -82,7 +84,7 @@ def _calm_steps(evidence: Evidence) -> Bools:
 
     def after(days: int) -> Bools:
         launches = np.convolve(evidence.launched, np.ones(int(np.ceil(days / evidence.period_days))))
-        return ~np.append((evidence.reshuffled | (launches[: len(evidence.periods)] > 0))[1:], True)
+        return ~np.append((evidence.reshuffled | (launches[: len(evidence.launched)] > 0))[1:], True)
 
     calm = after(_LONG_WAIT_DAYS)
     return calm if calm.mean() >= 1 / 3 else after(_SHORT_WAIT_DAYS)

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
 from deckflux.core.names import fold, unknown
 from deckflux.core.series import MetaSeries, SeriesEvent
+from deckflux.sim.choice.tables import BehaviourTable
 from deckflux.studies.patch_backtest.drift import HORIZONS, Drift, measure_drift
 from deckflux.studies.patch_backtest.holders import Holding
 from deckflux.studies.patch_backtest.question import Question, decks_named, pose
@@ -35,7 +38,7 @@ class Case:
     @cached_property
     def observed(self) -> Floats:
         """`[target, deck]`. A row is short of 1 by the decks that were not played at the origin."""
-        return self.series.share_table().iloc[self.targets][list(self.question.setup.start.archetypes)].to_numpy()
+        return MetaView(self.series).select(np.array(self.targets), self.question.setup.start.archetypes).shares
 
     def may_learn_from(self, other: "Case") -> bool:
         """Not from itself, in whatever series, nor from a patch that starts or is scored in its own aftermath."""
@@ -44,34 +47,40 @@ class Case:
         return other.targets[-1] <= self.origin or other.origin > self.targets[-1]
 
 
-def find_cases(series: MetaSeries, holdings: Sequence[Holding]) -> Iterator[Case | str]:
+def find_cases(series: MetaSeries, holdings: Sequence[Holding], behaviour: BehaviourTable) -> Iterator[Case | str]:
     """A case for each period with a patch, and warnings of what is left out."""
     if not any(event.kind in KINDS and event.period in series.periods for event in series.events):
         yield f"No nerf, buff or ban falls within {series.name}; list them in its events.csv."
     for position, period in enumerate(series.periods):
         if events := [event for event in series.events if event.period == period and event.kind in KINDS]:
             label = " and ".join(dict.fromkeys(event.label or f"The {event.kind} of {period}" for event in events))
-            for found in _case(series, label, position - 1, events, holdings):
+            for found in _case(series, label, position - 1, events, holdings, behaviour):
                 yield f"{label} ({series.name}) {found}." if isinstance(found, str) else found
 
 
 def _case(
-    series: MetaSeries, label: str, origin: int, events: Sequence[SeriesEvent], holdings: Sequence[Holding]
+    series: MetaSeries,
+    label: str,
+    origin: int,
+    events: Sequence[SeriesEvent],
+    holdings: Sequence[Holding],
+    behaviour: BehaviourTable,
 ) -> Iterator[Case | str]:
-    played = series.share_table().to_numpy().sum(axis=1) > 0
+    view = MetaView(series)
+    played = np.asarray(view.played.any(axis=1))
     date = max((event.date for event in events if event.date), default=None)
     steps = {target: count for target, count in _steps_to_targets(series, origin, date) if played[target]}
     if origin < 0 or not played[origin]:
         yield "is left out: the series has no shares from the period before it"
     elif not steps:
         yield "is left out: the series ends, or another event comes, too close to it"
-    elif not (question := pose(series, origin, events, holdings, list(steps.values()))).changes:
+    elif not (question := pose(series, origin, events, holdings, list(steps.values()), behaviour)).changes:
         yield f"is left out: no deck played before it is known to be hit; {_ADVICE}"
     elif question.removed.all():
         yield "is left out: it bans every deck"
     else:
         yield from _unplaced(events, question)
-        drift = measure_drift(series, origin, list(steps))
+        drift = measure_drift(view, origin, list(steps))
         yield Case(series, label, date or str(series.periods[origin + 1]), origin, list(steps), question, drift)
 
 

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from deckflux.analysis.events import event_group
+from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
 from deckflux.core.intervals import HIGH, LOW, STANDARD_ERRORS
-from deckflux.core.series import MetaSeries, is_unclassified
 
 # Periods after a patch's origin that are scored. The first holds the patch itself, with days from before it.
 HORIZONS = (2, 3, 4)
@@ -39,11 +38,13 @@ class Drift:
         return np.asarray(np.clip(np.quantile(roots + noises * spread, [LOW, HIGH], axis=(0, 1)), 0, 1) ** 2)
 
 
-def measure_drift(series: MetaSeries, origin: int, targets: Sequence[int]) -> Drift:
+def measure_drift(view: MetaView, origin: int, targets: Sequence[int]) -> Drift:
     """The volatility under which "nothing changes" had 80% intervals in the quiet periods up to `origin`."""
-    shares, weeks, noise = series.share_table().to_numpy(), weeks_of(series), _inverse_sample_sizes(series)
+    shares, weeks = view.shares, view.weeks
+    # Where shares come without counts, their noise is part of the volatility.
+    noise = np.divide(1, view.sample_sizes, out=np.zeros(len(weeks)), where=view.sample_sizes > 0)
     rows = []
-    for first, last in _quiet_pairs(series, origin):
+    for first, last in _quiet_pairs(view, origin):
         if (later := shares[last] * (shares[first] > 0)).any():
             scored = shares[first] >= SMALLEST_SCORED
             before, after = np.sqrt(shares[first, scored]), np.sqrt(later[scored] / later.sum())
@@ -51,14 +52,6 @@ def measure_drift(series: MetaSeries, origin: int, targets: Sequence[int]) -> Dr
             rows.append(np.stack(np.broadcast_arrays(np.abs(after - before), before, *gaps)))
     volatility = _volatility(*np.hstack(rows)) if sum(row.size for row in rows) else None
     return Drift(noise[origin] + noise[list(targets)], weeks[list(targets)] - weeks[origin], volatility)
-
-
-def weeks_of(series: MetaSeries) -> Floats:
-    """When each period begins, in weeks from the first."""
-    if not isinstance(series.periods[0], str):
-        return np.arange(len(series.periods)) * (series.period_days or 7) / 7
-    starts = pd.to_datetime(list(map(str, series.periods)), format="ISO8601")
-    return np.asarray((starts - starts[0]) / pd.Timedelta(weeks=1), float)
 
 
 def _spread(roots: Floats, sampling: Floats, weeks: Floats, volatility: float) -> Floats:
@@ -75,19 +68,11 @@ def _volatility(moves: Floats, roots: Floats, sampling: Floats, weeks: Floats) -
     return _MOST_VOLATILE if excess(_MOST_VOLATILE) > 0 else float(brentq(excess, 0, _MOST_VOLATILE))
 
 
-def _quiet_pairs(series: MetaSeries, origin: int) -> list[tuple[int, int]]:
+def _quiet_pairs(view: MetaView, origin: int) -> list[tuple[int, int]]:
     """Spans without an event. They also skip the periods that score an earlier patch, which must teach no other."""
-    unsettled = np.zeros(len(series.periods), bool)
-    for event in series.events:
-        if event.period in series.periods:
-            first = series.periods.index(event.period)
-            unsettled[first : first + (max(HORIZONS) if event_group(event.kind) == "patch" else 1)] = True
+    unsettled = np.zeros(len(view.periods), bool)
+    for event in view.events:
+        first = view.periods.index(event.period)
+        unsettled[first : first + (max(HORIZONS) if event_group(event.kind) == "patch" else 1)] = True
     spans = ((last - horizon, last) for horizon in HORIZONS for last in range(horizon, origin + 1))
     return [(first, last) for first, last in spans if not unsettled[first : last + 1].any()]
-
-
-def _inverse_sample_sizes(series: MetaSeries) -> Floats:
-    """0 where shares come without counts: their noise is then part of the volatility."""
-    rows = series.shares[~series.shares["archetype"].map(is_unclassified).astype(bool)]
-    sizes = rows.groupby("period", observed=True)["count"].sum().reindex(list(series.periods)).to_numpy(float)
-    return np.asarray(np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 0))

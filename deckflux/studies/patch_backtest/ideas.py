@@ -1,26 +1,26 @@
 """What may be learned from patches. Each idea lists its candidates; with no patch to learn from, the first stands."""
 
-from deckflux.sim.scenario.assumptions import PatchEffects
-from deckflux.studies.patch_backtest.predict import Keys, Setting
+from deckflux.sim.scenario.uncertainty import PatchEffects
+from deckflux.studies.patch_backtest.predict import Keys, Variant
 
 DEFAULT, OBSERVED = "default", "observed"
 
 _SIZES, _SHOCKS = (1, 1.5, 2, 3, 5), (0, 0.05, 0.1, 0.2, 0.3, 0.5)
 _PRESET = PatchEffects(preset="observed").model_dump(exclude={"preset"})
 
-IDEAS: dict[str, list[Setting]] = {
-    DEFAULT: [Setting()],
+IDEAS: dict[str, list[Variant]] = {
+    DEFAULT: [Variant()],
     OBSERVED: [
-        Setting(patches=_PRESET),
-        *(Setting(patches={"card_size": size, "appeal_shock": shock}) for size in _SIZES for shock in _SHOCKS),
+        Variant(patches=_PRESET),
+        *(Variant(patches={"card_size": size, "appeal_shock": shock}) for size in _SIZES for shock in _SHOCKS),
     ],
-    "larger card changes": [Setting(patches={"card_size": size}) for size in _SIZES],
-    "harder bans for survivors": [Setting(ban={"power_loss": loss}) for loss in (1, 0.5, 2, 3)],
-    "a successor in the family": [Setting(ban={"successor_pull": pull}) for pull in (0, 0.15, 0.3, 0.6)],
-    "the pull of the family": [Setting(behaviour={"char": char}) for char in (2, 1, 4, 8)],
-    "imitation": [Setting(behaviour={"imitation": power}) for power in (0, 0.3, 0.6)],
-    "keener players": [Setting(behaviour={"win_rate_strength": power}) for power in (0.5, 0.25, 1, 2)],
-    "a meta that is not at rest": [Setting(behaviour={"anchor": anchor}) for anchor in (1, 0.85, 0.7, 0.55)],
+    "larger card changes": [Variant(patches={"card_size": size}) for size in _SIZES],
+    "harder bans for survivors": [Variant(ban={"power_loss": loss}) for loss in (1, 0.5, 2, 3)],
+    "a successor in the family": [Variant(ban={"successor_pull": pull}) for pull in (0, 0.15, 0.3, 0.6)],
+    "the pull of the family": [Variant(behaviour={"char": char}) for char in (2, 1, 4, 8)],
+    "imitation": [Variant(behaviour={"imitation": power}) for power in (0, 0.3, 0.6)],
+    "keener players": [Variant(behaviour={"win_rate_strength": power}) for power in (0.5, 0.25, 1, 2)],
+    "a meta that is not at rest": [Variant(behaviour={"anchor": anchor}) for anchor in (1, 0.85, 0.7, 0.55)],
 }
 
 # The fraction of its players that a weakened deck loses under pro rata.

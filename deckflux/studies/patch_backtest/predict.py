@@ -1,4 +1,4 @@
-"""Predictions of one patch: the what-if's expectation under one setting, its draws, and pro rata."""
+"""Predictions of one patch: the what-if's expectation under one variant, its draws, and pro rata."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,8 +9,7 @@ import numpy as np
 from deckflux.core.arrays import Floats
 from deckflux.sim.events import Ban, Event
 from deckflux.sim.expectation import expect
-from deckflux.sim.scenario.assumptions import central_assumptions, draw_assumptions
-from deckflux.sim.world import World
+from deckflux.sim.scenario.assumptions import draw_assumptions
 from deckflux.studies.patch_backtest.question import Question
 
 # Scenario keys, as `--set` takes them.
@@ -18,7 +17,7 @@ Keys = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Setting:
+class Variant:
     """One way to state a patch in a scenario. With no arguments it is what `run` does by default."""
 
     patches: Keys = field(default_factory=dict)
@@ -34,35 +33,32 @@ class Setting:
         return question.events(power_loss, self.ban.get("successor_pull", 0.0))
 
 
-def predict(question: Question, settings: Sequence[Setting]) -> Floats:
-    """Shares `[setting, target, deck]`."""
-    central, usual = central_assumptions(question.setup), World(question.setup)
-    predictions = []
-    for setting in settings:
-        segments = (
-            replace(each, behaviour=each.behaviour.model_copy(update=setting.behaviour)) for each in central.segments
-        )
-        assumptions = replace(central, segments=tuple(segments), **setting.patches)
-        world = World(question.setup, assumptions) if setting.behaviour else usual
-        world.assumptions = assumptions  # a patch's size plays no part in calibrating the start
-        predictions.append(expect(world, setting.events(question)).shares[question.steps])
+def predict(question: Question, variants: Sequence[Variant]) -> Floats:
+    """Shares `[variant, target, deck]`."""
+    usual, predictions = question.setup.world(), []
+    for variant in variants:
+        if variant.behaviour:
+            keys = {f"behaviour.{key}": value for key, value in variant.behaviour.items()}
+            start = question.setup.with_settings(keys).world()
+        else:
+            start = usual
+        # A patch's size plays no part in calibrating the start.
+        start = replace(start, assumptions=replace(start.assumptions, **variant.patches))
+        predictions.append(expect(question.setup, variant.events(question), start).shares[question.steps])
     return np.array(predictions)
 
 
 def draw_changes(question: Question, widths: Sequence[Keys], numbers: Sequence[int], draws: int) -> Floats:
     """The changes from the baseline, `[number, width, target, deck]`, from which `run` takes its intervals."""
-    scenario, events = question.setup.scenario, Setting().events(question)
-    setups = [
-        replace(question.setup, scenario=scenario.with_settings({"uncertainty.draws": draws, **keys}))
-        for keys in widths
-    ]
+    setups = [question.setup.with_settings({"uncertainty.draws": draws, **keys}) for keys in widths]
+    events = Variant().events(question)
     changes = np.empty((len(numbers), len(widths), len(question.steps), len(question.hit)))
     for row, number in enumerate(numbers):
-        world = World(setups[0], draw_assumptions(setups[0], number))
-        baseline = expect(world, ()).shares
-        for column, setup in enumerate(setups):
-            world.assumptions = draw_assumptions(setup, number)  # widths differ in the patch's size alone
-            changes[row, column] = (expect(world, events).shares - baseline)[question.steps]
+        world = setups[0].world(draw_assumptions(setups[0], number))
+        baseline = expect(setups[0], (), world).shares
+        for column, setup in enumerate(setups):  # widths differ in the patch's size alone
+            start = replace(world, assumptions=draw_assumptions(setup, number))
+            changes[row, column] = (expect(setup, events, start).shares - baseline)[question.steps]
     return changes
 
 

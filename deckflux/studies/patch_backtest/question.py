@@ -8,9 +8,11 @@ import numpy as np
 from deckflux.core.arrays import Bools, Floats
 from deckflux.core.names import fold, matches
 from deckflux.core.series import MetaSeries, SeriesEvent
+from deckflux.sim.choice.tables import BehaviourTable
 from deckflux.sim.events import Ban, Buff, Event, Nerf
-from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.world.catalogue import Catalogue
 from deckflux.studies.patch_backtest.holders import Holding, playable_cost, stand_in_lists
 
 Change = tuple[str, Holding]  # nerf, buff or ban, and a deck that holds the card
@@ -66,13 +68,18 @@ class Question:
 
 
 def pose(
-    series: MetaSeries, origin: int, events: Sequence[SeriesEvent], holdings: Sequence[Holding], steps: list[int]
+    series: MetaSeries,
+    origin: int,
+    events: Sequence[SeriesEvent],
+    holdings: Sequence[Holding],
+    steps: list[int],
+    behaviour: BehaviourTable,
 ) -> Question:
     """The what-if that `run` would start from the period at position `origin`, had the series ended there."""
     period = series.periods[origin]
     shares, matchups = (rows[rows["period"] == period] for rows in (series.shares, series.matchups))
     known = replace(series, shares=shares, matchups=matchups, events=(), players=None)
-    setup = prepare({"meta": {"data": known}, "periods": max(steps)})
+    setup = load_setup({"meta": {"data": known}, "periods": max(steps), "behaviour": behaviour})
     changes = [(event.kind, held) for event in events for held in _holdings_hit(event, holdings, setup)]
     costs = {held.card: held.cost for _, held in changes}  # a card has one cost, whatever its rows say
     changes = list(dict.fromkeys((kind, replace(held, cost=costs[held.card])) for kind, held in changes))
@@ -80,7 +87,7 @@ def pose(
         fold(name): stand_in_lists(name, list(dict.fromkeys(held for _, held in changes if held.archetype == name)))
         for name in dict.fromkeys(held.archetype for _, held in changes)
     }
-    return Question(replace(setup, lists=lists), tuple(changes), steps)
+    return Question(replace(setup, catalogue=Catalogue(lists)), tuple(changes), steps)
 
 
 def decks_named(pattern: str, setup: Setup) -> list[str]:

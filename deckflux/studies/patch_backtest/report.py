@@ -1,18 +1,20 @@
-"""The report of a patch backtest."""
+"""What `backtest_patches` returns: its findings, worded and drawn."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from deckflux.reports.numbers import percent, whole_percent
 from deckflux.reports.page import Page
+from deckflux.studies.patch_backtest.result import PatchBacktestFindings
+from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from deckflux.studies.patch_backtest import PatchBacktest
+    from matplotlib.figure import Figure
 
 
-def formats_for(table: "pd.DataFrame") -> dict[str, Callable[[float], str]]:
+def formats_for(table: pd.DataFrame) -> dict[str, Callable[[float], str]]:
     """Ratios with two decimals, coverage in whole percents, and errors and shares as percentages."""
     formats: dict[str, Callable[[float], str]] = dict.fromkeys(table.select_dtypes("float").columns, percent)
     formats |= {name: "{:.2f}".format for name in formats if name.startswith("ratio")}
@@ -20,7 +22,47 @@ def formats_for(table: "pd.DataFrame") -> dict[str, Callable[[float], str]]:
     return formats | {"origin": str, "period": str}
 
 
-def patch_backtest_report(result: "PatchBacktest") -> Page:
+class PatchBacktest(PatchBacktestFindings, Result):
+    """Past patches predicted as what-ifs, scored against pro rata."""
+
+    @property
+    def answer(self) -> str:
+        found = self.summary
+        patches = f"{found['patches']} {'patch' if found['patches'] == 1 else 'patches'}"
+        text = (
+            f"Over {patches}, the what-if misplaces {found['error']:.1%} of players; pro rata misplaces "
+            f'{found["pro_rata_error"]:.1%} and "nothing changes" {found["no_change_error"]:.1%}.'
+        )
+        if pd.notna(found["ratio_low"]):
+            low, high = found["ratio_low"], found["ratio_high"]
+            verdict = "better" if high < 1 else "worse" if low > 1 else "not clearly different"
+            text += f" That is {found['ratio']:.2f} × pro rata (80% interval {low:.2f}–{high:.2f}), which is {verdict}."
+        groups = {"the hit decks": found["hit_coverage80"], "the decks not hit": found["other_coverage80"]}
+        held = [f"{value:.0%} of outcomes for {name}" for name, value in groups.items() if pd.notna(value)]
+        return f"{text} With drift added, its 80% intervals held {' and '.join(held)}." if held else text
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.patches
+
+    def plot(self) -> "Figure":
+        """For each patch, the decks that mattered most: where they began, the prediction, and where they went."""
+        from deckflux.studies.patch_backtest.figures import plot_patches
+
+        return plot_patches(self.decks)
+
+    def report(self) -> Page:
+        return _page(self)
+
+    def _formats(self, table: pd.DataFrame) -> Formats:
+        return formats_for(table)
+
+    def to_json(self) -> dict[str, Any]:
+        tables = {"patches": self.patches, "methods": self.methods, "coverage": self.coverage, "decks": self.decks}
+        return dict(jsonable({"answer": self.answer, "warnings": self.warnings, "summary": self.summary} | tables))
+
+
+def _page(result: PatchBacktest) -> Page:
     names = ", ".join(result.patches["series"].unique())
     page = Page("Patch backtest", f"{names}. Synthetic data." if result.synthetic else names)
     page.answer(result.answer)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from deckflux.analysis.comparison import total_variation
 from deckflux.core.arrays import Bools, Floats
-from deckflux.core.intervals import HIGH, LOW
+from deckflux.core.intervals import HIGH, LOW, ratio_interval
 from deckflux.studies.patch_backtest.cases import Case
 from deckflux.studies.patch_backtest.drift import SMALLEST_SCORED
 from deckflux.studies.patch_backtest.ideas import ENOUGH_COVERAGE, LADDER
@@ -19,14 +19,14 @@ def error_of(predicted: Floats, observed: Floats) -> Floats:
     return np.asarray((total_variation(predicted, observed) + (1 - observed.sum(axis=-1)) / 2).mean(axis=-1))
 
 
-def teachers_of(cases: Sequence[Case]) -> Bools:
+def training_cases(cases: Sequence[Case]) -> Bools:
     """`[case, other]`: whether the case may learn from the other."""
     return np.array([[case.may_learn_from(other) for other in cases] for case in cases])
 
 
-def best_for_others(errors: Floats, teachers: Bools) -> list[int]:
-    """For each row of `teachers`, the first candidate of `errors[case, candidate]` that does best on them."""
-    return [int(np.round(errors[row].sum(axis=0), 9).argmin()) for row in teachers]
+def best_for_others(errors: Floats, training: Bools) -> list[int]:
+    """For each row of `training`, the first candidate of `errors[case, candidate]` that does best on them."""
+    return [int(np.round(errors[row].sum(axis=0), 9).argmin()) for row in training]
 
 
 def with_hindsight(case: Case) -> Floats:
@@ -64,9 +64,9 @@ class Intervals:
         return np.asarray(inside.mean(axis=1))
 
 
-def narrowest_for(teachers: Sequence[Intervals]) -> int:
+def narrowest_for(training: Sequence[Intervals]) -> int:
     """The narrowest rung that covers enough of their hit decks; without such decks, the ranges as they ship."""
-    covered = [each.covered(each.with_drift)[: len(LADDER), each.scored & each.case.question.hit] for each in teachers]
+    covered = [each.covered(each.with_drift)[: len(LADDER), each.scored & each.case.question.hit] for each in training]
     if not sum(each.size for each in covered):
         return len(LADDER)
     enough = np.hstack(covered).mean(axis=1) >= ENOUGH_COVERAGE
@@ -97,14 +97,9 @@ def coverage_of(intervals: Sequence[Intervals], widths: Sequence[int]) -> dict[s
 
 def ratio_of(errors: Floats, reference: Floats) -> dict[str, float]:
     """The ratio of mean errors, with an 80% interval from resampling whole patches."""
-    if not reference.all():
-        ratio = errors.sum() / reference.sum() if reference.any() else np.nan
-        return {"ratio": ratio, "ratio_low": np.nan, "ratio_high": np.nan}
-    picks = np.random.default_rng(0).integers(len(errors), size=(4000, len(errors)))
-    low, high = np.quantile(errors[picks].sum(axis=1) / reference[picks].sum(axis=1), [LOW, HIGH])
-    known = len(errors) > 2
+    low, high = ratio_interval(errors, reference) if reference.all() else (np.nan, np.nan)
     return {
-        "ratio": errors.sum() / reference.sum(),
-        "ratio_low": low if known else np.nan,
-        "ratio_high": high if known else np.nan,
+        "ratio": errors.sum() / reference.sum() if reference.any() else np.nan,
+        "ratio_low": low,
+        "ratio_high": high,
     }

@@ -15,14 +15,15 @@ from deckflux.execution import Arrays, Compute, Progress, run_tasks
 from deckflux.io.files import StrPath
 from deckflux.io.load import load, warnings_of
 from deckflux.io.output import check_output_folder
+from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
 from deckflux.studies.patch_backtest import tables
 from deckflux.studies.patch_backtest.cases import Case, find_cases
 from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, Holding, read_holders
 from deckflux.studies.patch_backtest.ideas import DEFAULT, IDEAS, WIDTHS
 from deckflux.studies.patch_backtest.predict import draw_changes, predict
 from deckflux.studies.patch_backtest.question import Question
-from deckflux.studies.patch_backtest.result import PatchBacktest
-from deckflux.studies.patch_backtest.scores import Intervals, teachers_of
+from deckflux.studies.patch_backtest.report import PatchBacktest
+from deckflux.studies.patch_backtest.scores import Intervals, training_cases
 
 _MOST_DRAWS, _DRAWS_A_TASK = 1000, 10
 
@@ -32,6 +33,7 @@ def backtest_patches(
     *,
     holders: StrPath | None = None,
     draws: int = 50,
+    behaviour: BehaviourLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -41,17 +43,19 @@ def backtest_patches(
     """Predict each nerf, buff and ban in `data` as a what-if, and score that against pro rata and "nothing changes".
 
     Each item of `data` is one series. `holders` is a table of the archetypes that hold each card, and `draws` the sets
-    of assumptions behind an interval. `options` go to `load`. With `out`, the report is written to that folder.
+    of assumptions behind an interval. `behaviour` is a preset's name, a behaviour file or a fit's `behaviour`.
+    `options` go to `load`. With `out`, the report is written to that folder.
     """
     if not 1 <= draws <= _MOST_DRAWS:
         raise InputError(f"draws should be from 1 to {_MOST_DRAWS:,}, not {draws}")
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     if compute.store:
         check_output_folder(compute.store, reads=(data, holders))
-    holdings = _holdings(holders)
+    holdings, table = _holdings(holders), BehaviourTable.of(behaviour)
+    source = table.source()
     given = [data] if isinstance(data, MetaSeries | str | PathLike) else dict.fromkeys(data)
     loaded = [load(each, **options) for each in given]
-    found = [each for series in loaded for each in find_cases(series, holdings)]
+    found = [each for series in loaded for each in find_cases(series, holdings, table)]
     cases, warnings = (
         [each for each in found if isinstance(each, Case)],
         [each for each in found if isinstance(each, str)],
@@ -68,7 +72,11 @@ def backtest_patches(
         methods=tables.methods_table(methods),
         coverage=tables.coverage_table(intervals),
         decks=tables.decks_table(intervals, methods),
-        warnings=(*(text for series in loaded for text in warnings_of(series)), *warnings, *_limits(cases)),
+        warnings=(
+            *(text for series in loaded for text in (*warnings_of(series), *source.warnings_for(series))),
+            *warnings,
+            *_limits(cases),
+        ),
         synthetic=any(series.synthetic for series in loaded),
     )
     if compute.store:
@@ -84,7 +92,7 @@ def _holdings(path: StrPath | None) -> list[Holding]:
 
 
 def _predict_ideas(questions: Sequence[Question], number: int) -> Arrays:
-    return {idea: predict(questions[number], settings) for idea, settings in IDEAS.items()}
+    return {idea: predict(questions[number], variants) for idea, variants in IDEAS.items()}
 
 
 def _draw(shared: tuple[Sequence[Question], int], item: tuple[int, int]) -> Arrays:
@@ -106,10 +114,10 @@ def _limits(cases: Sequence[Case]) -> list[str]:
     borrowed = any(case.drift.volatility is not None for case in cases)
     drift = "takes the other patches' median drift" if borrowed else "allows for no drift"
     found = []
-    for case, teachers in zip(cases, teachers_of(cases), strict=True):
+    for case, training in zip(cases, training_cases(cases), strict=True):
         name = f"{case.label} ({case.series.name})"
         if case.drift.volatility is None:
             found.append(f"{name} has too few quiet periods before it, so its interval {drift}.")
-        if not teachers.any():
+        if not training.any():
             found.append(f"{name} has no other patch to learn from, so it takes the values that deckflux ships with.")
     return found

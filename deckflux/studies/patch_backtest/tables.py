@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.arrays import Floats
-from deckflux.sim.scenario.assumptions import Uncertainty
+from deckflux.sim.scenario.uncertainty import Uncertainty
 from deckflux.studies.patch_backtest.cases import Case
 from deckflux.studies.patch_backtest.ideas import DEFAULT, IDEAS, LADDER, LOSSES, OBSERVED, WIDTHS
 from deckflux.studies.patch_backtest.predict import pro_rata
@@ -20,7 +20,7 @@ from deckflux.studies.patch_backtest.scores import (
     error_of,
     narrowest_for,
     ratio_of,
-    teachers_of,
+    training_cases,
     with_hindsight,
 )
 
@@ -40,7 +40,7 @@ class Method:
     def of(cls, cases: Sequence[Case], shares: Sequence[Floats], candidates: Sequence[Any] = ("",)) -> "Method":
         """From each case's `shares[candidate, target, deck]`."""
         errors = np.array([error_of(own, case.observed) for case, own in zip(cases, shares, strict=True)])
-        *picks, overall = best_for_others(errors, np.vstack([teachers_of(cases), np.ones(len(cases), bool)]))
+        *picks, overall = best_for_others(errors, np.vstack([training_cases(cases), np.ones(len(cases), bool)]))
         chosen = [own[pick] for own, pick in zip(shares, picks, strict=True)]
         return cls(chosen, errors[range(len(cases)), picks], candidates[overall])
 
@@ -65,7 +65,7 @@ def methods_table(methods: Mapping[str, Method]) -> pd.DataFrame:
 
 
 def held_out_widths(intervals: Sequence[Intervals]) -> list[int]:
-    return [narrowest_for(list(compress(intervals, row))) for row in teachers_of([each.case for each in intervals])]
+    return [narrowest_for(list(compress(intervals, row))) for row in training_cases([each.case for each in intervals])]
 
 
 def coverage_table(intervals: Sequence[Intervals]) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """Run one point of a sweep: the scenario with some keys set, against its own baseline."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,23 +10,15 @@ from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.series import MetaSeries
 from deckflux.execution import Arrays
-from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.segments import stated_keys
+from deckflux.sim.agents import PlayerTypes
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import expect
-from deckflux.sim.scenario.prepare import prepare, segments_of
-from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world import World
+from deckflux.sim.model import MetaModel
+from deckflux.sim.scenario.loading import load_setup
+from deckflux.sim.scenario.setup import Setup, needs_reading
 
 MAX_SETUPS = 2_000
 MEASURES = ("start_share", "baseline_share", "share", "change", "baseline_win_rate", "win_rate")
-
-# Keys that change neither what is read from files nor which decks and periods are simulated.
-_LIGHT_KEY = re.compile(
-    rf"(behaviour|segments\.\d+)\.({'|'.join(Behaviour.model_fields)}|share)"
-    r"|(candidates\.\d+\.)?events\.\d+\.(cost|power_change|key_bonus|draws|win_rate_change|appeal_factor|rules\.\w+)"
-    r"|rules\.(?!deck_size)\w+|patches\.\w+|players|games|replicates|seed|publish"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +26,7 @@ class Plan:
     """What all points share. Files are read before any point runs, so that workers need none."""
 
     setups: tuple[Setup | str, ...]  # or why a setup could not be made
-    agents: bool
+    player: PlayerTypes | None  # None runs the expectation
 
 
 @dataclass(frozen=True)
@@ -45,10 +36,10 @@ class Point:
 
 
 def plan_points(
-    base: Setup, series: MetaSeries, settings: Sequence[Mapping[str, Any]], agents: bool
+    base: Setup, series: MetaSeries, settings: Sequence[Mapping[str, Any]], player: PlayerTypes | None
 ) -> tuple[Plan, list[Point]]:
     """One setup for each different choice of the keys that need one, and the other keys point by point."""
-    heavy = [key for key in settings[0] if not _LIGHT_KEY.fullmatch(key)]
+    heavy = [key for key in settings[0] if needs_reading(key)]
     choices = [{key: point[key] for key in heavy} for point in settings]
     distinct = {repr(choice): choice for choice in choices}
     if len(distinct) > MAX_SETUPS:
@@ -60,8 +51,8 @@ def plan_points(
         for choice, point in zip(choices, settings, strict=True)
     ]
     loaded = None if any(key.startswith(("meta.data", "meta.prepare")) for key in heavy) else series
-    setups = tuple(_prepared(base, loaded, choice) for choice in distinct.values()) if heavy else (base,)
-    return Plan(setups, agents), points
+    setups = tuple(_loaded(base, loaded, choice) for choice in distinct.values()) if heavy else (base,)
+    return Plan(setups, player), points
 
 
 def run_point(plan: Plan, point: Point) -> Arrays:
@@ -69,10 +60,13 @@ def run_point(plan: Plan, point: Point) -> Arrays:
     setup = plan.setups[point.setup]
     if isinstance(setup, str):
         raise InputError(setup)
-    setup = _adjusted(setup, point.settings)
+    setup = setup.with_settings(point.settings)
     arms = setup.arms()
     runs = [setup.baseline_events(), *arms.values()]
-    baseline, *ends = [_by_agents(setup, events) for events in runs] if plan.agents else _by_expectation(setup, runs)
+    if plan.player is None:
+        baseline, *ends = _by_expectation(setup, runs)
+    else:
+        baseline, *ends = (_by_agents(setup, events, plan.player) for events in runs)
     start = dict(zip(setup.start.archetypes, setup.start.shares, strict=True))
     names, values = [], []
     for arm, end in zip(arms, ends, strict=True):
@@ -88,34 +82,22 @@ def run_point(plan: Plan, point: Point) -> Arrays:
 _End = dict[str, tuple[float, float]]  # each deck's share and win rate
 
 
-def _prepared(base: Setup, series: MetaSeries | None, settings: Mapping[str, Any]) -> Setup | str:
+def _loaded(base: Setup, series: MetaSeries | None, settings: Mapping[str, Any]) -> Setup | str:
     try:
-        return prepare(base.scenario.with_settings(settings), series)
+        return load_setup(base.scenario, settings, series)
     except InputError as error:
         return str(error)
 
 
-def _adjusted(setup: Setup, settings: Mapping[str, Any]) -> Setup:
-    scenario = setup.scenario.with_settings(settings)
-    behaviour = setup.behaviour.model_copy(update=stated_keys(scenario.behaviour))
-    adjusted = replace(setup, scenario=scenario, behaviour=behaviour, segments=segments_of(scenario, behaviour))
-    if scenario.rules == setup.scenario.rules:  # scoring the same lists again would be a third of a point's time
-        vars(adjusted)["archetypes"] = setup.archetypes
-    return adjusted
-
-
 def _by_expectation(setup: Setup, runs: Sequence[Sequence[Event]]) -> list[_End]:
-    start = World(setup)
-    expected = (expect(start, events) for events in runs)
+    expected = (expect(setup, events) for events in runs)
     return [_end(each.names, each.shares[-1], each.win_rates[-1]) for each in expected]
 
 
-def _by_agents(setup: Setup, events: Sequence[Event]) -> _End:
-    from deckflux.sim.model import MetaModel
-
+def _by_agents(setup: Setup, events: Sequence[Event], player: PlayerTypes) -> _End:
     total: Any = 0.0
     for replicate in range(setup.scenario.replicates):
-        model = MetaModel(setup, events, replicate=replicate)
+        model = MetaModel(setup, events, replicate=replicate, player=player)
         model.run_model()
         total += np.array([model.world.shares, model.world.field_win_rates()])
     return _end(model.world.names, *(total / setup.scenario.replicates))

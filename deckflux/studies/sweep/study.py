@@ -12,9 +12,10 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.execution import Arrays, Compute, Failure, Progress, try_tasks
 from deckflux.io.output import check_output_folder
-from deckflux.sim.scenario.prepare import load_series, prepare
+from deckflux.sim.agents import Player, PlayerTypes
+from deckflux.sim.period import begin_period
+from deckflux.sim.scenario.loading import load_series, load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
-from deckflux.sim.world import World
 from deckflux.studies.sweep.designs import make_design
 from deckflux.studies.sweep.factors import Factor, assumed_ranges, read_factors
 from deckflux.studies.sweep.points import MEASURES, Plan, plan_points, run_point
@@ -33,6 +34,7 @@ def sweep(
     design: str | None = None,
     points: int | None = None,
     agents: bool = False,
+    player: PlayerTypes | None = None,
     archetype: str | None = None,
     outcome: str | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -46,9 +48,11 @@ def sweep(
 
     `vary` gives each key a list of values, a tuple `(low, high)` or `(low, high, steps)`, or the text that the command
     takes. Without it, the assumptions behind the intervals of `run` are varied. `design` is "grid", "lhs" or "sobol",
-    with at most `points` points. They run on the noise-free expectation unless `agents` is set. The ranking is of one
-    `outcome` ("change", "share" or "win_rate") of one `archetype`, by default the deck that the events move most.
+    with at most `points` points. They run on the noise-free expectation unless `agents` is set, or a `player`
+    of your own is given. The ranking is of one `outcome` ("change", "share" or "win_rate") of one `archetype`,
+    by default the deck that the events move most.
     """
+    agents = agents or player is not None
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     if outcome is not None and outcome not in OUTCOMES:
         raise InputError(unknown("outcome", outcome, OUTCOMES), place="--outcome")
@@ -56,12 +60,12 @@ def sweep(
     if compute.store:
         check_output_folder(compute.store, reads=fixed.files())
     series = load_series(fixed)
-    base = prepare(fixed, series)
+    base = load_setup(fixed, series=series)
     factors = read_factors(vary or _unfixed(assumed_ranges(base), settings or {}), fixed)
     _check_factors(factors, agents)
     chosen = make_design(factors, design, points, fixed.seed)
     _check_rows(base, len(chosen.fractions))
-    plan, items = plan_points(base, series, chosen.points(), agents)
+    plan, items = plan_points(base, series, chosen.points(), (player or Player) if agents else None)
     focus = _find_archetype(plan, archetype) if archetype else None
     rows, failures = _gather(try_tasks(run_point, plan, items, compute, "Points"))
     result = Sweep(base, chosen, agents, rows, failures, focus, outcome)
@@ -93,12 +97,11 @@ def _find_archetype(plan: Plan, name: str) -> str | None:
     """The deck's name as the results will spell it. Events are played through, since one may bring the deck."""
     known: list[str] = []
     for setup in (each for each in plan.setups if isinstance(each, Setup)):
-        start = World(setup)
         for events in setup.arms().values():
-            world = start.copy()
-            while world.index_of(name) is None and world.period < setup.periods:
-                world.begin_period(events)
-            if (index := world.index_of(name)) is not None:
+            world = setup.world()
+            while world.roster.index_of(name) is None and world.period < setup.periods:
+                begin_period(world, events, setup.scenario)
+            if (index := world.roster.index_of(name)) is not None:
                 return world.names[index]
             known += world.names
     if known:

@@ -1,7 +1,6 @@
 """A what-if's figures."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,16 +13,14 @@ from deckflux.analysis.plots.style import name_rows, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import draw_band, draw_timeline, legend_above, percent_axis
 from deckflux.reports.numbers import points
 from deckflux.sim.history import series_events
+from deckflux.studies.whatif.result import WhatIfFindings
 from deckflux.studies.whatif.runs import Arm
-
-if TYPE_CHECKING:
-    from deckflux.studies.whatif.result import WhatIf
 
 _MARKERS = "osD^vP"
 _SHADES = ("#1f2933", "#5b6b7b", "#9aa7b4")
 
 
-def _colours(result: "WhatIf") -> dict[str, str]:
+def _colours(result: WhatIfFindings) -> dict[str, str]:
     """The deck in focus first, then the others by their largest share in any run."""
     peaks = result.shares.groupby("archetype")["share"].max().sort_values(ascending=False, kind="stable")
     return style.deck_colours(dict.fromkeys([result.focus, *peaks.index]))
@@ -73,7 +70,7 @@ def effects_figure(effects: pd.DataFrame, most: int) -> Figure:
 
 
 @styled
-def shares_figure(result: "WhatIf", arm: Arm) -> Figure:
+def shares_figure(result: WhatIfFindings, arm: Arm) -> Figure:
     """The largest decks and the deck in focus, with its baseline and its interval."""
     colours, labels = _colours(result), result.setup.period_labels
     figure = new_figure(4.0)
@@ -126,7 +123,7 @@ def matchup_figure(matchups: pd.DataFrame, names: list[str]) -> Figure:
 
 
 @styled
-def destinations_figure(result: "WhatIf", destinations: pd.DataFrame, most: int = 9) -> Figure:
+def destinations_figure(result: WhatIfFindings, destinations: pd.DataFrame, most: int = 9) -> Figure:
     """Where the deck's first players are at the end."""
     rows, colours = destinations.head(most), _colours(result)
     figure = new_figure(1.0 + 0.26 * len(rows))
@@ -144,7 +141,7 @@ def destinations_figure(result: "WhatIf", destinations: pd.DataFrame, most: int 
 
 
 @styled
-def information_figure(result: "WhatIf", information: pd.DataFrame) -> Figure:
+def information_figure(result: WhatIfFindings, information: pd.DataFrame) -> Figure:
     """Entropy and AIS: the baseline dashed, and one line for each candidate."""
     labels = result.setup.period_labels
     figure = new_figure(5.2 if len(labels) > 30 else 3.2)
@@ -158,5 +155,5 @@ def information_figure(result: "WhatIf", information: pd.DataFrame) -> Figure:
         axes.set_title(title)
         axes.grid(axis="y")
         draw_timeline(axes, labels, series_events(result.arms[0].events, labels))
-    _legend_below(figure, handles, ["baseline", *(arm.name for arm in result.arms)])
+    _legend_below(figure, handles, [result.unpatched.name, *(arm.name for arm in result.arms)])
     return figure

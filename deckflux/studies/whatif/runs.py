@@ -1,6 +1,6 @@
 """The runs behind a what-if: agents for the estimate, and the expectation under other assumptions for the interval."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,16 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Floats, padded
 from deckflux.core.intervals import HIGH, LOW
+from deckflux.core.names import fold
 from deckflux.execution import Arrays, Compute, run_tasks
+from deckflux.sim.agents import PlayerTypes
 from deckflux.sim.events import Event
-from deckflux.sim.expectation import Expectation, expect, padded
-from deckflux.sim.model import MetaModel, PlayerTypes
+from deckflux.sim.expectation import Expectation, expect
+from deckflux.sim.model import MetaModel
 from deckflux.sim.scenario.assumptions import draw_assumptions
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.streams import stream
-from deckflux.sim.world import World
 
 # Draws in one task: enough to outweigh the cost of sending it to a worker.
 _DRAWS_A_TASK = 5
@@ -56,11 +57,17 @@ def align(values: Floats, names: Sequence[str], wanted: Sequence[str], fill: flo
     return padded(values, len(names) + 1, fill)[..., [positions.get(name, len(names)) for name in wanted]]
 
 
+def other_name(wanted: str, taken: Collection[str]) -> str:
+    """A name for the run without events that no other run has."""
+    while fold(wanted) in map(fold, taken):
+        wanted += " (no events)"
+    return wanted
+
+
 def simulate(setup: Setup, player: PlayerTypes | None, compute: Compute) -> tuple[Arm, list[Arm]]:
     """The baseline and each arm. The expectation runs first, so that a faulty event stops the study at once."""
-    start = World(setup)
-    named = [("baseline", setup.baseline_events()), *setup.arms().items()]
-    baseline, *arms = everything = [Arm(name, events, expect(start, events)) for name, events in named]
+    named = [(other_name("baseline", setup.arms()), setup.baseline_events()), *setup.arms().items()]
+    baseline, *arms = everything = [Arm(name, events, expect(setup, events)) for name, events in named]
     if player is not None:
         _run_agents(setup, player, everything, compute)
     _run_draws(setup, baseline, arms, compute)
@@ -79,7 +86,7 @@ def _play_replicate(shared: tuple[Setup, PlayerTypes], item: tuple[int, int]) ->
 
 
 def _run_agents(setup: Setup, player: PlayerTypes, arms: Sequence[Arm], compute: Compute) -> None:
-    replicates, players = setup.scenario.replicates, setup.scenario.players
+    replicates = setup.scenario.replicates
     items = [(arm, replicate) for arm in range(len(arms)) for replicate in range(replicates)]
     records = run_tasks(_play_replicate, (setup, player), items, compute, "Playing")
     for (number, replicate), record in zip(items, records, strict=True):
@@ -88,16 +95,17 @@ def _run_agents(setup: Setup, player: PlayerTypes, arms: Sequence[Arm], compute:
             arm.record, arm.last_shares = dict(record), np.empty((replicates, len(arm.names)))
         else:  # players' own histories are kept from the first replicate only
             arm.record |= {key: arm.record[key] + values for key, values in record.items() if key != "spells"}
-        arm.last_shares[replicate] = record["counts"][-1] / players
-        arm.shares, arm.win_rates = arm.record["counts"] / (players * replicates), arm.record["win_rates"] / replicates
+        arm.last_shares[replicate] = record["counts"][-1] / record["counts"][-1].sum()
+        counts = arm.record["counts"]  # players of a user's own may come and go
+        arm.shares, arm.win_rates = counts / counts.sum(axis=1, keepdims=True), arm.record["win_rates"] / replicates
 
 
 def _expect_draws(shared: tuple[Setup, list[list[int]]], draws: tuple[int, ...]) -> Arrays:
     setup, banded = shared
     found: dict[str, list[Floats]] = {}
     for draw in draws:
-        start = World(setup, draw_assumptions(setup, draw))
-        baseline, *arms = (expect(start, events) for events in _events_of(setup))
+        start = setup.world(draw_assumptions(setup, draw))
+        baseline, *arms = (expect(setup, events, start) for events in _events_of(setup))
         for number, arm in enumerate(arms):
             change = arm.shares - align(baseline.shares, baseline.names, arm.names)
             found.setdefault(f"last{number}", []).append(change[-1])
@@ -124,7 +132,7 @@ def _run_draws(setup: Setup, baseline: Arm, arms: Sequence[Arm], compute: Comput
 
 def _most_telling(arm: Arm, change: Floats) -> list[int]:
     """The largest decks that the events hit, then the decks that move most."""
-    hit = sorted(arm.expected.world.hit, key=lambda deck: (-arm.expected.shares[0, deck], deck))
+    hit = sorted(arm.expected.world.roster.hit, key=lambda deck: (-arm.expected.shares[0, deck], deck))
     movers = np.argsort(-np.abs(change[-1]), kind="stable").tolist()
     return list(dict.fromkeys([*hit[: _BANDED_DECKS - 1], *movers]))[:_BANDED_DECKS]
 

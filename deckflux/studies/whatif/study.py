@@ -8,11 +8,10 @@ from typing import Any
 from deckflux import scenarios
 from deckflux.execution import Compute, Progress
 from deckflux.io.output import check_output_folder
-from deckflux.sim.agents import Player
-from deckflux.sim.model import PlayerTypes
-from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.agents import Player, PlayerTypes
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
-from deckflux.studies.whatif.result import WhatIf
+from deckflux.studies.whatif.report import WhatIf
 from deckflux.studies.whatif.runs import simulate
 
 
@@ -42,7 +41,7 @@ def run(
     if out is not None:
         check_output_folder(Path(out), reads=as_scenario(scenario).files())
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
-    setup = prepare(scenario)
+    setup = load_setup(scenario)
     result = WhatIf(setup, *simulate(setup, player if agents else None, compute))
     if out is not None:
         result.save(out)

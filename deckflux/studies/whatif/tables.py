@@ -8,11 +8,9 @@ import pandas as pd
 from deckflux.analysis.information import entropy
 from deckflux.core.cards import DeckList
 from deckflux.core.intervals import HIGH, LOW
-from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
-from deckflux.sim.match.hearthstone.templates import style_of
+from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world import World
-from deckflux.studies.whatif.runs import Arm
+from deckflux.studies.whatif.runs import Arm, other_name
 
 _CARD_COLUMNS = ("card_change", "archetype", "copies", "power", "win_rate_change", "low", "high", "net")
 
@@ -34,7 +32,7 @@ def effects_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
         "high": np.where(gone, change, np.maximum(high, change)),
         "baseline_win_rate": arm.aligned(baseline.win_rates[-1], baseline, np.nan),
         "win_rate": arm.win_rates[-1],
-        "hit": [deck in arm.expected.world.hit for deck in range(len(arm.names))],
+        "hit": [deck in arm.expected.world.roster.hit for deck in range(len(arm.names))],
     }
     return pd.DataFrame(table).sort_values("change", kind="stable", ignore_index=True)
 
@@ -46,7 +44,7 @@ def candidates_table(baseline: Arm, arms: Sequence[Arm], focus: str) -> pd.DataF
         effects = effects_table(baseline, arm).set_index("archetype") if arm is not baseline else None
         last = pd.Series(arm.shares[-1], arm.names)
         row: dict[str, object] = {
-            "candidate": "No patch" if effects is None else arm.name,
+            "candidate": other_name(NO_PATCH, [each.name for each in arms]) if effects is None else arm.name,
             "share": last.get(focus, 0.0),
         }
         if effects is not None:
@@ -54,7 +52,7 @@ def candidates_table(baseline: Arm, arms: Sequence[Arm], focus: str) -> pd.DataF
             row |= {"share_low": own["baseline_share"] + own["low"], "share_high": own["baseline_share"] + own["high"]}
         row |= {
             "win_rate": pd.Series(arm.win_rates[-1], arm.names).get(focus, np.nan),
-            "other_decks_hit": sum(arm.names[deck] != focus for deck in arm.expected.world.hit),
+            "other_decks_hit": sum(arm.names[deck] != focus for deck in arm.expected.world.roster.hit),
             "top_deck": last.idxmax(),
             "top_share": last.max(),
             "effective_decks": 2 ** entropy(arm.shares[-1]),
@@ -97,31 +95,21 @@ def matchups_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
 
 
 def card_changes_table(setup: Setup, arm: Arm) -> pd.DataFrame:
-    """What each card change does to each holder's win rate over the starting field, before anyone switches.
+    """What each card change did to each holder's win rate over the field of the time, before anyone switched.
 
     `win_rate_change` is against unpatched opponents; `net` counts the same change to the opponents' cards too.
     """
-    if not any(map(_changes_cards, arm.events)):
-        return pd.DataFrame(columns=list(_CARD_COLUMNS))
-    world, rows = World(setup), []
-    for event in sorted(arm.events, key=lambda event: event.period):
-        before = world.game.copy()
-        world.begin_period([event.model_copy(update={"period": world.period + 1})])
-        for deck in np.flatnonzero(world.legal).tolist() if _changes_cards(event) else []:
-            old, new = ([played.deck for played in game.archetypes[deck].lists] for game in (before, world.game))
-            if old != new:
-                alone = before.copy()
-                alone.set_lists(deck, world.game.archetypes[deck].lists)
-                own, net = ((game.win_rates - before.win_rates)[deck] @ world.shares for game in (alone, world.game))
-                ends = sorted(own * size for size in setup.scenario.uncertainty.card_size)
-                rows.append((event.describe(), world.names[deck], *_changed_copies(old, new), own, *ends, net))
+    rows = []
+    for effect in arm.expected.card_effects:
+        before, after = effect.before, effect.after
+        for deck in effect.decks:
+            alone = before.copy()
+            alone.set_lists(deck, after.archetypes[deck].lists)
+            own, net = ((game.win_rates - before.win_rates)[deck] @ effect.shares for game in (alone, after))
+            ends = sorted(own * size for size in setup.scenario.uncertainty.card_size)
+            copies = _changed_copies(before.archetypes[deck].decks, after.archetypes[deck].decks)
+            rows.append((effect.event.describe(), arm.names[deck], *copies, own, *ends, net))
     return pd.DataFrame(rows, columns=list(_CARD_COLUMNS))
-
-
-def _changes_cards(event: Event) -> bool:
-    if isinstance(event, Rotation):
-        return bool(event.cards or event.sets)
-    return isinstance(event, Nerf | Buff | Ban) and bool(event.card)
 
 
 def _changed_copies(before: Sequence[DeckList], after: Sequence[DeckList]) -> tuple[float, str]:
@@ -136,9 +124,8 @@ def _changed_copies(before: Sequence[DeckList], after: Sequence[DeckList]) -> tu
 def lists_table(setup: Setup) -> pd.DataFrame:
     """Which starting archetypes have real lists. The others have a template that no card change reaches."""
     rows = []
-    for name, share in zip(setup.start.archetypes, setup.start.shares, strict=True):
-        lists = setup.lists_of(name)
-        rows.append((name, share, len(lists), style_of(name, lists)))
+    for name, share, archetype in zip(setup.start.archetypes, setup.start.shares, setup.archetypes, strict=True):
+        rows.append((name, share, len(setup.catalogue.lists_of(name)), archetype.style))
     return pd.DataFrame(rows, columns=["archetype", "start_share", "lists", "style"])
 
 

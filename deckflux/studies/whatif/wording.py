@@ -1,19 +1,16 @@
 """A what-if in sentences: its answer, what its intervals cover, and what it assumes."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from deckflux.analysis.comparison import total_variation
-from deckflux.reports.numbers import percent, points
+from deckflux.reports.numbers import counted, percent, points
 from deckflux.sim.events import Expansion
 from deckflux.sim.scenario.setup import Setup
-
-if TYPE_CHECKING:
-    from deckflux.studies.whatif.result import WhatIf
-    from deckflux.studies.whatif.runs import Arm
+from deckflux.studies.whatif.result import WhatIfFindings
+from deckflux.studies.whatif.runs import Arm
 
 _SHARES = ("start_share", "baseline_share", "share", "share_low", "share_high", "top_share", "new_deck_share")
 _RATES = ("baseline_win_rate", "win_rate", "baseline_fraction", "fraction")
@@ -21,14 +18,16 @@ FORMATS = dict.fromkeys((*_SHARES, *_RATES), percent) | dict.fromkeys(
     ("change", "low", "high", "net", "win_rate_change"), points
 )
 
+EFFECTS_SHOWN = 12
+
 # A smaller change of share rounds to 0.0 points.
 _NOTICEABLE = 0.0005
 # A baseline that drifts less than this is near enough to the start.
 _RESTLESS = 0.05
 
 
-def answer_of(result: "WhatIf") -> str:
-    periods = f"{result.setup.periods} period{'s' * (result.setup.periods > 1)}"
+def answer_of(result: WhatIfFindings) -> str:
+    periods = counted(result.setup.periods, "period")
     effects = result.effects
     if not any(arm.events for arm in result.arms):
         drift = (effects["share"] - effects["start_share"]).abs().sum() / 2 / len(result.arms)
@@ -66,7 +65,9 @@ def _also_gone(effects: pd.DataFrame, focus: str) -> str:
     gone = effects[effects["win_rate"].isna() & (effects["baseline_share"] > 0) & (effects["archetype"] != focus)]
     if gone.empty:
         return ""
-    names = ", ".join(gone["archetype"].head(3)) + f" and {len(gone) - 3} more" * (len(gone) > 3)
+    names = ", ".join(gone["archetype"].head(3))
+    if len(gone) > 3:
+        names += f" and {len(gone) - 3} more"
     return f" Also gone, with {percent(gone['baseline_share'].sum())} of play: {names}."
 
 
@@ -79,9 +80,20 @@ def _runner_up(effects: pd.DataFrame, focus: str) -> str:
     return f" {row['archetype']} {'gains' if falls else 'loses'} most, {points(row['change'])} points."
 
 
-def restless_baseline(setup: Setup, baseline: "Arm") -> list[str]:
+def late_patch(setup: Setup) -> list[str]:
+    events = (event for _, event in setup.scenario.placed_events())
+    if not any(event.period == setup.periods and event.kind in ("nerf", "buff", "rules") for event in events):
+        return []
+    return ["Players see a patch's win rates one period after it lands, so one in the last period has no time to act."]
+
+
+def restless_baseline(setup: Setup, baseline: Arm) -> list[str]:
     """A warning if players leave a start that was solved to be at rest, by far more than their number explains."""
-    if baseline.last_shares is None or baseline.events or any(each.behaviour.anchor < 1 for each in setup.segments):
+    if (
+        baseline.last_shares is None
+        or baseline.events
+        or any(each.behaviour.anchor < 1 for each in setup.behaviour.segments)
+    ):
         return []
     start = baseline.expected.shares[0]
     drift = total_variation(baseline.last_shares, start).mean()
@@ -95,17 +107,17 @@ def restless_baseline(setup: Setup, baseline: "Arm") -> list[str]:
     ]
 
 
-def coverage_of(result: "WhatIf") -> tuple[list[str], list[str]]:
+def coverage_of(result: WhatIfFindings) -> tuple[list[str], list[str]]:
     """What the intervals cover, and what they do not."""
     setup, scenario = result.setup, result.setup.scenario
     uncertainty, drawn = scenario.uncertainty, scenario.uncertainty.draws > 0
-    counted = bool((setup.start.games > 0).any() or setup.start.filled.any())
+    has_counts = bool((setup.start.games > 0).any() or setup.start.filled.any())
     small, large = (scenario.patches.card_size * size for size in uncertainty.card_size)
     mild, harsh = (1 - math.exp(-scenario.patches.appeal_shock - shock) for shock in uncertainty.appeal_shock)
-    sampling = "sampling error in the observed matchups" + ("" if counted else ", which came without game counts")
+    sampling = "sampling error in the observed matchups" + ("" if has_counts else ", which came without game counts")
     sources = [
         ("simulation noise between paired replicates", result.unpatched.record is not None),
-        (sampling, drawn and uncertainty.sampling and counted),
+        (sampling, drawn and uncertainty.sampling and has_counts),
         ("other plausible player behaviours", drawn and bool(uncertainty.behaviour or uncertainty.ranges)),
     ]
     if len(result.card_changes):
@@ -136,13 +148,13 @@ def assumptions_of(setup: Setup) -> list[str]:
         f"{scenario.players:,} players play {scenario.games} matches each in a period of {setup.period_days:g} days, "
         f"and choose on last period's shares and {published}.",
     ]
-    if all(segment.behaviour.anchor == 1 for segment in setup.segments):
+    if all(segment.behaviour.anchor == 1 for segment in setup.behaviour.segments):
         assumptions.append(
             "The observed meta is at rest: each deck's appeal is solved so that nothing moves unprovoked."
         )
     else:
         assumptions.append("With anchor below 1 the observed meta is not at rest, so the baseline moves too.")
-    if setup.lists:
+    if setup.catalogue.lists:
         assumptions.append(
             "A match is scored from the cards drawn and played on curve. The score does not read card text, and a "
             "card's power is its cost + 1 unless it was given."

@@ -8,13 +8,10 @@ from scipy.special import expit
 
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import DeckList
+from deckflux.sim.match.engine import PACES
 from deckflux.sim.match.hearthstone import kernel
 from deckflux.sim.match.hearthstone.rules import Rules
 from deckflux.sim.streams import stream_key
-
-# A pace is the sum of two decks' speeds (0 aggro, 1 midrange or combo, 2 control); each step adds a turn to the game.
-SPEEDS = {"aggro": 0, "midrange": 1, "combo": 1, "control": 2}
-PACES = 5
 
 _LOGITS_PER_POWER = 0.1
 _FADE_TURNS = 1.5
@@ -38,7 +35,7 @@ def _mask(flags: Iterable[bool]) -> int:
 
 @functools.lru_cache(maxsize=2048)
 def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
-    # Order and mulligan follow the costs before any patch, so a patched list draws the same cards from the same luck.
+    # Order and mulligan follow the costs before any patch, so a patched list draws the same cards from the same key.
     cards = sorted(deck.cards, key=lambda card: (-card.cost, card.name))
     keys = sorted({card.name for card in cards if card.key})
     rejects = _mask(
@@ -78,7 +75,7 @@ def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int
 
 
 def sample_scores(deck: DeckList, rules: Rules, samples: int = _SCORE_SAMPLES) -> Floats:
-    """`[seat, sample, pace]`, in logits. Every list gets the same luck, so a card change shows without noise."""
+    """`[seat, sample, pace]`, in logits. Every list gets the same shuffles, so a card change shows without noise."""
     gains = np.empty((2, samples, rules.turns))
     kernel.sample_gains(pack_lists([deck], rules), deal_of(rules), stream_key(0, "scores"), gains)
     return np.asarray(np.einsum("snt,pt->snp", gains, turn_weights(rules)))

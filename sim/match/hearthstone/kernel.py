@@ -1,25 +1,21 @@
-"""Everything that numba compiles. It is one file because numba's cache does not see a change in another.
+"""Hearthstone's draws and play, compiled.
 
 A deck's cards are numbered dearest first, and a hand is a bit mask, so the next play is the lowest set bit.
 Indices in the inner loops are unsigned, which spares numba its test for negative ones.
-Random numbers are a hash of a key and a counter (SplitMix64), so a match does not depend on the thread that plays it.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
 
 from deckflux.core.arrays import Floats, Ints
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Word = np.uint64
+from deckflux.sim.compiled import GOLDEN, Word, compiled, inlined, mix, substream, uniform
+from deckflux.sim.match.engine import Lineup
 
 _NONE, _ONE = np.uint64(0), np.uint64(1)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Deal(NamedTuple):
@@ -49,29 +45,6 @@ class Decks(NamedTuple):
     key_bonus: Floats  # [list]
 
 
-class Field(NamedTuple):
-    """What turns two hands into a result. A pace is the sum of the two archetypes' speeds."""
-
-    first_list: Ints  # [archetype]: its first row in Decks
-    list_chance: Floats  # [list]: cumulative within the archetype
-    speed: Ints  # [archetype]
-    turn_weights: Floats  # [pace, turn]
-    offset: Floats  # [list, pace]
-    bias: Floats  # [archetype, archetype]
-    first_player: float
-
-
-def _compiled(function: Function) -> Function:
-    try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
-    except RuntimeError:  # neither the package nor the user's cache folder can be written
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
-
-
-def _inlined(function: Function) -> Function:
-    return cast(Function, numba.njit(function, inline="always", error_model="numpy"))
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _lowest_bit(_context: Any, _mask: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
@@ -80,34 +53,17 @@ def _lowest_bit(_context: Any, _mask: Any) -> Any:
     return numba.uint64(numba.uint64), generate
 
 
-@_inlined
-def _mix(word: Word) -> Word:
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
-
-
-@_inlined
-def _substream(key: Word, index: int) -> Word:
-    return _mix(key + np.uint64(index) * _GOLDEN)
-
-
-@_inlined
-def _uniform(key: Word, index: int) -> float:
-    return float((_substream(key, index) >> np.uint64(11)) * 2.0**-53)
-
-
-@_inlined
+@inlined
 def _draw(pile: Ints, left: int, state: Word) -> tuple[Word, int, Word]:
     """One step of a Fisher-Yates shuffle: the card's bit, the cards left, and the next random state."""
-    state += _GOLDEN
-    slot = ((_mix(state) >> np.uint64(32)) * np.uint64(left)) >> np.uint64(32)
+    state += GOLDEN
+    slot = ((mix(state) >> np.uint64(32)) * np.uint64(left)) >> np.uint64(32)
     card = pile[slot]
     pile[slot] = pile[np.uint64(left - 1)]
     return _ONE << np.uint64(card), left - 1, state
 
 
-@_inlined
+@inlined
 def _opening_hand(pile: Ints, deck_size: int, hand_size: int, rejects: Word, state: Word) -> tuple[Word, int, Word]:
     """Deal and mulligan. Rejected cards go back only after every replacement is drawn."""
     for card in range(deck_size):
@@ -130,7 +86,7 @@ def _opening_hand(pile: Ints, deck_size: int, hand_size: int, rejects: Word, sta
     return hand, left, state
 
 
-@_inlined
+@inlined
 def _play_hand(decks: Decks, row: int, deal: Deal, second: bool, state: Word, pile: Ints, gains: Floats) -> None:
     """Play one side of a match, and write each turn's gain into `gains`."""
     held = deal.second_hand if second else deal.first_hand
@@ -173,35 +129,36 @@ def _play_hand(decks: Decks, row: int, deal: Deal, second: bool, state: Word, pi
         gains[turn] = gain
 
 
-@_compiled
+@compiled
 def sample_cards_seen(deal: Deal, second: bool, rejects: Word, turn: int, key: Word, seen: Ints) -> None:
     """Fill `seen` with masks of the cards kept or drawn by `turn`."""
     pile = np.empty(deal.deck_size, np.uint8)
     hand_size = deal.second_hand if second else deal.first_hand
     draws = turn if second or deal.first_turn_draw else turn - 1
     for sample in range(len(seen)):
-        hand, left, state = _opening_hand(pile, deal.deck_size, hand_size, rejects, _substream(key, sample))
+        hand, left, state = _opening_hand(pile, deal.deck_size, hand_size, rejects, substream(key, sample))
         for _ in range(min(draws, left)):
             bit, left, state = _draw(pile, left, state)
             hand |= bit
         seen[sample] = hand
 
 
-@_compiled
+@compiled
 def sample_gains(decks: Decks, deal: Deal, key: Word, gains: Floats) -> None:
     """Fill `gains[seat, sample, turn]` for the first list."""
     pile = np.empty(deal.deck_size, np.uint8)
     samples = gains.shape[1]
     for index in range(2 * samples):
         seat, sample = divmod(index, samples)
-        _play_hand(decks, 0, deal, seat == 1, _substream(key, index), pile, gains[seat, sample])
+        _play_hand(decks, 0, deal, seat == 1, substream(key, index), pile, gains[seat, sample])
 
 
-@_compiled
+@compiled
 def play_round(
     decks: Decks,
     deal: Deal,
-    field: Field,
+    turn_weights: Floats,
+    lineup: Lineup,
     archetype: Ints,
     skill: Floats,
     shift: int,
@@ -209,47 +166,30 @@ def play_round(
     wins: Ints,
     pair_wins: Ints,
 ) -> int:
-    """Seat k of the first half meets seat k + shift of the second. Tally; return the first players' wins."""
+    """A `PlayRound`, once it is given the packed lists, the rules and `turn_weights[pace, turn]`."""
     pile, gains = np.empty(deal.deck_size, np.uint8), np.empty(deal.turns)
     half = len(archetype) // 2
     first_player_wins = 0
     for table in range(half):
-        luck = _substream(key, table)
+        match = substream(key, table)
         first, second = table, half + (table + shift) % half
-        if _uniform(luck, 0) < 0.5:
+        if uniform(match, 0) < 0.5:
             first, second = second, first
         i, j = archetype[first], archetype[second]
-        pace = field.speed[i] + field.speed[j]
-        lead = field.bias[i, j] + field.first_player + skill[first] - skill[second]
+        pace = lineup.speed[i] + lineup.speed[j]
+        lead = lineup.bias[i, j] + lineup.first_player + skill[first] - skill[second]
         for seat in range(2):
-            row, pick = field.first_list[j if seat else i], _uniform(luck, 1 + seat)
-            while pick >= field.list_chance[row]:
+            row, pick = lineup.first_list[j if seat else i], uniform(match, 1 + seat)
+            while pick >= lineup.list_chance[row]:
                 row += 1
-            _play_hand(decks, row, deal, seat == 1, _substream(luck, 3 + seat), pile, gains)
-            score = field.offset[row, pace]
+            _play_hand(decks, row, deal, seat == 1, substream(match, 3 + seat), pile, gains)
+            score = lineup.offset[row, pace]
             for turn in range(deal.turns):
-                score += field.turn_weights[pace, turn] * gains[turn]
+                score += turn_weights[pace, turn] * gains[turn]
             lead += -score if seat else score
-        won = _uniform(luck, 5) * (1 + math.exp(-lead)) < 1
+        won = uniform(match, 5) * (1 + math.exp(-lead)) < 1
         winner, loser = (first, second) if won else (second, first)
         wins[winner] += 1
         pair_wins[archetype[winner], archetype[loser]] += 1
         first_player_wins += won
     return first_player_wins
-
-
-@_compiled
-def choose_decks(
-    deck: Ints, segment: Ints, wins: Ints, losses: Ints, leaving: Floats, cumulative: Floats, key: Word, chosen: Ints
-) -> None:
-    """Fill `chosen` from `leaving[segment, deck, had a losing record]` and `cumulative[segment, from, to]`."""
-    for player in range(len(deck)):
-        group, current = segment[player], deck[player]
-        if _uniform(key, 2 * player) < leaving[group, current, int(losses[player] > wins[player])]:
-            pick, low, span = _uniform(key, 2 * player + 1), 0, cumulative.shape[2]
-            while span > 1:  # a binary search without branches to mispredict
-                half = span // 2
-                low += half * (cumulative[group, current, low + half - 1] <= pick)
-                span -= half
-            current = low
-        chosen[player] = current

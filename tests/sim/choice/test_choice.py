@@ -11,6 +11,7 @@ from scipy.stats import binom
 from deckflux.core.kernels import same_class
 from deckflux.sim.choice import rule as choice
 from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.terms import MetaReport
 
 SHARES = np.array([0.5, 0.3, 0.2])
 WIN_RATES = np.array([[0.5, 0.6, 0.42], [0.4, 0.5, 0.55], [0.58, 0.45, 0.5]])
@@ -32,7 +33,9 @@ def test_pick_chances_follow_the_formula():
         )
 
     weights = np.array([[weight(i, j) for j in range(3)] for i in range(3)])
-    picks = choice.pick_chances(choice.log_pull(SHARES, WIN_RATES, same_class(CLASSES), behaviour), np.log(appeal))
+    picks = choice.pick_chances(
+        choice.log_pull(MetaReport(SHARES, WIN_RATES, same_class(CLASSES)), behaviour), np.log(appeal)
+    )
     assert picks == pytest.approx(weights / weights.sum(axis=0))
 
 
@@ -52,7 +55,9 @@ def test_solved_appeal_holds_any_meta_at_rest(seed, size, char, strength, imitat
     shares, edges = rng.dirichlet(np.ones(size)), np.triu(rng.uniform(-0.3, 0.3, (size, size)), 1)
     together = same_class(list(rng.choice(list("abc"), size)))
     behaviours = [Behaviour(char=char, win_rate_strength=strength, imitation=imitation), Behaviour()]
-    pulls = [choice.log_pull(shares, 0.5 + edges - edges.T, together, behaviour) for behaviour in behaviours]
+    pulls = [
+        choice.log_pull(MetaReport(shares, 0.5 + edges - edges.T, together), behaviour) for behaviour in behaviours
+    ]
     leaving, sizes = list(rng.uniform(0.1, 0.9, (2, size))), np.array([0.3, 0.7])
     appeal, by_segment = choice.solve_appeal(shares, pulls, leaving, sizes)
     stepped = [choice.step_shares(by_segment[n], leaving[n], choice.pick_chances(pulls[n], appeal)) for n in (0, 1)]

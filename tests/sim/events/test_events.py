@@ -9,8 +9,7 @@ from scipy.special import logit
 from deckflux.core.errors import InputError
 from deckflux.sim.expectation import expect
 from deckflux.sim.model import MetaModel
-from deckflux.sim.scenario.prepare import prepare
-from deckflux.sim.world import World
+from deckflux.sim.scenario.loading import load_setup
 from support.scenarios import NAMES, SHARES, WIN_RATES, expected, nerf
 
 START = np.array(list(SHARES.values()))
@@ -137,9 +136,9 @@ def test_a_rules_change_acts_through_the_draws(meta):
 
 def test_running_one_world_twice_gives_the_same(meta):
     events = [nerf(), {"period": 2, "kind": "expansion", "new_decks": 2}, {"period": 3, "kind": "ban", "card": "Mare"}]
-    setup = prepare({"meta": meta, "events": events})
-    start = World(setup)
-    assert np.array_equal(expect(start, setup.scenario.events).shares, expect(start, setup.scenario.events).shares)
+    setup = load_setup({"meta": meta, "events": events})
+    start = setup.world()
+    assert np.array_equal(*(expect(setup, setup.scenario.events, start).shares for _ in range(2)))
     assert start.names == NAMES
 
 
@@ -154,8 +153,8 @@ def test_a_replay_follows_observed_matchups_and_arrivals_but_never_later_shares(
     series = make_series(shares, {("A", "B"): 0.6, ("A", "C"): 0.45, ("A", "D"): 0.3, ("B", "D"): 0.5})
 
     def replayed(data):
-        setup = prepare({"meta": {"data": data, "replay": True}})
-        return expect(World(setup), setup.replay)
+        setup = load_setup({"meta": {"data": data, "replay": True}})
+        return expect(setup, setup.replay)
 
     run = replayed(series)
     assert (run.shares > 0).tolist() == [[1, 1, 1, 0], [1, 1, 1, 1], [1, 1, 0, 1]]
@@ -163,4 +162,25 @@ def test_a_replay_follows_observed_matchups_and_arrivals_but_never_later_shares(
     other = series.shares.assign(share=[0.5, 0.3, 0.2, 0.1, 0.1, 0.1, 0.7, 0.1, 0.8, 0.1])
     assert replayed(replace(series, shares=other)).shares == pytest.approx(run.shares)
     with pytest.raises(InputError, match="2 periods after 1 to replay, and 5 are needed"):
-        prepare({"periods": 5, "meta": {"data": series, "replay": True}})
+        load_setup({"periods": 5, "meta": {"data": series, "replay": True}})
+
+
+@pytest.mark.parametrize(("label", "stem"), [("", "Period 2 deck"), ("Wave", "Wave")])
+def test_expansions_of_one_name_number_their_decks_on(meta, label, stem):
+    expansion = {"period": 2, "kind": "expansion", "new_decks": 2, "label": label}
+    assert expected(meta, [expansion, expansion]).names[6:] == [f"{stem} {number}" for number in (1, 2, 3, 4)]
+
+
+def test_decks_invented_after_a_full_rotation_descend_from_those_that_left(meta):
+    rotation, expansion = {"kind": "rotation", "archetypes": "*"}, {"kind": "expansion", "new_decks": 3}
+    first, last = (
+        expected(meta, events) for events in ([rotation, expansion], [expansion, {**rotation, "archetypes": NAMES}])
+    )
+    assert first.shares[-1, 6:].sum() == pytest.approx(1)
+    assert first.shares == pytest.approx(last.shares)
+
+
+def test_a_periods_events_apply_in_the_order_of_the_file(meta):
+    ban, top = {"kind": "ban", "archetypes": "Tempo Rogue"}, {"kind": "nerf", "top": 1, "appeal_factor": 0.5}
+    assert expected(meta, [ban, top]).world.roster.hit == {ROGUE, PRIEST}
+    assert expected(meta, [top, ban]).world.roster.hit == {ROGUE}

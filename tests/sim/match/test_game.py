@@ -12,11 +12,13 @@ from scipy.special import expit
 from deckflux.core.cards import Card, CardChange, DeckList
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.hearthstone.draws import sample_scores
+from deckflux.sim.match.hearthstone.engine import Hearthstone
 from deckflux.sim.match.hearthstone.rules import Rules
 from deckflux.sim.match.pairing import play_matches
 from deckflux.sim.match.threads import limit_threads
 
 RULES = Rules()
+ENGINE = Hearthstone(RULES)
 OBSERVED = np.array([[0.5, 0.7, 0.15], [0.3, 0.5, 0.55], [0.85, 0.45, 0.5]])
 EVEN = np.full(3, 1 / 3)
 
@@ -27,8 +29,11 @@ def deck_of(costs, keys=(), **fields):
 
 
 def game_of(*lists, skill_variance=0.0):
-    archetypes = [Archetype.fresh("test", lists, RULES), *(Archetype.fresh(n, [], RULES) for n in ("aggro", "control"))]
-    return Game(RULES, archetypes, OBSERVED, EVEN, skill_variance)
+    archetypes = [
+        Archetype.fresh("test", lists, ENGINE),
+        *(Archetype.fresh(n, [], ENGINE) for n in ("aggro", "control")),
+    ]
+    return Game(ENGINE, archetypes, OBSERVED, EVEN, skill_variance)
 
 
 def patch(game, direction, size=1.0, **fields):

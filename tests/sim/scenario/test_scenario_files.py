@@ -9,8 +9,7 @@ from deckflux import scenarios
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.assumptions import behaviour_ranges
-from deckflux.sim.scenario.prepare import prepare
-from deckflux.sim.world import World
+from deckflux.sim.scenario.loading import load_setup
 from support.paths import FORMAT_1
 from support.scenarios import write_meta
 
@@ -36,11 +35,11 @@ def test_the_format_1_sample_runs_and_survives_a_round_trip(cli, tmp_path):
     ids=lambda file: file.stem,
 )
 def test_each_bundled_scenario_moves_players(file):
-    setup = prepare(file)
+    setup = load_setup(file)
     assert setup.synthetic
     assert not setup.warnings
     for events in setup.arms().values():
-        shares = expect(World(setup), events).shares
+        shares = expect(setup, events).shares
         assert abs(shares[-1] - shares[0]).sum() / 2 > 0.01
 
 
@@ -49,8 +48,8 @@ def test_stated_keys_override_a_behaviour_file_and_its_intervals(meta, tmp_path)
     file.write_text(
         "[behaviour]\nchar = 1.2\nreconsider = 0.2\n[intervals]\nchar = [1.1, 1.3]\nreconsider = [0.19, 0.21]"
     )
-    setup = prepare({"meta": meta, "behaviour": {"file": str(file), "reconsider": 0.5}})
-    assert (setup.behaviour.char, setup.behaviour.reconsider) == (1.2, 0.5)
+    setup = load_setup({"meta": meta, "behaviour": {"file": str(file), "reconsider": 0.5}})
+    assert (setup.behaviour.common.char, setup.behaviour.common.reconsider) == (1.2, 0.5)
     assert behaviour_ranges(setup)["char"] == (1.1, 1.3)
     assert behaviour_ranges(setup)["reconsider"] == pytest.approx((0.25, 1.0))
 
@@ -120,7 +119,7 @@ def test_a_list_that_matches_no_archetype_is_named_with_the_nearest(cli, tmp_pat
     decks = tmp_path / "decks.csv"
     decks.write_text(decks.read_text().replace("\nMill Rogue,", "\nMill Rouge,"))
     (tmp_path / "s.toml").write_text(EVENT + 'kind = "nerf"\ncard = "Oracle"\ncost = 4')
-    assert "'Mill Rouge' (nearest: 'Mill Rogue'" in prepare(tmp_path / "s.toml").warnings[0]
+    assert "'Mill Rouge' (nearest: 'Mill Rogue'" in load_setup(tmp_path / "s.toml").warnings[0]
     assert "only lists of 'Mill Rouge' hold 'Oracle'" in cli("run", "s.toml").err
     decks.write_text("archetype,card,cost,copies\nStray,Card,1,30")
     assert "'Stray'" in cli("run", "s.toml").err

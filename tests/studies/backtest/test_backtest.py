@@ -4,13 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deckflux.core.errors import InputError
+from deckflux.core.intervals import ratio_interval
 from deckflux.core.series import MetaSeries, SeriesEvent
+from deckflux.io.folder import write_series_files
 from deckflux.studies.backtest import backtest
-from deckflux.studies.backtest.scores import noise_floor, ratio_interval
+from deckflux.studies.backtest.scores import sampling_error
 from support.metas import make_series, random_series
 from support.planted import played_series
 
@@ -80,10 +83,10 @@ def test_replicator_and_paper_baselines_match_their_closed_forms():
     assert scores["paper_error"] == pytest.approx(to_a - 0.5)
 
 
-def test_noise_floor_matches_sampling():
+def test_sampling_error_matches_sampling():
     shares = np.array([0.5, 0.3, 0.19, 0.01, 0.0])
     samples = np.random.default_rng(1).multinomial(80, shares, 100_000) / 80
-    assert noise_floor(shares, 80) == pytest.approx(np.abs(samples - shares).sum(axis=1).mean() / 2, rel=0.01)
+    assert sampling_error(shares, 80) == pytest.approx(np.abs(samples - shares).sum(axis=1).mean() / 2, rel=0.01)
 
 
 def test_ratio_interval_holds_the_true_ratio_about_80_percent_of_the_time():
@@ -155,3 +158,17 @@ def test_real_pauper_meets_the_forecast_targets(real_data):
     first = backtest(real_data / "magic" / "pauper", horizons=[1], jobs=1).horizons.iloc[0]
     assert first["ratio"] < 0.95
     assert 0.7 < first["coverage80"] < 0.9
+
+
+def test_the_choice_rule_in_the_forecast_is_the_one_given(cli, tmp_path):
+    shares = {period: {"A": 10 + period, "B": 10 - period} for period in range(5)}
+    series = make_series(shares, {("A", "B"): 0.6}, name="rising")
+    write_series_files(series, tmp_path / "rising")
+    deaf = {"behaviour": {"win_rate_strength": 0, "loss_factor": 1}, "fit": {"data": "rising, 0 to 4"}}
+    (tmp_path / "deaf.toml").write_text(tomli_w.dumps(deaf))
+    usual = backtest(series, jobs=1).scores.iloc[0]
+    assert usual["smoothed_choice_error"] < 0.7 * usual["smoothed_error"]  # A wins, and grows
+    found = cli("backtest", "rising", "--behaviour", "deaf.toml", "--jobs", 1, "--json").json
+    assert found["scores"][0]["smoothed_choice_error"] == pytest.approx(usual["smoothed_error"], abs=1e-6)
+    assert any("not held out" in warning for warning in found["warnings"])
+    assert "missing.toml" in cli("backtest", "rising", "--behaviour", "missing.toml").err

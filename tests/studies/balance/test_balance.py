@@ -9,8 +9,7 @@ import pytest
 from deckflux.core.errors import InputError
 from deckflux.execution import Compute
 from deckflux.sim.expectation import expect
-from deckflux.sim.scenario.prepare import prepare
-from deckflux.sim.world import World
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.balance import balance
 from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
@@ -31,18 +30,17 @@ CARDS = ("Mare", "Slayer", "Oracle", "Big", "Zoo Warlock card 0", "Jade Druid ca
 )
 @pytest.mark.slow
 def test_the_search_equals_exhaustive_search(meta, lever, goal, miss_of):
-    setup = prepare({"meta": meta, "periods": 4})
-    start = World(setup)
-    moves = list_moves(Budget(levers=[lever], max_step=2), start)
+    setup = load_setup({"meta": meta, "periods": 4})
+    moves = list_moves(Budget(levers=[lever], max_step=2), setup.world())
     moves = [move for move in moves if lever == "strength" or move.target in CARDS]
     best = {}
     for patch in itertools.chain(*(itertools.combinations(moves, count) for count in range(3))):
         if len({move.target for move in patch}) == len(patch):
-            excess = miss_of(expect(start, [move.event for move in patch]))
+            excess = miss_of(expect(setup, [move.event for move in patch]))
             size = sum(move.size for move in patch)
             best[size] = min(best.get(size, 1), excess.clip(0).sum() or excess.max())
 
-    search = Search(setup, Judge.of(Goal(**goal), expect(start, ())), moves, 2, Compute(jobs=1))
+    search = Search(setup, Judge.of(Goal(**goal), expect(setup, ())), moves, 2, Compute(jobs=1))
     search.search(Effort(first_moves=8, proposals=5))
     found = {search.size(patch): search.misses[patch] for patch in search.frontier()}
     assert len(search.outcomes) < len(moves) ** 2 / 4
@@ -153,6 +151,6 @@ def test_a_patch_that_is_within_reach_only_beside_the_scenarios_own_event_is_fou
 @pytest.mark.parametrize(("nerfs_only", "costs"), [(True, [4, 5]), (False, [1, 2, 4, 5])])
 def test_a_locked_deck_locks_its_cards_and_nerfs_only_rules_out_buffs(meta, nerfs_only, costs):
     budget = Budget(levers=["cost"], lock=["Tempo Rogue"], max_step=2, nerfs_only=nerfs_only)
-    moves = list_moves(budget, World(prepare({"meta": meta})))
+    moves = list_moves(budget, load_setup({"meta": meta}).world())
     assert not {"Mare", "Slayer"} & {move.target for move in moves}
     assert sorted(move.event.cost for move in moves if move.target == "Oracle") == costs

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import log_pull, pick_chances
+from deckflux.sim.choice.terms import MetaReport
 from deckflux.studies.fit.denoise import denoise_matchups
 from deckflux.studies.fit.evidence import gather_evidence
 from deckflux.studies.fit.switch_model import (
@@ -57,18 +58,21 @@ def test_the_likelihood_uses_the_simulators_own_choice_rule():
     series = random_series(2, absent=0)
     evidence = gather_evidence(series)
     switches = count_switches(spells([("x", 0, "Deck 0", 1, 0), ("x", 1, "Deck 1", 1, 0)]), evidence)
-    values = np.array([np.log(2), 0.3, 0.5, 0, 0, -50, 0, 0])
+    values = np.append(Behaviour().weights(), [0, 0, -50, 0, 0])
     _, picks = choice_chances(choice_terms(evidence, switches, Behaviour()), Point(values, np.zeros((1, 6))))
     decks = switches.decks[0]
-    snapshot = series.snapshot(0, archetypes=list(evidence.archetypes[decks]))
-    pull = log_pull(snapshot.shares, snapshot.win_rates, evidence.same_class[np.ix_(decks, decks)], Behaviour())
+    snapshot = series.snapshot(0, archetypes=list(evidence.view.archetypes[decks]))
+    pull = log_pull(
+        MetaReport(snapshot.shares, snapshot.win_rates, evidence.same_class[np.ix_(decks, decks)]), Behaviour()
+    )
     assert picks[0, :-1] == pytest.approx(pick_chances(pull, np.zeros(5)), abs=1e-3)
 
 
 def test_fisher_scoring_finds_the_maximum_that_a_general_optimiser_does():
     rng = np.random.default_rng(3)
-    terms = rng.normal(size=(2, 5, 4, 6))
-    chances, _ = choice_chances(terms, Point(default_values() + rng.normal(0, 0.3, 8), rng.normal(size=(2, 5))))
+    n = len(default_values())
+    terms = rng.normal(size=(2, 5, 4, n - 2))
+    chances, _ = choice_chances(terms, Point(default_values() + rng.normal(0, 0.3, n), rng.normal(size=(2, 5))))
     counts = rng.poisson(300 * chances).astype(float)
-    general = minimize(lambda x: -log_posterior(terms, counts, Point(x[:8], x[8:].reshape(2, 5))), np.zeros(18))
-    assert maximise(terms, counts, fixed=()).values == pytest.approx(general.x[:8], abs=0.005)
+    general = minimize(lambda x: -log_posterior(terms, counts, Point(x[:n], x[n:].reshape(2, 5))), np.zeros(n + 10))
+    assert maximise(terms, counts, fixed=()).values == pytest.approx(general.x[:n], abs=0.005)

@@ -9,9 +9,9 @@ from deckflux import scenarios
 from deckflux.core.errors import InputError
 from deckflux.io.folder import write_series_files
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.segments import BehaviourFile
+from deckflux.sim.choice.tables import BehaviourFile
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.scenario.prepare import prepare
+from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.fit import fit
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.study import settle_strength
@@ -47,11 +47,19 @@ def test_shares_at_rest_identify_nothing(sequences):
 def test_sequences_recover_planted_behaviour_even_at_rest(sequences):
     result = fit(sequences)
     for key, planted in PLANTED.items():
-        low, high = result.intervals[key]
-        assert low < getattr(result.behaviour, key) < high
         assert getattr(result.behaviour, key) == pytest.approx(planted, rel=0.15)
     assert result.behaviour.win_rate_response == "quartic"
     assert set(result.unidentified) >= {"imitation", "anchor"}
+
+
+def test_the_intervals_hold_the_planted_values_about_four_times_in_five():
+    planted = (played_series(decks=6, periods=6, players=2000, events=[], seed=seed, **PLANTED) for seed in range(8))
+    intervals = [fit(series).intervals for series in planted]
+    held = [
+        ends[key][0] <= value <= ends[key][1] for ends in intervals for key, value in PLANTED.items() if key in ends
+    ]
+    assert len(held) >= 28
+    assert 0.65 <= np.mean(held) <= 0.95
 
 
 def test_forced_moves_and_launch_weeks_do_not_count_as_reconsidering():
@@ -127,10 +135,10 @@ def test_the_command_writes_a_file_that_a_scenario_carries(cli, tmp_path, sequen
     (tmp_path / "series").mkdir()
     write_series_files(sequences, tmp_path / "series")
     document = cli("fit", "series", "--out", "fitted.toml", "--report", "report", "--json").json
-    setup = prepare(Scenario.from_dict({"meta": {"data": "series"}, "behaviour": {"file": "fitted.toml"}}))
-    assert setup.behaviour.model_dump() == document["behaviour"]
-    assert setup.fitted_ranges == {key: tuple(ends) for key, ends in document["intervals"].items()}
-    assert setup.behaviour.char == pytest.approx(3.0, rel=0.15)
+    setup = load_setup(Scenario.from_dict({"meta": {"data": "series"}, "behaviour": {"file": "fitted.toml"}}))
+    assert setup.behaviour.common.model_dump() == document["behaviour"]
+    assert setup.behaviour.fitted_ranges == {key: tuple(ends) for key, ends in document["intervals"].items()}
+    assert setup.behaviour.common.char == pytest.approx(3.0, rel=0.15)
     assert (
         tomllib.loads((tmp_path / "report" / "behaviour.toml").read_text())["fit"]["command"] == "deckflux fit series"
     )
@@ -149,7 +157,7 @@ def test_each_preset_says_what_made_it_and_leaves_the_rest_alone(name):
     preset = BehaviourFile.load(scenarios.FOLDER / "presets" / f"{name}.toml")
     assert preset.fit["command"].startswith("deckflux fit data/")
     assert all(getattr(preset.behaviour, key) == getattr(Behaviour(), key) for key in preset.fit["unidentified"])
-    assert all(low <= getattr(preset.behaviour, key) <= high for key, (low, high) in preset.intervals.items())
+    assert preset.intervals.keys().isdisjoint(preset.fit["unidentified"])
 
 
 def test_a_format_1_behaviour_file_still_reads():

@@ -6,7 +6,7 @@ import pytest
 from deckflux import Scenario
 from deckflux.cli.commands.importing import import_command
 from deckflux.io.load import Preparation, load
-from deckflux.sim.scenario.prepare import load_series
+from deckflux.sim.scenario.loading import load_series
 from deckflux.studies.importing.study import import_data
 from support.paths import ROOT
 from support.sheets import shares_of, write

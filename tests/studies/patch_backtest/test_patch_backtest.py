@@ -3,14 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import tomli_w
 
 from deckflux.core.errors import InputError
 from deckflux.core.series import SeriesEvent
 from deckflux.io.folder import write_series_files
+from deckflux.sim.choice.tables import BehaviourTable
 from deckflux.studies.patch_backtest import backtest_patches
 from deckflux.studies.patch_backtest.cases import Case, find_cases
 from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, read_holders
-from deckflux.studies.patch_backtest.predict import Setting, draw_changes, predict
+from deckflux.studies.patch_backtest.predict import Variant, draw_changes, predict
 from deckflux.studies.patch_backtest.scores import Intervals, error_of
 from deckflux.studies.whatif import run
 from support.metas import make_series
@@ -24,7 +26,23 @@ def backtest(*series, **options):
 
 
 def cases_of(series, holdings=()):
-    return [found for found in find_cases(series, holdings) if isinstance(found, Case)]
+    return [found for found in find_cases(series, holdings, BehaviourTable()) if isinstance(found, Case)]
+
+
+def test_the_prediction_follows_the_behaviour_given(cli, tmp_path):
+    deaf = {"frequency_strength": 0, "win_rate_strength": 0, "reconsider": 1}
+    series = patched_series(START | {"Ash": 0}, "ban")
+
+    def elm(behaviour):
+        return backtest(series, behaviour=behaviour).decks.query("archetype == 'Elm'")["predicted"].iloc[0]
+
+    assert elm(deaf | {"char": 1}) == pytest.approx(0.1 / 0.7)  # such players share the ban out pro rata
+    assert elm(deaf | {"char": 9}) > 0.16  # Elm is of Ash's class
+    (tmp_path / "deaf.toml").write_text(tomli_w.dumps({"behaviour": deaf | {"char": 1}}))
+    write_series_files(series, tmp_path / "meta")
+    found = cli("backtest-patches", "meta", "--behaviour", "deaf.toml", "--draws", 1, "--jobs", 1, "--json").json
+    assert found["summary"]["error"] < 1e-6
+    assert "did you mean 'pocket'" in cli("backtest-patches", "meta", "--behaviour", "poket").err
 
 
 def test_errors_of_a_ban_worked_by_hand():
@@ -61,10 +79,10 @@ def test_a_planted_successor_is_learned():
 def test_the_prediction_and_its_interval_are_those_of_run(kind):
     (case,) = cases_of(patched_series(START, kind, sample=2000, games=100))
     question, start = case.question, case.question.setup.start
-    keys = {"events": Setting().events(question), "uncertainty.draws": 10}
+    keys = {"events": Variant().events(question), "uncertainty.draws": 10}
     what_if = run(replace(question.setup, scenario=question.setup.scenario.with_settings(keys)), agents=False, jobs=1)
     effects = what_if.effects.set_index("archetype").loc[list(start.archetypes)]
-    (central,) = predict(question, [Setting()])
+    (central,) = predict(question, [Variant()])
     assert central[-1] == pytest.approx(effects["share"].to_numpy())
     assert np.sign(effects.loc["Ash", "change"]) == (1 if kind == "buff" else -1)
     ends = Intervals.of(case, central, draw_changes(question, [{}], range(10), 10), 0).what_if[0, :, -1]
@@ -128,7 +146,9 @@ def test_a_patch_that_cannot_be_scored_says_why(events, message):
 
 def test_a_misspelt_deck_is_named_with_its_nearest():
     warnings = [
-        found for found in find_cases(patched_series(START, decks=("Ash", "Brich")), ()) if isinstance(found, str)
+        found
+        for found in find_cases(patched_series(START, decks=("Ash", "Brich")), (), BehaviourTable())
+        if isinstance(found, str)
     ]
     assert len(warnings) == 1
     assert "'Brich'" in warnings[0]
@@ -158,8 +178,8 @@ def test_the_command_reads_holders_and_writes_its_report(cli, tmp_path):
 def test_real_bans_beat_nothing_changes(real_data):
     from deckflux.io.load import load
 
-    cases = list(find_cases(load(real_data / "magic" / "pauper"), read_holders(BUNDLED_HOLDERS)))
+    cases = list(find_cases(load(real_data / "magic" / "pauper"), read_holders(BUNDLED_HOLDERS), BehaviourTable()))
     assert [case.when for case in cases] == ["2024-05-13", "2025-03-31", "2025-11-10"]
     for case in cases:
-        predicted, start = predict(case.question, [Setting()])[0], case.question.setup.start.shares
+        predicted, start = predict(case.question, [Variant()])[0], case.question.setup.start.shares
         assert error_of(predicted, case.observed) < error_of(start, case.observed)

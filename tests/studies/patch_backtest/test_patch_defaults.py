@@ -4,10 +4,11 @@ import pytest
 from deckflux.core.errors import InputError
 from deckflux.reports.track_record import read_record, track_record_line
 from deckflux.sim.expectation import expect
+from deckflux.sim.period import begin_period, leaving_chances
 from deckflux.sim.scenario import Scenario
-from deckflux.sim.scenario.assumptions import PatchEffects, Uncertainty, draw_assumptions
-from deckflux.sim.scenario.prepare import prepare
-from deckflux.sim.world import World
+from deckflux.sim.scenario.assumptions import draw_assumptions
+from deckflux.sim.scenario.loading import load_setup
+from deckflux.sim.scenario.uncertainty import PatchEffects, Uncertainty
 from deckflux.studies.whatif import run
 from support.scenarios import NAMES, expected, nerf
 
@@ -32,7 +33,7 @@ def test_the_preset_fills_only_what_is_not_stated(meta):
 
 
 def test_each_deck_has_its_own_draw_within_the_range(meta):
-    setup = prepare({"meta": meta, "uncertainty": {"draws": 100, "card_size": [0.5, 2]}})
+    setup = load_setup({"meta": meta, "uncertainty": {"draws": 100, "card_size": [0.5, 2]}})
     sizes = np.array([draw_assumptions(setup, number).card_sizes for number in range(100)])
     assert np.quantile(sizes, [0.1, 0.9], axis=0) == pytest.approx(np.tile([[0.5], [2]], len(NAMES)), rel=0.02)
     assert np.abs(np.corrcoef(np.log(sizes).T) - np.eye(len(NAMES))).max() < 0.4
@@ -51,9 +52,9 @@ def test_an_interval_shrinks_to_nothing_with_its_patch(meta):
 
 def test_a_lightly_nerfed_deck_gains_no_appeal_from_the_nerfs_of_others(meta):
     def gain(events):
-        worlds = (World(prepare({"meta": meta, "patches": {"appeal_shock": shock}})) for shock in (0, 0.5))
+        setups = (load_setup({"meta": meta, "patches": {"appeal_shock": shock}}) for shock in (0, 0.5))
         plain, shocked = (
-            expect(world, Scenario.from_dict({"meta": meta, "events": events}).events) for world in worlds
+            expect(setup, Scenario.from_dict({"meta": meta, "events": events}).events) for setup in setups
         )
         mill, jade = (shocked.shares / plain.shares)[-1, [NAMES.index("Mill Rogue"), NAMES.index("Jade Druid")]]
         return mill / jade, plain.win_rates[1] - plain.win_rates[0]
@@ -69,10 +70,10 @@ def test_a_buff_gives_no_shock(meta):
 
 
 def test_a_shock_unsettles_as_many_players_as_it_takes_appeal_and_only_once(meta):
-    setup = prepare({"meta": meta, "patches": {"appeal_shock": 0.2}, "events": [nerf(change=-0.03)]})
-    world = World(setup)
-    staying = 1 - world.leaving_chances()
-    world.begin_period(setup.scenario.events)
-    assert ((1 - world.leaving_chances()) / staying)[0, :, 0] == pytest.approx([np.exp(-0.6), 1, 1, 1, 1, 1])
-    world.begin_period(setup.scenario.events)
-    assert 1 - world.leaving_chances() == pytest.approx(staying)
+    setup = load_setup({"meta": meta, "patches": {"appeal_shock": 0.2}, "events": [nerf(change=-0.03)]})
+    world = setup.world()
+    staying = 1 - leaving_chances(world)
+    begin_period(world, setup.scenario.events, setup.scenario)
+    assert ((1 - leaving_chances(world)) / staying)[0, :, 0] == pytest.approx([np.exp(-0.6), 1, 1, 1, 1, 1])
+    begin_period(world, setup.scenario.events, setup.scenario)
+    assert 1 - leaving_chances(world) == pytest.approx(staying)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+from deckflux.analysis.view import MetaView
 from deckflux.core.errors import InputError
 from deckflux.studies.patch_backtest.drift import Drift, measure_drift
 from deckflux.studies.patch_backtest.holders import Holding, read_holders, stand_in_lists
@@ -69,9 +70,9 @@ def wandering(volatility, sample, periods=60, decks=20):
 
 
 def test_a_planted_drift_is_told_from_sampling_noise():
-    assert measure_drift(wandering(0.002, 2000), 55, [57]).volatility == pytest.approx(0.002, rel=0.2)
-    assert measure_drift(wandering(0, 2000), 55, [57]).volatility < 0.0002
-    assert measure_drift(wandering(0.002, 2000), 1, [3]).volatility is None
+    assert measure_drift(MetaView(wandering(0.002, 2000)), 55, [57]).volatility == pytest.approx(0.002, rel=0.2)
+    assert measure_drift(MetaView(wandering(0, 2000)), 55, [57]).volatility < 0.0002
+    assert measure_drift(MetaView(wandering(0.002, 2000)), 1, [3]).volatility is None
 
 
 def test_without_drift_an_interval_is_that_of_sampling():

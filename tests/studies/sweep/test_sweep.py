@@ -5,9 +5,12 @@ import pandas as pd
 import pytest
 
 from deckflux.core.errors import InputError
+from deckflux.sim.agents import Player
 from deckflux.sim.scenario import Scenario
 from deckflux.studies.sweep import points, study, sweep
 from deckflux.studies.whatif import run
+from support.metas import make_series
+from support.scenarios import nerf
 
 NAME = "<b>=Tempo $x$"
 SHARES = f"period,archetype,share,class\n1,{NAME},0.4,Rogue\n1,Miracle,0.1,Rogue\n1,Jade,0.3,Druid\n1,Zoo,0.2,Warlock\n"
@@ -158,3 +161,31 @@ def test_a_banned_deck_has_no_win_rate_to_rank(scenario, tmp_path):
     vary = {"behaviour.char": [1, 2], "behaviour.anchor": [0.5, 1]}
     result = sweep(scenario, vary, settings=ban, archetype="Zoo", outcome="win_rate", out=tmp_path / "out")
     assert "not legal" in result.answer
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "fixed"),
+    [
+        ("behaviour.anchor", [0.99, 1.0], {}),
+        ("behaviour.anchor", [0.99, 1.0], {"behaviour.anchor": 0.5}),
+        ("behaviour.softness", [0.005, 0.2], {}),
+        ("behaviour.frequency_response", ["linear", "quartic"], {}),
+        ("behaviour.frequency_strength", [0.1, 0.3], {}),
+    ],
+)
+def test_a_point_resolves_its_behaviour_as_a_run_does(key, values, fixed):
+    four = make_series({0: {"A": 30, "B": 25, "C": 25, "D": 20}}, {("A", "B"): 0.52, ("C", "D"): 0.5})
+    scenario = {"meta": {"data": four}, "events": [nerf("A")], "uncertainty": {"draws": 0}}
+    swept = sweep(scenario, {key: values}, settings=fixed).table.query("archetype == 'A'")["change"]
+    runs = (run(scenario, settings=fixed | {key: value}, agents=False).effects for value in values)
+    assert swept.tolist() == pytest.approx([each.query("archetype == 'A'")["change"].item() for each in runs])
+
+
+def test_players_of_ones_own_play_every_point(scenario):
+    class Jaded(Player):
+        def step(self):
+            self.deck = "Jade"
+
+    small = {"players": 40, "replicates": 1, "periods": 1}
+    table = sweep(scenario, {"behaviour.char": [1, 3]}, player=Jaded, settings=small, jobs=1).table
+    assert table.query("archetype == 'Jade'")["share"].tolist() == [1, 1]

@@ -22,7 +22,7 @@ def meta(tmp_path):
 
 def test_a_rule_may_stand_beside_the_kind(meta):
     world = expected(meta, [{"kind": "rules", "hand_limit": 7, "rules": {"coin": False}}], periods=1).world
-    assert (world.game.rules.hand_limit, world.game.rules.coin) == (7, False)
+    assert (world.game.engine.rules.hand_limit, world.game.engine.rules.coin) == (7, False)
 
 
 def test_a_number_will_do_for_a_name(meta):
@@ -122,5 +122,5 @@ def test_no_command_replaces_its_own_input(cli, meta, tmp_path):
 def test_another_commands_report_does_not_replace_a_runs_series(cli, tmp_path):
     run({**QUICK, "meta": {"data": make_series({1: {"A": 0.7, "B": 0.3}}, PAIR)}}, tmp_path / "out", jobs=1)
     outcome = cli("odds", "--copies", 2, "--turn", 4, "--out", "out")
-    assert (outcome.code, "holds series" in outcome.err) == (2, True)
+    assert (outcome.code, "would replace" in outcome.err) == (2, True)
     assert (tmp_path / "out/scenario/shares.csv").exists()

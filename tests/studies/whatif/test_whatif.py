@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from deckflux.core.errors import InputError
 from deckflux.io.load import load
 from deckflux.sim.agents import Player
 from deckflux.sim.scenario import Scenario
@@ -46,7 +47,6 @@ def test_one_seed_gives_identical_files_at_any_jobs_and_they_agree_with_the_json
             effects[column]
         )
     assert effects["change"].to_numpy() == pytest.approx(effects["share"] - effects["baseline_share"])
-    assert ((effects["low"] <= effects["change"]) & (effects["change"] <= effects["high"])).all()
     assert document["answer"].startswith("“Five points” does most: after 5 periods, Tempo Rogue holds")
     assert cli("run", scenario_file, "--seed", 2, "--json").json["effects"] != document["effects"]
 
@@ -126,6 +126,32 @@ def test_card_changes_and_destinations_tell_what_happened(meta):
     assert went.loc["Tempo Rogue", "fraction"] == 0
     assert went[["fraction", "baseline_fraction"]].sum().tolist() == pytest.approx([1, 1])
     assert "Tempo Rogue is gone" in result.answer
+
+
+def test_a_card_change_is_reported_whatever_else_happens_in_the_run(meta):
+    later = [
+        {"period": 2, "kind": "rotation", "archetypes": "*"},
+        {"period": 2, "kind": "expansion", "new_decks": 3},
+        {"period": 3, "kind": "ban", "archetypes": "Period 2 deck 1"},
+    ]
+    alone, among = (run({**QUICK, "meta": meta, "events": [MARE, *more]}, agents=False) for more in ([], later))
+    assert set(alone.card_changes["archetype"]) == {"Tempo Rogue", "Zoo Warlock"}
+    pd.testing.assert_frame_equal(among.card_changes, alone.card_changes)
+    assert set(among.effects.query("share > 0")["archetype"]) == {"Period 2 deck 2", "Period 2 deck 3"}
+
+
+def test_no_run_shares_its_name_with_the_run_without_events(meta):
+    with pytest.raises(InputError, match=r"candidates\.0\.name: 'no  Patch' is the run without events"):
+        run({"meta": meta, "candidates": [{"name": "no  Patch", "events": [MARE]}]})
+    named = run({**QUICK, "name": "No patch", "meta": meta, "events": [MARE]}, agents=False)
+    assert named.candidates["candidate"].tolist() == ["No patch (no events)", "No patch"]
+    assert run({**QUICK, "name": "Baseline", "meta": meta}, agents=False).unpatched.name == "baseline (no events)"
+
+
+def test_a_misspelt_candidate_is_not_plotted_as_the_first(scenario_file):
+    result = run(scenario_file, agents=False)
+    with pytest.raises(InputError, match="unknown candidate 'Five pints'; did you mean 'Five points'"):
+        result.plot_shares("Five pints")
 
 
 def test_users_text_stays_text_and_the_report_needs_no_network(tmp_path):

@@ -1,6 +1,7 @@
-"""Segments of players, and the behaviour files that describe them."""
+"""Where a behaviour is written down: a scenario's tables, a behaviour file, or a bundled preset."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,20 +10,19 @@ from pydantic import Field, model_validator
 from deckflux import scenarios
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
+from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Table, validated
 from deckflux.io.text import read_toml
-from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.behaviour import Behaviour, Ranges, check_ranges
 
-Ranges = dict[str, tuple[float, float]]
+# A preset's name, a behaviour file, the keys of a [behaviour] table, or a fit's behaviour.
+BehaviourLike = str | PathLike[str] | Mapping[str, Any] | Behaviour
 
 _PRESETS = scenarios.FOLDER / "presets"
 
 
-@dataclass(frozen=True)
-class Segment:
-    name: str
-    size: float  # fraction of all players
-    behaviour: Behaviour
+def preset_names() -> list[str]:
+    return ["default", *sorted(path.stem for path in _PRESETS.glob("*.toml"))]
 
 
 class BehaviourTable(Behaviour):
@@ -37,31 +37,28 @@ class BehaviourTable(Behaviour):
             raise ValueError("give either preset or file, not both")
         return self
 
+    @classmethod
+    def of(cls, given: BehaviourLike | None) -> Self:
+        """The table that says the same. A bare word that names no file is a preset."""
+        if isinstance(given, Behaviour):
+            return validated(cls, given.model_dump(exclude_unset=True))
+        if given is None or isinstance(given, Mapping):
+            return validated(cls, given or {})
+        path = Path(given).expanduser()
+        if isinstance(given, str) and (given in preset_names() or (given == path.stem and not path.exists())):
+            return validated(cls, {"preset": given})
+        return validated(cls, {"file": str(path)})
+
+    def source(self) -> "BehaviourFile":
+        """The file or preset that it names. A file's path is taken as it stands."""
+        return BehaviourFile.load(Path(self.file)) if self.file else BehaviourFile.preset(self.preset or "default")
+
 
 class SegmentTable(Behaviour):
     """A group of players. Keys given here override [behaviour] for this group."""
 
     name: str = Field(min_length=1)
     share: float = Field(gt=0, description="Its size, relative to the other segments.")
-
-
-def stated_keys(behaviour: Behaviour) -> dict[str, Any]:
-    """The behaviour keys that a table sets, as opposed to those it leaves at their defaults."""
-    return {key: getattr(behaviour, key) for key in Behaviour.model_fields if key in behaviour.model_fields_set}
-
-
-def check_ranges(ranges: Ranges) -> Ranges:
-    for key, (low, high) in ranges.items():
-        if key not in Behaviour.model_fields:
-            raise ValueError(unknown("key", key, Behaviour.model_fields))
-        if low > high:
-            raise ValueError(f"{key}: the range [{low}, {high}] runs backwards")
-        for end in (low, high):
-            try:
-                validated(Behaviour, {key: end})
-            except InputError as error:
-                raise ValueError(f"{key}: {error.cause}") from None
-    return ranges
 
 
 class BehaviourFile(Table):
@@ -77,6 +74,12 @@ class BehaviourFile(Table):
         check_ranges(self.intervals)
         return self
 
+    def warnings_for(self, series: MetaSeries) -> list[str]:
+        """A warning if this was fitted to the series on which it is about to be scored."""
+        if not str(self.fit.get("data", "")).startswith(f"{series.name}, "):
+            return []
+        return [f"The behaviour was fitted to {self.fit['data']}, so scores within those periods are not held out."]
+
     @classmethod
     def load(cls, path: Path) -> Self:
         keys = read_toml(path)
@@ -87,7 +90,6 @@ class BehaviourFile(Table):
 
     @classmethod
     def preset(cls, name: str, named_in: Path | None = None) -> Self:
-        names = ["default", *sorted(path.stem for path in _PRESETS.glob("*.toml"))]
-        if name not in names:
-            raise InputError(unknown("preset", name, names), named_in, "behaviour.preset")
+        if name not in preset_names():
+            raise InputError(unknown("preset", name, preset_names()), named_in, "behaviour.preset")
         return cls() if name == "default" else cls.load(_PRESETS / f"{name}.toml")

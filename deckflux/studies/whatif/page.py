@@ -1,0 +1,201 @@
+"""The page of a what-if, from the answer down to what reproduces it."""
+
+import hashlib
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.information import information_table
+from deckflux.analysis.plots.timeline import EVENT_LINES_NOTE
+from deckflux.reports.numbers import percent
+from deckflux.reports.page import Page
+from deckflux.reports.track_record import track_record_line
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.scenario.assumptions import behaviour_ranges
+from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.whatif import figures
+from deckflux.studies.whatif.result import WhatIfFindings
+from deckflux.studies.whatif.runs import Arm
+from deckflux.studies.whatif.tables import lists_table
+from deckflux.studies.whatif.wording import EFFECTS_SHOWN, FORMATS, answer_of, assumptions_of, coverage_of, source_of
+
+_MATCHUP_DECKS = 12
+# Past this many candidates, the figures of each would bury the comparison. The tables still hold them all.
+_DETAILED_CANDIDATES = 6
+
+
+def build_page(result: WhatIfFindings, warnings: Sequence[str]) -> Page:
+    setup = result.setup
+    page = Page(setup.scenario.name, f"{setup.scenario.description} {source_of(setup)}".strip())
+    page.answer(answer_of(result))
+    page.note(track_record_line())
+    for warning in warnings:
+        page.warning(warning)
+    _add_comparison(page, result)
+    _add_effects(page, result)
+    for arm in result.arms[:_DETAILED_CANDIDATES]:
+        _add_arm(page, result, arm)
+    _add_card_changes(page, result)
+    _add_information(page, result)
+    _add_assumptions(page, result)
+    _add_reproduction(page, setup)
+    page.tables |= {"shares": result.shares, "matchups": result.matchups, "destinations": result.destinations}
+    return page
+
+
+def _own(result: WhatIfFindings, table: pd.DataFrame) -> pd.DataFrame:
+    """A lone scenario's table, without the column that would repeat its name."""
+    return table if len(result.arms) > 1 else table.drop(columns="candidate")
+
+
+def _add_comparison(page: Page, result: WhatIfFindings) -> None:
+    page.heading("The candidates side by side" if len(result.arms) > 1 else "With and without")
+    page.text(
+        f"Share and win rate are {result.focus}'s in the last period, after the players have adapted. "
+        "Effective decks is 2 to the power of the entropy: more is more varied."
+    )
+    if len(result.arms) > 1 and len(result.card_changes):
+        page.note(
+            "The ranking counts how often and how early each card is played, and how many decks share it. It does not "
+            "know what a card's text does, so if one of them is what makes the deck work, expect that nerf to do more."
+        )
+    page.table(result.candidates, "candidates", FORMATS)
+
+
+def _add_effects(page: Page, result: WhatIfFindings) -> None:
+    page.heading("Winners and losers")
+    caption = "Markers are the run under the stated assumptions, and lines are 80% intervals."
+    if any(event.kind == "nerf" for arm in result.arms for event in arm.events):
+        caption += " A nerf's are lopsided, because real nerfs have mostly done little and sometimes ended a deck."
+    page.figure(figures.effects_figure(result.effects, EFFECTS_SHOWN), caption)
+    covered, uncovered = coverage_of(result)
+    page.text(f"The intervals cover {'; '.join(covered) or 'nothing: no draws were made and no agents ran'}.")
+    page.text(f"They do not cover {'; '.join(uncovered)}.")
+    page.table(_own(result, result.effects), "effects", FORMATS, folded="Every deck, in numbers", rows=400)
+
+
+def _add_arm(page: Page, result: WhatIfFindings, arm: Arm) -> None:
+    page.heading(arm.name if len(result.arms) > 1 else "What happens")
+    scripted = [
+        f"Period {event.period}: {_told(event.label, event.describe())}"
+        for event in arm.events
+        if event.kind != "observed"
+    ]
+    if len(scripted) > 6:
+        page.code("\n".join(scripted), folded=f"{len(scripted)} events")
+    else:
+        page.bullets(scripted)
+    page.heading("Shares over time", 3)
+    band = f"The band is {result.focus}'s 80% interval. " if result.focus in arm.bands else ""
+    page.figure(figures.shares_figure(result, arm), band + EVENT_LINES_NOTE)
+
+    matchups = result.matchups[result.matchups["candidate"] == arm.name]
+    page.heading("How the matchups change", 3)
+    if matchups["change"].abs().max() >= 0.0005:
+        page.figure(
+            figures.matchup_figure(matchups, _matchup_decks(result, arm)), "Points of win rate, row against column."
+        )
+    else:
+        page.text("No matchup between the surviving decks changes.")
+
+    destinations = result.destinations[result.destinations["candidate"] == arm.name]
+    if len(destinations) > 1:
+        page.heading(f"Where {result.focus}'s players went", 3)
+        page.figure(figures.destinations_figure(result, destinations), _destinations_note(destinations, result.focus))
+
+
+def _told(label: str, description: str) -> str:
+    return f"{label} ({description})" if label else description
+
+
+def _matchup_decks(result: WhatIfFindings, arm: Arm) -> list[str]:
+    """The deck in focus, then the largest decks that both runs end with."""
+    by_size = [deck for deck in np.argsort(-arm.expected.shares[0], kind="stable") if arm.expected.world.legal[deck]]
+    names = [arm.names[deck] for deck in by_size if arm.names[deck] in result.unpatched.names]
+    return sorted(names, key=lambda name: name != result.focus)[:_MATCHUP_DECKS]
+
+
+def _destinations_note(destinations: pd.DataFrame, focus: str) -> str:
+    own = destinations["archetype"] == focus
+    stay, others = destinations[own].iloc[0], destinations[~own]
+    staying, usual = percent(stay["fraction"]), percent(stay["baseline_fraction"])
+    note = f"{staying} play it at the end, against {usual} without the events: players try other decks anyway."
+    if others["same_class"].any() and others["fraction"].sum():
+        in_class = others.loc[others["same_class"], "fraction"].sum() / others["fraction"].sum()
+        note += f" Of the others, {percent(in_class)} are on a deck of the same class."
+    return note
+
+
+def _add_card_changes(page: Page, result: WhatIfFindings) -> None:
+    page.heading("Cards and deck lists")
+    if len(result.card_changes):
+        page.text(
+            "The win-rate change that each card change implies, in points against the unpatched field of the time. "
+            "Low and high follow the range of card sizes. Net counts the same change to the opponents' cards too."
+        )
+        page.table(result.card_changes.drop(columns="candidate").drop_duplicates(), "card_changes", FORMATS, rows=60)
+    lists = lists_table(result.setup)
+    listed, bare = lists[lists["lists"] > 0], lists[lists["lists"] == 0]
+    page.text(
+        f"{len(listed)} of {len(lists)} archetypes ({percent(listed['start_share'].sum())} of play) have real lists."
+        + (" The others play a template curve, which no card change reaches." if len(bare) else "")
+    )
+    if len(result.card_changes) and len(large := bare[bare["start_share"] >= 0.01]):
+        names = ", ".join(
+            f"{name} ({percent(share)})" for name, share in large[["archetype", "start_share"]].to_numpy()
+        )
+        page.warning(f"No list for {names}. If any of them holds a changed card, its result here is too kind.")
+    page.table(lists, "lists", FORMATS, folded="Which archetypes have lists")
+
+
+def _add_information(page: Page, result: WhatIfFindings) -> None:
+    if result.unpatched.record is None:
+        return
+    runs = [(result.unpatched.name, result.baseline()), *((arm.name, result.series(arm.name)) for arm in result.arms)]
+    tables = [
+        information_table(series).assign(candidate=name, run=number) for number, (name, series) in enumerate(runs)
+    ]
+    information = pd.concat(tables, ignore_index=True)
+    page.heading("Entropy and AIS")
+    page.figure(
+        figures.information_figure(result, information),
+        "Entropy is how varied the meta is. AIS is the paper's measure (quartic responses, Char 2) of how much last "
+        "period's report says about this one's choices. It is not a goodness of fit, and new decks score 0.",
+    )
+    columns = ["candidate", *information.columns.drop(["candidate", "run"])]
+    page.table(information[columns], "information", FORMATS, folded="In numbers")
+
+
+def _add_assumptions(page: Page, result: WhatIfFindings) -> None:
+    setup = result.setup
+    page.heading("Assumptions")
+    page.bullets(assumptions_of(setup))
+    ranges = behaviour_ranges(setup) if setup.scenario.uncertainty.draws else {}
+    behaviour = pd.DataFrame({"key": list(Behaviour.model_fields)})
+    for segment in setup.behaviour.segments:
+        name = f"{segment.name} ({segment.size:.0%})"
+        behaviour[name] = [str(getattr(segment.behaviour, key)) for key in behaviour["key"]]
+    behaviour["low"], behaviour["high"] = zip(
+        *(ranges.get(key, (np.nan,) * 2) for key in behaviour["key"]), strict=True
+    )
+    behaviour["meaning"] = [field.description for field in Behaviour.model_fields.values()]
+    page.table(behaviour, "behaviour", folded="Player behaviour, and the 80% ranges that the intervals try")
+    page.heading("The data", 3)
+    page.bullets(setup.notes)
+
+
+def _add_reproduction(page: Page, setup: Setup) -> None:
+    page.heading("Reproduce this run")
+    versions = ", ".join(f"{package} {version(package)}" for package in ("deckflux", "mesa", "numpy", "numba"))
+    start = np.round(np.concatenate([setup.start.shares, setup.start.win_rates.ravel()]), 9)
+    cards = sorted(repr(deck.cards) for lists in setup.catalogue.lists.values() for deck in lists)
+    fingerprint = hashlib.sha256(start.tobytes() + "".join(cards).encode()).hexdigest()[:12]
+    file = setup.scenario.file
+    page.text(
+        f"Save this as a file{f' beside {file.name}' if file else ''} and give it to “deckflux run”. It includes every "
+        f"change made on the command line. Made with {versions}; the start and its lists have the fingerprint "
+        f"{fingerprint}."
+    )
+    page.code(setup.scenario.with_settings({"seed": setup.scenario.seed}).to_toml(), folded="The scenario")

@@ -1,0 +1,140 @@
+"""The terms of the choice rule. A deck's log pull is the sum over `TERMS` of weight × feature.
+
+To add a term, add one entry to `TERMS`. It becomes a `[behaviour]` key, and runs, intervals, sweeps, fits, backtests,
+reports and the app follow.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from deckflux.core.arrays import Bools, Floats
+from deckflux.core.kernels import Response, frequency_gaps, log_frequency_response, log_win_rate_response, win_rate_gaps
+from deckflux.core.table import Table
+
+ResponseShape = Response | Literal["none"] | Annotated[float, Field(gt=0, le=4)]
+
+# Added to a share before imitation, so that an unplayed deck can still be found.
+SHARE_FLOOR = 0.002
+
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
+
+
+@dataclass(frozen=True, eq=False)
+class MetaReport:
+    """What players know as they choose among n decks."""
+
+    shares: Floats  # [n], sums to 1
+    win_rates: Floats  # [n, n]: the chance that the row's deck beats the column's
+    same_class: Bools  # [n, n]
+    win_rate_errors: Floats | None = None  # [n, n]: standard errors, where a fit only estimates what players saw
+
+
+class Responses(Table):
+    """The shapes of the paper's two responses."""
+
+    frequency_response: ResponseShape = Field("quartic", description="Response to a gap in share, or an exponent.")
+    win_rate_response: ResponseShape = Field("quartic", description="Response to a gap in win rate, or an exponent.")
+    softness: float = Field(0.02, ge=0, le=1, description="Rounds off the root responses near a gap of 0.")
+
+
+def _half_to_double(value: float) -> tuple[float, float]:
+    return value / 2, value * 2
+
+
+@dataclass(frozen=True)
+class Term:
+    """One reason to pick a deck.
+
+    `feature` gives `[to, from]`, or `[to, 1]` if the player's present deck does not matter. Its weight is the value of
+    `key`, or that value's logarithm if `is_factor`. `plausible` gives the 80% range that intervals try around a value.
+    """
+
+    key: str
+    feature: Callable[[MetaReport, Responses], Floats]
+    default: float
+    limits: tuple[float, float]
+    label: str  # in a designer's words
+    description: str
+    plausible: Callable[[float], tuple[float, float]] = _half_to_double
+    slider: tuple[float, float] | None = None  # the values worth trying by hand; by default, the limits
+    is_factor: bool = False
+
+    def weight(self, value: float) -> float:
+        return math.log(value) if self.is_factor else value
+
+    def value(self, weight: float) -> float:
+        return math.exp(weight) if self.is_factor else weight
+
+
+def _own_class(report: MetaReport, _: Responses) -> Floats:
+    """1 within a class, so that `char` is the paper's Char."""
+    return report.same_class.astype(float)
+
+
+def _share_gap(report: MetaReport, shapes: Responses) -> Floats:
+    """`log g_FR`, Eq. 19 and 20."""
+    return log_frequency_response(frequency_gaps(report.shares), shapes.frequency_response, shapes.softness)
+
+
+def _matchup(report: MetaReport, shapes: Responses) -> Floats:
+    """`log g_WR`, Eq. 21 and 22; its mean over what each win rate may have been, if these have errors."""
+    gaps = win_rate_gaps(report.shares, report.win_rates)
+    if report.win_rate_errors is None:
+        return log_win_rate_response(gaps, shapes.win_rate_response, shapes.softness)
+    possible = gaps[..., None] + report.win_rate_errors[..., None] * _NODES
+    responses = log_win_rate_response(possible, shapes.win_rate_response, shapes.softness)
+    return np.asarray(responses @ _WEIGHTS / _WEIGHTS.sum())
+
+
+def _log_share(report: MetaReport, _: Responses) -> Floats:
+    return np.asarray(np.log(report.shares + SHARE_FLOOR)[:, None])
+
+
+# docs/model.md gives the evidence for each default. The plausible ranges span about what the fitted presets show.
+TERMS = [
+    Term(
+        key="char",
+        feature=_own_class,
+        default=2.0,
+        limits=(0, 1e6),
+        label="Stay with their class",
+        description="How many times likelier a deck of one's own class is picked.",
+        plausible=lambda value: (value * 0.45, value * 1.25),
+        slider=(0.5, 10),
+        is_factor=True,
+    ),
+    Term(
+        key="frequency_strength",
+        feature=_share_gap,
+        default=0.3,
+        limits=(0, 20),
+        label="Prefer popular decks",
+        description="The pull of a deck that is more played than one's own: the exponent on the frequency response.",
+        plausible=lambda value: (value / 6, value * 1.3),
+        slider=(0, 2),
+    ),
+    Term(
+        key="win_rate_strength",
+        feature=_matchup,
+        default=0.5,
+        limits=(0, 20),
+        label="Chase win rates",
+        description="The pull of a deck that beats one's own: the exponent on the win-rate response.",
+        slider=(0, 3),
+    ),
+    Term(
+        key="imitation",
+        feature=_log_share,
+        default=0.0,
+        limits=(0, 3),
+        label="Copy the crowd",
+        description="Popularity feeds on itself: the exponent on a deck's share. Near 1, one deck can take over.",
+        plausible=lambda value: (value / 2, value + 0.25),  # no fit identifies it, and real patches ask for none
+        slider=(0, 1),
+    ),
+]

@@ -1,0 +1,95 @@
+"""The order of a period, for agents and for the expectation alike.
+
+1. `begin_period`: novelty fades, the period's events apply in the order given, and their patch is settled.
+2. Players choose on the last report, with `leaving_chances` and `pick_chances`.
+3. They play their matches, or the expectation takes the mean.
+4. `publish`: the new report.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from deckflux.core.arrays import Floats
+from deckflux.core.errors import InputError
+from deckflux.sim.events import Event
+from deckflux.sim.match.game import Game
+from deckflux.sim.scenario import Scenario
+from deckflux.sim.world import World
+from deckflux.sim.world.patch import Patch
+from deckflux.sim.world.published import Published
+
+
+@dataclass(frozen=True, eq=False)
+class CardEffect:
+    """The game just before and just after an event that changed the lists of some `decks` that play on."""
+
+    event: Event
+    decks: list[int]
+    before: Game
+    after: Game
+    shares: Floats  # the field at the time
+
+
+@dataclass(frozen=True, eq=False)
+class Applied:
+    """What a period's events did."""
+
+    card_effects: list[CardEffect] = field(default_factory=list)
+    missed_win_rate: float = 0.0  # the most by which a stated change of win rate could not be met
+
+
+def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> Applied:
+    """Move `world` into its next period, and apply those of `events` that are due. Errors name their place."""
+    world.period += 1
+    world.appeal.fade(world.players.period_days / 7)
+    world.players.calm_down()
+    due = [event for event in events if event.period == world.period]
+    world.patch = patch = Patch(world.roster.legal_decks())
+    if not due:
+        return Applied()
+
+    win_rates_before = world.game.win_rates
+    card_effects = [effect for event in due if (effect := _apply(event, world, scenario))]
+    if not world.legal.any():
+        raise scenario.blame(due[-1], InputError("this leaves no legal deck to play"))
+    missed = patch.meet_win_rate_changes(world.game, world.shares)
+
+    shocks = patch.appeal_shocks(win_rates_before, world.game.win_rates, world.shares, world.assumptions)
+    world.appeal.from_events[list(shocks)] += list(shocks.values())
+    # Real decks have collapsed within two weeks, sooner than their players would otherwise reconsider.
+    world.players.unsettled = {deck: 1 - np.exp(min(shock, 0)) for deck, shock in shocks.items()}
+    return Applied(card_effects, missed)
+
+
+def leaving_chances(world: World) -> Floats:
+    """`[segment, deck, had a losing record]`: the chance that a player reconsiders in this period."""
+    return world.players.leaving_chances(world.legal)
+
+
+def pick_chances(world: World) -> Floats:
+    """`[segment, to, from]`: where one who reconsiders goes."""
+    return world.players.pick_chances(world.roster, world.published, world.appeal)
+
+
+def publish(world: World, shares: Floats, measured: Floats | None = None) -> None:
+    """End the period. Players are told the win rates `measured` in its games, or else the means over draws."""
+    true = world.game.win_rates
+    world.published = Published(shares, true if measured is None else measured, true)
+
+
+def _apply(event: Event, world: World, scenario: Scenario) -> CardEffect | None:
+    before = world.game.copy()
+    try:
+        event.apply(world)
+    except InputError as error:
+        raise scenario.blame(event, error) from None
+    decks = [
+        deck
+        for deck, (old, new) in enumerate(zip(before.archetypes, world.game.archetypes, strict=False))
+        if old is not new and world.legal[deck] and old.decks != new.decks
+    ]
+    if not decks or len(before.archetypes) != len(world.names):
+        return None
+    return CardEffect(event, decks, before, world.game.copy(), world.shares)

@@ -1,0 +1,174 @@
+"""Read a scenario's files and check that they fit together."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.names import Aliases, unknown
+from deckflux.core.notes import Note
+from deckflux.core.series import MetaSeries, Period, Snapshot, is_unclassified
+from deckflux.io.load import Preparation, load
+from deckflux.sim import limits
+from deckflux.sim.choice.tables import BehaviourFile
+from deckflux.sim.events import Expansion
+from deckflux.sim.events.replay import observations
+from deckflux.sim.scenario.lists import load_lists, with_listed_classes
+from deckflux.sim.scenario.schema import Scenario
+from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario, needs_reading
+
+
+def load_setup(
+    given: ScenarioLike, settings: Mapping[str, Any] | None = None, series: MetaSeries | None = None
+) -> Setup:
+    """Read what the scenario names, with `settings` changed. Pass `series` if [meta] data has been loaded already."""
+    if isinstance(given, Setup) and not any(map(needs_reading, settings or ())):
+        return given.with_settings(settings) if settings else given
+    scenario = as_scenario(given).with_settings(settings) if settings else as_scenario(given)
+    series = series or load_series(scenario)
+    if scenario.meta.prior_games is not None:
+        series = replace(series, prior_games=scenario.meta.prior_games)
+    aliases = _aliases(scenario, series)
+    observed = _observed_periods(scenario, series)
+    labels = observed if scenario.meta.replay else tuple(range(scenario.periods + 1))
+    _check_event_periods(scenario, len(labels) - 1)
+    shares = series.share_table().loc[list(observed)]
+    archetypes = _simulated_archetypes(scenario, series, shares, aliases)
+    _check_size(scenario, len(archetypes), len(labels))
+    starters = shares.iloc[0]
+    start = series.snapshot(observed[0], archetypes=[n for n in archetypes if starters[n] or not scenario.meta.replay])
+    catalogue, list_notes = load_lists(scenario, series, archetypes, aliases)
+    start_notes = map(Note, _start_notes(scenario, series, start))
+    return Setup(
+        scenario=scenario,
+        start=with_listed_classes(start, catalogue),
+        period_labels=labels,
+        period_days=scenario.period_days or series.period_days or 7.0,
+        prior_games=series.prior_games,
+        behaviour_source=_behaviour_source(scenario),
+        aliases=aliases,
+        catalogue=catalogue,
+        replay=observations(series, observed, archetypes) if scenario.meta.replay else (),
+        source=series.name,
+        synthetic=series.synthetic,
+        data_notes=(*start_notes, *map(Note.parse, series.notes), *list_notes, *_thin_data_warnings(start)),
+    )
+
+
+def load_series(scenario: Scenario) -> MetaSeries:
+    data = scenario.meta.data
+    try:
+        options = Preparation.of(scenario.meta.prepare).relative_to(scenario.path("")).given()
+    except InputError as error:
+        raise InputError(str(error), scenario.file, "meta.prepare") from None
+    if isinstance(data, MetaSeries):
+        return load(data, **options)
+    return load([scenario.existing(path, "meta.data") for path in data], **options)
+
+
+def _behaviour_source(scenario: Scenario) -> BehaviourFile:
+    table = scenario.behaviour
+    if table.file:
+        return BehaviourFile.load(scenario.existing(table.file, "behaviour.file"))
+    return BehaviourFile.preset(table.preset or "default", scenario.file)
+
+
+def _aliases(scenario: Scenario, series: MetaSeries) -> Aliases:
+    aliases = Aliases(scenario.meta.aliases, dict(series.aliases))
+    known = [*series.archetypes, *(deck.name for deck in scenario.stated_new_decks())]
+    for alias, target in scenario.meta.aliases.items():
+        if aliases.resolve(alias, known) is None:
+            raise InputError(unknown("archetype", target, known), scenario.file, f"meta.aliases.{alias}")
+    return aliases
+
+
+def _observed_periods(scenario: Scenario, series: MetaSeries) -> tuple[Period, ...]:
+    """The start and, in a replay, the periods that follow it."""
+    meta = scenario.meta
+    try:
+        start = series.periods[0 if meta.replay else -1] if meta.start is None else series.find_period(meta.start)
+    except InputError as error:
+        raise InputError(error.cause, scenario.file, "meta.start") from None
+    if not meta.replay:
+        return (start,)
+    following = series.periods[series.periods.index(start) :]
+    wanted = scenario.periods if "periods" in scenario.model_fields_set else min(len(following) - 1, limits.MAX_PERIODS)
+    if not 0 < wanted < len(following):
+        cause = f"the series has {len(following) - 1} periods after {start} to replay, and {max(wanted, 1)} are needed"
+        raise InputError(cause, scenario.file, "meta.replay")
+    return following[: wanted + 1]
+
+
+def _check_event_periods(scenario: Scenario, last: int) -> None:
+    for place, event in scenario.placed_events():
+        if event.period > last:
+            cause = f"period {event.period} is after the last period, {last}; raise periods, or move the event"
+            raise InputError(cause, scenario.file, place)
+
+
+def _simulated_archetypes(scenario: Scenario, series: MetaSeries, shares: pd.DataFrame, aliases: Aliases) -> list[str]:
+    """Decks that reach `min_share` or that an event names, the largest at the start first."""
+    peaks = shares.max()
+    named = {
+        aliases.resolve(name, series.archetypes)
+        for _, event in scenario.placed_events()
+        for name in event.named_archetypes()
+    }
+    named -= {deck.name for deck in scenario.stated_new_decks()}
+    if pooled := [name for name in named if name and is_unclassified(name)]:
+        raise InputError(
+            f"{pooled[0]!r} pools unlike decks, so it is not simulated and no event can name it", scenario.file
+        )
+    floor = max(scenario.meta.min_share, np.finfo(float).tiny)
+    order = shares.iloc[0].sort_values(ascending=False, kind="stable").index
+    kept = [name for name in order if peaks[name] >= floor or name in named]
+    if not shares.iloc[0][kept].sum() > 0:
+        cause = f"no classified deck has a share of {scenario.meta.min_share:g} or more in period {shares.index[0]}"
+        raise InputError(cause, scenario.file, "meta.min_share")
+    return kept
+
+
+def _check_size(scenario: Scenario, archetypes: int, periods: int) -> None:
+    for events in scenario.arms().values():
+        expansions = (event.new_decks for event in events if isinstance(event, Expansion))
+        decks = archetypes + sum(new if isinstance(new, int) else len(new) for new in expansions)
+        if decks > limits.MAX_ARCHETYPES:
+            cause = f"{decks:,} archetypes are more than the limit of {limits.MAX_ARCHETYPES:,}; raise meta.min_share"
+            raise InputError(cause, scenario.file)
+        if (cells := periods * decks**2 * (len(scenario.arms()) + 1)) > limits.MAX_MATCHUP_CELLS:
+            cause = f"periods × archetypes² × runs is {cells:,}, more than the limit of {limits.MAX_MATCHUP_CELLS:,}"
+            raise InputError(f"{cause}; use fewer periods or candidates, or raise meta.min_share", scenario.file)
+
+
+def _start_notes(scenario: Scenario, series: MetaSeries, start: Snapshot) -> list[str]:
+    rows = series.shares[(series.shares["period"] == start.period) & (series.shares["share"] > 0)]
+    pooled = rows["archetype"].map(is_unclassified).astype(bool)
+    small = rows[~pooled & ~rows["archetype"].isin(start.archetypes)]
+    notes = [f"The start is period {start.period} of {series.name}, with {len(start.archetypes)} archetypes."]
+    if pooled.any():
+        notes.append(
+            f"Unclassified decks ({rows['share'][pooled].sum():.1%} of play) are left out; shares are of the rest."
+        )
+    if len(small):
+        notes.append(
+            f"{len(small)} decks below {scenario.meta.min_share:.2%} ({small['share'].sum():.1%} of play) are left out."
+        )
+    if scenario.meta.prior_games is not None:
+        notes.append(f"Whatever the series says, counted win rates are shrunk by {series.prior_games:g} games at 50%.")
+    if start.filled.any():
+        notes.append(
+            f"{start.filled.sum() // 2} unseen matchups ({start.shares @ start.filled @ start.shares:.1%} of games) "
+            "are filled in from the two decks' strengths."
+        )
+    return notes
+
+
+def _thin_data_warnings(start: Snapshot) -> list[Note]:
+    if start.filled.any() and start.filled.sum() == len(start.shares) * (len(start.shares) - 1):
+        return [Note("The starting period has no matchups, so every pair is assumed to be even.", "warning")]
+    if (unseen := start.shares @ start.filled @ start.shares) > 0.25:
+        return [Note(f"{unseen:.0%} of games are in matchups that were never observed and are filled in.", "warning")]
+    return []

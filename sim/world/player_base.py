@@ -1,0 +1,89 @@
+"""The players as a whole: their segments, and the chances with which they leave and pick decks."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from deckflux.core.arrays import Bools, Floats
+from deckflux.sim.choice import rule
+from deckflux.sim.choice.resolve import Segment
+from deckflux.sim.world.appeal import Appeal
+from deckflux.sim.world.published import Published
+from deckflux.sim.world.roster import Roster
+
+# What an expansion adds to the weekly chance of reconsidering, and what is left of that 7 days on.
+_EXCITEMENT, _EXCITEMENT_FADE = 0.45, 0.5
+
+
+@dataclass(eq=False)
+class PlayerBase:
+    segments: tuple[Segment, ...]
+    period_days: float
+    games: int  # that each player plays in a period
+    excitement: float = 0.0
+    unsettled: dict[int, float] = field(default_factory=dict)  # deck -> fraction of its players that a patch dislodges
+
+    def copy(self) -> Self:
+        return replace(self)
+
+    @property
+    def sizes(self) -> Floats:
+        """`[segment]`: fractions of all players."""
+        return np.array([segment.size for segment in self.segments])
+
+    @property
+    def skill_edges(self) -> Floats:
+        """`[segment]`: mean skill above that of all players, in logits."""
+        means = np.array([segment.behaviour.skill for segment in self.segments])
+        return np.asarray(means - self.sizes @ means)
+
+    @property
+    def skill_variance(self) -> float:
+        spreads = np.array([segment.behaviour.skill_spread for segment in self.segments])
+        return float(self.sizes @ (self.skill_edges**2 + spreads**2))
+
+    def excite(self) -> None:
+        self.excitement = _EXCITEMENT
+
+    def calm_down(self) -> None:
+        """One period passes."""
+        self.excitement *= _EXCITEMENT_FADE ** (self.period_days / 7)
+        self.unsettled = {}
+
+    def leaving_chances(self, legal: Bools) -> Floats:
+        """`[segment, deck, had a losing record]`: the chance of reconsidering."""
+        chances = [rule.reconsider_chances(each.behaviour, self.period_days, self.excitement) for each in self.segments]
+        leaving = np.where(legal[None, :, None], np.array(chances)[:, None, :], 1.0)
+        for deck, fraction in self.unsettled.items():
+            leaving[:, deck] += fraction * (1 - leaving[:, deck])
+        return leaving
+
+    def expected_leaving(self, legal: Bools, published: Published) -> list[Floats]:
+        """`[segment][deck]`: the same, averaged over the records that players can have had."""
+        field_win_rates, leaving = published.field_win_rates, []
+        for segment, edge, by_record in zip(self.segments, self.skill_edges, self.leaving_chances(legal), strict=True):
+            losing = rule.losing_chances(field_win_rates, self.games, segment.behaviour.skill_spread, edge)
+            leaving.append(rule.mean_leaving(by_record, losing))
+        return leaving
+
+    def pick_chances(self, roster: Roster, published: Published, appeal: Appeal) -> Floats:
+        """`[segment, to, from]`: where a player who reconsiders goes. It is 0 from a deck that has died out."""
+        alive, size = roster.legal | (published.shares > 0), len(roster.names)
+        report, picks = published.among(alive, roster.same_class), np.zeros((len(self.segments), size, size))
+        for own, segment in zip(picks, self.segments, strict=True):
+            log_appeal = np.where(roster.legal, appeal.felt(segment.behaviour.anchor), -np.inf)
+            own[np.ix_(alive, alive)] = rule.pick_chances(rule.log_pull(report, segment.behaviour), log_appeal[alive])
+        for banned, (successor, fraction) in appeal.successors.items():
+            if roster.legal[successor]:
+                picks[:, :, banned] *= 1 - fraction
+                picks[:, successor, banned] += fraction
+        return picks
+
+    def solve_appeal(self, roster: Roster, published: Published) -> tuple[Appeal, Floats]:
+        """The appeal that holds the published shares at rest, and `[segment, deck]`, each segment's shares then."""
+        report = published.among(roster.legal, roster.same_class)
+        pulls = [rule.log_pull(report, segment.behaviour) for segment in self.segments]
+        leaving = self.expected_leaving(roster.legal, published)
+        log_appeal, by_segment = rule.solve_appeal(published.shares, pulls, leaving, self.sizes)
+        return Appeal.of(log_appeal), by_segment

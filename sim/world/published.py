@@ -1,0 +1,30 @@
+"""The report that ends each period."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deckflux.core.arrays import Bools, Floats
+from deckflux.sim.choice.terms import MetaReport
+
+
+@dataclass(frozen=True, eq=False)
+class Published:
+    shares: Floats  # [deck]
+    win_rates: Floats  # [deck, opponent], as players are told them
+    true_win_rates: Floats  # the same as means over draws, which is what their records followed
+
+    @property
+    def field_win_rates(self) -> Floats:
+        """`[deck]`: the true win rate against these shares, mirror included."""
+        return self.true_win_rates @ self.shares
+
+    def among(self, decks: Bools, same_class: Bools) -> MetaReport:
+        """What the choice rule reads, for these decks alone."""
+        pairs = np.ix_(decks, decks)
+        return MetaReport(self.shares[decks], self.win_rates[pairs], same_class[pairs])
+
+    def with_new_deck(self) -> "Published":
+        """With one more deck, of which nothing is known: no share, and even matchups."""
+        told, true = (np.pad(rates, (0, 1), constant_values=0.5) for rates in (self.win_rates, self.true_win_rates))
+        return Published(np.append(self.shares, 0.0), told, true)

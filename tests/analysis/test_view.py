@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deckflux.analysis.view import MetaView
+from deckflux.core.series import SeriesEvent
+from support.metas import make_series, random_series
+
+
+@given(st.integers(0, 1000))
+def test_a_view_is_the_pivot_of_the_classified_shares(seed):
+    series = random_series(seed, names=["A", "B", "Unknown", "C"], absent=0.4, sample=200)
+    view, rows = MetaView(series), series.shares.query("archetype != 'Unknown'")
+    counts = rows.pivot_table("count", "period", "archetype", fill_value=0)[view.archetypes].to_numpy()
+    assert view.counts == pytest.approx(counts)
+    assert view.shares == pytest.approx(counts / counts.sum(axis=1, keepdims=True))
+
+
+def test_a_selection_keeps_nothing_of_other_periods():
+    shares = {"2024-01-01": {"A": 3, "B": 1}, "2024-01-15": {"Other": 1}, "2024-01-22": {"B": 1}}
+    view = MetaView(make_series(shares, events=(SeriesEvent("2024-01-22", "ban"),)))
+    early = view.select(slice(1), ["B", "Unseen"])
+    assert (early.shares.tolist(), early.events) == ([[0.25, 0]], ())
+    assert view.without_empty_periods().weeks.tolist() == [0, 3]
+    assert np.isnan(view.sample_sizes).all()
