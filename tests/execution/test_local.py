@@ -1,6 +1,5 @@
 import importlib
 import os
-import signal
 import sys
 import threading
 import time
@@ -8,7 +7,6 @@ import tracemalloc
 from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from multiprocessing.connection import Connection
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -21,7 +19,15 @@ from deckflux.core.errors import InputError
 from deckflux.execution import Compute, Failure, local, run, run_tasks, try_tasks
 from deckflux.execution.job import Job
 from deckflux.sim.match.threads import match_threads
-from support.tasks import has_ended, noise, wait_for_company, wait_until, whereabouts
+from support.tasks import (
+    die_while_answering,
+    has_ended,
+    kill_this_process,
+    noise,
+    wait_for_company,
+    wait_until,
+    whereabouts,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -53,20 +59,6 @@ def test_run_tasks_raises_the_first_failure_after_the_results_before_it():
     assert [next(results)["x"], next(results)["x"]] == [1, 0.5]
     with pytest.raises(ZeroDivisionError):
         next(results)
-
-
-def kill_this_process():
-    os.kill(os.getpid(), signal.SIGKILL)
-
-
-def die_while_answering():
-    def send_half(pipe, content, *_):
-        if len(content) > 4:  # not the length that goes ahead of a long message
-            os.write(pipe.fileno(), bytes(content[: len(content) // 2]))
-            kill_this_process()
-        os.write(pipe.fileno(), content)
-
-    Connection._send = send_half
 
 
 @pytest.mark.slow

@@ -1,9 +1,11 @@
 """Small tasks, and ways to watch the processes that run them."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +68,17 @@ def has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def kill_this_process():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def die_while_answering():
+    def send_half(pipe, content, *_):
+        if len(content) > 4:  # not the length that goes ahead of a long message
+            os.write(pipe.fileno(), bytes(content[: len(content) // 2]))
+            kill_this_process()
+        os.write(pipe.fileno(), content)
+
+    Connection._send = send_half
