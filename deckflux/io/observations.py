@@ -38,15 +38,6 @@ def unknown_of(deck_class: str) -> str:
     return f"Unknown ({deck_class})" if deck_class else "Unknown"
 
 
-def counted(count: float, noun: str) -> str:
-    """As in "1 deck" or "1,200 matches"."""
-    if count != 1:
-        noun = (
-            f"{noun[:-1]}ies" if noun.endswith(("ry", "ly")) else noun + ("es" if noun.endswith(("ch", "ss")) else "s")
-        )
-    return f"{count:,.0f} {noun}"
-
-
 def source_name(files: Sequence[str]) -> str:
     """What errors call these files."""
     return files[0] if len(files) == 1 else short_names(files)

@@ -25,15 +25,6 @@ def points(fraction: float) -> str:
     return f"{rounded:+.1f}".replace("-", "−") if rounded else "0.0"
 
 
-def counted(number: int, thing: str) -> str:
-    """A number of things whose plural ends in "s".
-
-    >>> counted(1, "deck"), counted(1200, "deck")
-    ('1 deck', '1,200 decks')
-    """
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
 def plain(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"

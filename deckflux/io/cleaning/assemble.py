@@ -11,11 +11,12 @@ from deckflux.core.matchups import DEFAULT_PRIOR_GAMES
 from deckflux.core.names import fold, nearest
 from deckflux.core.notes import Note
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
+from deckflux.core.words import counted
 from deckflux.io.cleaning import names, pairs, tail
 from deckflux.io.cleaning.periods import Calendar, make_calendar, place_events
 from deckflux.io.cleaning.summary import coverage_notes
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import Observations, counted
+from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import time_kind
 from deckflux.io.tables import listed

@@ -8,7 +8,8 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note
 from deckflux.core.series import is_unclassified
-from deckflux.io.observations import counted, unknown_of
+from deckflux.core.words import counted
+from deckflux.io.observations import unknown_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.tables import listed, read_table

@@ -6,7 +6,7 @@ import pandas as pd
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
-from deckflux.io.observations import counted
+from deckflux.core.words import counted
 
 _KEYS = ["period", "archetype", "opponent"]
 _FULL_WEIGHT_GAMES = 20  # in an average, a side with fewer games counts in proportion

@@ -11,9 +11,9 @@ from deckflux.core.arrays import Floats, Ints
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
 from deckflux.core.series import Period, SeriesEvent
+from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.limits import check_periods
-from deckflux.io.observations import counted
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import time_kind
 from deckflux.io.readers.events import period_label

@@ -4,7 +4,7 @@ import pandas as pd
 
 from deckflux.core.notes import Note
 from deckflux.core.series import MetaSeries, is_unclassified
-from deckflux.io.observations import counted
+from deckflux.core.words import counted
 
 
 def period_summary(series: MetaSeries) -> pd.DataFrame:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from deckflux.core.notes import Note
 from deckflux.core.series import is_unclassified
+from deckflux.core.words import counted
 from deckflux.io.cleaning.names import class_of_unknown
-from deckflux.io.observations import counted
 from deckflux.io.preparation import Preparation
 
 OTHER = "Other"

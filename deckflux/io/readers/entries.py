@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.notes import Note
+from deckflux.core.words import counted
 from deckflux.io.grids import Grid
-from deckflux.io.observations import Observations, counted, short_names, source_name
+from deckflux.io.observations import Observations, short_names, source_name
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import classes_of, decks_of, ids_of, records_of, split_recurring, stack, when_of
 from deckflux.io.readers.common.reader import (

@@ -13,9 +13,10 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
+from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import Observations, counted, short_names, source_name, unknown_of
+from deckflux.io.observations import Observations, short_names, source_name, unknown_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.reader import (
     EVENTS,

@@ -5,8 +5,9 @@ import pandas as pd
 
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
+from deckflux.core.words import counted
 from deckflux.io.grids import Grid
-from deckflux.io.observations import Observations, counted, short_names, source_name
+from deckflux.io.observations import Observations, short_names, source_name
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import classes_of, dated_by_name, when_of
 from deckflux.io.readers.common.reader import (

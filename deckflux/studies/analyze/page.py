@@ -10,7 +10,8 @@ from deckflux.analysis.information import Panel
 from deckflux.analysis.plots import decks, measures
 from deckflux.analysis.sequences import SURROGATES
 from deckflux.analysis.tiers import has_matchups
-from deckflux.reports.numbers import counted, percent
+from deckflux.core.words import counted
+from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
 from deckflux.studies.analyze.figures import matchup_figure, shares_figure, tier_figure
 from deckflux.studies.analyze.result import AnalysisFindings

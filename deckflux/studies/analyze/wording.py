@@ -8,7 +8,8 @@ import pandas as pd
 from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.tiers import MOST_NASH_DECKS, has_matchups, main_decks
 from deckflux.core.series import is_unclassified
-from deckflux.reports.numbers import counted, percent, whole_percent
+from deckflux.core.words import counted
+from deckflux.reports.numbers import percent, whole_percent
 from deckflux.studies.analyze.result import AnalysisFindings
 
 _FRACTIONS = ("share", "win_rate", "low", "high", "polarity", "nash_share", "exploitability", "explained")

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from deckflux.reports.numbers import counted, percent, points, whole_percent
+from deckflux.core.words import counted
+from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.studies.balance.result import BalanceFindings
 
 # The trade-off as reports and the terminal show it.

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from deckflux.core.words import counted
 from deckflux.io.load import warnings_of
-from deckflux.reports.numbers import counted, percent, points
+from deckflux.reports.numbers import percent, points
 from deckflux.studies.analyze.wording import bits, measure_note, panel_notes
 from deckflux.studies.compare.result import ComparisonFindings
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deckflux.core.words import counted
 from deckflux.io.folder import write_series_files
-from deckflux.io.observations import counted
 from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
 from deckflux.studies.importing.result import ImportFindings

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.comparison import total_variation
-from deckflux.reports.numbers import counted, percent, points
+from deckflux.core.words import counted
+from deckflux.reports.numbers import percent, points
 from deckflux.sim.events import Expansion
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.whatif.result import WhatIfFindings

@@ -13,8 +13,9 @@ from deckflux.core.arrays import Bools
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note
+from deckflux.core.words import counted
 from deckflux.io import values
-from deckflux.io.observations import counted, short_names
+from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.tables import Table, listed
 
