@@ -1,15 +1,16 @@
 """How far one series is from another, beside "nothing changes" and beside sampling noise."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deckflux.analysis.events import event_group
 from deckflux.analysis.information import Measure, Panel
-from deckflux.analysis.resampling import affordable_draws, games_counted, thinned
+from deckflux.analysis.resampling import Redrawn, affordable_draws, games_counted, thinned
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.names import fold
 from deckflux.core.series import SIMULATED_FROM, SeriesEvent
@@ -74,6 +75,11 @@ class Side:
         spread[self.rows] = values
         return spread
 
+    def thinned(self, measure: Measure, decks: Floats, games: Floats, rng: np.random.Generator) -> Redrawn:
+        """The compared periods on the common decks, as seen from this many decks and games in each."""
+        draw = thinned(self.panel, measure, self.at_rows(decks), self.at_rows(games), rng)
+        return Redrawn(self.aligned(draw.shares), draw.entropy[self.rows], draw.ais[self.rows])
+
     def relabelled(self) -> Bools:
         """Compared periods whose names differ from those of the compared period before."""
         periods, renamed = self.panel.periods, set()
@@ -84,6 +90,13 @@ class Side:
                 renamed |= {row, row + 1} if _may_follow_start(event) else {row}
         so_far = np.cumsum([0, *(row in renamed for row in self.panel.rows)])
         return np.asarray(np.diff(so_far[self.rows + 1], prepend=so_far[self.rows[0]]) > 0)
+
+
+class MatchedDraw(NamedTuple):
+    """Both series in one thinning to the same sample sizes."""
+
+    reference: Redrawn
+    other: Redrawn
 
 
 def _paired_rows(reference: Panel, other: Panel) -> tuple[Literal["start", "label", "position"], list[tuple[int, int]]]:
@@ -123,22 +136,33 @@ class Alignment:
         later = ~self.masked & (np.arange(len(self.masked)) > 0)
         return later if later.any() else np.ones_like(later)
 
-    def distances(self, measure: Measure, rng: np.random.Generator) -> pd.DataFrame:
-        """A row for each compared period. All but `raw_distance` is at matched sample sizes."""
+    @cached_property
+    def sample_sizes(self) -> Floats:
+        """`[period]`: the smaller of the two samples of decks; NaN unless both are counted."""
+        return np.asarray(np.minimum(*(side.panel.sample_sizes[side.rows] for side in (self.reference, self.other))))
+
+    def matched_draws(self, measure: Measure, rng: np.random.Generator) -> list[MatchedDraw]:
+        """Up to 20 thinnings of the larger sample of decks, and of games, to the smaller in each period."""
         sides = self.reference, self.other
-        decks = np.minimum(*(side.panel.sample_sizes[side.rows] for side in sides))
         games = np.minimum(*(games_counted(side.panel)[side.rows] for side in sides))
         affordable = min(affordable_draws(side.panel, _THINNING_CELLS, _MOST_THINNINGS) for side in sides)
-        draws = [self._matched_draw(measure, decks, games, rng) for _ in range(max(affordable, 1))]
-        matched = {name: np.mean([draw[name] for draw in draws], axis=0) for name in draws[0]}
-        fields = zip(self.reference.shares, decks, strict=True)
+        return [
+            MatchedDraw(*(side.thinned(measure, self.sample_sizes, games, rng) for side in sides))
+            for _ in range(max(affordable, 1))
+        ]
+
+    def distances(self, measure: Measure, rng: np.random.Generator, draws: Sequence[MatchedDraw] = ()) -> pd.DataFrame:
+        """A row for each compared period. All but `raw_distance` is a mean over `draws`, by default fresh ones."""
+        columns = [self._columns_of(draw) for draw in draws or self.matched_draws(measure, rng)]
+        matched = {name: np.mean([column[name] for column in columns], axis=0) for name in columns[0]}
+        fields = zip(self.reference.shares, self.sample_sizes, strict=True)
         noise = [two_sample_distance(shares, size, rng) for shares, size in fields]
         return pd.DataFrame(
             {
                 "period": self.reference.periods,
                 "other_period": self.other.periods,
                 "masked": self.masked,
-                "sample_size": decks,
+                "sample_size": self.sample_sizes,
                 "raw_distance": total_variation(self.reference.shares, self.other.shares),
                 "noise_floor": noise,
                 **matched,
@@ -163,16 +187,8 @@ class Alignment:
         played = table[table["reference_share"] + table["other_share"] > 0]
         return played.sort_values("error", ascending=False, kind="stable", ignore_index=True)
 
-    def _matched_draw(
-        self, measure: Measure, decks: Floats, games: Floats, rng: np.random.Generator
-    ) -> dict[str, Floats]:
-        shares = []
-        measured: dict[str, Floats] = {}
-        for name, side in (("reference", self.reference), ("other", self.other)):
-            draw = thinned(side.panel, measure, side.at_rows(decks), side.at_rows(games), rng)
-            shares.append(side.aligned(draw.shares))
-            measured |= {f"{name}_entropy": draw.entropy[side.rows], f"{name}_ais": draw.ais[side.rows]}
-        reference, other = shares
+    def _columns_of(self, draw: MatchedDraw) -> dict[str, Floats]:
+        reference, other = draw.reference.shares, draw.other.shares
         positions = np.arange(len(reference))
         # Names from before a relabel cannot be held against later ones, so "nothing changes" starts again there.
         origins = np.maximum.accumulate(np.where(self.masked, positions, 0))
@@ -181,7 +197,10 @@ class Alignment:
             "distance": total_variation(reference, other),
             "no_change_distance": has_past * total_variation(reference, reference[origins]),
             "previous_period_distance": has_past * total_variation(reference, reference[positions - 1]),
-            **measured,
+            "reference_entropy": draw.reference.entropy,
+            "reference_ais": draw.reference.ais,
+            "other_entropy": draw.other.entropy,
+            "other_ais": draw.other.ais,
         }
 
 

@@ -50,6 +50,8 @@ def _overlay(workspace: Workspace, found: Finished[Comparison]) -> None:
     if then.data.series is not now.data.series or then.replay_scenario().to_dict() != now.replay_scenario().to_dict():
         show.say("Out of date: the data or a setting has changed since this replay ran.", "warning")
     show.say(comparison.answer[:1].upper() + comparison.answer[1:], "answer")
+    if comparison.dynamics_answer:
+        show.say(comparison.dynamics_answer)
     names = comparison.decks.sort_values("reference_share", ascending=False, kind="stable")["archetype"].tolist()
     if decks := st.multiselect("Decks to show", names, names[:_USUAL_DECKS], max_selections=_MOST_DECKS):
         shares = comparison.shares.set_index("archetype").loc[decks].reset_index()

@@ -58,6 +58,9 @@ def _print(comparison: "Comparison") -> None:
     if len(comparison.periods) > _MOST_PERIODS:
         say(f"The last {_MOST_PERIODS} of {len(comparison.periods)} periods.", "dim")
     print_table(comparison.decks.head(_MOST_DECKS), FORMATS)
+    if comparison.dynamics_answer:
+        say(comparison.dynamics_answer)
+        print_table(comparison.readable(comparison.dynamics))
     for note in comparison.notes:
         say(note, "dim")
 

@@ -2,6 +2,7 @@
 
 from deckflux.analysis.plots.overlay import plot_distances, plot_overlaid_measures, plot_overlaid_shares
 from deckflux.reports.page import Page
+from deckflux.studies.compare.movement import dynamics_answer, dynamics_text
 from deckflux.studies.compare.result import ComparisonFindings
 from deckflux.studies.compare.wording import FORMATS, comparison_answer, comparison_notes, comparison_warnings
 
@@ -30,6 +31,16 @@ def comparison_page(findings: ComparisonFindings) -> Page:
     page.figure(plot_distances(findings.periods, events), caption)
     page.table(findings.periods, "periods", FORMATS, folded="Period by period")
     page.note("In the tables, the two-sample noise is the column “noise floor”.")
+
+    if movement := dynamics_answer(findings):
+        page.heading("Movement and variety")
+        page.text(movement)
+        page.table(dynamics_text(findings))
+        page.note(
+            "Turnover is the mean distance between consecutive periods. New decks are those that the first period did"
+            " not have. Where sample sizes are matched these are means over thinnings, so a count may be a fraction."
+        )
+        page.table(findings.dynamics.reset_index(), "dynamics", folded="As plain numbers")
 
     page.heading("The decks that are most wrong")
     worst = findings.shares[findings.shares["archetype"].isin(findings.decks["archetype"][:_WORST_DECKS])]

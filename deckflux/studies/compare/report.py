@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from deckflux.reports.page import Page
+from deckflux.studies.compare.movement import dynamics_answer, dynamics_text
 from deckflux.studies.compare.result import ComparisonFindings
 from deckflux.studies.compare.wording import (
     FORMATS,
@@ -38,6 +39,11 @@ class Comparison(ComparisonFindings, Result):
         return comparison_answer(self)
 
     @property
+    def dynamics_answer(self) -> str:
+        """How the two series differ in movement and variety. Empty for a single period."""
+        return dynamics_answer(self)
+
+    @property
     def table(self) -> pd.DataFrame:
         return self.periods
 
@@ -45,6 +51,9 @@ class Comparison(ComparisonFindings, Result):
         from deckflux.analysis.plots.overlay import plot_distances
 
         return plot_distances(self.periods, self.reference.events)
+
+    def readable(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        return dynamics_text(self) if table is self.dynamics else super().readable(table)
 
     def _formats(self, table: pd.DataFrame) -> Formats:
         return FORMATS
@@ -65,6 +74,8 @@ class Comparison(ComparisonFindings, Result):
             "aligned_by": self.alignment.by,
             "settings": asdict(self.measure) | {"seed": self.seed},
             "summary": self.summary.to_dict(),
+            "dynamics": self.dynamics.to_dict(),
+            "dynamics_answer": self.dynamics_answer,
             "periods": self.periods,
             "decks": self.decks,
             "notes": self.notes,

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.comparison import Alignment
+from deckflux.analysis.comparison import Alignment, MatchedDraw
+from deckflux.analysis.dynamics import Dynamics, matched_dynamics
 from deckflux.analysis.information import Measure
 from deckflux.core.series import MetaSeries
 
@@ -31,9 +32,23 @@ class ComparisonFindings:
         return self.alignment.other.panel.series
 
     @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    @cached_property
+    def _draws(self) -> list[MatchedDraw]:
+        return self.alignment.matched_draws(self.measure, self._rng)
+
+    @cached_property
     def periods(self) -> pd.DataFrame:
         """A row for each compared period: distances, their yardsticks, and both series' entropy and AIS."""
-        return self.alignment.distances(self.measure, np.random.default_rng(self.seed))
+        return self.alignment.distances(self.measure, self._rng, self._draws)
+
+    @cached_property
+    def dynamics(self) -> pd.DataFrame:
+        """Turnover, leaders, new decks, entropy and AIS (the index) of the `reference` and the `other` series."""
+        reference, other = matched_dynamics(self._draws, self.alignment.masked)
+        return pd.DataFrame({"reference": reference, "other": other}, pd.Index(Dynamics._fields, name="measure"))
 
     @cached_property
     def summary(self) -> "pd.Series[float]":

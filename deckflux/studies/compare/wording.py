@@ -67,7 +67,10 @@ def comparison_notes(findings: ComparisonFindings) -> list[str]:
             " between two such samples of one field."
         )
     else:
-        notes.append("Shares come without counts, so sample sizes are not matched and the two-sample noise is unknown.")
+        notes.append(
+            "Shares come without counts, so sample sizes are not matched and the two-sample noise is unknown. The"
+            " smaller sample shows more turnover and changes of leader by chance alone."
+        )
     reference, other = panel_notes(alignment.reference.panel), panel_notes(alignment.other.panel)
     notes += [note for note in reference if note in other]
     notes += [f"{findings.names[0]}: {note}" for note in reference if note not in other]

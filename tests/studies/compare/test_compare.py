@@ -28,6 +28,15 @@ def test_distances_and_the_worst_deck_by_hand():
     assert "two-sample noise is unknown" in " ".join(result.notes)
 
 
+def test_both_series_dynamics_by_hand_with_a_sentence_on_how_they_differ():
+    result = compare(make_series(SEEN, name="seen"), make_series(MODEL, name="model"))
+    assert result.dynamics.loc["turnover"].tolist() == pytest.approx([0.2, 0.05])
+    assert result.to_json()["dynamics"]["reference"]["newcomer_share"] == pytest.approx(0.1)
+    assert result.dynamics_answer.startswith("Play moves in model less than in seen: turnover is 5.0% against 20.0%")
+    assert result.readable(result.dynamics).iloc[3].tolist() == ["new decks' share", "10.0%", "0.0%"]
+    assert "more than" in compare(make_series(MODEL), make_series(SEEN)).dynamics_answer
+
+
 def test_the_observed_series_is_the_reference_in_either_order():
     result = compare(make_series(MODEL, name="model"), make_series(SEEN, name="seen", synthetic=False))
     assert result.names == ("seen", "model")
@@ -90,6 +99,8 @@ def test_a_perfect_model_with_a_large_sample_lies_at_the_floor_once_sizes_are_ma
     assert result.summary["distance"] == pytest.approx(result.summary["noise_floor"], rel=0.08)
     assert result.summary["raw_distance"] < 0.8 * result.summary["noise_floor"]
     assert result.periods["other_entropy"].mean() == pytest.approx(result.periods["reference_entropy"].mean(), abs=0.02)
+    assert result.dynamics.loc["turnover", "other"] == pytest.approx(result.dynamics["reference"]["turnover"], rel=0.1)
+    assert "about as much" in result.dynamics_answer
 
 
 @settings(max_examples=8)
@@ -115,7 +126,10 @@ def test_the_command_prints_json_and_writes_the_same_numbers(cli, tmp_path):
     assert (document["aligned_by"], document["summary"]["distance"]) == ("label", pytest.approx(0.15))
     assert pd.read_csv("out/tables/periods.csv")["distance"].tolist() == pytest.approx([0, 0.1, 0.2])
     assert (tmp_path / "out/report.html").read_text("utf-8").count("<svg") == 3
-    assert "15.0% of players" in cli("compare", "seen", "model").out
+    assert pd.read_csv("out/tables/dynamics.csv").iloc[0].tolist() == pytest.approx(["turnover", 0.2, 0.05])
+    printed = cli("compare", "seen", "model").out
+    assert "15.0% of players" in printed
+    assert "different leaders" in printed
 
 
 def test_both_series_count_towards_the_limit_of_pairs(monkeypatch):

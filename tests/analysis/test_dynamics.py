@@ -1,0 +1,51 @@
+import math
+import statistics
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from deckflux.analysis.dynamics import sampled_dynamics, series_dynamics, share_dynamics
+from deckflux.analysis.information import information_table
+from deckflux.core.series import SeriesEvent
+from support.metas import make_series, random_series
+
+
+def test_a_series_worked_by_hand():
+    shares = {1: {"A": 4}, 2: {"A": 2, "B": 2}, 3: {"A": 1, "B": 2, "C": 1}, 4: {"A": 2, "B": 1, "C": 1}}
+    found = series_dynamics(make_series(shares))
+    assert found.turnover == pytest.approx((0.5 + 0.25 + 0.25) / 3)
+    assert (found.leader_changes, found.leaders) == (2, 2)
+    assert found.newcomer_share == pytest.approx((0.5 + 0.75 + 0.5) / 3)
+    assert (found.entropy_mean, found.entropy_sd) == pytest.approx((1, math.sqrt(0.5)))
+
+
+def test_a_leader_that_is_only_equalled_still_leads():
+    assert share_dynamics(np.array([[0.4, 0.6], [0.5, 0.5], [0.4, 0.6]])).leader_changes == 0
+
+
+def test_new_names_and_an_empty_period_are_no_movement():
+    old, new = {"Old": 3, "B": 1}, {"New": 3, "B": 1}
+    series = make_series({1: old, 2: {"Unknown": 1}, 3: old, 4: new, 5: new}, events=(SeriesEvent(4, "relabel"),))
+    assert series_dynamics(series)[:4] == (0, 0, 1, 0)
+
+
+def test_one_period_has_a_leader_and_an_entropy_and_no_movement():
+    found = series_dynamics(make_series({1: {"A": 1, "B": 1}}))
+    np.testing.assert_allclose(found, [np.nan, 0, 1, np.nan, 1, np.nan, np.nan, np.nan])
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 999))
+def test_the_level_and_spread_of_ais_are_those_of_the_information_table(seed):
+    series = random_series(seed)
+    ais, found = information_table(series)["ais"].dropna(), series_dynamics(series)
+    assert (found.ais_mean, found.ais_sd) == pytest.approx((statistics.mean(ais), statistics.stdev(ais)))
+
+
+def test_a_still_field_shows_the_turnover_of_its_sample_size():
+    still, rng = np.tile([0.5, 0.3, 0.2], (30, 1)), np.random.default_rng(0)
+    expected = np.sqrt(still[0] * (1 - still[0]) / (math.pi * 400)).sum()
+    assert sampled_dynamics(still, np.full(30, 400.0), rng).turnover == pytest.approx(expected, rel=0.08)
+    assert sampled_dynamics(still, np.full(30, np.nan), rng).turnover == 0
