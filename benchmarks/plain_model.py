@@ -12,8 +12,9 @@ import mesa
 import numpy as np
 
 from benchmarks.plain_match import PlainGame
+from deckflux.core.arrays import Floats
 from deckflux.sim.events import Event
-from deckflux.sim.period import begin_period, leaving_chances, pick_chances, publish
+from deckflux.sim.period import begin_period, expected_leaving, leaving_chances, pick_chances, publish
 from deckflux.sim.scenario.setup import Setup
 
 
@@ -50,7 +51,7 @@ class PlainModel(mesa.Model):  # type: ignore[misc]
     def choose(self) -> None:
         self.decks = range(len(self.world.names))
         self.leaving = leaving_chances(self.world).tolist()
-        self.picks = np.cumsum(pick_chances(self.world).transpose(0, 2, 1), axis=2).tolist()
+        self.picks = np.cumsum(usual_picks(self.world).transpose(0, 2, 1), axis=2).tolist()
         self.agents.do("choose")
 
     def play(self) -> None:
@@ -72,6 +73,11 @@ class PlainModel(mesa.Model):  # type: ignore[misc]
 
     def column(self, name: str) -> Any:
         return np.array(self.agents.get(name))
+
+
+def usual_picks(world: World) -> Floats:
+    """`pick_chances` for players who are spread over the decks as was last published."""
+    return pick_chances(world, world.players.sizes[:, None] * world.shares * expected_leaving(world))
 
 
 def plain_run(setup: Setup, events: Sequence[Event], seed: int) -> PlainModel:

@@ -9,14 +9,14 @@ import numpy as np
 from benchmarks.agreement import LEAST_P, same_counts, same_win_rates
 from benchmarks.measure import Row, best_times
 from benchmarks.plain_match import PlainGame
-from benchmarks.plain_model import PlainModel, plain_run
+from benchmarks.plain_model import PlainModel, plain_run, usual_picks
 from benchmarks.workloads import demo_nerf
 from deckflux.core.arrays import Floats, Ints
 from deckflux.sim.match.game import Game
 from deckflux.sim.match.pairing import play_matches
 from deckflux.sim.match.threads import limit_threads
 from deckflux.sim.model import MetaModel
-from deckflux.sim.period import leaving_chances, pick_chances
+from deckflux.sim.period import leaving_chances
 from deckflux.sim.population import Population
 
 _ROUNDS = 10
@@ -59,7 +59,7 @@ def choice() -> Iterator[Row]:
     before, ours = population.deck, list[Ints]()
 
     def choose() -> None:
-        population.draw_stock_choices(leaving_chances(world), pick_chances(world), np.uint64(len(ours)))
+        population.draw_stock_choices(leaving_chances(world), usual_picks(world), np.uint64(len(ours)))
         ours.append(population.stock_choice.copy())
 
     plain.choose()

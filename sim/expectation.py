@@ -9,7 +9,7 @@ from deckflux.core.arrays import Floats, padded, stacked
 from deckflux.core.errors import InputError
 from deckflux.sim.choice.rule import step_shares
 from deckflux.sim.events import Event
-from deckflux.sim.period import CardEffect, begin_period, pick_chances, publish
+from deckflux.sim.period import CardEffect, begin_period, expected_leaving, pick_chances, publish
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
@@ -41,8 +41,8 @@ def expect(
         applied = begin_period(world, events, setup.scenario)
         if applied.missed_win_rate > _WIN_RATE_TOLERANCE and not world.assumptions.draw:
             raise _out_of_reach(setup.scenario, events, world.period, applied.missed_win_rate)
-        leaving = world.players.expected_leaving(world.legal, world.published)
-        steps = zip(padded(by_segment, len(world.names)), leaving, pick_chances(world), strict=True)
+        by_segment, leaving = padded(by_segment, len(world.names)), expected_leaving(world)
+        steps = zip(by_segment, leaving, pick_chances(world, sizes[:, None] * by_segment * leaving), strict=True)
         by_segment = np.array([step_shares(*step) for step in steps])
         publish(world, sizes @ by_segment)
         shares.append(world.shares)

@@ -18,7 +18,7 @@ from deckflux.sim.agents import Player, PlayerTypes
 from deckflux.sim.events import Event
 from deckflux.sim.history import History, to_series
 from deckflux.sim.match.pairing import play_matches
-from deckflux.sim.period import begin_period, leaving_chances, pick_chances, publish
+from deckflux.sim.period import begin_period, expected_leaving, leaving_chances, pick_chances, publish
 from deckflux.sim.population import Population
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike
@@ -95,7 +95,9 @@ class MetaModel(AgentModel):
 
     def _choose(self) -> None:
         key = stream_key(self.setup.scenario.seed, "choice", self.replicate, self.period)
-        self.population.draw_stock_choices(leaving_chances(self.world), pick_chances(self.world), key)
+        world, population = self.world, self.population
+        leaving = population.shares(len(world.players.segments), len(world.names)) * expected_leaving(world)
+        population.draw_stock_choices(leaving_chances(world), pick_chances(world, leaving), key)
         self._report = None
         self.let_players_choose()
 

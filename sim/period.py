@@ -1,6 +1,6 @@
 """The order of a period, for agents and for the expectation alike.
 
-1. `begin_period`: novelty fades, the period's events apply in the order given, and their patch is settled.
+1. `begin_period`: appeal ages and drifts, the period's events apply in the order given, and their patch is settled.
 2. Players choose on the last report, with `leaving_chances` and `pick_chances`.
 3. They play their matches, or the expectation takes the mean.
 4. `publish`: the new report.
@@ -16,6 +16,7 @@ from deckflux.core.errors import InputError
 from deckflux.sim.events import Event
 from deckflux.sim.match.game import Game
 from deckflux.sim.scenario import Scenario
+from deckflux.sim.streams import stream
 from deckflux.sim.world import World
 from deckflux.sim.world.patch import Patch
 from deckflux.sim.world.published import Published
@@ -43,8 +44,7 @@ class Applied:
 def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> Applied:
     """Move `world` into its next period, and apply those of `events` that are due. Errors name their place."""
     world.period += 1
-    world.appeal.fade(world.players.period_days / 7)
-    world.players.calm_down()
+    _let_time_pass(world)
     due = [event for event in events if event.period == world.period]
     world.patch = patch = Patch(world.roster.legal_decks())
     if not due:
@@ -68,15 +68,30 @@ def leaving_chances(world: World) -> Floats:
     return world.players.leaving_chances(world.legal)
 
 
-def pick_chances(world: World) -> Floats:
-    """`[segment, to, from]`: where one who reconsiders goes."""
-    return world.players.pick_chances(world.roster, world.published, world.appeal)
+def expected_leaving(world: World) -> Floats:
+    """`[segment, deck]`: the same, averaged over the records that players can have had."""
+    return np.array(world.players.expected_leaving(world.legal, world.published))
+
+
+def pick_chances(world: World, leaving: Floats) -> Floats:
+    """`[segment, to, from]`: where one who reconsiders goes, when `leaving[segment, deck]` of all players do."""
+    current = world.game.win_rates if world.published.measured is None else None
+    return world.players.pick_chances(world.roster, world.published, world.appeal, leaving, current)
 
 
 def publish(world: World, shares: Floats, measured: Floats | None = None) -> None:
     """End the period. Players are told the win rates `measured` in its games, or else the means over draws."""
-    true = world.game.win_rates
-    world.published = Published(shares, true if measured is None else measured, true)
+    world.published = Published(shares, world.game.win_rates, measured)
+
+
+def _let_time_pass(world: World) -> None:
+    weeks = world.players.period_days / 7
+    world.players.calm_down()
+    world.appeal.age(weeks, world.roster.legal_decks())
+    if any(segment.behaviour.drift for segment in world.players.segments):
+        # One walk for a run, its baseline and all their replicates, so it neither hides an effect nor averages out.
+        rng = stream(world.seed, "drift", world.assumptions.draw, world.period)
+        world.appeal.wander(weeks, rng.standard_normal(len(world.names)))
 
 
 def _apply(event: Event, world: World, scenario: Scenario) -> CardEffect | None:

@@ -44,6 +44,12 @@ class Population:
         """An index of those who play. Where all do, it copies nothing."""
         return slice(None) if self.playing.all() else np.flatnonzero(self.playing)
 
+    def shares(self, segments: int, decks: int) -> Floats:
+        """`[segment, deck]`: the fraction of those who play."""
+        rows = self.rows()
+        counts = np.bincount(self.segment[rows].astype(np.int32) * decks + self.deck[rows], minlength=segments * decks)
+        return np.asarray(counts.reshape(segments, decks) / max(counts.sum(), 1))
+
     def add(self, deck: int, segment: int, skill: float) -> int:
         """Enter one more player, and return their row."""
         row, self.size = self.size, self.size + 1

@@ -32,9 +32,14 @@ else:
 class Behaviour(_TermKeys):
     """One segment of players. `docs/model.md` gives the evidence for each default."""
 
-    reconsider: float = Field(0.35, ge=0, le=1, description="Chance in 7 days that a player reconsiders their deck.")
+    reconsider: float = Field(0.5, ge=0, le=1, description="Chance in 7 days that a player reconsiders their deck.")
     loss_factor: float = Field(1.5, gt=0, le=100, description="Multiplies that chance after a losing record.")
     anchor: float = Field(1.0, ge=0, le=1, description="Scales log-appeal: 1 holds the observed start at rest.")
+    newcomer_appeal: float = Field(1.0, gt=0, le=1000, description="A new deck's lasting appeal, against the median's.")
+    fade: float = Field(
+        0.0, ge=0, le=1, description="The part of its log-appeal above the median that a deck loses a week."
+    )
+    drift: float = Field(0.0, ge=0, le=2, description="Standard deviation of log-appeal's random step in a week.")
     skill: float = Field(0.0, ge=-3, le=3, description="Mean skill, in logits of win chance.")
     skill_spread: float = Field(0.15, ge=0, le=1, description="Standard deviation of skill between players.")
 
@@ -49,8 +54,8 @@ class Behaviour(_TermKeys):
     def plausible_ranges(self) -> Ranges:
         """80% ranges around these values, for the keys that intervals vary."""
         ranges = {term.key: term.plausible(getattr(self, term.key)) for term in TERMS}
-        ranges["reconsider"] = self.reconsider / 2, self.reconsider * 2
-        ranges["loss_factor"] = self.loss_factor * 0.75, self.loss_factor * 1.15
+        ranges["reconsider"] = self.reconsider / 1.5, self.reconsider * 1.5
+        ranges["loss_factor"] = self.loss_factor / 1.25, self.loss_factor * 1.25
         return {key: (min(ends), min(max(ends), bounds(key)[1])) for key, ends in ranges.items()}
 
 

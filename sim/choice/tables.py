@@ -74,6 +74,11 @@ class BehaviourFile(Table):
         check_ranges(self.intervals)
         return self
 
+    @property
+    def predates_field_term(self) -> bool:
+        """Whether it was written for the rule without `field_strength`. `fit` writes every key."""
+        return "behaviour" in self.model_fields_set and "field_strength" not in self.behaviour.model_fields_set
+
     def warnings_for(self, series: MetaSeries) -> list[str]:
         """A warning if this was fitted to the series on which it is about to be scored."""
         if not str(self.fit.get("data", "")).startswith(f"{series.name}, "):

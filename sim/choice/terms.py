@@ -52,6 +52,8 @@ class Term:
 
     `feature` gives `[to, from]`, or `[to, 1]` if the player's present deck does not matter. Its weight is the value of
     `key`, or that value's logarithm if `is_factor`. `plausible` gives the 80% range that intervals try around a value.
+    A `live` term is read anew each day, from the shares as the period's choices so far have left them; its feature
+    must be `[to, 1]`.
     """
 
     key: str
@@ -63,6 +65,7 @@ class Term:
     plausible: Callable[[float], tuple[float, float]] = _half_to_double
     slider: tuple[float, float] | None = None  # the values worth trying by hand; by default, the limits
     is_factor: bool = False
+    live: bool = False
 
     def weight(self, value: float) -> float:
         return math.log(value) if self.is_factor else value
@@ -91,12 +94,28 @@ def _matchup(report: MetaReport, shapes: Responses) -> Floats:
     return np.asarray(responses @ _WEIGHTS / _WEIGHTS.sum())
 
 
+def _field_edge(report: MetaReport, _: Responses) -> Floats:
+    """Points of win rate above 50% against the field: the paper's linear response (Eq. 21) to its Eq. 22."""
+    return np.asarray(100 * (report.win_rates @ report.shares - 0.5))[:, None]
+
+
 def _log_share(report: MetaReport, _: Responses) -> Floats:
     return np.asarray(np.log(report.shares + SHARE_FLOOR)[:, None])
 
 
-# docs/model.md gives the evidence for each default. The plausible ranges span about what the fitted presets show.
+# docs/model.md gives the evidence for each default. A plausible range has the value as its median.
 TERMS = [
+    Term(
+        key="field_strength",
+        feature=_field_edge,
+        default=0.2,
+        limits=(0, 2),
+        label="Chase win rates",
+        description="The log pull of each point of win rate against the field: at 0.2, 3.5 points double a deck.",
+        plausible=lambda value: (value / 1.6, value * 1.6),
+        slider=(0, 0.5),
+        live=True,
+    ),
     Term(
         key="char",
         feature=_own_class,
@@ -104,26 +123,26 @@ TERMS = [
         limits=(0, 1e6),
         label="Stay with their class",
         description="How many times likelier a deck of one's own class is picked.",
-        plausible=lambda value: (value * 0.45, value * 1.25),
+        plausible=lambda value: (value / 1.5, value * 1.5),
         slider=(0.5, 10),
         is_factor=True,
     ),
     Term(
         key="frequency_strength",
         feature=_share_gap,
-        default=0.3,
+        default=0.05,
         limits=(0, 20),
         label="Prefer popular decks",
         description="The pull of a deck that is more played than one's own: the exponent on the frequency response.",
-        plausible=lambda value: (value / 6, value * 1.3),
+        plausible=lambda value: (value / 3, value * 3),
         slider=(0, 2),
     ),
     Term(
         key="win_rate_strength",
         feature=_matchup,
-        default=0.5,
+        default=0.15,
         limits=(0, 20),
-        label="Chase win rates",
+        label="Pick counters",
         description="The pull of a deck that beats one's own: the exponent on the win-rate response.",
         slider=(0, 3),
     ),
@@ -134,7 +153,6 @@ TERMS = [
         limits=(0, 3),
         label="Copy the crowd",
         description="Popularity feeds on itself: the exponent on a deck's share. Near 1, one deck can take over.",
-        plausible=lambda value: (value / 2, value + 0.25),  # no fit identifies it, and real patches ask for none
         slider=(0, 1),
     ),
 ]

@@ -61,7 +61,7 @@ class Setup:
 
     @cached_property
     def behaviour(self) -> Resolved:
-        return resolve(self.behaviour_source, self.scenario.behaviour, self.scenario.segments, self.start.shares)
+        return resolve(self.behaviour_source, self.scenario.behaviour, self.scenario.segments)
 
     @cached_property
     def archetypes(self) -> tuple[Archetype, ...]:
@@ -100,7 +100,7 @@ class Setup:
         roster = Roster.of(self.start.archetypes, self.start.classes, self.aliases)
         players = PlayerBase(assumptions.segments, self.period_days, self.scenario.games)
         game = Game(engine, self.archetypes, assumptions.win_rates, shares, players.skill_variance)
-        published = Published(shares, game.win_rates, game.win_rates)
+        published = Published(shares, game.win_rates)
         appeal, start_shares = players.solve_appeal(roster, published)
         return World(
             roster=roster,

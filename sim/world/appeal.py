@@ -1,55 +1,75 @@
 """What draws players to a deck apart from the terms of the choice rule: cost, fun, habit, novelty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from deckflux.core.arrays import Floats
+from deckflux.sim.choice.behaviour import Behaviour
 
-# Assumed, after the decks that were new on HSReplay in December 2017. The fade is per 7 days.
-_SETTLED_APPEAL, _SETTLED_APPEAL_SPREAD, _NOVELTY_FADE = 0.15, 2.0, 0.7
+# What the win rates of Pocket's 64 new decks leave unexplained of the log shares at which they settled.
+_NEWCOMER_SPREAD = 0.84
+_NOVELTY_FADE = 0.7  # what is left after 7 days
 
 
 @dataclass(eq=False)
 class Appeal:
-    """Three parts of each deck's log-appeal, and where a banned deck's players are sent."""
+    """Each deck's log-appeal, in three parts, and where a banned deck's players are sent."""
 
-    lasting: Floats
-    novelty: Floats
-    from_events: Floats
+    lasting: Floats  # [segment, deck]
+    novelty: Floats  # [segment, deck]
+    from_events: Floats  # [deck]
+    behaviours: Sequence[Behaviour]  # [segment]
     observed_decks: int
     successors: dict[int, tuple[int, float]] = field(default_factory=dict)  # banned deck -> deck, fraction of players
 
     @classmethod
-    def of(cls, lasting: Floats) -> Self:
-        return cls(lasting, np.zeros(len(lasting)), np.zeros(len(lasting)), len(lasting))
+    def of(cls, solved: Floats, behaviours: Sequence[Behaviour]) -> Self:
+        lasting = np.tile(solved, (len(behaviours), 1))
+        return cls(lasting, np.zeros_like(lasting), np.zeros(len(solved)), behaviours, len(solved))
 
     def copy(self) -> Self:
         parts = self.lasting.copy(), self.novelty.copy(), self.from_events.copy()
-        return replace(self, lasting=parts[0], novelty=parts[1], from_events=parts[2], successors={**self.successors})
+        return type(self)(*parts, self.behaviours, self.observed_decks, {**self.successors})
 
-    def felt(self, anchor: float) -> Floats:
-        """`[deck]`: the log-appeal for players with this `anchor`, which does not scale what events did."""
-        return np.asarray(anchor * (self.lasting + self.novelty) + self.from_events)
+    def felt(self) -> Floats:
+        """`[segment, deck]`: the whole log-appeal. `anchor` does not scale what events did."""
+        return np.asarray(self._key("anchor") * (self.lasting + self.novelty) + self.from_events)
 
-    def fade(self, weeks: float) -> None:
+    def age(self, weeks: float, legal: Sequence[int]) -> None:
+        """Novelty wears off, and `fade` draws lasting appeal towards the legal decks' median."""
         self.novelty *= _NOVELTY_FADE**weeks
+        if (fade := self._key("fade")).any():
+            self.lasting += (1 - (1 - fade) ** weeks) * (self._median(legal) - self.lasting)
+
+    def wander(self, weeks: float, deviates: Floats) -> None:
+        """Take `drift`'s random step, from a standard normal deviate for each deck."""
+        self.lasting += self._key("drift") * np.sqrt(weeks) * deviates
 
     def add(self, incumbents: Sequence[int], settled: float | None, surprise: float) -> None:
-        """Enter a deck with the incumbents' median appeal, fading to `settled` times that.
+        """Enter a deck with the incumbents' median appeal, which moves to `settled` times that as novelty fades.
 
-        Where that is not stated it is log-normal, and `surprise` is its standard normal deviate.
+        Where that is not stated it is log-normal about `newcomer_appeal`, with the standard normal deviate `surprise`.
         """
-        # Over no more decks than were observed: a long run piles up forgotten ones that no report would list.
-        median = np.median(np.sort(self.lasting[list(incumbents)])[-self.observed_decks :])
-        drop = np.log(settled) if settled else np.log(_SETTLED_APPEAL) + _SETTLED_APPEAL_SPREAD * surprise
-        self.lasting, self.novelty = np.append(self.lasting, median + drop), np.append(self.novelty, -drop)
-        self.from_events = np.append(self.from_events, 0.0)
+        usual = np.log(self._key("newcomer_appeal")) + _NEWCOMER_SPREAD * surprise
+        gap = np.full_like(usual, np.log(settled)) if settled else usual
+        self.lasting = np.hstack([self.lasting, self._median(incumbents) + gap])
+        self.novelty, self.from_events = np.hstack([self.novelty, -gap]), np.append(self.from_events, 0.0)
 
     def pass_on(self, banned: Sequence[int], successor: int, fraction: float) -> None:
         """Send this fraction of the banned decks' players, and of their appeal, to `successor`."""
         for deck in banned:
             self.successors[deck] = successor, fraction
-            self.lasting[successor] = np.log(np.exp(self.lasting[successor]) + fraction * np.exp(self.lasting[deck]))
+            inherited = fraction * np.exp(self.lasting[:, deck])
+            self.lasting[:, successor] = np.log(np.exp(self.lasting[:, successor]) + inherited)
+
+    def _key(self, key: str) -> Floats:
+        """`[segment, 1]`."""
+        return np.array([[getattr(behaviour, key)] for behaviour in self.behaviours])
+
+    def _median(self, decks: Sequence[int]) -> Floats:
+        """`[segment, 1]`, over no more decks than were observed: a long run piles up ones that no report would list."""
+        leading = np.sort(self.lasting[:, list(decks)])[:, -self.observed_decks :]
+        return np.asarray(np.median(leading, axis=1, keepdims=True))

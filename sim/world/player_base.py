@@ -7,6 +7,7 @@ import numpy as np
 
 from deckflux.core.arrays import Bools, Floats
 from deckflux.sim.choice import rule
+from deckflux.sim.choice.days import Choosers, period_picks
 from deckflux.sim.choice.resolve import Segment
 from deckflux.sim.world.appeal import Appeal
 from deckflux.sim.world.published import Published
@@ -67,13 +68,24 @@ class PlayerBase:
             leaving.append(rule.mean_leaving(by_record, losing))
         return leaving
 
-    def pick_chances(self, roster: Roster, published: Published, appeal: Appeal) -> Floats:
-        """`[segment, to, from]`: where a player who reconsiders goes. It is 0 from a deck that has died out."""
+    def pick_chances(
+        self, roster: Roster, published: Published, appeal: Appeal, leaving: Floats, current_win_rates: Floats | None
+    ) -> Floats:
+        """`[segment, to, from]`: where a player who reconsiders goes. It is 0 from a deck that has died out.
+
+        `leaving[segment, deck]` is the fraction of all players who do. See `period_picks` for `current_win_rates`.
+        """
         alive, size = roster.legal | (published.shares > 0), len(roster.names)
-        report, picks = published.among(alive, roster.same_class), np.zeros((len(self.segments), size, size))
-        for own, segment in zip(picks, self.segments, strict=True):
-            log_appeal = np.where(roster.legal, appeal.felt(segment.behaviour.anchor), -np.inf)
-            own[np.ix_(alive, alive)] = rule.pick_chances(rule.log_pull(report, segment.behaviour), log_appeal[alive])
+        pairs, log_appeal = np.ix_(alive, alive), np.where(roster.legal, appeal.felt(), -np.inf)[:, alive]
+        groups = [
+            Choosers(each.behaviour, *own)
+            for each, *own in zip(self.segments, log_appeal, leaving[:, alive], strict=True)
+        ]
+        current = None if current_win_rates is None else current_win_rates[pairs]
+        among_alive = period_picks(published.among(alive, roster.same_class), groups, self.period_days, current)
+        picks = np.zeros((len(self.segments), size, size))
+        for own, chances in zip(picks, among_alive, strict=True):
+            own[pairs] = chances
         for banned, (successor, fraction) in appeal.successors.items():
             if roster.legal[successor]:
                 picks[:, :, banned] *= 1 - fraction
@@ -86,4 +98,4 @@ class PlayerBase:
         pulls = [rule.log_pull(report, segment.behaviour) for segment in self.segments]
         leaving = self.expected_leaving(roster.legal, published)
         log_appeal, by_segment = rule.solve_appeal(published.shares, pulls, leaving, self.sizes)
-        return Appeal.of(log_appeal), by_segment
+        return Appeal.of(log_appeal, [segment.behaviour for segment in self.segments]), by_segment

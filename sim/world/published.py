@@ -11,8 +11,13 @@ from deckflux.sim.choice.terms import MetaReport
 @dataclass(frozen=True, eq=False)
 class Published:
     shares: Floats  # [deck]
-    win_rates: Floats  # [deck, opponent], as players are told them
-    true_win_rates: Floats  # the same as means over draws, which is what their records followed
+    true_win_rates: Floats  # [deck, opponent]: means over draws, which players' records followed
+    measured: Floats | None = None  # the same as measured in the period's games, if players are told those
+
+    @property
+    def win_rates(self) -> Floats:
+        """`[deck, opponent]`, as players are told them."""
+        return self.true_win_rates if self.measured is None else self.measured
 
     @property
     def field_win_rates(self) -> Floats:
@@ -26,5 +31,5 @@ class Published:
 
     def with_new_deck(self) -> "Published":
         """With one more deck, of which nothing is known: no share, and even matchups."""
-        told, true = (np.pad(rates, (0, 1), constant_values=0.5) for rates in (self.win_rates, self.true_win_rates))
-        return Published(np.append(self.shares, 0.0), told, true)
+        measured, true = (np.pad(rates, (0, 1), constant_values=0.5) for rates in (self.win_rates, self.true_win_rates))
+        return Published(np.append(self.shares, 0.0), true, None if self.measured is None else measured)

@@ -9,7 +9,7 @@ from scipy.stats import ks_2samp
 
 from benchmarks.agreement import LEAST_P, same_counts, same_win_rates
 from benchmarks.plain_match import PlainGame
-from benchmarks.plain_model import PlainModel, plain_run
+from benchmarks.plain_model import PlainModel, plain_run, usual_picks
 from benchmarks.speed import count_moves, plain_round, with_records
 from benchmarks.workloads import demo_nerf, wide_meta
 from deckflux.core.cards import Card, DeckList
@@ -19,7 +19,7 @@ from deckflux.sim.match.hearthstone.engine import Hearthstone
 from deckflux.sim.match.hearthstone.rules import Rules
 from deckflux.sim.match.pairing import play_matches
 from deckflux.sim.model import MetaModel
-from deckflux.sim.period import leaving_chances, pick_chances
+from deckflux.sim.period import leaving_chances
 
 CARDS = [Card(f"Card {n}", n % 9, draws=2 * (n % 4 == 1), key=n in (5, 6)) for n in range(13)]
 CARDS += [Card("Nerfed", 2, new_cost=5), Card("Dead", 1, power=0)]
@@ -46,7 +46,7 @@ def test_matchups_agree():
 
 def test_choices_agree():
     plain = PlainModel(wide_meta(5, players=20_000), (), seed=1)
-    population, leaving, picks = with_records(plain), leaving_chances(plain.world), pick_chances(plain.world)
+    population, leaving, picks = with_records(plain), leaving_chances(plain.world), usual_picks(plain.world)
     plain.choose()
     theirs = count_moves(population.deck, plain.column("deck"))
 

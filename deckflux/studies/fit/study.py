@@ -14,9 +14,7 @@ from deckflux.execution import Progress
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_file
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.resolve import resolve
 from deckflux.sim.choice.rule import USUAL_GAMES
-from deckflux.sim.choice.tables import BehaviourFile
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import gather_evidence
 from deckflux.studies.fit.reach import SHOWN_BY_SHARES
@@ -46,8 +44,7 @@ def fit(data: Data, *, progress: Progress | None = None, out: str | PathLike[str
     pairwise = {key: each for key, each in sequences.estimates.items() if key in SHOWN_BY_SHARES}
     used = {key: each for key, each in sequences.estimates.items() if each.identified and key not in pairwise}
     so_far = _behaviour(sequences, used | {key: each for key, each in pairwise.items() if each.substantial})
-    given = resolve(BehaviourFile(), so_far, start_shares=evidence.view.shares[0]).common
-    overall = fit_shares(evidence, given, switches.games if switches and switches.games else USUAL_GAMES)
+    overall = fit_shares(evidence, so_far, switches.games if switches and switches.games else USUAL_GAMES)
     settled = (settle_strength(overall.get(key), pairwise.get(key)) for key in SHOWN_BY_SHARES)
     used |= {each.key: each for each in settled if each}
     step("fitting", 3, 3)
