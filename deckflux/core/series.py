@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Bools, Floats
+from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
+from deckflux.core.estimate import Estimate, Estimator
+from deckflux.core.evidence import gather_evidence
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, complete_matrix
 from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note
-
-# A number, or the period's start as an ISO date or date and time.
-Period = int | float | str
+from deckflux.core.periods import Period as Period
+from deckflux.core.periods import SeriesEvent as SeriesEvent
+from deckflux.core.periods import Snapshot as Snapshot
 
 UNCLASSIFIED = frozenset({"unknown", "other"})
 SIMULATED_FROM = "simulated_from"  # the key of `preparation` under which a run records its observed start
@@ -28,42 +30,12 @@ def is_unclassified(archetype: str) -> bool:
     return fold(archetype) in UNCLASSIFIED
 
 
-@dataclass(frozen=True)
-class SeriesEvent:
-    """A change to the game. `period` is the period that it falls in, or None when it lies outside the series."""
-
-    period: Period | None
-    kind: str
-    label: str = ""
-    date: str | None = None
-    cards: tuple[str, ...] = ()
-    archetypes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """One period as arrays. `win_rates[i, j]` is the chance that i beats j: complete, and antisymmetric about 0.5."""
-
-    period: Period
-    archetypes: tuple[str, ...]
-    classes: tuple[str, ...]  # "" for a deck without a class
-    shares: Floats  # sums to 1
-    win_rates: Floats
-    games: Floats  # behind each win rate: 0 if filled in, NaN if stated without a count
-    filled: Bools
-    sample_size: float  # decks counted for the shares; NaN if only shares were given
-
-    @property
-    def field_win_rates(self) -> Floats:
-        """Each deck's win rate against the field, mirror included."""
-        return self.win_rates @ self.shares
-
-
 @dataclass(frozen=True, eq=False)
 class MetaSeries:
     """Shares and matchups of deck archetypes, period by period.
 
-    `shares` has the columns period, archetype, share (sums to 1 in a period) and count (NaN if not known).
+    `shares` has the columns period, archetype, share (sums to 1 in a period) and count (NaN if not known). It may
+    also have win_rate and games, a deck's overall record (each NaN if not known).
     `matchups` has period, archetype, opponent, win_rate (raw; a draw is half a win) and games (NaN if not known),
     with each pair once a period, in either direction, and no mirrors.
     `players`, if known, has a row for each player's spell on a deck (a tournament, or a period), in time order:
@@ -83,6 +55,7 @@ class MetaSeries:
     aliases: Mapping[str, str] = field(default_factory=dict)  # other names of archetypes -> the name used here
     preparation: Mapping[str, Any] = field(default_factory=dict)  # the options that made it
     notes: tuple[Note, ...] = ()  # what was kept, dropped, filled in and assumed
+    overlapping: bool = False  # a period may count the same games as the one before it
 
     def __post_init__(self) -> None:
         # Stored notes, and those that a user gives, are plain strings.
@@ -155,6 +128,33 @@ class MetaSeries:
             sample_size=float(rows["count"].sum(min_count=1)),
         )
 
+    def estimate(
+        self,
+        period: Period | None = None,
+        *,
+        archetypes: Sequence[str] | None = None,
+        prior_games: float | None = None,
+    ) -> Estimate:
+        """The meta in `period` (by default the last), as that period and the earlier ones show it, with its error.
+
+        `archetypes` are by default the classified decks in play, most played first. Shares are rescaled to sum to 1
+        over them, and a pair's win rate does not depend on which others are asked for. Earlier games count for less,
+        by a half-life chosen from the data, and a patch wipes the past of the decks that it hits. A pair with w wins
+        in n such games has the win rate (w + k·p) / (n + k), where p is what the two decks' strengths imply and k is
+        `prior_games` (by default the series'). A win rate stated without a count stays as given.
+        """
+        period = self.periods[-1] if period is None else period
+        row = self._period_rows[period]
+        shares = self._estimator.shares(row)
+        if archetypes is None:
+            archetypes = [name for name in shares.index if not is_unclassified(name)]
+        if not shares.reindex(list(archetypes)).sum() > 0:
+            raise InputError("no classified deck was played", self.name, f"period {period}")
+        classes = [self.classes.get(name, "") for name in archetypes]
+        return self._estimator.estimate(
+            row, archetypes, classes, self.prior_games if prior_games is None else prior_games
+        )
+
     def raw_matchups(self, period: Period, archetypes: Sequence[str]) -> tuple[Floats, Floats]:
         """Win rates (NaN where unseen) and games (0 where unseen) as square arrays, neither shrunk nor filled.
 
@@ -171,6 +171,15 @@ class MetaSeries:
             win_rates[i, j], win_rates[j, i] = rate[known], 1 - rate[known]
             games[i, j] = games[j, i] = count[known]
         return win_rates, games
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        tables = self.shares, self.matchups
+        return Estimator(gather_evidence(self.periods, *tables, self.events, self.period_days, self.overlapping))
+
+    @cached_property
+    def _period_rows(self) -> dict[Period, int]:
+        return {period: row for row, period in enumerate(self.periods)}
 
     @cached_property
     def _share_rows(self) -> dict[Any, pd.DataFrame]:

@@ -1,0 +1,95 @@
+"""The best estimate of a period's shares and matchups, with its error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from deckflux.core.arrays import Floats
+from deckflux.core.evidence import Evidence
+from deckflux.core.matchups import safe_logit
+from deckflux.core.periods import Snapshot
+from deckflux.core.pooling import PAIR_GAMES, Pool
+from deckflux.core.strengths import fit_pooled_strengths
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate(Snapshot):
+    """A `Snapshot` from all the games up to its period. `games` and `sample_size` count each at its weight.
+
+    The logit of `win_rates[i, j]` has the error `leaning[i, j] · (d_i − d_j) + pair_errors[i, j] · z_ij`, where the
+    errors d of the strengths have the covariance `strength_covariance` and each z is standard normal.
+    """
+
+    strength_covariance: Floats  # [deck, deck], in logits²
+    leaning: Floats  # [deck, opponent]: the part of the win rate that comes from the strengths
+    pair_errors: Floats  # [deck, opponent], in logits
+    overall_games: Floats  # [deck]: in records without matchups; NaN for a stated overall win rate
+    half_life: float  # of a game's weight, in periods
+
+    def draw_win_rates(self, rng: np.random.Generator) -> Floats:
+        """`[deck, opponent]`: matchups that the same games could have come from."""
+        strengths = np.linalg.cholesky(self.strength_covariance) @ rng.normal(size=len(self.shares))
+        pairs = np.triu(self.pair_errors * rng.normal(size=self.pair_errors.shape), 1)
+        errors = self.leaning * (strengths[:, None] - strengths[None, :]) + pairs - pairs.T
+        return np.asarray(expit(safe_logit(self.win_rates) + errors))
+
+    def field_errors(self, field: Floats) -> Floats:
+        """`[deck]`: the standard error of `win_rates @ field`, to first order, for the fixed shares `field`."""
+        slopes = self.win_rates * (1 - self.win_rates) * field
+        by_strength = np.diag((slopes * self.leaning).sum(axis=1)) - slopes * self.leaning
+        strengths = ((by_strength @ self.strength_covariance) * by_strength).sum(axis=1)
+        return np.asarray(np.sqrt(strengths + ((slopes * self.pair_errors) ** 2).sum(axis=1)))
+
+
+class Estimator:
+    """Estimates any period of one series, after a single pass over it."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._pool = evidence, Pool(evidence)
+        self._shares, self._counts = evidence.shares, evidence.counts
+
+    def shares(self, row: int) -> "pd.Series[float]":
+        """The decks in play in period `row`, most played first."""
+        shares = pd.Series(self._shares[row], self._evidence.decks)
+        return shares[shares > 0].sort_values(ascending=False, kind="stable")
+
+    def estimate(self, row: int, archetypes: Sequence[str], classes: Sequence[str], prior_games: float) -> Estimate:
+        """See `MetaSeries.estimate`. A name that the series lacks is a deck of which nothing is known."""
+        pooled, size = self._pool.at(row), len(archetypes)
+        decks = self._evidence.decks.get_indexer(pd.Index(list(archetypes), dtype=object))
+        strengths, covariance = fit_pooled_strengths(pooled, self._shares[row], decks)
+        implied = expit(strengths[:, None] - strengths[None, :])
+
+        # One row and column more hold the field, and another the decks that were not asked for.
+        places = np.full(len(self._evidence.decks) + 1, size + 1)
+        places[decks[decks >= 0]], places[-1] = np.flatnonzero(decks >= 0), size
+        first, second = places[pooled.first], places[pooled.second]
+        raw, games = np.zeros((2, size + 2, size + 2))
+        raw[first, second], raw[second, first] = pooled.win_rate, 1 - pooled.win_rate
+        games[first, second] = games[second, first] = pooled.games
+        raw, games, overall_games = raw[:size, :size], games[:size, :size], games[:size, size].copy()
+
+        stated, filled = np.isnan(games), (games == 0) & ~np.eye(size, dtype=bool)
+        weight = np.where(games > 0, games + prior_games, PAIR_GAMES)
+        leaning = np.where(stated, 0.0, 1 - games / weight)
+        win_rates = leaning * implied + (1 - leaning) * raw
+        pair_errors = 1 / np.sqrt(np.maximum(weight * np.maximum(win_rates * (1 - win_rates), 0.05), 0.25))
+        shares = np.where(decks >= 0, self._shares[row, decks], 0.0)
+        return Estimate(
+            period=self._evidence.periods[row],
+            archetypes=tuple(archetypes),
+            classes=tuple(classes),
+            shares=shares / shares.sum(),
+            win_rates=win_rates,
+            games=games,
+            filled=filled,
+            sample_size=float(self._counts[row, decks[decks >= 0]].sum()),
+            strength_covariance=covariance,
+            leaning=leaning,
+            pair_errors=np.where(stated | np.eye(size, dtype=bool), 0.0, pair_errors),
+            overall_games=overall_games,
+            half_life=pooled.half_life,
+        )

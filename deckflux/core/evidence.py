@@ -1,0 +1,136 @@
+"""A series' tables as the arrays that an estimate reads, with periods and decks by number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.names import fold
+from deckflux.core.periods import Period, SeriesEvent
+
+# Overall win rates that cover this much of the play must average 50%. Any excess is the skill of those who report.
+_WHOLE_FIELD = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`[result]`, in time order: how deck `first` did against deck `second` in period `row`, with `first < second`.
+
+    A deck's overall record is a result against the field, whose number is one past the last deck's.
+    """
+
+    row: Ints
+    first: Ints
+    second: Ints
+    win_rate: Floats
+    games: Floats  # NaN for a stated win rate
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    periods: tuple[Period, ...]
+    decks: pd.Index  # by name, the unclassified too: games against them tell of a deck's strength
+    ages: Floats  # [period]: period lengths since the first; a gap in the series counts
+    shares: Floats  # [period, deck]
+    counts: Floats  # [period, deck]: NaN throughout a period that gives only shares
+    results: Results
+    still_true: Floats  # [period, deck]: the part of a deck's past that outlives the events that name it
+    unsettled: Bools  # [period]: an event that names no deck came since the previous period began
+    overlapping: bool
+
+
+def gather_evidence(
+    periods: Sequence[Period],
+    shares: pd.DataFrame,
+    matchups: pd.DataFrame,
+    events: Sequence[SeriesEvent],
+    period_days: float | None,
+    overlapping: bool,
+) -> Evidence:
+    """The arguments are those of a `MetaSeries`."""
+    columns = (shares["archetype"], matchups["archetype"], matchups["opponent"])
+    decks = pd.Index(sorted({name for column in columns for name in column.unique()}), dtype=object)
+    labels = pd.Index(list(periods))
+    cells = _numbers(labels, shares["period"]), _numbers(decks, shares["archetype"])
+    table, counts = np.zeros((2, len(periods), len(decks)))
+    np.add.at(table, cells, shares["share"].to_numpy(float))
+    np.add.at(counts, cells, np.nan_to_num(shares["count"].to_numpy(float)))
+    counts[counts.sum(axis=1) == 0] = np.nan
+    results = _matchup_results(matchups, labels, decks)
+    if "win_rate" in shares:
+        results = pd.concat([results, _overall_results(shares, *cells, results, len(decks))])
+    results = results.sort_values("row", kind="stable")
+    return Evidence(
+        tuple(periods),
+        decks,
+        _ages(periods, period_days),
+        table,
+        counts,
+        Results(*(results[column].to_numpy() for column in ("row", "first", "second", "win_rate", "games"))),
+        *_event_effects(events, periods, decks, period_days),
+        overlapping,
+    )
+
+
+def _numbers(known: pd.Index, column: pd.Series) -> Ints:
+    codes, values = pd.factorize(column)
+    return np.asarray(known.get_indexer(pd.Index(values.tolist()))[codes])
+
+
+def _matchup_results(matchups: pd.DataFrame, labels: pd.Index, decks: pd.Index) -> pd.DataFrame:
+    row = _numbers(labels, matchups["period"])
+    own, other = _numbers(decks, matchups["archetype"]), _numbers(decks, matchups["opponent"])
+    rate, games = matchups["win_rate"].to_numpy(float), matchups["games"].to_numpy(float)
+    sides = {"first": np.minimum(own, other), "second": np.maximum(own, other)}
+    results = pd.DataFrame({"row": row, **sides, "win_rate": np.where(own < other, rate, 1 - rate), "games": games})
+    return pd.DataFrame(results[(row >= 0) & (own != other) & (games != 0) & ~np.isnan(rate)])
+
+
+def _overall_results(shares: pd.DataFrame, row: Ints, deck: Ints, matchups: pd.DataFrame, field: int) -> pd.DataFrame:
+    """The records of decks without a matchup in that period. Where there are matchups, they are the same games."""
+    rate = shares["win_rate"].to_numpy(float)
+    games = shares["games"].to_numpy(float) if "games" in shares else np.full(len(shares), np.nan)
+    rated = ~np.isnan(rate) & (games != 0)
+    weight = np.where(rated, shares["share"].to_numpy(float), 0.0)
+    covered = np.bincount(row, weight)
+    excess = np.bincount(row, weight * np.nan_to_num(rate - 0.5)) / np.maximum(covered, _WHOLE_FIELD)
+    rate = np.clip(rate - np.where(covered >= _WHOLE_FIELD, excess, 0.0)[row], 0, 1)
+    met = np.concatenate([matchups["row"] * field + matchups[side] for side in ("first", "second")])
+    results = pd.DataFrame({"row": row, "first": deck, "second": field, "win_rate": rate, "games": games})
+    return pd.DataFrame(results[rated & ~np.isin(row * field + deck, met)])
+
+
+def _days_between(start: object, end: object) -> float:
+    """NaN unless both are dates."""
+    if not isinstance(start, str) or not isinstance(end, str):
+        return np.nan
+    first, last = pd.to_datetime([start[:10], end[:10]], format="%Y-%m-%d", errors="coerce")
+    return float((last - first) / pd.Timedelta(days=1)) if pd.notna(first) and pd.notna(last) else np.nan
+
+
+def _ages(periods: Sequence[Period], period_days: float | None) -> Floats:
+    dates = pd.to_datetime(pd.Series([str(period)[:10] for period in periods]), format="%Y-%m-%d", errors="coerce")
+    steps = (dates.diff() / pd.Timedelta(days=1)).to_numpy(float) / (period_days or np.nan)
+    return np.asarray(np.cumsum(np.fmax(steps, 1.0)) - 1)
+
+
+def _event_effects(
+    events: Sequence[SeriesEvent], periods: Sequence[Period], decks: pd.Index, period_days: float | None
+) -> tuple[Floats, Bools]:
+    """`still_true` and `unsettled`. An event's own period is partly before it, so it tells on the next one too."""
+    rows, folded = {period: row for row, period in enumerate(periods)}, pd.Index([fold(name) for name in decks])
+    still_true, unsettled = np.ones((len(periods) + 1, len(decks))), np.zeros(len(periods) + 1, bool)
+    for event in events:
+        if event.period is None or (row := rows.get(event.period)) is None:
+            continue
+        before = np.nan_to_num(np.clip(_days_between(event.period, event.date) / (period_days or np.nan), 0, 1))
+        hit = folded.isin([fold(name) for name in event.archetypes])
+        still_true[row, hit] = 0.0
+        still_true[row + 1, hit] *= 1 - before
+        # New cards change the decks that an event does not name, too.
+        if not event.archetypes or event.kind in ("expansion", "rotation"):
+            unsettled[row] = True
+            unsettled[row + 1] |= before > 0
+    return still_true[:-1], unsettled[:-1]

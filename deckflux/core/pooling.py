@@ -1,0 +1,171 @@
+"""Pool each pair's games over time, and learn from the data how fast to forget them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.evidence import Evidence, Results
+
+# In periods.
+HALF_LIVES = np.array([0.25, 1, 2, 4, 8, 16, 32])
+# The log odds of each before any game is seen: the usual one holds until the games speak against it.
+_HALF_LIFE_PRIOR = -np.abs(np.log2(HALF_LIVES / 16))
+# What is known of a matchup from the decks' strengths, and of a strength from nothing, in games.
+PAIR_GAMES, DECK_GAMES = 60.0, 45.0
+# The chance that a deck has changed, in a usual period and after an event that names none, and by how much win rate.
+_USUAL_CHANGE, _EVENT_CHANGE, _CHANGE_SIZE = 0.01, 0.2, 0.06
+# Less than this part of a result is nothing.
+_FORGOTTEN = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """`[pair]`: what is remembered in one period, laid out as `Results` are."""
+
+    first: Ints
+    second: Ints
+    win_rate: Floats
+    games: Floats  # each counted at its weight; NaN for a stated win rate
+    half_life: float
+
+
+class Pool:
+    """One pass over the periods keeps each pair's running totals under every half-life, and scores the half-lives.
+
+    Each period's results are predicted from the totals before they join them. The half-life of a period is the one
+    that has predicted best up to and including it, so nothing depends on a later period.
+    """
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, results = evidence, evidence.results
+        periods, decks = len(evidence.periods), len(evidence.decks) + 1
+        self._pairs = np.unique(results.first * decks + results.second, return_inverse=True)[1]
+        self._by_pair = np.argsort(self._pairs, kind="stable")
+        self._keys = (self._pairs * periods + results.row)[self._by_pair]
+        # [period, deck]: the log of the part of the deck's first period that events have left.
+        self._log_kept = np.zeros((periods, decks))
+        # [half-life, result]: the pair's totals once that result has joined them.
+        self._wins, self._games = np.zeros((2, len(HALF_LIVES), len(results.row)))
+        self._chosen = np.zeros(periods, int)
+        self._run()
+
+    def at(self, row: int) -> Pooled:
+        """The pairs with a result that is remembered in period `row`."""
+        results, periods, chosen = self._evidence.results, len(self._evidence.periods), self._chosen[row]
+        starts = np.arange(self._pairs.max(initial=-1) + 1) * periods
+        first, end = np.searchsorted(self._keys, starts), np.searchsorted(self._keys, starts + row, side="right")
+        latest = self._by_pair[end[end > first] - 1]
+        stated, kept = np.isnan(results.games[latest]), self._kept(latest, row)
+        games = self._games[chosen, latest] * kept * self._faded(latest, row)[chosen]
+        known = np.where(stated, kept > 0.5, games > _FORGOTTEN)
+        latest, stated = latest[known], stated[known]
+        win_rate = results.win_rate[latest]
+        np.divide(self._wins[chosen, latest], self._games[chosen, latest], out=win_rate, where=~stated)
+        games = np.where(stated, np.nan, games[known])
+        return Pooled(results.first[latest], results.second[latest], win_rate, games, float(HALF_LIVES[chosen]))
+
+    def _kept(self, results: Ints, row: int) -> Floats:
+        """`[result]`: the part that the changes to its two decks have left by period `row`."""
+        known, log_kept = self._evidence.results, self._log_kept
+        then, first, second = known.row[results], known.first[results], known.second[results]
+        since = log_kept[row, first] - log_kept[then, first] + log_kept[row, second] - log_kept[then, second]
+        return np.asarray(np.exp(since))
+
+    def _faded(self, results: Ints, row: int) -> Floats:
+        """`[half-life, result]`: the part that time has left by period `row`."""
+        ages = self._evidence.ages
+        rows, places = np.unique(self._evidence.results.row[results], return_inverse=True)
+        return np.asarray(np.exp2((ages[rows] - ages[row]) / HALF_LIVES[:, None])[:, places])
+
+    def _run(self) -> None:
+        evidence, results = self._evidence, self._evidence.results
+        bounds = np.searchsorted(results.row, np.arange(len(evidence.periods) + 1))
+        latest = np.full(self._pairs.max(initial=-1) + 1, -1)
+        form, scores = _Form(len(evidence.decks) + 1), _HALF_LIFE_PRIOR.copy()
+        for row, steps in enumerate(np.diff(evidence.ages, prepend=0.0)):
+            now = np.arange(bounds[row], bounds[row + 1])
+            new = _counted(results, now)
+            # A pair's first result looks back to itself, whose totals are still 0.
+            last = np.where(latest[self._pairs[now]] < 0, now, latest[self._pairs[now]])
+            self._log_kept[row] = self._log_kept[max(row - 1, 0)]
+            self._forget(row, np.append(evidence.still_true[row], 1.0), form)
+            form.keep(np.exp2(-steps / HALF_LIVES[:, None]))
+            weight = self._kept(last, row) * self._faded(last, row)
+            wins, games = self._wins[:, last] * weight, self._games[:, last] * weight
+
+            predicted = (wins + PAIR_GAMES * form.implied(new)) / (games + PAIR_GAMES)
+            chance = _EVENT_CHANGE if evidence.unsettled[row] else _USUAL_CHANGE
+            best = int(scores.argmax())
+            unchanged = form.unchanged(new, predicted[best], best, chance)
+            scores += _log_likelihood(new, predicted, games + PAIR_GAMES)
+            self._chosen[row] = scores.argmax()
+            self._forget(row, unchanged, form)
+
+            weight = unchanged[new.first] * unchanged[new.second]
+            if evidence.overlapping:  # the new games may be the old ones, which then only make up a shortfall
+                weight = np.clip(weight - new.games / np.maximum(games, _FORGOTTEN), 0, 1)
+            self._wins[:, now] = wins * weight + new.games * new.win_rate
+            self._games[:, now] = games * weight + new.games
+            latest[self._pairs[now]] = now
+            form.learn(new)
+
+    def _forget(self, row: int, kept: Floats, form: "_Form") -> None:
+        self._log_kept[row] += np.log(np.maximum(kept, _FORGOTTEN**3))
+        form.keep(kept)
+
+
+class _Form:
+    """A running figure for each deck's edge in win rate, `[half-life, deck]`.
+
+    It stands in for the fitted strengths, at a cost in proportion to a period's results.
+    """
+
+    def __init__(self, decks: int) -> None:
+        self._surplus, self._games = np.zeros((2, len(HALF_LIVES), decks))
+
+    def keep(self, part: Floats) -> None:
+        self._surplus *= part
+        self._games *= part
+
+    def implied(self, new: Results) -> Floats:
+        """`[half-life, result]`: the win rates that the edges imply."""
+        edges = self._surplus / (self._games + DECK_GAMES)
+        return np.asarray(np.clip(0.5 + edges[:, new.first] - edges[:, new.second], 0.05, 0.95))
+
+    def learn(self, new: Results) -> None:
+        weights = new.games * PAIR_GAMES / (new.games + PAIR_GAMES)
+        played, known = self._by_deck(new, weights, 1), self._games + DECK_GAMES
+        edges = self._surplus / known
+        misses = weights * (new.win_rate - self.implied(new))
+        self._surplus += np.array([self._by_deck(new, miss, -1) for miss in misses]) + played * edges
+        self._games += played
+        self._surplus[:, -1] = 0.0  # the field has no edge
+
+    def unchanged(self, new: Results, predicted: Floats, half_life: int, chance: float) -> Floats:
+        """`[deck]`: the chance that it is the deck it was, given its new record and the prior `chance` of a change."""
+        played = np.maximum(self._by_deck(new, new.games, 1), _FORGOTTEN)
+        miss = self._by_deck(new, new.games * (new.win_rate - predicted), -1) / played
+        usual = 0.25 / played + 0.25 / (self._games[half_life] + DECK_GAMES)
+        changed = usual + _CHANGE_SIZE**2
+        log_odds = np.log(chance / (1 - chance)) + (miss**2 * (1 / usual - 1 / changed) - np.log(changed / usual)) / 2
+        return np.append(expit(-log_odds)[:-1], 1.0)
+
+    def _by_deck(self, new: Results, values: Floats, sign: int) -> Floats:
+        """`[deck]`: the sum of `values`, times `sign` where the deck is the second."""
+        decks = self._games.shape[1]
+        return np.asarray(np.bincount(new.first, values, decks) + sign * np.bincount(new.second, values, decks), float)
+
+
+def _counted(results: Results, chosen: Ints) -> Results:
+    """The chosen results, where a stated win rate has no games."""
+    columns = (results.row, results.first, results.second)
+    row, first, second = (column[chosen] for column in columns)
+    return Results(row, first, second, results.win_rate[chosen], np.nan_to_num(results.games[chosen]))
+
+
+def _log_likelihood(new: Results, predicted: Floats, known_games: Floats) -> Floats:
+    """`[half-life]`, up to a constant, in the normal approximation: a prediction has the error of `known_games`."""
+    widening = 1 + new.games / known_games
+    return np.asarray(-(4 * new.games * (new.win_rate - predicted) ** 2 / widening + np.log(widening)).sum(axis=1) / 2)

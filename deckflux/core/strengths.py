@@ -1,0 +1,65 @@
+"""The decks' strengths, and their error, from pooled matchups and overall records."""
+
+import numpy as np
+from scipy.special import expit
+
+from deckflux.core.arrays import Floats, Ints
+from deckflux.core.pooling import DECK_GAMES, PAIR_GAMES, Pooled
+
+# An overall win rate that is stated without a count is met to within rounding.
+_STATED_OVERALL_GAMES = 1e6
+
+
+def fit_pooled_strengths(pooled: Pooled, shares: Floats, decks: Ints) -> tuple[Floats, Floats]:
+    """Strengths s `[deck]` in logits, `P(i beats j) = sigmoid(s_i − s_j)`, and their covariance `[deck, deck]`.
+
+    Both are of `decks`, which are places in `shares` or -1 for a deck that the series lacks, and are fitted on all
+    results. A pair has a quirk of its own, so its n games weigh `n·k / (n + k)` with k = `PAIR_GAMES`. An overall
+    win rate is against the field `shares`. The prior is normal about 0, and worth `DECK_GAMES` games.
+    """
+    overall = pooled.second == len(shares)
+    fitted = np.unique(np.concatenate([pooled.first, pooled.second[~overall], np.flatnonzero(shares)]))
+    size = len(fitted)
+    first, second = np.searchsorted(fitted, pooled.first), np.searchsorted(fitted, pooled.second)
+    pair_weights = np.nan_to_num(pooled.games * PAIR_GAMES / (pooled.games + PAIR_GAMES), nan=PAIR_GAMES)
+    pairs = first[~overall], second[~overall], pooled.win_rate[~overall], pair_weights[~overall]
+    record_games = np.nan_to_num(pooled.games[overall], nan=_STATED_OVERALL_GAMES)
+    records = first[overall], pooled.win_rate[overall], record_games, shares[fitted] / shares.sum()
+
+    strengths = np.zeros(size)
+    for _ in range(50):
+        gradient, precision = _pair_terms(strengths, *pairs)
+        if overall.any():
+            more_gradient, more_precision = _record_terms(strengths, *records)
+            gradient, precision = gradient + more_gradient, precision + more_precision
+        precision[np.diag_indices(size)] += DECK_GAMES / 4
+        step = np.linalg.solve(precision, gradient - DECK_GAMES / 4 * strengths)
+        strengths += step / max(np.abs(step).max(), 1.0)
+        if np.abs(step).max() < 1e-5:
+            break
+
+    known = np.isin(decks, fitted)
+    places = np.searchsorted(fitted, decks[known])
+    wanted, covariance = np.zeros(len(decks)), np.eye(len(decks)) * 4 / DECK_GAMES
+    wanted[known] = strengths[places]
+    covariance[np.ix_(known, known)] = np.linalg.inv(precision)[np.ix_(places, places)]
+    return wanted, covariance
+
+
+def _pair_terms(strengths: Floats, first: Ints, second: Ints, rates: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The gradient and the Fisher information of the matchups' log likelihood."""
+    size, predicted = len(strengths), expit(strengths[first] - strengths[second])
+    misses, curvature = weights * (rates - predicted), np.zeros((size, size))
+    curvature[first, second] = curvature[second, first] = weights * predicted * (1 - predicted)
+    gradient = np.bincount(first, misses, size) - np.bincount(second, misses, size)
+    return gradient.astype(float), np.diag(curvature.sum(axis=1)) - curvature
+
+
+def _record_terms(strengths: Floats, decks: Ints, rates: Floats, games: Floats, field: Floats) -> tuple[Floats, Floats]:
+    """The same for overall records, where deck i wins `Σ_j field_j · sigmoid(s_i − s_j)`."""
+    matchups = expit(strengths[decks, None] - strengths[None, :])
+    predicted = matchups @ field
+    slopes = -matchups * (1 - matchups) * field
+    slopes[np.arange(len(decks)), decks] -= slopes.sum(axis=1)
+    weights = games / np.maximum(predicted * (1 - predicted), 0.01)
+    return slopes.T @ (weights * (rates - predicted)), slopes.T @ (weights[:, None] * slopes)
