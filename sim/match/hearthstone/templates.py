@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,23 +15,45 @@ _CURVES: dict[Style, tuple[int, ...]] = {
     "combo": (6, 8, 5, 4, 3, 2, 1, 1),
     "control": (3, 6, 5, 4, 4, 3, 2, 2, 1),
 }
-_STYLE_WORDS: dict[Style, str] = {
-    "control": "control|big|ramp|fatigue|highlander|reno",
-    "combo": "combo|otk|miracle|storm|exodia",
-    "aggro": "aggro|face|zoo|zoolock|burn|pirate|token|murloc",
+# What players' names for a deck say of it, short of naming the style. The first style with a match wins.
+_HINTS: dict[Style, str] = {
+    "control": "big|ramp|fatigue|highlander|reno|razakus|resurrect",
+    "combo": "otk|miracle|storm|exodia|freeze|mill|malygos|mecha'?thun|togwaggle|shudderwock|quest (mage|rogue)",
+    "aggro": "face|zoo|zoolock|burn|pirate|token|murloc",
+    "midrange": "even|spiteful|handbuff",
 }
+# Mean costs, and the part of a list that costs 6 or more, at which a curve turns into the next style's.
+_MIDRANGE_COST, _CONTROL_COST, _CONTROL_TOP_END = 2.75, 4.25, 0.25
 
 
 def style_of(archetype: str, lists: Sequence[DeckList] = ()) -> Style:
-    """The style that the main list states, else the one its mean cost implies, else one that the name suggests."""
+    """The style that the main list states, else one that the name states or suggests, else the one its curve implies.
+
+    A name that only suggests aggro, as "Token" does, gives midrange on a control deck's curve.
+    """
     deck = max(lists, key=lambda each: each.weight, default=None)
-    if deck is None:
-        named = (style for style, words in _STYLE_WORDS.items() if re.search(rf"\b({words})\b", archetype, re.I))
-        return next(named, "midrange")
-    if deck.style:
+    if deck is not None and deck.style:
         return deck.style
-    mean_cost = sum(min(card.cost, 10) for card in deck.cards) / len(deck.cards)
-    return "aggro" if mean_cost < 2.75 else "midrange" if mean_cost < 3.75 else "control"
+    if stated := _named(archetype, {style: style for style in _HINTS}):
+        return stated
+    by_curve = "midrange" if deck is None else _style_of_curve(deck)
+    suggested = _named(archetype, _HINTS)
+    if suggested == "aggro" and by_curve == "control":
+        return "midrange"
+    return suggested or by_curve
+
+
+def _named(archetype: str, words: Mapping[Style, str]) -> Style | None:
+    return next((style for style in words if re.search(rf"\b({words[style]})\b", archetype, re.I)), None)
+
+
+def _style_of_curve(deck: DeckList) -> Style:
+    costs = np.minimum([card.cost for card in deck.cards], 10)
+    if costs.mean() >= _CONTROL_COST or np.mean(costs >= 6) >= _CONTROL_TOP_END:
+        return "control"
+    # One copy of everything is a price paid for late rewards, so even a cheap singleton list is no aggro deck.
+    singleton = len({card.name for card in deck.cards}) == len(costs)
+    return "aggro" if costs.mean() < _MIDRANGE_COST and not singleton else "midrange"
 
 
 @functools.cache
