@@ -16,6 +16,7 @@ from deckflux.core.arrays import Floats
 from deckflux.sim.events import Event
 from deckflux.sim.period import begin_period, expected_leaving, leaving_chances, pick_chances, publish
 from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.world import World
 
 
 class PlainPlayer(mesa.Agent):  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""A period's choices, day by day.
+"""A period's choices, spread over its days.
 
 Were all players to answer one report at once, they would pile into the same counter and overshoot, the more so the
 longer the period. So they reconsider on different days, and the live terms see the field as earlier choices have left
@@ -18,9 +18,9 @@ from deckflux.sim.choice.terms import TERMS, MetaReport
 
 # A report is never older than this when players choose.
 _NEWS_DAYS = 7
-# The most who choose on one view of the field. It keeps even a cycle of 85% matchups at rest.
+# The most who choose on one view of the field. It keeps three decks in a cycle of 80% matchups at rest.
 _LARGEST_STEP = 0.1
-_MOST_STEPS = 60
+_FEWEST_STEPS, _MOST_STEPS = 7, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def period_picks(
         return pulls
 
     moving = min(float(leaving.sum()), 1.0)
-    steps, rate = _steps(moving, period_days)
+    steps, rate = _steps(moving)
     news_from = steps if current_win_rates is None else steps * _NEWS_DAYS / period_days
     start, shares, win_rates = live_pulls(report), report.shares, report.win_rates
     tilts, totals = np.ones((2, len(groups), steps, len(leaving)))
@@ -76,8 +76,8 @@ def period_picks(
     ]
 
 
-def _steps(moving: float, period_days: float) -> tuple[int, float]:
+def _steps(moving: float) -> tuple[int, float]:
     """Into how many steps a period is cut, and the fraction who reconsider in each, for `moving` in all."""
     staying = max(1 - moving, (1 - _LARGEST_STEP) ** _MOST_STEPS)
-    steps = max(math.ceil(min(period_days, _MOST_STEPS)), math.ceil(math.log(staying) / math.log(1 - _LARGEST_STEP)))
+    steps = max(_FEWEST_STEPS, math.ceil(math.log(staying) / math.log(1 - _LARGEST_STEP)))
     return steps, 1 - staying ** (1 / steps)

@@ -37,6 +37,12 @@ class Resolved:
     fitted_ranges: Ranges
     notes: tuple[Note, ...]
 
+    @property
+    def holds_start_at_rest(self) -> bool:
+        """Whether nothing moves without an event."""
+        behaviours = (segment.behaviour for segment in self.segments)
+        return all(each.anchor == 1 and not each.fade and not each.drift for each in behaviours)
+
 
 def resolve(source: BehaviourFile, table: Behaviour, segments: Sequence[SegmentTable] = ()) -> Resolved:
     """The defaults, then the preset or file `source`, then the keys that `table` states, then each segment's own."""

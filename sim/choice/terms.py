@@ -130,11 +130,10 @@ TERMS = [
     Term(
         key="frequency_strength",
         feature=_share_gap,
-        default=0.05,
+        default=0.02,  # at about 0.035, two decks of equal share drift apart
         limits=(0, 20),
         label="Prefer popular decks",
         description="The pull of a deck that is more played than one's own: the exponent on the frequency response.",
-        plausible=lambda value: (value / 3, value * 3),
         slider=(0, 2),
     ),
     Term(

@@ -90,11 +90,7 @@ def late_patch(setup: Setup) -> list[str]:
 
 def restless_baseline(setup: Setup, baseline: Arm) -> list[str]:
     """A warning if players leave a start that was solved to be at rest, by far more than their number explains."""
-    if (
-        baseline.last_shares is None
-        or baseline.events
-        or any(each.behaviour.anchor < 1 for each in setup.behaviour.segments)
-    ):
+    if baseline.last_shares is None or baseline.events or not setup.behaviour.holds_start_at_rest:
         return []
     start = baseline.expected.shares[0]
     drift = total_variation(baseline.last_shares, start).mean()
@@ -104,7 +100,7 @@ def restless_baseline(setup: Setup, baseline: Arm) -> list[str]:
     return [
         f"Even without events, {drift:.0%} of play shifts between decks in a typical run, so the baseline is not the "
         "observed meta. Where a few decks have similar shares, players' response to popularity feeds on chance gaps; "
-        "frequency_strength = 0.05 in [behaviour] steadies it."
+        "a lower frequency_strength or imitation in [behaviour] steadies it."
     ]
 
 
@@ -149,19 +145,21 @@ def assumptions_of(setup: Setup) -> list[str]:
         f"{scenario.players:,} players play {scenario.games} matches each in a period of {setup.period_days:g} days, "
         f"and choose on last period's shares and {published}.",
     ]
-    if all(segment.behaviour.anchor == 1 for segment in setup.behaviour.segments):
+    if setup.behaviour.holds_start_at_rest:
         assumptions.append(
             "The observed meta is at rest: each deck's appeal is solved so that nothing moves unprovoked."
         )
     else:
-        assumptions.append("With anchor below 1 the observed meta is not at rest, so the baseline moves too.")
+        assumptions.append("With fade, drift or an anchor below 1 the meta is not at rest, so the baseline moves too.")
     if setup.catalogue.lists:
         assumptions.append(
             "A match is scored from the cards drawn and played on curve. The score does not read card text, and a "
             "card's power is its cost + 1 unless it was given."
         )
     if _has_new_decks(setup):
-        assumptions.append("New decks start with a novelty that fades. That fade is assumed, not caused by win rates.")
+        assumptions.append(
+            "A new deck is as appealing as the median deck unless stated, so its win rate decides its share."
+        )
     return assumptions
 
 

@@ -19,7 +19,7 @@ CLASSES = ["Mage", "Mage", "Rogue"]
 
 
 def test_pick_chances_follow_the_formula():
-    behaviour, appeal = Behaviour(imitation=0.4, char=3), [1.0, 2.5, 0.4]
+    behaviour, appeal = Behaviour(imitation=0.4, char=3, frequency_strength=0.3, win_rate_strength=0.5), [1.0, 2.5, 0.4]
 
     def response(gap):
         return math.exp(2 * gap / (gap**2 + 0.02**2) ** (3 / 8))
@@ -27,9 +27,15 @@ def test_pick_chances_follow_the_formula():
     def weight(i, j):
         share_gap = SHARES[i] - (SHARES[j] if i != j else 1 / 3)
         win_rate = WIN_RATES[i, j] if i != j else sum(WIN_RATES[i] * SHARES)
+        field = math.exp(0.2 * 100 * (sum(WIN_RATES[i] * SHARES) - 0.5))
         char = 3 if CLASSES[i] == CLASSES[j] else 1
         return (
-            appeal[i] * (SHARES[i] + 0.002) ** 0.4 * char * response(share_gap) ** 0.3 * response(win_rate - 0.5) ** 0.5
+            field
+            * appeal[i]
+            * (SHARES[i] + 0.002) ** 0.4
+            * char
+            * response(share_gap) ** 0.3
+            * response(win_rate - 0.5) ** 0.5
         )
 
     weights = np.array([[weight(i, j) for j in range(3)] for i in range(3)])
@@ -40,8 +46,8 @@ def test_pick_chances_follow_the_formula():
 
 
 def test_reconsidering_compounds_over_longer_periods():
-    assert choice.reconsider_chances(Behaviour(), 7) == pytest.approx((0.35, 0.525))
-    assert choice.reconsider_chances(Behaviour(), 14) == pytest.approx((1 - 0.65**2, 1 - 0.475**2))
+    assert choice.reconsider_chances(Behaviour(reconsider=0.35), 7) == pytest.approx((0.35, 0.525))
+    assert choice.reconsider_chances(Behaviour(reconsider=0.35), 14) == pytest.approx((1 - 0.65**2, 1 - 0.475**2))
 
 
 @pytest.mark.parametrize(("games", "most_wins"), [(10, 4), (9, 4), (1, 0)])

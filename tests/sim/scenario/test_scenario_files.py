@@ -51,7 +51,7 @@ def test_stated_keys_override_a_behaviour_file_and_its_intervals(meta, tmp_path)
     setup = load_setup({"meta": meta, "behaviour": {"file": str(file), "reconsider": 0.5}})
     assert (setup.behaviour.common.char, setup.behaviour.common.reconsider) == (1.2, 0.5)
     assert behaviour_ranges(setup)["char"] == (1.1, 1.3)
-    assert behaviour_ranges(setup)["reconsider"] == pytest.approx((0.25, 1.0))
+    assert behaviour_ranges(setup)["reconsider"] == pytest.approx((0.5 / 1.5, 0.75))
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_an_expansion_is_about_its_new_deck_however_little_it_is_played(meta):
     assert result.focus == "Flop"
 
 
-@pytest.mark.parametrize(("strength", "restless"), [(0.3, True), (0.05, False)])
+@pytest.mark.parametrize(("strength", "restless"), [(0.3, True), (0.02, False)])
 def test_a_baseline_that_leaves_its_start_is_reported(strength, restless):
     even = make_series({1: dict.fromkeys("ABC", 1 / 3)}, PAIR)
     keys = {**QUICK, "periods": 12, "meta": {"data": even}, "behaviour": {"frequency_strength": strength}}
@@ -74,7 +74,6 @@ def test_by_default_a_few_decks_of_similar_share_stay_at_rest(shares):
     start = make_series({1: dict(zip("ABCDE", shares, strict=False))}, PAIR)
     result = run({**QUICK, "periods": 12, "games": 2, "meta": {"data": start}}, players=5000, replicates=6, jobs=1)
     assert (result.effects["share"] - result.effects["start_share"]).abs().sum() / 2 < 0.02
-    assert any("in place of the default 0.3" in note for note in result.setup.notes)
 
 
 @pytest.mark.parametrize("labels", [[1, 2, 3, 4], ["2024-01-01", "2024-01-08", "2024-01-15", "2024-01-22"]])

@@ -99,11 +99,9 @@ def test_each_source_of_doubt_widens_the_interval(meta):
 
 
 def test_an_interval_runs_between_the_outcomes_at_the_ends_of_a_range(meta):
-    uncertainty = CERTAIN | {"ranges": {"win_rate_strength": [0.25, 1.0]}, "draws": 100}
+    uncertainty = CERTAIN | {"ranges": {"field_strength": [0.1, 0.3]}, "draws": 100}
     rogue = run({"meta": meta, "events": [nerf()], "uncertainty": uncertainty}, agents=False).effects.iloc[0]
-    ends = [
-        expected(meta, [nerf()], behaviour={"win_rate_strength": value}).shares[-1, 0] - 0.3 for value in (1.0, 0.25)
-    ]
+    ends = [expected(meta, [nerf()], behaviour={"field_strength": value}).shares[-1, 0] - 0.3 for value in (0.3, 0.1)]
     assert [rogue["low"], rogue["high"]] == pytest.approx(ends, abs=0.002)
 
 
