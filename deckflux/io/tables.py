@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,19 +21,11 @@ from deckflux.core.notes import Note
 from deckflux.io import values
 from deckflux.io.files import StrPath
 from deckflux.io.grids import Grid
+from deckflux.io.headers import Synonyms, match_roles, named_roles, position_of
 from deckflux.io.sources import read_grids
 
-# Role -> other headers for it, best first. Letter case, spaces, punctuation and "(units)" do not count.
-Synonyms = Mapping[str, Sequence[str]]
-
 TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
-
-
-@lru_cache(maxsize=4096)  # each reader asks about the same headers
-def header_key(header: str) -> str:
-    """The form in which headers are compared."""
-    text = re.sub(r"(?<=\w)\s*[(\[].*[)\]]$", "", fold(header))
-    return re.sub(r"[\W_]+", "", text.replace("%", "pct").replace("#", "number"))
+TOTAL_ROWS = "of totals"
 
 
 def first_line(marked: pd.Series) -> int:
@@ -43,6 +34,10 @@ def first_line(marked: pd.Series) -> int:
 
 def is_total(text: str) -> bool:
     return fold(text).rstrip(":") in TOTALS
+
+
+def is_unit(text: str) -> bool:
+    return re.fullmatch(r"|-|%|[(\[].*[)\]]", text) is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +49,8 @@ class Table:
     headers: tuple[str, ...]
     roles: Mapping[str, int]  # role -> column position
     date_order: values.DateOrder | None = None
+    named: frozenset[str] = frozenset()  # the roles that the user settled
+    left_out: tuple[tuple[str, pd.DataFrame], ...] = ()  # rows that are no data, by the words that end "2 rows ..."
 
     @property
     def file(self) -> str:
@@ -72,11 +69,16 @@ class Table:
         """The table with only the rows that a Boolean mask keeps."""
         return self if np.all(keep) else replace(self, cells=self.cells[keep])
 
+    def without(self, unwanted: Any, reason: str) -> "Table":
+        """The table without the rows that a Boolean mask marks, which it remembers for the account."""
+        if not np.any(unwanted):
+            return self
+        return replace(self, cells=self.cells[~unwanted], left_out=(*self.left_out, (reason, self.cells[unwanted])))
+
     def with_column(self, header: str) -> "Table | None":
         """The table with `header` as one more role, or None if no column has that header."""
-        keys = [header_key(text) for text in self.headers]
-        if header_key(header) in keys:
-            return replace(self, roles={**self.roles, header: keys.index(header_key(header))})
+        if (at := position_of(header, self.headers)) is not None:
+            return replace(self, roles={**self.roles, header: at})
         return self if header in self else None
 
     def error(self, cause: str, line: int | None = None, role: str | None = None) -> InputError:
@@ -169,7 +171,7 @@ def find_table(
     for line, row in grid.head.items():
         roles = match_roles(row, synonyms, columns or {})
         if any(all(role in roles for role in shape) for shape in shapes):
-            return table_under(grid, line, roles)
+            return replace(table_under(grid, line, roles), named=frozenset(named_roles(row, synonyms, columns or {})))
     return None
 
 
@@ -180,25 +182,12 @@ def table_under(grid: Grid, line: int, roles: Mapping[str, int]) -> Table:
     for role, position in roles.items():
         if headers[position] and headers.count(headers[position]) > 1:
             raise table.error("two columns have this name; rename or remove one", line, role)
-    table = table.rows(~_not_data(table))
+    table = _without_other_rows(table)
     last = max(position for position, header in enumerate(headers) if header)
     if last + 1 < len(headers) and last in roles.values():
         cause = "this line has more cells than the header; quote text that holds a separator, or name the column"
         table.refuse(table.cells[last + 1] != "", cause)
     return table
-
-
-def match_roles(row: Sequence[str], synonyms: Synonyms, columns: Mapping[str, str]) -> dict[str, int]:
-    """The position of each role that the row names. A column takes one role."""
-    keys = [header_key(cell) for cell in row]
-    wanted = [(role, header) for role, header in columns.items() if role in synonyms]
-    wanted += [(role, header) for role, others in synonyms.items() for header in _candidates(role, others)]
-    roles: dict[str, int] = {}
-    for role, header in wanted:
-        key = header_key(header)
-        if role not in roles and key in keys and keys.index(key) not in roles.values():
-            roles[role] = keys.index(key)
-    return roles
 
 
 def missing_columns(grid: Grid, synonyms: Synonyms, required: Sequence[str]) -> InputError:
@@ -220,25 +209,18 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(repr(name[:60]) for name in given[:most]) + more
 
 
-def _candidates(role: str, others: Sequence[str]) -> Sequence[str]:
-    """A role's own name is its best header, unless the synonyms rank it lower."""
-    return others if role in others else (role, *others)
-
-
 def _or_else(others: Sequence[str]) -> str:
     return f" (or {', '.join(map(repr, others[:3]))})" if others else ""
 
 
-def _not_data(table: Table) -> Any:
-    cells = table.cells
-    repeated = np.ones(len(cells), bool)
+def _without_other_rows(table: Table) -> Table:
+    repeated = np.full(len(table), len(table.roles) > 1)
     for position in table.roles.values():
-        repeated &= (cells[position] == table.headers[position]).to_numpy()
-    skipped = repeated & (len(table.roles) > 1)
-    if len(cells) and all(re.fullmatch(r"|-|%|[(\[].*[)\]]", text) for text in cells.iloc[0]):
-        skipped[0] = True
-    for row in range(len(cells) - 1, -1, -1):
-        if not is_total(next(text for text in cells.iloc[row] if text)):
-            break
-        skipped[row] = True
-    return skipped
+        repeated &= (table.cells[position] == table.headers[position]).to_numpy()
+    table = table.without(repeated, "repeating the header")
+    if len(table) and all(map(is_unit, table.cells.iloc[0])):
+        table = table.without(np.arange(len(table)) == 0, "of units")
+    end = len(table)
+    while end and is_total(next(text for text in table.cells.iloc[end - 1] if text)):
+        end -= 1
+    return table if end == len(table) else table.without(np.arange(len(table)) >= end, TOTAL_ROWS)

@@ -12,6 +12,7 @@ from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.io import values
 from deckflux.io.grids import Grid
+from deckflux.io.headers import header_key
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
@@ -22,7 +23,7 @@ from deckflux.io.readers.common.reader import (
     Reader,
 )
 from deckflux.io.readers.common.roles import CLASS, SHARE
-from deckflux.io.tables import Table, header_key, is_total, listed
+from deckflux.io.tables import Table, is_total, listed
 
 _RATE_AND_GAMES = re.compile(r"(.*?)\s*\((?:n ?= ?)?(\d+)(?: games| matches)?\)")
 _MIRROR_MARKS = frozenset({"x", "×", "mirror", "\\", "/"})

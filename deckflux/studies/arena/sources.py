@@ -16,9 +16,10 @@ from deckflux.execution import Progress
 from deckflux.io.decklists.card_file import CardFile, read_card_file
 from deckflux.io.decklists.folders import files_under
 from deckflux.io.files import StrPath
+from deckflux.io.headers import match_roles
 from deckflux.io.readers.collectobot import ORIGIN, LoggedGame, is_collectobot, logged_games
 from deckflux.io.sources import File, files_in
-from deckflux.io.tables import find_table, likeliest_header, listed, match_roles, missing_columns
+from deckflux.io.tables import find_table, likeliest_header, listed, missing_columns
 from deckflux.io.text import NotTextError
 from deckflux.studies.arena.game_table import COLUMNS, SHAPES, table_games
 from deckflux.studies.arena.logs import Evidence, Game, GameLogs, collect

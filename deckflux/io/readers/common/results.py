@@ -8,8 +8,9 @@ import pandas as pd
 from deckflux.core.arrays import Floats
 from deckflux.core.names import fold
 from deckflux.io import values
+from deckflux.io.headers import header_key
 from deckflux.io.readers.common.columns import record_columns
-from deckflux.io.tables import Table, header_key
+from deckflux.io.tables import Table
 
 # Side A's score by the words for a result.
 _RESULTS = dict.fromkeys(("win", "won", "w", "victory", "true", "yes", "y"), 1.0)

@@ -1,6 +1,6 @@
 """The headers that each kind of table may have."""
 
-from deckflux.io.tables import Synonyms
+from deckflux.io.headers import Synonyms
 
 
 def _words(text: str) -> tuple[str, ...]:
