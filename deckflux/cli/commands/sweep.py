@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli.options import TRUST, AsJson, Jobs, Out, ScenarioFile, Scheduler, Seed, Settings
-from deckflux.cli.terminal import present, print_table, progress_bars
+from deckflux.cli.terminal import present, print_table, progress_bars, say
 
 if TYPE_CHECKING:
     from deckflux.studies.sweep import Sweep
@@ -61,7 +61,7 @@ def sweep(
 
 
 def _print(result: "Sweep") -> None:
-    from deckflux.studies.sweep.wording import formats, has_ranking, trimmed
+    from deckflux.studies.sweep.wording import formats, has_ranking, tipping_note, trimmed
 
     if len(result.points) <= _MOST_ROWS:
         columns = [*result.design.keys, "candidate", "baseline_share", "share", "change", "win_rate"]
@@ -71,6 +71,11 @@ def _print(result: "Sweep") -> None:
     if has_ranking(result):
         ranking = result.ranking.dropna(axis=1, how="all").rename(columns={"part": "part_of_variance"})
         print_table(ranking, formats(result))
+    if len(result.tipping_points):
+        say("Tipping points:")
+        print_table(trimmed(result, result.tipping_points.head(_MOST_ROWS)), formats(result))
+    else:
+        say(tipping_note(result), "dim")
 
 
 def register(app: typer.Typer) -> None:

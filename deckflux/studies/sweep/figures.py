@@ -24,19 +24,19 @@ from deckflux.core.arrays import Floats
 
 _BINS = 6
 _MOST_LEVELS = 25
+_MOST_LINES = 30
 _MOST_DOTS = 300  # in one panel; more add only weight to the page
 
 
 @styled
-def response_panels(points: pd.DataFrame, keys: Sequence[str], outcome: str, subject: str) -> Figure:
-    """One panel a key: each point as a dot, and a line through the means over all other keys."""
-    columns = 2 if len(keys) == 4 else min(len(keys), 3)
-    rows = math.ceil(len(keys) / columns)
-    figure = new_figure(height=3.6 if rows == 1 else 0.7 + 2.1 * rows)
-    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
+def response_panels(
+    points: pd.DataFrame, keys: Sequence[str], outcome: str, subject: str, tipping_points: pd.DataFrame
+) -> Figure:
+    """One panel a key: each point as a dot, a line through the means over all other keys, and the steps that tip."""
+    figure, panels = _panels(keys, same_scale=True)
     colours = deck_colours(points["candidate"].unique())
     dots = points.sample(min(len(points), _MOST_DOTS), random_state=0)
-    for axes, key in zip(panels, keys, strict=False):
+    for axes, key in zip(panels, keys, strict=True):
         places, groups = _place(axes, points[key])
         heights = 100 * points[outcome]
         axes.scatter(places[dots.index], heights[dots.index], 7, dots["candidate"].map(colours), alpha=0.25, lw=0)
@@ -47,14 +47,31 @@ def response_panels(points: pd.DataFrame, keys: Sequence[str], outcome: str, sub
             axes.plot(means["x"], means["y"], marker="o", ms=3.5, ls=line, color=colours[str(name)])
         if outcome == "change":
             axes.axhline(0, color=FAINT, lw=0.8, zorder=0)
-        axes.set_xlabel(shorten(key, 40))
-        axes.grid(axis="y")
-    for axes in panels[len(keys) :]:
-        axes.remove()
+        _shade(axes, tipping_points[tipping_points["key"] == key])
     figure.suptitle(f"{subject}, {_unit(outcome)}", x=0.01, ha="left", fontsize=10.5)
     if len(colours) > 1:
         labels = [shorten(name, 40) for name in colours]
         figure.legend(panels[0].lines[: len(colours)], labels, loc="outside lower center", ncols=min(len(colours), 3))
+    return figure
+
+
+@styled
+def fisher_panels(fisher: pd.DataFrame) -> Figure:
+    """One panel a key: a line for each candidate and setting of the other keys, with a dot on each tipping point."""
+    keys, colours = list(fisher["key"].unique()), deck_colours(fisher["candidate"].unique())
+    figure, panels = _panels(keys, same_scale=False)
+    for axes, key in zip(panels, keys, strict=True):
+        steps = fisher[fisher["key"] == key].assign(middle=(fisher["low"] + fisher["high"]) / 2)
+        lines = sorted(
+            (line for _, line in steps.groupby(["candidate", "given"])), key=lambda line: -line["tips"].sum()
+        )
+        for line in lines[:_MOST_LINES]:
+            colour = colours[line["candidate"].iloc[0]]
+            axes.plot(line["middle"], line["information"], "-o", markevery=line["tips"].tolist(), color=colour, lw=1.2)
+        _shade(axes, steps[steps["tips"]])
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.set_ylim(bottom=0)
+    figure.suptitle("Fisher information of the shares", x=0.01, ha="left", fontsize=10.5)
     return figure
 
 
@@ -105,6 +122,24 @@ def pair_map(points: pd.DataFrame, keys: Sequence[str], outcome: str, subject: s
         figure.colorbar(image)
     axes.set(xlabel=keys[0], ylabel=keys[1], title=f"{subject}, {_unit(outcome)}")
     return figure
+
+
+def _panels(keys: Sequence[str], same_scale: bool) -> tuple[Figure, list[Axes]]:
+    columns = 2 if len(keys) == 4 else min(len(keys), 3)
+    rows = math.ceil(len(keys) / columns)
+    figure = new_figure(height=3.6 if rows == 1 else 0.7 + 2.1 * rows)
+    panels = list(figure.subplots(rows, columns, sharey=same_scale, squeeze=False).ravel())
+    for axes in panels[len(keys) :]:
+        axes.remove()
+    for axes, key in zip(panels, keys, strict=False):
+        axes.set_xlabel(shorten(key, 40))
+        axes.grid(axis="y")
+    return figure, panels[: len(keys)]
+
+
+def _shade(axes: Axes, steps: pd.DataFrame) -> None:
+    for low, high in steps[["low", "high"]].drop_duplicates().to_numpy():
+        axes.axvspan(low, high, color=FAINT, alpha=0.35, lw=0, zorder=0)
 
 
 def _place(axes: Axes, values: "pd.Series[float]") -> tuple["pd.Series[float]", "pd.Series[float]"]:

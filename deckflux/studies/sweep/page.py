@@ -5,15 +5,19 @@ from importlib.metadata import version
 import pandas as pd
 
 from deckflux.reports.page import Page
-from deckflux.studies.sweep.figures import pair_map, ranking_bars, response_panels
+from deckflux.studies.sweep.figures import fisher_panels, pair_map, ranking_bars, response_panels
 from deckflux.studies.sweep.result import SweepFindings
-from deckflux.studies.sweep.wording import formats, has_ranking, sweep_answer, sweep_warnings, trimmed
+from deckflux.studies.sweep.wording import formats, has_ranking, sweep_answer, sweep_warnings, tipping_note, trimmed
 
 _DESIGNS = {"grid": "a full grid", "lhs": "a Latin hypercube", "sobol": "a Sobol design"}
 _INDICES = (
     "The first-order index is the part of the variance that a key explains alone. The total index adds what it does "
     "together with other keys, so totals can add up to more than 100%. Both hold only for the values tried: widen a "
     "key's range and it climbs. "
+)
+_FISHER = (
+    "How fast all decks' shares change with a key, with a line for each candidate and setting of the other keys. A "
+    "tipping point is a clear peak inside the range: there a small change of the key moves the meta most."
 )
 _MAP = "The two keys that matter most. Any other keys and any candidates are averaged."
 _METHODS = {
@@ -37,20 +41,34 @@ def sweep_page(findings: SweepFindings) -> Page:
         page.warning(warning)
     if findings.points[findings.outcome].notna().any():
         _responses(page, findings)
+    _tipping_points(page, findings)
     _ranking(page, findings)
     _decks(page, findings)
     _method(page, findings)
-    page.tables |= {"sensitivity": findings.sensitivity, "decks": findings.decks}  # the files keep every column
+    for name in ("sensitivity", "decks", "fisher", "tipping_points"):
+        page.tables[name] = getattr(findings, name)  # the files keep every column
     return page
 
 
 def _responses(page: Page, findings: SweepFindings) -> None:
     page.heading("How the outcome moves")
-    panels = response_panels(findings.points, list(findings.ranking["key"]), findings.outcome, findings.subject)
-    page.figure(panels, "Each dot is one setting, at the last period. Lines are means over all the other keys.")
+    keys, tipping_points = list(findings.ranking["key"]), findings.tipping_points
+    panels = response_panels(findings.points, keys, findings.outcome, findings.subject, tipping_points)
+    caption = "Each dot is one setting, at the last period. Lines are means over all the other keys."
+    page.figure(panels, f"{caption} The meta tips in the shaded steps." if len(tipping_points) else caption)
     if len(findings.summary) > 1:
         page.text("“Lowest at” is the part of all settings at which no other candidate gives a lower outcome.")
     page.table(findings.summary, "summary", formats(findings))
+
+
+def _tipping_points(page: Page, findings: SweepFindings) -> None:
+    page.heading("Tipping points")
+    if note := tipping_note(findings):
+        page.text(note)
+    if len(findings.fisher):
+        page.figure(fisher_panels(findings.fisher), _FISHER)
+    if len(findings.tipping_points):
+        page.table(trimmed(findings, findings.tipping_points), formats=formats(findings), rows=15)
 
 
 def _ranking(page: Page, findings: SweepFindings) -> None:

@@ -18,7 +18,7 @@ from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup, needs_reading
 
 MAX_SETUPS = 2_000
-MEASURES = ("start_share", "baseline_share", "share", "change", "baseline_win_rate", "win_rate")
+MEASURES = ("start_share", "baseline_share", "share", "change", "baseline_win_rate", "win_rate", "share_error")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +70,15 @@ def run_point(plan: Plan, point: Point) -> Arrays:
     start = dict(zip(setup.start.archetypes, setup.start.shares, strict=True))
     names, values = [], []
     for arm, end in zip(arms, ends, strict=True):
-        for deck, (share, win_rate) in end.items():
-            baseline_share, baseline_win_rate = baseline.get(deck, (0.0, np.nan))
+        for deck, (share, win_rate, error) in end.items():
+            baseline_share, baseline_win_rate, _ = baseline.get(deck, (0.0, np.nan, np.nan))
             names.append((arm, deck))
-            values.append(
-                (start.get(deck, 0.0), baseline_share, share, share - baseline_share, baseline_win_rate, win_rate)
-            )
+            change = share - baseline_share
+            values.append((start.get(deck, 0.0), baseline_share, share, change, baseline_win_rate, win_rate, error))
     return {"names": np.array(names), "values": np.array(values)}
 
 
-_End = dict[str, tuple[float, float]]  # each deck's share and win rate
+_End = dict[str, list[float]]  # each deck's share, win rate and the share's standard error
 
 
 def _loaded(base: Setup, series: MetaSeries | None, settings: Mapping[str, Any]) -> Setup | str:
@@ -91,17 +90,19 @@ def _loaded(base: Setup, series: MetaSeries | None, settings: Mapping[str, Any])
 
 def _by_expectation(setup: Setup, runs: Sequence[Sequence[Event]]) -> list[_End]:
     expected = (expect(setup, events) for events in runs)
-    return [_end(each.names, each.shares[-1], each.win_rates[-1]) for each in expected]
+    return [_end(each.names, each.shares[-1], each.win_rates[-1], np.nan) for each in expected]
 
 
 def _by_agents(setup: Setup, events: Sequence[Event], player: PlayerTypes) -> _End:
-    total: Any = 0.0
-    for replicate in range(setup.scenario.replicates):
+    shares, win_rates, replicates = [], [], setup.scenario.replicates
+    for replicate in range(replicates):
         model = MetaModel(setup, events, replicate=replicate, player=player)
         model.run_model()
-        total += np.array([model.world.shares, model.world.field_win_rates()])
-    return _end(model.world.names, *(total / setup.scenario.replicates))
+        shares.append(model.world.shares)
+        win_rates.append(model.world.field_win_rates())
+    errors = np.std(shares, axis=0, ddof=1) / np.sqrt(replicates) if replicates > 1 else np.nan
+    return _end(model.world.names, np.mean(shares, axis=0), np.mean(win_rates, axis=0), errors)
 
 
-def _end(names: Sequence[str], shares: Floats, win_rates: Floats) -> _End:
-    return dict(zip(names, zip(shares.tolist(), win_rates.tolist(), strict=True), strict=True))
+def _end(names: Sequence[str], shares: Floats, win_rates: Floats, errors: Floats | float) -> _End:
+    return dict(zip(names, np.column_stack(np.broadcast_arrays(shares, win_rates, errors)).tolist(), strict=True))

@@ -9,7 +9,7 @@ from deckflux.io.csv_text import write_csv
 from deckflux.reports.page import Page
 from deckflux.studies.result import Formats, Result, jsonable
 from deckflux.studies.sweep.result import SweepFindings
-from deckflux.studies.sweep.wording import formats, sweep_answer, sweep_warnings
+from deckflux.studies.sweep.wording import formats, sweep_answer, sweep_warnings, tipping_note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +29,7 @@ class Sweep(SweepFindings, Result):
     def plot(self) -> "Figure":
         from deckflux.studies.sweep.figures import response_panels
 
-        return response_panels(self.points, list(self.ranking["key"]), self.outcome, self.subject)
+        return response_panels(self.points, list(self.ranking["key"]), self.outcome, self.subject, self.tipping_points)
 
     def report(self) -> Page:
         from deckflux.studies.sweep.page import sweep_page
@@ -39,9 +39,9 @@ class Sweep(SweepFindings, Result):
     def to_json(self) -> dict[str, Any]:
         about = {"design": self.design.kind, "agents": self.agents, "keys": self.design.keys}
         about |= {"answer": self.answer, "archetype": self.archetype, "outcome": self.outcome}
-        tables = {
-            name: getattr(self, name) for name in ("summary", "ranking", "sensitivity", "decks", "points", "failures")
-        }
+        about |= {"tipping_note": tipping_note(self)}
+        names = "summary", "ranking", "sensitivity", "decks", "points", "failures", "fisher", "tipping_points"
+        tables = {name: getattr(self, name) for name in names}
         return dict(jsonable(about | tables | {"warnings": self.warnings}))
 
     def _formats(self, table: pd.DataFrame) -> Formats:

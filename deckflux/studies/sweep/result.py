@@ -9,6 +9,7 @@ import pandas as pd
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.sweep.designs import Design
 from deckflux.studies.sweep.sensitivity import NO_SPREAD, sensitivity
+from deckflux.studies.sweep.tipping import fisher_table
 
 OUTCOMES = {"change": "change of share", "share": "share", "win_rate": "win rate"}
 
@@ -95,6 +96,16 @@ class SweepFindings:
             rises_at=("rises", "mean"),
         )
         return table.reset_index()
+
+    @cached_property
+    def fisher(self) -> pd.DataFrame:
+        """The Fisher information of all decks' shares, for each step of each key that a grid varies over numbers."""
+        return fisher_table(self.design, self._settings, self.rows, exact=not self.agents)
+
+    @cached_property
+    def tipping_points(self) -> pd.DataFrame:
+        """The rows of `fisher` at which the information peaks."""
+        return self.fisher[self.fisher["tips"]].drop(columns="tips").reset_index(drop=True)
 
     @property
     def ranked_by(self) -> str:

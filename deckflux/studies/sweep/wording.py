@@ -8,6 +8,7 @@ import pandas as pd
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.studies.sweep.result import OUTCOMES, SweepFindings
 from deckflux.studies.sweep.sensitivity import NO_SPREAD
+from deckflux.studies.sweep.tipping import FEWEST_VALUES
 
 
 def formats(findings: SweepFindings) -> dict[str, Callable[[float], str]]:
@@ -15,6 +16,7 @@ def formats(findings: SweepFindings) -> dict[str, Callable[[float], str]]:
     indices = ["first_order", "first_order_margin", "total", "total_margin", "part_of_variance", "margin"]
     return (
         dict.fromkeys(["start_share", "baseline_share", "share", "baseline_win_rate", "win_rate"], percent)
+        | dict.fromkeys(["share_error", "moved"], percent)
         | dict.fromkeys(["change", "lowest_change", "median_change", "highest_change"], points)
         | dict.fromkeys(["lowest", "median", "highest"], points if findings.outcome == "change" else percent)
         | dict.fromkeys(frequencies + indices, whole_percent)
@@ -24,6 +26,8 @@ def formats(findings: SweepFindings) -> dict[str, Callable[[float], str]]:
 def trimmed(findings: SweepFindings, table: pd.DataFrame) -> pd.DataFrame:
     """Without the columns that say nothing in this sweep."""
     table = table.dropna(axis=1, how="all")
+    if len(findings.design.keys) == 1:
+        table = table.drop(columns="given", errors="ignore")
     return table.drop(columns="candidate") if len(findings.summary) == 1 else table
 
 
@@ -51,7 +55,38 @@ def sweep_answer(findings: SweepFindings) -> str:
         return (
             f"{findings.archetype} has no {OUTCOMES[findings.outcome]} at any setting, because it is not legal by then."
         )
-    return " ".join(filter(None, [_spread_sentence(findings), _ranking_sentence(findings), _order_sentence(findings)]))
+    sentences = _spread_sentence, _ranking_sentence, _order_sentence, _tipping_sentences
+    return " ".join(filter(None, (sentence(findings) for sentence in sentences)))
+
+
+def tipping_note(findings: SweepFindings) -> str:
+    """Why no tipping point is marked; empty if one is."""
+    if len(findings.tipping_points):
+        return ""
+    if findings.fisher.empty:
+        return (
+            f"Tipping points were not looked for: that needs a key with {FEWEST_VALUES} numbers or more, varied alone "
+            "or in a grid."
+        )
+    if not findings.agents:
+        return "No tipping point: nowhere inside these ranges do the shares move much faster than on both sides."
+    if findings.rows["share_error"].isna().any():
+        return "Tipping points cannot be told from the agents' noise with one replicate."
+    return "No tipping point stands out from the agents' noise; more players or replicates would show a smaller one."
+
+
+def _tipping_sentences(findings: SweepFindings) -> str:
+    sentences = []
+    for key, peaks in findings.tipping_points.groupby("key", sort=False):
+        sharpest = peaks.sort_values("information", ascending=False, kind="stable").iloc[0]
+        lines = findings.fisher.loc[findings.fisher["key"] == key, ["candidate", "given"]].drop_duplicates()
+        tipped = len(peaks.drop_duplicates(["candidate", "given"]))
+        where = f"between {sharpest['low']:.4g} and {sharpest['high']:.4g}".replace(" -", " −")
+        moves = f"{percent(sharpest['moved'])} of play moves, most from {sharpest['loser']} and to {sharpest['gainer']}"
+        cases = f" in {tipped} of {len(lines)} cases" if len(lines) > 1 else ""
+        sharply = ", most sharply" if len(peaks) > 1 else ""
+        sentences.append(f"The meta tips along {key}{cases}{sharply} {where}: there {moves}.")
+    return " ".join(sentences)
 
 
 def _spread_sentence(findings: SweepFindings) -> str:
