@@ -43,7 +43,7 @@ def observations(series: MetaSeries, periods: Sequence[Period], archetypes: Sequ
     return tuple(
         Observation(
             period=number,
-            snapshot=series.snapshot(period, archetypes=list(legal.columns[legal.iloc[number]])),
+            snapshot=series.estimate(period, archetypes=list(legal.columns[legal.iloc[number]])),
             happenings=tuple(event for event in series.events if event.period == period),
             gone=tuple(legal.columns[~legal.iloc[number] & seen.iloc[:number].any()]),
         )
