@@ -67,6 +67,9 @@ def _print(result: "WhatIf") -> None:
         movers = result.effects.loc[result.effects["change"].abs().nlargest(_MOVERS_SHOWN).index.sort_values()]
         columns = ["archetype", "baseline_share", "share", "change", "low", "high", "win_rate"]
         terminal.print_table(movers[columns], FORMATS)
+    if len(result.outcomes):
+        largest = result.outcomes.nlargest(_MOVERS_SHOWN, "baseline_share").sort_index()
+        terminal.print_table(largest if len(result.arms) > 1 else largest.drop(columns="candidate"), FORMATS)
 
 
 def register(app: typer.Typer) -> None:

@@ -39,7 +39,7 @@ def _rows_over_grid(axes: Axes, names: Sequence[str]) -> None:
 
 def _legend_below(figure: Figure, handles: Sequence[Line2D], labels: Sequence[str]) -> None:
     # Zero-width space: matplotlib drops a label that starts with an underscore.
-    texts = ["\u200b" * label.startswith("_") + shorten(label, 36) for label in labels]
+    texts = [("\u200b" if label.startswith("_") else "") + shorten(label, 36) for label in labels]
     figure.legend(handles, texts, loc="outside lower center", ncols=min(len(texts), 4), fontsize=8.5)
 
 

@@ -16,6 +16,7 @@ from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.scenario.assumptions import behaviour_ranges
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.whatif import figures
+from deckflux.studies.whatif.outcomes import MEANING, OUTCOMES
 from deckflux.studies.whatif.result import WhatIfFindings
 from deckflux.studies.whatif.runs import Arm
 from deckflux.studies.whatif.tables import lists_table
@@ -30,9 +31,9 @@ def build_page(result: WhatIfFindings, warnings: Sequence[str]) -> Page:
     setup = result.setup
     page = Page(setup.scenario.name, f"{setup.scenario.description} {source_of(setup)}".strip())
     page.answer(answer_of(result))
-    page.note(track_record_line())
     for warning in warnings:
         page.warning(warning)
+    page.note(track_record_line())
     _add_comparison(page, result)
     _add_effects(page, result)
     for arm in result.arms[:_DETAILED_CANDIDATES]:
@@ -61,19 +62,24 @@ def _add_comparison(page: Page, result: WhatIfFindings) -> None:
             "The ranking counts how often and how early each card is played, and how many decks share it. It does not "
             "know what a card's text does, so if one of them is what makes the deck work, expect that nerf to do more."
         )
-    page.table(result.candidates, "candidates", FORMATS)
+    page.table(result.candidates.drop(columns=list(OUTCOMES)), formats=FORMATS)
+    page.tables["candidates"] = result.candidates
+    if len(result.outcomes):
+        page.heading("What becomes of the decks that are hit", 3)
+        page.text(MEANING)
+        page.table(_own(result, result.outcomes), "outcomes", FORMATS, rows=40)
 
 
 def _add_effects(page: Page, result: WhatIfFindings) -> None:
     page.heading("Winners and losers")
-    caption = "Markers are the run under the stated assumptions, and lines are 80% intervals."
-    if any(event.kind == "nerf" for arm in result.arms for event in arm.events):
-        caption += " A nerf's are lopsided, because real nerfs have mostly done little and sometimes ended a deck."
+    caption = "Markers are the run under the middle of every assumption, and lines are 80% intervals."
     page.figure(figures.effects_figure(result.effects, EFFECTS_SHOWN), caption)
     covered, uncovered = coverage_of(result)
     page.text(f"The intervals cover {'; '.join(covered) or 'nothing: no draws were made and no agents ran'}.")
     page.text(f"They do not cover {'; '.join(uncovered)}.")
-    page.table(_own(result, result.effects), "effects", FORMATS, folded="Every deck, in numbers", rows=400)
+    effects = _own(result, result.effects)
+    page.table(effects.drop(columns=list(OUTCOMES)), formats=FORMATS, folded="Every deck, in numbers", rows=400)
+    page.tables["effects"] = effects
 
 
 def _add_arm(page: Page, result: WhatIfFindings, arm: Arm) -> None:
@@ -142,11 +148,6 @@ def _add_card_changes(page: Page, result: WhatIfFindings) -> None:
         f"{len(listed)} of {len(lists)} archetypes ({percent(listed['start_share'].sum())} of play) have real lists."
         + (" The others play a template curve, which no card change reaches." if len(bare) else "")
     )
-    if len(result.card_changes) and len(large := bare[bare["start_share"] >= 0.01]):
-        names = ", ".join(
-            f"{name} ({percent(share)})" for name, share in large[["archetype", "start_share"]].to_numpy()
-        )
-        page.warning(f"No list for {names}. If any of them holds a changed card, its result here is too kind.")
     page.table(lists, "lists", FORMATS, folded="Which archetypes have lists")
 
 

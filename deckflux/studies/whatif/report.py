@@ -9,8 +9,9 @@ import pandas as pd
 from deckflux.io.folder import write_series_files
 from deckflux.reports.page import Page
 from deckflux.studies.result import Formats, Result, jsonable
+from deckflux.studies.whatif.cautions import warnings_of
 from deckflux.studies.whatif.result import WhatIfFindings
-from deckflux.studies.whatif.wording import EFFECTS_SHOWN, FORMATS, answer_of, late_patch, restless_baseline
+from deckflux.studies.whatif.wording import EFFECTS_SHOWN, FORMATS, answer_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,7 +22,7 @@ class WhatIf(WhatIfFindings, Result):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return (*self.setup.warnings, *late_patch(self.setup), *restless_baseline(self.setup, self.unpatched))
+        return tuple(warnings_of(self))
 
     @property
     def answer(self) -> str:

@@ -13,6 +13,7 @@ from deckflux.core.series import MetaSeries
 from deckflux.sim.history import to_series
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.whatif import tables
+from deckflux.studies.whatif.outcomes import OUTCOMES
 from deckflux.studies.whatif.runs import Arm
 
 
@@ -28,6 +29,12 @@ class WhatIfFindings:
     def effects(self) -> pd.DataFrame:
         """Each archetype in the last period. `low` and `high` bound an 80% interval of `change`."""
         return self._for_each_arm(lambda arm: tables.effects_table(self.unpatched, arm))
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """For each deck that the events hit, the chances that it is gone, weakened, barely touched, or grows."""
+        hit = self.effects[self.effects["hit"]].dropna(subset=list(OUTCOMES))
+        return hit[["candidate", "archetype", "baseline_share", "share", *OUTCOMES]].reset_index(drop=True)
 
     @cached_property
     def candidates(self) -> pd.DataFrame:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from deckflux.analysis.information import ratio
 from deckflux.core.arrays import Floats, padded
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.names import fold
 from deckflux.execution import Arrays, Compute, run_tasks
-from deckflux.sim.agents import PlayerTypes
+from deckflux.sim.agents import Player, PlayerTypes
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import Expectation, expect
 from deckflux.sim.model import MetaModel
@@ -38,6 +39,7 @@ class Arm:
     record: dict[str, NDArray[Any]] | None = None  # summed over replicates; None if no agents ran
     last_shares: Floats | None = None  # [replicate, deck]
     drawn_changes: Floats | None = None  # [draw, deck]: the last period's change from the baseline, with all its errors
+    drawn_kept: Floats | None = None  # [draw, deck]: the last period's share over the baseline's; None without draws
     bands: dict[str, Floats] = field(default_factory=dict)  # deck -> [low or high, period], as a change
 
     def __post_init__(self) -> None:
@@ -71,6 +73,8 @@ def simulate(setup: Setup, player: PlayerTypes | None, compute: Compute) -> tupl
     if player is not None:
         _run_agents(setup, player, everything, compute)
     _run_draws(setup, baseline, arms, compute)
+    if player not in (None, Player):
+        _centre_on_agents(baseline, arms)
     return baseline, arms
 
 
@@ -107,7 +111,9 @@ def _expect_draws(shared: tuple[Setup, list[list[int]]], draws: tuple[int, ...])
         start = setup.world(draw_assumptions(setup, draw))
         baseline, *arms = (expect(setup, events, start) for events in _events_of(setup))
         for number, arm in enumerate(arms):
-            change = arm.shares - align(baseline.shares, baseline.names, arm.names)
+            unpatched = align(baseline.shares, baseline.names, arm.names)
+            change = arm.shares - unpatched
+            found.setdefault(f"kept{number}", []).append(ratio(arm.shares[-1], unpatched[-1]))
             found.setdefault(f"last{number}", []).append(change[-1])
             found.setdefault(f"path{number}", []).append(change[:, banded[number]])
     return {key: np.stack(values) for key, values in found.items()}
@@ -126,8 +132,18 @@ def _run_draws(setup: Setup, baseline: Arm, arms: Sequence[Arm], compute: Comput
         last = _joined(results, f"last{number}") + offset[-1] if draws else np.tile(change[-1], (200, 1))
         arm.drawn_changes = last + _simulation_noise(setup, baseline, arm, len(last))
         if draws:
+            arm.drawn_kept = _joined(results, f"kept{number}")
             paths = np.quantile(_joined(results, f"path{number}") + offset[:, banded[number]], [LOW, HIGH], axis=0)
             arm.bands = {arm.names[deck]: paths[..., column] for column, deck in enumerate(banded[number])}
+
+
+def _centre_on_agents(baseline: Arm, arms: Sequence[Arm]) -> None:
+    """The draws are of stock players. Scale what they keep of each deck by how a user's own players differ."""
+    for arm in arms:
+        if arm.drawn_kept is not None:
+            played = ratio(arm.shares[-1], arm.aligned(baseline.shares[-1], baseline))
+            stock = ratio(arm.expected.shares[-1], arm.aligned(baseline.expected.shares[-1], baseline))
+            arm.drawn_kept = arm.drawn_kept * np.where(stock > 0, ratio(played, stock), 1.0)
 
 
 def _most_telling(arm: Arm, change: Floats) -> list[int]:

@@ -10,6 +10,7 @@ from deckflux.core.cards import DeckList
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.whatif.outcomes import OUTCOMES, outcome_chances
 from deckflux.studies.whatif.runs import Arm, other_name
 
 _CARD_COLUMNS = ("card_change", "archetype", "copies", "power", "win_rate_change", "low", "high", "net")
@@ -33,6 +34,7 @@ def effects_table(baseline: Arm, arm: Arm) -> pd.DataFrame:
         "baseline_win_rate": arm.aligned(baseline.win_rates[-1], baseline, np.nan),
         "win_rate": arm.win_rates[-1],
         "hit": [deck in arm.expected.world.roster.hit for deck in range(len(arm.names))],
+        **outcome_chances(arm),
     }
     return pd.DataFrame(table).sort_values("change", kind="stable", ignore_index=True)
 
@@ -57,6 +59,8 @@ def candidates_table(baseline: Arm, arms: Sequence[Arm], focus: str) -> pd.DataF
             "top_share": last.max(),
             "effective_decks": 2 ** entropy(arm.shares[-1]),
         }
+        if effects is not None:
+            row |= {column: own[column] for column in OUTCOMES}
         rows.append(row)
     return pd.DataFrame(rows, columns=list(rows[-1]))
 

@@ -2,29 +2,26 @@
 
 import math
 
-import numpy as np
 import pandas as pd
 
-from deckflux.analysis.comparison import total_variation
 from deckflux.core.words import counted
-from deckflux.reports.numbers import percent, points
+from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.sim.events import Expansion
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.whatif.outcomes import OUTCOMES
 from deckflux.studies.whatif.result import WhatIfFindings
-from deckflux.studies.whatif.runs import Arm
 
 _SHARES = ("start_share", "baseline_share", "share", "share_low", "share_high", "top_share", "new_deck_share")
 _RATES = ("baseline_win_rate", "win_rate", "baseline_fraction", "fraction")
 FORMATS = dict.fromkeys((*_SHARES, *_RATES), percent) | dict.fromkeys(
     ("change", "low", "high", "net", "win_rate_change"), points
 )
+FORMATS |= dict.fromkeys(OUTCOMES, whole_percent)
 
 EFFECTS_SHOWN = 12
 
 # A smaller change of share rounds to 0.0 points.
 _NOTICEABLE = 0.0005
-# A baseline that drifts less than this is near enough to the start.
-_RESTLESS = 0.05
 
 
 def answer_of(result: WhatIfFindings) -> str:
@@ -37,14 +34,14 @@ def answer_of(result: WhatIfFindings) -> str:
         return f"No deck's share has changed noticeably after {periods}."
     focus = effects[effects["archetype"] == result.focus]
     if len(result.arms) == 1:
-        fate = f"After {periods}, {_fate(focus.iloc[0])}."
+        fate = f"After {periods}, {_fate(focus.iloc[0])}.{_chances(focus.iloc[0])}"
         return f"{fate}{_also_gone(effects, result.focus)}{_runner_up(effects, result.focus)}"
     ranked = focus.sort_values("change", key=abs, ascending=False, kind="stable")
     first = ranked.iloc[0]
     others = [f"{percent(row.share)} with “{row.candidate}”" for row in ranked.iloc[1:4].itertuples()]  # type: ignore[arg-type]
-    answer = f"“{first['candidate']}” does most: after {periods}, {_fate(first)}."
+    answer = f"“{first['candidate']}” does most: after {periods}, {_fate(first)}.{_chances(first)}"
     if others:
-        answer += f" It holds {' and '.join(others)}."
+        answer += f" {result.focus} holds {' and '.join(others)}."
     chance = result.strongest_chances().get(first["candidate"])
     if chance is not None and result.setup.scenario.uncertainty.draws:
         doubt = "It is a close call: the first does most under only" if chance < 0.8 else "The first does most under"
@@ -59,6 +56,14 @@ def _fate(row: "pd.Series[float]") -> str:
     low, high = unpatched + row["low"], unpatched + row["high"]
     instead = f" instead of {percent(unpatched)}" if unpatched else ""
     return f"{name} holds {percent(row['share'])} of play{instead} (80% interval {percent(low)} to {percent(high)})"
+
+
+def _chances(row: "pd.Series[float]") -> str:
+    """The outcomes of a deck that is hit and still legal, mildest first; those under 0.5% go unsaid."""
+    if not row["hit"] or pd.isna(row["win_rate"]) or row[list(OUTCOMES)].isna().any():
+        return ""
+    likely = [f"{words} {row[column]:.0%}" for column, (words, _) in OUTCOMES.items() if row[column] > 0.005]
+    return f" The chances: {', '.join(reversed(likely))}."
 
 
 def _also_gone(effects: pd.DataFrame, focus: str) -> str:
@@ -79,29 +84,6 @@ def _runner_up(effects: pd.DataFrame, focus: str) -> str:
     if row["archetype"] == focus or abs(row["change"]) < _NOTICEABLE:
         return ""
     return f" {row['archetype']} {'gains' if falls else 'loses'} most, {points(row['change'])} points."
-
-
-def late_patch(setup: Setup) -> list[str]:
-    events = (event for _, event in setup.scenario.placed_events())
-    if not any(event.period == setup.periods and event.kind in ("nerf", "buff", "rules") for event in events):
-        return []
-    return ["Players see a patch's win rates one period after it lands, so one in the last period has no time to act."]
-
-
-def restless_baseline(setup: Setup, baseline: Arm) -> list[str]:
-    """A warning if players leave a start that was solved to be at rest, by far more than their number explains."""
-    if baseline.last_shares is None or baseline.events or not setup.behaviour.holds_start_at_rest:
-        return []
-    start = baseline.expected.shares[0]
-    drift = total_variation(baseline.last_shares, start).mean()
-    noise = np.sqrt(start * (1 - start) / (2 * np.pi * setup.scenario.players)).sum()
-    if drift < max(_RESTLESS, 3 * noise):
-        return []
-    return [
-        f"Even without events, {drift:.0%} of play shifts between decks in a typical run, so the baseline is not the "
-        "observed meta. Where a few decks have similar shares, players' response to popularity feeds on chance gaps; "
-        "a lower frequency_strength or imitation in [behaviour] steadies it."
-    ]
 
 
 def coverage_of(result: WhatIfFindings) -> tuple[list[str], list[str]]:

@@ -1,0 +1,95 @@
+"""The chances of each outcome, and what a reader is warned of."""
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from scipy.stats import norm
+
+from deckflux import Player, run
+from support.metas import make_series
+from support.scenarios import expected, nerf
+
+QUIET = {"uncertainty": {"draws": 0}}
+CHANCES = ["chance_gone", "chance_weakened", "chance_barely_touched", "chance_grows"]
+
+
+def warnings_of(meta, *events, **keys):
+    return " ".join(run({"meta": meta, "events": list(events), **QUIET, **keys}, agents=False).warnings)
+
+
+def only(ranges, draws):
+    return {"draws": draws, "sampling": False, "behaviour": False, "appeal_shock": [0, 0], "ranges": ranges}
+
+
+def test_the_chances_are_those_of_the_assumptions_that_lead_to_each_outcome(meta):
+    def strength_that_keeps(part):
+        def kept(strength):
+            return expected(meta, [nerf()], behaviour={"field_strength": strength}, periods=4).shares[-1, 0] / 0.3
+
+        return brentq(lambda strength: kept(strength) - part, 0, 2, xtol=1e-3)
+
+    keys = {"periods": 4, "uncertainty": only({"field_strength": [0.02, 0.8]}, 40)}
+    result = run({"meta": meta, "events": [nerf()], **keys}, agents=False, jobs=1)
+    spread = np.log(0.8 / 0.02) / (2 * norm.ppf(0.9))
+    mild, fatal = (norm.cdf(np.log(strength_that_keeps(part)), np.log(0.02 * 0.8) / 2, spread) for part in (0.8, 0.25))
+    (row,) = result.outcomes[CHANCES].to_numpy()
+    assert row == pytest.approx([1 - fatal, fatal - mild, mild, 0], abs=0.026)
+    assert f"The chances: barely touched {row[2]:.0%}, weakened {row[1]:.0%}, gone {row[0]:.0%}." in result.answer
+
+
+def test_a_banned_deck_is_gone_a_buffed_one_grows_and_a_new_one_has_no_outcome(meta):
+    events = [
+        {"kind": "ban", "archetypes": "Big Priest"},
+        {"kind": "buff", "archetypes": "Mill Rogue", "win_rate_change": 0.08},
+        {"kind": "expansion", "new_decks": 1, "label": "New"},
+    ]
+    effects = run({"meta": meta, "events": events, "uncertainty": {"draws": 5}}, agents=False).effects
+    chances = effects.set_index("archetype")[CHANCES]
+    assert chances.loc[["Big Priest", "Mill Rogue"]].to_numpy().tolist() == [[1, 0, 0, 0], [0, 0, 0, 1]]
+    assert chances.loc["New 1"].isna().all()
+
+
+def test_the_chances_follow_players_of_ones_own(meta):
+    class Loyal(Player):
+        def step(self):
+            pass
+
+    keys = {"players": 100, "replicates": 1, "uncertainty": only({"char": [1.9, 2.1]}, 5)}
+    outcomes = run({"meta": meta, "events": [nerf()], **keys}, player=Loyal, jobs=1).outcomes
+    assert outcomes["chance_barely_touched"].item() == 1
+
+
+def test_a_deck_that_ends_above_55_percent_is_named_with_its_candidate():
+    meta = {"data": make_series({0: {"Aggro Druid": 0.1, "Jade Druid": 0.9}}, {("Aggro Druid", "Jade Druid"): 0.5})}
+    buffs = [
+        {"name": name, "events": [{"kind": "buff", "archetypes": "Aggro Druid", "win_rate_change": change}]}
+        for name, change in (("Small", 0.005), ("Large", 0.15))
+    ]
+    result = run({"meta": meta, "candidates": buffs, "periods": 2, **QUIET}, agents=False)
+    win_rate = result.effects.query("candidate == 'Large' and archetype == 'Aggro Druid'")["win_rate"].item()
+    assert result.warnings[0] == f"With “Large”, Aggro Druid ({win_rate:.1%}) ends above a 55% win rate."
+    assert "Small" not in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize(("share", "rate", "warned"), [(0.05, 0.54, True), (0.3, 0.56, False), (0.05, 0.51, False)])
+def test_a_strong_deck_that_few_play_is_pointed_out(share, rate, warned):
+    start = make_series(
+        {0: {"Big": 0.6, "Mid": 0.4 - share, "Gem": share}},
+        {("Gem", "Big"): rate, ("Gem", "Mid"): rate, ("Big", "Mid"): 0.5},
+    )
+    assert ("underplayed at the start: Gem (wins 53.8% on 5.0% of play)" in warnings_of({"data": start})) == warned
+    assert ("underplayed" in warnings_of({"data": start})) == warned
+
+
+@pytest.mark.parametrize(
+    ("event", "warned"),
+    [
+        ({"kind": "nerf", "card": "Mare", "cost": 8}, True),
+        ({"kind": "ban", "card": "Mare"}, True),
+        ({"kind": "rotation", "sets": "Jungle"}, True),
+        ({"kind": "rotation", "archetypes": "Mill Rogue"}, False),
+        (nerf(), False),
+    ],
+)
+def test_decks_that_no_card_change_can_reach_are_named(meta, event, warned):
+    assert ("27.0% of play: Big Priest (22.0%) and Aggro Druid (5.0%)" in warnings_of(meta, event)) == warned
