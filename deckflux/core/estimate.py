@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Bools, Floats
 from deckflux.core.evidence import Evidence
 from deckflux.core.matchups import safe_logit
 from deckflux.core.periods import Snapshot
-from deckflux.core.pooling import PAIR_GAMES, Pool
+from deckflux.core.pooling import DECK_GAMES, PAIR_GAMES, Pool
 from deckflux.core.strengths import fit_pooled_strengths
+from deckflux.core.thin_shares import pool_shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +28,26 @@ class Estimate(Snapshot):
     leaning: Floats  # [deck, opponent]: the part of the win rate that comes from the strengths
     pair_errors: Floats  # [deck, opponent], in logits
     overall_games: Floats  # [deck]: in records without matchups; NaN for a stated overall win rate
+    from_earlier: float  # the part of all the games' weight that comes from earlier periods
     half_life: float  # of a game's weight, in periods
+
+    @property
+    def rated(self) -> Bools:
+        """`[deck]`: whether any matchup or overall record tells how good it is."""
+        return np.asarray(((~self.filled).sum(axis=1) > 1) | (self.overall_games != 0))
+
+    @property
+    def _pinned(self) -> Floats:
+        """`[deck]`: how far its overall record fixes the sum of its pairs' errors."""
+        return np.asarray(np.nan_to_num(self.overall_games / (self.overall_games + DECK_GAMES), nan=1.0))
 
     def draw_win_rates(self, rng: np.random.Generator) -> Floats:
         """`[deck, opponent]`: matchups that the same games could have come from."""
         strengths = np.linalg.cholesky(self.strength_covariance) @ rng.normal(size=len(self.shares))
         pairs = np.triu(self.pair_errors * rng.normal(size=self.pair_errors.shape), 1)
-        errors = self.leaning * (strengths[:, None] - strengths[None, :]) + pairs - pairs.T
+        pairs -= pairs.T
+        strengths -= self._pinned * (pairs @ self.shares)
+        errors = self.leaning * (strengths[:, None] - strengths[None, :]) + pairs
         return np.asarray(expit(safe_logit(self.win_rates) + errors))
 
     def field_errors(self, field: Floats) -> Floats:
@@ -41,7 +55,8 @@ class Estimate(Snapshot):
         slopes = self.win_rates * (1 - self.win_rates) * field
         by_strength = np.diag((slopes * self.leaning).sum(axis=1)) - slopes * self.leaning
         strengths = ((by_strength @ self.strength_covariance) * by_strength).sum(axis=1)
-        return np.asarray(np.sqrt(strengths + ((slopes * self.pair_errors) ** 2).sum(axis=1)))
+        pairs = (1 - self._pinned) ** 2 * ((slopes * self.pair_errors) ** 2).sum(axis=1)
+        return np.asarray(np.sqrt(strengths + pairs))
 
 
 class Estimator:
@@ -49,7 +64,7 @@ class Estimator:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._pool = evidence, Pool(evidence)
-        self._shares, self._counts = evidence.shares, evidence.counts
+        self._shares, self._counts = pool_shares(evidence)
 
     def shares(self, row: int) -> "pd.Series[float]":
         """The decks in play in period `row`, most played first."""
@@ -91,5 +106,6 @@ class Estimator:
             leaning=leaning,
             pair_errors=np.where(stated | np.eye(size, dtype=bool), 0.0, pair_errors),
             overall_games=overall_games,
+            from_earlier=pooled.from_earlier,
             half_life=pooled.half_life,
         )

@@ -28,6 +28,7 @@ class Pooled:
     second: Ints
     win_rate: Floats
     games: Floats  # each counted at its weight; NaN for a stated win rate
+    from_earlier: float  # the part of the games that earlier periods gave
     half_life: float
 
 
@@ -49,6 +50,8 @@ class Pool:
         # [half-life, result]: the pair's totals once that result has joined them.
         self._wins, self._games = np.zeros((2, len(HALF_LIVES), len(results.row)))
         self._chosen = np.zeros(periods, int)
+        # [period]: the last one with any result.
+        self._rated_at = np.maximum.accumulate(np.arange(periods) * (np.bincount(results.row, minlength=periods) > 0))
         self._run()
 
     def at(self, row: int) -> Pooled:
@@ -59,12 +62,17 @@ class Pool:
         latest = self._by_pair[end[end > first] - 1]
         stated, kept = np.isnan(results.games[latest]), self._kept(latest, row)
         games = self._games[chosen, latest] * kept * self._faded(latest, row)[chosen]
-        known = np.where(stated, kept > 0.5, games > _FORGOTTEN)
+        # A stated overall win rate cannot fade, and it held against its own period's field only.
+        outdated = (results.second[latest] == len(self._evidence.decks)) & (results.row[latest] < self._rated_at[row])
+        known = np.where(stated, (kept > 0.5) & ~outdated, games > _FORGOTTEN)
         latest, stated = latest[known], stated[known]
         win_rate = results.win_rate[latest]
         np.divide(self._wins[chosen, latest], self._games[chosen, latest], out=win_rate, where=~stated)
         games = np.where(stated, np.nan, games[known])
-        return Pooled(results.first[latest], results.second[latest], win_rate, games, float(HALF_LIVES[chosen]))
+        total, own = np.nansum(games), np.nansum(results.games[latest][results.row[latest] == row])
+        from_earlier = float(max(1 - own / total, 0.0)) if total else 0.0
+        sides = results.first[latest], results.second[latest]
+        return Pooled(*sides, win_rate, games, from_earlier, float(HALF_LIVES[chosen]))
 
     def _kept(self, results: Ints, row: int) -> Floats:
         """`[result]`: the part that the changes to its two decks have left by period `row`."""

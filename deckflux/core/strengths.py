@@ -8,6 +8,8 @@ from deckflux.core.pooling import DECK_GAMES, PAIR_GAMES, Pooled
 
 # An overall win rate that is stated without a count is met to within rounding.
 _STATED_OVERALL_GAMES = 1e6
+# The fit is cubic in its decks, so of those that are no longer played it takes only the best known.
+_MOST_GONE_DECKS = 200
 
 
 def fit_pooled_strengths(pooled: Pooled, shares: Floats, decks: Ints) -> tuple[Floats, Floats]:
@@ -18,11 +20,16 @@ def fit_pooled_strengths(pooled: Pooled, shares: Floats, decks: Ints) -> tuple[F
     win rate is against the field `shares`. The prior is normal about 0, and worth `DECK_GAMES` games.
     """
     overall = pooled.second == len(shares)
-    fitted = np.unique(np.concatenate([pooled.first, pooled.second[~overall], np.flatnonzero(shares)]))
-    size = len(fitted)
-    first, second = np.searchsorted(fitted, pooled.first), np.searchsorted(fitted, pooled.second)
     pair_weights = np.nan_to_num(pooled.games * PAIR_GAMES / (pooled.games + PAIR_GAMES), nan=PAIR_GAMES)
-    pairs = first[~overall], second[~overall], pooled.win_rate[~overall], pair_weights[~overall]
+    known_by = np.bincount(np.append(pooled.first, pooled.second), np.tile(pair_weights, 2), len(shares) + 1)[:-1]
+    is_fitted = (shares > 0) & ((known_by > 0) | overall.any())
+    gone = np.flatnonzero((shares == 0) & (known_by > 0))
+    is_fitted[gone[np.argsort(-known_by[gone], kind="stable")[:_MOST_GONE_DECKS]]] = True
+    fitted, size = np.flatnonzero(is_fitted), int(is_fitted.sum())
+    first, second = np.searchsorted(fitted, pooled.first), np.searchsorted(fitted, pooled.second)
+    met = is_fitted[pooled.first] & np.append(is_fitted, False)[pooled.second]
+    pairs = first[met], second[met], pooled.win_rate[met], pair_weights[met]
+    overall &= is_fitted[pooled.first]
     record_games = np.nan_to_num(pooled.games[overall], nan=_STATED_OVERALL_GAMES)
     records = first[overall], pooled.win_rate[overall], record_games, shares[fitted] / shares.sum()
 
@@ -34,8 +41,8 @@ def fit_pooled_strengths(pooled: Pooled, shares: Floats, decks: Ints) -> tuple[F
             gradient, precision = gradient + more_gradient, precision + more_precision
         precision[np.diag_indices(size)] += DECK_GAMES / 4
         step = np.linalg.solve(precision, gradient - DECK_GAMES / 4 * strengths)
-        strengths += step / max(np.abs(step).max(), 1.0)
-        if np.abs(step).max() < 1e-5:
+        strengths += step / max(np.abs(step).max(initial=0), 1.0)
+        if np.abs(step).max(initial=0) < 1e-5:
             break
 
     known = np.isin(decks, fitted)

@@ -27,6 +27,8 @@ from deckflux.io.text import read_toml
 
 FORMAT = 1
 SERIES_FILES = (*(f"{name}.csv" for name in SERIES_TABLES), SETTINGS_FILE)
+# A folder from before the key `overlapping` says so only in a note.
+_OVERLAP_NOTES = ("Snapshots may cover overlapping days", "The undated matchups hold in every period")
 
 
 class _Settings(BaseModel):
@@ -40,6 +42,7 @@ class _Settings(BaseModel):
     synthetic: bool = False
     period_days: float | None = Field(None, gt=0)
     prior_games: float = Field(0, ge=0)
+    overlapping: bool = False
     notes: tuple[str, ...] = ()
     aliases: dict[str, str] = Field(default_factory=dict)
     classes: dict[str, str] = Field(default_factory=dict)  # of decks that have no row in shares.csv
@@ -73,6 +76,7 @@ def read_series(folder: str | PathLike[str], encoding: str | None = None) -> Met
         raise InputError("this needs the columns archetype, and count or share", tables["shares"])
     series = assemble(seen, events, options, folder.resolve().name, guess_families=False)
     if written:
+        settings.setdefault("overlapping", any(note.startswith(_OVERLAP_NOTES) for note in settings["notes"]))
         settings["notes"] = tuple(dict.fromkeys([*settings["notes"], *seen.encoding_notes]))
     settings["classes"] = {**settings.get("classes", {}), **series.classes}
     return replace(series, **{"period_days": None if written else series.period_days, "preparation": {}, **settings})
@@ -106,6 +110,7 @@ def _settings(series: MetaSeries) -> dict[str, Any]:
         "synthetic": series.synthetic,
         "period_days": series.period_days,
         "prior_games": series.prior_games,
+        "overlapping": series.overlapping or None,
         "notes": series.notes,
         "aliases": series.aliases or None,
         "classes": {deck: family for deck, family in series.classes.items() if family and deck not in played} or None,
@@ -135,6 +140,13 @@ def _shares_table(series: MetaSeries) -> pd.DataFrame:
         table["count"] = counts
     if not np.allclose(implied, shares["share"], rtol=0, atol=1e-12):
         table["share"] = shares["share"]
+    if series.has_overall_win_rates:
+        rates, games = (
+            shares.reindex(columns=["win_rate", "games"])[key].astype(float) for key in ("win_rate", "games")
+        )
+        wins = (rates * games).round(9)
+        records = pd.DataFrame({"wins": wins, "losses": (games - wins).round(9), "win_rate": rates.where(games.isna())})
+        table = pd.concat([table, records.dropna(axis=1, how="all")], axis=1)
     if any(series.classes.values()):
         table["class"] = [series.classes.get(deck, "") for deck in shares["archetype"]]
     return table

@@ -116,6 +116,7 @@ def _observations(series: MetaSeries) -> Observations:
         shares=dated(shares).assign(weight=shares["share"] * (sizes if shares["count"].notna().all() else 1)),
         matchups=dated(series.matchups.dropna(subset="win_rate")) if len(series.matchups) else None,
         spells=None if series.players is None else dated(series.players),
+        overlapping=series.overlapping,
         perspectives="pool",
         classes=dict(series.classes),
         aliases=dict(series.aliases),

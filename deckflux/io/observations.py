@@ -15,6 +15,7 @@ class Observations:
     """In every table `when` is a date, a period number, or NaN throughout where the source is undated.
 
     `shares`: when, archetype, count (NaN if not known) and weight (in proportion to the share at that `when`).
+    A share list adds each deck's overall win_rate and games (NaN if not known).
     `matchups`: when, archetype, opponent, win_rate and games (NaN if not known), from the archetype's side.
     `spells`: player, when, archetype, wins and losses, in time order.
     """
@@ -25,6 +26,7 @@ class Observations:
     spells: pd.DataFrame | None = None
     is_log: bool = False  # the shares count single games or entries, which must be gathered into periods
     spells_are_games: bool = False  # a run of them on one deck makes a spell
+    overlapping: bool = False  # different dates may count the same games
     perspectives: Literal["average", "pool", "same"] | None = None  # None: told from the numbers
     classes: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)

@@ -77,8 +77,13 @@ def assemble(
         prior_games=DEFAULT_PRIOR_GAMES if options.prior_games is None else options.prior_games,
         aliases=aliases,
         preparation=options.given(),
+        overlapping=len(calendar.starts) > 1 and (seen.overlapping or _are_undated(matchups)),
     )
     return replace(series, notes=(*notes, *coverage_notes(series)))
+
+
+def _are_undated(matchups: pd.DataFrame) -> bool:
+    return len(matchups) > 0 and time_kind(matchups["when"]) == "no dates"
 
 
 def _no_matchups() -> pd.DataFrame:
@@ -108,7 +113,7 @@ def _shares(seen: Observations, matchups: pd.DataFrame, options: Preparation, no
 
 def _in_periods(tables: _Tables, calendar: Calendar, source: str, notes: list[Note]) -> _Tables:
     matchups, kind = tables.matchups, time_kind(tables.matchups["when"])
-    if len(matchups) and kind == "no dates" and calendar.kind != kind:
+    if _are_undated(matchups) and calendar.kind != kind:
         if len(calendar.starts) > 1:
             notes.append(Note("The undated matchups hold in every period."))
         matchups = pd.concat([matchups.assign(period=at) for at in range(len(calendar.starts))], ignore_index=True)
@@ -173,7 +178,19 @@ def _settle_names(
 def _summed(shares: pd.DataFrame) -> pd.DataFrame:
     """A row for each deck and period, with its share."""
     rows = shares.groupby(["period", "archetype"], sort=False)[["weight", "count"]].sum(min_count=1).reset_index()
+    if "win_rate" in shares and shares["win_rate"].notna().any():
+        rows = rows.join(_summed_records(shares.dropna(subset="win_rate")), on=["period", "archetype"])
     return rows.assign(share=rows["weight"] / rows.groupby("period")["weight"].transform("sum"))
+
+
+def _summed_records(rated: pd.DataFrame) -> pd.DataFrame:
+    """Overall win rates by deck and period: weighted by their games, or by their shares if any has no count."""
+    rated = rated.reset_index(drop=True)
+    groups = [rated["period"], rated["archetype"]]
+    games = rated["games"].mask(rated["games"].isna().groupby(groups).transform("any"))
+    weight = games.fillna(rated["weight"].clip(lower=1e-12))
+    parts = rated["win_rate"] * (weight / weight.groupby(groups).transform("sum"))
+    return pd.DataFrame({"win_rate": parts, "games": games}).groupby(groups).sum(min_count=1)
 
 
 def _ranked(shares: pd.DataFrame) -> pd.DataFrame:
@@ -227,7 +244,7 @@ def _labelled(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     rows = rows.sort_values("period", kind="stable").reset_index(drop=True)
     rows = rows.assign(period=pd.Series(calendar.labels).take(rows["period"].to_numpy(int)).reset_index(drop=True))
     rows = rows.infer_objects()
-    return rows[["period", "archetype", "share", "count"]] if "share" in rows else rows
+    return rows.filter(["period", "archetype", "share", "count", "win_rate", "games"]) if "share" in rows else rows
 
 
 def _players(spells: pd.DataFrame | None, calendar: Calendar, are_games: bool) -> pd.DataFrame | None:

@@ -34,6 +34,8 @@ def period_summary(series: MetaSeries) -> pd.DataFrame:
 
 def coverage_notes(series: MetaSeries) -> list[Note]:
     """What a snapshot will shrink and fill in."""
+    if series.matchups.empty and series.has_overall_win_rates:
+        return [Note("There are no matchups, so they are estimated from the decks' overall win rates.")]
     if series.matchups.empty:
         return [Note("There are no matchups, so every win rate is taken as 50%.")]
     summary = period_summary(series)
@@ -42,7 +44,9 @@ def coverage_notes(series: MetaSeries) -> list[Note]:
         part = f"{filled / summary['pairs'].sum():.0%} of pairs, {1 - summary['play_observed'].mean():.1%} of play"
         notes.append(Note(f"Filled in {counted(filled, 'unseen pair')} ({part}) from the two decks' strengths."))
     if series.matchups["games"].notna().any() and series.prior_games:
-        notes.append(Note(f"Counted win rates are shrunk by {series.prior_games:g} games at 50% (--prior-games)."))
+        notes.append(
+            Note(f"Counted win rates are shrunk by {series.prior_games:g} prior games a pair (--prior-games).")
+        )
     if series.matchups["games"].isna().any():
         notes.append(Note("Win rates without counts of games are taken as given."))
     return notes

@@ -127,6 +127,7 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
         source=source_name([snapshot.file for snapshot in snapshots]),
         shares=shares.assign(archetype=shares["archetype"].map(names), weight=shares["count"]),
         matchups=pairs.assign(archetype=pairs["archetype"].map(names), opponent=pairs["opponent"].map(names)),
+        overlapping=True,
         classes={names[deck]: name for known in lists[::-1] for deck, name in known.classes.items() if deck in names},
         aliases=_aliases(names, lists),
         notes=_notes(snapshots, lists, played),

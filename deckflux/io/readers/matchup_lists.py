@@ -10,7 +10,7 @@ from deckflux.io.grids import Grid
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations, short_names, source_name
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common.columns import classes_of, dated_by_name, records_of, when_of
+from deckflux.io.readers.common.columns import classes_of, dated_by_name, when_of, wins_and_games
 from deckflux.io.readers.common.reader import (
     MATCHUPS,
     Found,
@@ -60,7 +60,7 @@ def _list_rows(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
         if not exact:
             table = table.rows(~table.parsed(side, lambda texts: np.array([*map(is_total, texts)], bool)).to_numpy())
     blank = pd.Series(np.nan, index=table.cells.index)
-    wins, games = _counts(table, blank)
+    wins, games = (table.counts("wins"), table.counts("wins")) if counts_wins_only(table) else wins_and_games(table)
     by_count = wins.notna() & games.notna()
     stated = table.rates("win_rate") if "win_rate" in table and not by_count.all() else blank
     table.refuse(wins.notna() & games.isna() & stated.isna(), "the wins have no losses or games beside them")
@@ -79,22 +79,6 @@ def _list_rows(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
         notes.append(Note(f"Left out {counted((~seen).sum(), 'row')} of {short_names([table.file])} without a result."))
     notes += _repeat_notes(table, rows[seen])
     return rows[seen]
-
-
-def _counts(table: Table, blank: pd.Series) -> tuple[pd.Series, pd.Series]:
-    if counts_wins_only(table):
-        return table.counts("wins"), table.counts("wins")
-    games = table.counts("games") if "games" in table else blank
-    if (records := records_of(table)) is not None:
-        total = records.sum(axis=1, skipna=False).fillna(games)
-        table.refuse(records["losses"].notna() & total.isna(), "the losses have no wins beside them")
-        wins = records["wins"] + records["draws"] / 2
-    elif "wins" in table:
-        wins, total = table.counts("wins") + (table.counts("draws").fillna(0) / 2 if "draws" in table else 0), games
-    else:
-        return blank, games
-    table.refuse(wins > total, "there are more wins than games")
-    return wins, total
 
 
 def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[Note]:

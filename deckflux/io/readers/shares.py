@@ -22,6 +22,7 @@ from deckflux.io.readers.common.shapes import (
     holds_shares,
 )
 from deckflux.io.readers.matrix import MATRICES
+from deckflux.io.readers.overall import overall_records
 from deckflux.io.tables import Table, is_total, listed
 
 
@@ -40,6 +41,9 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     files = [table.file for table in tables]
     notes = [Note(f"Read {counted(sum(map(len, tables)), 'share')} from {short_names(files)}.")]
     frames = [_shares(table, notes, exact) for table in tables]
+    if reading.of(SHARES):
+        records = [overall_records(table, options, notes, exact) for table in tables]
+        frames = [pd.concat([frame, more], axis=1) for frame, more in zip(frames, records, strict=True)]
     return Observations(
         source=source_name(files),
         shares=dated_by_name(frames, [table.grid for table in tables], SHARES.name),

@@ -89,6 +89,22 @@ def records_of(table: Table) -> pd.DataFrame | None:
     return None
 
 
+def wins_and_games(table: Table) -> tuple[pd.Series, pd.Series]:
+    """Each row's wins, a draw being half of one, and its games; NaN where the table does not count them."""
+    blank = pd.Series(np.nan, index=table.cells.index)
+    games = table.counts("games") if "games" in table else blank
+    if (records := records_of(table)) is not None:
+        total = records.sum(axis=1, skipna=False).fillna(games)
+        table.refuse(records["losses"].notna() & total.isna(), "the losses have no wins beside them")
+        wins = records["wins"] + records["draws"] / 2
+    elif "wins" in table:
+        wins, total = table.counts("wins") + (table.counts("draws").fillna(0) / 2 if "draws" in table else 0), games
+    else:
+        return blank, games
+    table.refuse(wins > total, "there are more wins than games")
+    return wins, total
+
+
 def record_columns(table: Table, role: str) -> pd.DataFrame:
     def part(at: int) -> pd.Series:
         return table.parsed(role, lambda texts: values.parse_records(texts)[:, at])

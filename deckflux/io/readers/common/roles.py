@@ -22,6 +22,7 @@ PLAYER = _words("player id, player name, user, user id, user hash, username, pil
 WINS = _words("w, won, win, match wins, games won, matches won")
 LOSSES = _words("l, lost, loss, match losses, games lost, matches lost")
 RECORD = _words("w-l, w-l-t, w-l-d, score")
+WIN_RATE = _words("win %, wr, win pct, win percent, win percentage, win rate %")
 COUNT = _words("players, entries, copies, number, n, qty, quantity, games, total games, matches, played, decks, total")
 SHARE = _words(
     "meta share, meta %, share %, field share, field %, % of field, % of meta, play rate, popularity, usage, "
@@ -51,7 +52,7 @@ PAIRS: Synonyms = {
     "losses": LOSSES,
     "draws": _words("ties, d, t, tie, draw, drawn"),
     "record": RECORD,
-    "win_rate": _words("win %, wr, win pct, win percent, win percentage, win rate %, rate, win rate numeric, pct"),
+    "win_rate": (*WIN_RATE, "rate", "win rate numeric", "pct"),
     "games": _words("total games, matches, total matches, total, n, count, sample size, sample, played, games played"),
     "class": (*_side("a1", "class"), *CLASS),
     "opposing_class": (*_side("b2", "class"), "opponent class", "opp class"),
@@ -71,6 +72,14 @@ DECKS: Synonyms = {
     "losses": LOSSES,
     "record": RECORD,
     "class": CLASS,
+}
+
+# A deck's results against all opponents, in a share list.
+OVERALL: Synonyms = {
+    **{role: PAIRS[role] for role in ("losses", "draws", "record")},
+    "wins": (*WINS, "total wins"),
+    "win_rate": (*WIN_RATE, "overall win rate", "match win rate", "match win %"),
+    "games": _words("total games, games played, matches, total matches, matches played, sample size"),
 }
 
 EVENTS: Synonyms = {
