@@ -7,11 +7,12 @@ import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
+from deckflux.io.headers import match_roles
 from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.columns import wins_and_games
-from deckflux.io.tables import Table, match_roles
+from deckflux.io.tables import Table
 
 # Wins that are not about half of a list's counts are something else, such as tournaments won.
 _USUAL_WIN_RATES = (0.35, 0.65)

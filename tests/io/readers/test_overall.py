@@ -4,7 +4,6 @@ import shutil
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from deckflux.io.folder import write_series_files
 from deckflux.io.load import load, warnings_of
@@ -40,17 +39,17 @@ def stored(series, folder):
 def test_each_way_to_write_a_record_is_read_and_stored(tmp_path, text, games):
     series = load_text(tmp_path, text)
     expected = np.column_stack([(0.6, 0.45), games])
-    assert records(series) == approx(expected, nan_ok=True)
+    assert records(series) == pytest.approx(expected, nan_ok=True)
     assert not warnings_of(series)
     again = stored(series, tmp_path / "stored")
-    assert records(again) == approx(expected, nan_ok=True)
-    assert again.shares["count"].tolist() == approx(series.shares["count"].tolist(), nan_ok=True)
+    assert records(again) == pytest.approx(expected, nan_ok=True)
+    assert again.shares["count"].tolist() == pytest.approx(series.shares["count"].tolist(), nan_ok=True)
 
 
 def test_merged_decks_and_periods_add_up_their_records(tmp_path):
     text = "date,deck,games,wins\n2024-01-01,A,100,70\n2024-01-01,B,100,30\n2024-01-08,C,300,150\n2024-01-08,B,100,50\n"
     series = load(load_text(tmp_path, text), aliases={"C": "A"}, period_length="2w")
-    assert records(series) == approx(np.array([[220 / 400, 400], [80 / 200, 200]]))
+    assert records(series) == pytest.approx(np.array([[220 / 400, 400], [80 / 200, 200]]))
 
 
 @pytest.mark.parametrize(
@@ -64,7 +63,7 @@ def test_merged_decks_and_periods_add_up_their_records(tmp_path):
 )
 def test_a_column_that_is_no_record_is_named_and_the_shares_stand(tmp_path, text, cause):
     series = load_text(tmp_path, text)
-    assert series.shares["share"].tolist() == approx([0.6, 0.4])
+    assert series.shares["share"].tolist() == pytest.approx([0.6, 0.4])
     assert not series.has_overall_win_rates
     assert [warning for warning in warnings_of(series) if cause in warning]
 
@@ -72,14 +71,14 @@ def test_a_column_that_is_no_record_is_named_and_the_shares_stand(tmp_path, text
 def test_the_stored_sample_opens_whole():
     series = load(SAMPLE)
     assert series.overlapping
-    assert series.shares["win_rate"].tolist() == approx([0.55, 0.45, 0.475, 0.56, 0.44, np.nan], nan_ok=True)
-    assert series.shares["games"].tolist() == approx([400, 300, 200, 500, np.nan, np.nan], nan_ok=True)
+    assert series.shares["win_rate"].tolist() == pytest.approx([0.55, 0.45, 0.475, 0.56, 0.44, np.nan], nan_ok=True)
+    assert series.shares["games"].tolist() == pytest.approx([400, 300, 200, 500, np.nan, np.nan], nan_ok=True)
 
 
 def test_undated_matchups_are_the_same_games_in_every_period(tmp_path):
     shares = "week,deck,count\n" + "".join(f"{week},{deck},500\n" for week in range(5) for deck in "AB")
     series = load_text(tmp_path, shares, "deck,opponent,wins,losses\nA,B,30,10\n")
-    assert stored(series, tmp_path / "stored").estimate().games[0, 1] == approx(40)
+    assert stored(series, tmp_path / "stored").estimate().games[0, 1] == pytest.approx(40)
 
 
 def test_snapshots_overlap_also_in_a_folder_that_only_notes_it(tmp_path):
