@@ -7,7 +7,7 @@ it. A player who reconsiders twice keeps the later choice. With no live term thi
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _NEWS_DAYS = 7
 # The most who choose on one view of the field. It keeps three decks in a cycle of 80% matchups at rest.
 _LARGEST_STEP = 0.1
 _FEWEST_STEPS, _MOST_STEPS = 7, 60
+_AT_REST = 1e-7  # a period that moves no share further needs no steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,41 +40,54 @@ def period_picks(
 
     From the second week of a long period, live terms see the `current_win_rates` in place of the report's.
     """
-    first = [pick_chances(log_pull(report, group.behaviour), group.log_appeal) for group in groups]
-    live = [
-        [(term, weight) for term, weight in zip(TERMS, group.behaviour.weights(), strict=True) if term.live and weight]
-        for group in groups
-    ]
+    choices = [_Choices(report, group) for group in groups]
     leaving = np.sum([group.leaving for group in groups], axis=0)
-    if not any(live) or not leaving.any():
-        return first
-
-    def live_pulls(seen: MetaReport) -> Floats:
-        pulls = np.zeros((len(groups), len(leaving)))
-        for pull, group, terms in zip(pulls, groups, live, strict=True):
-            for term, weight in terms:
-                pull += weight * term.feature(seen, group.behaviour)[:, 0]
-        return pulls
-
     moving = min(float(leaving.sum()), 1.0)
+    if not moving or not any(each.live for each in choices):
+        return [each.first for each in choices]
+
     steps, rate = _steps(moving)
-    news_from = steps if current_win_rates is None else steps * _NEWS_DAYS / period_days
-    start, shares, win_rates = live_pulls(report), report.shares, report.win_rates
-    tilts, totals = np.ones((2, len(groups), steps, len(leaving)))
-    for step in range(steps):
-        if step >= news_from and current_win_rates is not None:
-            win_rates = current_win_rates
-        change = live_pulls(replace(report, shares=shares, win_rates=win_rates)) - start
-        tilts[:, step] = np.exp(np.clip(change, -300, 300))
-        arriving = 0.0
-        for picks, group, tilt, total in zip(first, groups, tilts[:, step], totals[:, step], strict=True):
-            np.matmul(tilt, picks, out=total)
-            arriving += tilt * (picks @ (group.leaving / total))
-        shares = shares + rate * ((arriving - leaving) / moving - (shares - report.shares))
-    kept = (1 - rate) ** np.arange(steps)[::-1, None]  # of each step's choices, by the period's end
-    return [
-        picks * (tilt.T @ (kept / total)) / kept.sum() for picks, tilt, total in zip(first, tilts, totals, strict=True)
-    ]
+    news_from = steps if current_win_rates is None else math.ceil(steps * _NEWS_DAYS / period_days)
+    # Each step takes `rate` of the way to where all its picks would lead: this, plus its arrivals over `moving`.
+    seen, without_arrivals = report, report.shares - leaving / moving
+    for step in range(1, steps + 1):
+        target = without_arrivals + sum(each.arrivals(seen) for each in choices) / moving
+        if step == 1 and news_from >= steps and np.abs(target - seen.shares).max() < _AT_REST:
+            break
+        win_rates = seen.win_rates if current_win_rates is None or step < news_from else current_win_rates
+        seen = MetaReport(seen.shares + rate * (target - seen.shares), win_rates, report.same_class)
+    return [each.lasting(rate) for each in choices]
+
+
+class _Choices:
+    """One group's picks at each step: those on the report, each deck's row tilted by the change in its live terms."""
+
+    def __init__(self, report: MetaReport, group: Choosers) -> None:
+        weighted = zip(TERMS, group.behaviour.weights().tolist(), strict=True)
+        self.live = [(term, weight) for term, weight in weighted if term.live and weight]
+        self.first = pick_chances(log_pull(report, group.behaviour), group.log_appeal)
+        self._group, self._start = group, self._live_pull(report)
+        self._tilts: list[Floats] = []
+        self._totals: list[Floats] = []
+
+    def arrivals(self, seen: MetaReport) -> Floats:
+        """`[deck]`: where the group would go, were all of it to choose on `seen`. This is the next step."""
+        tilt = np.exp(self._live_pull(seen) - self._start)
+        total = tilt @ self.first
+        self._tilts.append(tilt)
+        self._totals.append(total)
+        return np.asarray(tilt * (self.first @ (self._group.leaving / total)))
+
+    def lasting(self, rate: float) -> Floats:
+        """`[to, from]`: the mean of the steps' picks, each by how much of it no later choice undoes."""
+        kept = (1 - rate) ** np.arange(len(self._tilts))[::-1, None]
+        return np.asarray(self.first * (np.array(self._tilts).T @ (kept / kept.sum() / np.array(self._totals))))
+
+    def _live_pull(self, seen: MetaReport) -> Floats:
+        pull = np.zeros(len(seen.shares))
+        for term, weight in self.live:
+            pull += weight * term.feature(seen, self._group.behaviour)[:, 0]
+        return pull
 
 
 def _steps(moving: float) -> tuple[int, float]:

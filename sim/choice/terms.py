@@ -96,7 +96,7 @@ def _matchup(report: MetaReport, shapes: Responses) -> Floats:
 
 def _field_edge(report: MetaReport, _: Responses) -> Floats:
     """Points of win rate above 50% against the field: the paper's linear response (Eq. 21) to its Eq. 22."""
-    return np.asarray(100 * (report.win_rates @ report.shares - 0.5))[:, None]
+    return np.asarray(100 * (report.win_rates @ report.shares) - 50)[:, None]
 
 
 def _log_share(report: MetaReport, _: Responses) -> Floats:

@@ -41,8 +41,8 @@ class Appeal:
     def age(self, weeks: float, legal: Sequence[int]) -> None:
         """Novelty wears off, and `fade` draws lasting appeal towards the legal decks' median."""
         self.novelty *= _NOVELTY_FADE**weeks
-        if (fade := self._key("fade")).any():
-            self.lasting += (1 - (1 - fade) ** weeks) * (self._median(legal) - self.lasting)
+        if any(behaviour.fade for behaviour in self.behaviours):
+            self.lasting += (1 - (1 - self._key("fade")) ** weeks) * (self._median(legal) - self.lasting)
 
     def wander(self, weeks: float, deviates: Floats) -> None:
         """Take `drift`'s random step, from a standard normal deviate for each deck."""

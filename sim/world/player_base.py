@@ -1,6 +1,8 @@
 """The players as a whole: their segments, and the chances with which they leave and pick decks."""
 
-from dataclasses import dataclass, field, replace
+import copy
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -26,14 +28,14 @@ class PlayerBase:
     unsettled: dict[int, float] = field(default_factory=dict)  # deck -> fraction of its players that a patch dislodges
 
     def copy(self) -> Self:
-        return replace(self)
+        return copy.copy(self)
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         """`[segment]`: fractions of all players."""
         return np.array([segment.size for segment in self.segments])
 
-    @property
+    @cached_property
     def skill_edges(self) -> Floats:
         """`[segment]`: mean skill above that of all players, in logits."""
         means = np.array([segment.behaviour.skill for segment in self.segments])
