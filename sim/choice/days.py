@@ -66,7 +66,8 @@ class _Choices:
         weighted = zip(TERMS, group.behaviour.weights().tolist(), strict=True)
         self.live = [(term, weight) for term, weight in weighted if term.live and weight]
         self.first = pick_chances(log_pull(report, group.behaviour), group.log_appeal)
-        self._group, self._start = group, self._live_pull(report)
+        self._group = group
+        self._start = self._live_pull(report)
         self._tilts: list[Floats] = []
         self._totals: list[Floats] = []
 
