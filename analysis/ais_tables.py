@@ -46,7 +46,7 @@ def local_ais_table(panel: Panel, measure: Measure, most_decks: int | None = Non
     scoring = panel.played & ~np.isnan(panel.storage(measure))
     ranks = np.argsort(np.argsort(-panel.shares, axis=1, kind="stable"), axis=1)
     shown = panel.played & (ranks < (most_decks or len(panel.archetypes)))
-    parts = []
+    parts = {}
     for past_row, past in panel.snapshots.items():
         local = local_storage(past.shares, measure.log_weights(past.shares, past.win_rates, past.classes))
         present = panel.played[past_row]
@@ -54,7 +54,7 @@ def local_ais_table(panel: Panel, measure: Measure, most_decks: int | None = Non
             i, j = np.nonzero(np.outer((scoring[row] & shown[row])[present], shown[past_row, present]))
             names = panel.archetypes[present]
             pairs = {"archetype": names[i], "origin": names[j], "local_ais": local[i, j]}
-            parts.append(pd.DataFrame({"period": panel.periods[row], "lag": row - past_row, **pairs}))
+            parts[row, row - past_row] = pd.DataFrame({"period": panel.periods[row], "lag": row - past_row, **pairs})
     if not parts:
         return pd.DataFrame(columns=["period", "lag", "archetype", "origin", "local_ais"])
-    return pd.concat(parts).sort_values(["period", "lag"], kind="stable", ignore_index=True)
+    return pd.concat([parts[key] for key in sorted(parts)], ignore_index=True)

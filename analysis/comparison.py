@@ -13,6 +13,7 @@ from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.resampling import Redrawn, affordable_draws, games_counted, thinned
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.names import fold
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import SIMULATED_FROM, SeriesEvent
 
 _THINNING_CELLS, _MOST_THINNINGS = 4e6, 20
@@ -206,9 +207,9 @@ class Alignment:
 
 def _may_follow_start(event: SeriesEvent) -> bool:
     """Whether an event may be later than its period's start. Only its day is known, not its hour."""
-    if not isinstance(event.period, str) or event.date is None:
+    if not is_date(event.period) or event.date is None:
         return False
-    day, start = event.date[:10], event.period
+    day, start = event.date[:10], str(event.period)
     return day > start[:10] or (day == start[:10] and "T" in start)
 
 

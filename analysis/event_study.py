@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 
 from deckflux.analysis.events import GROUPS, groups_by_position
 from deckflux.core.intervals import HIGH
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import SeriesEvent
 
 # Periods followed after an event's first.
@@ -65,6 +66,6 @@ def _labels(events: Iterable[SeriesEvent]) -> str:
 
 def _is_late(event: SeriesEvent, period_days: float | None) -> bool:
     """Whether more than half of the event's period came before it."""
-    if not (period_days and event.date and isinstance(event.period, str)):
+    if not (period_days and event.date and is_date(event.period)):
         return False
-    return (pd.Timestamp(event.date[:10]) - pd.Timestamp(event.period[:10])).days > period_days / 2
+    return (pd.Timestamp(event.date[:10]) - pd.Timestamp(str(event.period)[:10])).days > period_days / 2

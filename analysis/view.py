@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, is_unclassified
 
 
@@ -48,7 +49,7 @@ class MetaView:
     @property
     def weeks(self) -> Floats:
         """`[period]`: when it begins, in weeks from the first. Periods of unknown length count as weeks."""
-        if not isinstance(self.periods[0], str):
+        if not is_date(self.periods[0]):
             return np.arange(len(self.periods)) * (self.period_days or 7) / 7
         starts = pd.to_datetime(list(map(str, self.periods)), format="ISO8601")
         return np.asarray((starts - starts[0]) / pd.Timedelta(weeks=1), float)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from deckflux.analysis.events import EventGroup, groups_by_position
 from deckflux.analysis.plots.style import MUTED
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import Period, SeriesEvent
 
 _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
@@ -33,7 +34,7 @@ def period_labels(periods: Sequence[Period]) -> list[str]:
 def period_axis(axes: Axes, periods: Sequence[Period]) -> None:
     """Label x = 0, 1, ... with the periods, as many as fit."""
     labels = period_labels(periods)
-    dated = isinstance(periods[0], str)
+    dated = is_date(periods[0])
     inches = axes.figure.bbox.width / axes.figure.dpi * axes.get_position().width
     ticks = max(int(inches / (1.0 if dated else 0.5)), 2)
     axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from deckflux.core.arrays import Bools, Floats
 
-# A number, or the period's start as an ISO date or date and time.
+# A number, a patch's version such as "1.10", or the period's start as an ISO date or date and time.
 Period = int | float | str
 
 

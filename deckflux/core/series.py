@@ -1,5 +1,6 @@
 """The meta series: the one type that holds observed and simulated data alike."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from deckflux.core.evidence import gather_evidence
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, complete_matrix
 from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note
+from deckflux.core.period_labels import VERSION, is_date, time_key
 from deckflux.core.periods import Period as Period
 from deckflux.core.periods import SeriesEvent as SeriesEvent
 from deckflux.core.periods import Snapshot as Snapshot
@@ -65,7 +67,7 @@ class MetaSeries:
     @cached_property
     def periods(self) -> tuple[Period, ...]:
         """In time order."""
-        return tuple(sorted(self.shares["period"].drop_duplicates().tolist()))
+        return tuple(sorted(self.shares["period"].drop_duplicates().tolist(), key=time_key))
 
     @cached_property
     def archetypes(self) -> tuple[str, ...]:
@@ -86,11 +88,17 @@ class MetaSeries:
 
     def find_period(self, wanted: object) -> Period:
         """The period with this label or, for a date, the last one that starts by that day."""
-        text = str(wanted).strip().replace(" ", "T")
+        text = re.sub(r"(?<=\d) (?=\d)", "T", str(wanted).strip())
+        if isinstance(wanted, float) and f"{text}0" in self.periods:  # the number 1.10 is 1.1
+            raise InputError(
+                f'a number cannot tell patch {text} from {text}0; put it in quotes, as "{text}0"', self.name
+            )
         for period in self.periods:
             if period == wanted or str(period) == text:
                 return period
-        if isinstance(self.periods[0], str) and _is_iso_date(text):
+        if (version := VERSION.fullmatch(str(wanted).strip())) and version[1].casefold() in self.periods:
+            return version[1].casefold()
+        if is_date(self.periods[0]) and _is_iso_date(text):
             day, last = pd.Timestamp(text[:10]), pd.Timestamp(str(self.periods[-1])[:10])
             begun = [period for period in self.periods if str(period)[: len(text)] <= text]
             if begun and (day - last).days < (self.period_days or 1):

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
+from deckflux.core.period_labels import is_version
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import validated
 from deckflux.io.cleaning.assemble import assemble
@@ -84,13 +85,16 @@ def read_series(folder: str | PathLike[str], encoding: str | None = None) -> Met
 
 def write_series_files(series: MetaSeries, folder: Path) -> None:
     """Write the series into an empty staging folder (see `output_folder`)."""
-    write_csv(_shares_table(series), folder / "shares.csv")
+    tables = {"shares": _shares_table(series)}
     if len(series.matchups):
-        write_csv(_matchups_table(series.matchups), folder / "matchups.csv")
+        tables["matchups"] = _matchups_table(series.matchups)
     if series.events:
-        write_csv(_events_table(series), folder / "events.csv")
+        tables["events"] = _events_table(series)
     if series.players is not None and len(series.players):
-        write_csv(series.players[["period", "player", "archetype", "wins", "losses"]], folder / "players.csv")
+        tables["players"] = series.players[["period", "player", "archetype", "wins", "losses"]]
+    header = "patch" if is_version(series.periods[0]) else "period"  # which says that 1.9 is no decimal
+    for name, table in tables.items():
+        write_csv(table.rename(columns={"period": header}), folder / f"{name}.csv")
     (folder / SETTINGS_FILE).write_text(tomli_w.dumps(_settings(series)), "utf-8", newline="")
 
 

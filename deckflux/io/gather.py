@@ -6,11 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
+from deckflux.core.period_labels import time_key
 from deckflux.core.series import SeriesEvent
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
@@ -24,7 +24,7 @@ from deckflux.io.readers.common.reader import (
     Part,
     Reading,
 )
-from deckflux.io.readers.events import read_events
+from deckflux.io.readers.events import period_label, read_events
 from deckflux.io.readers.registry import READERS
 from deckflux.io.survey import Survey
 from deckflux.io.tables import Table
@@ -104,7 +104,10 @@ def _refuse_mixtures(reading: Reading, paths: Sequence[Path]) -> None:
         if len(paths) == 1 and len({Path(table.grid.file).parent for table in tables}) > 1:
             for table in tables:
                 spans.setdefault(Path(table.grid.file).parent, []).append(when_of(table).agg(["min", "max"]))
-        ends = sorted((*np.sort(pd.concat(days).astype("int64"))[[0, -1]], folder) for folder, days in spans.items())
+        times = {
+            folder: [time_key(period_label(end) or 0) for end in pd.concat(span)] for folder, span in spans.items()
+        }
+        ends = sorted((min(days), max(days), folder) for folder, days in times.items())
         for (_, last, folder), (first, _, other) in pairwise(ends):
             if first < last:
                 cause = f"{folder} and {other} cover the same days, so they seem to be different series"

@@ -151,7 +151,8 @@ def sheet_grids(content: Content) -> list[Grid]:
     grids = []
     for title, rows in sheets.items():
         check_cells(len(rows), max(map(len, rows.values()), default=0), content.name)
-        cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("").astype("category")
+        cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("")
+        cells = pd.DataFrame({at: _categorical(cells[at].to_numpy()) for at in cells}, index=cells.index)
         grids.append(Grid(content.name, _tidy(cells), decimal=".", sheet=title, unit="row"))
     return grids
 

@@ -10,12 +10,14 @@ import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note, texts_at
+from deckflux.core.period_labels import is_date, is_version
 from deckflux.core.series import MetaSeries
 from deckflux.io.cleaning.assemble import assemble
 from deckflux.io.files import StrPath
 from deckflux.io.folder import read_series, series_tables
 from deckflux.io.gather import gather
 from deckflux.io.observations import Observations
+from deckflux.io.period_texts import as_versions
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.events import read_calendar
 from deckflux.io.survey import SETTINGS_FILE
@@ -105,8 +107,11 @@ def _merged_notes(earlier: Sequence[Note], later: Sequence[Note]) -> tuple[Note,
 
 def _observations(series: MetaSeries) -> Observations:
     def dated(rows: pd.DataFrame) -> pd.DataFrame:
-        is_dated = isinstance(series.periods[0], str)
-        when = pd.to_datetime(rows["period"], format="ISO8601") if is_dated else rows["period"].astype(float)
+        when: pd.Series
+        if is_date(series.periods[0]):
+            when = pd.to_datetime(rows["period"], format="ISO8601")
+        else:
+            when = as_versions(rows["period"]) if is_version(series.periods[0]) else rows["period"].astype(float)
         return rows.drop(columns="period").assign(when=when)
 
     shares = series.shares

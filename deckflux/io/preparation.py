@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from deckflux.core.table import validated
-from deckflux.io.values import DateOrder
+from deckflux.io.dates import DateOrder
 
 
 def _days(value: object) -> object:

@@ -19,9 +19,11 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.io import values
+from deckflux.io.dates import DateOrder, parse_dates
 from deckflux.io.files import StrPath
 from deckflux.io.grids import Grid
 from deckflux.io.headers import Synonyms, match_roles, named_roles, position_of
+from deckflux.io.period_texts import in_year, needs_year, parse_periods
 from deckflux.io.sources import read_grids
 
 TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
@@ -48,7 +50,7 @@ class Table:
     cells: pd.DataFrame
     headers: tuple[str, ...]
     roles: Mapping[str, int]  # role -> column position
-    date_order: values.DateOrder | None = None
+    date_order: DateOrder | None = None
     named: frozenset[str] = frozenset()  # the roles that the user settled
     left_out: tuple[tuple[str, pd.DataFrame], ...] = ()  # rows that are no data, by the words that end "2 rows ..."
 
@@ -123,17 +125,38 @@ class Table:
         return self.parsed(role, lambda texts: values.parse_rates(texts, decimal=self.grid.decimal))
 
     def dates(self, role: str) -> pd.Series:
-        return self.parsed(role, lambda texts: values.parse_dates(texts, self.date_order))
+        return self.parsed(role, lambda texts: parse_dates(texts, self.date_order))
 
     def periods(self, role: str) -> pd.Series:
-        """Dates or numbers."""
-        return self.parsed(role, lambda texts: values.parse_periods(texts, self.date_order, self.grid.decimal))
+        """Dates, numbers or versions. A day, week or month is joined to the columns "year" and "month"."""
+        header = self.header(role)
+        if "year" in self and (dates := self._in_years(role)) is not None:
+            return dates
+        return self.parsed(role, lambda texts: parse_periods(texts, self.date_order, self.grid.decimal, header))
+
+    def _in_years(self, role: str) -> pd.Series | None:
+        if not needs_year(self.text(role).cat.categories.tolist()):
+            return None
+        parts = pd.DataFrame({name: self.text(name) for name in (role, "year", "month")})
+        codes = parts.groupby(list(parts), observed=True, sort=False).ngroup().to_numpy()
+        distinct = parts.drop_duplicates()
+        if all(map(values.is_blank, distinct["year"])):
+            return None
+        self.refuse((distinct["year"] == "") & (distinct[role] != ""), "the year is missing", "year")
+        texts = [in_year(text, self.header(role), *rest) for text, *rest in distinct.to_numpy(object)]
+        if not any(texts):
+            return None
+        try:
+            return pd.Series(parse_dates(texts).take(codes), index=parts.index)
+        except values.CellError as error:
+            raise self.error(str(error), distinct.index[texts.index(error.text)], role) from None
 
     def parsed(self, role: str, parse: Callable[[list[str]], Any]) -> pd.Series:
         """Parse each distinct text of a column once. `parse` may raise `CellError`."""
         column = self.text(role)
         with self._located(column, role):
-            parsed = np.asarray(parse(column.cat.categories.tolist()))
+            parsed = parse(column.cat.categories.tolist())
+        parsed = parsed.array if isinstance(parsed, pd.CategoricalIndex) else np.asarray(parsed)
         return pd.Series(parsed[column.cat.codes.to_numpy()], index=column.index)
 
     @contextmanager

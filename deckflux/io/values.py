@@ -1,25 +1,19 @@
-"""Names, numbers and dates as people spell them. A spelling is settled for a whole column, never cell by cell."""
+"""Names, numbers and records as people spell them. A spelling is settled for a whole column, never cell by cell."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.io.csv_text import unguard
-
-DateOrder = Literal["day-first", "month-first"]
 
 _BLANKS = frozenset({"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nan%", "null", "none"})
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u200e\u200f\xad]")
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 _RECORD = re.compile(r"(\d+)\s*w?\s*[-–—/:]\s*(\d+)\s*l?(?:\s*[-–—/:]\s*(\d+)\s*[td]?)?", re.IGNORECASE)
-_DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?:,? (.+))?")
-_SPREADSHEET_DAYS = range(30_000, 70_000)  # serial numbers of the years 1982 to 2091
 
 
 class CellError(ValueError):
@@ -27,7 +21,7 @@ class CellError(ValueError):
 
     def __init__(self, text: str, cause: str) -> None:
         super().__init__(f"{text[:80]!r} {cause}")
-        self.text = text
+        self.text, self.cause = text, cause
 
 
 def clean(text: str) -> str:
@@ -92,32 +86,6 @@ def parse_records(texts: Sequence[str]) -> Floats:
     return records
 
 
-def parse_dates(texts: Sequence[str], order: DateOrder | None = None) -> pd.DatetimeIndex:
-    """The moments in one column, NaT where blank. A time with a zone is moved to UTC."""
-    spelled = pd.Series(list(texts), dtype=object)
-    iso = spelled.where(spelled.str.match(r"\d{4}[-/.]\d").astype(bool))
-    dates = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
-    others = [text for text in spelled[dates.isna()] if not is_blank(text)]
-    if others:
-        day_first = _is_day_first(others, order)
-        parsed = {text: _parse_date(text, day_first) for text in others}
-        dates = dates.fillna(pd.to_datetime(spelled.map(parsed)).dt.as_unit("us"))
-    if (odd := dates.notna() & ~dates.dt.year.between(1970, 2200)).any():
-        raise CellError(spelled[odd].iloc[0], "is not a date between 1970 and 2200")
-    return pd.DatetimeIndex(dates)
-
-
-def parse_periods(texts: Sequence[str], order: DateOrder | None = None, decimal: str | None = None) -> pd.Index:
-    """Dates, or numbers (also from "Week 1", "Week 2", ...)."""
-    given = [text for text in texts if not is_blank(text)]
-    numbered = [re.fullmatch(r"([^\W\d][^\d]*?)?(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?)", text) for text in given]
-    prefixes = {(found[1] or "").casefold().strip(" #") if found else None for found in numbered}
-    if len(prefixes) != 1 or None in prefixes or all(map(_is_numeric_date, given)) or _has_year(given[0]):
-        return parse_dates(texts, order)
-    digits = {text: found[2] for text, found in zip(given, numbered, strict=True) if found}
-    return pd.Index(parse_numbers([digits.get(text, "") for text in texts], decimal=decimal))
-
-
 def _bare_number(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).replace("−", "-").casefold().removesuffix("%").strip()
     return re.sub(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", text)
@@ -149,53 +117,3 @@ def _to_float(text: str, number: str, mark: str) -> float:
     if not abs(value) < 1e18:
         raise CellError(text, "is too large")
     return value
-
-
-def _is_day_first(texts: Sequence[str], order: DateOrder | None) -> bool:
-    found = [match for text in texts if (match := _DAY_AND_MONTH.fullmatch(text))]
-    if order is not None:
-        return order == "day-first"
-    if any(int(match[1]) > 12 for match in found) or all(match[2] == "." for match in found):
-        return True
-    unsure = [match[0] for match in found if int(match[1]) != int(match[3])]
-    if unsure and not any(int(match[3]) > 12 for match in found):
-        fix = "write dates as YYYY-MM-DD, or import with --date-order day-first or month-first"
-        raise CellError(unsure[0], f"could have the day or the month first; {fix}")
-    return False
-
-
-def _has_year(text: str) -> bool:
-    """Whether the text holds a year and the name of a month."""
-    months = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-    return bool(re.search(months, text.casefold()) and re.search(r"\d{4}|\d\d?\W\w+\W\d\d", text))
-
-
-def _is_numeric_date(text: str) -> bool:
-    if re.fullmatch(r"\d{5}(\.\d+)?", text):
-        return int(text[:5]) in _SPREADSHEET_DAYS
-    return re.fullmatch(r"(19|20)\d{6}|\d{10}|\d{13}", text) is not None
-
-
-def _parse_date(text: str, day_first: bool) -> pd.Timestamp:
-    try:
-        moment = _spelled_date(text, day_first)
-    except (ValueError, OverflowError):
-        raise CellError(text, "is not a date; write dates as YYYY-MM-DD") from None
-    return moment.tz_convert(None) if moment.tzinfo else moment
-
-
-def _spelled_date(text: str, day_first: bool) -> pd.Timestamp:
-    if found := _DAY_AND_MONTH.fullmatch(text):
-        day, month = (found[1], found[3]) if day_first else (found[3], found[1])
-        year = found[4] if len(found[4]) == 4 else f"20{found[4]}"
-        date = pd.Timestamp(int(year), int(month), int(day))
-        return pd.Timestamp(f"{date:%Y-%m-%d} {found[5]}") if found[5] else date
-    if found := re.fullmatch(r"(\d{4})-?W(\d\d?)", text):
-        return pd.Timestamp.fromisocalendar(int(found[1]), int(found[2]), 1)
-    if _is_numeric_date(text) and float(text) < _SPREADSHEET_DAYS.stop:
-        return (pd.Timestamp("1899-12-30") + pd.Timedelta(days=float(text))).round("s")
-    if re.fullmatch(r"\d{10}|\d{13}", text):
-        return pd.Timestamp(int(text[:10]), unit="s")
-    if _has_year(text) or re.fullmatch(r"(19|20)\d{6}|\d{4}-\d\d-\d\d[ T].+", text):
-        return pd.Timestamp(text)
-    raise ValueError(text)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from deckflux.core.errors import InputError
 from deckflux.io import limits, values
+from deckflux.io.period_texts import parse_periods
 from deckflux.io.tables import read_table
 from support.sheets import load_text, write
 
@@ -109,12 +110,12 @@ def test_any_grouping_of_digits_gives_the_number(cents, marks):
     st.sampled_from(["%d/%m/%Y", "%d.%m.%y", "%Y/%m/%d", "%B %d, %Y", "%d-%b-%Y", "%Y%m%d"]),
 )
 def test_any_spelling_of_dates_gives_the_date(dates, spelling):
-    assert list(values.parse_periods([date.strftime(spelling) for date in dates], "day-first").date) == dates
+    assert list(parse_periods([date.strftime(spelling) for date in dates], "day-first").date) == dates
 
 
 def test_periods_may_be_numbered_and_times_are_utc():
-    assert values.parse_periods(["Week 9", "week 10"]).tolist() == [9, 10]
-    assert values.parse_periods(["2024-01-05T23:30:00-02:00"])[0] == pd.Timestamp("2024-01-06 01:30")
+    assert parse_periods(["Week 9", "week 10"]).tolist() == [9, 10]
+    assert parse_periods(["2024-01-05T23:30:00-02:00"])[0] == pd.Timestamp("2024-01-06 01:30")
 
 
 @pytest.mark.parametrize(

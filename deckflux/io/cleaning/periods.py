@@ -1,5 +1,6 @@
 """Put dated rows and events into periods."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,9 +11,11 @@ import pandas as pd
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
+from deckflux.core.period_labels import VERSION, are_months, is_date, steps_from_first, version_key
 from deckflux.core.series import Period, SeriesEvent
 from deckflux.core.words import counted
 from deckflux.io import values
+from deckflux.io.dates import parse_dates
 from deckflux.io.limits import check_periods
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import time_kind
@@ -27,15 +30,21 @@ _EPOCH = pd.Timestamp("1970-01-01")
 
 @dataclass(frozen=True, eq=False)
 class Calendar:
-    """Period i holds the times from `starts[i]` up to `ends[i]`. A time is a period number, or days since 1970."""
+    """Period i holds the times from `starts[i]` up to `ends[i]`.
+
+    A time is a period number, days since 1970, or a patch's position among `versions`.
+    """
 
     starts: Floats
     ends: Floats
     kind: str  # as `time_kind` words it
     days: float | None = None
+    versions: tuple[str, ...] = ()
 
     @property
     def labels(self) -> list[Period]:
+        if self.kind == "patches":
+            return [self.versions[int(start)] for start in self.starts]
         if self.kind != "dates":
             return [period_label(start) or 0 for start in self.starts]
         moments = (_EPOCH + pd.to_timedelta(np.round(self.starts * 86400), unit="s")).tolist()
@@ -52,13 +61,31 @@ class Calendar:
         """Each row's period by position; -1 outside the series."""
         if self.kind == "no dates":
             return np.zeros(len(when), int)
-        times = _times(when)
+        times = _positions(when, self.versions) if self.kind == "patches" else _times(when)
         at = np.searchsorted(self.starts, times, side="right") - 1
         return np.where((at >= 0) & (times < self.ends[at]), at, -1)
 
 
 def make_calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str, notes: list[Note]) -> Calendar:
+    calendar = _calendar(shares, is_log, options, source, notes)
+    labels = calendar.labels
+    decimals = [str(label) for label in labels if isinstance(label, float) and label > 0]
+    if decimals != sorted(decimals, key=version_key):
+        found = f"the periods are put in order as decimal numbers, from {labels[0]} to {labels[-1]}"
+        notes.append(Note(f'{found}. If they are patches, call their column "patch".', "warning"))
+    missing = int(steps_from_first(labels)[-1]) + 1 - len(labels)
+    if calendar.kind == "dates" and calendar.days and len(labels) > 1:
+        missing = round((calendar.starts[-1] - calendar.starts[0]) / calendar.days) + 1 - len(labels)
+    if missing:
+        text = f"{counted(missing, 'period')} had no data, leaving a gap."
+        notes.append(Note(text, "warning" if missing > len(labels) else "info"))
+    return calendar
+
+
+def _calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str, notes: list[Note]) -> Calendar:
     kind = time_kind(shares["when"])
+    if kind == "patches":
+        return _patch_calendar(shares["when"], options, source)
     if kind == "no dates":
         if options.start or options.end:
             raise InputError("the data has no dates, so a start or an end cannot apply", source)
@@ -71,7 +98,7 @@ def make_calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, sour
     if not inside.any():
         span = " to ".join(str(period_label(shares["when"].agg(end))) for end in ("min", "max"))
         raise InputError(f"no data lies between the start and the end; it runs from {span}", source)
-    if kind == "dates" and (is_log or options.period_length):
+    if kind == "dates" and (options.period_length or (is_log and not _is_by_month(times))):
         weights = shares["weight"].to_numpy(float)[inside]
         calendar = _even_periods(np.floor(times[inside]), weights, first, is_log, options, source, notes)
         return replace(calendar, ends=np.minimum(calendar.ends, last))
@@ -82,9 +109,45 @@ def make_calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, sour
     regular = (
         len(gaps) > 0 and not (starts % 1).any() and not (gaps % gaps.min()).any() and np.median(gaps) == gaps.min()
     )
+    if _is_by_month(starts):
+        months = 1 if gaps.min() < 45 else round(gaps.min() / 30.4)
+        ends = _times(pd.Series(_EPOCH + pd.to_timedelta(starts, unit="D") + pd.DateOffset(months=months)))
+        return Calendar(starts, np.minimum(ends, last), kind, float(gaps.min()) if regular else None)
     if regular:
         return Calendar(starts, np.minimum(starts + gaps.min(), last), kind, float(gaps.min()))
     return Calendar(starts, np.append(starts[1:], min(starts[-1] + (np.median(gaps) if len(gaps) else 1), last)), kind)
+
+
+def _is_by_month(times: Floats) -> bool:
+    starts = np.unique(times)
+    return len(starts) > 1 and are_months(_EPOCH + pd.to_timedelta(starts, unit="D"))
+
+
+def _patch_calendar(when: pd.Series, options: Preparation, source: str) -> Calendar:
+    """A period for each version. `period_length` only says how long one is taken to last."""
+    every = sorted(when.unique(), key=version_key)
+    first, last = (_version_bound(options, key, every) or end for key, end in (("start", every[0]), ("end", every[-1])))
+    versions = tuple(each for each in every if version_key(first) <= version_key(each) <= version_key(last))
+    if not versions:
+        raise InputError(f"no data lies between the start and the end; it runs from {every[0]} to {every[-1]}", source)
+    check_periods(len(versions), source)
+    starts = np.arange(len(versions), dtype=float)
+    return Calendar(starts, starts + 1, "patches", options.period_length, versions)
+
+
+def _version_bound(options: Preparation, key: str, versions: Sequence[str]) -> str | None:
+    if (text := getattr(options, key)) is None:
+        return None
+    if not (found := VERSION.fullmatch(text.strip())):
+        raise InputError(f"{key}: {text!r} is not a version such as 1.10 (the data has patches)")
+    if text not in versions and f"{text}0" in versions:  # the number 1.10 arrives as 1.1
+        raise InputError(f'{key}: there is no patch {text}; put {text}0 in quotes, as in "{text}0"')
+    return found[1].casefold()
+
+
+def _positions(when: pd.Series, versions: Sequence[str]) -> Floats:
+    codes, labels = pd.factorize(when)
+    return np.asarray(pd.Index(versions).get_indexer(pd.Index(list(labels)))[codes], float)
 
 
 def place_events(events: Sequence[SeriesEvent], calendar: Calendar, source: str) -> tuple[SeriesEvent, ...]:
@@ -94,14 +157,26 @@ def place_events(events: Sequence[SeriesEvent], calendar: Calendar, source: str)
     for event in events:
         if event.period in labels:
             at = labels.index(event.period)
-        elif calendar.kind == "dates" and isinstance(date := event.date or event.period, str):
-            at = _place_date(pd.Series([pd.Timestamp(date)]), calendar)
+        elif calendar.kind == "patches" and event.period is not None:
+            at = _place_version(str(event.period), calendar.versions)
+        elif calendar.kind == "dates" and is_date(date := event.date or event.period):
+            at = _place_date(pd.Series([pd.Timestamp(str(date))]), calendar)
+        elif calendar.kind == "period numbers" and str(event.period) in map(str, labels):
+            at = [*map(str, labels)].index(str(event.period))
         elif calendar.kind == "dates" and event.period is not None:
             raise InputError(f"the event in period {event.period} needs a date, as the periods are dated", source)
         else:
             at = -1
         placed.append(replace(event, period=labels[at] if at >= 0 else None))
     return tuple(dict.fromkeys(placed))
+
+
+def _place_version(version: str, versions: Sequence[str]) -> int:
+    """A hotfix such as 1.9.1 or 1.9b falls in patch 1.9, and a patch that has no data in the next that has."""
+    if own := [at for at, each in enumerate(versions) if re.fullmatch(re.escape(each) + r"([.a-z].*)?", version)]:
+        return own[-1]
+    later = [at for at, each in enumerate(versions) if version_key(each) > version_key(version)]
+    return later[0] if later and later[0] > 0 else -1
 
 
 def _place_date(date: pd.Series, calendar: Calendar) -> int:
@@ -125,9 +200,7 @@ def _bound(options: Preparation, key: str, kind: str, default: float) -> float:
         return default
     try:
         parsed: Any = (
-            values.parse_dates([text], options.date_order).floor("D")
-            if kind == "dates"
-            else values.parse_numbers([text])
+            parse_dates([text], options.date_order).floor("D") if kind == "dates" else values.parse_numbers([text])
         )
     except values.CellError as error:
         raise InputError(f"{key}: {error} (the data has {kind})") from None
@@ -149,9 +222,6 @@ def _even_periods(
     notes.append(
         Note(f"Periods are {counted(length, 'day')} long from {calendar.labels[0]}{why} (--period-length, --start).")
     )
-    if empty := int(used[-1] - used[0]) + 1 - len(used):
-        text = f"{counted(empty, 'period')} had no data, leaving a gap."
-        notes.append(Note(text, "warning" if empty > len(used) else "info"))
     partial = _partial(days - start, weights, length, len(used)) if is_log else []
     if partial:
         done = "Kept" if options.keep_partial else "Dropped"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
+from deckflux.core.period_labels import is_version
 from deckflux.core.series import Period, SeriesEvent
 from deckflux.io.grids import Grid
 from deckflux.io.preparation import Preparation
@@ -58,7 +59,9 @@ def read_events(table: Table) -> list[SeriesEvent]:
     ]
 
 
-def period_label(when: pd.Timestamp | float) -> Period | None:
+def period_label(when: pd.Timestamp | float | str) -> Period | None:
+    if isinstance(when, str):
+        return when
     if pd.isna(when):
         return None
     if isinstance(when, pd.Timestamp):
@@ -77,7 +80,16 @@ def split_names(text: str) -> tuple[str, ...]:
 
 def _find_events(grid: Grid, options: Preparation) -> Table | None:
     table = find_table(grid, roles.EVENTS, _SHAPES, options.columns)
-    return None if table is None else replace(table, date_order=options.date_order)
+    if table is None:
+        return None
+    if "date" in table and "period" in table and fold(table.header("period")) == "patch" and not _has_versions(table):
+        table = replace(table, roles={role: at for role, at in table.roles.items() if role != "period"})
+    return replace(table, date_order=options.date_order)
+
+
+def _has_versions(table: Table) -> bool:
+    """Beside dates, a column of patches may hold their names, which are no periods."""
+    return all(not text or is_version(text) for text in table.text("period").cat.categories)
 
 
 def _is_calendar(table: Table) -> bool:

@@ -15,6 +15,7 @@ from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
 from deckflux.io import values
+from deckflux.io.dates import parse_dates
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations, short_names, source_name, unknown_of
 from deckflux.io.preparation import Preparation
@@ -174,7 +175,7 @@ def _number(record: Any, key: str, file: str, place: str, most: float = 1e15) ->
 
 def _date(value: object) -> pd.Timestamp | None:
     try:
-        date = values.parse_dates([str(value).strip()])[0]
+        date = parse_dates([str(value).strip()])[0]
     except values.CellError:
         return None
     return None if pd.isna(date) else date.floor("s")

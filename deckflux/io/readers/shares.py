@@ -67,7 +67,7 @@ def _shares(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
     stated = _stated_shares(table) if "share" in table else blank
     table.refuse(counts.isna() & stated.isna(), "the deck has no share or count; write 0 if it was not played")
     rows = pd.DataFrame({"when": when, "archetype": names, "count": counts, "share": stated})
-    periods = rows.reset_index(drop=True).groupby("when", dropna=False)
+    periods = rows.reset_index(drop=True).groupby("when", dropna=False, observed=True)
     complete = {
         column: periods[column].transform("count") == periods[column].transform("size") for column in ("count", "share")
     }

@@ -12,6 +12,7 @@ from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.errors import InputError
 from deckflux.core.kernels import same_class
 from deckflux.core.names import fold
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.sim.choice.terms import MetaReport
 from deckflux.studies.fit.denoise import denoise_matchups
@@ -79,7 +80,7 @@ def gather_evidence(series: MetaSeries) -> Evidence:
 
 
 def _marks(view: MetaView, events: Sequence[SeriesEvent]) -> Bools:
-    late = [event for event in events if event.date and event.date[:10] > str(event.period)[:10]]
+    late = [event for event in events if is_date(event.period) and (event.date or "")[:10] > str(event.period)[:10]]
     return np.asarray(view.periods_of(events) | np.append(False, view.periods_of(late)[:-1]))
 
 

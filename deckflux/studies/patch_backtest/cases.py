@@ -10,6 +10,7 @@ import pandas as pd
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
 from deckflux.core.names import fold, unknown
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.sim.choice.tables import BehaviourTable
 from deckflux.studies.patch_backtest.drift import HORIZONS, Drift, measure_drift
@@ -86,7 +87,7 @@ def _case(
 
 def _steps_to_targets(series: MetaSeries, origin: int, date: str | None) -> Iterator[tuple[int, int]]:
     """Each period to score, until another event comes, with the simulated periods from the patch to its end."""
-    dated = date is not None and isinstance(series.periods[0], str)
+    dated = date is not None and is_date(series.periods[0])
     for target, period in enumerate(series.periods[origin + 1 :], origin + 1):
         kinds = {event.kind for event in series.events if event.period == period}
         if kinds.difference(KINDS if target == origin + 1 else ()):

@@ -1,12 +1,11 @@
 """Columns that several kinds of table share: the date, the deck, its class and a record of wins and losses."""
 
-import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, union_categoricals
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, union_categoricals
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
@@ -14,6 +13,7 @@ from deckflux.io import values
 from deckflux.io.grids import Grid, recode
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import short_names
+from deckflux.io.period_texts import as_versions, parse_periods, period_in
 from deckflux.io.preparation import Preparation
 from deckflux.io.tables import Table
 
@@ -21,7 +21,7 @@ _LONGEST_TOURNAMENT = pd.Timedelta(days=5)
 
 
 def when_of(table: Table) -> pd.Series:
-    """Each row's date or period number; NaN throughout if the table has neither."""
+    """Each row's date, period number or patch; NaN throughout if the table has neither."""
     if "period" not in table:
         return pd.Series(np.nan, index=table.cells.index)
     when = table.periods("period")
@@ -36,7 +36,9 @@ def day_of(when: pd.Series) -> pd.Series:
 def time_kind(when: pd.Series) -> str:
     if is_datetime64_any_dtype(when):
         return "dates"
-    return "no dates" if when.isna().all() else "period numbers"
+    if when.isna().all():
+        return "no dates"
+    return "period numbers" if is_numeric_dtype(when) else "patches"
 
 
 def decks_of(table: Table, role: str) -> pd.Series:
@@ -59,8 +61,8 @@ def split_recurring(rows: pd.DataFrame) -> pd.DataFrame:
     if time_kind(rows["when"]) == "no dates":
         return rows
     ends = rows[["tournament", "when"]].groupby("tournament", observed=True)["when"].agg(["min", "max"])
-    longest = _LONGEST_TOURNAMENT if is_datetime64_any_dtype(rows["when"]) else 0
-    recurs = rows["tournament"].isin(ends.index[(ends["max"] - ends["min"] > longest) & (ends.index != "")])
+    latest = ends["min"] + _LONGEST_TOURNAMENT if is_datetime64_any_dtype(rows["when"]) else ends["min"]
+    recurs = rows["tournament"].isin(ends.index[(ends["max"] > latest) & (ends.index != "")])
     if not recurs.any():
         return rows
     codes = rows.groupby(["tournament", day_of(rows["when"]).where(recurs)], observed=True, dropna=False).ngroup()
@@ -121,7 +123,8 @@ def stack(frames: Sequence[pd.DataFrame], files: Sequence[str]) -> pd.DataFrame:
         raise InputError(f"this file has {kind} but {other} has {other_kind}; date them alike", file)
     if len(used) == 1:
         return used[0][0].reset_index(drop=True)
-    return pd.DataFrame({column: _joined([frame[column] for frame, _ in used]) for column in used[0][0]})
+    rows = pd.DataFrame({column: _joined([frame[column] for frame, _ in used]) for column in used[0][0]})
+    return rows.assign(when=as_versions(rows["when"])) if "patches" in kinds else rows
 
 
 def dated_by_name(frames: Sequence[pd.DataFrame], grids: Sequence[Grid], kind: str) -> pd.DataFrame:
@@ -137,11 +140,9 @@ def dated_by_name(frames: Sequence[pd.DataFrame], grids: Sequence[Grid], kind: s
 
 
 def _periods_in_names(grids: Sequence[Grid]) -> pd.Index | None:
-    pattern = r"(?i)(?<!\d)\d{4}-\d\d-\d\d|(?<!\d)20\d{6}(?!\d)|(?:week|period|report)[ _-]?\d+"
-    found = [re.search(pattern, f"{grid.sheet or ''} {PurePath(grid.file).name}") for grid in grids]
-    labels = [re.sub(r"(?<=[a-zA-Z])[_-]", " ", match[0]) for match in found if match]
+    labels = [label for grid in grids if (label := period_in(f"{grid.sheet or ''} {PurePath(grid.file).name}"))]
     try:
-        return values.parse_periods(labels) if len(set(labels)) == len(grids) else None
+        return parse_periods(labels) if len(set(labels)) == len(grids) else None
     except values.CellError:
         return None
 

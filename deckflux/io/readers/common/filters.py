@@ -13,9 +13,12 @@ from deckflux.core.arrays import Bools
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note
+from deckflux.core.period_labels import VERSION, version_key
 from deckflux.core.words import counted
 from deckflux.io import values
+from deckflux.io.dates import parse_dates
 from deckflux.io.observations import short_names
+from deckflux.io.period_texts import is_patch_header
 from deckflux.io.preparation import Preparation
 from deckflux.io.tables import Table, listed
 
@@ -46,13 +49,26 @@ class Condition:
             wanted = {fold(value) for value in self.value.split("|")}
             equal = named.parsed(self.column, lambda texts: np.array([fold(text) in wanted for text in texts], bool))
             return np.asarray(equal.to_numpy() != (self.sign == "!="))
+        if (later := self._holds_for_versions(named)) is not None:
+            return later
         try:
             is_number = values.is_number(self.value)
-            bound = values.parse_numbers([self.value])[0] if is_number else values.parse_dates([self.value])[0]
+            bound = values.parse_numbers([self.value])[0] if is_number else parse_dates([self.value])[0]
         except values.CellError:
             raise InputError(f"the condition {self.text!r} needs a number or a date after {self.sign}") from None
         column = named.numbers(self.column) if is_number else named.dates(self.column)
         return np.asarray(_COMPARISONS[self.sign](column, bound), bool)
+
+    def _holds_for_versions(self, table: Table) -> Bools | None:
+        """Patch 14.10 is later than 14.9. None unless the column holds versions."""
+        bound = VERSION.fullmatch(self.value)
+        if not bound or not (is_patch_header(table.header(self.column)) or not values.is_number(self.value)):
+            return None
+        versions = table.periods(self.column)
+        if not isinstance(versions.dtype, pd.CategoricalDtype):
+            return None
+        compare, key = _COMPARISONS[self.sign], version_key(bound[1].casefold())
+        return np.asarray(versions.isin([each for each in versions.cat.categories if compare(version_key(each), key)]))
 
 
 @dataclass

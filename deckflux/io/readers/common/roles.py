@@ -15,6 +15,8 @@ def _side(letters: str, *nouns: str) -> tuple[str, ...]:
 
 
 WHEN = _words("date, week, day, time, timestamp, added, played at, start date, week start, month, report, as of")
+WHEN += _words("wk, week number, iso week, year week, year month, quarter, patch, patch version, game version, year")
+_YEAR_AND_MONTH: Synonyms = {"year": ("yr", "iso year"), "month": ()}  # of a period that is a day, week or month
 DECK = _words("deck, deck name, archetype name, deck archetype, deck type, decks, archetypes")
 CLASS = _words("family, colors, colours, color, colour, faction, hero, deck class")
 TOURNAMENT = _words("tournament id, event id, tournament name, event, event name")
@@ -58,6 +60,7 @@ PAIRS: Synonyms = {
     "opposing_class": (*_side("b2", "class"), "opponent class", "opp class"),
     "mode": ("game mode",),
     "rank": ("ladder rank",),
+    **_YEAR_AND_MONTH,
 }
 
 # One deck in a row: a share list, or tournament entries.
@@ -72,6 +75,7 @@ DECKS: Synonyms = {
     "losses": LOSSES,
     "record": RECORD,
     "class": CLASS,
+    **_YEAR_AND_MONTH,
 }
 
 # A deck's results against all opponents, in a share list.
@@ -84,11 +88,12 @@ OVERALL: Synonyms = {
 
 EVENTS: Synonyms = {
     "date": ("day", "when"),
-    "period": ("week",),
+    "period": ("week", "patch"),
     "kind": ("type", "event type", "change", "event"),
     "label": ("name", "description", "title", "event"),
     "cards": ("card",),
     "archetypes": ("decks", "archetype", "deck"),
+    **_YEAR_AND_MONTH,
 }
 
 TOURNAMENTS: Synonyms = {"tournament": TOURNAMENT, "period": WHEN}
