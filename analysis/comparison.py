@@ -70,6 +70,12 @@ class Side:
     def periods(self) -> pd.Index:
         return pd.Index(self.panel.periods)[self.rows]
 
+    @property
+    def after_gap(self) -> Bools:
+        """Compared periods that are more than one step after the compared period before."""
+        steps = self.panel.steps[self.rows]
+        return np.diff(steps, prepend=steps[:1]) > 1
+
     def at_rows(self, values: Floats) -> Floats:
         """Values of the compared periods, placed in an array over all periods that is NaN elsewhere."""
         spread = np.full(len(self.panel.periods), np.nan)
@@ -106,7 +112,14 @@ def _paired_rows(reference: Panel, other: Panel) -> tuple[Literal["start", "labe
     labelled = {other.periods[row]: row for row in other.snapshots}
     if rows := [(row, labelled[seen.period]) for row, seen in reference.snapshots.items() if seen.period in labelled]:
         return "label", rows
-    return "position", list(zip(reference.snapshots, other.snapshots, strict=False))
+    return "position", _in_step(reference, min(reference.snapshots), other, min(other.snapshots))
+
+
+def _in_step(first: Panel, first_start: int, second: Panel, second_start: int) -> list[tuple[int, int]]:
+    """The rows that lie as many steps after their series' starts as each other."""
+    rows = {first.steps[row] - first.steps[first_start]: row for row in first.snapshots}
+    steps = {row: second.steps[row] - second.steps[second_start] for row in second.snapshots}
+    return [(rows[step], row) for row, step in steps.items() if step in rows]
 
 
 def _rows_from_start(observed: Panel, simulated: Panel) -> list[tuple[int, int]]:
@@ -114,8 +127,7 @@ def _rows_from_start(observed: Panel, simulated: Panel) -> list[tuple[int, int]]
     start = simulated.series.preparation.get(SIMULATED_FROM)
     if SIMULATED_FROM in observed.series.preparation or start not in observed.periods[:-1]:
         return []
-    first = observed.periods.index(start)
-    return [(first + row, row) for row in simulated.snapshots if first + row in observed.snapshots]
+    return _in_step(observed, observed.periods.index(start), simulated, 0)
 
 
 class Alignment:
@@ -130,6 +142,7 @@ class Alignment:
         self.reference = Side(reference, pairs[:, 0], columns[:split], width)
         self.other = Side(other, pairs[:, 1], columns[split:], width)
         self.masked: Bools = self.reference.relabelled() | self.other.relabelled()
+        self.after_gap: Bools = self.reference.after_gap & self.other.after_gap
 
     @cached_property
     def scored(self) -> Bools:
@@ -194,10 +207,11 @@ class Alignment:
         # Names from before a relabel cannot be held against later ones, so "nothing changes" starts again there.
         origins = np.maximum.accumulate(np.where(self.masked, positions, 0))
         has_past = np.where(origins < positions, 1.0, np.nan)
+        has_previous = np.where(self.after_gap, np.nan, has_past)
         return {
             "distance": total_variation(reference, other),
             "no_change_distance": has_past * total_variation(reference, reference[origins]),
-            "previous_period_distance": has_past * total_variation(reference, reference[positions - 1]),
+            "previous_period_distance": has_previous * total_variation(reference, reference[positions - 1]),
             "reference_entropy": draw.reference.entropy,
             "reference_ais": draw.reference.ais,
             "other_entropy": draw.other.entropy,

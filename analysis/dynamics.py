@@ -28,23 +28,27 @@ class Dynamics(NamedTuple):
     ais_sd: float
 
 
-def share_dynamics(shares: Floats, ais: Floats | None = None, relabelled: Bools | None = None) -> Dynamics:
+def share_dynamics(
+    shares: Floats, ais: Floats | None = None, relabelled: Bools | None = None, after_gap: Bools | None = None
+) -> Dynamics:
     """The dynamics of `shares[period, deck]`, whose rows sum to 1. `ais[period]` may hold NaN, or be left out.
 
     The step into a period that is `relabelled[period]` is a change of names, so it adds no turnover, change of leader,
-    leader or newcomer. A leader that is only equalled still leads.
+    leader or newcomer. A leader that is only equalled still leads. The move into a period that is `after_gap[period]`
+    is several steps, so it is left out of the turnover.
 
     >>> share_dynamics(np.array([[0.75, 0.25, 0.0], [0.25, 0.5, 0.25]]))[:4]
     (0.5, 1.0, 2.0, 0.25)
     """
     renamed = np.zeros(len(shares), bool) if relabelled is None else relabelled
     steps = ~renamed[1:]
+    single_steps = steps if after_gap is None else steps & ~after_gap[1:]
     leaders = _leaders(shares)
     first_leads = np.unique(leaders, return_index=True)[1]
     first_seen = (shares > 0).argmax(axis=0)
     newcomers = (first_seen > 0) & ~renamed[first_seen]
     return Dynamics(
-        _level_and_spread(total_variation(shares[1:], shares[:-1])[steps])[0],
+        _level_and_spread(total_variation(shares[1:], shares[:-1])[single_steps])[0],
         float(np.count_nonzero(np.diff(leaders)[steps])),
         float(np.count_nonzero((first_leads == 0) | ~renamed[first_leads])),
         _level_and_spread(shares[1:, newcomers].sum(axis=1))[0],
@@ -57,8 +61,8 @@ def series_dynamics(series: MetaSeries | Panel, measure: Measure | None = None) 
     """The dynamics of a series as it was counted, over its periods that have a classified deck."""
     panel = series if isinstance(series, Panel) else Panel(series)
     rows, width = np.flatnonzero(panel.played.any(axis=1)), len(panel.archetypes)
-    relabelled = Side(panel, rows, np.arange(width), width).relabelled()
-    return share_dynamics(panel.shares[rows], panel.ais(measure or Measure())[rows], relabelled)
+    side = Side(panel, rows, np.arange(width), width)
+    return share_dynamics(panel.shares[rows], panel.ais(measure or Measure())[rows], side.relabelled(), side.after_gap)
 
 
 def sampled_dynamics(
@@ -80,10 +84,13 @@ def sampled_dynamics(
     return _mean(share_dynamics(sample(), None, relabelled) for _ in range(draws))
 
 
-def matched_dynamics(draws: list[MatchedDraw], relabelled: Bools) -> tuple[Dynamics, Dynamics]:
+def matched_dynamics(
+    draws: list[MatchedDraw], relabelled: Bools, after_gap: Bools | None = None
+) -> tuple[Dynamics, Dynamics]:
     """The mean dynamics of the reference and of the other series over `Alignment.matched_draws`."""
     reference, other = (
-        _mean(share_dynamics(draw.shares, draw.ais, relabelled) for draw in side) for side in zip(*draws, strict=True)
+        _mean(share_dynamics(draw.shares, draw.ais, relabelled, after_gap) for draw in side)
+        for side in zip(*draws, strict=True)
     )
     return reference, other
 

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from deckflux.analysis.events import GROUPS, groups_by_position
 from deckflux.core.intervals import HIGH
-from deckflux.core.period_labels import is_date
+from deckflux.core.period_labels import is_date, steps_from_first
 from deckflux.core.series import SeriesEvent
 
 # Periods followed after an event's first.
@@ -24,19 +24,20 @@ def event_changes(
 
     Changes are from the last period wholly before the event, and `periods_after` 0 is the first period that lies
     mostly after it. Events of one period count once, as their largest kind. Periods that are not next to an event
-    are followed too, as the kind "no event": the yardstick for the others.
+    are followed too, as the kind "no event": the yardstick for the others. No change is taken across a gap.
     """
     periods = information["period"].tolist()
     groups = groups_by_position(periods, events)
     values = information[[*_MEASURES, "new_deck_share"]].to_numpy(float)
+    after_gaps = (np.flatnonzero(np.diff(steps_from_first(periods)) > 1) + 1).tolist()
     rows, quiet_from = [], 0
     for start, period in enumerate(periods):
         own = [event for event in events if event.period == period]
-        next_event = min([len(periods), *(position for position in groups if position > start)])
+        next_event = min([len(periods), *(position for position in (*groups, *after_gaps) if position > start)])
         late = bool(own) and all(_is_late(event, period_days) for event in own)
         first = min(start + late, next_event - 1)
         quiet_from = first + 2 if own else quiet_from
-        if start == 0 or (not own and start < quiet_from):
+        if start == 0 or start in after_gaps or (not own and start < quiet_from):
             continue
         for row in range(first, min(first + FOLLOWED + 1, next_event)):
             (entropy, ais, new), (past_entropy, past_ais, _) = values[row], values[start - 1]

@@ -119,12 +119,17 @@ class Panel(MetaView):
         for row, past in self.snapshots.items():
             weights = measure.log_weights(past.shares, past.win_rates, past.classes)
             by_lag[row, self.played[row]] = deck_storage(past.shares, weights)
-        return sum_over_lags(by_lag, measure.history)
+        return sum_over_lags(by_lag, measure.history) * self._unbroken(measure.history)[:, None]
 
     def has_history(self, history: int) -> Floats:
         """1 for a period with classified decks in it and at every lag, else NaN: a factor that blanks the rest."""
         present = np.where(self.played.any(axis=1), 1.0, np.nan)
-        return present * sum_over_lags(present, history) / history
+        return present * sum_over_lags(present, history) / history * self._unbroken(history)
+
+    def _unbroken(self, history: int) -> Floats:
+        """1 for a period whose `history` lags cross no gap, else NaN."""
+        lengths = sum_over_lags(np.diff(self.steps, append=0).astype(float), history)
+        return np.where(lengths == history, 1.0, np.nan)
 
     def deck_ais(self, measure: Measure) -> Floats:
         """Eq. 13. A deck that is absent now or at any lag scores 0."""
@@ -169,6 +174,7 @@ def information_table(
     """A row for each period, over the classified decks ("Unknown" and "Other" are left out).
 
     The columns are period, archetypes, entropy, max_entropy, normalised_entropy, ais, entropy_rate, explainability
-    and new_deck_share. The last four are NaN in the first `history` periods, and ratios are NaN for a lone deck.
+    and new_deck_share. The last four are NaN in the first `history` periods and in as many after a gap, and
+    ratios are NaN for a lone deck.
     """
     return Panel(series, prior_games).information(Measure(frequency_response, win_rate_response, char, history))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.arrays import Bools, Floats, Ints
-from deckflux.core.period_labels import is_date
+from deckflux.core.period_labels import is_date, steps_from_first
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, is_unclassified
 
 
@@ -15,7 +15,8 @@ class MetaView:
     """The classified decks that were played, most played first, in every period. It keeps no table of the series.
 
     `shares[period, deck]` sums to 1, or to 0 in a period without a classified deck. `sample_sizes[period]` is the
-    number of decks counted, and NaN where only shares were given.
+    number of decks counted, and NaN where only shares were given. `steps[period]` counts the series' own steps from its
+    first period, so it jumps at a gap.
     """
 
     def __init__(self, series: MetaSeries) -> None:
@@ -23,6 +24,7 @@ class MetaView:
         seen = set(played["archetype"].unique())
         names = [name for name in series.archetypes if name in seen and not is_unclassified(name)]
         self.periods: tuple[Period, ...] = series.periods
+        self.steps: Ints = steps_from_first(self.periods)
         self.archetypes = pd.Index(names, name="archetype")
         self.classes = dict(series.classes)
         self.events = tuple(event for event in series.events if event.period in series.periods)
@@ -50,9 +52,19 @@ class MetaView:
     def weeks(self) -> Floats:
         """`[period]`: when it begins, in weeks from the first. Periods of unknown length count as weeks."""
         if not is_date(self.periods[0]):
-            return np.arange(len(self.periods)) * (self.period_days or 7) / 7
+            return np.asarray((self.steps - self.steps[0]) * (self.period_days or 7) / 7)
         starts = pd.to_datetime(list(map(str, self.periods)), format="ISO8601")
         return np.asarray((starts - starts[0]) / pd.Timedelta(weeks=1), float)
+
+    @property
+    def after_gap(self) -> Bools:
+        """`[period]`: whether periods are missing between it and the one before it here."""
+        return np.diff(self.steps, prepend=self.steps[:1]) > 1
+
+    def apart(self, steps: int) -> tuple[Ints, Ints]:
+        """The rows of the earlier and of the later period in every pair that lies this many steps apart."""
+        earlier = np.flatnonzero(np.isin(self.steps + steps, self.steps))
+        return earlier, np.searchsorted(self.steps, self.steps[earlier] + steps)
 
     def classes_of(self, archetypes: Iterable[str]) -> list[str]:
         return [self.classes.get(name, "") for name in archetypes]
@@ -72,6 +84,7 @@ class MetaView:
         part.periods = tuple(self.periods[row] for row in np.arange(len(self.periods))[rows])
         part.events = tuple(event for event in self.events if event.period in part.periods)
         part.shares, part.sample_sizes = self.shares[rows].copy(), self.sample_sizes[rows]
+        part.steps = self.steps[rows]
         if archetypes is not None:
             part.archetypes = pd.Index(archetypes, name="archetype")
             columns = self.archetypes.get_indexer(part.archetypes)

@@ -6,13 +6,21 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from deckflux.analysis.plots.style import GAIN, LOSS, MUTED, new_figure, styled
-from deckflux.analysis.plots.timeline import draw_line, draw_timeline, event_lines, legend_above, percent_axis
+from deckflux.analysis.plots.timeline import (
+    draw_line,
+    draw_timeline,
+    event_lines,
+    legend_above,
+    percent_axis,
+    with_gaps,
+)
 from deckflux.core.series import SeriesEvent
 
 
 @styled
 def plot_coverage(summary: pd.DataFrame, events: Iterable[SeriesEvent]) -> Figure:
     """From the table of `period_summary`."""
+    summary = with_gaps(summary)
     figure = new_figure(height=4.8)
     parts, sizes = figure.subplots(2, sharex=True)
     periods, events = summary["period"].tolist(), list(events)

@@ -22,6 +22,7 @@ from deckflux.analysis.plots.style import (
 from deckflux.analysis.plots.timeline import draw_line, draw_timeline, legend_above, percent_axis
 from deckflux.analysis.tiers import TIER_FLOORS
 from deckflux.core.arrays import Floats, Ints
+from deckflux.core.period_labels import with_missing
 
 MOST_ROWS = 60
 _ROW_INCHES, _NAME_SIZE = 0.17, 8.5
@@ -82,9 +83,9 @@ def plot_shares(panel: Panel, colours: Mapping[str, str]) -> Figure:
     """Shares over time. Decks that have a colour are named, and the others are grey."""
     figure = new_figure(4.2)
     axes = figure.subplots()
-    ends = {}
+    table, ends = _over_time(panel, panel.shares), {}
     for column in prominent_decks(panel, MOST_ROWS)[::-1]:
-        name, shares = panel.archetypes[column], panel.shares[:, column]
+        name, shares = panel.archetypes[column], table[column].to_numpy()
         if colours[name] == FAINT:
             axes.plot(shares, color=FAINT, linewidth=0.6, zorder=1)
         else:
@@ -93,7 +94,7 @@ def plot_shares(panel: Panel, colours: Mapping[str, str]) -> Figure:
     axes.set_ylim(bottom=0)
     axes.set_ylabel("share of play")
     percent_axis(axes.yaxis)
-    legend_above(axes, draw_timeline(axes, panel.periods, panel.series.events))
+    legend_above(axes, draw_timeline(axes, table.index.tolist(), panel.series.events))
     label_line_ends(axes, ends, colours)
     return figure
 
@@ -116,14 +117,22 @@ def plot_deck_ais(panel: Panel, deck_ais: Floats) -> Figure:
     return _heat_map(panel, deck_ais, np.array(columns), "deck-AIS (bits)")
 
 
+def _over_time(panel: Panel, values: Floats) -> pd.DataFrame:
+    """`values[period, deck]` by period, with NaN in those that are missing."""
+    return pd.DataFrame(values, pd.Index(panel.periods)).reindex(with_missing(panel.periods))
+
+
 def _heat_map(panel: Panel, values: Floats, columns: Ints, unit: str) -> Figure:
     figure = new_figure(max(1.0 + _ROW_INCHES * len(columns), 2.2))
     axes = figure.subplots()
-    cells = np.where(values > 0, values, np.nan)[:, columns].T
+    table = _over_time(panel, np.where(values > 0, values, np.nan)[:, columns])
+    cells = table.to_numpy().T
     scale = PowerNorm(0.5, 0, np.nanmax(cells, initial=1e-9))
     image = axes.imshow(cells, cmap=_SHADES, norm=scale, aspect="auto", interpolation="none")
-    axes.hlines(np.arange(len(columns)) + 0.5, -0.5, len(panel.periods), color="white", linewidth=1.5, zorder=1)
+    axes.hlines(np.arange(len(columns)) + 0.5, -0.5, len(table), color="white", linewidth=1.5, zorder=1)
+    if len(missing := np.flatnonzero(~table.index.isin(panel.periods))):  # white would say that nobody played them
+        axes.broken_barh([(at - 0.5, 1) for at in missing], (-0.5, len(columns)), color=FAINT, alpha=0.5, linewidth=0)
     name_rows(axes, list(panel.archetypes[columns]), _NAME_SIZE)
-    legend_above(axes, draw_timeline(axes, panel.periods, panel.series.events))
+    legend_above(axes, draw_timeline(axes, table.index.tolist(), panel.series.events))
     figure.colorbar(image, label=unit, shrink=min(1.0, 2.5 / figure.get_figheight()), pad=0.02)
     return figure

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from deckflux.analysis.event_study import QUIET
 from deckflux.analysis.events import GROUPS
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, PALETTE, new_figure, styled
-from deckflux.analysis.plots.timeline import draw_band, draw_line, draw_timeline, legend_above, percent_axis
+from deckflux.analysis.plots.timeline import draw_band, draw_line, draw_timeline, legend_above, percent_axis, with_gaps
 from deckflux.core.kernels import RESPONSES, log_frequency_response, log_win_rate_response
 from deckflux.core.series import Period, SeriesEvent
 
@@ -36,6 +36,7 @@ def finish_panels(panels: Sequence[Axes], periods: Sequence[Period], events: Seq
 @styled
 def plot_entropy(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figure:
     """Entropy against its maximum (Figure 4), over normalised entropy (Figure 5)."""
+    periods = with_gaps(periods)
     figure, (bits, normalised) = stacked_panels([2.4, 1.6])
     _draw_with_interval(bits, periods, "entropy", INK, "entropy")
     draw_line(bits, periods["max_entropy"], MUTED, "maximum", "--")
@@ -72,15 +73,17 @@ def plot_response_ais(responses: pd.DataFrame, events: Sequence[SeriesEvent]) ->
     figure, panels = stacked_panels([1.9] * kernels.ngroups)
     for axes, (kernel, rows) in zip(panels, kernels, strict=True):
         for response, colour in RESPONSE_COLOURS.items():
-            draw_line(axes, rows["ais"][rows["response"] == response], colour, response if axes is panels[0] else "")
+            own = with_gaps(rows[rows["response"] == response])
+            draw_line(axes, own["ais"], colour, response if axes is panels[0] else "")
         axes.set(title=str(kernel).capitalize(), ylabel="AIS (bits)", ylim=(0, None))
-    finish_panels(panels, responses["period"].unique().tolist(), events)
+    finish_panels(panels, own["period"].tolist(), events)
     return figure
 
 
 @styled
 def plot_explainability(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figure:
     """AIS over entropy (Figure 10) beside its shuffled-shares null, over the share of new decks."""
+    periods = with_gaps(periods)
     figure, (explained, new) = stacked_panels([2.6, 1.1])
     null = periods[["null_ais", "null_ais_low", "null_ais_high"]].div(periods["entropy"], axis=0)
     _draw_with_interval(explained, null, "null_ais", LOSS, "shuffled shares")
@@ -97,6 +100,7 @@ def plot_explainability(periods: pd.DataFrame, events: Sequence[SeriesEvent]) ->
 @styled
 def plot_health(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figure:
     """The effective number of decks and, where there are matchups, polarity and exploitability."""
+    periods = with_gaps(periods)
     columns = [name for name in ("effective_decks", "polarity", "exploitability") if periods[name].notna().any()]
     figure, panels = stacked_panels([1.4] * len(columns))
     for axes, column in zip(panels, columns, strict=True):

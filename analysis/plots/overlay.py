@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from deckflux.analysis.plots.measures import finish_panels, stacked_panels
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, new_figure, shorten, styled
-from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis
+from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis, with_gaps
 from deckflux.core.series import SeriesEvent
 
 _DISTANCES = (
@@ -22,9 +22,10 @@ _DISTANCES = (
 @styled
 def plot_distances(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figure:
     """The share distance in each period, beside its yardsticks. Masked periods are gaps."""
+    periods = with_gaps(periods)
     figure, (axes,) = stacked_panels([3.0])
     for column, colour, label, linestyle in _DISTANCES:
-        draw_line(axes, periods[column].mask(periods["masked"]), colour, label, linestyle)
+        draw_line(axes, periods[column].mask(periods["masked"].eq(True)), colour, label, linestyle)
     if periods["noise_floor"].notna().any():
         noise = periods["noise_floor"].fillna(0)
         axes.bar(range(len(periods)), noise, width=1, color=FAINT, alpha=0.6, linewidth=0, label="two-sample noise")
@@ -37,6 +38,7 @@ def plot_distances(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figu
 @styled
 def plot_overlaid_measures(periods: pd.DataFrame, events: Sequence[SeriesEvent], names: tuple[str, str]) -> Figure:
     """Entropy and AIS of the reference and of the other series."""
+    periods = with_gaps(periods)
     figure, panels = stacked_panels([2.0, 2.0])
     for axes, measure, unit in zip(panels, ("entropy", "ais"), ("entropy (bits)", "AIS (bits)"), strict=True):
         for side, name, colour in zip(("reference", "other"), names, (INK, GAIN), strict=True):
@@ -52,7 +54,8 @@ def plot_overlaid_shares(shares: pd.DataFrame, events: Sequence[SeriesEvent], na
     decks = shares.groupby("archetype", sort=False)
     rows, columns = math.ceil(decks.ngroups / 3), min(decks.ngroups, 3)
     figure = new_figure(0.5 + 1.9 * rows)
-    for place, (deck, own) in enumerate(decks, 1):
+    for place, (deck, seen) in enumerate(decks, 1):
+        own = with_gaps(seen)
         axes = figure.add_subplot(rows, columns, place)
         for side, name, colour in zip(("reference", "other"), names, (INK, GAIN), strict=True):
             draw_line(axes, own[f"{side}_share"], colour, _legend_text(name))

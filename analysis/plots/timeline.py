@@ -1,9 +1,13 @@
-"""A period axis and the paper's event lines, for any Axes. Period number n of a series is drawn at x = n."""
+"""A period axis and the paper's event lines, for any Axes. Period number n of a series is drawn at x = n.
+
+A figure first gives the missing periods their places, with `with_gaps` or `with_missing`.
+"""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
@@ -12,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from deckflux.analysis.events import EventGroup, groups_by_position
 from deckflux.analysis.plots.style import MUTED
-from deckflux.core.period_labels import is_date
+from deckflux.core.period_labels import is_date, with_missing
 from deckflux.core.series import Period, SeriesEvent
 
 _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
@@ -22,6 +26,12 @@ _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
     "relabel": "--",
 }
 EVENT_LINES_NOTE = "Vertical lines: solid for a rotation, dash-dot for an expansion, dotted for a patch."
+
+
+def with_gaps(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with a row for each `period`, and an empty row for each one that is missing between them."""
+    periods = pd.Index(with_missing(table["period"].tolist()), name="period")
+    return table.set_index("period").reindex(periods).reset_index()
 
 
 def period_labels(periods: Sequence[Period]) -> list[str]:
@@ -81,9 +91,12 @@ def legend_above(axes: Axes, events: Sequence[Line2D] = ()) -> None:
 
 
 def draw_line(axes: Axes, values: ArrayLike, colour: str, label: str = "", linestyle: str = "-") -> None:
-    """A value for each period. A short series gets markers, so that a lone period shows."""
-    marker = "o" if np.size(values) <= 12 else ""
-    axes.plot(np.asarray(values, float), color=colour, label=label, linestyle=linestyle, marker=marker, markersize=3)
+    """A value for each period. A short series gets markers, and so does a value between two gaps."""
+    heights = np.asarray(values, float)
+    known = np.pad(~np.isnan(heights), 1)
+    marked = known[1:-1] & ((~known[:-2] & ~known[2:]) | (heights.size <= 12))
+    markers: dict[str, Any] = {"marker": "o", "markersize": 3, "markevery": marked.tolist()} if marked.any() else {}
+    axes.plot(heights, color=colour, label=label, linestyle=linestyle, **markers)
 
 
 def draw_band(axes: Axes, low: ArrayLike, high: ArrayLike, colour: str) -> None:

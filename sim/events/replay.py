@@ -37,8 +37,8 @@ class Observation(Event):
 
 
 def observations(series: MetaSeries, periods: Sequence[Period], archetypes: Sequence[str]) -> tuple[Observation, ...]:
-    """One event for each period after the first. A deck is legal from its first sighting to its last."""
-    seen = series.share_table().loc[list(periods), list(archetypes)] > 0
+    """One event for each observed period after the first. A deck is legal from its first sighting to its last."""
+    seen = series.share_table().reindex(index=list(periods), columns=list(archetypes)) > 0
     legal = seen.cummax() & seen[::-1].cummax()[::-1]
     return tuple(
         Observation(
@@ -48,5 +48,5 @@ def observations(series: MetaSeries, periods: Sequence[Period], archetypes: Sequ
             gone=tuple(legal.columns[~legal.iloc[number] & seen.iloc[:number].any()]),
         )
         for number, period in enumerate(periods)
-        if number > 0
+        if number > 0 and period in series.periods
     )

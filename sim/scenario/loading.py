@@ -10,6 +10,7 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.names import Aliases, unknown
 from deckflux.core.notes import Note
+from deckflux.core.period_labels import with_missing
 from deckflux.core.series import MetaSeries, Period, Snapshot, is_unclassified
 from deckflux.io.load import Preparation, load
 from deckflux.sim import limits
@@ -35,7 +36,7 @@ def load_setup(
     observed = _observed_periods(scenario, series)
     labels = observed if scenario.meta.replay else tuple(range(scenario.periods + 1))
     _check_event_periods(scenario, len(labels) - 1)
-    shares = series.share_table().loc[list(observed)]
+    shares = series.share_table().reindex(list(observed)).dropna()
     archetypes = _simulated_archetypes(scenario, series, shares, aliases)
     _check_size(scenario, len(archetypes), len(labels))
     starters = shares.iloc[0]
@@ -86,7 +87,7 @@ def _aliases(scenario: Scenario, series: MetaSeries) -> Aliases:
 
 
 def _observed_periods(scenario: Scenario, series: MetaSeries) -> tuple[Period, ...]:
-    """The start and, in a replay, the periods that follow it."""
+    """The start and, in a replay, the periods that follow it, among them those that the series is missing."""
     meta = scenario.meta
     try:
         start = series.periods[0 if meta.replay else -1] if meta.start is None else series.find_period(meta.start)
@@ -94,7 +95,8 @@ def _observed_periods(scenario: Scenario, series: MetaSeries) -> tuple[Period, .
         raise InputError(error.cause, scenario.file, "meta.start") from None
     if not meta.replay:
         return (start,)
-    following = series.periods[series.periods.index(start) :]
+    every = tuple(with_missing(series.periods))
+    following = every[every.index(start) :]
     wanted = scenario.periods if "periods" in scenario.model_fields_set else min(len(following) - 1, limits.MAX_PERIODS)
     if not 0 < wanted < len(following):
         cause = f"the series has {len(following) - 1} periods after {start} to replay, and {max(wanted, 1)} are needed"

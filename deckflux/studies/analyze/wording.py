@@ -109,6 +109,8 @@ def panel_notes(panel: Panel) -> list[str]:
     left_out = shares["share"][shares["archetype"].isin(unclassified)].sum() / shares["share"].sum()
     amount = f"{percent(left_out)} of the mean period's play" if left_out else "none here"
     notes = [f'"Unknown" and "Other" are not archetypes: they are left out ({amount}) and the other shares rescaled.']
+    if gaps := int(panel.after_gap.sum()):
+        notes.append(f"The series has {counted(gaps, 'gap')}. AIS and changes from period to period stop at each.")
     seen = [snapshot for snapshot in panel.snapshots.values() if has_matchups(snapshot)]
     if not seen:
         return [*notes, "There are no matchups: every one is taken as 50%, so AIS comes from the shares alone."]

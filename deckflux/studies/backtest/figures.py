@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, deck_colours, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import draw_timeline, legend_above, percent_axis
+from deckflux.core.period_labels import with_missing
 from deckflux.core.series import MetaSeries
 
 _DECKS_SHOWN = 6
@@ -15,21 +16,22 @@ def plot_errors(scores: pd.DataFrame, series: MetaSeries) -> Figure:
     """`scores` has period, error, no_change_error and noise_floor."""
     figure = new_figure()
     axes = figure.subplots()
-    x = pd.Index(series.periods).get_indexer(pd.Index(scores["period"]))
+    periods = with_missing(series.periods)
+    x, scores = range(len(periods)), scores.set_index("period").reindex(periods)
     if scores["noise_floor"].notna().any():
         axes.fill_between(x, scores["noise_floor"], color=FAINT, alpha=0.6, linewidth=0, label="sampling-noise floor")
     axes.plot(x, scores["no_change_error"], "s--", color=LOSS, markersize=3, linewidth=1, label="nothing changes")
     axes.plot(x, scores["error"], "o-", color=GAIN, markersize=3, label="forecast")
     axes.set(ylabel="players misplaced", ylim=(0, None))
     percent_axis(axes.yaxis)
-    legend_above(axes, draw_timeline(axes, series.periods, series.events))
+    legend_above(axes, draw_timeline(axes, periods, series.events))
     return figure
 
 
 @styled
 def plot_forecasts(forecasts: pd.DataFrame, series: MetaSeries) -> Figure:
     """`forecasts` has period, archetype, forecast, low and high."""
-    observed = series.share_table().iloc[:, :_DECKS_SHOWN]
+    observed = series.share_table().reindex(with_missing(series.periods)).iloc[:, :_DECKS_SHOWN]
     colours, rows = deck_colours(observed.columns), -(-observed.shape[1] // 2)
     figure = new_figure(height=0.5 + 1.8 * rows)
     for number, name in enumerate(observed.columns, start=1):
@@ -41,5 +43,5 @@ def plot_forecasts(forecasts: pd.DataFrame, series: MetaSeries) -> Figure:
         axes.plot(x, observed[name], "o", color=INK, markersize=2.2)
         axes.set(title=shorten(name, 45), ylim=(0, None))
         percent_axis(axes.yaxis)
-        draw_timeline(axes, series.periods, series.events)
+        draw_timeline(axes, observed.index.tolist(), series.events)
     return figure

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deckflux.analysis.comparison import total_variation
+from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.execution import Arrays
@@ -42,14 +43,14 @@ class Inputs:
 def forecast_origin(inputs: Inputs, origin: int) -> Arrays:
     """Each method's shares and the forecast's `low` and `high` as `[horizon, deck]`, and the signals' `weights`."""
     past = inputs.history.until(origin)
-    level = smooth_shares(past.view.shares, past.view.sample_sizes, past.has_event)
+    level = smooth_shares(past.view.shares, past.view.sample_sizes, past.has_event, past.view.steps)
     signals = read_signals(past, level)
     rows = [_learned(past, level, signals, horizon) | _baselines(past, horizon, inputs) for horizon in inputs.horizons]
     return {key: np.array([row[key] for row in rows]) for key in rows[0]}
 
 
 def _learned(past: History, level: Floats, signals: Floats, horizon: int) -> dict[str, Floats]:
-    weights = fit_weights(past.view.shares, level, signals, horizon)
+    weights = fit_weights(past.view, level, signals, horizon)
     forecasts = _moved(level, signals, weights)
     choice = signals[..., :CHOICE_SIGNALS]
     low, high = _interval(past, forecasts, horizon)
@@ -59,7 +60,7 @@ def _learned(past: History, level: Floats, signals: Floats, horizon: int) -> dic
         "high": high,
         "weights": weights,
         "smoothed": level[-1],
-        "smoothed_choice": _moved(level, choice, fit_weights(past.view.shares, level, choice, horizon))[-1],
+        "smoothed_choice": _moved(level, choice, fit_weights(past.view, level, choice, horizon))[-1],
     }
 
 
@@ -72,17 +73,18 @@ def _baselines(past: History, horizon: int, inputs: Inputs) -> dict[str, Floats]
     return {"no_change": last, "replicator": replicator, "paper": paper}
 
 
-def fit_weights(shares: Floats, level: Floats, signals: Floats, horizon: int) -> Floats:
+def fit_weights(view: MetaView, level: Floats, signals: Floats, horizon: int) -> Floats:
     """The weights with the least absolute error `horizon` periods on, held towards their priors.
 
     Each period's error counts relative to that of smoothing alone, so that one upheaval does not set the weights.
     """
     prior = np.array(list(PRIOR_WEIGHTS.values()))[: signals.shape[-1]]
-    outcomes, starts = shares[horizon:], level[:-horizon]
+    earlier, later = view.apart(horizon)
+    outcomes, starts = view.shares[later], level[earlier]
     period, deck = np.nonzero(starts > 1e-4)
     scale = total_variation(outcomes, starts)[period] + 1e-6
     changes = (outcomes - starts)[period, deck] / scale
-    predictors = signals[period, deck] / scale[:, None]
+    predictors = signals[earlier[period], deck] / scale[:, None]
     weights = prior
     for _ in range(15):  # iteratively reweighted least squares
         weighted = predictors.T / np.maximum(np.abs(changes - predictors @ weights), 0.007)
@@ -97,11 +99,15 @@ def _moved(level: Floats, signals: Floats, weights: Floats) -> Floats:
 
 def _interval(past: History, forecasts: Floats, horizon: int) -> tuple[Floats, Floats]:
     """An 80% interval from the earlier misses, measured in square roots of shares and scaled by each deck's spread."""
-    lag = min(horizon, len(forecasts) - 1)
+    steps = past.view.steps
+    lags = np.unique(np.abs(steps - steps[:, None]))[1:]
+    lag = int(lags[lags <= max(horizon, lags[0])][-1])
+    earlier, later = past.view.apart(lag)
     sizes = np.nan_to_num(past.view.sample_sizes, nan=NOMINAL_SAMPLE)
-    period, deck = np.nonzero(forecasts[:-lag] >= np.minimum(forecasts[:-lag].max(), NOTABLE_SHARE))
+    pair, deck = np.nonzero(forecasts[earlier] >= np.minimum(forecasts[earlier].max(), NOTABLE_SHARE))
+    period = earlier[pair]
     expected = forecasts[period, deck]
-    misses = (np.sqrt(past.view.shares[period + lag, deck]) - np.sqrt(expected)) / _spread(expected, sizes[period])
+    misses = (np.sqrt(past.view.shares[later[pair], deck]) - np.sqrt(expected)) / _spread(expected, sizes[period])
     order = np.argsort(misses, kind="stable")
     mass = normalise(_FORGETTING ** (period.max() - period[order]).astype(float))
     # Widen for what the misses cannot show: a horizon longer than theirs, and a history of few separate periods.

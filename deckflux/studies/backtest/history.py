@@ -32,6 +32,12 @@ class History:
     def has_event(self) -> Bools:
         return self.view.periods_of(self.view.events)
 
+    def target(self, origin: int, horizon: int) -> int | None:
+        """The period that lies `horizon` steps after the origin; None if it is missing, or still to come."""
+        step = self.view.steps[origin] + horizon
+        row = int(np.searchsorted(self.view.steps, step))
+        return row if row in self.view.rows and self.view.steps[row] == step else None
+
     def until(self, origin: int) -> "History":
         """What was known when period number `origin` ended."""
         past, decks = slice(max(origin + 1 - MEMORY, 0), origin + 1), slice(self.known[origin])

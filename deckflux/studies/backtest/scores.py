@@ -17,9 +17,9 @@ def error_column(method: str) -> str:
     return "error" if method == "forecast" else f"{method}_error"
 
 
-def score_forecast(history: History, origin: int, horizon: int, shares: Mapping[str, Floats]) -> dict[str, object]:
+def score_forecast(history: History, origin: int, target: int, shares: Mapping[str, Floats]) -> dict[str, object]:
     """One row of scores. Every method meets the same target, with the decks that were new since the origin."""
-    target, known = origin + horizon, history.known[origin]
+    horizon, known = int(history.view.steps[target] - history.view.steps[origin]), history.known[origin]
     observed, new_share = history.view.shares[target, :known], history.view.shares[target, known:].sum()
     notable = shares["forecast"] > NOTABLE_SHARE
     covered = (shares["low"] - 1e-12 <= observed) & (observed <= shares["high"] + 1e-12)

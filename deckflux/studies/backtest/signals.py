@@ -17,7 +17,7 @@ _ENTRY_VOLATILITY = 0.3
 def read_signals(history: History, level: Floats) -> Floats:
     """`[period, deck, signal]` in the order of `PRIOR_WEIGHTS`, about the smoothed shares `level`."""
     usual_drift = history.drift[0] + lfilter([0.5], [1, -0.5], history.drift - history.drift[0], axis=0)
-    earlier = _lagged(level)
+    earlier = np.where(history.view.after_gap[:, None], level, _lagged(level))  # no momentum shows across a gap
     signals = [
         _tilt(level, history.drift),
         _tilt(level, history.drift - _lagged(usual_drift)),
@@ -39,5 +39,6 @@ def _latest_entries(history: History, level: Floats) -> Floats:
     """How the decks that players brought as each period ended differ from the period's shares."""
     entries = history.entries.reshape(-1, level.shape[1])
     volatility = np.array([_ENTRY_VOLATILITY / np.sqrt(SLICES)])
-    latest = filter_shares(normalise(entries), entries.sum(axis=1), history.has_event.repeat(SLICES), volatility)
+    steps = (SLICES * history.view.steps[:, None] + np.arange(SLICES)).ravel()
+    latest = filter_shares(normalise(entries), entries.sum(axis=1), history.has_event.repeat(SLICES), volatility, steps)
     return np.where(history.entries.sum(axis=(1, 2))[:, None] > 0, latest[SLICES - 1 :: SLICES, 0] - level, 0.0)

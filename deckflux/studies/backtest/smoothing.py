@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from deckflux.analysis.comparison import total_variation
-from deckflux.core.arrays import Bools, Floats
+from deckflux.core.arrays import Bools, Floats, Ints
 
 # Assumed where shares come without counts. Only its product with the volatility matters, and that is learned.
 NOMINAL_SAMPLE = 2000.0
@@ -25,17 +25,24 @@ def normalise(weights: Floats) -> Floats:
     return np.asarray(weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300))
 
 
-def filter_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, volatilities: Floats) -> Floats:
-    """Kalman-filtered shares `[period, volatility, deck]`, each from that period and earlier ones."""
+def filter_shares(
+    shares: Floats, sample_sizes: Floats, has_event: Bools, volatilities: Floats, steps: Ints | None = None
+) -> Floats:
+    """Kalman-filtered shares `[period, volatility, deck]`, each from that period and earlier ones.
+
+    `steps[period]` is its place in time, by default its position. Shares drift on through a gap.
+    """
     level: Floats = np.zeros((len(volatilities), shares.shape[1]))
     variance = np.ones_like(level)
     unsettled = has_event | np.append(False, has_event[:-1])
     levels = []
-    for observed, size, shaken in zip(shares, sample_sizes, unsettled, strict=True):
+    elapsed = np.ones(len(shares)) if steps is None else np.diff(steps, prepend=steps[0] - 1)
+    drift = elapsed - 1 + np.where(unsettled, _EVENT_VARIANCE, 1.0)
+    for observed, size, own_drift in zip(shares, sample_sizes, drift, strict=True):
         if size > 0:
             typical = np.minimum((level + observed) / 2 + 0.5 / size, 0.99)
             noise = _OVERDISPERSION * typical * (1 - typical) / size
-            change = volatilities[:, None] ** 2 * 0.05**0.5 * typical**1.5 * (_EVENT_VARIANCE if shaken else 1.0)
+            change = volatilities[:, None] ** 2 * 0.05**0.5 * typical**1.5 * own_drift
             total = variance + noise + change * _JUMPS
             odds = -((observed - level) ** 2) / total / 2 - np.log(total) / 2 - np.abs(np.log(_JUMPS))
             gain = (softmax(odds, axis=0) * (1 - noise / total)).sum(axis=0)
@@ -44,9 +51,10 @@ def filter_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, volati
     return np.array(levels)
 
 
-def smooth_shares(shares: Floats, sample_sizes: Floats, has_event: Bools) -> Floats:
+def smooth_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, steps: Ints | None = None) -> Floats:
     """The filters' mean in each period, weighted by how well each volatility had forecast until then."""
-    levels = filter_shares(shares, np.nan_to_num(sample_sizes, nan=NOMINAL_SAMPLE), has_event, _VOLATILITIES)
+    sizes = np.nan_to_num(sample_sizes, nan=NOMINAL_SAMPLE)
+    levels = filter_shares(shares, sizes, has_event, _VOLATILITIES, steps)
     errors = total_variation(levels[:-1], shares[1:, None]) + 1e-9
     regret = np.cumsum(np.vstack([np.zeros(len(_VOLATILITIES)), errors / errors.mean(axis=1, keepdims=True)]), axis=0)
     weights = softmax(np.log(_VOLATILITY_PRIOR) - _LEARNING_RATE * regret, axis=1)

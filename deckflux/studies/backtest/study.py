@@ -10,6 +10,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
+from deckflux.core.words import counted
 from deckflux.execution import Compute, Progress, run_tasks
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
@@ -59,8 +60,8 @@ def backtest(
         for row, horizon in enumerate(wanted):
             shares = {key: values[row] for key, values in arrays.items()}
             forecasts.append(_forecast_rows(history, origin, horizon, shares))
-            if origin + horizon < len(history.view.periods):
-                scores.append(score_forecast(history, origin, horizon, shares))
+            if (target := history.target(origin, horizon)) is not None:
+                scores.append(score_forecast(history, origin, target, shares))
     weights = pd.DataFrame(arrays["weights"], columns=list(PRIOR_WEIGHTS))
     weights.insert(0, "horizon", wanted)
     result = Backtest(
@@ -86,11 +87,15 @@ def _origins(history: History, shortest: int, name: str) -> list[int]:
             "give more data, or cut dated data finer with --period-length",
             name,
         )
-    return list(range(min(_WARM_UP, count - shortest) - 1, count))
+    scored = history.view.apart(shortest)[0]
+    if not scored.any():
+        cause = f"the series has too many gaps to score a forecast {counted(shortest, 'period')} ahead"
+        raise InputError(f"{cause}; give longer periods with --period-length, or other --horizons", name)
+    return list(range(min(_WARM_UP - 1, scored[-1]), count))
 
 
 def _forecast_rows(history: History, origin: int, horizon: int, shares: Mapping[str, Floats]) -> pd.DataFrame:
-    known, target = history.known[origin], origin + horizon
+    known, target = history.known[origin], history.target(origin, horizon)
     rows = pd.DataFrame(
         {
             "origin": history.view.periods[origin],
@@ -98,7 +103,7 @@ def _forecast_rows(history: History, origin: int, horizon: int, shares: Mapping[
             "archetype": history.view.archetypes[:known],
             "origin_share": shares["no_change"],
             **{key: shares[key] for key in ("forecast", "low", "high")},
-            "observed": history.view.shares[target, :known] if target < len(history.view.periods) else np.nan,
+            "observed": np.nan if target is None else history.view.shares[target, :known],
         }
     )
     return rows[rows["forecast"] >= 1e-4].sort_values("forecast", ascending=False, kind="stable")

@@ -47,7 +47,7 @@ class ComparisonFindings:
     @cached_property
     def dynamics(self) -> pd.DataFrame:
         """Turnover, leaders, new decks, entropy and AIS (the index) of the `reference` and the `other` series."""
-        reference, other = matched_dynamics(self._draws, self.alignment.masked)
+        reference, other = matched_dynamics(self._draws, self.alignment.masked, self.alignment.after_gap)
         return pd.DataFrame({"reference": reference, "other": other}, pd.Index(Dynamics._fields, name="measure"))
 
     @cached_property

@@ -33,7 +33,7 @@ class Evidence:
     has_matchups: bool
     same_class: Bools
     patched: Bools  # any event
-    reshuffled: Bools  # decks came, went or were renamed, so players did not simply choose
+    reshuffled: Bools  # decks came, went or were renamed, or a gap came before: no single step of choice leads here
     launched: Bools  # an expansion or a rotation
 
     @property
@@ -64,7 +64,7 @@ def gather_evidence(series: MetaSeries) -> Evidence:
     view = view.select(archetypes=names)
     raw, games = np.array([series.raw_matchups(period, names) for period in view.periods]).swapaxes(0, 1)
     patched = _marks(view, view.events)
-    win_rates, errors = denoise_matchups(raw, games, patched.astype(float))
+    win_rates, errors = denoise_matchups(raw, games, (patched | view.after_gap).astype(float))
     upheavals = [event for event in view.events if event_group(event.kind) != "patch" or "ban" in fold(event.kind)]
     launches = [event for event in upheavals if event_group(event.kind) in ("expansion", "rotation")]
     return Evidence(
@@ -74,7 +74,7 @@ def gather_evidence(series: MetaSeries) -> Evidence:
         has_matchups=bool(np.isfinite(raw).any()),
         same_class=same_class(view.classes_of(names)),
         patched=patched,
-        reshuffled=_marks(view, upheavals) | _vanishings(view.shares, view.counts),
+        reshuffled=_marks(view, upheavals) | _vanishings(view.shares, view.counts) | view.after_gap,
         launched=_marks(view, launches),
     )
 
