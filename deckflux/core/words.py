@@ -1,5 +1,7 @@
 """Wording that messages and reports share."""
 
+from collections.abc import Sequence
+
 
 def counted(count: float, noun: str) -> str:
     """A number of things, with the noun's regular plural.
@@ -12,3 +14,12 @@ def counted(count: float, noun: str) -> str:
     if noun.endswith("y") and not noun.endswith(("ay", "ey", "oy")):
         return f"{count:,.0f} {noun[:-1]}ies"
     return f"{count:,.0f} {noun}{'es' if noun.endswith(('ch', 'sh', 's', 'x')) else 's'}"
+
+
+def with_and(parts: Sequence[str]) -> str:
+    """Several things, as a sentence lists them.
+
+    >>> with_and(["Ash"]), with_and(["Ash", "Elm", "Oak"])
+    ('Ash', 'Ash, Elm and Oak')
+    """
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from deckflux.studies.balance import Balance
 
 GOALS, LEVERS = "Goals, as fractions (give one or more)", "What the patch may change"
+_MOST_BREACHES = 20
 
 
 def balance(
@@ -40,8 +41,13 @@ def balance(
     ] = None,
     max_changes: Annotated[int, typer.Option(help="Cards or decks in one patch.", rich_help_panel=LEVERS)] = 3,
     max_step: Annotated[
-        int, typer.Option(help="Mana, stat points or points of win rate in one change.", rich_help_panel=LEVERS)
-    ] = 3,
+        int | None,
+        typer.Option(
+            help="Mana, stat points or points of win rate in one change. By default 1 on a card, 2 if it costs 5 or "
+            "more, and 3 points of win rate.",
+            rich_help_panel=LEVERS,
+        ),
+    ] = None,
     nerfs_only: Annotated[bool, typer.Option("--nerfs-only", help="Buff nothing.", rich_help_panel=LEVERS)] = False,
     out: options.Out = None,
     seed: options.Seed = None,
@@ -84,10 +90,12 @@ def balance(
 
 
 def _print(result: "Balance") -> None:
-    from deckflux.studies.balance.wording import PATCH_COLUMNS, PATCH_FORMATS
+    from deckflux.studies.balance.wording import PATCH_FORMATS, shown_breaches, shown_patches
 
     terminal.say(result.against_top_deck_nerf)
-    terminal.print_table(result.patches[list(PATCH_COLUMNS)], PATCH_FORMATS)
+    terminal.print_table(shown_patches(result), PATCH_FORMATS)
+    if not result.met:
+        terminal.print_table(shown_breaches(result).head(_MOST_BREACHES))
 
 
 def register(app: typer.Typer) -> None:

@@ -1,10 +1,10 @@
 """What a designer wants of the meta, and how far an outcome is from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -18,9 +18,13 @@ from deckflux.sim.expectation import Expectation
 
 # Win-rate goals leave out smaller decks: a fringe deck's win rate is not what a patch is for.
 JUDGED_SHARE = 0.01
+# Unless the patch itself takes it out of the fringe, to this share.
+RISEN_SHARE = 0.02
 # A tenth too few effective decks counts like one point of share or win rate.
 _DIVERSITY_SCALE = 0.1
 _TRACE = 1e-12
+
+_Limit = Floats | float | None
 
 
 class Goal(Table):
@@ -68,12 +72,33 @@ class Goal(Table):
         ]
 
 
+class Conditions(NamedTuple):
+    """One cap or floor of a goal, on each of its subjects: decks, classes, matchups or the whole meta."""
+
+    measure: str
+    subjects: Sequence[str]
+    values: Floats  # [..., subject]
+    limits: Floats | float
+    excess: Floats  # [..., subject]: how far past the limit, as a fraction; below 0 it is met
+    blame: Floats  # [subject, deck]: 1 if a stronger deck adds to the excess, -1 if a weaker one does, else 0
+
+
+def _bounded(
+    measure: str, subjects: Sequence[str], values: Floats, decks: Floats, low: _Limit, high: _Limit
+) -> Iterator[Conditions]:
+    for sign, limits in ((-1, low), (1, high)):
+        if limits is not None:
+            yield Conditions(measure, subjects, values, limits, sign * (values - limits), sign * decks)
+
+
 @dataclass(frozen=True, eq=False)
 class Judge:
     """A goal tied to a meta. It scores outcomes: rows of log-shares, win rates and the targeted matchups."""
 
     goal: Goal
+    names: tuple[str, ...]
     judged: Bools  # [deck]
+    class_names: tuple[str, ...]
     classes: Bools  # [class, deck]
     pairs: tuple[Ints, Ints]
     targets: Floats
@@ -88,12 +113,15 @@ class Judge:
             )
         if (goal.min_effective_decks or 0) > decks:
             raise InputError(f"{decks} decks cannot make {goal.min_effective_decks:g} effective ones")
-        members = np.array([np.array(world.classes) == name for name in sorted(set(world.classes) - {""})], bool)
-        members = members.reshape(-1, len(shares))
-        members = members[members @ shares >= JUDGED_SHARE]
+        of_deck = np.array(world.classes)
+        classes = tuple(
+            name for name in sorted(set(world.classes) - {""}) if shares @ (of_deck == name) >= JUDGED_SHARE
+        )
+        members = np.array([of_deck == name for name in classes], bool).reshape(-1, len(shares))
         if goal.class_parity is not None and len(members) < 2:
             raise InputError("class parity needs two classes or more; add a class column to the shares")
-        return cls(goal, shares >= JUDGED_SHARE, members, *_targets(goal.target_matchups, unpatched))
+        targets = _targets(goal.target_matchups, unpatched)
+        return cls(goal, tuple(world.names), shares >= JUDGED_SHARE, classes, members, *targets)
 
     def outcome(self, shares: Floats, win_rates: Floats, matchups: Floats) -> Floats:
         """One row to score, from `shares` and `win_rates` `[deck]` and `matchups` `[deck, opponent]`."""
@@ -107,36 +135,34 @@ class Judge:
 
     def miss(self, outcomes: Floats) -> Floats:
         """The sum of all that exceeds the goal; or, once it is met, minus the room to spare at its tightest place."""
-        excess = np.concatenate([excess for excess, _ in self._excesses(outcomes)], axis=-1)
+        excess = np.concatenate([each.excess for each in self.conditions(outcomes)], axis=-1)
         worst = excess.max(axis=-1, initial=-1)
         return np.asarray(np.where(worst > 0, np.maximum(excess, 0).sum(axis=-1), worst))
 
     def offenders(self, outcome: Floats) -> Bools:
         """The decks that break the goal."""
-        return np.asarray(np.any([(excess > 0) @ decks for excess, decks in self._excesses(outcome)], axis=0))
+        return np.asarray(np.any([(each.excess > 0) @ (each.blame != 0) for each in self.conditions(outcome)], axis=0))
 
-    def _excesses(self, outcomes: Floats) -> Iterator[tuple[Floats, Bools]]:
-        """For each kind of condition: how far each is exceeded, and the decks `[condition, deck]` that it is about."""
+    def conditions(self, outcomes: Floats) -> Iterator[Conditions]:
         goal, size = self.goal, len(self.judged)
-        shares, win_rates, each = self.shares(outcomes), outcomes[..., size : 2 * size], np.eye(size, dtype=bool)
-        if goal.max_share is not None:
-            yield shares - goal.max_share, each
-        if goal.min_win_rate is not None:
-            yield goal.min_win_rate - win_rates[..., self.judged], each[self.judged]
-        if goal.max_win_rate is not None:
-            yield win_rates[..., self.judged] - goal.max_win_rate, each[self.judged]
-        if goal.min_effective_decks is not None:
+        shares, win_rates, each = self.shares(outcomes), outcomes[..., size : 2 * size], np.eye(size)
+        yield from _bounded("share", self.names, shares, each, None, goal.max_share)
+        for band in _bounded("win_rate", self.names, win_rates, each, goal.min_win_rate, goal.max_win_rate):
+            yield band._replace(excess=np.where(self.judged | (shares >= RISEN_SHARE), band.excess, -1))
+        if (floor := goal.min_effective_decks) is not None:
             effective = np.exp(entr(shares).sum(axis=-1, keepdims=True))
-            large = shares.reshape(-1, size)[:1] > 1 / goal.min_effective_decks
-            yield _DIVERSITY_SCALE * (1 - effective / goal.min_effective_decks), large
-        if goal.class_parity is not None:
+            large = (shares.reshape(-1, size)[:1] > 1 / floor).astype(float)
+            excess = _DIVERSITY_SCALE * (1 - effective / floor)
+            yield Conditions("effective_decks", ["the meta"], effective, floor, excess, large)
+        if (parity := goal.class_parity) is not None:
             by_class = (shares * win_rates) @ self.classes.T / (shares @ self.classes.T)
-            yield np.abs(by_class - 0.5) - goal.class_parity, self.classes
+            members = self.classes.astype(float)
+            yield from _bounded("class_win_rate", self.class_names, by_class, members, 0.5 - parity, 0.5 + parity)
         if len(self.targets):
-            yield (
-                np.abs(outcomes[..., 2 * size :] - self.targets) - goal.matchup_tolerance,
-                each[self.pairs[0]] | each[self.pairs[1]],
-            )
+            pairs = [f"{self.names[deck]} against {self.names[other]}" for deck, other in zip(*self.pairs, strict=True)]
+            ends = self.targets - goal.matchup_tolerance, self.targets + goal.matchup_tolerance
+            sides = each[self.pairs[0]] - each[self.pairs[1]]
+            yield from _bounded("matchup", pairs, outcomes[..., 2 * size :], sides, *ends)
 
 
 def _targets(file: PathLike[str] | None, unpatched: Expectation) -> tuple[tuple[Ints, Ints], Floats]:

@@ -10,6 +10,7 @@ from pydantic import Field
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.table import Names, Table
+from deckflux.core.words import counted
 from deckflux.sim.events import Buff, Nerf
 from deckflux.sim.world import World
 
@@ -18,6 +19,9 @@ Lever = Literal["cost", "power", "strength"]
 # One step is a mana, a stat point or a point of win rate. A mana on a two-of is worth about a point, a stat half that.
 _STEP_SIZES: dict[Lever, float] = {"cost": 1.0, "power": 0.5, "strength": 1.0}
 STAT_POINT = 0.5  # of power
+# Real patches move a card by one mana, and by two only if it is about this dear.
+_DEAR_COST = 5
+_USUAL_POINTS = 3  # of win rate
 
 
 class Budget(Table):
@@ -26,8 +30,14 @@ class Budget(Table):
     levers: tuple[Lever, ...] = ()  # none: cost and power where there are lists, else strength
     lock: Names = ()
     max_changes: int = Field(3, ge=1, le=20)
-    max_step: int = Field(3, ge=1, le=10)
+    max_step: int | None = Field(None, ge=1, le=10)  # none: as far as real patches go
     nerfs_only: bool = False
+
+    def steps(self, cost: int | None = None) -> list[int]:
+        """The steps allowed on a card of this cost, or on a whole deck. Nerfs are negative."""
+        usual = _USUAL_POINTS if cost is None else 1 if cost < _DEAR_COST else 2
+        most = self.max_step or usual
+        return [*range(-most, 0), *([] if self.nerfs_only else range(1, most + 1))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +48,17 @@ class Move:
     lever: Lever
     steps: int
     event: Nerf | Buff
-    exposure: Floats  # [deck]: a rough guess at the points of win rate that one unit of size is worth to it
+    exposure: Floats  # [deck]: 1 for the deck itself or for two copies of the card
+    owns: Floats  # [deck]: its fraction of all played copies of the card; 0 for a change to a whole deck
+
+    @property
+    def label(self) -> str:
+        """As a patch note would put it."""
+        if self.event.cost is not None:
+            return f"{self.target}: costs {self.event.cost} (was {self.event.cost + self.steps})"
+        if self.lever == "power":
+            return f"{self.target}: {counted(abs(self.steps), 'stat point')} {'more' if self.steps > 0 else 'less'}"
+        return self.event.describe()
 
     @property
     def size(self) -> float:
@@ -53,8 +73,7 @@ def list_moves(budget: Budget, world: World) -> list[Move]:
             f"the {needy.pop()} lever needs deck lists in [meta] decks; without them, use --lever strength"
         )
     cards, decks = _locked(budget.lock, world)
-    steps = [*range(-budget.max_step, 0), *([] if budget.nerfs_only else range(1, budget.max_step + 1))]
-    moves = [move for lever in dict.fromkeys(levers) for move in _moves(lever, steps, world, cards, decks)]
+    moves = [move for lever in dict.fromkeys(levers) for move in _moves(lever, budget, world, cards, decks)]
     if not moves:
         raise InputError("everything that the levers could change is locked")
     return moves
@@ -74,21 +93,23 @@ def _locked(names: tuple[str, ...], world: World) -> tuple[set[str], set[int]]:
     return cards.union(*(world.game.archetypes[deck].cards for deck in decks)), decks
 
 
-def _moves(lever: Lever, steps: list[int], world: World, cards: set[str], decks: set[int]) -> Iterator[Move]:
+def _moves(lever: Lever, budget: Budget, world: World, cards: set[str], decks: set[int]) -> Iterator[Move]:
     if lever == "strength":
         for deck in sorted(set(np.flatnonzero(world.legal).tolist()) - decks):
             name, exposure = world.names[deck], np.eye(len(world.names))[deck]
-            yield from (
-                Move(name, lever, n, _event(n, archetypes=[name], win_rate_change=n / 100), exposure) for n in steps
-            )
+            for step in budget.steps():
+                event = _event(step, archetypes=[name], win_rate_change=step / 100)
+                yield Move(name, lever, step, event, exposure, np.zeros_like(exposure))
         return
     for name, card in sorted(world.cards().items()):
-        exposure = _copies(name, world) / 2
-        for step in steps if name not in cards else []:
+        copies = _copies(name, world)
+        held = copies / 2, copies * world.shares / (copies @ world.shares or 1)
+        for step in budget.steps(card.current_cost) if name not in cards else []:
             if lever == "power":
-                yield Move(name, lever, step, _event(step, card=name, power_change=step * STAT_POINT), exposure)
-            elif 0 <= (cost := card.current_cost - step) <= world.game.engine.dearest_cost:
-                yield Move(name, lever, step, _event(step, card=name, cost=cost), exposure)
+                yield Move(name, lever, step, _event(step, card=name, power_change=step * STAT_POINT), *held)
+            # A card that becomes free changes the game in ways that the draw score cannot see.
+            elif 1 <= (cost := card.current_cost - step) <= world.game.engine.dearest_cost:
+                yield Move(name, lever, step, _event(step, card=name, cost=cost), *held)
 
 
 def _event(step: int, **keys: object) -> Nerf | Buff:

@@ -5,11 +5,18 @@ from matplotlib.figure import Figure
 from deckflux.analysis.plots import style
 from deckflux.analysis.plots.style import new_figure, styled
 from deckflux.analysis.plots.timeline import legend_above, percent_axis
+from deckflux.core.words import counted
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import track_record_line
-from deckflux.studies.balance.goals import JUDGED_SHARE
+from deckflux.studies.balance.goals import JUDGED_SHARE, RISEN_SHARE
 from deckflux.studies.balance.result import BalanceFindings
-from deckflux.studies.balance.wording import PATCH_COLUMNS, PATCH_FORMATS, balance_answer, top_deck_verdict
+from deckflux.studies.balance.wording import (
+    PATCH_FORMATS,
+    balance_answer,
+    shown_breaches,
+    shown_patches,
+    top_deck_verdict,
+)
 from deckflux.studies.whatif.wording import FORMATS, assumptions_of, source_of
 
 
@@ -32,7 +39,7 @@ def trade_off_figure(findings: BalanceFindings) -> Figure:
             chosen["size"], chosen[column], "o", color=style.GAIN, markersize=12, fillstyle="none", label="chosen"
         )
         if len(simple):
-            axes.plot(simple["size"], simple[column], "s", color=style.LOSS, label="top deck's cards")
+            axes.plot(simple["size"], simple[column], "s", color=style.LOSS, label="obvious patch")
         axes.set(xlabel="patch size", ylabel=title)
         axes.grid(axis="y")
     distance.axhline(0, color=style.MUTED, linewidth=0.8)
@@ -51,15 +58,21 @@ def balance_page(findings: BalanceFindings) -> Page:
     for warning in setup.warnings:
         page.warning(warning)
 
+    if len(findings.breaches):
+        page.heading("Where the goal is missed")
+        page.table(shown_breaches(findings), rows=25)
+    page.tables["breaches"] = findings.breaches
+
     page.heading("Patch size against balance")
     page.figure(
         trade_off_figure(findings), "Size counts 1 for a mana or a point of win rate, and 0.5 for a stat point."
     )
-    page.table(findings.patches[list(PATCH_COLUMNS)], "", PATCH_FORMATS)
+    page.table(shown_patches(findings), "", PATCH_FORMATS)
     page.tables["patches"] = findings.patches
     page.bullets(
         [
-            "Miss is in points, on the noise-free expectation; below 0 it is the room to spare.",
+            "Miss adds up, over all decks, the points by which the noise-free expectation breaks the goal; below 0 it "
+            "is the room to spare.",
             f"Confirmed: the mean of {setup.scenario.replicates} agent runs on fresh seeds meets the goal too.",
             "Across behaviours and across all: how often the goal is met when players behave otherwise, and when the "
             "observed matchups and the size of a card change vary too.",
@@ -74,11 +87,13 @@ def balance_page(findings: BalanceFindings) -> Page:
 
     page.heading("The search and its assumptions")
     locked = f" Locked: {', '.join(budget.lock)}." if budget.lock else ""
+    steps = f"at most {counted(budget.max_step, 'step')}" if budget.max_step else "a size that real patches have"
     page.bullets(
         [
-            f"{findings.patches_tried:,} patches were run, each of at most {budget.max_changes} changes of at most "
-            f"{budget.max_step} steps.{locked} The search is not exhaustive, so a smaller patch may exist.",
-            f"Win-rate goals apply to decks and classes that would hold {JUDGED_SHARE:.0%} of play or more.",
+            f"{findings.patches_tried:,} patches were run, each of at most {counted(budget.max_changes, 'change')} of "
+            f"{steps}.{locked} The search is not exhaustive, so a smaller patch may exist.",
+            f"Win-rate goals apply to decks and classes that would hold {JUDGED_SHARE:.0%} of play or more, and to "
+            f"decks that the patch lifts to {RISEN_SHARE:.0%}.",
             "Which card is named rests on the draw score: read it as how much to take from which decks.",
             *assumptions_of(setup),
             *setup.notes,

@@ -30,7 +30,7 @@ class Balance(BalanceFindings, Result):
 
     @property
     def against_top_deck_nerf(self) -> str:
-        """Whether the search beats simply nerfing the top deck's cards, in a sentence."""
+        """How the patch compares with the obvious one, to the decks that break the goal, in a sentence or two."""
         return top_deck_verdict(self)
 
     @property
@@ -59,7 +59,10 @@ class Balance(BalanceFindings, Result):
             "events": self.scenario.to_dict()["events"][len(self.setup.scenario.events) :],
             "chosen": self.chosen,
             "against_top_deck_nerf": self.against_top_deck_nerf,
+            "obvious_decks": self.obvious_decks,
             "patches": self.patches,
+            "misses": self.misses,
+            "breaches": self.breaches,
             "effects": self.effects,
             "warnings": self.warnings,
         }

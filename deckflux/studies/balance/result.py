@@ -13,7 +13,7 @@ from deckflux.studies.balance.levers import Budget
 
 @dataclass(eq=False, repr=False)
 class BalanceFindings:
-    """`patches` is the trade-off: the best patch found at each size, and last the nerf to the top deck's cards.
+    """`patches` is the trade-off: the best patch found at each size, and last the obvious patch, if any.
 
     `events` and `effects` are those of row `chosen`: the smallest patch that meets the goal and that agents confirm;
     failing that, the smallest that meets it; failing that, the closest. `met` says whether it meets the goal.
@@ -27,6 +27,16 @@ class BalanceFindings:
     events: tuple[Event, ...]
     effects: pd.DataFrame
     patches_tried: int
+    breaches: pd.DataFrame  # for each `row` of `patches`, all that breaks the goal, the worst first
+    obvious_decks: tuple[str, ...]  # those that the obvious patch is aimed at
+
+    def breaches_at(self, row: int) -> pd.DataFrame:
+        return self.breaches[self.breaches["row"] == row]
+
+    @property
+    def misses(self) -> pd.DataFrame:
+        """What still breaks the goal after the chosen patch."""
+        return self.breaches_at(self.chosen).drop(columns="row").reset_index(drop=True)
 
     @property
     def met(self) -> bool:

@@ -26,6 +26,10 @@ SPARE_SIZE = 2.0
 _PATCHES_A_TASK = 12
 # A move that has not been run is credited with more than its rough guess, so that it gets its turn.
 _OPTIMISM = 1.5
+# Players leave a deck for a nerf to a card that is its own about as they would for this many times the lost win rate.
+_OWNED = 2.0
+# A larger patch must do this much better to be worth showing, unless it is the first to meet the goal.
+WORTH_SHOWING = 0.0005
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,8 @@ class Search:
         """From no patch upwards, the best patch of each size that beats every smaller one."""
         frontier: list[Patch] = []
         for patch, *_ in self._ranked_by_size(1):
-            if not frontier or self.misses[patch] < self.misses[frontier[-1]] - 1e-6:
+            gain = self.misses[frontier[-1]] - self.misses[patch] if frontier else np.inf
+            if gain > WORTH_SHOWING or self.misses[patch] <= 0 < self.misses[frontier[-1]]:
                 frontier.append(patch)
         return frontier
 
@@ -105,8 +110,10 @@ class Search:
             yield from result["outcomes"]
 
     def _rough_effects(self) -> Floats:
-        """`[move, outcome]`, from each deck's response to one point of win rate and the copies that it holds."""
-        exposures = np.array([move.exposure * move.size * np.sign(move.steps) for move in self.moves])
+        """`[move, outcome]`, from each deck's response to one point of win rate and the cards that it holds."""
+        exposures = np.array(
+            [move.exposure * (1 + _OWNED * move.owns) * move.size * np.sign(move.steps) for move in self.moves]
+        )
         decks = np.flatnonzero(exposures.any(axis=0))
         names = self.setup.start.archetypes
         probes = [(Nerf(archetypes=(names[deck],), win_rate_change=-0.01),) for deck in decks]
@@ -153,33 +160,3 @@ class Search:
             for found in predicted.values()
         )
         return [patch for patches in untried for patch in patches[:most]]
-
-
-def obvious_patch(search: Search, top_deck: int) -> Patch | None:
-    """The nerf to the top deck's cards: one more mana on its most played ones, dearest first, until the goal is met.
-
-    If the budget's cards are not enough they get two more mana, and so on. Without a cost lever the others serve.
-    None if there is no such nerf that the game allows, as for a deck that plays little but mirrors.
-    """
-    nerfs = [number for number, move in enumerate(search.moves) if move.steps < 0 and move.exposure[top_deck] > 0]
-    lever = next(
-        (name for name in ("cost", "power", "strength") if any(search.moves[n].lever == name for n in nerfs)), None
-    )
-    if lever is None:
-        return None
-    steps = {(search.moves[n].target, -search.moves[n].steps): n for n in nerfs if search.moves[n].lever == lever}
-    singles = [search.moves[n] for (_, step), n in steps.items() if step == 1]
-    cards = [
-        move.target for move in sorted(singles, key=lambda move: (-move.exposure[top_deck], -(move.event.cost or 0)))
-    ]
-    cards = cards[: search.max_changes]
-    ladder: list[Patch] = []
-    chosen: dict[str, int] = {}
-    for step in sorted({step for _, step in steps}):
-        for card in (card for card in cards if (card, step) in steps):
-            chosen[card] = steps[card, step]
-            ladder.append(tuple(sorted(chosen.values())))
-    search.try_patches(ladder, "Nerfing the top deck")
-    possible = [patch for patch in ladder if np.isfinite(search.misses[patch])]
-    closest = min(possible, key=search.misses.__getitem__, default=None)
-    return next((patch for patch in possible if search.misses[patch] <= 0), closest)

@@ -17,11 +17,13 @@ from deckflux.sim.expectation import Expectation, expect
 from deckflux.sim.period import begin_period
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
+from deckflux.studies.balance.breaches import breach_table
 from deckflux.studies.balance.checks import agents_outcomes, chances_of_holding
 from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
+from deckflux.studies.balance.obvious import obvious_patch
 from deckflux.studies.balance.report import Balance
-from deckflux.studies.balance.search import Patch, Search, background, obvious_patch
+from deckflux.studies.balance.search import Patch, Search, background
 
 # Each row of the trade-off is confirmed with agents, so a long one is thinned.
 _MOST_ROWS = 9
@@ -41,7 +43,7 @@ def balance(
     levers: Sequence[str] = (),
     lock: Sequence[str] = (),
     max_changes: int = 3,
-    max_step: int = 3,
+    max_step: int | None = None,
     nerfs_only: bool = False,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -52,7 +54,8 @@ def balance(
     """Find the smallest period-1 patch under which the scenario's last period meets every goal given.
 
     Shares and win rates are fractions. `levers` are any of "cost", "power" and "strength"; `lock` names cards or decks
-    to leave alone. The scenario's own events still happen, and its candidates are left out.
+    to leave alone. Without `max_step`, a card moves by one step, or by two if it costs 5 or more. The scenario's own
+    events still happen, and its candidates are left out.
     """
     goal = validated(
         Goal,
@@ -78,15 +81,14 @@ def balance(
     unpatched = expect(setup, background(setup))
     search = Search(setup, Judge.of(goal, unpatched), list_moves(budget, setup.world()), budget.max_changes, compute)
     search.search()
-    top_deck = int(unpatched.shares[-1, : len(setup.start.archetypes)].argmax())
-    obvious = obvious_patch(search, top_deck) if search.misses[()] > 0 else None
-    result = _checked(search, obvious, goal, budget)
+    obvious, aimed_at = obvious_patch(search) or (None, ())
+    result = _checked(search, obvious, aimed_at, goal, budget)
     if out is not None:
         result.save(out)
     return result
 
 
-def _checked(search: Search, obvious: Patch | None, goal: Goal, budget: Budget) -> Balance:
+def _checked(search: Search, obvious: Patch | None, aimed_at: tuple[str, ...], goal: Goal, budget: Budget) -> Balance:
     found = _thinned(search)
     patches = [*found, *([] if obvious is None else [obvious])]
     runs = [(*background(search.setup), *search.events(patch)) for patch in patches]
@@ -98,7 +100,7 @@ def _checked(search: Search, obvious: Patch | None, goal: Goal, budget: Budget) 
     hit = [_decks_hit(search.setup, search.events(patch)) for patch in patches]
     table = pd.DataFrame(
         {
-            "patch": ["; ".join(event.describe() for event in search.events(patch)) or "No patch" for patch in patches],
+            "patch": ["; ".join(search.moves[move].label for move in patch) or "No patch" for patch in patches],
             "source": ["search" if row < len(found) else "top deck" for row in range(len(patches))],
             "changes": [len(patch) for patch in patches],
             "size": [search.size(patch) for patch in patches],
@@ -117,7 +119,9 @@ def _checked(search: Search, obvious: Patch | None, goal: Goal, budget: Budget) 
     chosen = next(iter([*works[table["confirmed"][works]], *works]), len(found) - 1)
     effects = _effects(expected[0], expected[chosen], hit[chosen])
     events = search.events(patches[chosen])
-    return Balance(search.setup, goal, budget, table, int(chosen), events, effects, len(search.outcomes))
+    breaches = breach_table(judge, [search.outcomes[patch] for patch in patches], search.moves)
+    tried = len(search.outcomes)
+    return Balance(search.setup, goal, budget, table, int(chosen), events, effects, tried, breaches, aimed_at)
 
 
 def _decks_hit(setup: Setup, patch: Sequence[Event]) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from deckflux.core.words import counted
+from deckflux.core.words import counted, with_and
 from deckflux.io.load import warnings_of
 from deckflux.reports.numbers import percent, points
 from deckflux.studies.analyze.wording import bits, measure_note, panel_notes
@@ -39,7 +39,7 @@ def comparison_answer(findings: ComparisonFindings) -> str:
         if not pd.isna(summary[column])
     ]
     if yardsticks:
-        answer += f". That compares with {' and '.join(filter(None, [', '.join(yardsticks[:-1]), yardsticks[-1]]))}"
+        answer += f". That compares with {with_and(yardsticks)}"
     return f"{answer}. {worst['archetype']} is furthest off, by {100 * worst['error']:.1f} points."
 
 

@@ -13,7 +13,7 @@ from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.balance import balance
 from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
-from deckflux.studies.balance.search import Effort, Search
+from deckflux.studies.balance.search import WORTH_SHOWING, Effort, Search
 from support.metas import make_series
 from support.scenarios import NAMES, WIN_RATES, expected, write_meta
 
@@ -45,7 +45,9 @@ def test_the_search_equals_exhaustive_search(meta, lever, goal, miss_of):
     found = {search.size(patch): search.misses[patch] for patch in search.frontier()}
     assert len(search.outcomes) < len(moves) ** 2 / 4
     assert found == pytest.approx({size: best[size] for size in found}, abs=1e-9)
-    assert min(found.values()) == pytest.approx(min(miss for size, miss in best.items() if size <= max(found) + 1))
+    assert min(found.values()) == pytest.approx(
+        min(miss for size, miss in best.items() if size <= max(found) + 1), abs=WORTH_SHOWING
+    )
     assert min(size for size in found if found[size] <= 0) == min(size for size in best if best[size] <= 0)
 
 

@@ -1,0 +1,132 @@
+"""Is the proposal one that a designer would make, and is it honestly compared and worded?"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from deckflux.sim.expectation import expect
+from deckflux.sim.scenario.loading import load_setup
+from deckflux.studies.balance import balance
+from deckflux.studies.balance.breaches import breaches_of
+from deckflux.studies.balance.goals import Goal, Judge
+from deckflux.studies.balance.levers import Budget, list_moves
+from support.metas import make_series
+from support.scenarios import expected
+
+QUICK = {"players": 500, "replicates": 1, "games": 2, "periods": 3, "uncertainty": {"draws": 0}}
+# Against the field, the most played deck wins 46.4%, Elm 56.0% and Oak 50.0%.
+LOVED_BUT_WEAK = make_series(
+    {0: {"Ash": 5, "Elm": 3, "Oak": 2}}, {("Ash", "Elm"): 0.38, ("Ash", "Oak"): 0.5, ("Elm", "Oak"): 0.5}
+)
+
+
+def judge_of(**goal):
+    return Judge.of(Goal(**goal), expect(load_setup({"meta": {"data": LOVED_BUT_WEAK}, "periods": 1}), ()))
+
+
+@pytest.fixture(scope="module")
+def missed():
+    keys = {"max_win_rate": 0.51, "min_win_rate": 0.49, "max_changes": 1, "max_step": 1, "jobs": 1}
+    return balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, **keys)
+
+
+@pytest.mark.parametrize(
+    ("max_step", "card", "costs"),
+    [
+        (None, "Jade Druid card 0", [2]),
+        (None, "Oracle", [2, 4]),
+        (None, "Slayer", [3, 4, 6, 7]),
+        (1, "Slayer", [4, 6]),
+        (3, "Oracle", [1, 2, 4, 5, 6]),
+    ],
+)
+def test_a_card_moves_in_proportion_to_its_cost_or_as_far_as_stated_but_never_to_0(meta, max_step, card, costs):
+    moves = list_moves(Budget(levers=["cost"], max_step=max_step), load_setup({"meta": meta}).world())
+    assert sorted(move.event.cost for move in moves if move.target == card) == costs
+
+
+@pytest.mark.parametrize(
+    ("goal", "patch"),
+    [
+        ({"max_share": 0.45}, "Ash: win rate −"),
+        ({"max_win_rate": 0.55}, "Elm: win rate −"),
+        ({"min_win_rate": 0.475}, "Ash: win rate +"),
+    ],
+)
+def test_the_obvious_patch_goes_for_the_deck_that_breaks_the_goal(goal, patch):
+    result = balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, max_changes=1, jobs=1, **goal)
+    assert result.patches["source"].iloc[-1] == "top deck"
+    assert result.patches["patch"].iloc[-1].startswith(patch)
+    assert f"aimed at {patch[:3]}" in result.against_top_deck_nerf
+
+
+@pytest.mark.slow
+def test_the_obvious_patch_changes_a_card_that_the_deck_does_not_share(meta):
+    result = balance({**QUICK, "meta": meta}, max_share=0.27, levers="cost", max_changes=1, nerfs_only=True, jobs=1)
+    assert result.patches["patch"].iloc[-1].startswith("Tempo Rogue card")
+
+
+def test_a_miss_is_stated_deck_by_deck_as_a_run_of_the_patch_has_it(missed):
+    run = expected({"data": LOVED_BUT_WEAK}, missed.events, periods=3, games=2)
+    outside = {deck: rate for deck, rate in zip(run.names, run.win_rates[-1], strict=True) if abs(rate - 0.5) > 0.01}
+    assert len(outside) == 2
+    assert {each["subject"]: each["value"] for each in missed.to_json()["misses"]} == pytest.approx(outside)
+    for deck, rate in outside.items():
+        assert f"{deck} wins {rate:.1%}" in missed.answer
+    assert "after the patch" in missed.report().html()
+
+
+def test_a_narrow_miss_does_not_read_as_none_and_says_that_agents_meet_the_goal(missed):
+    breaches = missed.breaches_at(missed.chosen).head(1).assign(subject="Elm", value=0.51003, limit=0.51)
+    narrow = replace(missed, patches=missed.patches.assign(miss=0.00003, confirmed=True), breaches=breaches)
+    assert "Elm wins 51.003%. Agents on fresh seeds do meet the goal" in narrow.answer
+    assert narrow.readable()["miss"].iloc[0] == "+0.003"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "misses", "collateral", "verdict"),
+    [
+        ((6, 2), (0.01, 0.03), (0, 0), "comes closer than .* but is larger: size 6 against 2"),
+        ((6, 2), (-0.01, 0.03), (0, 0), "meets the goal, unlike .* but is larger"),
+        ((2, 2), (0.03, 0.03), (0, 0), "comes no closer"),
+        ((1, 2), (-0.01, -0.01), (0.1, 0.1), "This beats"),
+        ((1, 2), (-0.01, -0.01), (0.4, 0.1), "is smaller than .* 40.0% of play against 10.0%"),
+        ((3, 2), (-0.01, -0.01), (0.1, 0.1), "does not beat"),
+    ],
+)
+def test_a_patch_beats_the_obvious_one_only_if_it_is_worse_in_nothing(missed, sizes, misses, collateral, verdict):
+    columns = {"patch": ["Mine", "Theirs"], "size": sizes, "miss": misses, "collateral": collateral}
+    patches = missed.patches.tail(2).assign(**columns, meets_goal=np.less(misses, 0))
+    said = replace(missed, patches=patches, chosen=0).against_top_deck_nerf
+    assert re.search(verdict, said)
+    assert ("This beats" in said) == (verdict == "This beats")
+
+
+def test_a_deck_that_no_allowed_change_reaches_is_named():
+    keys = {"max_win_rate": 0.51, "lock": ["Elm"], "max_changes": 1, "max_step": 1, "jobs": 1}
+    result = balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, **keys)
+    assert "No allowed change moves Elm" in result.answer
+
+
+def test_a_fringe_deck_is_judged_once_the_patch_has_lifted_it():
+    judge = replace(judge_of(max_win_rate=0.55), judged=np.array([True, True, False]))
+    small, lifted = (
+        judge.outcome(np.array([0.5, 0.5 - share, share]), np.array([0.5, 0.5, 0.6]), np.eye(3))
+        for share in (0.005, 0.1)
+    )
+    assert judge.miss(small) < 0
+    assert judge.miss(lifted) == pytest.approx(0.05)
+
+
+@settings(max_examples=15, deadline=None)
+@given(st.integers(0, 999))
+def test_the_breaches_add_up_to_all_that_exceeds_the_goal(seed):
+    rng, judge = np.random.default_rng(seed), judge_of(max_share=0.4, min_win_rate=0.48, max_win_rate=0.53)
+    shares, rates = rng.dirichlet([1, 1, 1]), rng.uniform(0.4, 0.6, 3)
+    excess = np.concatenate([shares - 0.4, 0.48 - rates, rates - 0.53])
+    found = breaches_of(judge, judge.outcome(shares, rates, np.eye(3)))
+    assert [breach.miss for breach in found] == pytest.approx(sorted(excess[excess > 0], reverse=True))
