@@ -16,8 +16,6 @@ from deckflux.sim.world import World
 
 Lever = Literal["cost", "power", "strength"]
 
-# One step is a mana, a stat point or a point of win rate. A mana on a two-of is worth about a point, a stat half that.
-_STEP_SIZES: dict[Lever, float] = {"cost": 1.0, "power": 0.5, "strength": 1.0}
 STAT_POINT = 0.5  # of power
 # Real patches move a card by one mana, and by two only if it is about this dear.
 _DEAR_COST = 5
@@ -42,7 +40,10 @@ class Budget(Table):
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """One change to one card or deck. `steps` is positive for a buff."""
+    """One change to one card or deck. `steps` is positive for a buff.
+
+    A step is a mana, a stat point or a point of win rate. On a card, the first two cost a deck about as much.
+    """
 
     target: str
     lever: Lever
@@ -62,7 +63,7 @@ class Move:
 
     @property
     def size(self) -> float:
-        return abs(self.steps) * _STEP_SIZES[self.lever]
+        return float(abs(self.steps))
 
 
 def list_moves(budget: Budget, world: World) -> list[Move]:

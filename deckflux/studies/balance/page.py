@@ -64,9 +64,7 @@ def balance_page(findings: BalanceFindings) -> Page:
     page.tables["breaches"] = findings.breaches
 
     page.heading("Patch size against balance")
-    page.figure(
-        trade_off_figure(findings), "Size counts 1 for a mana or a point of win rate, and 0.5 for a stat point."
-    )
+    page.figure(trade_off_figure(findings), "Size counts 1 for each mana, stat point or point of win rate.")
     page.table(shown_patches(findings), "", PATCH_FORMATS)
     page.tables["patches"] = findings.patches
     page.bullets(

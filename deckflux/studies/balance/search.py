@@ -89,7 +89,7 @@ class Search:
         return frontier
 
     def search(self, effort: Effort = Effort()) -> None:
-        if self.misses[()] <= 0:
+        if self.misses[()] <= 0 or not self.moves:
             return
         effects = self._rough_effects()
         promise = np.argsort(self.judge.miss(self.outcomes[()] + effects), kind="stable")
@@ -111,9 +111,7 @@ class Search:
 
     def _rough_effects(self) -> Floats:
         """`[move, outcome]`, from each deck's response to one point of win rate and the cards that it holds."""
-        exposures = np.array(
-            [move.exposure * (1 + _OWNED * move.owns) * move.size * np.sign(move.steps) for move in self.moves]
-        )
+        exposures = np.array([move.exposure * (1 + _OWNED * move.owns) * move.steps for move in self.moves])
         decks = np.flatnonzero(exposures.any(axis=0))
         names = self.setup.start.archetypes
         probes = [(Nerf(archetypes=(names[deck],), win_rate_change=-0.01),) for deck in decks]

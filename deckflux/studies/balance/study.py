@@ -24,6 +24,7 @@ from deckflux.studies.balance.levers import Budget, list_moves
 from deckflux.studies.balance.obvious import obvious_patch
 from deckflux.studies.balance.report import Balance
 from deckflux.studies.balance.search import Patch, Search, background
+from deckflux.studies.balance.sensible import sensible_moves
 
 # Each row of the trade-off is confirmed with agents, so a long one is thinned.
 _MOST_ROWS = 9
@@ -79,7 +80,9 @@ def balance(
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     setup = load_setup(as_scenario(scenario).with_settings(changes))
     unpatched = expect(setup, background(setup))
-    search = Search(setup, Judge.of(goal, unpatched), list_moves(budget, setup.world()), budget.max_changes, compute)
+    judge = Judge.of(goal, unpatched)
+    moves = sensible_moves(list_moves(budget, setup.world()), judge, unpatched)
+    search = Search(setup, judge, moves, budget.max_changes, compute)
     search.search()
     obvious, aimed_at = obvious_patch(search) or (None, ())
     result = _checked(search, obvious, aimed_at, goal, budget)

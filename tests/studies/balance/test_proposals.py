@@ -14,6 +14,7 @@ from deckflux.studies.balance import balance
 from deckflux.studies.balance.breaches import breaches_of
 from deckflux.studies.balance.goals import Goal, Judge
 from deckflux.studies.balance.levers import Budget, list_moves
+from deckflux.studies.balance.sensible import sensible_moves
 from support.metas import make_series
 from support.scenarios import expected
 
@@ -104,6 +105,27 @@ def test_a_patch_beats_the_obvious_one_only_if_it_is_worse_in_nothing(missed, si
     said = replace(missed, patches=patches, chosen=0).against_top_deck_nerf
     assert re.search(verdict, said)
     assert ("This beats" in said) == (verdict == "This beats")
+
+
+@pytest.mark.parametrize(
+    ("goal", "ruled_out"),
+    [
+        ({"max_win_rate": 0.55}, {("Ash", -1), ("Elm", 1)}),
+        ({"max_share": 0.4}, {("Elm", 1)}),
+    ],
+)
+def test_a_weak_deck_is_not_nerfed_nor_a_strong_one_buffed_unless_the_goal_asks(goal, ruled_out):
+    setup = load_setup({"meta": {"data": LOVED_BUT_WEAK}, "periods": 1})
+    moves = list_moves(Budget(max_step=1), setup.world())
+    kept = sensible_moves(moves, judge_of(**goal), expect(setup, ()))
+    assert {(move.target, move.steps) for move in moves if move not in kept} == ruled_out
+
+
+def test_a_budget_without_a_sensible_move_proposes_nothing():
+    keys = {"max_win_rate": 0.51, "lock": ["Elm", "Oak"], "nerfs_only": True, "jobs": 1}
+    result = balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, **keys)
+    assert (result.met, result.events) == (False, ())
+    assert "None does better than no patch, with which Elm wins" in result.answer
 
 
 def test_a_deck_that_no_allowed_change_reaches_is_named():
