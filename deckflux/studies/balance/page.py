@@ -1,6 +1,7 @@
 """The page of a balance search, and its one figure."""
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from deckflux.analysis.plots import style
 from deckflux.analysis.plots.style import new_figure, styled
@@ -41,6 +42,7 @@ def trade_off_figure(findings: BalanceFindings) -> Figure:
         if len(simple):
             axes.plot(simple["size"], simple[column], "s", color=style.LOSS, label="obvious patch")
         axes.set(xlabel="patch size", ylabel=title)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(axis="y")
     distance.axhline(0, color=style.MUTED, linewidth=0.8)
     holding.set_ylim(-0.04, 1.04)

@@ -112,20 +112,21 @@ def _advice(findings: BalanceFindings) -> str:
     misses = findings.misses
     if stuck := misses.loc[~misses["reachable"], "subject"].unique().tolist():
         return (
-            f"No allowed change moves {with_and(stuck[:_MOST_NAMED])} the right way: look for a missing list, a "
-            "lock or --nerfs-only, or use --lever strength."
+            f"No allowed change reaches {with_and(stuck[:_MOST_NAMED])}. Add a list where one is missing, lift a lock "
+            "or --nerfs-only, or use --lever strength."
         )
     return "Allow more changes (--max-changes) or larger steps (--max-step)."
 
 
 def _breaches_in_words(findings: BalanceFindings, row: int) -> str:
     breaches, parts = findings.breaches_at(row), []
-    for breach in breaches.head(_MOST_NAMED).itertuples():
+    named = _MOST_NAMED if len(breaches) > _MOST_NAMED + 1 else len(breaches)
+    for breach in breaches.head(named).itertuples():
         value, limit = _value_and_limit(breach)
         target = f" (limit {limit}%)" if breach.measure == "matchup" else ""
         parts.append(_BREACHES[str(breach.measure)].format(breach.subject, value) + target)
-    if len(breaches) > _MOST_NAMED:
-        parts.append(f"the goal is missed in {counted(len(breaches) - _MOST_NAMED, 'more place')}")
+    if len(breaches) > named:
+        parts.append(f"{len(breaches) - named:,} more break the goal")
     return with_and(parts)
 
 

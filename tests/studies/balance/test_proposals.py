@@ -131,7 +131,7 @@ def test_a_budget_without_a_sensible_move_proposes_nothing():
 def test_a_deck_that_no_allowed_change_reaches_is_named():
     keys = {"max_win_rate": 0.51, "lock": ["Elm"], "max_changes": 1, "max_step": 1, "jobs": 1}
     result = balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, **keys)
-    assert "No allowed change moves Elm" in result.answer
+    assert "No allowed change reaches Elm" in result.answer
 
 
 def test_a_fringe_deck_is_judged_once_the_patch_has_lifted_it():
