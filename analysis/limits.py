@@ -16,7 +16,7 @@ _REMEDY = "pool the rarest decks with `deckflux import --min-share`"
 def check_measurable(*measured: MetaSeries) -> None:
     """Refuse series that are too large to be measured together, before any square table is built."""
     counts = [_decks_by_period(series) for series in measured]
-    lone_share_list = sum(map(len, counts)) == 1 and all(series.matchups.empty for series in measured)
+    lone_share_list = sum(map(len, counts)) == 1 and not any(series.has_win_rates for series in measured)
     for series, decks in zip(measured, counts, strict=True):
         if (decks > MAX_DECKS_A_PERIOD).any() and not lone_share_list:
             cause = f"{decks.max():,} archetypes are more than the limit of {MAX_DECKS_A_PERIOD:,} in a period"

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from deckflux.analysis.equilibrium import deck_polarity, exploitability, nash_equilibrium
 from deckflux.analysis.information import Panel
 from deckflux.core.arrays import Bools, Floats
+from deckflux.core.estimate import LEAST_FIELD_SHARE, Estimate
 from deckflux.core.intervals import STANDARD_ERRORS, share_interval
-from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, fit_strengths
 from deckflux.core.series import Snapshot
 
 # The lowest win rates against the field of tiers 1, 2 and 3.
@@ -17,7 +16,6 @@ TIER_FLOORS = (0.52, 0.50, 0.47)
 MAIN_SHARE, FEWEST_MAIN_DECKS = 0.01, 10
 # Only ties in share make more main decks than this. The equilibrium's time grows faster than their cube.
 MOST_NASH_DECKS = 500
-_STRENGTH_SPREAD = 0.3  # logits, as in `fit_strengths`
 
 
 def main_decks(shares: Floats) -> Bools:
@@ -29,75 +27,81 @@ def has_matchups(snapshot: Snapshot) -> bool:
     return bool(np.triu(~snapshot.filled, 1).any())
 
 
+def panel_estimate(panel: Panel, row: int) -> Estimate:
+    """The estimate of the panel's period `row`, under its prior games."""
+    return panel.series.estimate(panel.periods[row], prior_games=panel.prior_games)
+
+
 def best_estimate(panel: Panel, row: int) -> tuple[Floats, Floats]:
-    """The matchups `[deck, opponent]` of the panel's period `row`, and `[deck]` the standard error of each win rate
-    against the field (NaN without counts). Both are fractions, over the decks played in that period.
-
-    Shrinking every thin pair towards 50% would pull a strong deck's overall win rate to 50% however many games it
-    has in all. So here the prior games are played at the rate that the two decks' strengths imply:
-    `W = implied + games / (games + prior) · (raw − implied)`, where `implied = sigmoid(s_i − s_j)`.
+    """The estimate's matchups `[deck, opponent]` over the decks played in the panel's period `row`, and `[deck]` the
+    standard error of each win rate against them (NaN without counts). Both are fractions.
     """
-    seen = panel.snapshots[row]
-    if not has_matchups(seen):
-        return seen.win_rates, np.full(len(seen.shares), np.nan)
-    raw, games = panel.series.raw_matchups(seen.period, seen.archetypes)
-    strengths = fit_strengths(raw, games)
-    implied = expit(strengths[:, None] - strengths[None, :])
-    stated, games = np.isnan(games), np.nan_to_num(games)
-    prior = np.where(games > 0, panel.prior_games, DEFAULT_PRIOR_GAMES)
-    trust = np.where(stated, 1.0, games / (games + prior))
-    win_rates = implied + trust * np.nan_to_num(raw - implied)
+    played = list(panel.archetypes[panel.played[row]])
+    estimate = panel.series.estimate(panel.periods[row], archetypes=played, prior_games=panel.prior_games)
+    return estimate.win_rates, _field_errors(estimate, estimate.shares)
 
-    unsure = ~stated & ~np.eye(len(games), dtype=bool)
-    slope = implied * (1 - implied) * unsure
-    pair_variance = (slope / (games + prior)) @ seen.shares**2
-    strength_variance = 1 / (_STRENGTH_SPREAD**-2 + (slope * games * (1 - trust)).sum(axis=1))
-    leaning = (slope * (1 - trust)) @ seen.shares
-    field_variance = np.nan_to_num((win_rates**2 @ seen.shares - (win_rates @ seen.shares) ** 2) / seen.sample_size)
-    variance = pair_variance + leaning**2 * strength_variance + np.maximum(field_variance, 0.0)
-    return win_rates, np.where(stated.any(axis=1), np.nan, np.sqrt(variance))
+
+def _field(shares: Floats) -> Floats:
+    """The opponents that a win rate is against: those that a scenario simulates, so that the two agree."""
+    field = np.where(shares >= min(LEAST_FIELD_SHARE, shares.max()), shares, 0.0)
+    return np.asarray(field / field.sum())
+
+
+def _field_errors(estimate: Estimate, field: Floats) -> Floats:
+    """`[deck]`: the standard error of a win rate against `field`, from the matchups and from the field's own sample."""
+    spread = np.maximum(estimate.win_rates**2 @ field - (estimate.win_rates @ field) ** 2, 0.0)
+    errors = np.sqrt(estimate.field_errors(field) ** 2 + np.nan_to_num(spread / estimate.sample_size))
+    return np.where(estimate.rated & ~np.isnan(estimate.deck_games), errors, np.nan)
 
 
 def tier_list(panel: Panel, row: int) -> pd.DataFrame:
     """A period's decks, the main ones first and by win rate against the field; `low` and `high` bound it at 80%."""
-    seen = panel.snapshots[row]
-    win_rates, error = best_estimate(panel, row)
-    main = main_decks(seen.shares)
-    rated = np.where((~seen.filled).sum(axis=1) > 1, 1.0, np.nan)  # blanks a deck with no matchup but its mirror
-    field = rated * (win_rates @ seen.shares)
-    tiers = 1 + (field.round(9)[:, None] < np.array(TIER_FLOORS)).sum(axis=1)
-    share_low, share_high = share_interval(seen.shares, seen.sample_size)
+    estimated, sample_size = panel.series.estimate_shares(panel.periods[row])
+    shares = estimated.to_numpy()
+    share_low, share_high = share_interval(shares, sample_size)
     table = pd.DataFrame(
         {
-            "tier": pd.Series(tiers, dtype="Int64").where(main & ~np.isnan(field)),
-            "archetype": seen.archetypes,
-            "class": seen.classes,
-            "share": seen.shares,
+            "tier": pd.Series(pd.NA, range(len(shares)), "Int64"),
+            "archetype": estimated.index.tolist(),
+            "class": [panel.classes.get(name, "") for name in estimated.index],
+            "share": shares,
             "share_low": share_low,
             "share_high": share_high,
-            "win_rate": field,
-            "low": np.maximum(field - STANDARD_ERRORS * error, 0.0),
-            "high": np.minimum(field + STANDARD_ERRORS * error, 1.0),
-            "games": rated * seen.games.sum(axis=1),
-            "polarity": rated * deck_polarity(win_rates, seen.shares),
-            "nash_share": np.nan,
+            **dict.fromkeys(("win_rate", "low", "high", "games", "polarity", "nash_share"), np.nan),
         }
+    )
+    return _rated(table, panel_estimate(panel, row)) if panel.series.has_win_rates else table
+
+
+def _rated(table: pd.DataFrame, estimate: Estimate) -> pd.DataFrame:
+    """The tier list with its columns of win rates filled in, for the decks that have any, and in their order."""
+    field = _field(estimate.shares)
+    rated = np.where(estimate.rated, 1.0, np.nan)
+    win_rates, reach = rated * (estimate.win_rates @ field), STANDARD_ERRORS * _field_errors(estimate, field)
+    tiers = 1 + (win_rates.round(9)[:, None] < np.array(TIER_FLOORS)).sum(axis=1)
+    table = table.assign(
+        tier=pd.Series(tiers, dtype="Int64").where(main_decks(estimate.shares) & estimate.rated),
+        win_rate=win_rates,
+        low=np.maximum(win_rates - reach, 0.0),
+        high=np.minimum(win_rates + reach, 1.0),
+        games=rated * estimate.deck_games,
+        polarity=rated * deck_polarity(estimate.win_rates, field),
     )
     ranked = table["tier"].notna().to_numpy()
     if 0 < ranked.sum() <= MOST_NASH_DECKS:
-        near = seen.shares[ranked] / seen.shares[ranked].sum()
-        table.loc[ranked, "nash_share"] = nash_equilibrium(win_rates[np.ix_(ranked, ranked)], near)
-    return table.iloc[np.lexsort((-seen.shares, np.where(ranked, -field, 0.0)))].reset_index(drop=True)
+        near = estimate.shares[ranked] / estimate.shares[ranked].sum()
+        table.loc[ranked, "nash_share"] = nash_equilibrium(estimate.win_rates[np.ix_(ranked, ranked)], near)
+    return table.iloc[np.lexsort((-estimate.shares, np.where(ranked, -win_rates, 0.0)))].reset_index(drop=True)
 
 
 def health_table(panel: Panel) -> pd.DataFrame:
     """For each period: the effective number of decks (2^H), polarity, and exploitability by a main deck."""
     health = np.full((len(panel.periods), 2), np.nan)
-    for row, seen in panel.snapshots.items():
-        if has_matchups(seen):
-            win_rates = best_estimate(panel, row)[0]
-            polarity = seen.shares @ deck_polarity(win_rates, seen.shares)
-            health[row] = polarity, exploitability(win_rates[main_decks(seen.shares)], seen.shares)
+    for row in panel.snapshots if panel.series.has_win_rates else ():
+        if (estimate := panel_estimate(panel, row)).rated.any():
+            win_rates, field = estimate.win_rates, _field(estimate.shares)
+            polarity = field @ deck_polarity(win_rates, field)
+            health[row] = polarity, exploitability(win_rates[main_decks(estimate.shares)], field)
     return pd.DataFrame(
         {"effective_decks": np.exp2(panel.entropy), "polarity": health[:, 0], "exploitability": health[:, 1]}
     )

@@ -14,6 +14,10 @@ from deckflux.core.periods import Snapshot
 from deckflux.core.pooling import DECK_GAMES, PAIR_GAMES, Pool
 from deckflux.core.strengths import fit_pooled_strengths
 from deckflux.core.thin_shares import pool_shares
+from deckflux.core.words import counted
+
+# By default a rarer deck is no part of the field, in a tier list and in a scenario alike.
+LEAST_FIELD_SHARE = 0.0005
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class Estimate(Snapshot):
     pair_errors: Floats  # [deck, opponent], in logits
     overall_games: Floats  # [deck]: in records without matchups; NaN for a stated overall win rate
     from_earlier: float  # the part of all the games' weight that comes from earlier periods
+    shares_from_earlier: float  # the same for the decks counted
     half_life: float  # of a game's weight, in periods
 
     @property
@@ -37,9 +42,28 @@ class Estimate(Snapshot):
         return np.asarray(((~self.filled).sum(axis=1) > 1) | (self.overall_games != 0))
 
     @property
+    def deck_games(self) -> Floats:
+        """`[deck]`: the games behind its win rates; NaN if one of them was stated without a count."""
+        return np.asarray(self.games.sum(axis=1) + self.overall_games)
+
+    @property
     def _pinned(self) -> Floats:
         """`[deck]`: how far its overall record fixes the sum of its pairs' errors."""
         return np.asarray(np.nan_to_num(self.overall_games / (self.overall_games + DECK_GAMES), nan=1.0))
+
+    def notes(self) -> list[str]:
+        """What it rests on besides its own period's matchups."""
+        notes = []
+        if self.from_earlier >= 0.005:
+            notes.append(
+                f"Win rates pool earlier periods, which give {self.from_earlier:.0%} of the weight, with a"
+                f" {self.half_life:g}-period half-life. A deck's past is dropped when it changes."
+            )
+        if self.shares_from_earlier >= 0.005:
+            notes.append(f"The sample is thin, so earlier periods give {self.shares_from_earlier:.0%} of the shares.")
+        if (overall := int(np.count_nonzero(self.overall_games))) > 0:
+            notes.append(f"The strength of {counted(overall, 'deck')} comes from overall win rates without matchups.")
+        return notes
 
     def draw_win_rates(self, rng: np.random.Generator) -> Floats:
         """`[deck, opponent]`: matchups that the same games could have come from."""
@@ -66,10 +90,11 @@ class Estimator:
         self._evidence, self._pool = evidence, Pool(evidence)
         self._shares, self._counts = pool_shares(evidence)
 
-    def shares(self, row: int) -> "pd.Series[float]":
-        """The decks in play in period `row`, most played first."""
-        shares = pd.Series(self._shares[row], self._evidence.decks)
-        return shares[shares > 0].sort_values(ascending=False, kind="stable")
+    def shares(self, row: int) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+        """The shares and the counts of the decks in play in period `row`, by name and most played first."""
+        order = np.lexsort((self._evidence.ranks[row], -self._shares[row]))[: np.count_nonzero(self._shares[row])]
+        names = self._evidence.decks[order]
+        return pd.Series(self._shares[row, order], names), pd.Series(self._counts[row, order], names)
 
     def estimate(self, row: int, archetypes: Sequence[str], classes: Sequence[str], prior_games: float) -> Estimate:
         """See `MetaSeries.estimate`. A name that the series lacks is a deck of which nothing is known."""
@@ -107,5 +132,6 @@ class Estimator:
             pair_errors=np.where(stated | np.eye(size, dtype=bool), 0.0, pair_errors),
             overall_games=overall_games,
             from_earlier=pooled.from_earlier,
+            shares_from_earlier=float(np.nan_to_num(1 - self._evidence.counts[row].sum() / self._counts[row].sum())),
             half_life=pooled.half_life,
         )

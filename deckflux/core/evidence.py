@@ -35,6 +35,7 @@ class Evidence:
     ages: Floats  # [period]: period lengths since the first; a gap in the series counts
     shares: Floats  # [period, deck]
     counts: Floats  # [period, deck]: NaN throughout a period that gives only shares
+    ranks: Ints  # [period, deck]: its place among the rows of the shares, which breaks ties
     results: Results
     still_true: Floats  # [period, deck]: the part of a deck's past that outlives the events that name it
     unsettled: Bools  # [period]: an event that names no deck came since the previous period began
@@ -58,6 +59,8 @@ def gather_evidence(
     np.add.at(table, cells, shares["share"].to_numpy(float))
     np.add.at(counts, cells, np.nan_to_num(shares["count"].to_numpy(float)))
     counts[counts.sum(axis=1) == 0] = np.nan
+    ranks = np.full(table.shape, len(shares))
+    ranks[cells] = np.arange(len(shares))
     results = _matchup_results(matchups, labels, decks)
     if "win_rate" in shares:
         results = pd.concat([results, _overall_results(shares, *cells, results, len(decks))])
@@ -68,6 +71,7 @@ def gather_evidence(
         _ages(periods, period_days),
         table,
         counts,
+        ranks,
         Results(*(results[column].to_numpy() for column in ("row", "first", "second", "win_rate", "games"))),
         *_event_effects(events, periods, decks, period_days),
         overlapping,

@@ -79,6 +79,10 @@ class MetaSeries:
     def has_overall_win_rates(self) -> bool:
         return "win_rate" in self.shares and bool(self.shares["win_rate"].notna().any())
 
+    @property
+    def has_win_rates(self) -> bool:
+        return self.has_overall_win_rates or not self.matchups.empty
+
     def share_table(self, unclassified: bool = False) -> pd.DataFrame:
         """Periods by archetypes. "Unknown" and "Other" are left out, and the rest rescaled, unless asked for."""
         names = [name for name in self.archetypes if unclassified or not is_unclassified(name)]
@@ -156,21 +160,21 @@ class MetaSeries:
         `prior_games` (by default the series'). A win rate stated without a count stays as given.
         """
         period = self.periods[-1] if period is None else period
-        archetypes = list(self.estimate_shares(period).index) if archetypes is None else archetypes
+        archetypes = list(self.estimate_shares(period)[0].index) if archetypes is None else archetypes
         classes = [self.classes.get(name, "") for name in archetypes]
         prior_games = self.prior_games if prior_games is None else prior_games
-        if not self._estimator.shares(self._period_rows[period]).reindex(list(archetypes)).sum() > 0:
+        if not self._estimator.shares(self._period_rows[period])[0].reindex(list(archetypes)).sum() > 0:
             raise InputError("no classified deck was played", self.name, f"period {period}")
         return self._estimator.estimate(self._period_rows[period], archetypes, classes, prior_games)
 
-    def estimate_shares(self, period: Period | None = None) -> "pd.Series[float]":
-        """The shares of `estimate` by name, without the cost of its square tables.
+    def estimate_shares(self, period: Period | None = None) -> tuple["pd.Series[float]", float]:
+        """The shares of `estimate` by name, and its `sample_size`, without the cost of its square tables.
 
         They are the period's own, unless its sample is thin: then the periods since the last event top it up.
         """
-        shares = self._estimator.shares(self._period_rows[self.periods[-1] if period is None else period])
-        shares = shares[np.array([not is_unclassified(name) for name in shares.index], bool)]
-        return shares / shares.sum()
+        shares, counts = self._estimator.shares(self._period_rows[self.periods[-1] if period is None else period])
+        classified = np.array([not is_unclassified(name) for name in shares.index], bool)
+        return shares[classified] / shares[classified].sum(), float(counts[classified].sum(min_count=1))
 
     def raw_matchups(self, period: Period, archetypes: Sequence[str]) -> tuple[Floats, Floats]:
         """Win rates (NaN where unseen) and games (0 where unseen) as square arrays, neither shrunk nor filled.

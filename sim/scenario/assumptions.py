@@ -5,15 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
 from deckflux.core.arrays import Floats
+from deckflux.core.estimate import Estimate
 from deckflux.core.intervals import STANDARD_ERRORS
-from deckflux.core.matchups import safe_logit
-from deckflux.core.series import Snapshot
 from deckflux.sim.choice.behaviour import Behaviour, Ranges, bounds
 from deckflux.sim.choice.resolve import Segment
-from deckflux.sim.events.expansion import PAIR_SPREAD
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.streams import stream
 from deckflux.sim.world.assumptions import Assumptions
@@ -43,7 +41,7 @@ def draw_assumptions(setup: Setup, number: int) -> Assumptions:
     start = setup.start
     shares, win_rates = start.shares, start.win_rates
     if uncertainty.sampling:
-        shares, win_rates = _resample(start, setup.prior_games, stream(seed, "sampling error", number))
+        shares, win_rates = _resample(start, stream(seed, "sampling error", number))
     return Assumptions(
         shares=shares,
         win_rates=win_rates,
@@ -79,11 +77,8 @@ def _moved(segment: Segment, central: Behaviour, drawn: Mapping[str, float]) -> 
     return replace(segment, behaviour=segment.behaviour.model_copy(update=moved))
 
 
-def _resample(start: Snapshot, prior_games: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Shares and win rates as another sample of the same size might have shown them."""
-    information = (start.games + prior_games) * np.maximum(start.win_rates * (1 - start.win_rates), 0.05)
-    spread = np.where(start.filled, PAIR_SPREAD, np.nan_to_num(1 / np.sqrt(np.maximum(information, 0.25))))
-    error = np.triu(spread * rng.normal(size=spread.shape), 1)
+def _resample(start: Estimate, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Shares and win rates that the same sample could have come from."""
+    win_rates = start.draw_win_rates(rng)
     counted = start.sample_size > 0
-    shares = rng.dirichlet(start.shares * start.sample_size + 1e-3) if counted else start.shares
-    return shares, expit(safe_logit(start.win_rates) + error - error.T)
+    return rng.dirichlet(start.shares * start.sample_size + 1e-3) if counted else start.shares, win_rates

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
+from deckflux.core.estimate import Estimate
 from deckflux.core.names import Aliases, fold, nearest
 from deckflux.core.notes import Note
-from deckflux.core.series import MetaSeries, Snapshot
+from deckflux.core.series import MetaSeries
 from deckflux.io.decklists.powers import apply_card_powers
 from deckflux.io.decklists.read import read_deck_lists
 from deckflux.sim.match.games import engine_for
@@ -53,7 +54,7 @@ def load_lists(
     return Catalogue(lists, tuple(unused)), [Note(warning, "warning")]
 
 
-def with_listed_classes(start: Snapshot, catalogue: Catalogue) -> Snapshot:
+def with_listed_classes(start: Estimate, catalogue: Catalogue) -> Estimate:
     """Where the series has no class for a deck, take the one on its list."""
     spelled = {fold(name): name for name in start.classes}
     listed = (next((deck.deck_class for deck in catalogue.lists_of(name)), "") for name in start.archetypes)

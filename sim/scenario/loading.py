@@ -11,7 +11,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import Aliases, unknown
 from deckflux.core.notes import Note
 from deckflux.core.period_labels import with_missing
-from deckflux.core.series import MetaSeries, Period, Snapshot, is_unclassified
+from deckflux.core.series import MetaSeries, Period, is_unclassified
 from deckflux.io.load import Preparation, load
 from deckflux.sim import limits
 from deckflux.sim.choice.tables import BehaviourFile
@@ -20,6 +20,7 @@ from deckflux.sim.events.replay import observations
 from deckflux.sim.scenario.lists import load_lists, with_listed_classes
 from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario, needs_reading
+from deckflux.sim.scenario.start_notes import start_notes, thin_data_warnings
 
 
 def load_setup(
@@ -37,12 +38,14 @@ def load_setup(
     labels = observed if scenario.meta.replay else tuple(range(scenario.periods + 1))
     _check_event_periods(scenario, len(labels) - 1)
     shares = series.share_table().reindex(list(observed)).dropna()
+    if not scenario.meta.replay:
+        shares.iloc[0] = series.estimate_shares(observed[0])[0].reindex(shares.columns, fill_value=0.0)
     archetypes = _simulated_archetypes(scenario, series, shares, aliases)
     _check_size(scenario, len(archetypes), len(labels))
     starters = shares.iloc[0]
-    start = series.snapshot(observed[0], archetypes=[n for n in archetypes if starters[n] or not scenario.meta.replay])
+    start = series.estimate(observed[0], archetypes=[n for n in archetypes if starters[n] or not scenario.meta.replay])
     catalogue, list_notes = load_lists(scenario, series, archetypes, aliases)
-    start_notes = map(Note, _start_notes(scenario, series, start))
+    notes = map(Note, start_notes(scenario, series, start))
     return Setup(
         scenario=scenario,
         start=with_listed_classes(start, catalogue),
@@ -55,7 +58,7 @@ def load_setup(
         replay=observations(series, observed, archetypes) if scenario.meta.replay else (),
         source=series.name,
         synthetic=series.synthetic,
-        data_notes=(*start_notes, *map(Note.parse, series.notes), *list_notes, *_thin_data_warnings(start)),
+        data_notes=(*notes, *map(Note.parse, series.notes), *list_notes, *thin_data_warnings(start)),
     )
 
 
@@ -143,34 +146,3 @@ def _check_size(scenario: Scenario, archetypes: int, periods: int) -> None:
         if (cells := periods * decks**2 * (len(scenario.arms()) + 1)) > limits.MAX_MATCHUP_CELLS:
             cause = f"periods × archetypes² × runs is {cells:,}, more than the limit of {limits.MAX_MATCHUP_CELLS:,}"
             raise InputError(f"{cause}; use fewer periods or candidates, or raise meta.min_share", scenario.file)
-
-
-def _start_notes(scenario: Scenario, series: MetaSeries, start: Snapshot) -> list[str]:
-    rows = series.shares[(series.shares["period"] == start.period) & (series.shares["share"] > 0)]
-    pooled = rows["archetype"].map(is_unclassified).astype(bool)
-    small = rows[~pooled & ~rows["archetype"].isin(start.archetypes)]
-    notes = [f"The start is period {start.period} of {series.name}, with {len(start.archetypes)} archetypes."]
-    if pooled.any():
-        notes.append(
-            f"Unclassified decks ({rows['share'][pooled].sum():.1%} of play) are left out; shares are of the rest."
-        )
-    if len(small):
-        notes.append(
-            f"{len(small)} decks below {scenario.meta.min_share:.2%} ({small['share'].sum():.1%} of play) are left out."
-        )
-    if scenario.meta.prior_games is not None:
-        notes.append(f"Whatever the series says, counted win rates are shrunk by {series.prior_games:g} games at 50%.")
-    if start.filled.any():
-        notes.append(
-            f"{start.filled.sum() // 2} unseen matchups ({start.shares @ start.filled @ start.shares:.1%} of games) "
-            "are filled in from the two decks' strengths."
-        )
-    return notes
-
-
-def _thin_data_warnings(start: Snapshot) -> list[Note]:
-    if start.filled.any() and start.filled.sum() == len(start.shares) * (len(start.shares) - 1):
-        return [Note("The starting period has no matchups, so every pair is assumed to be even.", "warning")]
-    if (unseen := start.shares @ start.filled @ start.shares) > 0.25:
-        return [Note(f"{unseen:.0%} of games are in matchups that were never observed and are filled in.", "warning")]
-    return []

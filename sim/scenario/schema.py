@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, field_vali
 from pydantic.json_schema import SkipJsonSchema
 
 from deckflux.core.errors import InputError
+from deckflux.core.estimate import LEAST_FIELD_SHARE
 from deckflux.core.names import fold, nearest
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Table, key_path, validated
@@ -54,8 +55,12 @@ class Meta(Table):
     )
     powers: OnePath | None = Field(None, description="A table of card powers or drawn win rates.")
     aliases: dict[str, str] = Field({}, description="Other names of archetypes, such as those on the deck lists.")
-    prior_games: float | None = Field(None, ge=0, description="Games at 50% added to each counted matchup.")
-    min_share: float = Field(0.0005, ge=0, le=1, description="Smaller decks are left out, unless an event names them.")
+    prior_games: float | None = Field(
+        None, ge=0, description="Games added to each counted matchup, at the win rate that the decks' strengths imply."
+    )
+    min_share: float = Field(
+        LEAST_FIELD_SHARE, ge=0, le=1, description="Smaller decks are left out, unless an event names them."
+    )
     replay: bool = Field(False, description="Follow the series' matchups, arrivals, removals and events from `start`.")
     prepare: dict[str, Any] = Field({}, description="Options of `import`, for raw files.")
 

@@ -7,9 +7,10 @@ from functools import cached_property
 from os import PathLike
 from typing import Any
 
+from deckflux.core.estimate import Estimate
 from deckflux.core.names import Aliases
 from deckflux.core.notes import Note, texts_at
-from deckflux.core.series import Period, Snapshot
+from deckflux.core.series import Period
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.resolve import Resolved, resolve
 from deckflux.sim.choice.tables import BehaviourFile
@@ -43,7 +44,7 @@ class Setup:
     """The fields are what `load_setup` read. All that follows from them and the scenario's keys is worked out here."""
 
     scenario: Scenario
-    start: Snapshot
+    start: Estimate
     period_labels: tuple[Period, ...]  # of period 0 and each one after it
     period_days: float
     prior_games: float

@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from deckflux.analysis.information import Panel
 from deckflux.analysis.plots import decks
 from deckflux.analysis.plots.style import deck_colours
-from deckflux.analysis.tiers import best_estimate
 from deckflux.studies.analyze.result import AnalysisFindings
 from deckflux.studies.analyze.wording import main_tiers
 
@@ -20,11 +19,10 @@ def tier_figure(findings: AnalysisFindings) -> Figure:
 
 
 def matchup_figure(findings: AnalysisFindings) -> Figure:
-    row = findings.panel.periods.index(findings.period)
-    seen = findings.panel.snapshots[row]
+    estimate = findings.estimate
     shown = main_tiers(findings).nlargest(_MOST_MATCHUP_DECKS, "share").sort_index()["archetype"]
-    unseen = seen.filled | np.eye(len(seen.shares), dtype=bool)
-    matrix = pd.DataFrame(best_estimate(findings.panel, row)[0], seen.archetypes, seen.archetypes).mask(unseen)
+    unseen = estimate.filled | np.eye(len(estimate.shares), dtype=bool)
+    matrix = pd.DataFrame(estimate.win_rates, estimate.archetypes, estimate.archetypes).mask(unseen)
     return decks.plot_matchups(matrix.loc[shown, shown])
 
 

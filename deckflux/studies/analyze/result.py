@@ -12,7 +12,8 @@ from deckflux.analysis.information import Measure, Panel, sum_over_lags
 from deckflux.analysis.limits import check_local_ais_rows
 from deckflux.analysis.resampling import bootstrap_intervals, shuffled_null
 from deckflux.analysis.sequences import measured_information
-from deckflux.analysis.tiers import health_table, tier_list
+from deckflux.analysis.tiers import health_table, panel_estimate, tier_list
+from deckflux.core.estimate import Estimate
 from deckflux.core.series import MetaSeries, Period
 from deckflux.io.load import warnings_of
 
@@ -41,6 +42,11 @@ class AnalysisFindings:
             health_table(self.panel),
         ]
         return pd.concat(parts, axis=1)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The shares and matchups behind the tier list."""
+        return panel_estimate(self.panel, self.panel.periods.index(self.period))
 
     @cached_property
     def tiers(self) -> pd.DataFrame:

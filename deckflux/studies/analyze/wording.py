@@ -77,6 +77,8 @@ def _doubt(tiers: pd.DataFrame) -> str:
 def analysis_notes(findings: AnalysisFindings) -> list[str]:
     panel, measure = findings.panel, findings.measure
     notes = [*panel_notes(panel), measure_note(measure)]
+    if panel.series.has_win_rates:
+        notes += [f"Tier list: {note[0].lower()}{note[1:]}" for note in findings.estimate.notes()]
     if measure.frequency_response != "none" and not any(panel.series.classes.values()):
         notes.append("The series gives no classes, so Char applies only to staying on the same deck.")
     if len(panel.periods) <= measure.history:
@@ -113,7 +115,7 @@ def panel_notes(panel: Panel) -> list[str]:
         notes.append(f"The series has {counted(gaps, 'gap')}. AIS and changes from period to period stop at each.")
     seen = [snapshot for snapshot in panel.snapshots.values() if has_matchups(snapshot)]
     if not seen:
-        return [*notes, "There are no matchups: every one is taken as 50%, so AIS comes from the shares alone."]
+        return [*notes, "There are no matchups: AIS takes every one as 50%, and so comes from the shares alone."]
     if not any((snapshot.games > 0).any() for snapshot in seen):
         notes.append("Win rates come without game counts, so they are taken as given, with no smoothing.")
     elif panel.prior_games:

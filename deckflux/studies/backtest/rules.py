@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.kernels import same_class
-from deckflux.core.matchups import fit_strengths
 from deckflux.core.series import MetaSeries
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import log_pull, pick_chances, solve_appeal, step_shares, usual_leaving
@@ -16,8 +14,6 @@ from deckflux.sim.choice.terms import MetaReport
 
 # The rules move this many decks. The long tail has too few games to say where it is going, and stays as it is.
 _LEADING_DECKS = 60
-# A counted pair gains this many games at the win rate that the two decks' strengths imply.
-_PRIOR_GAMES = 50.0
 
 
 def leading_decks(shares: Floats) -> Ints:
@@ -26,14 +22,10 @@ def leading_decks(shares: Floats) -> Ints:
 
 
 def read_report(series: MetaSeries, view: MetaView, row: int) -> MetaReport:
-    """The report of one period of the view, on its `leading_decks`."""
+    """The report of one period of the view, on its `leading_decks`: its own shares, and the matchups known by then."""
     decks = leading_decks(view.shares[row])
     shares, names = view.shares[row, decks], list(view.archetypes[decks])
-    raw, games = series.raw_matchups(view.periods[row], names)
-    strengths = fit_strengths(raw, games)
-    implied = expit(strengths[:, None] - strengths[None, :])
-    trust = np.where(np.isnan(games), 1.0, games / (games + _PRIOR_GAMES))
-    win_rates = implied + trust * np.nan_to_num(raw - implied)
+    win_rates = series.estimate(view.periods[row], archetypes=names).win_rates
     return MetaReport(shares / shares.sum(), win_rates, same_class(view.classes_of(names)))
 
 

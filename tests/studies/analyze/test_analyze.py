@@ -161,7 +161,7 @@ def test_a_series_past_a_limit_is_refused_before_any_square_table_is_built(monke
 
 def test_a_lone_list_of_shares_may_be_longer_and_needs_no_fit_of_strengths(monkeypatch):
     monkeypatch.setattr("deckflux.analysis.limits.MAX_DECKS_A_PERIOD", 10)
-    monkeypatch.delattr("deckflux.analysis.tiers.fit_strengths")
+    monkeypatch.delattr(MetaSeries, "estimate")
     result = analyze(even_field(64))
     assert result.periods["entropy"].tolist() == pytest.approx([6])
     assert result.tiers["share"].tolist() == pytest.approx([1 / 64] * 64)
