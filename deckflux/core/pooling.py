@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from deckflux.core.arrays import Floats, Ints
@@ -42,7 +43,7 @@ class Pool:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, results = evidence, evidence.results
         periods, decks = len(evidence.periods), len(evidence.decks) + 1
-        self._pairs = np.unique(results.first * decks + results.second, return_inverse=True)[1]
+        self._pairs = pd.factorize(results.first * decks + results.second, sort=True)[0]
         self._by_pair = np.argsort(self._pairs, kind="stable")
         self._keys = (self._pairs * periods + results.row)[self._by_pair]
         # [period, deck]: the log of the part of the deck's first period that events have left.
@@ -83,9 +84,9 @@ class Pool:
 
     def _faded(self, results: Ints, row: int) -> Floats:
         """`[half-life, result]`: the part that time has left by period `row`."""
-        ages = self._evidence.ages
-        rows, places = np.unique(self._evidence.results.row[results], return_inverse=True)
-        return np.asarray(np.exp2((ages[rows] - ages[row]) / HALF_LIVES[:, None])[:, places])
+        ages, then = self._evidence.ages, self._evidence.results.row[results]
+        oldest = then.min(initial=row)
+        return np.asarray(np.exp2((ages[oldest : row + 1] - ages[row]) / HALF_LIVES[:, None]).take(then - oldest, 1))
 
     def _run(self) -> None:
         evidence, results = self._evidence, self._evidence.results
@@ -93,15 +94,16 @@ class Pool:
         latest = np.full(self._pairs.max(initial=-1) + 1, -1)
         form, scores = _Form(len(evidence.decks) + 1), _HALF_LIFE_PRIOR.copy()
         for row, steps in enumerate(np.diff(evidence.ages, prepend=0.0)):
-            now = np.arange(bounds[row], bounds[row + 1])
+            now = slice(bounds[row], bounds[row + 1])
+            numbers, pairs = np.arange(now.start, now.stop), self._pairs[now]
             new = _counted(results, now)
             # A pair's first result looks back to itself, whose totals are still 0.
-            last = np.where(latest[self._pairs[now]] < 0, now, latest[self._pairs[now]])
+            last = np.where(latest[pairs] < 0, numbers, latest[pairs])
             self._log_kept[row] = self._log_kept[max(row - 1, 0)]
             self._forget(row, np.append(evidence.still_true[row], 1.0), form)
             form.keep(np.exp2(-steps / HALF_LIVES[:, None]))
             weight = self._kept(last, row) * self._faded(last, row)
-            wins, games = self._wins[:, last] * weight, self._games[:, last] * weight
+            wins, games = self._wins.take(last, 1) * weight, self._games.take(last, 1) * weight
 
             predicted = (wins + PAIR_GAMES * form.implied(new)) / (games + PAIR_GAMES)
             chance = _EVENT_CHANGE if evidence.unsettled[row] else _USUAL_CHANGE
@@ -116,7 +118,7 @@ class Pool:
                 weight = np.clip(weight - new.games / np.maximum(games, _FORGOTTEN), 0, 1)
             self._wins[:, now] = wins * weight + new.games * new.win_rate
             self._games[:, now] = games * weight + new.games
-            latest[self._pairs[now]] = now
+            latest[pairs] = numbers
             form.learn(new)
 
     def _forget(self, row: int, kept: Floats, form: "_Form") -> None:
@@ -140,7 +142,7 @@ class _Form:
     def implied(self, new: Results) -> Floats:
         """`[half-life, result]`: the win rates that the edges imply."""
         edges = self._surplus / (self._games + DECK_GAMES)
-        return np.asarray(np.clip(0.5 + edges[:, new.first] - edges[:, new.second], 0.05, 0.95))
+        return np.asarray(np.clip(0.5 + edges.take(new.first, 1) - edges.take(new.second, 1), 0.05, 0.95))
 
     def learn(self, new: Results) -> None:
         weights = new.games * PAIR_GAMES / (new.games + PAIR_GAMES)
@@ -166,7 +168,7 @@ class _Form:
         return np.asarray(np.bincount(new.first, values, decks) + sign * np.bincount(new.second, values, decks), float)
 
 
-def _counted(results: Results, chosen: Ints) -> Results:
+def _counted(results: Results, chosen: slice) -> Results:
     """The chosen results, where a stated win rate has no games."""
     columns = (results.row, results.first, results.second)
     row, first, second = (column[chosen] for column in columns)

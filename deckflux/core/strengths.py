@@ -4,8 +4,11 @@ import numpy as np
 from scipy.special import expit
 
 from deckflux.core.arrays import Floats, Ints
-from deckflux.core.pooling import DECK_GAMES, PAIR_GAMES, Pooled
+from deckflux.core.pooling import PAIR_GAMES, Pooled
 
+# Strengths usually spread by this many logits, which weighs as much as this many well-measured decks.
+_USUAL_SPREAD, _SPREAD_DECKS = 0.25, 4.0
+_SPREAD_STEPS = 3
 # An overall win rate that is stated without a count is met to within rounding.
 _STATED_OVERALL_GAMES = 1e6
 # The fit is cubic in its decks, so of those that are no longer played it takes only the best known.
@@ -17,7 +20,7 @@ def fit_pooled_strengths(pooled: Pooled, shares: Floats, decks: Ints) -> tuple[F
 
     Both are of `decks`, which are places in `shares` or -1 for a deck that the series lacks, and are fitted on all
     results. A pair has a quirk of its own, so its n games weigh `n·k / (n + k)` with k = `PAIR_GAMES`. An overall
-    win rate is against the field `shares`. The prior is normal about 0, and worth `DECK_GAMES` games.
+    win rate is against the field `shares`. The prior is normal about 0, with a spread learned from the results.
     """
     overall = pooled.second == len(shares)
     pair_weights = np.nan_to_num(pooled.games * PAIR_GAMES / (pooled.games + PAIR_GAMES), nan=PAIR_GAMES)
@@ -33,23 +36,27 @@ def fit_pooled_strengths(pooled: Pooled, shares: Floats, decks: Ints) -> tuple[F
     record_games = np.nan_to_num(pooled.games[overall], nan=_STATED_OVERALL_GAMES)
     records = first[overall], pooled.win_rate[overall], record_games, shares[fitted] / shares.sum()
 
-    strengths = np.zeros(size)
-    for _ in range(50):
+    strengths, spread = np.zeros(size), _USUAL_SPREAD
+    for number in range(50):
         gradient, precision = _pair_terms(strengths, *pairs)
         if overall.any():
             more_gradient, more_precision = _record_terms(strengths, *records)
             gradient, precision = gradient + more_gradient, precision + more_precision
-        precision[np.diag_indices(size)] += DECK_GAMES / 4
-        step = np.linalg.solve(precision, gradient - DECK_GAMES / 4 * strengths)
+        precision[np.diag_indices(size)] += spread**-2
+        inverse = np.linalg.inv(precision)
+        step = inverse @ (gradient - strengths / spread**2)
         strengths += step / max(np.abs(step).max(initial=0), 1.0)
-        if np.abs(step).max(initial=0) < 1e-5:
+        if number < _SPREAD_STEPS:  # MacKay's update, towards the spread that makes the results likeliest
+            measured = size - np.trace(inverse) / spread**2
+            spread = np.sqrt((strengths @ strengths + _SPREAD_DECKS * _USUAL_SPREAD**2) / (measured + _SPREAD_DECKS))
+        elif np.abs(step).max(initial=0) < 1e-4:
             break
 
     known = np.isin(decks, fitted)
     places = np.searchsorted(fitted, decks[known])
-    wanted, covariance = np.zeros(len(decks)), np.eye(len(decks)) * 4 / DECK_GAMES
+    wanted, covariance = np.zeros(len(decks)), np.eye(len(decks)) * spread**2
     wanted[known] = strengths[places]
-    covariance[np.ix_(known, known)] = np.linalg.inv(precision)[np.ix_(places, places)]
+    covariance[np.ix_(known, known)] = inverse[np.ix_(places, places)]
     return wanted, covariance
 
 

@@ -45,3 +45,17 @@ def random_series(seed, decks=5, periods=4, absent=0.2, names=None, **fields):
     }
     rates = {pair: rng.uniform(0.25, 0.75) for pair in itertools.combinations(names, 2)}
     return make_series(shares, rates, classes={name: f"Class {n % 3}" for n, name in enumerate(names)}, **fields)
+
+
+def playtest_log(folder):
+    """A synthetic log of 140 games over ten weeks. Dragons win 47 of their 59, but only 3 of 6 in the last week."""
+    others, lines = ["Elves", "Goblins", "Knights", "Wizards"], ["date,deck,opponent,result"]
+    for week in range(10):
+        games, wins = (5, 4) if week == 0 else (6, 3) if week == 9 else (6, 5)
+        for game in range(14):
+            first, second = others[(week + game) % 4], others[(week + game + 1 + week % 3) % 4]
+            deck, won = ("Dragons", game < wins) if game < games else (first, game % 2 == week % 2)
+            day = pd.Timestamp("2024-01-01") + pd.Timedelta(days=7 * week + game // 2)
+            lines.append(f"{day.date()},{deck},{second},{'a' if won else 'b'}")
+    (folder / "playtest.csv").write_text("\n".join(lines))
+    return folder / "playtest.csv"
