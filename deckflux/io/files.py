@@ -17,6 +17,7 @@ StrPath = str | PathLike[str]
 
 _CHUNK_BYTES = 1 << 24
 _USUAL_PACKING = 20  # gzip shrinks a log about tenfold
+_LEFT_BEHIND = ("thumbs.db", "desktop.ini", "_success", "_metadata", "_common_metadata")
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 
@@ -27,6 +28,14 @@ class Content:
     name: str
     data: bytes = field(repr=False)
     is_workbook: bool = False
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.data.startswith(b"PAR1\x15")  # the last byte begins a page's header, or an empty file's footer
+
+    @property
+    def is_binary_table(self) -> bool:
+        return self.is_workbook or self.is_parquet
 
 
 def missing_path(path: Path) -> InputError:
@@ -55,8 +64,8 @@ def unpack(path: StrPath) -> Iterator[Content]:
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is one that an operating system or editor leaves behind."""
-    return name.startswith((".", "~$", "__")) or name.casefold() in ("thumbs.db", "desktop.ini")
+    """Whether a file or folder is one that an operating system, an editor or Spark leaves behind."""
+    return name.startswith((".", "~$", "__")) or name.casefold() in _LEFT_BEHIND
 
 
 def _unpack(name: str, data: bytes, nested: bool) -> Iterator[Content]:

@@ -12,6 +12,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.core.period_labels import time_key
 from deckflux.core.series import SeriesEvent
+from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
@@ -30,16 +31,29 @@ from deckflux.io.survey import Survey
 from deckflux.io.tables import Table
 
 
-def gather(paths: Sequence[Path], options: Preparation, exact: bool = False) -> tuple[Observations, list[SeriesEvent]]:
-    """Read files and folders. `exact` is for the tables of a folder that deckflux wrote."""
+def gather(
+    inputs: Sequence[Path | Grid], options: Preparation, exact: bool = False
+) -> tuple[Observations, list[SeriesEvent]]:
+    """Read files, folders and tables in memory. `exact` is for the tables of a folder that deckflux wrote."""
     for role in options.columns:
         if role not in roles.KNOWN_ROLES:
             raise InputError(unknown("column role", role, roles.KNOWN_ROLES))
     survey = Survey(options)
-    for path in paths:
-        survey.add(path)
+    try:
+        return _gather(survey, inputs, exact)
+    except InputError as error:
+        raise survey.explained(error) from None
+
+
+def _gather(survey: Survey, inputs: Sequence[Path | Grid], exact: bool) -> tuple[Observations, list[SeriesEvent]]:
+    options, paths = survey.options, [each for each in inputs if isinstance(each, Path)]
+    for each in inputs:
+        if isinstance(each, Path):
+            survey.add(each)
+        else:
+            survey.add_grid(each)
     if not survey.has_data:
-        raise survey.nothing_found(paths)
+        raise survey.nothing_found([each if isinstance(each, Path) else each.name for each in inputs])
     reading = Reading(options, [_with_spellings(part, options, exact) for part in survey.parts], exact)
     _refuse_mixtures(reading, paths)
     seen = _combine(_observe(reading))

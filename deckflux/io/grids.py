@@ -1,23 +1,22 @@
-"""Delimited text and workbook sheets as grids of text cells that remember their line."""
+"""Grids of text cells that remember their line, which every table becomes; and delimited text as one."""
 
 import csv
-import datetime
 import io
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
-from deckflux.io.files import Content
 from deckflux.io.limits import check_cells
+from deckflux.io.period_texts import period_in
 from deckflux.io.values import clean
 
 _DELIMITERS = ("\t", ";", ",", "|")  # a tie goes to the earlier: commas may be decimal
@@ -35,10 +34,18 @@ class Grid:
     decimal: str | None = None  # the decimal mark that the format suggests
     sheet: str | None = None
     unit: str = "line"  # what messages call a row
+    title: str | None = None  # of one among several tables in a sheet, where it may be ""
+    doubt: str | None = None  # a warning about the grid as a whole, which may also explain an error
 
     @property
     def name(self) -> str:
-        return f"{self.file}, sheet {self.sheet!r}" if self.sheet else self.file
+        sheet = f"{self.file}, sheet {self.sheet!r}" if self.sheet else self.file
+        return f"{sheet}, table {self.title[:40].replace('/', ' ')!r}" if self.title else sheet
+
+    @property
+    def period(self) -> str | None:
+        """The words for a period in its title, or else in the name of its sheet or file."""
+        return period_in(self.title or "") or period_in(f"{self.sheet or ''} {PurePath(self.file).name}")
 
     @cached_property
     def head(self) -> dict[int, list[str]]:
@@ -66,12 +73,18 @@ def text_grid(text: bytes, file: str) -> Grid:
         raise _broken_text(str(error), file) from None
     breaks = sum(_per_cell(cells[column], lambda text: text.count("\n")) for column in cells) if b'"' in text else 0
     cells.index = pd.Index(np.arange(1, len(cells) + 1) + (np.cumsum(breaks) - breaks))
-    return Grid(file, _tidy(cells), decimal="," if delimiter == ";" else None)
+    return Grid(file, tidy(cells), decimal="," if delimiter == ";" else None)
+
+
+def cells_of(rows: Mapping[int, Sequence[str]]) -> pd.DataFrame:
+    """Categorical columns from rows of any lengths, by line."""
+    columns = enumerate(zip_longest(*rows.values(), fillvalue=""))
+    return pd.DataFrame({at: categorical(np.array(texts, object)) for at, texts in columns}, index=list(rows))
 
 
 def recode(column: pd.Series, texts: Iterable[str]) -> pd.Series:
     """Give a categorical column new texts, one for each category; categories may merge."""
-    values = _categorical(np.array(list(texts), dtype=object)).take(column.cat.codes.to_numpy())
+    values = categorical(np.array(list(texts), dtype=object)).take(column.cat.codes.to_numpy())
     return pd.Series(values, index=column.index, name=column.name)
 
 
@@ -87,10 +100,11 @@ def _parse(text: bytes, delimiter: str, width: int) -> pd.DataFrame:
         skipinitialspace=True,
     )
     # Each column's texts are let go as soon as they are coded.
-    return pd.DataFrame({at: _categorical(cells.pop(at).to_numpy()) for at in cells.columns.tolist()})
+    return pd.DataFrame({at: categorical(cells.pop(at).to_numpy()) for at in cells.columns.tolist()})
 
 
-def _categorical(texts: np.ndarray) -> pd.Categorical:
+def categorical(texts: np.ndarray) -> pd.Categorical:
+    """With the categories in the order in which they first appear."""
     codes, categories = pd.factorize(texts)
     return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object))
 
@@ -99,7 +113,8 @@ def _per_cell(column: pd.Series, measure: Any) -> Any:
     return np.array([measure(text) for text in column.cat.categories.tolist()], int)[column.cat.codes.to_numpy()]
 
 
-def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
+def tidy(cells: pd.DataFrame) -> pd.DataFrame:
+    """Clean the texts, and drop the rows that hold nothing."""
     cells = pd.DataFrame({at: recode(cells[at], map(clean, cells[at].cat.categories.tolist())) for at in cells})
     used = np.zeros(len(cells), bool)
     for at in cells:
@@ -135,44 +150,3 @@ def _broken_text(message: str, file: str) -> InputError:
     if found := re.search(r"inside string starting at row (\d+)", message):
         return InputError("a quotation mark opens here and is never closed", file, f"line {int(found[1]) + 1}")
     return InputError(f"cannot be read as a table ({message.strip()})", file)
-
-
-def sheet_grids(content: Content) -> list[Grid]:
-    """One for each visible sheet of a workbook."""
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-            book = openpyxl.load_workbook(io.BytesIO(content.data), read_only=True, data_only=True)
-            sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
-    except Exception as error:  # openpyxl raises whatever its XML parser meets
-        raise InputError(f"the workbook is damaged ({error})", content.name) from None
-    grids = []
-    for title, rows in sheets.items():
-        check_cells(len(rows), max(map(len, rows.values()), default=0), content.name)
-        cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("")
-        cells = pd.DataFrame({at: _categorical(cells[at].to_numpy()) for at in cells}, index=cells.index)
-        grids.append(Grid(content.name, _tidy(cells), decimal=".", sheet=title, unit="row"))
-    return grids
-
-
-def _sheet_rows(sheet: Any) -> dict[int, list[str]]:
-    sheet.reset_dimensions()  # some programs state a wrong size
-    rows = {}
-    for line, row in enumerate(sheet.iter_rows(), start=1):
-        texts = [_cell_text(cell) for cell in row]
-        while texts and not texts[-1]:  # cells that are only formatted
-            texts.pop()
-        if texts:
-            rows[line] = texts
-    return rows
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime.datetime):
-        return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return f"{value * 100:.15g}%" if "%" in (cell.number_format or "") else f"{value:.15g}"
-    return "" if value is None else str(value)

@@ -1,4 +1,4 @@
-"""One way in for every command: a series, a series folder, or any files that `import` reads."""
+"""One way in for every command: a series, a series folder, any files that `import` reads, or DataFrames."""
 
 import os
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from deckflux.core.series import MetaSeries
 from deckflux.io.cleaning.assemble import assemble
 from deckflux.io.files import StrPath
 from deckflux.io.folder import read_series, series_tables
+from deckflux.io.frames import paths_and_grids
 from deckflux.io.gather import gather
 from deckflux.io.observations import Observations
 from deckflux.io.period_texts import as_versions
@@ -24,7 +25,7 @@ from deckflux.io.survey import SETTINGS_FILE
 
 __all__ = ["Data", "Preparation", "load", "warnings_of"]
 
-Data = MetaSeries | StrPath | Sequence[StrPath]
+Data = MetaSeries | StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFrame]
 
 _LABELS = frozenset({"name", "origin", "prior_games"})  # options that change no row
 _FOR_RAW_FILES = frozenset({"mode", "ranks", "only", "exclude", "exclude_from_shares", "keep_top_cuts", "keep_partial"})
@@ -36,18 +37,18 @@ def load(data: Data, **options: Any) -> MetaSeries:
     preparation = Preparation.of(options)
     if isinstance(data, MetaSeries):
         return _prepare_again(data, preparation)
-    paths = [Path(path).expanduser() for path in ([data] if isinstance(data, str | os.PathLike) else data)]
+    paths, grids = paths_and_grids(data)
     paths = list(
         dict.fromkeys(path.parent if path.name == SETTINGS_FILE and len(paths) == 1 else path for path in paths)
     )
-    if not paths:
+    if not paths and not grids:
         raise InputError("no data was given")
     written = [path for path in paths if (path / SETTINGS_FILE).is_file()]
-    if written and len(paths) > 1:
+    if written and len(paths) + len(grids) > 1:
         raise InputError("this is a whole series, so give it alone; --events adds a calendar to it", written[0])
     if written:
         return _prepare_again(read_series(paths[0], preparation.encoding), preparation)
-    seen, events = gather(paths, preparation)
+    seen, events = gather([*paths, *grids], preparation)
     if preparation.events is not None:
         events = read_calendar(Path(preparation.events), preparation, seen.encoding_notes)
     typed_by_hand = len(paths) == 1 and bool(series_tables(paths[0]))
@@ -60,6 +61,8 @@ def warnings_of(series: MetaSeries) -> list[str]:
 
 
 def _name(paths: Sequence[Path]) -> str:
+    if not paths:
+        return "series"
     if len(paths) == 1 and paths[0].is_file():
         return paths[0].name.removesuffix(".gz").rpartition(".")[0] or paths[0].name
     return Path(os.path.commonpath([path.resolve() for path in paths])).name or "series"

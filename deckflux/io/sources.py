@@ -1,15 +1,19 @@
 """What readers are offered: an unpacked file and, from the readers that open one, its JSON or its grids."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
-from deckflux.core.errors import InputError
+from deckflux.core.errors import InputError, InputWarning
 from deckflux.core.notes import Note
 from deckflux.io.files import Content, StrPath, unpack
-from deckflux.io.grids import Grid, sheet_grids, text_grid
+from deckflux.io.frames import parquet_grid
+from deckflux.io.grids import Grid, text_grid
 from deckflux.io.text import to_utf8
+from deckflux.io.workbooks import sheet_grids
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +38,11 @@ class File:
         return self.utf8[:size].decode(errors="ignore")
 
     def grids(self) -> list[Grid]:
-        """One grid for a text file, and one for each visible sheet of a workbook. Empty ones are left out."""
-        grids = sheet_grids(self.content) if self.content.is_workbook else [text_grid(self.utf8, self.name)]
+        """One grid for a text or Parquet file, and one for each visible sheet. Empty ones are left out."""
+        if self.content.is_workbook:
+            grids = sheet_grids(self.content)
+        else:
+            grids = [parquet_grid(self.content) if self.content.is_parquet else text_grid(self.utf8, self.name)]
         return [grid for grid in grids if len(grid.cells)]
 
 
@@ -53,9 +60,21 @@ def files_in(path: StrPath, code_page: str | None = None, notes: list[Note] | No
     return (File(content, code_page, notes) for content in unpack(path))
 
 
+def warn_of_doubts(grids: Iterable[Grid], notes: list[Note] | None = None) -> None:
+    """In `notes` or, without them, as an `InputWarning`."""
+    doubts = ((PurePath(replace(grid, title=None).name).name, grid.doubt) for grid in grids if grid.doubt)
+    for name, doubt in dict.fromkeys(doubts):
+        text = f"in {name}, {doubt}."
+        if notes is None:
+            warnings.warn(text, InputWarning, stacklevel=2)
+        else:
+            notes.append(Note(text, "warning"))
+
+
 def read_grids(path: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> list[Grid]:
     """The grids of every file in `path`, of which there is at least one."""
     grids = [grid for file in files_in(path, code_page, notes) for grid in file.grids()]
     if not grids:
         raise InputError("the file is empty", path)
+    warn_of_doubts(grids, notes)
     return grids

@@ -10,6 +10,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.io.files import Content, is_hidden, missing_path, unpack
+from deckflux.io.frames import partitions
 from deckflux.io.grids import Grid
 from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
@@ -21,7 +22,7 @@ from deckflux.io.readers.common.reader import (
     not_understood,
 )
 from deckflux.io.readers.registry import READERS
-from deckflux.io.sources import File, Source
+from deckflux.io.sources import File, Source, warn_of_doubts
 from deckflux.io.text import NotTextError
 
 SETTINGS_FILE = "series.toml"
@@ -42,6 +43,7 @@ class Survey:
     options: Preparation
     parts: list[Part[Any]] = field(default_factory=list)
     encoding_notes: list[Note] = field(default_factory=list)
+    _doubtful: list[Grid] = field(default_factory=list)
     _digests: set[bytes] = field(default_factory=set)
 
     @property
@@ -66,15 +68,30 @@ class Survey:
             for content in unpack(path):
                 self._add_content(content, required and content.name == str(path))
 
+    def add_grid(self, grid: Grid) -> None:
+        """A table that was given in memory."""
+        parts = [part for _, part in self._offer(grid)] if len(grid.cells) else []
+        if not parts:
+            raise InputError("the table is empty", grid.name)
+        if all(part.kind is NOT_UNDERSTOOD for part in parts):
+            raise _errors_in(parts)[0]
+        self.parts += parts
+
+    def explained(self, error: InputError) -> InputError:
+        """The error, with any doubt about the grid that it is in."""
+        doubts = [grid.doubt for grid in self._doubtful if str(error.file) in (grid.name, grid.file)]
+        return InputError(f"{error.cause}. Here {doubts[0]}", error.file, error.place) if doubts else error
+
     def notes(self) -> list[Note]:
         """What was skipped, and why."""
         kinds = dict.fromkeys(part.kind for part in self.parts if part.kind.use == "skipped")
         notes = [Note(f"Skipped {short_names(self._files(kind))} ({kind.name}).") for kind in kinds]
         for error in _errors_in(self.parts):
             notes.append(Note(f"skipped {short_names([str(error.file)])}: {error.cause}.", "warning"))
+        warn_of_doubts(self._doubtful, notes)
         return notes
 
-    def nothing_found(self, paths: Sequence[Path]) -> InputError:
+    def nothing_found(self, paths: Sequence[Path | str]) -> InputError:
         """The error for inputs that hold no shares, matchups or games."""
         if series := self._files(_SERIES):
             return InputError(f"this is not a series, but it holds some; name one: {', '.join(series[:6])}", paths[0])
@@ -103,6 +120,8 @@ class Survey:
 
     def _add_content(self, content: Content, required: bool) -> None:
         digest = hashlib.sha1(content.data, usedforsecurity=False).digest()
+        if content.is_parquet:  # its folders may hold columns
+            digest += repr(partitions(content.name)).encode()
         named_digest = digest + Path(content.name).name.encode()
         if self._digests & {digest, named_digest}:
             self.parts.append(Part(_COPY, None, content.name))
@@ -126,6 +145,8 @@ class Survey:
 
     def _offer(self, source: Source) -> Iterator[tuple[Source, Part[Any]]]:
         """The parts that the first reader to recognise `source` finds, each with the innermost source that held it."""
+        if isinstance(source, Grid) and source.doubt:
+            self._doubtful.append(source)
         for reader in READERS:
             if isinstance(source, reader.takes) and (found := reader.read(source, self.options)) is not None:
                 for each in found:

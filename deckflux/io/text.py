@@ -20,7 +20,7 @@ _BINARY_FORMATS = {
     b"PK\x03\x04": "an archive or an office document; unpack it, or save it as CSV",
     b"\x1f\x8b": "a gzip archive; unpack it",
     b"%PDF": "a PDF",
-    b"PAR1": "a Parquet file; save it as CSV",
+    b"PAR1": "a Parquet file",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
 }

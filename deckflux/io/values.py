@@ -14,6 +14,9 @@ _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 _RECORD = re.compile(r"(\d+)\s*w?\s*[-–—/:]\s*(\d+)\s*l?(?:\s*[-–—/:]\s*(\d+)\s*[td]?)?", re.IGNORECASE)
+_RATE = r"(?P<rate>\d+(?:[.,]\d+)? ?%|[01]?\.\d+)"
+_RATE_LAST = re.compile(rf"(?P<record>\d.*?[\dwltdWLTD])(?: ?[(\[]| ?[/|;=] ?|,? ){_RATE}[)\]]?")
+_RATE_FIRST = re.compile(rf"{_RATE} ?[(\[/|,;]? ?(?P<record>\d.*?)[)\]]?")
 
 
 class CellError(ValueError):
@@ -70,20 +73,39 @@ def parse_rates(texts: Sequence[str], *, decimal: str | None = None) -> Floats:
 
 
 def is_record(text: str) -> bool:
-    return _RECORD.fullmatch(text) is not None
+    return _RECORD.fullmatch(_record_and_rate(text)[0]) is not None
 
 
 def parse_records(texts: Sequence[str]) -> Floats:
-    """Rows of wins, losses and draws from records such as "614 - 367 - 20"; NaN where blank."""
+    """Rows of wins, losses and draws from records such as "614 - 367 - 20" or "6-4 (60%)"; NaN where blank."""
     records = np.full((len(texts), 3), np.nan)
     for row, text in enumerate(texts):
-        if found := _RECORD.fullmatch(text):
+        record, rate = _record_and_rate(text)
+        if found := _RECORD.fullmatch(record):
             records[row] = [float(part or 0) for part in found.groups()]
+            if rate is not None and not _is_rate_of(rate, *records[row]):
+                raise CellError(text, "has a win rate that does not fit its record of wins, losses and draws")
         elif not is_blank(text):
             raise CellError(text, "is not a record of wins-losses or wins-losses-draws")
     if (dated := np.flatnonzero([bool(re.fullmatch(r"(19|20)\d\d-0\d-\d\d", text)) for text in texts])).size:
         raise CellError(texts[dated[0]], "is a record that a spreadsheet turned into a date; format the cells as text")
     return records
+
+
+def _record_and_rate(text: str) -> tuple[str, float | None]:
+    if "%" not in text and "(" not in text:
+        return text, None
+    found = _RATE_FIRST.fullmatch(text) or _RATE_LAST.fullmatch(text)
+    if not found:
+        return text, None
+    rate = float(found["rate"].rstrip(" %").replace(",", "."))
+    return found["record"], rate / 100 if "%" in found["rate"] else rate
+
+
+def _is_rate_of(rate: float, wins: float, losses: float, draws: float) -> bool:
+    """Sources count a draw as anything from a loss to a win, or leave it out."""
+    games = wins + losses + draws
+    return not games or wins / games - 0.01 <= rate <= (wins + draws) / games + 0.01
 
 
 def _bare_number(text: str) -> str:

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import pandas as pd
 from pydantic import BeforeValidator, Field, InstanceOf, PrivateAttr, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
@@ -16,6 +17,7 @@ from deckflux.core.estimate import LEAST_FIELD_SHARE
 from deckflux.core.names import fold, nearest
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Table, key_path, validated
+from deckflux.io.load import load
 from deckflux.io.text import read_toml
 from deckflux.sim import limits
 from deckflux.sim.choice.tables import BehaviourTable, SegmentTable
@@ -35,7 +37,14 @@ def _as_paths(given: Any) -> Any:
     return [Path(path).as_posix() if isinstance(path, PathLike) else path for path in paths]
 
 
+def _as_data(given: Any) -> Any:
+    """No file can name a DataFrame, so it becomes a series at once."""
+    items = given if isinstance(given, list | tuple) else [given]
+    return load(given) if any(isinstance(item, pd.DataFrame) for item in items) else _as_paths(given)
+
+
 _PATHS = BeforeValidator(_as_paths, json_schema_input_type=str | list[str])
+_DATA = BeforeValidator(_as_data, json_schema_input_type=str | list[str])
 OnePath = Annotated[str, BeforeValidator(lambda given: _as_paths([given])[0])]
 PeriodLabel = Annotated[
     int | float | str, BeforeValidator(lambda given: given.isoformat() if isinstance(given, date) else given)
@@ -45,7 +54,7 @@ PeriodLabel = Annotated[
 class Meta(Table):
     """The observed meta that a scenario starts from. Paths are relative to the scenario file."""
 
-    data: Annotated[tuple[str, ...] | SkipJsonSchema[InstanceOf[MetaSeries]], _PATHS] = Field(
+    data: Annotated[tuple[str, ...] | SkipJsonSchema[InstanceOf[MetaSeries]], _DATA] = Field(
         description="A series folder, or files that `import` reads."
     )
     start: PeriodLabel | None = Field(None, description="The period to start from: by default the last.")

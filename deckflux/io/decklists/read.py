@@ -27,7 +27,7 @@ def read_deck_lists(paths: Sequence[Path], card_file: Path | None = None) -> lis
 
 def _read(source: File, cards: CardFile | None) -> list[Draft]:
     file = Path(source.name)
-    text = "" if source.content.is_workbook else source.utf8.decode()
+    text = "" if source.content.is_binary_table else source.utf8.decode()
     if has_card_lines(text):
         return read_clipboard(text, file, cards)
     grids = source.grids()

@@ -119,7 +119,7 @@ def read(file: File, options: Preparation) -> Found:
 
 def is_collectobot(file: File) -> bool:
     """Whether a file is such a log, told from its first games."""
-    head = "" if file.content.is_workbook else file.head(200_000)
+    head = "" if file.content.is_binary_table else file.head(200_000)
     return head.lstrip().startswith(("{", "[")) and all(f'"{key}"' in head for key in ("hero", "opponent", "result"))
 
 

@@ -28,6 +28,10 @@ def _read_workbook(file: File, options: Preparation) -> Found:
     return chosen
 
 
+def _read_parquet(file: File, options: Preparation) -> Found:
+    return _read_grids(file, options) if file.content.is_parquet else None
+
+
 def _read_json(file: File, options: Preparation) -> Found:
     if _JSON_START.match(file.head()) or file.name.casefold().endswith(".json"):
         return [Json(file.name, parse_json(file.utf8.decode(), file.name))]
@@ -39,5 +43,6 @@ def _read_grids(file: File, options: Preparation) -> Found:
 
 
 WORKBOOK = Reader(File, _read_workbook)
+PARQUET = Reader(File, _read_parquet)
 JSON = Reader(File, _read_json)
 DELIMITED_TEXT = Reader(File, _read_grids)

@@ -23,7 +23,8 @@ from deckflux.io.readers.common.shapes import (
     find_pair_table,
     holds_totals,
 )
-from deckflux.io.readers.matrix import MATRICES, matrix_rows
+from deckflux.io.readers.matrix import MATRICES
+from deckflux.io.readers.matrix_rows import matrix_rows, matrix_sets
 from deckflux.io.tables import Table, first_line, is_total
 
 
@@ -40,8 +41,9 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     notes: list[Note] = []
     lists = [reading.keep.rows(table) for table in lists]
     frames = [_list_rows(table, notes, reading.exact) for table in lists]
-    frames += [matrix_rows(matrix, options, notes) for matrix in matrices]
-    tables = [*lists, *(matrix.table for matrix in matrices)]
+    squares = matrix_sets(matrices)
+    frames += [matrix_rows(square, options, notes) for square in squares]
+    tables = [*lists, *(square.main.table for square in squares)]
     files = [table.file for table in tables]
     frames = [frame.astype({"archetype": object, "opponent": object}) for frame in frames]
     matchups = dated_by_name(frames, [table.grid for table in tables], MATCHUPS.name)

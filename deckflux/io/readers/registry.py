@@ -14,6 +14,7 @@ from deckflux.io.readers import (
     matrix,
     share_sheets,
     shares,
+    stacked,
     tournaments,
     unrecognised,
 )
@@ -22,6 +23,7 @@ from deckflux.io.readers.common.reader import Reader
 READERS: list[Reader[Any]] = [
     # Files. One that is not text goes before the first reader that asks for text.
     containers.WORKBOOK,
+    containers.PARQUET,
     collectobot.READER,
     containers.JSON,
     card_data.DECK_TEXT,
@@ -31,6 +33,7 @@ READERS: list[Reader[Any]] = [
     card_data.CARD_FILE,
     unrecognised.ANY_JSON,
     # Grids. A more specific shape goes before one that its headers would also fit.
+    stacked.READER,
     matches.READER,
     matchup_lists.READER,
     events.READER,

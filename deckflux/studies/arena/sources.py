@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
@@ -16,9 +16,11 @@ from deckflux.execution import Progress
 from deckflux.io.decklists.card_file import CardFile, read_card_file
 from deckflux.io.decklists.folders import files_under
 from deckflux.io.files import StrPath
+from deckflux.io.frames import paths_and_grids
+from deckflux.io.grids import Grid
 from deckflux.io.headers import match_roles
 from deckflux.io.readers.collectobot import ORIGIN, LoggedGame, is_collectobot, logged_games
-from deckflux.io.sources import File, files_in
+from deckflux.io.sources import File, files_in, warn_of_doubts
 from deckflux.io.tables import find_table, likeliest_header, listed, missing_columns
 from deckflux.io.text import NotTextError
 from deckflux.studies.arena.game_table import COLUMNS, SHAPES, table_games
@@ -28,6 +30,8 @@ from deckflux.studies.arena.played import PlayedGames
 _LEAST_GAMES, _LEAST_PLAYERS, _MOST_CLASSES = 50, 4, 500
 # Without a card file, a card that one class played this share of belongs to it; others came by it in a game.
 _OWNED_SHARE, _OWNED_COPIES = 0.8, 10
+
+Games = StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFrame]
 
 
 class _NotGamesError(InputError):
@@ -44,8 +48,8 @@ class _Reading:
     passed_over: list[str] = field(default_factory=list)
     ids: set[object] = field(default_factory=set)
 
-    def games(self, paths: Sequence[Path], progress: Progress | None) -> Iterator[Game]:
-        files = files_under(paths)
+    def games(self, paths: Sequence[Path], grids: Sequence[Grid], progress: Progress | None) -> Iterator[Game]:
+        files: list[Path | Grid] = [*files_under(paths), *grids]
         for done, file in enumerate(files):
             if progress:
                 progress("Reading games", done, len(files))
@@ -56,19 +60,26 @@ class _Reading:
                     else:
                         yield game
             except (_NotGamesError, NotTextError) as error:
-                if file in paths or (isinstance(error, NotTextError) and error.place):
+                if file in (*paths, *grids) or (isinstance(error, NotTextError) and error.place):
                     raise
                 self.passed_over.append(file.name)
 
-    def _games_in(self, path: Path) -> Iterator[Game | str]:
-        for file in files_in(path):
+    def _games_in(self, source: Path | Grid) -> Iterator[Game | str]:
+        if isinstance(source, Grid):
+            yield from self._grid_games([source] if len(source.cells) else [], source.name)
+            return
+        for file in files_in(source):
             yield from self._logged_games(file) if is_collectobot(file) else self._tabled_games(file)
 
     def _tabled_games(self, file: File) -> Iterator[Game | str]:
         if file.content.data.lstrip().startswith(b"{") or file.name.endswith(".json"):
             raise _NotGamesError("this JSON is not a Collect-o-Bot log of games", file.name)
-        if not (grids := file.grids()):
-            raise _NotGamesError("the file is empty", file.name)
+        return self._grid_games(file.grids(), file.name)
+
+    def _grid_games(self, grids: list[Grid], name: str) -> Iterator[Game | str]:
+        if not grids:
+            raise _NotGamesError("the file is empty", name)
+        warn_of_doubts(grids)
         tables = [table for grid in grids if (table := find_table(grid, COLUMNS, SHAPES)) is not None]
         if not tables:
             lacking = missing_columns(grids[0], COLUMNS, SHAPES[0])
@@ -99,21 +110,22 @@ class _Reading:
 
 
 def read_game_logs(
-    data: StrPath | Sequence[StrPath],
+    data: Games,
     mode: str,
     cut_turn: int,
     card_file: StrPath | None,
     by_archetype: bool,
     progress: Progress | None,
 ) -> GameLogs:
-    paths = [Path(data)] if isinstance(data, str | PathLike) else [Path(path) for path in data]
+    paths, grids = paths_and_grids(data)
     if cut_turn < 1:
         raise InputError(f"--cut-turn must be 1 or more, not {cut_turn}")
     cards = read_card_file(Path(card_file)) if card_file else None
     reading = _Reading(mode, PlayedGames(cut_turn, cards, by_archetype))
-    name = paths[0].resolve().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    first, *others = [*(path.resolve().name for path in paths), *(grid.name for grid in grids)]
+    name = first + (f" and {len(others)} more" if others else "")
     with _collector_paused():
-        logs = replace(collect(reading.games(paths, progress)), name=name)
+        logs = replace(collect(reading.games(paths, grids, progress)), name=name)
     _check(logs, reading)
     games, players = len(logs.won), int(logs.player.max()) + 1
     kept = f"Read {games:,} games" + (f" of {players:,} players." if logs.named_players else ".")

@@ -1,8 +1,9 @@
 """Balance a draft format's classes through its card weights, and fit card powers for constructed play."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
@@ -16,14 +17,14 @@ from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.picks import read_picks
 from deckflux.studies.arena.report import ArenaBalance, CardPowers
 from deckflux.studies.arena.scoring import fit_card_model
-from deckflux.studies.arena.sources import read_game_logs
+from deckflux.studies.arena.sources import Games, read_game_logs
 from deckflux.studies.arena.synthetic import synthetic_format
 
 _SYNTHETIC_GAMES, _LEAST_GAMES, _MOST_GAMES = 300_000, 1_000, 1_000_000
 
 
 def arena(
-    data: StrPath | Sequence[StrPath] = (),
+    data: Games = (),
     *,
     picks: StrPath | None = None,
     card_file: StrPath | None = None,
@@ -42,11 +43,12 @@ def arena(
     """
     if not 0 < max_change < 1:
         raise InputError(f"--max-change must be above 0 and below 1, as in 0.3 for ±30%, not {max_change:g}")
-    if synthetic and (data or picks or card_file):
+    has_data = isinstance(data, pd.DataFrame) or bool(data)
+    if synthetic and (has_data or picks or card_file):
         raise InputError("--synthetic makes its own games and pick data; give it no files")
     if games is not None and not (synthetic and _LEAST_GAMES <= games <= _MOST_GAMES):
         raise InputError(f"--games goes with --synthetic, and must be from {_LEAST_GAMES:,} to {_MOST_GAMES:,}")
-    if not (synthetic or data):
+    if not (synthetic or has_data):
         raise InputError("name the game logs, or try the method on an invented format with --synthetic")
     if out is not None:
         check_output_folder(Path(out))
@@ -67,7 +69,7 @@ def arena(
 
 
 def card_powers(
-    data: StrPath | Sequence[StrPath],
+    data: Games,
     *,
     card_file: StrPath | None = None,
     mode: str = "ranked",

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux.core.series import MetaSeries
 from deckflux.execution import Progress
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_file
@@ -97,8 +96,9 @@ def _behaviour(sequences: SequenceFit, used: Mapping[str, Estimate]) -> Behaviou
 def _command(data: Data, options: Mapping[str, Any]) -> str:
     """The command that repeats this fit, or "" if only Python can."""
     given = {key: value for key, value in options.items() if value is not None}
-    if isinstance(data, MetaSeries) or set(given) - {"period_length"}:
+    items = data if isinstance(data, list | tuple) else [data]
+    paths = [Path(item).as_posix() for item in items if isinstance(item, str | PathLike)]
+    if len(paths) < len(items) or set(given) - {"period_length"}:
         return ""
-    paths = [Path(path).as_posix() for path in ([data] if isinstance(data, str | PathLike) else data)]
     flags = ["--period-length", str(given["period_length"])] if given else []
     return shlex.join(["deckflux", "fit", *paths, *flags])

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
@@ -13,7 +14,7 @@ from deckflux.core.names import fold
 from deckflux.core.series import MetaSeries
 from deckflux.execution import Arrays, Compute, Progress, run_tasks
 from deckflux.io.files import StrPath
-from deckflux.io.load import load, warnings_of
+from deckflux.io.load import Data, load, warnings_of
 from deckflux.io.output import check_output_folder
 from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
 from deckflux.studies.patch_backtest import tables
@@ -29,7 +30,7 @@ _MOST_DRAWS, _DRAWS_A_TASK = 1000, 10
 
 
 def backtest_patches(
-    data: MetaSeries | StrPath | Sequence[MetaSeries | StrPath],
+    data: Data | Sequence[Data],
     *,
     holders: StrPath | None = None,
     draws: int = 50,
@@ -53,8 +54,9 @@ def backtest_patches(
         check_output_folder(compute.store, reads=(data, holders))
     holdings, table = _holdings(holders), BehaviourTable.of(behaviour)
     source = table.source()
-    given = [data] if isinstance(data, MetaSeries | str | PathLike) else dict.fromkeys(data)
-    loaded = [load(each, **options) for each in given]
+    given = [data] if isinstance(data, MetaSeries | str | PathLike | pd.DataFrame) else data
+    distinct = {each if isinstance(each, str | PathLike) else id(each): each for each in given}
+    loaded = [load(each, **options) for each in distinct.values()]
     found = [each for series in loaded for each in find_cases(series, holdings, table)]
     cases, warnings = (
         [each for each in found if isinstance(each, Case)],

@@ -1,7 +1,6 @@
 """Columns that several kinds of table share: the date, the deck, its class and a record of wins and losses."""
 
 from collections.abc import Sequence
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from deckflux.io import values
 from deckflux.io.grids import Grid, recode
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import short_names
-from deckflux.io.period_texts import as_versions, parse_periods, period_in
+from deckflux.io.period_texts import as_versions, parse_periods
 from deckflux.io.preparation import Preparation
 from deckflux.io.tables import Table
 
@@ -140,7 +139,7 @@ def dated_by_name(frames: Sequence[pd.DataFrame], grids: Sequence[Grid], kind: s
 
 
 def _periods_in_names(grids: Sequence[Grid]) -> pd.Index | None:
-    labels = [label for grid in grids if (label := period_in(f"{grid.sheet or ''} {PurePath(grid.file).name}"))]
+    labels = [grid.period for grid in grids if grid.period]
     try:
         return parse_periods(labels) if len(set(labels)) == len(grids) else None
     except values.CellError:

@@ -1,0 +1,146 @@
+"""Several tables down one sheet, under titles or apart by empty rows. Each is offered to the readers on its own."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from deckflux.core.names import fold
+from deckflux.io import values
+from deckflux.io.grids import Grid, cells_of
+from deckflux.io.headers import match_roles
+from deckflux.io.period_texts import period_in
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common import roles
+from deckflux.io.readers.common.reader import Found, Reader
+from deckflux.io.readers.matrix_cells import is_result
+from deckflux.io.tables import listed
+
+_MOST_CELLS = 500_000  # a larger table was not laid out for the eye
+_PART_OF_EVENT = re.compile(r"(?i)\b(round|rd|top|finals?|semi.*|quarter.*|day|table|page)\b")
+_Row = tuple[int, list[str]]
+_Shape = Literal["square", "headed", "bare"]
+
+
+@dataclass
+class _Block:
+    shape: _Shape
+    title: str
+    header: _Row  # of a bare list, an invented one
+    rows: list[_Row] = field(default_factory=list)
+
+
+def read(grid: Grid, options: Preparation) -> Found:
+    if grid.title is not None or grid.cells.size > _MOST_CELLS or not _has_breaks(grid):
+        return None
+    blocks = _blocks(list(zip(grid.cells.index.tolist(), grid.cells.to_numpy(object).tolist(), strict=True)), options)
+    if len(blocks) < 2:
+        return None
+    alike: dict[object, list[_Block]] = {}
+    for at, block in enumerate(blocks):
+        alike.setdefault(tuple(map(fold, block.header[1])) if block.shape == "headed" else at, []).append(block)
+    return [_alone(grid, group[0]) if len(group) == 1 else _joined(grid, group) for group in alike.values()]
+
+
+def _has_breaks(grid: Grid) -> bool:
+    lines = grid.cells.index
+    return lines[-1] - lines[0] >= len(lines) or bool(((grid.cells != "").sum(axis=1) == 1).any())
+
+
+def _blocks(rows: list[_Row], options: Preparation) -> list[_Block]:
+    """What stands above the first table is left out, as it is above a lone one."""
+    blocks: list[_Block] = []
+    mentions = Counter(fold(text) for _, row in rows for text in row)
+    titles: list[_Row] = []
+    period = None  # which holds until another title names one
+    for at, (line, row) in enumerate(rows):
+        if sum(map(bool, row)) == 1:
+            titles.append((line, row))
+            continue
+        texts = ["".join(cells) for _, cells in reversed(titles)]
+        named = next(filter(None, map(period_in, texts)), None)
+        title = next(iter(texts), "")
+        if (period := named or period) and not period_in(title):
+            title = f"{period} {title}".strip()
+        current = blocks[-1] if blocks else None
+        may_open = titles or current is None or line > rows[at - 1][0] + 1
+        shape = _shape(rows[at : at + 30], current, bool(titles), mentions, options) if may_open else None
+        if shape == "bare":
+            blocks.append(_Block(shape, title, (line - 1, [""] * len(row)), [(line, row)]))
+        elif shape:
+            blocks.append(_Block(shape, title, (line, row)))
+        elif current and named and current.shape != "bare" and not _is_dated(current):
+            blocks.append(_Block(current.shape, title, current.header, [(line, row)]))
+        elif current:
+            current.rows += [*titles, (line, row)]
+        titles = []
+    if blocks:
+        blocks[-1].rows += titles
+    return [block for block in blocks if block.rows]
+
+
+def _shape(
+    rows: list[_Row], current: _Block | None, titled: bool, mentions: Counter[str], options: Preparation
+) -> _Shape | None:
+    """The shape of the table that begins with these rows; None if they go on with the `current` one."""
+    first, *later = (row for _, row in rows)
+    if not later:
+        return None
+    if _heads_square(first, later):
+        return "square"
+    if current and first == current.header[1]:
+        return "headed" if titled else None
+    if not any(map(is_result, first)):
+        known = (match_roles(first, synonyms, options.columns) for synonyms in (roles.PAIRS, roles.DECKS, roles.EVENTS))
+        is_header = any(len(found) > 1 and found.keys() & {"archetype", "kind"} for found in known)
+        return "headed" if is_header else None
+    pairs = [[text for text in row if text] for row in (first, later[0])]
+    is_list = all(len(pair) == 2 and values.is_number(pair[1]) and mentions[fold(pair[0])] > 1 for pair in pairs)
+    is_own = current is None or current.shape != "headed" or sum(map(bool, current.header[1])) > 2
+    return "bare" if titled and is_list and is_own else None
+
+
+def _heads_square(first: list[str], later: list[list[str]]) -> bool:
+    for at in range(min(4, len(first))):
+        down = {fold(row[at]) for row in later if row[at] and not is_result(row[at])}
+        shared = [column for column, text in enumerate(first) if column != at and fold(text) in down]
+        cells = [row[column] for row in later[:2] for column in shared if not values.is_blank(row[column])]
+        if len({first[column] for column in shared}) > 1 and cells and all(map(is_result, cells)):
+            return True
+    return False
+
+
+def _is_dated(block: _Block) -> bool:
+    return block.shape == "headed" and "period" in match_roles(block.header[1], roles.PAIRS, {})
+
+
+def _alone(grid: Grid, block: _Block) -> Grid:
+    rows = block.rows if block.shape == "bare" else [block.header, *block.rows]
+    return _part(grid, rows, block.title)
+
+
+def _joined(grid: Grid, blocks: list[_Block]) -> Grid:
+    """Tables with one header make one, and their titles a column: "period" if they all name one, else "table"."""
+    periods = [period_in(block.title) or "" for block in blocks]
+    by_period = all(periods) and not _is_dated(blocks[0])
+    titles = periods if by_period else [block.title for block in blocks]
+    rows = [(blocks[0].header[0], ["period" if by_period else "table", *blocks[0].header[1]])]
+    rows += [(line, [title, *row]) for block, title in zip(blocks, titles, strict=True) for line, row in block.rows]
+    joined = _part(grid, rows, "")
+    apart = len(set(titles)) == len(titles) if by_period else all(map(_is_part_of_whole, blocks))
+    if apart:
+        return joined
+    which = listed([block.title for block in blocks], 4)
+    doubt = f"the tables {which} are read as one" + ("" if by_period else "; `--only table=TITLE` keeps one of them")
+    return replace(joined, doubt=joined.doubt or doubt)
+
+
+def _is_part_of_whole(block: _Block) -> bool:
+    return bool(not block.title or _PART_OF_EVENT.search(block.title) or period_in(block.title))
+
+
+def _part(grid: Grid, rows: list[_Row], title: str) -> Grid:
+    return replace(grid, cells=cells_of(dict(rows)), title=title)
+
+
+READER = Reader(Grid, read)
