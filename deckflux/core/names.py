@@ -7,10 +7,14 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+_QUOTES = dict.fromkeys("’\u2018\u201a\u02bc", "'") | dict.fromkeys("“”„", '"')
+_TYPOGRAPHY = str.maketrans(_QUOTES | dict.fromkeys("\u2010–—", "-"))
+
 
 def fold(name: str) -> str:
-    """The form in which names are compared: letter case, spacing and curly apostrophes do not count."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("’", "'").casefold().split())
+    """The form in which names are compared: letter case, spacing and the shape of quotes and dashes do not count."""
+    plain = name if name.isascii() else unicodedata.normalize("NFKC", name).translate(_TYPOGRAPHY)
+    return " ".join(plain.casefold().split())
 
 
 def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:

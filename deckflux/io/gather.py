@@ -16,6 +16,7 @@ from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
+from deckflux.io.readers.common.account import column_notes
 from deckflux.io.readers.common.columns import when_of
 from deckflux.io.readers.common.reader import (
     ENTRIES,
@@ -59,6 +60,8 @@ def _gather(survey: Survey, inputs: Sequence[Path | Grid], exact: bool) -> tuple
     seen = _combine(_observe(reading))
     seen.origin = ", ".join(dict.fromkeys(part.origin for part in reading.parts if part.origin))
     seen.notes += reading.notes + reading.keep.notes() + survey.notes()
+    if not exact:
+        seen.notes[:0] = column_notes(reading)
     seen.encoding_notes = survey.encoding_notes
     return seen, [event for table in reading.of(EVENTS) for event in read_events(table)]
 

@@ -110,7 +110,7 @@ class Preparation(BaseModel):
     """Unclassified decks stay as "Unknown", are dropped, are spread over their class, or are a deck per class."""
 
     columns: dict[str, str] = Field(default_factory=dict)
-    """Headers that are not recognised, by role, as in {archetype = "Mazo"}."""
+    """Headers by role, as in {archetype = "Mazo"}; they go before those that are recognised. "none" is no column."""
     date_order: DateOrder | None = None
     """How to read 01/02/2024."""
     matrix: Literal["rates", "wins"] | None = None

@@ -12,7 +12,7 @@ from deckflux.core.names import fold, nearest
 from deckflux.core.notes import Note
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
 from deckflux.core.words import counted
-from deckflux.io.cleaning import names, pairs, tail
+from deckflux.io.cleaning import names, pairs, spellings, tail
 from deckflux.io.cleaning.periods import Calendar, make_calendar, place_events
 from deckflux.io.cleaning.summary import coverage_notes
 from deckflux.io.limits import check_archetypes
@@ -31,9 +31,14 @@ class _Tables:
     spells: pd.DataFrame | None
 
     def decks(self) -> list[str]:
-        columns = [self.shares["archetype"], *(self.matchups[side] for side in _SIDES)]
-        columns += [] if self.spells is None else [self.spells["archetype"]]
-        return list(dict.fromkeys(name for column in columns for name in column.unique()))
+        in_spells = [] if self.spells is None else self.spells["archetype"].unique()
+        return list(dict.fromkeys([*self.played(), *self.met(), *in_spells]))
+
+    def played(self) -> list[str]:
+        return list(self.shares["archetype"].unique())
+
+    def met(self) -> list[str]:
+        return list(dict.fromkeys(name for side in _SIDES for name in self.matchups[side].unique()))
 
     def rename(self, new: Mapping[str, str]) -> None:
         self.shares = _renamed(self.shares, new)
@@ -55,6 +60,7 @@ def assemble(
     tables = _in_periods(_Tables(shares, matchups, seen.spells), calendar, seen.source, notes)
     classes, aliases = _settle_names(tables, seen, options, guess_families, notes)
     _check_names_meet(tables, seen, notes)
+    notes += spellings.near_name_notes(tables.played())
     _pool_rare_decks(tables, seen.is_log, options, notes)
     tables.matchups = pairs.combine_sides(
         tables.matchups, options.perspectives or seen.perspectives, seen.source, notes
@@ -157,6 +163,9 @@ def _settle_names(
     """Rename, merge and sum the decks, and return their classes and their other names."""
     check_archetypes(len(tables.decks()), seen.source)
     given = names.read_aliases(options, notes)
+    aliased = {fold(name) for pair in given.items() for name in pair}
+    played, met = ([deck for deck in decks if fold(deck) not in aliased] for decks in (tables.played(), tables.met()))
+    given |= spellings.spelt_apart(played, met, notes)
     new = names.rename(tables.decks(), given, seen.aliases, options, notes)
     by_fold = {fold(old): name for old, name in new.items()}
     stated = {by_fold[fold(deck)]: family for deck, family in seen.classes.items() if fold(deck) in by_fold}
@@ -199,8 +208,8 @@ def _ranked(shares: pd.DataFrame) -> pd.DataFrame:
 
 def _check_names_meet(tables: _Tables, seen: Observations, notes: list[Note]) -> None:
     """Shares and matchups from different sheets often spell their decks differently."""
-    played = [deck for deck in tables.shares["archetype"].unique() if not is_unclassified(deck)]
-    met = [deck for deck in pd.concat([tables.matchups[side] for side in _SIDES]).unique() if not is_unclassified(deck)]
+    played = [deck for deck in tables.played() if not is_unclassified(deck)]
+    met = [deck for deck in tables.met() if not is_unclassified(deck)]
     strangers, unmet = sorted(set(met) - set(played)), set(played) - set(met)
     if not strangers or not played or (seen.is_log and len(strangers) < len(met)):
         return

@@ -8,6 +8,8 @@ from deckflux.core.words import counted
 from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations, short_names, source_name
 from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.account import row_notes
+from deckflux.io.readers.common.byes import without_byes
 from deckflux.io.readers.common.columns import classes_of, decks_of, ids_of, records_of, split_recurring, stack, when_of
 from deckflux.io.readers.common.reader import (
     ENTRIES,
@@ -36,13 +38,13 @@ def read(grid: Grid, options: Preparation) -> Found:
 def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     """Spells, and shares unless a share list gives them."""
     options, keep = reading.options, reading.keep
-    tables = [keep.rows(table) for table in reading.of(ENTRIES)]
+    tables = [keep.rows(table if reading.exact else without_byes(table, "archetype")) for table in reading.of(ENTRIES)]
     if not tables:
         return None
     files = [table.file for table in tables]
     entries = stack([_entries(table, keep.share_rows(table) if needs_shares else table) for table in tables], files)
     entries = split_recurring(entries)
-    notes = [Note(f"Read {counted(len(entries), 'entry')} from {short_names(files)}.")]
+    notes = [Note(f"Read {counted(len(entries), 'entry')} from {short_names(files)}."), *row_notes(tables)]
     shares = None
     if needs_shares:
         sample = entries if options.keep_top_cuts else _without_top_cuts(entries, notes)

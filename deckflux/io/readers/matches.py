@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deckflux.core.names import fold
 from deckflux.core.notes import Note
+from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
 from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations, short_names, source_name
 from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.account import row_notes
 from deckflux.io.readers.common.columns import (
     classes_of,
     day_of,
@@ -21,6 +22,7 @@ from deckflux.io.readers.common.columns import (
     stack,
     when_of,
 )
+from deckflux.io.readers.common.outcomes import Outcome
 from deckflux.io.readers.common.reader import (
     MATCHES,
     Found,
@@ -28,7 +30,7 @@ from deckflux.io.readers.common.reader import (
     Reader,
     Reading,
 )
-from deckflux.io.readers.common.results import is_from_one_side, scores_of
+from deckflux.io.readers.common.results import is_from_one_side, outcomes_of
 from deckflux.io.readers.common.shapes import (
     find_pair_table,
     holds_totals,
@@ -37,6 +39,16 @@ from deckflux.io.tables import Table
 
 _SIDE_A = {"tournament": "tournament", "when": "when", "player": "player", "archetype": "archetype"}
 _SIDE_B = {"tournament": "tournament", "when": "when", "opposing_player": "player", "opponent": "archetype"}
+_SCORES = {Outcome.WIN: 1.0, Outcome.LOSS: 0.0, Outcome.DRAW: 0.5, Outcome.MIRROR: 0.5}
+_LEFT_OUT = {
+    Outcome.AGREED_DRAW: "Left out {} from the win rates: agreed draws (0-0-3 or ID).",
+    Outcome.UNPLAYED_DRAW: "Left out {} from the win rates: draws in which no game was played (0-0).",
+    Outcome.BYE: "Left out {} of byes.",
+    Outcome.DOUBLE_LOSS: "Left out {} of double losses.",
+    Outcome.FORFEIT: "Left out {} of forfeits.",
+    Outcome.NO_RESULT: "Left out {} without a result.",
+}
+_SUSPECT_GAMES = 5  # with one deck in all of them
 
 
 def read(grid: Grid, options: Preparation) -> Found:
@@ -52,13 +64,14 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     numbered, repeats = _without_repeats([log for log in logs if "id" in log])
     tables = [_as_sides(table) for table in keep.game_rows([*numbered, *(log for log in logs if "id" not in log)])]
     files = [table.file for table in tables]
-    matches = stack([_matches(table, keep.share_rows(table) if needs_shares else table) for table in tables], files)
-    unplayed = matches["score"].isna()
-    matches = split_recurring(matches[~unplayed] if unplayed.any() else matches)
+    checks: list[Note] = []
+    matches = stack([_matches(each, keep.share_rows(each) if needs_shares else each, checks) for each in tables], files)
+    outcomes = matches.pop("outcome").to_numpy()
+    met = outcomes <= Outcome.UNPLAYED_DRAW
+    matches = split_recurring(matches if met.all() else matches[met])
     one_sided = all(map(is_from_one_side, tables)) and 0.1 < matches["score"].mean() < 0.9
     notes = [Note(f"Read {counted(len(matches), 'game' if one_sided else 'match')} from {short_names(files)}.")]
-    if unplayed.any():
-        notes.append(Note(f"Left out {counted(unplayed.sum(), 'row')} of byes and matches without a result."))
+    notes += [*checks, *row_notes(tables), *_outcome_notes(outcomes)]
     twice = not one_sided and _is_listed_twice(matches)
     shares = None
     if needs_shares:
@@ -66,6 +79,8 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
             matches[matches["in_shares"]], options.shares_from or ("opponents" if one_sided else "both")
         )
         notes.append(Note(f"Shares count {how}."))
+        if not one_sided and options.shares_from is None:
+            notes += _ever_present_notes(matches, files)
     if repeats:
         notes.append(Note(f"Left out {counted(repeats, 'game')} that the logs repeat."))
     classes: dict[str, str] = {}
@@ -110,26 +125,48 @@ def _as_sides(table: Table) -> Table:
     return replace(table, roles={**roles, "archetype": winner, "opponent": roles["losing_deck"]})
 
 
-def _matches(table: Table, share_rows: Table) -> pd.DataFrame:
-    opponents = decks_of(table, "opponent")
-    byes = opponents.isin([name for name in opponents.cat.categories if fold(name) == "bye"])
+def _matches(table: Table, share_rows: Table, notes: list[Note]) -> pd.DataFrame:
+    """`score` is side A's: 1, 0.5 or 0, and NaN if no game was played."""
+    outcomes = outcomes_of(table, notes)
     return pd.DataFrame(
         {
             "when": when_of(table),
             **{role: ids_of(table, role) for role in ("tournament", "player", "opposing_player")},
             "archetype": decks_of(table, "archetype"),
-            "opponent": opponents,
-            "score": scores_of(table).mask(byes),
+            "opponent": decks_of(table, "opponent"),
+            "outcome": outcomes,
+            "score": np.array([_SCORES.get(outcome, np.nan) for outcome in Outcome])[outcomes],
             "in_shares": True if share_rows is table else table.cells.index.isin(share_rows.cells.index),
         }
     )
+
+
+def _outcome_notes(outcomes: np.ndarray) -> list[Note]:
+    counts = {text: int((outcomes == outcome).sum()) for outcome, text in _LEFT_OUT.items()}
+    return [Note(text.format(counted(count, "row"))) for text, count in counts.items() if count]
+
+
+def _ever_present_notes(matches: pd.DataFrame, files: Sequence[str]) -> list[Note]:
+    """No field has one deck in every game, but one player's log has."""
+    if len(matches) < _SUSPECT_GAMES:
+        return []
+    for deck in dict.fromkeys(matches[["archetype", "opponent"]].iloc[0]):
+        first, second = matches["archetype"] == deck, matches["opponent"] == deck
+        if not (first | second).all() or is_unclassified(deck):
+            continue
+        if len({*matches["archetype"].unique(), *matches["opponent"].unique()}) > 2:
+            found = f"in {short_names(files)}, {deck!r} is in all {counted(len(matches), 'match')}"
+            whose = "players" if second.all() else "opponents"
+            advice = f"give --shares-from {whose}" if first.all() or second.all() else "add a share list"
+            return [Note(f"{found}, so it gets half of the shares. If this is one player's log, {advice}.", "warning")]
+    return []
 
 
 def _is_listed_twice(matches: pd.DataFrame) -> bool:
     """Whether each match has a row from either player's side."""
     if not _has(matches, "opposing_player") or abs(matches["score"].mean() - 0.5) > 0.01:
         return False
-    rows = matches[matches["when"].isin(matches["when"].head(500))].head(20_000)
+    rows = matches[matches["when"].isin(matches["when"].head(500))].head(20_000).dropna(subset="score")
     columns = rows["tournament"], rows["player"], rows["opposing_player"], rows["score"]
     listed = set(zip(*columns, strict=True))
     return bool(np.mean([(event, b, a, 1 - score) in listed for event, a, b, score in listed]) > 0.95)
@@ -178,7 +215,8 @@ def count_decks(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _matchups(matches: pd.DataFrame) -> pd.DataFrame:
     pairs = matches.groupby([day_of(matches["when"]), "archetype", "opponent"], observed=True, dropna=False)
-    return pairs["score"].agg(win_rate="mean", games="size").astype(float).reset_index()
+    rows = pairs["score"].agg(win_rate="mean", games="count").astype(float).reset_index()
+    return rows[rows["games"] > 0]
 
 
 def _spells(matches: pd.DataFrame, both_sides: bool) -> pd.DataFrame | None:

@@ -10,6 +10,8 @@ from deckflux.io.grids import Grid
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations, short_names, source_name
 from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.account import row_notes
+from deckflux.io.readers.common.byes import without_byes
 from deckflux.io.readers.common.columns import classes_of, dated_by_name, when_of, wins_and_games
 from deckflux.io.readers.common.reader import (
     MATCHUPS,
@@ -23,9 +25,10 @@ from deckflux.io.readers.common.shapes import (
     find_pair_table,
     holds_totals,
 )
+from deckflux.io.readers.common.totals import without_pair_totals
 from deckflux.io.readers.matrix import MATRICES
 from deckflux.io.readers.matrix_rows import matrix_rows, matrix_sets
-from deckflux.io.tables import Table, first_line, is_total
+from deckflux.io.tables import Table, first_line
 
 
 def read(grid: Grid, options: Preparation) -> Found:
@@ -39,8 +42,9 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     if not (matrices or any(map(len, lists)) or (lists and needs_shares)):
         return None
     notes: list[Note] = []
-    lists = [reading.keep.rows(table) for table in lists]
-    frames = [_list_rows(table, notes, reading.exact) for table in lists]
+    lists = [reading.keep.rows(table if reading.exact else _only_decks(table, notes)) for table in lists]
+    notes += row_notes(lists)
+    frames = [_list_rows(table, notes) for table in lists]
     squares = matrix_sets(matrices)
     frames += [matrix_rows(square, options, notes) for square in squares]
     tables = [*lists, *(square.main.table for square in squares)]
@@ -55,12 +59,14 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     )
 
 
-def _list_rows(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
+def _only_decks(table: Table, notes: list[Note]) -> Table:
+    return without_byes(without_byes(without_pair_totals(table, notes), "archetype"), "opponent")
+
+
+def _list_rows(table: Table, notes: list[Note]) -> pd.DataFrame:
     """Counts go before a stated rate, since sources differ in what a draw is worth. Here it is half a win."""
     for side in ("archetype", "opponent"):
         check_archetypes(len(table.text(side).cat.categories), table.file)
-        if not exact:
-            table = table.rows(~table.parsed(side, lambda texts: np.array([*map(is_total, texts)], bool)).to_numpy())
     blank = pd.Series(np.nan, index=table.cells.index)
     wins, games = (table.counts("wins"), table.counts("wins")) if counts_wins_only(table) else wins_and_games(table)
     by_count = wins.notna() & games.notna()
@@ -79,6 +85,8 @@ def _list_rows(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
     seen = rows["win_rate"].notna() & (rows["games"] != 0)
     if not seen.all():
         notes.append(Note(f"Left out {counted((~seen).sum(), 'row')} of {short_names([table.file])} without a result."))
+    if mirrors := (rows["archetype"].astype(object) == rows["opponent"].astype(object))[seen].sum():
+        notes.append(Note(f"Left out {counted(mirrors, 'row')} of mirror matches from {short_names([table.file])}."))
     notes += _repeat_notes(table, rows[seen])
     return rows[seen]
 

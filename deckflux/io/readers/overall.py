@@ -7,15 +7,30 @@ import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
-from deckflux.io.headers import match_roles
+from deckflux.io.headers import match_roles, named_roles
 from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.columns import wins_and_games
+from deckflux.io.readers.common.recognition import OpenRoles
 from deckflux.io.tables import Table
 
+_RESULTS = ("wins", "record", "win_rate")
 # Wins that are not about half of a list's counts are something else, such as tournaments won.
 _USUAL_WIN_RATES = (0.35, 0.65)
+
+
+def with_overall_roles(table: Table, options: Preparation) -> Table:
+    """The share list with the roles of its results too. One column may be both its count and its games."""
+    taken = {at for role, at in table.roles.items() if role not in ("count", *roles.OVERALL)}
+    headers = ["" if at in taken else header for at, header in enumerate(table.headers)]
+    named = named_roles(headers, roles.OVERALL, options.columns)
+    usual = match_roles(headers, roles.OVERALL, options.columns)
+    found = OpenRoles(replace(table, roles={**table.roles, **usual}, named=table.named | set(named)))
+    found.fill("win_rate", found.free("win_rate"), lambda column: column.numbers is not None)
+    found.fill("draws", found.free_amounts("draws"))
+    found.fill("games", found.free_amounts("games"))
+    return found.done() if found.has_any(*_RESULTS) else table
 
 
 def overall_records(table: Table, options: Preparation, notes: list[Note], exact: bool) -> pd.DataFrame:
@@ -23,12 +38,10 @@ def overall_records(table: Table, options: Preparation, notes: list[Note], exact
 
     The shares stand without the win rates, so columns that cannot be read give a warning and not an error.
     """
-    taken = {at for role, at in table.roles.items() if role not in ("count", *roles.OVERALL)}
-    headers = ["" if at in taken else header for at, header in enumerate(table.headers)]
-    found = match_roles(headers, roles.OVERALL, options.columns)
-    if found.keys() & {"wins", "record", "win_rate"}:
+    table = with_overall_roles(table, options)
+    if any(role in table for role in _RESULTS):
         try:
-            return _records(replace(table, roles={**table.roles, **found}), notes, exact)
+            return _records(table, notes, exact)
         except InputError as error:
             if exact:
                 raise

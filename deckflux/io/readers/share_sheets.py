@@ -17,7 +17,8 @@ from deckflux.io.readers.common.reader import (
     Part,
     Reader,
 )
-from deckflux.io.readers.shares import period_totals, without_totals
+from deckflux.io.readers.common.totals import without_totals
+from deckflux.io.readers.shares import period_totals
 from deckflux.io.tables import Table, find_table, is_total
 
 

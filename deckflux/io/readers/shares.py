@@ -9,6 +9,7 @@ from deckflux.core.words import counted
 from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations, short_names, source_name
 from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.account import row_notes
 from deckflux.io.readers.common.columns import classes_of, dated_by_name, when_of
 from deckflux.io.readers.common.reader import (
     SHARES,
@@ -21,14 +22,17 @@ from deckflux.io.readers.common.shapes import (
     find_deck_table,
     holds_shares,
 )
+from deckflux.io.readers.common.totals import settle_totals
 from deckflux.io.readers.matrix import MATRICES
-from deckflux.io.readers.overall import overall_records
-from deckflux.io.tables import Table, is_total, listed
+from deckflux.io.readers.overall import overall_records, with_overall_roles
+from deckflux.io.tables import Table, listed
 
 
 def read(grid: Grid, options: Preparation) -> Found:
     table = find_deck_table(grid, options)
-    return [Part(SHARES, table, grid.name)] if table is not None and holds_shares(table) else None
+    if table is None or not holds_shares(table):
+        return None
+    return [Part(SHARES, with_overall_roles(table, options), grid.name)]
 
 
 def observe(reading: Reading, needs_shares: bool) -> Observations | None:
@@ -37,9 +41,11 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     tables = reading.of(SHARES) or [matrix.table for matrix in reading.of(MATRICES) if "share" in matrix.table]
     if not tables:
         return None
-    tables = [keep.share_rows(keep.rows(table if exact else without_totals(table))) for table in tables]
+    checks: list[Note] = []
+    tables = [keep.share_rows(keep.rows(table if exact else settle_totals(table, checks))) for table in tables]
     files = [table.file for table in tables]
-    notes = [Note(f"Read {counted(sum(map(len, tables)), 'share')} from {short_names(files)}.")]
+    notes = [Note(f"Read {counted(sum(map(len, tables)), 'share')} from {short_names(files)}."), *checks]
+    notes += row_notes(tables)
     frames = [_shares(table, notes, exact) for table in tables]
     if reading.of(SHARES):
         records = [overall_records(table, options, notes, exact) for table in tables]
@@ -50,10 +56,6 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
         classes={deck: family for table in tables for deck, family in classes_of(table, options).items()},
         notes=notes,
     )
-
-
-def without_totals(table: Table) -> Table:
-    return table.rows(~table.parsed("archetype", lambda texts: np.array([*map(is_total, texts)], bool)).to_numpy())
 
 
 def period_totals(numbers: pd.Series, when: pd.Series) -> pd.Series:
@@ -75,6 +77,7 @@ def _shares(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
     table.refuse(mixed, "this period has counts for some decks and shares for others; give one kind for all")
     scaled = {column: rows[column].to_numpy() / periods[column].transform("sum") for column in complete}
     differ = bool(((scaled["count"] - scaled["share"]).abs()[complete["count"] & complete["share"]] > 0.01).any())
+    differ &= "count" not in table.named or "share" in table.named
     if differ and not exact:
         found = f"in {short_names([table.file])} the shares and the counts disagree"
         notes.append(Note(f"{found}; the shares are used.", "warning"))

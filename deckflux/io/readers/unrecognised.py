@@ -12,7 +12,7 @@ from deckflux.io.readers.common.reader import (
     Reader,
     not_understood,
 )
-from deckflux.io.readers.common.shapes import PAIR
+from deckflux.io.readers.common.shapes import PAIR, has_pairs
 from deckflux.io.readers.matrix import lost_row_names
 from deckflux.io.sources import Json
 from deckflux.io.tables import find_table, likeliest_header, listed
@@ -29,9 +29,9 @@ def _read_pairs(grid: Grid, options: Preparation) -> Found:
 
 
 def _read_any_grid(grid: Grid, options: Preparation) -> Found:
-    if len(grid.cells) > 1 and not _has_numbers(grid) and not _known_headers(grid):
+    if len(grid.cells) > 1 and not _has_numbers(grid) and not _known_headers(grid) and not has_pairs(grid, options):
         return [Part(DOCUMENT, None, grid.name)]
-    return [not_understood(_strange_table(grid))]
+    return [not_understood(_strange_table(grid, options))]
 
 
 def _has_numbers(grid: Grid) -> bool:
@@ -42,11 +42,11 @@ def _known_headers(grid: Grid) -> bool:
     return find_table(grid, roles.PAIRS, [["archetype"], ["opponent"], ["period"], ["winner"]]) is not None
 
 
-def _strange_table(grid: Grid) -> InputError:
+def _strange_table(grid: Grid, options: Preparation) -> InputError:
     line, row = likeliest_header(grid, {**roles.PAIRS, **roles.DECKS})
     if not _known_headers(grid) and (lost := lost_row_names(grid)) is not None:
         return lost
-    if find_table(grid, roles.PAIRS, [PAIR]) is not None:
+    if has_pairs(grid, options):
         lacking, example = "results (winner; wins and losses; record; or win_rate)", "win_rate"
     elif find_table(grid, roles.PAIRS, [["archetype"]]) is not None:
         lacking, example = "a share, a count, a player or an opponent", "share"

@@ -50,9 +50,9 @@ def decks_of(table: Table, role: str) -> pd.Series:
 def ids_of(table: Table, role: str) -> pd.Series:
     """Players or tournaments, in the form in which names are compared."""
     ids = table.text(role)
-    return recode(
-        ids, (text if text.isascii() and text.isdecimal() else fold(text) for text in ids.cat.categories.tolist())
-    )
+    texts = ids.cat.categories.tolist()
+    folded = [text if text.isascii() and text.isdecimal() else fold(text) for text in texts]
+    return ids if folded == texts else recode(ids, folded)
 
 
 def split_recurring(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,71 +1,163 @@
-"""Who won a row of a log, however the log spells it."""
+"""How each row of a log ended: all that the log says of it, checked against each other and against sense."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Bools
+from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.io import values
-from deckflux.io.headers import header_key
-from deckflux.io.readers.common.columns import record_columns
+from deckflux.core.notes import Note
+from deckflux.core.words import counted
+from deckflux.io.observations import short_names
+from deckflux.io.readers.common.byes import byes_of, unsure_bye_notes
+from deckflux.io.readers.common.header_words import meaning_of
+from deckflux.io.readers.common.outcomes import OWN_RESULTS, Outcome, outcome_of
+from deckflux.io.readers.common.winners import Outcomes, Verdict, verdict_of_column, verdict_of_scores
 from deckflux.io.tables import Table
 
-# Side A's score by the words for a result.
-_RESULTS = dict.fromkeys(("win", "won", "w", "victory", "true", "yes", "y"), 1.0)
-_RESULTS |= dict.fromkeys(("loss", "lose", "lost", "l", "defeat", "false", "no", "n"), 0.0)
-_DRAWS = dict.fromkeys(("draw", "tie", "tied", "d", "t", "id", "0.5", "0,5"), 0.5)
-_UNPLAYED = dict.fromkeys(("", "-", "bye", "n/a", "unplayed", "double loss"), np.nan)
-# A's score if this side wins, the side's letter and number, and the roles whose headers may name it.
-_SIDES = ((1.0, "a", 1, ("player", "archetype")), (0.0, "b", 2, ("opposing_player", "opponent")))
+_RESULT_ROLES = ("winner", "winning_deck", "second_result", "record", "wins", "score")
+_OWN_VIEW = OWN_RESULTS | {"me": Outcome.WIN, "opp": Outcome.LOSS, "opponent": Outcome.LOSS}
+# By chance, one side wins this many matches in a row once in 8 logs, or once in 500.
+_SUSPECT_SCORES, _SUSPECT_RESULTS = 4, 10
 
 
-def scores_of(table: Table) -> pd.Series:
-    """Side A's score in each row: 1, 0.5 or 0; NaN if the match was not played."""
+def outcomes_of(table: Table, notes: list[Note]) -> Outcomes:
+    """Each row's `Outcome`. A column that names the winner goes before a score, which then serves as a check."""
+    byes = byes_of(table)
+    outcomes = np.full(len(table), Outcome.BYE, np.int8)
+    played = table.rows(~byes)
     if table.roles.get("losing_deck") == table.roles["opponent"]:
-        return pd.Series(1.0, index=table.cells.index)
-    if "winner" not in table and "score" in table:
-        return pd.Series((np.sign(table.counts("score") - table.counts("opposing_score")) + 1) / 2)
-    role = next(role for role in ("winner", "winning_deck", "wins") if role in table)
-    texts = [text for text in table.text(role).cat.categories if fold(text) not in _UNPLAYED]
-    if texts and all(map(values.is_record, texts)):
-        played = table.rows(table.text(role).isin(texts).to_numpy())
-        games = record_columns(played, role)
-        return pd.Series((np.sign(games["wins"] - games["losses"]) + 1) / 2).reindex(table.cells.index)
-    words = _result_words(table, texts)
-    if any(fold(text) not in words for text in texts):
-        return _scores_by_name(table, role, words)
-    return table.parsed(role, lambda texts: np.array([words[fold(text)] for text in texts], float))
-
-
-def _result_words(table: Table, texts: Sequence[str]) -> dict[str, float]:
-    """1 and 2 name the winning side, and then 0 is a draw; without a 2, 1 and 0 say whether side A won."""
-    numbers = {"1": 1.0, "2": 0.0, "0": 0.5} if {"2", "2.0"} & set(texts) else {"1": 1.0, "0": 0.0}
-    words = _RESULTS | _DRAWS | _UNPLAYED | numbers | {f"{text}.0": score for text, score in numbers.items()}
-    for score, letter, number, side in _SIDES:
-        headers = [fold(table.header(role)) for role in side if role in table]
-        words |= dict.fromkeys((letter, f"p{number}", f"player {number}", f"player{number}", *headers), score)
-    return words
-
-
-def _scores_by_name(table: Table, role: str, words: dict[str, float]) -> pd.Series:
-    """The winner's cell may repeat the winning player or deck."""
-    winners = table.text(role).map(fold).astype(object)
-    for first, second in (("player", "opposing_player"), ("archetype", "opponent")):
-        is_a, is_b = (winners == table.text(side).map(fold).astype(object) for side in (first, second))
-        named = (is_a | is_b) & (winners != "")
-        if named.any():
-            break
-    table.refuse(~named & ~winners.isin(list(words)), "{} is not a result: write a, b or draw, or win or loss", role)
-    scores: Floats = np.where(named, 0.5 + (is_a.astype(float) - is_b.astype(float)) / 2, winners.map(words))
-    return pd.Series(scores.astype(float), index=winners.index)
+        outcomes[~byes] = _of_winner_and_loser(played)
+    else:
+        outcomes[~byes] = _reconciled(played, _verdicts(played, notes), notes)
+        notes += unsure_bye_notes(table, outcomes)
+    return outcomes
 
 
 def is_from_one_side(table: Table) -> bool:
-    """A tracker's log has its user's deck, the opponent's, and whether the user won."""
-    names_both = "player" in table and "opposing_player" in table
-    role = "winner" if "winner" in table else "wins"
-    if role not in table or names_both or header_key(table.header("opponent")).endswith(("b", "2")):
+    """A tracker's log has its user's deck, the opponent's, and how the user did; or one player in every row."""
+    if "losing_deck" in table and table.roles["losing_deck"] == table.roles["opponent"]:
         return False
-    return all(fold(text) in _RESULTS | _DRAWS | _UNPLAYED for text in table.text(role).cat.categories)
+    if "player" in table and "opposing_player" in table:
+        players = table.cells[table.roles["player"]]
+        is_one_player = len(table) > 2 and players.iloc[0] != "" and bool((players == players.iloc[0]).all())
+        return is_one_player and table.text("opposing_player").nunique() > 1
+    opponent = meaning_of(table.header("opponent"))
+    if opponent.side == "b" and not opponent.is_relative:  # a seat, such as "deck 2"
+        return False
+    role = next((role for role in ("winner", "wins") if role in table), None)
+    if role is None:
+        return "score" in table and "winning_deck" not in table
+    return all(outcome_of(fold(text), _OWN_VIEW) != Outcome.UNREADABLE for text in table.text(role).cat.categories)
+
+
+def _of_winner_and_loser(table: Table) -> Outcomes:
+    """Side A won, unless a score beside the two says that nobody did."""
+    if "second_result" not in table:
+        return np.full(len(table), Outcome.WIN, np.int8)
+    stated = verdict_of_column(table, "second_result").outcomes
+    return np.where(_is_drawn(stated), stated, np.int8(Outcome.WIN))
+
+
+def _verdicts(table: Table, notes: list[Note]) -> list[Verdict]:
+    """The best source first. One that cannot be read gives way to one that can, unless it is the first and a slip."""
+    verdicts, errors = [], []
+    for role in (role for role in _RESULT_ROLES if role in table and (role != "wins" or "losses" not in table)):
+        unreadable = pd.Series(False, table.cells.index)
+        try:
+            verdict = verdict_of_scores(table) if role == "score" else verdict_of_column(table, role)
+            unreadable = pd.Series(verdict.outcomes == Outcome.UNREADABLE, table.cells.index)
+            table.refuse(unreadable, "{} is not a result: write a, b or draw, or win or loss", role)
+            verdicts.append(verdict)
+        except InputError as error:
+            if not verdicts and unreadable.mean() < 0.5:
+                raise
+            errors.append(error)
+    if not verdicts:
+        raise errors[0]
+    verdicts.sort(key=lambda verdict: verdict.is_score)
+    for failure in errors:
+        found = f"in {short_names([table.file])}, {failure.place}: {failure.cause}"
+        notes.append(Note(f"{found}. The column is passed over for {verdicts[0].source}.", "warning"))
+    return verdicts
+
+
+def _reconciled(table: Table, verdicts: list[Verdict], notes: list[Note]) -> Outcomes:
+    best, *checks = verdicts
+    where = f"in {short_names([table.file])}"
+    best = _without_doubt(best, checks)
+    if best.doubt:
+        notes.append(Note(f"{where}, column {best.source}: {best.doubt}.", "warning"))
+    outcomes = best.outcomes
+    for check in checks:
+        if check.is_score and _is_winner_first(check, outcomes):
+            notes.append(Note(f"The score in {check.source} is the winner's, and {best.source} says who that is."))
+            check = replace(check, outcomes=np.where(_is_decided(check.outcomes), Outcome.NO_RESULT, check.outcomes))
+        if (disputed := _disputed(outcomes, check.outcomes)).any():
+            first = table.grid.place(int(table.cells.index[int(disputed.argmax())]))
+            found = f"{best.source} disagrees with {check.source} on the winner in {counted(disputed.sum(), 'row')}"
+            advice = f"{best.source} is used; --columns names another"
+            notes.append(Note(f"{where}, {found} of {len(table):,}, first in {first}. {advice}.", "warning"))
+        outcomes = _refined(outcomes, check.outcomes)
+    notes += _one_way_notes(table, best, outcomes)
+    return outcomes
+
+
+def _is_decided(outcomes: Outcomes) -> Bools:
+    return np.asarray((outcomes == Outcome.WIN) | (outcomes == Outcome.LOSS))
+
+
+def _is_drawn(outcomes: Outcomes) -> Bools:
+    return np.asarray((outcomes == Outcome.DRAW) | _is_unplayed_draw(outcomes))
+
+
+def _is_unplayed_draw(outcomes: Outcomes) -> Bools:
+    return np.asarray((outcomes == Outcome.AGREED_DRAW) | (outcomes == Outcome.UNPLAYED_DRAW))
+
+
+def _disputed(outcomes: Outcomes, check: Outcomes) -> Bools:
+    """A level score beside a winner is no dispute: a tie-break or a concession decided."""
+    return np.asarray((outcomes <= Outcome.WIN) & _is_decided(check) & (outcomes != check))
+
+
+def _is_winner_first(score: Verdict, outcomes: Outcomes) -> bool:
+    lost = (outcomes == Outcome.LOSS) & (score.outcomes == Outcome.WIN)
+    return not (score.outcomes == Outcome.LOSS).any() and bool(lost.any())
+
+
+def _without_doubt(best: Verdict, checks: list[Verdict]) -> Verdict:
+    """Of two readings of a column, the one that another column bears out in every row."""
+    if best.other is None:
+        return best
+    for check in checks:
+        fitting = [each for each in (best.outcomes, best.other) if not _disputed(each, check.outcomes).any()]
+        if len(fitting) == 1:
+            return replace(best, outcomes=fitting[0], doubt="", other=None)
+    return best
+
+
+def _refined(outcomes: Outcomes, check: Outcomes) -> Outcomes:
+    """A second source fills what the first leaves open, and tells an agreed draw from a played one."""
+    is_open = (outcomes == Outcome.NO_RESULT) & (check != Outcome.UNPLAYED_DRAW)
+    is_open |= (outcomes == Outcome.MIRROR) & _is_decided(check)
+    is_open |= (outcomes == Outcome.DRAW) & _is_unplayed_draw(check)
+    is_open |= (outcomes == Outcome.UNPLAYED_DRAW) & (check == Outcome.AGREED_DRAW)
+    is_open |= check == Outcome.BYE
+    return np.where(is_open, check, outcomes).astype(np.int8) if is_open.any() else outcomes
+
+
+def _one_way_notes(table: Table, best: Verdict, outcomes: Outcomes) -> list[Note]:
+    wins, losses = (int((outcomes == outcome).sum()) for outcome in (Outcome.WIN, Outcome.LOSS))
+    if min(wins, losses) or wins + losses < (_SUSPECT_SCORES if best.is_score and wins else _SUSPECT_RESULTS):
+        return []
+    side = f"side A ({table.header('archetype')!r}) {'never loses' if wins else 'never wins'}"
+    found = f"{short_names([table.file])}, {side} in {counted(wins + losses, 'match')}"
+    order = f"each row is taken to list the {'winner' if wins else 'loser'} first"
+    if best.is_score and best.role not in table.named:
+        advice = f"If {best.source} is the winner's score, name the winner's column with --columns winner=HEADER"
+        return [Note(f"in {found}, so {order}. {advice}.", "warning")]
+    if is_from_one_side(table):
+        return [Note(f"in {found}. If the other results are missing from the log, its win rates are wrong.", "warning")]
+    return [Note(f"In {found}, so {order}.")]

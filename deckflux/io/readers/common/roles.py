@@ -58,6 +58,8 @@ PAIRS: Synonyms = {
     "games": _words("total games, matches, total matches, total, n, count, sample size, sample, played, games played"),
     "class": (*_side("a1", "class"), *CLASS),
     "opposing_class": (*_side("b2", "class"), "opponent class", "opp class"),
+    "bye": ("is bye",),
+    "second_result": (),
     "mode": ("game mode",),
     "rank": ("ladder rank",),
     **_YEAR_AND_MONTH,

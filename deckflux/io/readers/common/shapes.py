@@ -1,33 +1,57 @@
 """The two shapes of table that several readers share: two decks in a row, and one deck in a row."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from deckflux.core.names import fold
+from deckflux.io import values
 from deckflux.io.grids import Grid
+from deckflux.io.headers import Synonyms, match_roles, named_roles
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
-from deckflux.io.tables import Table, find_table
+from deckflux.io.readers.common.deck_roles import with_deck_roles
+from deckflux.io.readers.common.header_words import meaning_of
+from deckflux.io.readers.common.pair_roles import with_pair_roles
+from deckflux.io.readers.common.samples import columns_of
+from deckflux.io.tables import Table, find_table, table_under
 
-_DECK_FACTS = ("share", "count", "player", "tournament")
+Shapes = Sequence[Sequence[str]]
+
+_DECK_SHAPES = [["archetype", role] for role in ("share", "count", "player", "tournament")]
 PAIR = ["archetype", "opponent"]
 _MATCHUP_SHAPES = [[*PAIR, "wins", "losses"], [*PAIR, "win_rate"], [*PAIR, "record"], [*PAIR, "wins", "games"]]
 _MATCH_SHAPES = [[*PAIR, "winner"], [*PAIR, "score", "opposing_score"], [*PAIR, "winning_deck"], [*PAIR, "wins"]]
 _MATCH_SHAPES += [["winning_deck", "losing_deck"], ["winner", "losing_deck"], [*PAIR, "score"]]
+# The ways to state a result. If the user names a column of one, the others give way.
+_RESULT_FORMS = (
+    {"winner"},
+    {"winning_deck"},
+    {"score", "opposing_score"},
+    {"wins", "losses"},
+    {"record"},
+    {"win_rate"},
+    {"second_result"},
+)
 # A record with no more wins than this on either side is one match's score.
 _MOST_GAMES_WON = 4
 
 
 def find_pair_table(grid: Grid, options: Preparation) -> Table | None:
     """A table with two decks and their result in each row."""
-    table = find_table(grid, roles.PAIRS, _MATCHUP_SHAPES + _MATCH_SHAPES, options.columns)
-    return None if table is None else _with_lone_score(table)
+    shapes = _MATCHUP_SHAPES + _MATCH_SHAPES
+    table = _find(grid, roles.PAIRS, shapes, options, with_pair_roles)
+    return None if table is None else _with_scores_or_totals(_with_lone_score(_as_named(table, shapes)))
+
+
+def has_pairs(grid: Grid, options: Preparation) -> bool:
+    """Whether there are two decks in a row, with or without a result."""
+    return _find(grid, roles.PAIRS, [PAIR], options, with_pair_roles) is not None
 
 
 def holds_totals(pairs: Table) -> bool:
     """Whether a row of a pair table sums up many matches, and is not a single one."""
-    has_totals = any(all(role in pairs for role in shape) for shape in _MATCHUP_SHAPES)
-    return (has_totals or counts_wins_only(pairs)) and "winner" not in pairs
+    return (_fits(pairs, _MATCHUP_SHAPES) or counts_wins_only(pairs)) and "winner" not in pairs
 
 
 def counts_wins_only(table: Table) -> bool:
@@ -39,26 +63,111 @@ def counts_wins_only(table: Table) -> bool:
 
 def find_deck_table(grid: Grid, options: Preparation) -> Table | None:
     """A table with one deck in each row, and its share, count, player or tournament."""
-    table = find_table(grid, roles.DECKS, [["archetype", role] for role in _DECK_FACTS], options.columns)
+    table = _find(grid, roles.DECKS, _DECK_SHAPES, options, with_deck_roles)
     return None if table is None or _lists_tournaments(table) else table
 
 
 def holds_shares(decks: Table) -> bool:
     """Whether a row of a deck table sums up many players, and is not a single one's entry."""
+    sizes = {"share", "count"} & set(decks.roles)
     has_players = "player" in decks and fold(decks.header("player")) != "name"
-    return ("share" in decks or "count" in decks) and not has_players
+    return bool(sizes) and (not has_players or bool(sizes & decks.named))
+
+
+def _find(
+    grid: Grid, synonyms: Synonyms, shapes: Shapes, options: Preparation, complete: Callable[[Table], Table]
+) -> Table | None:
+    """The table under a row of usual headers or, if there is none, under one that `complete` can make sense of."""
+    if (table := find_table(grid, synonyms, shapes, options.columns)) is not None:
+        completed = complete(_without_empty_columns(table, shapes))
+        return completed if _fits(completed, shapes) else table
+    for line, row in grid.head.items():
+        if any(map(values.is_number, row)):
+            continue
+        found = match_roles(row, synonyms, options.columns)
+        if sum(map(bool, row)) > 1 and ("archetype" in found or any(_names_decks(header) for header in row)):
+            named = frozenset(named_roles(row, synonyms, options.columns))
+            table = complete(Table(grid, grid.cells.loc[line + 1 :], tuple(row), found, named=named))
+            if _fits(table, shapes):
+                return _without_empty_columns(replace(table_under(grid, line, table.roles), named=named), shapes)
+    return None
+
+
+def _names_decks(header: str) -> bool:
+    return meaning_of(header).noun in ("deck", "faction")
+
+
+def _fits(table: Table, shapes: Shapes) -> bool:
+    return any(all(role in table for role in shape) for shape in shapes)
+
+
+def _without_roles(table: Table, unwanted: set[str]) -> Table:
+    return replace(table, roles={role: at for role, at in table.roles.items() if role not in unwanted})
+
+
+def _without_empty_columns(table: Table, shapes: Shapes) -> Table:
+    """A column without a value has no role, unless the table is nothing without it."""
+    for role, at in table.roles.items():
+        cells = table.cells[at]
+        if len(cells) and values.is_blank(cells.iloc[0]) and all(map(values.is_blank, cells.unique())):
+            without = _without_roles(table, {role})
+            table = without if _fits(without, shapes) and role not in PAIR else table
+    return table
+
+
+def _as_named(table: Table, shapes: Shapes) -> Table:
+    named = table.named & set(table.roles)
+    others = [form for form in _RESULT_FORMS if not form & named]
+    kept = _without_roles(table, set().union(*others))
+    return kept if len(others) < len(_RESULT_FORMS) and _fits(kept, shapes) else table
 
 
 def _with_lone_score(table: Table) -> Table:
     """One column called "score" holds both sides': a match's, as in 2-1, or a matchup's, as in 61-37."""
     if "score" not in table or "opposing_score" in table:
         return table
-    others = {role: at for role, at in table.roles.items() if role != "score"}
-    if any(role in table for role in ("winner", "winning_deck", "wins", "win_rate", "record")):
-        return replace(table, roles=others)
-    numbers = (int(number) for text in table.text("score").cat.categories for number in re.findall(r"\d+", text))
-    role = "record" if max(numbers, default=0) > _MOST_GAMES_WON else "winner"
-    return replace(table, roles={**others, role: table.roles["score"]})
+    if "winner" in table or "winning_deck" in table:
+        is_score = "second_result" not in table and columns_of(table)[table.roles["score"]].holds_records
+        return _renamed(table, score="second_result") if is_score else _without_roles(table, {"score"})
+    if any(role in table for role in ("wins", "win_rate", "record")):
+        return _without_roles(table, {"score"})
+    return _renamed(table, score="record" if _most_won(table, "score") > _MOST_GAMES_WON else "winner")
+
+
+def _with_scores_or_totals(table: Table) -> Table:
+    """Two columns of wins are one match's games or many matches' totals, whatever they are called."""
+    if "winner" in table and "wins" in table and "losses" in table and "score" not in table:
+        is_score = _most_won(table, "wins", "losses") <= _MOST_GAMES_WON
+        return _renamed(table, wins="score", losses="opposing_score") if is_score else table
+    if table.named & {"score", "wins", "record"} or any(role in table for role in ("winner", "winning_deck")):
+        return table
+    if "score" in table and "wins" not in table and meaning_of(table.header("score")).noun == "wins":
+        is_total = _most_won(table, "score", "opposing_score") > _MOST_GAMES_WON
+        return _renamed(table, score="wins", opposing_score="losses") if is_total else table
+    if "win_rate" in table or "games" in table or "score" in table:
+        return table
+    if "wins" in table and "losses" in table and _lists_matches(table, "wins", "losses"):
+        return _renamed(table, wins="score", losses="opposing_score")
+    return _renamed(table, record="winner") if "record" in table and _lists_matches(table, "record") else table
+
+
+def _lists_matches(table: Table, *results: str) -> bool:
+    """Short records, and the same two decks more than once in a period."""
+    if not 1 < _most_won(table, *results) < _MOST_GAMES_WON:
+        return False
+    keys = [table.roles[role] for role in ("period", "tournament", *PAIR) if role in table]
+    rows = table.cells[keys][(table.text("archetype").astype(object) != table.text("opponent").astype(object))]
+    return bool(rows.duplicated().any()) or any("round" in meaning_of(header).words for header in table.headers)
+
+
+def _most_won(table: Table, *results: str) -> int:
+    texts = (text for role in results for text in table.text(role).cat.categories)
+    return max((int(number) for text in texts for number in re.findall(r"\d{1,18}", text)), default=0)
+
+
+def _renamed(table: Table, **new: str) -> Table:
+    named = frozenset(new.get(role, role) for role in table.named)
+    return replace(table, roles={new.get(role, role): at for role, at in table.roles.items()}, named=named)
 
 
 def _lists_tournaments(table: Table) -> bool:

@@ -1,0 +1,93 @@
+"""Roles for the columns that no list of headers knows, from their words and their values.
+
+A column gets a role only if its values fit, and never takes one that the user settled.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from deckflux.core.names import fold
+from deckflux.io.readers.common.samples import Column, columns_of
+from deckflux.io.tables import Table
+
+# Under these headers, what is not a date gives way to a column of dates: a tournament's second day, or the hour.
+_NO_DATES = ("day", "time", "year", "patch")
+
+
+class OpenRoles:
+    """The roles of one table while they are filled in."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.columns, self.at = table, columns_of(table), dict(table.roles)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.at
+
+    def __getitem__(self, role: str) -> Column:
+        return self.columns[self.at[role]]
+
+    def has_any(self, *roles: str) -> bool:
+        return any(role in self for role in roles)
+
+    def free(self, noun: str, sides: Sequence[str] = ("", "a")) -> list[Column]:
+        """The columns without a role whose header has this noun and one of these sides, plainest first."""
+        found = [column for column in self.columns if column.at not in self.at.values()]
+        found = [column for column in found if column.meaning.noun == noun and column.meaning.side in sides]
+        return sorted((column for column in found if column.distinct), key=lambda column: column.meaning.vagueness)
+
+    def free_names(self, noun: str, sides: Sequence[str]) -> list[Column]:
+        return [column for column in self.free(noun, sides) if column.holds_names]
+
+    def free_amounts(self, noun: str, sides: Sequence[str] = ("", "a")) -> list[Column]:
+        return [column for column in self.free(noun, sides) if column.holds_amounts]
+
+    def fill(self, role: str, candidates: Sequence[Column], fits: Callable[[Column], bool] | None = None) -> None:
+        """Give an open role to the first candidate that fits. Between two numbers that fit alike, none is chosen."""
+        if role in self or role in self.table.named:
+            return
+        fitting = [column for column in candidates if fits is None or fits(column)]
+        alike = len(fitting) > 1 and fitting[0].meaning.vagueness == fitting[1].meaning.vagueness
+        if fitting and not (alike and fitting[0].numbers is not None and fitting[1].numbers is not None):
+            self.at[role] = fitting[0].at
+
+    def move(self, **columns: Column) -> bool:
+        """Give these roles to these columns in place of those that either had; not if the user settled one."""
+        places = {role: column.at for role, column in columns.items()}
+        changed = {role for role, at in self.at.items() if at in places.values()} | set(places)
+        if any(self.at.get(role) != places.get(role) for role in changed & self.table.named):
+            return False
+        self.at = {role: at for role, at in self.at.items() if role not in changed} | places
+        return True
+
+    def release(self, role: str) -> None:
+        if role not in self.table.named:
+            self.at.pop(role, None)
+
+    def done(self) -> Table:
+        return replace(self.table, roles=self.at)
+
+
+def fill_record(roles: OpenRoles, parts: Sequence[str]) -> None:
+    """`parts` are among wins, losses and draws."""
+    if "record" not in roles:
+        for part in parts:
+            roles.fill(part, roles.free_amounts(part))
+    if "wins" not in roles:
+        roles.fill("record", roles.free("record"), lambda column: column.holds_records)
+
+
+def fill_period(roles: OpenRoles, summed_by: Sequence[str]) -> None:
+    """`summed_by` are the roles that tell one period's rows apart, if a row sums up many matches or players."""
+    if "period" in roles and (fold(roles["period"].header) not in _NO_DATES or roles["period"].dates is not None):
+        return
+    worded = [column for column in roles.free("period", [""]) if "" not in column.texts[:-1]]
+    others = [column for column in roles.free("", [""]) if "" not in column.texts[:-1]]
+    found = [column for column in (*worded, *others) if column.dates is not None]
+    if not found and "period" not in roles:
+        found = [column for column in worded if column.holds_amounts and {"week", "period"} & set(column.meaning.words)]
+    keys = [roles[role].texts for role in summed_by if role in roles]
+    if keys and len(set(zip(*keys, strict=True))) == len(keys[0]):
+        # Where no deck comes twice, differing dates are facts about the decks.
+        found = [column for column in found if column in worded and len(column.distinct) == 1]
+    if found:
+        roles.move(period=found[0])

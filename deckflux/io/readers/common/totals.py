@@ -1,0 +1,108 @@
+"""Rows called "Total" or "Average", and whether their numbers bear that out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.arrays import Bools
+from deckflux.core.errors import InputError
+from deckflux.core.names import fold
+from deckflux.core.notes import Note
+from deckflux.io.observations import short_names
+from deckflux.io.tables import TOTAL_ROWS, Table, first_line, is_total
+
+_ADVICE = "The row is left out; if it is a deck, give it another name"
+_ROUNDING = 0.011  # of a sum of rounded shares
+
+
+def without_totals(table: Table, role: str = "archetype") -> Table:
+    return table.without(_are_totals(table, role), TOTAL_ROWS)
+
+
+def settle_totals(table: Table, notes: list[Note]) -> Table:
+    """A share list without its totals. A row that only has a total's name is a deck if the shares need it."""
+    table = without_totals(table)
+    dropped = [cells for reason, cells in table.left_out if reason == TOTAL_ROWS]
+    if not dropped or not len(table):
+        return table
+    whole = replace(table, cells=pd.concat([table.cells, *dropped]).sort_index(kind="stable"))
+    whole = whole.rows((whole.text("archetype") != "").to_numpy())
+    role = "share" if "share" in table else "count"
+    try:
+        numbers = whole.numbers(role) if role == "share" else whole.counts(role)
+    except InputError:  # a total's cell may hold anything, and a deck's is refused later
+        return table
+    rows = pd.DataFrame({"name": whole.text("archetype"), "number": numbers, "is_total": _are_totals(whole)})
+    rows["group"] = whole.text("period").astype(str) + whole.text("tournament").astype(str)
+    rows = rows.reset_index(names="line")
+    are_decks, doubts = np.zeros(len(rows), bool), []
+    groups = dict(list(rows.groupby("group")))
+    for at in np.flatnonzero(rows["is_total"] & rows["number"].notna()):
+        row = rows.iloc[at]
+        peers = groups[row["group"]] if not groups[row["group"]]["is_total"].all() else rows
+        rest = peers.loc[~peers["is_total"], "number"].sum()
+        if _sums_up(peers, int(at), role == "share"):
+            continue
+        if role == "share" and _is_whole(rest + row["number"]) and not _is_whole(rest):
+            are_decks[at] = True
+        else:
+            place = table.grid.place(row["line"])
+            doubts.append(f"{row['name']!r} in {place} is {row['number']:g}, and the decks sum to {rest:g}")
+    where = short_names([table.file])
+    if doubts:
+        notes.append(Note(f"in {where}, {doubts[0]}. {_ADVICE}.", "warning"))
+    if not are_decks.any():
+        return table
+    notes.append(Note(f"In {where}, {rows['name'][are_decks].iloc[0]!r} is a deck: the shares are whole only with it."))
+    others = tuple(each for each in table.left_out if each[0] != TOTAL_ROWS)
+    return replace(whole, left_out=others).without(rows["is_total"].to_numpy() & ~are_decks, TOTAL_ROWS)
+
+
+def without_pair_totals(table: Table, notes: list[Note]) -> Table:
+    """A matchup table without its totals. A total has no fewer wins or games than any row that it sums up."""
+    table = without_totals(without_totals(table), "opponent")
+    role = next((role for role in ("games", "wins") if role in table), None)
+    dropped = [cells for reason, cells in table.left_out if reason == TOTAL_ROWS]
+    if role is None or not dropped or not len(table):
+        return table
+    totals = replace(table, cells=pd.concat(dropped))
+    for side, other in (("archetype", "opponent"), ("opponent", "archetype")):
+        try:
+            sizes, stated = table.counts(role), totals.counts(role)
+        except InputError:
+            break
+        keys, total_keys = (each.text("period").astype(str) + each.text(other).astype(str) for each in (table, totals))
+        is_sum = _are_totals(totals, side) & (totals.text(side).astype(str).map(fold) != "average").to_numpy()
+        if (short := (stated < total_keys.map(sizes.groupby(keys).max())) & is_sum).any():
+            line = first_line(short)
+            found = (
+                f"{totals.text(side)[line]!r} in {table.grid.place(line)} has fewer {role} than a row that it would sum"
+            )
+            notes.append(Note(f"in {short_names([table.file])}, {found}. {_ADVICE}.", "warning"))
+            break
+    return table
+
+
+def _are_totals(table: Table, role: str = "archetype") -> Bools:
+    return np.asarray(table.parsed(role, lambda texts: np.array([*map(is_total, texts)], bool)), bool)
+
+
+def _is_whole(number: float) -> bool:
+    return any(abs(number / whole - 1) <= _ROUNDING for whole in (1, 100))
+
+
+def _sums_up(peers: pd.DataFrame, at: int, are_shares: bool) -> bool:
+    """Whether a row is the sum or the mean of its period's decks, or of those since the last total."""
+    name, number = fold(peers["name"][at]), peers["number"][at]
+    decks = peers.loc[~peers["is_total"], "number"]
+    above = peers.index[peers["is_total"] & (peers.index < at)]
+    block = decks.loc[above[-1] if len(above) else 0 : at]
+    rounding = max(0.02 * number, 0 if are_shares else 0.5)
+    is_mean = any(abs(part.mean() - number) <= rounding for part in (decks, block))
+    if is_mean and name.startswith(("average", "overall")):
+        return True
+    # A list of the leading decks alone still has 100% for its total.
+    return (are_shares and number in (1, 100) and decks.sum() <= 1.05 * number) or any(
+        abs(part.sum() - number) <= (_ROUNDING * number if are_shares else 0.5) for part in (decks, block)
+    )
