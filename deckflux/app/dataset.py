@@ -70,7 +70,8 @@ class Dataset:
         scratch = _Scratch()
         folder = scratch.path
         shutil.copytree(self.folder / SERIES_FOLDER, folder / SERIES_FOLDER)
-        card_files = [file for file in files if safe_name(file[0]).lower().endswith(".json")]
+        json_files = [file for file in files if safe_name(file[0]).lower().endswith(".json")]
+        card_files = [file for file in json_files if b'"deckStats"' not in file[1]]  # which are Firestone's lists
         list_files = [file for file in files if file not in card_files]
         if len(card_files) > 1 or (card_files and not list_files):
             cause = "a JSON file here is taken for the card file; give one at most, together with deck lists"

@@ -1,7 +1,10 @@
 """What a step tells the user besides its result."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Literal, Self
+
+from deckflux.core.errors import InputWarning
 
 Level = Literal["info", "warning"]
 
@@ -31,6 +34,14 @@ class Note(str):
     def parse(cls, stored: str) -> Self:
         """The note that prints as `stored`."""
         return cls(stored.removeprefix(_WARNING_MARK), "warning" if stored.startswith(_WARNING_MARK) else "info")
+
+
+def warn(text: str, notes: list[Note] | None) -> None:
+    """Add a warning to `notes` or, without them, raise it as an `InputWarning`."""
+    if notes is None:
+        warnings.warn(text, InputWarning, stacklevel=3)
+    else:
+        notes.append(Note(text, "warning"))
 
 
 def texts_at(level: Level, notes: Iterable[Note]) -> list[str]:

@@ -100,7 +100,7 @@ def _combine(observed: list[Observations]) -> Observations:
         spells=spells.spells,
         is_log=shares.is_log,
         spells_are_games=spells.spells_are_games,
-        overlapping=matchups.overlapping,
+        overlapping=matchups.overlapping or shares.overlapping,
         perspectives=matchups.perspectives,
         classes={deck: family for seen in observed[::-1] for deck, family in seen.classes.items() if family},
         aliases=matchups.aliases,

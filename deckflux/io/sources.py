@@ -1,14 +1,13 @@
 """What readers are offered: an unpacked file and, from the readers that open one, its JSON or its grids."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-from deckflux.core.errors import InputError, InputWarning
-from deckflux.core.notes import Note
+from deckflux.core.errors import InputError
+from deckflux.core.notes import Note, warn
 from deckflux.io.files import Content, StrPath, unpack
 from deckflux.io.frames import parquet_grid
 from deckflux.io.grids import Grid, text_grid
@@ -64,11 +63,7 @@ def warn_of_doubts(grids: Iterable[Grid], notes: list[Note] | None = None) -> No
     """In `notes` or, without them, as an `InputWarning`."""
     doubts = ((PurePath(replace(grid, title=None).name).name, grid.doubt) for grid in grids if grid.doubt)
     for name, doubt in dict.fromkeys(doubts):
-        text = f"in {name}, {doubt}."
-        if notes is None:
-            warnings.warn(text, InputWarning, stacklevel=2)
-        else:
-            notes.append(Note(text, "warning"))
+        warn(f"in {name}, {doubt}.", notes)
 
 
 def read_grids(path: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> list[Grid]:

@@ -13,6 +13,9 @@ from deckflux.io.text import parse_json, read_text
 
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _PLAIN_DRAW = re.compile(rf"(?:battlecry: )?(?:draw|each player draws) (\d+|{'|'.join(_NUMBERS)}) cards?")
+# VANILLA is the retired Classic format, with its cards as they were in 2014. The next two hold former Core cards.
+_SET_RANKS = {"VANILLA": -2, "CORE_HIDDEN": -1, "PLACEHOLDER_202204": -1, "CORE": 1}
+_MOST_COMPANIONS = 9  # of a "Fabled+" card
 _TWO_WORD_CLASSES = {"DEMONHUNTER": "Demon Hunter", "DEATHKNIGHT": "Death Knight"}
 
 
@@ -22,6 +25,7 @@ class CardEntry:
     card_class: str  # "" for a neutral card
     collectible: bool
     legendary: bool
+    companions: int = 0  # at most this many cards that cannot be collected come into a deck with it
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,12 @@ class CardFile:
     path: Path
     by_number: Mapping[int, CardEntry]  # the numbers in deck codes
     by_id: Mapping[str, CardEntry]  # the ids in game logs
-    by_name: Mapping[str, CardEntry]  # folded names of collectible cards
+    by_name: Mapping[str, CardEntry]  # folded names of collectible cards, each with its current printing
+    by_name_and_set: Mapping[tuple[str, str], CardEntry]  # both folded
+
+    def find(self, name: str, card_set: str = "") -> CardEntry | None:
+        """The printing in this set, or else the current one."""
+        return self.by_name_and_set.get((fold(name), fold(card_set))) or self.by_name.get(fold(name))
 
 
 def read_card_file(path: Path) -> CardFile:
@@ -40,13 +49,25 @@ def read_card_file(path: Path) -> CardFile:
         raise InputError("this is not a HearthstoneJSON card file: no card has a 'name' and a 'dbfId'", path)
     entries = [(record, _entry(record, path)) for record in named]
     # A hero portrait is collectible too, but has no cost, and may share its name with a card.
-    playable = [entry for record, entry in entries if entry.collectible and "cost" in record]
+    playable = [entry for record, entry in sorted(entries, key=_currency) if entry.collectible and "cost" in record]
     return CardFile(
         path,
         by_number={record["dbfId"]: entry for record, entry in entries},
         by_id={str(record.get("id")): entry for record, entry in entries},
         by_name={fold(entry.card.name): entry for entry in playable},
+        by_name_and_set={(fold(entry.card.name), fold(entry.card.card_set)): entry for entry in playable},
     )
+
+
+def class_name(key: str) -> str:
+    """As people write a class that the game calls DEMONHUNTER or mage."""
+    return _TWO_WORD_CLASSES.get(key.upper(), key.title())
+
+
+def _currency(printing: tuple[Mapping[str, Any], CardEntry]) -> tuple[int, int]:
+    """Orders a name's printings so that the one in play today comes last."""
+    record, entry = printing
+    return _SET_RANKS.get(entry.card.card_set.upper(), 0), record["dbfId"]
 
 
 def plain_draws(text: str) -> int:
@@ -67,6 +88,11 @@ def plain_draws(text: str) -> int:
     return total
 
 
+def _companions(text: str) -> int:
+    found = re.search(r"<b>[^<]*\bFabled(\+?)", text) or re.match(r"(?:\[x])?Fabled(\+?)", text)
+    return 0 if not found else _MOST_COMPANIONS if found[1] else 2
+
+
 def _entry(record: Mapping[str, Any], path: Path) -> CardEntry:
     name, cost, text = record["name"], record.get("cost", 0), record.get("text", "")
     if isinstance(name, dict):
@@ -76,7 +102,8 @@ def _entry(record: Mapping[str, Any], path: Path) -> CardEntry:
     card_class = str(record.get("cardClass") or record.get("playerClass") or "NEUTRAL")
     return CardEntry(
         Card(name, cost, draws=plain_draws(str(text)), card_set=str(record.get("set", ""))),
-        card_class="" if card_class == "NEUTRAL" else _TWO_WORD_CLASSES.get(card_class, card_class.title()),
+        card_class="" if card_class == "NEUTRAL" else class_name(card_class),
         collectible=bool(record.get("collectible")),
         legendary=record.get("rarity") == "LEGENDARY",
+        companions=_companions(str(text)),
     )

@@ -1,6 +1,7 @@
 """The text that the game copies to the clipboard, and bare deck codes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.io.decklists.card_file import CardFile
+from deckflux.io.decklists.codes import decode
 from deckflux.io.decklists.draft import MOST_COPIES, MOST_MANA, Draft, Line, check_whole, parse_number, parse_style
 
 _CARD = re.compile(r"(?P<indent>#?\s*)(?P<copies>\d{1,9})\s*[x×]\s*\(\s*(?P<cost>\d{1,9})\s*\)\s*(?P<name>.+)", re.I)
@@ -25,6 +27,7 @@ class _Block:
     place: str = ""
     headers: dict[str, tuple[str, str]] = field(default_factory=dict)
     cards: list[Line] = field(default_factory=list)
+    sideboard_costs: Counter[int] = field(default_factory=Counter)  # by the position of their card
     code: tuple[str, str] | None = None
     indent: int = 0
     in_sideboard: bool = False
@@ -92,6 +95,8 @@ def _add_line(block: _Block, line: str, file: Path, place: str) -> None:
             copies = check_whole(int(card["copies"]), "copies", MOST_COPIES, file, place)
             cost = check_whole(int(card["cost"]), "a cost", MOST_MANA, file, place)
             block.cards.append(Line(card["name"], copies, place, cost))
+        elif not block.in_sideboard:
+            block.sideboard_costs[len(block.cards) - 1] += int(card["copies"]) * int(card["cost"])
     elif _CARD_LIKE.match(line):
         raise InputError(f"a card's line must read like '# 2x (3) Name', not {line!r}", file, place)
     elif code := _CODE.fullmatch(line):
@@ -105,9 +110,12 @@ def _add_line(block: _Block, line: str, file: Path, place: str) -> None:
 def _draft(block: _Block, file: Path, cards: CardFile | None) -> Draft:
     stated = {key: value for key, (value, _) in block.headers.items()}
     name = stated.get("title", "")
-    draft = Draft(file, block.place, stated.get("archetype") or name or file.stem, name, lines=block.cards)
+    costs = block.sideboard_costs
+    lines = [replace(line, is_assembled=costs.get(at) == line.cost) for at, line in enumerate(block.cards)]
+    draft = Draft(file, block.place, stated.get("archetype") or name or file.stem, name, lines=lines)
     if not block.cards and block.code:
-        draft.lines, draft.deck_class = decode(block.code[0], cards, file, block.code[1])
+        decoded = decode(block.code[0], cards, file, block.code[1])
+        draft.lines, draft.deck_class, draft.assumptions = decoded.lines, decoded.deck_class, decoded.assumptions
     draft.deck_class = stated.get("class", draft.deck_class)
     for key, (value, place) in block.headers.items():
         if key == "style":
@@ -133,25 +141,3 @@ def _key_cards(text: str, lines: list[Line], file: Path, place: str) -> set[str]
         keys.add(fold(", ".join(parts[: fitting[-1]])))
         del parts[: fitting[-1]]
     return keys
-
-
-def decode(code: str, cards: CardFile | None, file: Path, place: str) -> tuple[list[Line], str]:
-    """A deck code's cards, without its sideboards, and its class."""
-    from hearthstone.deckstrings import parse_deckstring
-
-    try:
-        counts, heroes, *_ = parse_deckstring(code + "=" * (-len(code) % 4))
-    except (ValueError, EOFError, TypeError):
-        raise InputError("this deck code is cut short or damaged; copy it again", file, place) from None
-    if cards is None:
-        raise InputError("a deck code holds only card numbers; give a HearthstoneJSON card file too", file, place)
-    if missing := [number for number, _ in counts if number not in cards.by_number]:
-        raise InputError(f"card number {missing[0]} is not in {cards.path}; use a newer card file", file, place)
-    lines = []
-    for number, copies in counts:
-        card = cards.by_number[number].card
-        copies = check_whole(copies, "copies", MOST_COPIES, file, place)
-        lines.append(Line(card.name, copies, place, card.cost, card_set=card.card_set or None))
-    entries = [cards.by_number.get(number) for number in [*heroes, *(number for number, _ in counts)]]
-    deck_class = next((entry.card_class for entry in entries if entry and entry.card_class), "")
-    return sorted(lines, key=lambda line: (line.cost, line.name)), deck_class

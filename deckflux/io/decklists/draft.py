@@ -26,6 +26,7 @@ class Line:
     draws: int | None = None
     card_set: str | None = None
     key: bool = False
+    is_assembled: bool = False  # its sideboard sets its cost, which so holds in this list alone
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Draft:
     style: Style | None = None
     key_bonus: float | None = None
     lines: list[Line] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)  # warnings, which many lists may share
 
 
 def parse_number(text: str, what: str, file: Path, place: str, least: float = -math.inf) -> float:

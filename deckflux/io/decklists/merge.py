@@ -15,7 +15,7 @@ from deckflux.io.values import clean
 _Mentions = list[tuple[Path, Line]]
 
 
-def merge(drafts: Sequence[Draft], card_file: CardFile | None) -> list[DeckList]:
+def merge(drafts: Sequence[Draft], card_file: CardFile | None, needs_costs: bool = True) -> list[DeckList]:
     mentions: dict[str, _Mentions] = {}
     archetypes: dict[str, str] = {}
     for draft in drafts:
@@ -24,7 +24,7 @@ def merge(drafts: Sequence[Draft], card_file: CardFile | None) -> list[DeckList]
         archetypes.setdefault(fold(draft.archetype), clean(draft.archetype))
         for line in draft.lines:
             mentions.setdefault(fold(line.name), []).append((draft.file, line))
-    cards = {name: _card(seen, card_file) for name, seen in mentions.items()}
+    cards = {name: _card(seen, card_file, needs_costs) for name, seen in mentions.items()}
     lists = [_deck_list(draft, archetypes[fold(draft.archetype)], cards) for draft in drafts]
     played = {deck.archetype for deck in lists if deck.weight > 0}
     for deck in lists:
@@ -33,20 +33,22 @@ def merge(drafts: Sequence[Draft], card_file: CardFile | None) -> list[DeckList]
     return _numbered(lists)
 
 
-def _card(seen: _Mentions, card_file: CardFile | None) -> Card:
+def _card(seen: _Mentions, card_file: CardFile | None, needs_costs: bool) -> Card:
     """What the lists state wins over the card file, which may be from another patch."""
     file, first = seen[0]
-    entry = card_file.by_name.get(fold(first.name)) if card_file else None
-    stated = {key: value for key in ("cost", "power", "draws") if (value := _agreed(seen, key)) is not None}
-    if entry is None and "cost" not in stated:
+    # A reprint is in several sets, so lists may differ here.
+    card_set = next((line.card_set for _, line in seen if line.card_set), "")
+    entry = card_file.find(first.name, card_set) if card_file else None
+    plain = [(file, line) for file, line in seen if not line.is_assembled]
+    agreed = {"cost": _agreed(plain or seen[:1], "cost"), **{key: _agreed(seen, key) for key in ("power", "draws")}}
+    stated = {key: value for key, value in agreed.items() if value is not None}
+    if entry is None and "cost" not in stated and needs_costs:
         cause = f"{first.name!r} has no cost; state it, or give a HearthstoneJSON card file"
         if card_file:
             cause = unknown("card", first.name, [known.card.name for known in card_file.by_name.values()])
         raise InputError(cause, file, first.place)
-    card = entry.card if entry else Card(clean(first.name), stated["cost"])
-    # A reprint is in several sets, so lists may differ here.
-    card_set = next((line.card_set for _, line in seen if line.card_set), card.card_set)
-    return replace(card, card_set=card_set, **stated)
+    card = entry.card if entry else Card(clean(first.name), stated.get("cost", 0))
+    return replace(card, card_set=card_set or card.card_set, **stated)
 
 
 def _agreed(seen: _Mentions, key: str) -> Any:
@@ -61,10 +63,13 @@ def _agreed(seen: _Mentions, key: str) -> Any:
 
 def _deck_list(draft: Draft, archetype: str, cards: dict[str, Card]) -> DeckList:
     keys = {fold(line.name) for line in draft.lines if line.key}
-    names = [fold(line.name) for line in draft.lines for _ in range(line.copies)]
+    held: list[Card] = []
+    for line in draft.lines:
+        card = replace(cards[fold(line.name)], key=fold(line.name) in keys)
+        held += [replace(card, cost=line.cost or 0) if line.is_assembled else card] * line.copies
     return DeckList(
         archetype,
-        tuple(replace(cards[name], key=name in keys) for name in names),
+        tuple(held),
         name=clean(draft.name),
         deck_class=clean(draft.deck_class),
         weight=DeckList.weight if draft.weight is None else draft.weight,

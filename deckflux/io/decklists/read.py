@@ -1,28 +1,56 @@
-"""Read deck lists: the game's clipboard text, deck codes, and plain tables."""
+"""Read deck lists: the game's clipboard text, deck codes, Firestone's statistics, exports and plain tables."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
+from deckflux.core.notes import Note, warn
 from deckflux.io.decklists.card_file import CardFile, read_card_file
 from deckflux.io.decklists.clipboard import has_card_lines, has_deck_codes, read_clipboard
 from deckflux.io.decklists.draft import Draft
+from deckflux.io.decklists.exports import read_export
 from deckflux.io.decklists.folders import files_under
 from deckflux.io.decklists.merge import merge
+from deckflux.io.decklists.statistics import played_lists
 from deckflux.io.decklists.table import COLUMNS, SHAPES, read_list_table
-from deckflux.io.sources import File, files_in
+from deckflux.io.firestone import is_firestone, read_statistics
+from deckflux.io.sources import File, files_in, warn_of_doubts
 from deckflux.io.tables import find_table, missing_columns
+from deckflux.io.text import parse_json
 
-# What may lie in a folder of lists without being one. Any other file that is not a list is an error.
-_BYSTANDERS = ("readme*", "licen[cs]e*", "*.json", "*.toml", "*.html", "*.pdf", "*.png", "*.jpg", "*.jpeg")
+# What may lie in a folder of lists without being one, as may any JSON. Any other file that is not a list is an error.
+_BYSTANDERS = ("readme*", "licen[cs]e*", "*.toml", "*.html", "*.pdf", "*.png", "*.jpg", "*.jpeg")
 
 
-def read_deck_lists(paths: Sequence[Path], card_file: Path | None = None) -> list[DeckList]:
-    """Every list in these files and folders. `card_file` (HearthstoneJSON) decodes codes, and adds sets and draws."""
+def read_deck_lists(
+    paths: Sequence[Path], card_file: Path | None = None, *, notes: list[Note] | None = None, needs_costs: bool = True
+) -> list[DeckList]:
+    """Every list in these files and folders. `card_file` (HearthstoneJSON) decodes codes, and adds sets and draws.
+
+    What had to be assumed goes into `notes` or, without them, is an `InputWarning`. Unless the caller `needs_costs`,
+    a card whose cost nothing states costs 0.
+    """
     cards = read_card_file(card_file) if card_file else None
-    sources = (source for path in files_under(paths, _BYSTANDERS) for source in files_in(path))
-    return merge([draft for source in sources for draft in _read(source, cards)], cards)
+    drafts, statistics = [], []
+    for path in files_under(paths, _BYSTANDERS):
+        for source in files_in(path):
+            if not _is_json(source):
+                drafts += _read(source, cards)
+            elif b"deckStats" in source.utf8 and is_firestone(found := parse_json(source.utf8.decode(), source.name)):
+                statistics.append(read_statistics(found, source.name))
+            elif path in paths and source.name == str(path):
+                raise InputError("not a deck list: this JSON is not Firestone's deck statistics", path)
+    drafts += played_lists(statistics, cards, notes)
+    if paths and not drafts:
+        raise InputError("there are no deck lists here", paths[0])
+    for assumption in dict.fromkeys(text for draft in drafts for text in draft.assumptions):
+        warn(assumption, notes)
+    return merge(drafts, cards, needs_costs)
+
+
+def _is_json(source: File) -> bool:
+    return source.name.casefold().removesuffix(".gz").endswith(".json")
 
 
 def _read(source: File, cards: CardFile | None) -> list[Draft]:
@@ -31,12 +59,15 @@ def _read(source: File, cards: CardFile | None) -> list[Draft]:
     if has_card_lines(text):
         return read_clipboard(text, file, cards)
     grids = source.grids()
+    warn_of_doubts(grids)
     if tables := [table for grid in grids if (table := find_table(grid, COLUMNS, SHAPES)) is not None]:
         return [draft for table in tables for draft in read_list_table(table, cards)]
     if has_deck_codes(text):
         return read_clipboard(text, file, cards)
+    if exported := read_export(text, file):
+        return [exported]
     if not grids:
         raise InputError("the file is empty", file)
     lacking = missing_columns(grids[0], COLUMNS, SHAPES[0])
-    cause = f"not a deck list: it has no lines like '# 2x (3) Name', no deck code, and as a table {lacking.cause}"
+    cause = f"not a deck list: no line is like '# 2x (3) Name', '2 Name' or a code, and as a table {lacking.cause}"
     raise InputError(cause, lacking.file, lacking.place)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from deckflux.core.names import fold
 from deckflux.io.decklists.card_file import CardFile
-from deckflux.io.decklists.clipboard import decode
+from deckflux.io.decklists.codes import decode
 from deckflux.io.decklists.draft import MOST_COPIES, MOST_MANA, Draft, Line, parse_style
 from deckflux.io.tables import Table, is_total
 
@@ -28,9 +28,9 @@ COLUMNS = {
     "weight": ("list weight",),
     "class": ("hero", "family", "faction"),
     "key_bonus": (),
-    "sideboard": ("board", "section", "zone"),
+    "sideboard": ("board", "section", "zone", "sideboarded"),
 }
-SHAPES = (("archetype", "card"), ("archetype", "code"))
+SHAPES = (("archetype", "card"), ("archetype", "code"), ("card", "copies"))
 
 _YES = dict.fromkeys(("1", "1.0", "yes", "y", "true", "x", "✓", "key", "side", "sideboard", "sb"), True)
 _NO = dict.fromkeys(("", "0", "0.0", "no", "n", "false", "-", "main", "mainboard", "maindeck", "deck"), False)
@@ -45,13 +45,15 @@ def read_list_table(table: Table, cards: CardFile | None) -> list[Draft]:
     drafts: dict[tuple[object, ...], Draft] = {}
     for line, row in _rows(table).items():
         place = table.grid.place(line)
+        row["archetype"] = row["archetype"] or file.stem
         identity = (line,) if coded else (fold(row["archetype"]), fold(row["list"] or ""))
         draft = drafts.setdefault(identity, Draft(file, place, row["archetype"], row["list"] or ""))
         row["style"] = row["style"] and parse_style(row["style"], file, place)
         _add_list_facts(draft, row, table, line)
         if coded:
-            draft.lines, deck_class = decode(row["code"], cards, file, place)
-            draft.deck_class = draft.deck_class or deck_class
+            decoded = decode(row["code"], cards, file, place)
+            draft.lines, draft.assumptions = decoded.lines, decoded.assumptions
+            draft.deck_class = draft.deck_class or decoded.deck_class
         else:
             copies = 1 if row["copies"] is None else row["copies"]
             facts = row["cost"], row["power"], row["draws"], row["set"], row["key"]
@@ -68,7 +70,8 @@ def read_flags(table: Table, role: str) -> pd.Series:
 
 def _rows(table: Table) -> dict[int, dict[str, Any]]:
     """Each row by its line, with None for what is blank."""
-    columns = {role: table.names(role) for role in ("archetype", "card" if "card" in table else "code")}
+    named = ("archetype", "card" if "card" in table else "code")
+    columns = {role: table.names(role) if role in table else table.text(role) for role in named}
     columns |= {role: table.text(role) for role in ("list", "set", "style", "class")}
     columns |= {role: table.numbers(role) for role in ("power", "key_bonus", "weight")}
     table.refuse(columns["weight"] < 0, "{} is negative", "weight")

@@ -16,6 +16,7 @@ from deckflux.core.notes import Note
 from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.dates import parse_dates
+from deckflux.io.decklists.card_file import class_name
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations, short_names, source_name, unknown_of
 from deckflux.io.preparation import Preparation
@@ -29,8 +30,6 @@ from deckflux.io.readers.common.reader import (
 )
 from deckflux.io.readers.neighbours import calendar_beside, json_nearby
 from deckflux.io.sources import Json
-
-_TWO_WORD_CLASSES = {"DEATHKNIGHT": "Death Knight", "DEMONHUNTER": "Demon Hunter"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,8 +186,7 @@ def _class_name(value: object) -> str:
         from hearthstone.enums import CardClass
 
         value = next((member.name for member in CardClass if member == value), "")
-    name = str(value or "").strip().upper()
-    return _TWO_WORD_CLASSES.get(name, name.title())
+    return class_name(str(value or "").strip())
 
 
 def _refuse_equal_dates(snapshots: Sequence[MatchupSnapshot]) -> None:

@@ -8,6 +8,7 @@ from deckflux.io.readers import (
     containers,
     entries,
     events,
+    firestone,
     hsreplay,
     matches,
     matchup_lists,
@@ -30,6 +31,7 @@ READERS: list[Reader[Any]] = [
     containers.DELIMITED_TEXT,
     # JSON documents.
     hsreplay.READER,
+    firestone.READER,
     card_data.CARD_FILE,
     unrecognised.ANY_JSON,
     # Grids. A more specific shape goes before one that its headers would also fit.

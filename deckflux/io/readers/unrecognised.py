@@ -19,7 +19,10 @@ from deckflux.io.tables import find_table, likeliest_header, listed
 
 
 def _read_any_json(json: Json, options: Preparation) -> Found:
-    cause = 'this JSON is not an HSReplay snapshot (with "series") or name list, nor a Collect-o-Bot log'
+    cause = (
+        'this JSON is not an HSReplay snapshot (with "series") or name list, nor a Collect-o-Bot log, '
+        "nor Firestone's deck statistics"
+    )
     return [not_understood(InputError(cause, json.name))]
 
 

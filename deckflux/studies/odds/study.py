@@ -79,9 +79,8 @@ def odds(
         if deck is None:
             wanted = _counted(copies, at_least, rules.deck_size if deck_size is None else deck_size, dealing)
         else:
-            wanted = _listed(
-                cards, at_least, find_list(deck, list_name, Path(card_file) if card_file else None), dealing
-            )
+            found = find_list(deck, list_name, Path(card_file) if card_file else None, keep_cost is not None)
+            wanted = _listed(cards, at_least, found, dealing)
         result = draw_odds(wanted, turn, dealing, trials, rng)
     if out is not None:
         result.save(out)

@@ -1,0 +1,95 @@
+"""Firestone's deck statistics as shares and overall win rates. They hold no matchups."""
+
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+
+import pandas as pd
+
+from deckflux.core.errors import InputError
+from deckflux.core.notes import Note
+from deckflux.core.words import counted
+from deckflux.io.firestone import ORIGIN, DeckStatistics, is_firestone, read_statistics
+from deckflux.io.observations import Observations, source_name, unknown_of
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.reader import Found, Kind, Part, Reader, Reading
+from deckflux.io.sources import Json
+
+STATISTICS = Kind[DeckStatistics]("file of Firestone's statistics")
+
+# Files of these ranks count different games. Any other range, such as "all", may hold some of them.
+_SEPARATE_RANKS = frozenset({"legend", "diamond", "platinum", "bronze-gold"})
+_ONE_UPDATE = pd.Timedelta(hours=1)
+_WINDOW_DAYS = {"past-3": 3, "past-7": 7, "past-20": 20}
+
+
+def read(json: Json, options: Preparation) -> Found:
+    if not is_firestone(json.document):
+        return None
+    return [Part(STATISTICS, read_statistics(json.document, json.name), json.name, origin=ORIGIN)]
+
+
+def observe(reading: Reading, needs_shares: bool) -> Observations | None:
+    """Each update is a period, in which the files of separate ranks are added up."""
+    files = sorted(reading.of(STATISTICS), key=lambda file: file.updated)
+    if not files:
+        return None
+    updates = _updates(files)
+    rows = pd.concat([file.lists.assign(when=update[-1].updated) for update in updates for file in update])
+    rows["archetype"] = rows["archetype"].where(rows["archetype"] != "", rows["class"].map(unknown_of))
+    totals = rows[rows["games"] > 0].groupby(["when", "archetype"], as_index=False)[["games", "wins"]].sum()
+    totals = totals.sort_values("games", ascending=False, kind="stable", ignore_index=True)
+    games = totals["games"]
+    overlapping = _overlap(updates)
+    return Observations(
+        source=source_name([file.file for file in files]),
+        shares=totals.drop(columns="wins").assign(count=games, weight=games, win_rate=totals["wins"] / games),
+        overlapping=overlapping,
+        classes={deck: family for deck, family in zip(rows["archetype"], rows["class"], strict=True) if family},
+        notes=_notes(updates, games.sum(), overlapping),
+    )
+
+
+def _updates(files: Sequence[DeckStatistics]) -> list[list[DeckStatistics]]:
+    updates: list[list[DeckStatistics]] = []
+    for file in files:
+        if file.game_format != files[0].game_format:
+            cause = f"this is {file.game_format}, and {files[0].file} is {files[0].game_format}; give one format"
+            raise InputError(cause, file.file)
+        if updates and file.updated - updates[-1][0].updated <= _ONE_UPDATE:
+            updates[-1].append(file)
+        else:
+            updates.append([file])
+    for first, second in (pair for update in updates for pair in combinations(update, 2)):
+        if first.window != second.window or len({first.ranks, second.ranks} & _SEPARATE_RANKS) < 2:
+            cause = f"this ({_scope(second)}) and {first.file} ({_scope(first)}) do not add up to one period"
+            raise InputError(f"{cause}; give one of them", second.file)
+    return updates
+
+
+def _scope(file: DeckStatistics) -> str:
+    return f"{file.ranks}, {file.window}"
+
+
+def _overlap(updates: Sequence[Sequence[DeckStatistics]]) -> bool:
+    """A window of unknown length, such as the time since the last patch, is taken to overlap."""
+    return any(
+        (later[0].updated - earlier[0].updated + _ONE_UPDATE).days < _WINDOW_DAYS.get(later[0].window, float("inf"))
+        for earlier, later in pairwise(updates)
+    )
+
+
+def _notes(updates: Sequence[Sequence[DeckStatistics]], games: float, overlapping: bool) -> list[Note]:
+    scopes = [f"{' and '.join(sorted(file.ranks for file in update))}, {update[0].window}" for update in updates]
+    kinds = list(dict.fromkeys(scopes))
+    notes = [
+        Note(f"Read {counted(len(updates), 'Firestone update')} with {counted(games, 'game')} ({'; '.join(kinds)})."),
+        Note("Shares and overall win rates are those of the decks that Firestone's own users played."),
+    ]
+    if len(kinds) > 1:
+        notes.append(Note("the periods differ in their ranks or windows, so a change may be one of sample.", "warning"))
+    if overlapping:
+        notes.append(Note("The updates cover overlapping days, so they are not independent samples."))
+    return notes
+
+
+READER = Reader(Json, read, observe, precedence=30)
