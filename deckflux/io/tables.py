@@ -201,7 +201,9 @@ def find_table(
 def table_under(grid: Grid, line: int, roles: Mapping[str, int]) -> Table:
     """The table whose header is on `line`, without its rows of units, totals and repeated headers."""
     headers = tuple(grid.head[line])
-    table = Table(grid, grid.cells.loc[line + 1 :], headers, roles)
+    above = grid.cells.loc[: line - 1]
+    titles = (("above the header", above),) if len(above) else ()
+    table = Table(grid, grid.cells.loc[line + 1 :], headers, roles, left_out=titles)
     for role, position in roles.items():
         if headers[position] and headers.count(headers[position]) > 1:
             raise table.error("two columns have this name; rename or remove one", line, role)

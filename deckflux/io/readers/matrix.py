@@ -16,6 +16,7 @@ from deckflux.io.readers.common.reader import (
     Kind,
     Part,
     Reader,
+    Spread,
 )
 from deckflux.io.readers.common.roles import CLASS, SHARE
 from deckflux.io.readers.matrix_cells import is_result
@@ -47,7 +48,8 @@ def read(grid: Grid, options: Preparation) -> Found:
         for line, row in grid.head.items():
             shared = [column for column, text in enumerate(row) if column != at and fold(text) in down]
             if len({row[column] for column in shared}) >= 2 and _are_results(grid.cells.loc[line + 1 :, shared]):
-                return [Part(MATRICES, _matrix(grid, line, at, shared), grid.name)]
+                matrix = _matrix(grid, line, at, shared)
+                return [Part(MATRICES, matrix, grid.name, spread=Spread(matrix.table, "opponent", matrix.opponents))]
     return None
 
 
@@ -93,7 +95,8 @@ def _matrix(grid: Grid, line: int, names: int, shared: list[int]) -> Matrix:
     ]
     above = [text for text in grid.head.get(line - 1, ()) if text]
     title = grid.title or (above[0] if len(above) == 1 else "")
-    return Matrix(table.rows(np.array(is_deck, bool)), tuple(opponents), (title, headers[names]))
+    decks = table.without(~np.array(is_deck, bool), "of totals or remarks")
+    return Matrix(decks, tuple(opponents), (title, headers[names]))
 
 
 READER = Reader(Grid, read)

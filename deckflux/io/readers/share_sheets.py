@@ -16,16 +16,17 @@ from deckflux.io.readers.common.reader import (
     Found,
     Part,
     Reader,
+    Spread,
 )
-from deckflux.io.readers.common.totals import without_totals
+from deckflux.io.readers.common.totals import with_totals, without_totals
 from deckflux.io.readers.shares import period_totals
 from deckflux.io.tables import Table, find_table, is_total
 
 
 def read(grid: Grid, options: Preparation) -> Found:
-    table = _find_wide_list(grid, options)
-    if table is None:
-        table = _find_bare_list(grid)
+    if (wide := _find_wide_list(grid, options)) is not None:
+        return [wide]
+    table = _find_bare_list(grid)
     return None if table is None else [Part(SHARES, table, grid.name)]
 
 
@@ -43,14 +44,15 @@ def _find_bare_list(grid: Grid) -> Table | None:
     return None
 
 
-def _find_wide_list(grid: Grid, options: Preparation) -> Table | None:
+def _find_wide_list(grid: Grid, options: Preparation) -> Part[Table] | None:
     """A row for each period and a column for each deck, or the other way round, as a long table."""
     table = find_table(grid, roles.DECKS, [["archetype"], ["period"]], options.columns)
     if table is None or "player" in table or "tournament" in table or {"archetype", "period"} <= set(table.roles):
         return None
     down, across = ("archetype", "period") if "archetype" in table else ("period", "archetype")
-    known = [table.roles[role] for role in (down, "class") if role in table]
-    spread = [at for at, text in enumerate(table.headers) if text and at not in known and not is_total(text)]
+    table = with_totals(table) if down == "archetype" else table  # to be checked with the long table's
+    known = {role: table.roles[role] for role in (down, "class") if role in table}
+    spread = [at for at, text in enumerate(table.headers) if text and at not in known.values() and not is_total(text)]
     spread = [at for at in spread if any(map(values.is_number, table.cells[at].unique()))]
     if len(spread) < 2 or not _are_numbers(table.cells[spread]) or not _label(across, table, spread):
         return None
@@ -67,7 +69,9 @@ def _find_wide_list(grid: Grid, options: Preparation) -> Table | None:
         Table(grid, cells, (table.header(down), across, "share", "class"), positions, options.date_order)
     )
     long = _counts_or_shares(long)
-    return long if "count" in long or _sums_to_whole(period_totals(long.numbers("share"), when_of(long)), 0.3) else None
+    if "count" not in long and not _sums_to_whole(period_totals(long.numbers("share"), when_of(long)), 0.3):
+        return None
+    return Part(SHARES, long, grid.name, spread=Spread(replace(table, roles=known), across, spread))
 
 
 def _label(role: str, table: Table, columns: Sequence[int]) -> bool:

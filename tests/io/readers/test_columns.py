@@ -46,6 +46,28 @@ def test_the_account_names_every_column_wherever_it_is_shown(tmp_path, cli):
 
 
 @pytest.mark.parametrize(
+    ("text", "account", "left_out"),
+    [
+        (
+            "Deck,X,Y,Z,Tier\nX,,60,40,S\nY,40,,55,A\nZ,60,45,,A\nOverall,50,52,48,\n",
+            "'Deck' as archetype, 'X', 'Y' and 1 more as one opponent each. Passed over: 'Tier'.",
+            "1 row of totals or remarks",
+        ),
+        (
+            "deck,week 1,week 2,Notes\nX,1,3,new\nY,3,1,\nTotal,4,4,\n",
+            "'deck' as archetype, 'week 1', 'week 2' as one period each. Passed over: 'Notes'.",
+            "1 row of totals",
+        ),
+        ("My meta\ndeck,count\nX,1\n", "'deck' as archetype, 'count' as count.", "1 row above the header"),
+    ],
+)
+def test_the_account_of_a_sheet_that_is_laid_out_for_the_eye(tmp_path, text, account, left_out):
+    series = load_text(tmp_path, text)
+    assert series.notes[0] == f"Columns of file0.csv: {account}"
+    assert noted(series, left_out)
+
+
+@pytest.mark.parametrize(
     ("text", "warning", "columns"),
     [
         ("deck,share,First Seen\nX,.5,2025-01-05\nY,.5,2025-03-01\n", "'First Seen' looks like a date", "period=none"),
@@ -124,6 +146,7 @@ def test_a_total_that_is_not_the_total(tmp_path):
     series = load_text(tmp_path, "deck,count\nX,30\nAverage,9\nY,10\n")
     assert shares_of(series) == {"X": 0.75, "Y": 0.25}
     assert "'Average' in line 3 is 9, and the decks sum to 40" in warnings_of(series)[0]
+    assert noted(load_text(tmp_path, "deck,week 1,week 2\nX,1,3\nY,3,1\nTotal,4,2\n"), "'Total' in line 4 is 2")
     pairs = "deck,opponent,wins,losses\nX,Y,6,4\nX,Total,{},4\n"
     assert noted(load_text(tmp_path, pairs.format(2)), "'Total' in line 3 has fewer wins")
     assert not noted(load_text(tmp_path, pairs.format(6)), "fewer wins")

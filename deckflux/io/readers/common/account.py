@@ -14,7 +14,6 @@ from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.filters import Condition
 from deckflux.io.readers.common.passed_over import passed_over_warnings
 from deckflux.io.readers.common.reader import ENTRIES, MATCHES, MATCHUPS, SHARES, Kind, Part, Reading
-from deckflux.io.readers.common.samples import Column, columns_of
 from deckflux.io.tables import Table, listed
 
 # Roles that a header may suggest, but that this kind of table has no use for.
@@ -29,14 +28,18 @@ _MOST_LISTED = 40
 
 def column_notes(reading: Reading) -> list[Note]:
     """The account of the columns. Files with the same headers share one."""
-    alike: dict[tuple[Any, ...], list[Part[Table]]] = {}
+    alike: dict[tuple[Any, ...], list[Part[Any]]] = {}
     for part in reading.parts:
-        if isinstance(table := part.item, Table) and not part.origin:  # a named format has no columns to choose
+        if isinstance(table := _sheet(part), Table) and not part.origin:  # a named format has no columns to choose
             alike.setdefault((part.kind, table.headers, *table.roles.items()), []).append(part)
     notes = []
     for parts in alike.values():
-        notes += _account(parts, reading.options)
+        notes += _account(parts, [*map(_sheet, parts)], reading.options)
     return notes + _unused_names(reading)
+
+
+def _sheet(part: Part[Any]) -> Any:
+    return part.spread.table if part.spread else part.item
 
 
 def row_notes(tables: Sequence[Table]) -> list[Note]:
@@ -51,34 +54,28 @@ def row_notes(tables: Sequence[Table]) -> list[Note]:
     ]
 
 
-def account_notes(files: str, uses: Sequence[str], passed_over: Sequence[str]) -> list[Note]:
-    """`uses` are phrases such as "'Date' as period"."""
-    rest = f" Passed over: {listed(passed_over, _MOST_LISTED)}." if passed_over else ""
-    return [Note(f"Columns of {files}: {', '.join(uses)}.{rest}")]
-
-
-def _account(parts: Sequence[Part[Table]], options: Preparation) -> list[Note]:
-    kind, files = parts[0].kind, short_names([part.file for part in parts])
-    table = max((part.item for part in parts), key=len)
+def _account(parts: Sequence[Part[Any]], tables: Sequence[Table], options: Preparation) -> list[Note]:
+    kind, spread, files = parts[0].kind, parts[0].spread, short_names([part.file for part in parts])
+    table = max(tables, key=len)
     table = replace(table, roles={role: at for role, at in table.roles.items() if role not in _IDLE.get(kind, ())})
     uses = dict(_option_columns(table, options))
     for at in set(table.roles.values()):
         uses[at] = "as " + " and ".join(role for role in table.roles if table.roles[role] == at)
-    columns = columns_of(table)
-    rest = [column for column in columns if column.at not in uses and (column.header or column.distinct)]
-    phrases = [f"{_quoted(columns[at])} {use}" for at, use in sorted(uses.items())]
-    notes = account_notes(files, phrases, [_title(column) for column in rest])
-    if kind in _IDLE:
-        notes += [Note(f"in {files}, {text}", "warning") for text in passed_over_warnings(table, kind, columns, rest)]
-    return notes
+    phrases = [f"{_titles(table, [at])} {use}" for at, use in sorted(uses.items())]
+    if spread:
+        phrases.append(f"{_titles(table, spread.columns, most=2)} as one {spread.role} each")
+    used = {*uses, *(spread.columns if spread else ())}
+    rest = [at for at, header in enumerate(table.headers) if at not in used and (header or any(table.cells[at] != ""))]
+    passed_over = f" Passed over: {_titles(table, rest)}." if rest else ""
+    notes = [Note(f"Columns of {files}: {', '.join(phrases)}.{passed_over}")]
+    if spread:
+        return notes + row_notes(tables)
+    warnings = passed_over_warnings(table, kind, rest) if rest and kind in _IDLE else ()
+    return notes + [Note(f"in {files}, {text}", "warning") for text in warnings]
 
 
-def _title(column: Column) -> str:
-    return column.header or f"column {column.at + 1}"
-
-
-def _quoted(column: Column) -> str:
-    return listed([_title(column)])
+def _titles(table: Table, positions: Sequence[int], most: int = _MOST_LISTED) -> str:
+    return listed([table.headers[at] or f"column {at + 1}" for at in positions], most)
 
 
 def _option_columns(table: Table, options: Preparation) -> Iterator[tuple[int, str]]:
@@ -90,7 +87,7 @@ def _option_columns(table: Table, options: Preparation) -> Iterator[tuple[int, s
 
 def _unused_names(reading: Reading) -> list[Note]:
     """A column that the user named is used, or the account says that it is not."""
-    tables = [part.item for part in reading.parts if isinstance(part.item, Table)]
+    tables = [table for part in reading.parts if isinstance(table := _sheet(part), Table)]
     headers = [header for table in tables for header in table.headers if header]
     notes = []
     for role, header in reading.options.columns.items():

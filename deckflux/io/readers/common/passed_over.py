@@ -8,7 +8,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.io.readers.common.reader import ENTRIES, MATCHES, MATCHUPS, Kind
-from deckflux.io.readers.common.samples import Column
+from deckflux.io.readers.common.samples import Column, columns_of
 from deckflux.io.tables import Table
 
 _RESULT_NOUNS = {"result": "winner", "score": "score", "record": "record", "win_rate": "win_rate"}
@@ -18,12 +18,11 @@ _SAME_OCCASION = pd.Timedelta(days=7)
 _LONGEST_MATCH = 7  # games
 
 
-def passed_over_warnings(
-    table: Table, kind: Kind[Any], columns: Sequence[Column], rest: Sequence[Column]
-) -> Iterator[str]:
-    """A sentence for each of the `rest` that looks like a date, a count, a result or a second column of decks."""
+def passed_over_warnings(table: Table, kind: Kind[Any], rest: Sequence[int]) -> Iterator[str]:
+    """A sentence for each column at `rest` that looks like a date, a count, a result or a second column of decks."""
+    columns = columns_of(table)
     used = {role: columns[at] for role, at in table.roles.items()}
-    for column in rest:
+    for column in (columns[at] for at in rest):
         if not column.distinct:
             continue
         for check in (_as_date, _as_decks, _as_count, _as_result):

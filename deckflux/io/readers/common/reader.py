@@ -39,6 +39,15 @@ NOT_UNDERSTOOD = Kind[InputError]("file that is not understood", "support")
 
 
 @dataclass(frozen=True)
+class Spread:
+    """A sheet as it is laid out, in which the headers of many columns are the values of one role."""
+
+    table: Table
+    role: str
+    columns: Sequence[int]  # positions
+
+
+@dataclass(frozen=True)
 class Part(Generic[Item]):
     """One thing that a source holds."""
 
@@ -46,6 +55,7 @@ class Part(Generic[Item]):
     item: Item
     file: str  # what messages call the source
     origin: str = ""  # whom to credit for data in this format
+    spread: Spread | None = None  # for the account, if the item was made from one
 
 
 @dataclass

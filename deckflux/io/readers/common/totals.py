@@ -20,14 +20,21 @@ def without_totals(table: Table, role: str = "archetype") -> Table:
     return table.without(_are_totals(table, role), TOTAL_ROWS)
 
 
+def with_totals(table: Table) -> Table:
+    """The table with those of its rows of totals back in place that stand where a deck's name would."""
+    dropped = [cells for reason, cells in table.left_out if reason == TOTAL_ROWS]
+    others = tuple(each for each in table.left_out if each[0] != TOTAL_ROWS)
+    whole = replace(table, cells=pd.concat([table.cells, *dropped]).sort_index(kind="stable"), left_out=others)
+    unnamed = ~whole.cells.index.isin(table.cells.index) & ~_are_totals(whole)
+    return whole.without(unnamed, TOTAL_ROWS)
+
+
 def settle_totals(table: Table, notes: list[Note]) -> Table:
     """A share list without its totals. A row that only has a total's name is a deck if the shares need it."""
     table = without_totals(table)
-    dropped = [cells for reason, cells in table.left_out if reason == TOTAL_ROWS]
-    if not dropped or not len(table):
+    if TOTAL_ROWS not in dict(table.left_out) or not len(table):
         return table
-    whole = replace(table, cells=pd.concat([table.cells, *dropped]).sort_index(kind="stable"))
-    whole = whole.rows((whole.text("archetype") != "").to_numpy())
+    whole = with_totals(table)
     role = "share" if "share" in table else "count"
     try:
         numbers = whole.numbers(role) if role == "share" else whole.counts(role)
@@ -55,8 +62,7 @@ def settle_totals(table: Table, notes: list[Note]) -> Table:
     if not are_decks.any():
         return table
     notes.append(Note(f"In {where}, {rows['name'][are_decks].iloc[0]!r} is a deck: the shares are whole only with it."))
-    others = tuple(each for each in table.left_out if each[0] != TOTAL_ROWS)
-    return replace(whole, left_out=others).without(rows["is_total"].to_numpy() & ~are_decks, TOTAL_ROWS)
+    return whole.without(rows["is_total"].to_numpy() & ~are_decks, TOTAL_ROWS)
 
 
 def without_pair_totals(table: Table, notes: list[Note]) -> Table:
