@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from deckflux import scenarios
-from deckflux.app.uploads import Upload, naming_uploads, safe_name, save, without_folders
+from deckflux.app.uploads import Upload, caught_warnings, naming_uploads, safe_name, save, without_folders
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
@@ -44,6 +44,7 @@ class Dataset:
     lists: tuple[DeckList, ...] = ()
     list_keys: Mapping[str, str] = field(default_factory=dict)  # the keys of [meta] that name the lists
     list_files: tuple[Upload, ...] = ()
+    list_warnings: tuple[str, ...] = ()
     scratch: _Scratch | None = None
 
     @classmethod
@@ -54,12 +55,13 @@ class Dataset:
         # Two levels down, because a reader may look in the folders beside a file.
         raw = folder / "raw" / "upload"
         paths = save(files, raw)
-        with naming_uploads(raw):
+        with naming_uploads(raw), caught_warnings(raw) as warned:
             if (raw / SETTINGS_FILE).is_file():
                 series = load(raw, **options)
             else:
                 series = load(paths, **{"name": paths[0].stem if len(paths) > 1 else None, **options})
         notes = tuple(Note(without_folders(note.text, raw), note.level) for note in series.notes)
+        notes += tuple(Note(text, "warning") for text in warned)
         shutil.rmtree(raw.parent)
         write_series_files(replace(series, notes=notes), folder / SERIES_FOLDER)
         # Read back, so that the page works on the very numbers that the command line will read.
@@ -76,14 +78,14 @@ class Dataset:
         if len(card_files) > 1 or (card_files and not list_files):
             cause = "a JSON file here is taken for the card file; give one at most, together with deck lists"
             raise InputError(cause, card_files[-1][0])
-        changed = replace(self, folder=folder, lists=(), list_keys={}, list_files=tuple(files), scratch=scratch)
+        changed = type(self)(folder, self.series, list_files=tuple(files), scratch=scratch)
         if not files:
             return changed
         card_file = next(iter(save(card_files, folder)), None)
-        with changed.plain_errors():
+        with changed.plain_errors(), caught_warnings(folder / _LISTS_FOLDER, folder) as warned:
             lists = read_deck_lists(save(list_files, folder / _LISTS_FOLDER), card_file)
         keys = {"decks": _LISTS_FOLDER} | ({"card_file": card_file.name} if card_file else {})
-        return replace(changed, lists=tuple(lists), list_keys=keys)
+        return replace(changed, lists=tuple(lists), list_keys=keys, list_warnings=tuple(warned))
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:

@@ -2,15 +2,19 @@
 
 import os
 import re
+import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from deckflux.core.errors import InputError
+from deckflux.core.errors import InputError, InputWarning
 from deckflux.core.names import fold
 
 Upload = tuple[str, bytes]  # name, content
 
+_CATCHING = threading.Lock()  # Python has one handler of warnings, and each visitor has a thread
 _LONGEST_NAME = 180  # bytes; file systems allow 255
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
@@ -57,3 +61,22 @@ def naming_uploads(*folders: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(without_folders(str(error), *folders)) from None
+
+
+@contextmanager
+def caught_warnings(*folders: Path) -> Iterator[list[str]]:
+    """Yield a list that gets the texts of this thread's `InputWarning`s, each once, in place of the terminal."""
+    texts: list[str] = []
+    thread = threading.get_ident()
+    with _CATCHING, warnings.catch_warnings():
+        to_terminal = warnings.showwarning
+
+        def keep(message: Warning | str, *details: Any, **more: Any) -> None:
+            if not isinstance(message, InputWarning) or threading.get_ident() != thread:
+                to_terminal(message, *details, **more)
+            elif (text := without_folders(str(message), *folders)) not in texts:
+                texts.append(text)
+
+        warnings.simplefilter("always", InputWarning)
+        warnings.showwarning = keep
+        yield texts

@@ -1,10 +1,12 @@
 import threading
+import warnings
 
 import pytest
 
 import deckflux
 from deckflux.app.state import DATA, META, PATCH, RECOMMEND, REPLAY, STUDY
 from deckflux.app.tabs import study
+from deckflux.core.errors import InputWarning
 from support.app import Designer, uploads
 from support.scenarios import SHARES, expected, nerf
 
@@ -99,6 +101,22 @@ def test_an_ambiguous_file_is_settled_with_an_option():
     designer.set("selectbox", "Dates like", "day-first")
     assert designer.workspace.work.data.series.periods == ("2024-02-01", "2024-04-03")
     assert not designer.text("problem")
+
+
+@pytest.mark.slow
+def test_the_page_says_how_files_were_read_and_takes_a_warnings_advice():
+    entries = b"Deck,Archetype,Pilot\nAsh Burn,Aggro,al\nAsh-Burn,Aggro,bo\nElves,Ramp,cy\n"
+    designer = Designer().upload([("entries.csv", entries)])
+    assert "Passed over: 'Deck'" in designer.text()
+    assert "--columns archetype=Deck" in designer.text("warning")
+    assert "differ only by" in designer.set("text_input", "Columns", "--columns archetype=Deck").text("warning")
+    assert not designer.set("text_input", "Names to merge", '"Ash-Burn=Ash Burn"').text("warning")
+    assert designer.workspace.work.data.series.archetypes == ("Ash Burn", "Elves")
+    rows = ["archetype,card,cost,copies", *(f"Elves,Café {n},{1 + n % 6},2" for n in range(15))]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InputWarning)  # from the scenario, which reads the lists again
+        designer.upload([("lists.csv", "\n".join(rows).encode("cp1252"))], lists=True)
+    assert "is not Unicode" in designer.text("warning")
 
 
 def test_lists_that_match_no_deck_can_be_paired_up(sheets):

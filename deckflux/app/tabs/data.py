@@ -1,5 +1,6 @@
 """Choose the demo or upload data and deck lists, and read what the import made of them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -25,7 +26,9 @@ _TYPED_OPTIONS = {
     "start": ("First day", "2024-01-31"),
     "sheet": ("Sheet of a workbook", "Week 12"),
     "exclude": ("Rows to leave out", "source=MTGO"),
-    "columns": ("Columns with unusual headers", "archetype=Mazo, share=Uso"),
+    "shares_from": ("Whose decks in a log make the shares", "opponents"),
+    "aliases": ("Names to merge", "Mono Red=Mono-Red"),
+    "columns": ("Columns to use", "archetype=Mazo, share=Uso"),
 }
 _PICKED_OPTIONS = {
     "date_order": ("Dates like 01/02/2024", ("day-first", "month-first")),
@@ -121,12 +124,18 @@ def _import_options() -> dict[str, Any]:
     options: dict[str, Any] = {
         key: text for key in keys if (text := (st.session_state.get(f"import_{key}") or "").strip())
     }
-    if "columns" in options:
-        pairs = [pair.partition("=") for pair in options["columns"].split(",")]
-        if not all(header.strip() for _, _, header in pairs):
-            raise InputError(f"--columns takes ROLE=HEADER, not {options['columns']!r}")
-        options["columns"] = {role.strip(): header.strip() for role, _, header in pairs}
+    for key, form in (("columns", "ROLE=HEADER"), ("aliases", "OLD=NEW")):
+        if key in options:
+            options[key] = _pairs(options[key], f"--{key} takes {form}")
     return options
+
+
+def _pairs(text: str, usage: str) -> dict[str, str]:
+    """From "a=b, c=d". The flag and the quotes that a warning shows may come along."""
+    pairs = [re.sub(r"^\s*--\w+", "", pair).strip(' "').partition("=") for pair in text.split(",")]
+    if not all(value.strip() for _, _, value in pairs):
+        raise InputError(f"{usage}, not {text!r}")
+    return {key.strip(): value.strip() for key, _, value in pairs}
 
 
 def _read_data(state: State) -> None:
@@ -185,6 +194,7 @@ def _lists_report(workspace: Workspace) -> None:
     if not work.data.lists:
         return
     st.subheader("Deck lists")
+    show.warnings(work.data.list_warnings)
     if strays := work.stray_lists():
         show.say("These lists have names that the data does not. Pair each with its deck, or leave it out.")
         for name in strays:
