@@ -94,7 +94,7 @@ def invent_lists(rng: np.random.Generator) -> pd.DataFrame:
         keys = [card for card, cost, _, _ in cards if style == "combo" and cost in (4, 5)][:2]
         for card, cost, card_set, copies in cards:
             draws = 1 if card.endswith(("Rite", "Omen")) else 0
-            rows.append((name, deck_class, style, card, cost, copies, card_set, draws, "yes" * (card in keys)))
+            rows.append((name, deck_class, style, card, cost, copies, card_set, draws, "yes" if card in keys else ""))
     columns = ["archetype", "class", "style", "card", "cost", "copies", "set", "draws", "key"]
     return pd.DataFrame(rows, columns=columns)
 
@@ -115,9 +115,7 @@ def play_history(win_rates: pd.DataFrame) -> MetaSeries:
         {name: name.split()[-1] for name in DECKS},
     )
     arrivals = [
-        {"name": name, "matchups": win_rates.loc[name].drop(name).to_dict(), "appeal": 0.8}
-        for name in DECKS
-        if name not in shares
+        {"name": name, "matchups": win_rates.loc[name].drop(name).to_dict()} for name in DECKS if name not in shares
     ]
     events = [
         {"period": 5, "kind": "nerf", "label": "Patch 1.1", "archetypes": "Swarm Hexer", "win_rate_change": -0.025},
@@ -125,7 +123,7 @@ def play_history(win_rates: pd.DataFrame) -> MetaSeries:
         {"period": 17, "kind": "nerf", "label": "Patch 2.1", "archetypes": "Relic Oracle", "win_rate_change": -0.02},
     ]
     meta = {"data": start, "decks": FOLDER / "decks.csv"}
-    model = MetaModel({"periods": 23, "players": 20_000, "meta": meta, "events": events})
+    model = MetaModel({"periods": 23, "players": 20_000, "meta": meta, "events": events, "behaviour": {"drift": 0.03}})
     model.run_model()
     series = model.series()
     assert series.players is not None
