@@ -84,5 +84,5 @@ def test_a_real_snapshot_with_its_names_and_lists(real_data, cli, tmp_path):
     aliases = {"Razakus Priest": "Highlander Priest"}
     work = Work(data, aliases=aliases, settings=SMALL, patches=((Nerf(card="Bonemare", cost=9),),))
     assert "Razakus Priest" in work.stray_lists()
-    assert work.setup().lists_of("Highlander Priest")
+    assert work.setup().catalogue.lists_of("Highlander Priest")
     assert_the_command_line_agrees(work, cli, tmp_path)

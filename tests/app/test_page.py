@@ -28,9 +28,9 @@ def test_a_picked_card_shows_the_models_expectation_and_follows_the_sliders(desi
     usual = share_of(expected(meta, [MARE_TO_8]))
     assert f"Tempo Rogue holds {usual:.1%} of play instead of 30.0%" in designer.try_card("Mare").text("answer")
 
-    keen = share_of(expected(meta, [MARE_TO_8], behaviour={"win_rate_strength": 1.5}))
-    assert abs(keen - usual) > 0.01
-    assert f"holds {keen:.1%}" in designer.set("slider", "Chase win rates", 1.5).text("answer")
+    deaf = share_of(expected(meta, [MARE_TO_8], behaviour={"field_strength": 0.0}))
+    assert abs(deaf - usual) > 0.01
+    assert f"holds {deaf:.1%}" in designer.set("slider", "Chase win rates", 0.0).text("answer")
     assert f"holds {usual:.1%}" in designer.press("Reset the sliders").text("answer")
 
     designer.set("selectbox", "How players behave", "paper")
