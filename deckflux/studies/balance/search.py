@@ -6,6 +6,7 @@ Each round starts again from the best patches run so far, adding, swapping or dr
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,10 +25,9 @@ Patch = tuple[int, ...]
 # Patches this much larger than the smallest that works are still searched, to show what a safety margin costs.
 SPARE_SIZE = 2.0
 _PATCHES_A_TASK = 12
-# A move that has not been run is credited with more than its rough guess, so that it gets its turn.
-_OPTIMISM = 1.5
-# Players leave a deck for a nerf to a card that is its own about as they would for this many times the lost win rate.
-_OWNED = 2.0
+# Rough guesses for a move that has not been run: the points of win rate that a step on a two-of is worth, and the
+# log-appeal that it adds to a deck that plays all copies of the card.
+_TWO_OF_POINTS, _OWNED_APPEAL = 2.0, 0.7
 # A larger patch must do this much better to be worth showing, unless it is the first to meet the goal.
 WORTH_SHOWING = 0.0005
 
@@ -110,13 +110,18 @@ class Search:
             yield from result["outcomes"]
 
     def _rough_effects(self) -> Floats:
-        """`[move, outcome]`, from each deck's response to one point of win rate and the cards that it holds."""
-        exposures = np.array([move.exposure * (1 + _OWNED * move.owns) * move.steps for move in self.moves])
-        decks = np.flatnonzero(exposures.any(axis=0))
-        names = self.setup.start.archetypes
-        probes = [(Nerf(archetypes=(names[deck],), win_rate_change=-0.01),) for deck in decks]
-        responses = self.outcomes[()] - np.array(list(self._run(probes, "Probing each deck")))
-        return np.asarray(_OPTIMISM * exposures[:, decks] @ np.nan_to_num(responses))
+        """`[move, outcome]`, from each deck's response to win rate and appeal, and the cards it holds and owns."""
+        steps = np.array([move.exposure * move.steps for move in self.moves])
+        points = steps * np.array([[1 if move.lever == "strength" else _TWO_OF_POINTS] for move in self.moves])
+        appeal = np.clip(steps, -1, 1) * np.array([move.owns for move in self.moves])
+        return self._scaled(points, win_rate_change=-0.01) + self._scaled(appeal, appeal_factor=np.exp(-_OWNED_APPEAL))
+
+    def _scaled(self, amounts: Floats, **nerf: Any) -> Floats:
+        """`[move, outcome]`, if a move undoes this nerf `amounts[move, deck]` times on each deck."""
+        decks = np.flatnonzero(amounts.any(axis=0))
+        probes = [(Nerf(archetypes=(self.setup.start.archetypes[deck],), **nerf),) for deck in decks]
+        probed = np.reshape(list(self._run(probes, "Probing each deck")), (len(decks), len(self.outcomes[()])))
+        return np.asarray(amounts[:, decks] @ np.nan_to_num(self.outcomes[()] - probed))
 
     def _largest_size(self) -> float:
         return SPARE_SIZE + min((self.size(patch) for patch, miss in self.misses.items() if miss <= 0), default=np.inf)

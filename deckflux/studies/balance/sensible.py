@@ -11,15 +11,18 @@ from deckflux.studies.balance.levers import Move
 
 # A deck this far from an even win rate is plainly weak or strong.
 _PLAIN = 0.02
+# The part of a card's play that may be on decks that its change pushes further from the goal.
+_SIDE_EFFECT = 0.25
 
 
 def sensible_moves(moves: Sequence[Move], judge: Judge, unpatched: Expectation) -> list[Move]:
-    """Without nerfs to weak decks and buffs to strong ones, unless the goal itself is about such a deck.
+    """Without changes that push a deck further from the goal, or that nerf a weak deck or buff a strong one unasked.
 
-    Driving a weak deck away does lower the best decks' win rates, since they lose their easy games.
+    These can lower the best decks' win rates: by driving their easy opponents away, or by filling the field with them.
     """
     shares, edges = unpatched.shares[-1], np.nan_to_num(unpatched.win_rates[-1] - 0.5)
     blames = [breach.blame for breach in breaches_of(judge, judge.outcome_of(unpatched))]
+    too_strong = np.sign(sum(blames, np.zeros_like(shares)))  # and -1 where too weak
     if judge.goal.max_share or judge.goal.min_effective_decks:
         blames.append((shares >= shares.max() / 2).astype(float))  # next in line once the top deck is nerfed
     blamed = np.reshape(blames, (-1, len(shares)))
@@ -27,6 +30,8 @@ def sensible_moves(moves: Sequence[Move], judge: Judge, unpatched: Expectation) 
     def is_sensible(move: Move) -> bool:
         decks, direction = len(move.exposure), np.sign(move.steps)
         holders = move.exposure if move.lever == "strength" else move.owns
+        if direction * (holders @ too_strong[:decks]) > _SIDE_EFFECT:
+            return False
         asked_for = (direction * blamed[:, :decks] * move.exposure < 0).any()
         return bool(asked_for or direction * (holders @ edges[:decks]) <= _PLAIN)
 

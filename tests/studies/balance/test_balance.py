@@ -140,7 +140,7 @@ def test_a_top_deck_that_plays_only_mirrors_cannot_be_nerfed_and_the_search_says
 
 def test_a_patch_that_is_within_reach_only_beside_the_scenarios_own_event_is_found():
     meta = {"data": make_series({0: {"Giant": 62, "Imp": 38}}, {("Giant", "Imp"): 0.5})}
-    own = [{"kind": "nerf", "archetypes": "Giant", "win_rate_change": -0.03}]
+    own = [{"kind": "buff", "archetypes": "Giant", "win_rate_change": 0.02}]
     result = balance({**QUICK, "meta": meta, "events": own}, max_share=0.55, jobs=1)
     assert result.met
     assert expected(meta, [*own, *result.events], periods=5, games=2).shares[-1].max() <= 0.55

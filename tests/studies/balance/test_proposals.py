@@ -111,7 +111,7 @@ def test_a_patch_beats_the_obvious_one_only_if_it_is_worse_in_nothing(missed, si
     ("goal", "ruled_out"),
     [
         ({"max_win_rate": 0.55}, {("Ash", -1), ("Elm", 1)}),
-        ({"max_share": 0.4}, {("Elm", 1)}),
+        ({"max_share": 0.4}, {("Elm", 1), ("Ash", 1)}),
     ],
 )
 def test_a_weak_deck_is_not_nerfed_nor_a_strong_one_buffed_unless_the_goal_asks(goal, ruled_out):
