@@ -1,6 +1,7 @@
 """A column of periods as people write it: dates, numbers or patch versions, or a week or month beside its year."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -42,12 +43,15 @@ def parse_periods(
         return parse_dates(texts, order)
     if labels := _version_labels(given, header):
         return pd.CategoricalIndex(as_versions(pd.Series([labels.get(text) for text in texts], dtype=object)))
+    if is_patch_header(header) and (odd := [text for text in given if not _may_be_patch(text)]):
+        raise CellError(odd[0], "is not a version such as 1.10; `--columns period=none` passes the column over")
     if spelled := _years_with_parts(given, header):
         return _dates_as(texts, spelled)
     numbered = {text: found for text in given if (found := _NUMBERED.fullmatch(text))}
     prefixes = {(found[1] or "").casefold().strip(" #") for found in numbered.values()}
     if len(prefixes) != 1 or len(numbered) < len(set(given)) or any(map(_is_date_like, given)):
         return parse_dates(texts, order)
+    _refuse_new_year({text: found[2] for text, found in numbered.items()}, header)
     return pd.Index(parse_numbers([numbered[text][2] if text in numbered else "" for text in texts], decimal=decimal))
 
 
@@ -76,6 +80,14 @@ def needs_year(texts: Sequence[str]) -> bool:
     return all(is_blank(text) or month_number(text) or re.fullmatch(r"\D*\d\d?(\.0)?", text) for text in texts)
 
 
+def in_seasons(texts: Sequence[str], seasons: Sequence[str]) -> pd.Series | None:
+    """Versions such as 2.1 for week 1 of season 2. None unless the weeks start again with each numbered season."""
+    pairs = [[re.findall(r"\d+", text) for text in pair] for pair in zip(seasons, texts, strict=True)]
+    if len(set(texts)) == len(texts) or not all(season and week for season, week in pairs):
+        return None
+    return as_versions(pd.Series([f"{int(season[0])}.{int(week[0])}" for season, week in pairs], dtype=object))
+
+
 def in_year(text: str, header: str, year: str, month: str) -> str:
     """One spelling for a day, week, month or quarter and its year. "" unless `text` or `header` says which it is."""
     year, month, number = year.removesuffix(".0"), month.removesuffix(".0"), re.search(r"\d+|$", text)
@@ -94,6 +106,23 @@ def in_year(text: str, header: str, year: str, month: str) -> str:
     if month and re.search(r"(?i)day|date", words):
         return f"{year}-{month_number(month) or month:0>2}-{number[0]:0>2}"
     return ""
+
+
+def _refuse_new_year(numbers: dict[str, str], header: str) -> None:
+    """Weeks 51, 52, 1, 2 would be put in the order 1, 2, 51, 52."""
+    last = 52 if _WEEK_HEADER.search(header) else 12 if _MONTH_HEADER.search(header) else None
+    if last is None or len(numbers) < 3 or not all(map(str.isdecimal, numbers.values())):
+        return
+    for texts in (list(numbers), list(numbers)[::-1]):
+        falls = [(one, two) for one, two in pairwise(texts) if int(numbers[two]) < int(numbers[one])]
+        if len(falls) == 1 and int(numbers[falls[0][0]]) in (last, last + 1) and int(numbers[falls[0][1]]) <= 1:
+            raise CellError(falls[0][1], f"follows {falls[0][0]!r}, as in a new year; add a column 'year'")
+
+
+def _may_be_patch(text: str) -> bool:
+    """A version, a whole number or a date."""
+    is_whole = re.fullmatch(r"[^\d.,]*\d+", text) is not None
+    return bool(is_whole or VERSION.fullmatch(text) or has_month_and_year(text) or re.match(r"\d+[-/]\d+[-/]\d", text))
 
 
 def _is_date_like(text: str) -> bool:
@@ -127,7 +156,8 @@ def _version_labels(given: Sequence[str], header: str) -> dict[str, str]:
     """Each text's version, without the word before it; empty unless the column holds versions."""
     labels = {}
     for text in given:
-        if not (found := VERSION.fullmatch(text)):
+        spelled = unicodedata.normalize("NFKC", text).replace(",", ".") if is_patch_header(header) else text
+        if not (found := VERSION.fullmatch(spelled)):
             return {}
         labels[text] = found[1].casefold()
     versions = list(dict.fromkeys(labels.values()))

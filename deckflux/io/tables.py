@@ -23,7 +23,7 @@ from deckflux.io.dates import DateOrder, parse_dates
 from deckflux.io.files import StrPath
 from deckflux.io.grids import Grid
 from deckflux.io.headers import Synonyms, match_roles, named_roles, position_of
-from deckflux.io.period_texts import in_year, needs_year, parse_periods
+from deckflux.io.period_texts import in_seasons, in_year, needs_year, parse_periods
 from deckflux.io.sources import read_grids
 
 TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
@@ -142,6 +142,9 @@ class Table:
         distinct = parts.drop_duplicates()
         if all(map(values.is_blank, distinct["year"])):
             return None
+        if fold(self.header("year")) == "season":
+            versions = in_seasons(distinct[role].tolist(), distinct["year"].tolist())
+            return None if versions is None else versions.take(codes).set_axis(parts.index)
         self.refuse((distinct["year"] == "") & (distinct[role] != ""), "the year is missing", "year")
         texts = [in_year(text, self.header(role), *rest) for text, *rest in distinct.to_numpy(object)]
         if not any(texts):

@@ -22,6 +22,10 @@ MONTHS = ("2025-11-01", "2025-12-01", "2026-01-01")
 TIME_COLUMNS = [
     ({"patch": PATCHES}, PATCHES),
     ({"period": PATCHES}, PATCHES),
+    ({"patch": ("1,9", "1,10", "1,11")}, PATCHES),
+    ({"Season": ("S1", "S1", "S2"), "Week": (1, 10, 1)}, ("1.1", "1.10", "2.1")),
+    ({"client_build": PATCHES}, PATCHES),
+    ({"Year": (2025, 2026, 2026), "Week No": (52, 1, 2)}, WEEKS),
     ({"Game Version": ("v1.9", "V1.10", "v1.11")}, PATCHES),
     ({"period": ("Patch 9.2", "Patch 9.2b", "Patch 10.0.1")}, ("9.2", "9.2b", "10.0.1")),
     ({"Year": (2025, 2026, 2026), "Week": (52, 1, 2)}, WEEKS),
@@ -112,6 +116,8 @@ def test_versions_and_decimals_are_told_apart(tmp_path):
     ("text", "message"),
     [
         (shares_in("14.8", "14.9", "14.1", header="patch"), r"line 6, column 'patch': '14\.1' .* may be 14\.10"),
+        (shares_in("1.48E+01", header="patch"), "is not a version"),
+        (shares_in(51, 52, 1, header="week"), "line 6, column 'week': '1' follows '52'"),
         (shares_in("02.03", "09.03", header="date"), r"'02\.03' is not a date"),
         (shares_in("2024,53", "2024,54", header="year,week"), "line 4, column 'week'.* not a week"),
         (shares_in("2024,1", ",2", header="year,week"), "line 4, column 'year': the year is missing"),

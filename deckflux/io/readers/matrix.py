@@ -53,13 +53,16 @@ def read(grid: Grid, options: Preparation) -> Found:
     return None
 
 
-def lost_row_names(grid: Grid) -> InputError | None:
-    """The error for a row of names above nothing but numbers."""
+def lost_row_names(grid: Grid, has_known_headers: bool) -> InputError | None:
+    """The error for a row of names above nothing but results. Under known headers, the first column is empty."""
     for line, row in grid.head.items():
         body = grid.cells.loc[line + 1 :]
-        if sum(map(_is_name, row)) >= 3 and len(body) >= 3 and _are_results(body, least=1):
+        names = [at for at, text in enumerate(row) if _is_name(text)]
+        if len(names) < 3 or len(body) < 3 or not _are_results(body, least=1):
+            continue
+        if not has_known_headers or (body[names[0]] == "").all():
             cause = "this looks like a matchup table that lost its row names, and the order of rows is not guessed at"
-            return InputError(f"{cause}; add a first column with each row's deck", grid.name, grid.place(line))
+            return InputError(f"{cause}; give each row's deck in the first column", grid.name, grid.place(line))
     return None
 
 

@@ -13,6 +13,7 @@ from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
+from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import short_names
@@ -121,7 +122,9 @@ def _results(tables: MatrixSet, cells: Cells, counts: dict[str, Floats], options
         raise _cell_error(tables.main, row, column, "there are more wins than games")
     if "draws" not in counts and ("losses" in counts or np.array_equal(games, cells.opposite(games), equal_nan=True)):
         draws = np.fmax(games - wins - losses, 0)
-    return Results.counted(wins + draws / 2, games, "count of wins")
+    uncounted = int((~np.isnan(wins) & np.isnan(games) & ~cells.mirrors).sum())
+    doubt = f"the wins in {counted(uncounted, 'cell')} are left out, as no games are given for them"
+    return Results.counted(wins + draws / 2, games, "count of wins", doubt if uncounted else None)
 
 
 def _either_way(counts: Floats, cells: Cells) -> Floats:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal
 
 from deckflux.core.names import fold
@@ -17,6 +18,7 @@ from deckflux.io.readers.matrix_cells import is_result
 from deckflux.io.tables import listed
 
 _MOST_CELLS = 500_000  # a larger table was not laid out for the eye
+_LONGEST_PREAMBLE = 30
 _PART_OF_EVENT = re.compile(r"(?i)\b(round|rd|top|finals?|semi.*|quarter.*|day|table|page)\b")
 _Row = tuple[int, list[str]]
 _Shape = Literal["square", "headed", "bare"]
@@ -51,6 +53,7 @@ def _blocks(rows: list[_Row], options: Preparation) -> list[_Block]:
     """What stands above the first table is left out, as it is above a lone one."""
     blocks: list[_Block] = []
     mentions = Counter(fold(text) for _, row in rows for text in row)
+    spacing = min((after[0] - before[0] for before, after in pairwise(rows)), default=1)
     titles: list[_Row] = []
     period = None  # which holds until another title names one
     for at, (line, row) in enumerate(rows):
@@ -63,7 +66,10 @@ def _blocks(rows: list[_Row], options: Preparation) -> list[_Block]:
         if (period := named or period) and not period_in(title):
             title = f"{period} {title}".strip()
         current = blocks[-1] if blocks else None
-        may_open = titles or current is None or line > rows[at - 1][0] + 1
+        # Above the first table, only as many lines are searched as above a lone one.
+        if current is None and at > _LONGEST_PREAMBLE:
+            return []
+        may_open = titles or current is None or line > rows[at - 1][0] + spacing or current.shape == "square"
         shape = _shape(rows[at : at + 30], current, bool(titles), mentions, options) if may_open else None
         if shape == "bare":
             blocks.append(_Block(shape, title, (line - 1, [""] * len(row)), [(line, row)]))
@@ -101,6 +107,9 @@ def _shape(
 
 
 def _heads_square(first: list[str], later: list[list[str]]) -> bool:
+    under = (pair for row in later[:2] for pair in zip(first, row, strict=True))
+    if not any(is_result(cell) and not is_result(name) for name, cell in under):
+        return False
     for at in range(min(4, len(first))):
         down = {fold(row[at]) for row in later if row[at] and not is_result(row[at])}
         shared = [column for column, text in enumerate(first) if column != at and fold(text) in down]

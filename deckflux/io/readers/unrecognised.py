@@ -32,6 +32,8 @@ def _read_pairs(grid: Grid, options: Preparation) -> Found:
 
 
 def _read_any_grid(grid: Grid, options: Preparation) -> Found:
+    if (lost := lost_row_names(grid, _known_headers(grid))) is not None:
+        return [not_understood(lost)]
     if len(grid.cells) > 1 and not _has_numbers(grid) and not _known_headers(grid) and not has_pairs(grid, options):
         return [Part(DOCUMENT, None, grid.name)]
     return [not_understood(_strange_table(grid, options))]
@@ -47,8 +49,6 @@ def _known_headers(grid: Grid) -> bool:
 
 def _strange_table(grid: Grid, options: Preparation) -> InputError:
     line, row = likeliest_header(grid, {**roles.PAIRS, **roles.DECKS})
-    if not _known_headers(grid) and (lost := lost_row_names(grid)) is not None:
-        return lost
     if has_pairs(grid, options):
         lacking, example = "results (winner; wins and losses; record; or win_rate)", "win_rate"
     elif find_table(grid, roles.PAIRS, [["archetype"]]) is not None:

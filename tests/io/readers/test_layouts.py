@@ -117,6 +117,12 @@ def test_cells_that_make_no_sense_are_refused(tmp_path, rows, message):
         load_text(tmp_path, f",Ash,Birch\n{rows}\n")
 
 
+@pytest.mark.parametrize("cell", ["0.5", "2-2 (50%)"])
+def test_a_square_table_with_an_empty_column_of_names_is_refused(tmp_path, cell):
+    with pytest.raises(InputError, match=r"line 1: .* lost its row names"):
+        load_text(tmp_path, "Deck,Ash,Birch,Cedar\n" + f",{cell},{cell},{cell}\n" * 3)
+
+
 def workbook(folder, rows, merged=(), number_format=None):
     book = openpyxl.Workbook()
     for row in rows:

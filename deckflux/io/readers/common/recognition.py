@@ -3,10 +3,13 @@
 A column gets a role only if its values fit, and never takes one that the user settled.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from deckflux.core.names import fold
+from deckflux.core.period_labels import is_version
+from deckflux.io.period_texts import is_patch_header, needs_year
 from deckflux.io.readers.common.samples import Column, columns_of
 from deckflux.io.tables import Table
 
@@ -78,6 +81,7 @@ def fill_record(roles: OpenRoles, parts: Sequence[str]) -> None:
 
 def fill_period(roles: OpenRoles, summed_by: Sequence[str]) -> None:
     """`summed_by` are the roles that tell one period's rows apart, if a row sums up many matches or players."""
+    _fill_year(roles)
     if "period" in roles and (fold(roles["period"].header) not in _NO_DATES or roles["period"].dates is not None):
         return
     worded = [column for column in roles.free("period", [""]) if "" not in column.texts[:-1]]
@@ -85,9 +89,36 @@ def fill_period(roles: OpenRoles, summed_by: Sequence[str]) -> None:
     found = [column for column in (*worded, *others) if column.dates is not None]
     if not found and "period" not in roles:
         found = [column for column in worded if column.holds_amounts and {"week", "period"} & set(column.meaning.words)]
+        found += [column for column in roles.columns if _holds_patches(column, is_summed=bool(summed_by))]
     keys = [roles[role].texts for role in summed_by if role in roles]
     if keys and len(set(zip(*keys, strict=True))) == len(keys[0]):
         # Where no deck comes twice, differing dates are facts about the decks.
         found = [column for column in found if column in worded and len(column.distinct) == 1]
     if found:
         roles.move(period=found[0])
+
+
+def _fill_year(roles: OpenRoles) -> None:
+    """A column of years goes with the weeks or months beside it, whichever of the two was taken for the period."""
+    years = [
+        column
+        for column in roles.columns
+        if "year" in column.meaning.words and not {"birth", "born", "release"} & set(column.meaning.words)
+        if column.distinct and all(re.fullmatch(r"(19|20)\d\d", text) for text in column.distinct)
+    ]
+    if not years:
+        return
+    if "period" not in roles or roles["period"].at == years[0].at:
+        parts = [column for column in roles.free("period", [""]) if {"week", "month"} & set(column.meaning.words)]
+        if parts := [column for column in parts if needs_year(column.distinct)]:
+            roles.move(period=parts[0], year=years[0])
+    elif needs_year(roles["period"].distinct):
+        roles.fill("year", [column for column in years if column.at not in roles.at.values()])
+
+
+def _holds_patches(column: Column, is_summed: bool) -> bool:
+    """In a log, a bare "version" may be that of the player's own deck."""
+    words = set(column.meaning.words)
+    is_of_game = words & {"patch", "game", "client", "app", "balance"} or (is_summed and not words & {"deck", "list"})
+    versions = column.distinct if is_of_game and is_patch_header(column.header) else []
+    return all(map(is_version, versions)) and any("." in text for text in versions) and "" not in column.texts[:-1]

@@ -16,7 +16,8 @@ def _side(letters: str, *nouns: str) -> tuple[str, ...]:
 
 WHEN = _words("date, week, day, time, timestamp, added, played at, start date, week start, month, report, as of")
 WHEN += _words("wk, week number, iso week, year week, year month, quarter, patch, patch version, game version, year")
-_YEAR_AND_MONTH: Synonyms = {"year": ("yr", "iso year"), "month": ()}  # of a period that is a day, week or month
+# Of a period that is a day, week or month.
+_YEAR_AND_MONTH: Synonyms = {"year": _words("yr, iso year, event year, calendar year, season"), "month": ()}
 DECK = _words("deck, deck name, archetype name, deck archetype, deck type, decks, archetypes")
 CLASS = _words("family, colors, colours, color, colour, faction, hero, deck class")
 TOURNAMENT = _words("tournament id, event id, tournament name, event, event name")
