@@ -22,7 +22,7 @@ from deckflux.io.readers.common.shapes import (
     find_deck_table,
     holds_shares,
 )
-from deckflux.io.readers.common.totals import settle_totals
+from deckflux.io.readers.common.totals import settle_totals, without_worded_totals
 from deckflux.io.readers.matrix import MATRICES
 from deckflux.io.readers.overall import overall_records, with_overall_roles
 from deckflux.io.tables import Table, listed
@@ -42,7 +42,10 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     if not tables:
         return None
     checks: list[Note] = []
-    tables = [keep.share_rows(keep.rows(table if exact else settle_totals(table, checks))) for table in tables]
+    tables = [
+        keep.share_rows(keep.rows(table if exact else without_worded_totals(settle_totals(table, checks))))
+        for table in tables
+    ]
     files = [table.file for table in tables]
     notes = [Note(f"Read {counted(sum(map(len, tables)), 'share')} from {short_names(files)}."), *checks]
     notes += row_notes(tables)

@@ -141,6 +141,10 @@ def test_true_totals_are_left_out_and_counted(tmp_path):
     assert all(noted(series, words) for words in ("4 rows of totals", "1 row of units", "1 row repeating the header"))
 
 
+def test_a_total_in_other_words_is_known_by_its_sum(tmp_path):
+    assert shares_of(load_text(tmp_path, "deck,count\nAll In,3\nY,1\nAll decks,4\n")) == {"All In": 0.75, "Y": 0.25}
+
+
 def test_a_total_that_is_not_the_total(tmp_path):
     assert shares_of(load_text(tmp_path, "deck,share\nX,50%\nY,30%\nTotal,20%\n"))["Total"] == approx(0.2)
     series = load_text(tmp_path, "deck,count\nX,30\nAverage,9\nY,10\n")

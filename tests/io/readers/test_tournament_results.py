@@ -79,6 +79,27 @@ def test_a_bye_is_no_win(tmp_path, bye):
     assert noted(series, "Left out 2 rows of byes")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "deck1,deck2,result,Sieger\nX,Y,2-0,X\nY,X,2-1,X\nY,X,2-1,X\nY,X,2-0,Y\n",
+        "deck1,deck2,result,loser\nX,Y,2-0,Y\nY,X,2-1,Y\nY,X,2-1,Y\nY,X,2-0,X\n",
+        "deck1,deck2,result1,result2\nX,Y,W,L\nY,X,L,W\nY,X,L,L\nX,Y,D,D\nY,X,D,D\n",
+        "deck1,deck2,P1 Points,P2 Points\nX,Y,3,0\nY,X,0,3\nX,Y,1,1\nX,Y,1,1\n",
+        "deck1,deck2,score1,score2\nX,Y,2,0\nY,X,0,2\nX,Y,ID,ID\nX,Y,W,L\nX,Y,0,2\n",
+        "p1,p2,deck1,deck2,winner\n1,5.0,X,Y,1.0\n2,6.0,Y,X,6.0\n3,7.0,X,Y,0.0\n4,8.0,X,Y,0.0\n9,0,X,,9.0\n",
+    ],
+)
+def test_further_ways_to_record_a_result(tmp_path, text):
+    series = load_text(tmp_path, text)
+    assert (result_of(series, "X", "Y"), shares_of(series)["X"], warnings_of(series)) == ((0.75, 4), 0.5, [])
+
+
+def test_opponents_who_are_players_are_no_decks(tmp_path):
+    with pytest.raises(InputError, match="column 'opponent': these are players"):
+        load_text(tmp_path, "player,deck,opponent,result\nal,X,bo,win\nbo,Y,al,loss\n")
+
+
 def test_a_losing_player_may_be_a_bye(tmp_path):
     series = load_text(tmp_path, "Winner,Loser,WinnerDeck,LoserDeck\nal,bo,X,Y\ncy,BYE,X,\n")
     assert shares_of(series) == {"X": 0.5, "Y": 0.5}

@@ -33,8 +33,18 @@ def byes_of(table: Table) -> Bools:
             # Where players often go unnamed, a missing name says nothing.
             if no_deck.all() or (table.cells[table.roles[player]] != "").to_numpy()[~no_deck].mean() > 0.9:
                 absent |= _marked(rows, player, values.is_blank)
+            absent |= rows.text(player).isin(_stand_ins(table, no_deck, player)).to_numpy()
             byes[no_deck] |= absent
     return byes
+
+
+def _stand_ins(table: Table, no_deck: Bools, player: str) -> list[str]:
+    """The ids that programs give to nobody, unless someone has such an id."""
+    others = [
+        table.cells[table.roles[role]] for role in ("player", "opposing_player") if role in table and role != player
+    ]
+    others.append(table.cells[table.roles[player]][~no_deck])
+    return [text for text in ("0", "-1") if not any((column == text).any() for column in others)]
 
 
 def without_byes(table: Table, role: str) -> Table:

@@ -47,11 +47,18 @@ def decks_of(table: Table, role: str) -> pd.Series:
     return recode(decks, (name or "Unknown" for name in decks.cat.categories))
 
 
+def id_of(text: str) -> str:
+    """The form in which ids are compared. A column of numbers with blanks is often saved as 12.0."""
+    if text.isascii() and text.isdecimal():
+        return text
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else fold(text)
+
+
 def ids_of(table: Table, role: str) -> pd.Series:
     """Players or tournaments, in the form in which names are compared."""
     ids = table.text(role)
     texts = ids.cat.categories.tolist()
-    folded = [text if text.isascii() and text.isdecimal() else fold(text) for text in texts]
+    folded = [*map(id_of, texts)]
     return ids if folded == texts else recode(ids, folded)
 
 

@@ -25,7 +25,7 @@ _DECK = _set("deck archetype arch")
 _FACTION = _set("faction class hero leader commander character champion identity clan army color colour colors colours")
 _PLAYER = _set("player pilot user username p")
 _TOURNAMENT = _set("tournament tourney event")
-_TIME = _set("date datetime timestamp time day week month period when")
+_TIME = _set("date datetime timestamp time day week month period when created started finished ended")
 _WINS, _LOSSES = _set("win wins won victories"), _set("loss losses lost defeats")
 _DRAWS = _set("draw draws drawn tie ties tied")
 _RATE = _set("% pct percent percentage rate ratio")
@@ -41,8 +41,10 @@ _ASIDE = _set(
     "duration length release released updated birth card cards roll die coin toss mirror seed tier streak conversion "
     "per g version image icon lifetime career"
 )
+# Where no other word says more, these do the same.
+_LABELLING = _set("id number # round table place placing year play starter starting")
 _NUMBERED = _set("game day round week")
-_PLAIN = _LABELS | _AMOUNT | _set("of the is id number # match game player p")
+_PLAIN = _LABELS | _AMOUNT | _set("of the is id number # match matchup pair game player p")
 _KNOWN = _OWN | _OPPOSING | _DECK | _FACTION | _PLAYER | _TOURNAMENT | _TIME | _WINS | _LOSSES | _DRAWS | _RATE
 _KNOWN |= _SHARE | _GAMES | _HEADS | _PLAIN | _set("winner loser result score record bye pick play sample")
 
@@ -112,6 +114,7 @@ def _noun(words: tuple[str, ...], side: Side) -> str:
         "losses": has & _LOSSES,
         "draws": has & _DRAWS,
         "score": "score" in has,
+        "points": has & {"points", "pts"},
         "games": has & _GAMES or (is_amount and has & {"game", "match", "sample"}),
         "count": has & _HEADS or has & {"count", "qty", "quantity"} or has == {"n"},
         "deck": last in _DECK,
@@ -120,4 +123,4 @@ def _noun(words: tuple[str, ...], side: Side) -> str:
         "tournament": owner in _TOURNAMENT and "type" not in has,
     }
     noun = next((noun for noun, fits in rules.items() if fits), "")
-    return "aside" if not noun and has & {"id", "number", "#", "round", "table", "place", "placing", "year"} else noun
+    return "aside" if not noun and has & _LABELLING else noun

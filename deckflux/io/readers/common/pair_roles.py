@@ -8,6 +8,7 @@ from deckflux.io.readers.common.samples import Column
 from deckflux.io.tables import Table
 
 _FLAGS = frozenset({"true", "false", "yes", "no", "y", "n", "0", "1", "x", "bye"})
+_MATCH_POINTS = frozenset({"0", "0.5", "1", "2", "3"})
 _LOG_RESULTS = ("winner", "winning_deck", "opposing_score")
 _TWO_SIDES = (("archetype", "opponent", ("a", ""), "b"), ("winning_deck", "losing_deck", ("winner",), "loser"))
 
@@ -82,6 +83,10 @@ def _fill_scores(roles: OpenRoles) -> None:
         own = [column for column in known if column.holds_amounts] + roles.free_amounts(noun)
         if own and (others := roles.free_amounts(noun, ["b"])) and roles.move(score=own[0], opposing_score=others[0]):
             return
+    own, others = roles.free_amounts("points", ["a"]), roles.free_amounts("points", ["b"])
+    # Points that are not a match's own are the standings.
+    if own and others and "winner" not in roles and _MATCH_POINTS.issuperset(own[0].distinct + others[0].distinct):
+        roles.move(score=own[0], opposing_score=others[0])
 
 
 def _fill_totals(roles: OpenRoles) -> None:
@@ -128,3 +133,19 @@ def _fill_winners(roles: OpenRoles) -> None:
         roles.fill(role, roles.free("wins") + roles.free("record") + roles.free("score"), says_who_won)
     if not roles.has_any(*_LOG_RESULTS, "wins", "score"):
         roles.fill("winner", roles.free("", [""]), tells_winner)
+    elif _is_always_ahead(roles):
+        roles.fill("second_result", roles.free("", [""]), tells_winner)
+    roles.fill("opposing_result", roles.free("result", ["b"]) + roles.free("wins", ["b"]), _is_own_result)
+
+
+def _is_own_result(column: Column) -> bool:
+    return column.numbers is None and all(fold(text) in OWN_RESULTS for text in column.distinct)
+
+
+def _is_always_ahead(roles: OpenRoles) -> bool:
+    """Whether the only result is a score that never has side A behind, so that another column may name the winner."""
+    if "winner" in roles:
+        scores = values.parse_records(roles["winner"].distinct) if roles["winner"].holds_records else None
+        return scores is not None and bool((scores[:, 0] >= scores[:, 1]).all())
+    own, other = (roles[role].numbers if role in roles else None for role in ("score", "opposing_score"))
+    return own is not None and other is not None and not (own < other).any()

@@ -14,10 +14,11 @@ from deckflux.io.observations import short_names
 from deckflux.io.readers.common.byes import byes_of, unsure_bye_notes
 from deckflux.io.readers.common.header_words import meaning_of
 from deckflux.io.readers.common.outcomes import OWN_RESULTS, Outcome, outcome_of
+from deckflux.io.readers.common.samples import columns_of
 from deckflux.io.readers.common.winners import Outcomes, Verdict, verdict_of_column, verdict_of_scores
 from deckflux.io.tables import Table
 
-_RESULT_ROLES = ("winner", "winning_deck", "second_result", "record", "wins", "score")
+_RESULT_ROLES = ("winner", "winning_deck", "second_result", "losing_deck", "record", "wins", "opposing_result", "score")
 _OWN_VIEW = OWN_RESULTS | {"me": Outcome.WIN, "opp": Outcome.LOSS, "opponent": Outcome.LOSS}
 # By chance, one side wins this many matches in a row once in 8 logs, or once in 500.
 _SUSPECT_SCORES, _SUSPECT_RESULTS = 4, 10
@@ -25,6 +26,7 @@ _SUSPECT_SCORES, _SUSPECT_RESULTS = 4, 10
 
 def outcomes_of(table: Table, notes: list[Note]) -> Outcomes:
     """Each row's `Outcome`. A column that names the winner goes before a score, which then serves as a check."""
+    _refuse_people_as_decks(table)
     byes = byes_of(table)
     outcomes = np.full(len(table), Outcome.BYE, np.int8)
     played = table.rows(~byes)
@@ -51,6 +53,14 @@ def is_from_one_side(table: Table) -> bool:
     if role is None:
         return "score" in table and "winning_deck" not in table
     return all(outcome_of(fold(text), _OWN_VIEW) != Outcome.UNREADABLE for text in table.text(role).cat.categories)
+
+
+def _refuse_people_as_decks(table: Table) -> None:
+    if "player" in table and "opponent" not in table.named and meaning_of(table.header("opponent")).noun != "deck":
+        columns = columns_of(table)
+        opponents, players, decks = (columns[table.roles[role]] for role in ("opponent", "player", "archetype"))
+        if opponents.shares_names_with(players) and not opponents.shares_names_with(decks):
+            raise table.error("these are players, not decks; add a column with the opponent's deck", role="opponent")
 
 
 def _of_winner_and_loser(table: Table) -> Outcomes:
@@ -92,6 +102,10 @@ def _reconciled(table: Table, verdicts: list[Verdict], notes: list[Note]) -> Out
         notes.append(Note(f"{where}, column {best.source}: {best.doubt}.", "warning"))
     outcomes = best.outcomes
     for check in checks:
+        if check.role == "opposing_result":  # where each side says that it lost, both did
+            outcomes = np.where(
+                (outcomes == Outcome.LOSS) & (check.outcomes == Outcome.WIN), Outcome.DOUBLE_LOSS, outcomes
+            )
         if check.is_score and _is_winner_first(check, outcomes):
             notes.append(Note(f"The score in {check.source} is the winner's, and {best.source} says who that is."))
             check = replace(check, outcomes=np.where(_is_decided(check.outcomes), Outcome.NO_RESULT, check.outcomes))

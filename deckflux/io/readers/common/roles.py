@@ -61,6 +61,7 @@ PAIRS: Synonyms = {
     "opposing_class": (*_side("b2", "class"), "opponent class", "opp class"),
     "bye": ("is bye",),
     "second_result": (),
+    "opposing_result": (),
     "mode": ("game mode",),
     "rank": ("ladder rank",),
     **_YEAR_AND_MONTH,

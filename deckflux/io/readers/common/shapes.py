@@ -23,6 +23,7 @@ PAIR = ["archetype", "opponent"]
 _MATCHUP_SHAPES = [[*PAIR, "wins", "losses"], [*PAIR, "win_rate"], [*PAIR, "record"], [*PAIR, "wins", "games"]]
 _MATCH_SHAPES = [[*PAIR, "winner"], [*PAIR, "score", "opposing_score"], [*PAIR, "winning_deck"], [*PAIR, "wins"]]
 _MATCH_SHAPES += [["winning_deck", "losing_deck"], ["winner", "losing_deck"], [*PAIR, "score"]]
+_MATCH_SHAPES += [[*PAIR, "losing_deck"], [*PAIR, "opposing_result"]]
 # The ways to state a result. If the user names a column of one, the others give way.
 _RESULT_FORMS = (
     {"winner"},
@@ -32,6 +33,7 @@ _RESULT_FORMS = (
     {"record"},
     {"win_rate"},
     {"second_result"},
+    {"opposing_result"},
 )
 # A record with no more wins than this on either side is one match's score.
 _MOST_GAMES_WON = 4
@@ -152,10 +154,14 @@ def _with_scores_or_totals(table: Table) -> Table:
 
 
 def _lists_matches(table: Table, *results: str) -> bool:
-    """Short records, and the same two decks more than once in a period."""
+    """Short records of "my" games, or of rounds, or with the same two decks more than once in a period."""
     if not 1 < _most_won(table, *results) < _MOST_GAMES_WON:
         return False
+    if meaning_of(table.header("archetype")).is_relative and "games" in meaning_of(table.header(results[0])).words:
+        return True
     keys = [table.roles[role] for role in ("period", "tournament", *PAIR) if role in table]
+    if "period" in table and table.header("period") != "period" and table.text("period").nunique() == len(table):
+        keys = keys[1:] if ":" in table.text("period").iloc[0] else keys  # each row has its own time of day
     rows = table.cells[keys][(table.text("archetype").astype(object) != table.text("opponent").astype(object))]
     return bool(rows.duplicated().any()) or any("round" in meaning_of(header).words for header in table.headers)
 

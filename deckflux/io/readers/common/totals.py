@@ -1,5 +1,6 @@
 """Rows called "Total" or "Average", and whether their numbers bear that out."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from deckflux.core.notes import Note
 from deckflux.io.observations import short_names
 from deckflux.io.tables import TOTAL_ROWS, Table, first_line, is_total
 
+_WORDED = re.compile(r"(?i)\W*(all|totals?|sum)\b|.*\btotal\W*$")
 _ADVICE = "The row is left out; if it is a deck, give it another name"
 _ROUNDING = 0.011  # of a sum of rounded shares
 
@@ -41,7 +43,7 @@ def settle_totals(table: Table, notes: list[Note]) -> Table:
     except InputError:  # a total's cell may hold anything, and a deck's is refused later
         return table
     rows = pd.DataFrame({"name": whole.text("archetype"), "number": numbers, "is_total": _are_totals(whole)})
-    rows["group"] = whole.text("period").astype(str) + whole.text("tournament").astype(str)
+    rows["group"] = _groups(whole).to_numpy()
     rows = rows.reset_index(names="line")
     are_decks, doubts = np.zeros(len(rows), bool), []
     groups = dict(list(rows.groupby("group")))
@@ -88,6 +90,22 @@ def without_pair_totals(table: Table, notes: list[Note]) -> Table:
             notes.append(Note(f"in {short_names([table.file])}, {found}. {_ADVICE}.", "warning"))
             break
     return table
+
+
+def without_worded_totals(table: Table) -> Table:
+    """A share list without rows such as "All decks" or "Total (12 decks)" that are the sum of their period's others."""
+    worded = table.parsed("archetype", lambda texts: np.array([bool(_WORDED.match(text)) for text in texts], bool))
+    if not worded.any():
+        return table
+    numbers = table.counts("count") if "count" in table else table.numbers("share")
+    periods = numbers.groupby(_groups(table).to_numpy())
+    is_sum = np.isclose(2 * numbers, periods.transform("sum"), rtol=0 if "count" in table else _ROUNDING / 2)
+    return table.without(worded.to_numpy() & is_sum & (periods.transform("size") > 2).to_numpy(), TOTAL_ROWS)
+
+
+def _groups(table: Table) -> pd.Series:
+    parts = [table.text(role).astype(str) for role in ("period", "year", "tournament")]
+    return parts[0] + "/" + parts[1] + "/" + parts[2]
 
 
 def _are_totals(table: Table, role: str = "archetype") -> Bools:

@@ -10,6 +10,7 @@ import numpy.typing as npt
 from deckflux.core.arrays import Bools
 from deckflux.core.names import fold
 from deckflux.io import values
+from deckflux.io.readers.common.columns import id_of
 from deckflux.io.readers.common.header_words import meaning_of
 from deckflux.io.readers.common.outcomes import OWN_RESULTS, Outcome, outcome_of, winner_in
 from deckflux.io.tables import Table
@@ -46,19 +47,29 @@ def verdict_of_scores(table: Table) -> Verdict:
             outcomes[nil & (draws == 0)], outcomes[nil & (draws == 3)] = Outcome.UNPLAYED_DRAW, Outcome.AGREED_DRAW
         elif ((own > 1) | (other > 1)).any():  # in single games, 0-0 is how a played draw is written
             outcomes[nil] = Outcome.UNPLAYED_DRAW
+    if np.isnan(own).any():
+        said = table.parsed("score", lambda texts: np.array([*map(_said, texts)], np.int8)).to_numpy()
+        outcomes = np.where(said == Outcome.UNREADABLE, outcomes, said)
     return Verdict("score", f"{table.header('score')!r} and {table.header('opposing_score')!r}", outcomes, True)
 
 
 def verdict_of_column(table: Table, role: str) -> Verdict:
-    """A cell is a word, a number or a score, or repeats the winning player or deck. Rows may be UNREADABLE."""
+    """A cell is a word, a number or a score, or repeats a player or a deck. Rows may be UNREADABLE."""
+    verdict = _read_column(table, role)
+    if role in ("losing_deck", "opposing_result"):
+        return replace(verdict, outcomes=_turned(verdict.outcomes), other=None)
+    return verdict
+
+
+def _read_column(table: Table, role: str) -> Verdict:
     column = table.text(role)
-    codes, keys = column.cat.codes.to_numpy(), [fold(text) for text in column.cat.categories.tolist()]
+    codes, keys = column.cat.codes.to_numpy(), [id_of(text) for text in column.cat.categories.tolist()]
     sides = _side_words(table)
     numbers, doubt = _number_words(keys, meaning_of(table.header(role)).side == "winner")
     by_word = table.parsed(role, lambda _: _outcomes(keys, OWN_RESULTS | sides | numbers)).to_numpy()
     verdict = Verdict(role, repr(table.header(role)), by_word, any(map(values.is_record, keys)))
     are_words = not (by_word == Outcome.UNREADABLE).any()
-    are_words &= role != "winning_deck"
+    are_words &= role not in ("winning_deck", "losing_deck")
     if are_words and doubt:
         verdict = replace(verdict, doubt=doubt, other=_turned(by_word))
     if are_words and not _may_be_names(table, keys):
@@ -80,16 +91,17 @@ def verdict_of_column(table: Table, role: str) -> Verdict:
 
 
 def _games(table: Table, role: str) -> npt.NDArray[np.float32]:
-    """A word such as "bye" or "drop" in place of a score is no score."""
-    absent = [text for text in table.text(role).cat.categories if text[:1].isalpha() and _is_absence(text)]
+    """NaN where a word such as "ID" or "bye" stands in place of a score."""
+    absent = [text for text in table.text(role).cat.categories if _said(text) != Outcome.UNREADABLE]
     if not absent:
         return table.counts(role).to_numpy(np.float32)
     played = table.rows(~table.text(role).isin(absent).to_numpy())
     return played.counts(role).reindex(table.cells.index).to_numpy(np.float32)
 
 
-def _is_absence(text: str) -> bool:
-    return fold(text) == "drop" or Outcome.BYE <= outcome_of(fold(text), OWN_RESULTS) <= Outcome.NO_RESULT
+def _said(text: str) -> Outcome:
+    words = OWN_RESULTS | {"drop": Outcome.FORFEIT}
+    return outcome_of(fold(text), words) if text[:1].isalpha() else Outcome.UNREADABLE
 
 
 def _outcomes(keys: Sequence[str], words: Mapping[str, Outcome]) -> Outcomes:
@@ -113,7 +125,7 @@ def _side_words(table: Table) -> dict[str, Outcome]:
 
 def _number_words(keys: Sequence[str], names_winner: bool) -> tuple[dict[str, Outcome], str]:
     """Seats 1 and 2, match points, a sign, or whether side A won; and what is doubtful about that."""
-    given, doubt = {key.removesuffix(".0") for key in keys}, ""
+    given, doubt = set(keys), ""
     if "2" in given:
         words = _SEATS
     elif "3" in given:
@@ -126,7 +138,7 @@ def _number_words(keys: Sequence[str], names_winner: bool) -> tuple[dict[str, Ou
         words = {"1": Outcome.WIN, "0": Outcome.LOSS}
         if names_winner and "0" in given:
             doubt = "1 is read as side A's win and 0 as its loss; if they number the sides, write a and b"
-    return words | {f"{text}.0": outcome for text, outcome in words.items()}, doubt
+    return words, doubt
 
 
 def _side_columns(table: Table) -> list[tuple[int, int]]:
@@ -157,7 +169,7 @@ def _by_name(table: Table, codes: npt.NDArray[np.integer], keys: Sequence[str]) 
 
     def repeats(at: int) -> Bools:
         column = table.cells[at]
-        known = np.array([numbers.get(fold(text), -1) for text in column.cat.categories.tolist()], np.int32)
+        known = np.array([numbers.get(id_of(text), -1) for text in column.cat.categories.tolist()], np.int32)
         return np.asarray(known[column.cat.codes.to_numpy()] == winners)
 
     found = [(repeats(a), repeats(b)) for a, b in _side_columns(table)]
