@@ -10,11 +10,11 @@ from deckflux.io.decklists.card_file import CardFile, read_card_file
 from deckflux.io.decklists.clipboard import has_card_lines, has_deck_codes, read_clipboard
 from deckflux.io.decklists.draft import Draft
 from deckflux.io.decklists.exports import read_export
+from deckflux.io.decklists.firestone import is_firestone, read_statistics
 from deckflux.io.decklists.folders import files_under
 from deckflux.io.decklists.merge import merge
 from deckflux.io.decklists.statistics import played_lists
 from deckflux.io.decklists.table import COLUMNS, SHAPES, read_list_table
-from deckflux.io.firestone import is_firestone, read_statistics
 from deckflux.io.sources import File, files_in, warn_of_doubts
 from deckflux.io.tables import find_table, missing_columns
 from deckflux.io.text import parse_json

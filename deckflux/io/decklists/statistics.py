@@ -9,7 +9,7 @@ from deckflux.core.words import counted
 from deckflux.io.decklists.card_file import CardFile
 from deckflux.io.decklists.codes import decode
 from deckflux.io.decklists.draft import Draft
-from deckflux.io.firestone import DeckStatistics, entry_place
+from deckflux.io.decklists.firestone import DeckStatistics, entry_place
 from deckflux.io.tables import listed
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
-from deckflux.io.firestone import ORIGIN, DeckStatistics, is_firestone, read_statistics
+from deckflux.io.decklists.firestone import ORIGIN, DeckStatistics, is_firestone, read_statistics
 from deckflux.io.observations import Observations, source_name, unknown_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.reader import Found, Kind, Part, Reader, Reading
