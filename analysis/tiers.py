@@ -88,7 +88,7 @@ def _rated(table: pd.DataFrame, estimate: Estimate) -> pd.DataFrame:
         polarity=rated * deck_polarity(estimate.win_rates, field),
     )
     ranked = table["tier"].notna().to_numpy()
-    if 0 < ranked.sum() <= MOST_NASH_DECKS:
+    if has_matchups(estimate) and 0 < ranked.sum() <= MOST_NASH_DECKS:
         near = estimate.shares[ranked] / estimate.shares[ranked].sum()
         table.loc[ranked, "nash_share"] = nash_equilibrium(estimate.win_rates[np.ix_(ranked, ranked)], near)
     return table.iloc[np.lexsort((-estimate.shares, np.where(ranked, -win_rates, 0.0)))].reset_index(drop=True)

@@ -62,7 +62,10 @@ class Estimate(Snapshot):
         if self.shares_from_earlier >= 0.005:
             notes.append(f"The sample is thin, so earlier periods give {self.shares_from_earlier:.0%} of the shares.")
         if (overall := int(np.count_nonzero(self.overall_games))) > 0:
-            notes.append(f"The strength of {counted(overall, 'deck')} comes from overall win rates without matchups.")
+            notes.append(
+                f"Overall win rates without matchups give the strength of {counted(overall, 'deck')}. Where they cover"
+                " the field they are shifted to average 50%."
+            )
         return notes
 
     def draw_win_rates(self, rng: np.random.Generator) -> Floats:

@@ -115,6 +115,7 @@ def _days_between(start: object, end: object) -> float:
 
 
 def _ages(periods: Sequence[Period], period_days: float | None) -> Floats:
+    """Only a stated period length tells a gap: one inferred from the labels would depend on later periods."""
     dates = pd.to_datetime(pd.Series([str(period)[:10] for period in periods]), format="%Y-%m-%d", errors="coerce")
     steps = (dates.diff() / pd.Timedelta(days=1)).to_numpy(float) / (period_days or np.nan)
     return np.asarray(np.cumsum(np.fmax(steps, 1.0)) - 1)

@@ -6,6 +6,7 @@ import streamlit as st
 from matplotlib.figure import Figure
 
 from deckflux.analysis.plots import measures
+from deckflux.analysis.tiers import has_matchups
 from deckflux.app import show
 from deckflux.app.state import PATCH, State, Workspace, go_to
 from deckflux.reports.numbers import percent
@@ -47,7 +48,7 @@ def _standing(workspace: Workspace, analysis: Analysis) -> None:
     with right:
         tiers = f" {TIERS_EXPLAINED}" if rated else ""
         _figure(workspace, "tiers", analysis, lambda: tier_figure(analysis), f"Lines are 80% intervals.{tiers}", 7)
-    if rated:
+    if rated and has_matchups(analysis.estimate):
         st.subheader("Matchups")
         caption = "How often the row beats the column, in percent. Mirrors and unseen pairs are blank."
         _figure(workspace, "matchups", analysis, lambda: matchup_figure(analysis), caption)

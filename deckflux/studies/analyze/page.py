@@ -63,7 +63,7 @@ def _tier_list(page: Page, findings: AnalysisFindings) -> None:
     page.table(main_tiers(findings), formats=FORMATS)
     formats = FORMATS | {"share_low": percent, "share_high": percent}
     page.table(findings.tiers, "tiers", formats, folded=f"All {counted(len(findings.tiers), 'deck')}")
-    if rated:
+    if rated and has_matchups(findings.estimate):
         _balance(page, findings)
 
 

@@ -1,7 +1,6 @@
 """What a scenario starts from, on synthetic logs."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from deckflux.analysis.information import Panel
@@ -39,6 +38,8 @@ def test_overall_win_rates_start_a_scenario_and_a_tier_list_with_a_warning_of_th
     series = load_text(tmp_path, "deck,share,win rate\nA,50,54%\nB,50,46%\n")
     setup = load_setup({"meta": {"data": series}})
     assert setup.start.win_rates[0, 1] == pytest.approx(0.58, abs=1e-4)
-    assert tier_list(Panel(series), 0)["tier"].equals(pd.Series([1, 4], dtype="Int64"))
+    tiers = tier_list(Panel(series), 0)
+    assert tiers["tier"].tolist() == [1, 4]
+    assert tiers["nash_share"].isna().all()
     assert [note for note in setup.data_notes if "overall win rates but no matchups" in note]
     assert not [note for note in setup.data_notes if "assumed to be even" in note]
