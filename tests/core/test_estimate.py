@@ -182,10 +182,10 @@ def test_a_thin_overall_record_is_shrunk_and_a_missing_one_is_unrated():
 @pytest.mark.parametrize("games", [1, 30])
 def test_draws_cover_planted_win_rates_against_the_field(games):
     rng, covered = np.random.default_rng(games), []
-    for _ in range(25):
+    for _ in range(40):
         truth = planted(rng)
         estimate = sampled([truth] * 3, games, rng).estimate(archetypes=NAMES)
-        draws = np.array([estimate.draw_win_rates(rng).mean(axis=1) for _ in range(100)])
+        draws = np.array([estimate.draw_win_rates(rng).mean(axis=1) for _ in range(150)])
         low, high = np.quantile(draws, [0.1, 0.9], axis=0)
         covered += list((low < truth.mean(axis=1)) & (truth.mean(axis=1) < high))
     assert 0.72 < np.mean(covered) < 0.88
