@@ -1,6 +1,6 @@
 """Measure which Hearthstone decks held each nerfed card: `python scripts/measure_card_holders.py data/`.
 
-Only what was known before each patch is read. The model-labelled rows of the table are kept as they are.
+Only what was known before each patch is read, the latest source first. The model-labelled rows are kept as they are.
 """
 
 import argparse
@@ -18,13 +18,14 @@ from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.readers.collectobot import Play, logged_games
 from deckflux.io.readers.events import split_names
 from deckflux.io.sources import files_in
-from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS
+from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, read_changes
 
 Row = tuple[str, str, float, int, str]  # card, archetype, copies, cost, source
 
 DECK_SIZE, MEAN_OPENING_HAND = 30, 3.5
 WINDOW = pd.Timedelta(days=28)
 FEWEST_GAMES, FEWEST_COPIES = 20, 0.25
+REPORTS, LATER_COSTS = {"kobolds": 78, "boomsday": 109}, {"Giggling Inventor": 5}
 HSREPLAY_NAMES = {"Razakus Priest": "Highlander Priest", "Aggro-Token Druid": "Aggro Druid"}
 
 
@@ -89,15 +90,35 @@ def from_lists(data: Path) -> Iterator[Row]:
                 yield name, archetype, copies, costs[name], "Vicious Syndicate lists"
 
 
+def from_reports(data: Path) -> Iterator[Row]:
+    """Every listed archetype's mean copies, 0 included, in the last Data Reaper report before each patch of 2018."""
+    folder = data / "hearthstone-2018"
+    costs = {
+        entry.card.name: entry.card.cost
+        for entry in read_card_file(data / "cards" / "2017-12-06.json").by_number.values()
+    }
+    for series, number in REPORTS.items():
+        lists = pd.read_csv(folder / "lists.csv.gz").query(f"report == {number}")
+        copies = lists.pivot_table("copies", ["archetype", "code"], "card", "sum", 0).groupby("archetype").mean()
+        for _, cards in nerfs(folder / series / "events.csv"):
+            for name in cards:
+                for archetype, held in copies[name].items():
+                    yield name, str(archetype), held, (costs | LATER_COSTS)[name], f"Vicious Syndicate report {number}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real data")
     data = parser.parse_args().data
-    rows = [*from_card_histories(data / "collectobot"), *from_signatures(data), *from_lists(data)]
+    rows = [*from_card_histories(data / "collectobot"), *from_reports(data), *from_signatures(data), *from_lists(data)]
     measured = pd.DataFrame(rows, columns=["card", "archetype", "copies", "cost", "source"]).round(1)
     labelled = pd.read_csv(BUNDLED_HOLDERS).query("source == 'model-labelled'")
     table = pd.concat([labelled, measured.assign(deck_size=DECK_SIZE, key="no")])
-    write_csv(table.drop_duplicates(["card", "archetype"]).sort_values(["card", "archetype"]), BUNDLED_HOLDERS)
+    table = table.drop_duplicates(["card", "archetype"]).query("copies > 0").sort_values(["card", "archetype"])
+    changes = read_changes(data / "patches" / "card-changes.csv")
+    table["kind"] = table["card"].map({change.card: change.kind for change in changes})
+    table["mana_change"] = table["card"].map({each.card: str(each.mana) for each in changes if each.kind == "mana"})
+    write_csv(table, BUNDLED_HOLDERS)
 
 
 if __name__ == "__main__":

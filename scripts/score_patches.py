@@ -5,6 +5,7 @@ It prints the patch tables of docs/track-record.md, and rewrites their figure an
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import tomli_w
@@ -14,20 +15,29 @@ from deckflux.core.series import MetaSeries
 from deckflux.io.load import load
 from deckflux.reports.numbers import format_table
 from deckflux.reports.track_record import RECORDS
-from deckflux.studies.patch_backtest import backtest_patches
+from deckflux.studies.patch_backtest import PatchBacktest, backtest_patches
 from deckflux.studies.patch_backtest.report import formats_for
+from deckflux.studies.patch_backtest.tables import AS_SHIPPED
 
 FIGURE = Path(__file__).parents[1] / "docs" / "figures" / "patches.png"
 
 
-def real_series(data: Path) -> list[MetaSeries]:
+def hearthstone(data: Path) -> list[MetaSeries]:
     return [
-        load(data / "collectobot", start="2016-07-06", name="Hearthstone"),
+        load(data / "collectobot", start="2016-07-06", name="Collect-o-Bot"),
         load(data / "hsreplay" / "nerf-2018-02", name="HSReplay"),
         *(
-            load(data / "magic" / name.lower(), exclude_from_shares="source=MTGO", name=name)
-            for name in ("Modern", "Pauper")
+            load(data / "hearthstone-2018" / name.lower(), shares_from="opponents", perspectives="average", name=name)
+            for name in ("Kobolds", "Boomsday")
         ),
+        load(data / "firestone-2026" / "series", name="Firestone"),
+    ]
+
+
+def magic(data: Path) -> list[MetaSeries]:
+    return [
+        load(data / "magic" / name.lower(), exclude_from_shares="source=MTGO", name=name)
+        for name in ("Modern", "Pauper")
     ]
 
 
@@ -37,19 +47,32 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def scored(series: list[MetaSeries], **tables: Any) -> PatchBacktest:
+    result = backtest_patches(series, **tables)
+    print(*map(markdown, (result.patches, result.methods, result.coverage)), sep="\n\n", end="\n\n", flush=True)
+    return result
+
+
+def record_of(result: PatchBacktest) -> dict[str, Any]:
+    shipped = result.methods.set_index("method")["ratio"][AS_SHIPPED]
+    figures = result.summary | {"distinct_patches": result.patches["patch"].nunique(), "shipped_ratio": shipped}
+    return {key: round(value, 3) for key, value in figures.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Backtest the real patches and rewrite their track record.")
-    parser.add_argument("data", type=Path, help="The folder that holds collectobot/, hsreplay/ and magic/.")
-    result = backtest_patches(real_series(parser.parse_args().data))
-    print(*map(markdown, (result.patches, result.methods, result.coverage)), sep="\n\n")
-    coverage = result.coverage.set_index("ranges")
-    record = {key: round(value, 3) for key, value in result.summary.items()} | {
-        "observed_preset": result.methods.set_index("method")["learned"]["observed"],
-        "ranges": coverage.index[coverage["chosen"].eq(True)][0],
+    parser.add_argument("data", type=Path, help="The folder of real data.")
+    data = parser.parse_args().data
+    nerfs = scored(
+        hearthstone(data), holders=data / "patches" / "holders.csv", changes=data / "patches" / "card-changes.csv"
+    )
+    record = record_of(nerfs) | {
+        "ranges": nerfs.coverage.loc[nerfs.coverage["chosen"].eq(True), "ranges"].iloc[0],
         "command": "python scripts/score_patches.py data",
+        "bans": record_of(scored(magic(data))),
     }
     (RECORDS / "patches.toml").write_text(tomli_w.dumps({"format": 1, "patches": record}), "utf-8")
-    save_png(result.plot(), FIGURE)
+    save_png(nerfs.plot(), FIGURE)
 
 
 if __name__ == "__main__":

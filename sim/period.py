@@ -1,13 +1,13 @@
 """The order of a period, for agents and for the expectation alike.
 
 1. `begin_period`: appeal ages and drifts, the period's events apply in the order given, and their patch is settled.
-2. Players choose on the last report, with `leaving_chances` and `pick_chances`.
+2. Players choose on the last report and the news of card changes, with `leaving_chances` and `pick_chances`.
 3. They play their matches, or the expectation takes the mean.
 4. `publish`: the new report.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from deckflux.sim.match.game import Game
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.streams import stream
 from deckflux.sim.world import World
+from deckflux.sim.world.card_changes import Hit
 from deckflux.sim.world.patch import Patch
 from deckflux.sim.world.published import Published
 
@@ -31,6 +32,7 @@ class CardEffect:
     before: Game
     after: Game
     shares: Floats  # the field at the time
+    hits: list[Hit]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +60,10 @@ def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> A
 
     shocks = patch.appeal_shocks(win_rates_before, world.game.win_rates, world.shares, world.assumptions)
     world.appeal.from_events[list(shocks)] += list(shocks.values())
-    # Real decks have collapsed within two weeks, sooner than their players would otherwise reconsider.
+    # Real decks have collapsed within three days, sooner than their players would otherwise reconsider.
     world.players.unsettled = {deck: 1 - np.exp(min(shock, 0)) for deck, shock in shocks.items()}
+    if card_effects and scenario.patches.announced:
+        _announce(world, card_effects)
     return Applied(card_effects, missed)
 
 
@@ -95,7 +99,7 @@ def _let_time_pass(world: World) -> None:
 
 
 def _apply(event: Event, world: World, scenario: Scenario) -> CardEffect | None:
-    before = world.game.copy()
+    before, earlier_hits = world.game.copy(), len(world.patch.hits)
     try:
         event.apply(world)
     except InputError as error:
@@ -107,4 +111,13 @@ def _apply(event: Event, world: World, scenario: Scenario) -> CardEffect | None:
     ]
     if not decks or len(before.archetypes) != len(world.names):
         return None
-    return CardEffect(event, decks, before, world.game.copy(), world.shares)
+    return CardEffect(event, decks, before, world.game.copy(), world.shares, world.patch.hits[earlier_hits:])
+
+
+def _announce(world: World, effects: Iterable[CardEffect]) -> None:
+    """Correct the last report for the changed cards, which players read of before they choose."""
+    news = np.zeros((len(world.names), len(world.names)))
+    for effect in effects:
+        size = len(effect.shares)
+        news[:size, :size] += effect.after.win_rates - effect.before.win_rates
+    world.published = replace(world.published, news=news)

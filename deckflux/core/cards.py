@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 Style = Literal["aggro", "midrange", "combo", "control"]
+# What a nerf or a buff does to a card.
+ChangeKind = Literal["mana", "stat", "text"]
 
 # What a card's value loses for each point of mana it costs.
 MANA_PRICE = 0.5
@@ -11,7 +13,7 @@ MANA_PRICE = 0.5
 
 @dataclass(frozen=True)
 class Card:
-    """A card as the draw score sees it. Fields that start with `new_`, and `power_change`, are set by patches."""
+    """A card as the draw score sees it. Fields that start with `new_` or end in `_change` are set by patches."""
 
     name: str
     cost: int
@@ -21,6 +23,7 @@ class Card:
     card_set: str = ""
     new_cost: int | None = None
     power_change: float = 0.0
+    text_change: float = 0.0
 
     @property
     def current_cost(self) -> int:
@@ -57,6 +60,7 @@ class CardChange:
     draws: int | None = None
     key_bonus: float | None = None  # of lists in which one of the cards is key
     stand_in: bool = False  # the cards leave, and nameless ones take their places
+    text_change: float = 0.0  # -1 is the usual nerf to what a card does, and 1 the usual buff
 
     def reaches(self, deck: DeckList) -> bool:
         return any(card.name in self.names for card in deck.cards)
@@ -75,5 +79,6 @@ class CardChange:
             name="" if self.stand_in else card.name,
             new_cost=card.new_cost if self.cost is None else self.cost,
             power_change=card.power_change + self.power_change,
+            text_change=card.text_change + self.text_change,
             draws=card.draws if self.draws is None else self.draws,
         )

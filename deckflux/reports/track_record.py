@@ -16,9 +16,10 @@ def read_record(name: str) -> dict[str, Any]:
 def track_record_line() -> str:
     patches, forecasts = read_record("patches"), read_record("forecasts")
     return (
-        f"Track record: on {patches['patches']} real nerfs and bans, default what-ifs had "
+        f"Track record: on {patches['distinct_patches']} real Hearthstone nerfs, what-ifs had "
         f"{patches['error'] / patches['no_change_error']:.2f} times the error of “nothing changes” and "
-        f"{patches['ratio']:.2f} times that of sharing out the lost players pro rata; with drift added, 80% intervals "
-        f"held {patches['hit_coverage80']:.0%} of outcomes for the decks hit. One-period forecasts had "
+        f"{patches['ratio']:.2f} times that of sharing out the lost players pro rata ({patches['bans']['ratio']:.2f} "
+        f"on {patches['bans']['distinct_patches']} Magic bans); with drift added, 80% intervals "
+        f"held {patches['hit_coverage80']:.0%} of outcomes for the nerfed decks. One-period forecasts had "
         f"{forecasts['ratio']:.2f} times the error of “nothing changes”."
     )

@@ -1,11 +1,11 @@
 """Nerfs, buffs and changes to the rules."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
-from deckflux.core.cards import Card, CardChange, DeckList
+from deckflux.core.cards import Card, CardChange, ChangeKind, DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.core.table import Names, validated
@@ -13,8 +13,21 @@ from deckflux.sim.events.base import Event
 from deckflux.sim.match.game import Direction
 from deckflux.sim.match.games import Rules, engine_for
 from deckflux.sim.world import World
+from deckflux.sim.world.card_changes import Measurement
 
-_CARD_KEYS = ("cost", "power_change", "key_bonus", "draws")
+_CARD_KEYS = ("cost", "power_change", "key_bonus", "draws", "change")
+# A stat point and a half, which costs what real cuts to stats have.
+_USUAL_POWER_CHANGE = 0.75
+# A playtest of unknown size counts about as much as the calibration.
+_USUAL_GAMES = 400
+
+Games = Annotated[int, Field(ge=1, le=10**9)]
+
+
+def _check_fraction(change: float) -> None:
+    if abs(change) >= 0.5:
+        hint = f"; for {change:g} points write {change / 100:g}" if abs(change) < 50 else ""
+        raise ValueError(f"{change:g} is outside the range -0.5 to 0.5{hint}")
 
 
 class _Adjustment(Event):
@@ -23,6 +36,11 @@ class _Adjustment(Event):
     power_change: float | None = Field(None, ge=-100, le=100, description="One stat point is 0.5.")
     key_bonus: float | None = Field(None, ge=0, le=100, description="The new bonus of lists in which it is a key card.")
     draws: int | None = Field(None, ge=0, le=20, description="How many cards it now draws.")
+    change: ChangeKind | None = Field(
+        None, description="The kind of change, which without a number has the usual size."
+    )
+    playtest: dict[str, float] = Field({}, description="By deck, the change of win rate measured with the new card.")
+    playtest_games: Games | dict[str, Games] = Field(_USUAL_GAMES, description="The games behind each, or by deck.")
     archetypes: Names = Field((), description="Decks to change directly; * is a wildcard.")
     top: int | None = Field(None, ge=1, description="Or: this many of the decks most played at the time.")
     win_rate_change: float | None = Field(None, description="Against the field, as a fraction: -0.03 is three points.")
@@ -33,12 +51,17 @@ class _Adjustment(Event):
     @field_validator("win_rate_change")
     @classmethod
     def _is_a_fraction(cls, change: float | None) -> float | None:
-        if change is not None and abs(change) >= 0.5:
-            hint = f"; for {change:g} points write {change / 100:g}" if abs(change) < 50 else ""
-            raise ValueError(f"{change:g} is outside the range -0.5 to 0.5{hint}")
+        _check_fraction(change or 0.0)
         if change is not None and change * cls._sign < 0:
             raise ValueError(f"{change:g} goes the wrong way: a nerf lowers a win rate and a buff raises it")
         return change
+
+    @field_validator("playtest")
+    @classmethod
+    def _are_fractions(cls, changes: dict[str, float]) -> dict[str, float]:
+        for change in changes.values():
+            _check_fraction(change)
+        return changes
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
@@ -51,8 +74,18 @@ class _Adjustment(Event):
             raise ValueError(f"this {self.kind} changes nothing; give {', '.join(usable)} or appeal_factor")
         return self
 
+    @model_validator(mode="after")
+    def _has_a_whole_playtest(self) -> Self:
+        if self.playtest and not self.card:
+            raise ValueError("playtest goes with card; here use win_rate_change")
+        if self.playtest_games != _USUAL_GAMES and not self.playtest:
+            raise ValueError("playtest_games goes with playtest")
+        if isinstance(self.playtest_games, dict) and (odd := self.playtest.keys() ^ self.playtest_games.keys()):
+            raise ValueError(f"{min(odd)!r} is in only one of playtest and playtest_games")
+        return self
+
     def named_archetypes(self) -> tuple[str, ...]:
-        return self.archetypes
+        return (*self.archetypes, *self.playtest)
 
     def describe(self) -> str:
         changes = [
@@ -60,6 +93,7 @@ class _Adjustment(Event):
             f"power {self.power_change:+g}" if self.power_change is not None else "",
             f"key bonus {self.key_bonus:g}" if self.key_bonus is not None else "",
             f"draws {self.draws}" if self.draws is not None else "",
+            f"{self._unsized} {self.kind}" if self._unsized else "",
             f"win rate {100 * self.win_rate_change:+.1f} points" if self.win_rate_change is not None else "",
             f"appeal × {self.appeal_factor:g}" if self.appeal_factor != 1 else "",
         ]
@@ -77,6 +111,12 @@ class _Adjustment(Event):
                 world.change_win_rate(hit, self.win_rate_change)
         world.scale_appeal(hit, self.appeal_factor)
 
+    @property
+    def _unsized(self) -> ChangeKind | None:
+        """The kind of change, unless a number says how large it is."""
+        numbers = {"mana": self.cost, "stat": self.power_change, "text": None}
+        return self.change if self.change and numbers[self.change] is None else None
+
     def _change_card(self, world: World, name: str) -> list[int]:
         held = [
             (played.deck, card)
@@ -90,20 +130,38 @@ class _Adjustment(Event):
                 f"key_bonus changes nothing, because no list marks {name!r} as a key card; "
                 f"add the line '# Key: {name}' to its lists, or a key column to their table"
             )
-        only_draws = self.cost is None and self.power_change is None and self.key_bonus is None
+        only_draws = self.cost is None and self.power_change is None and self.key_bonus is None and not self.change
         if self.draws and only_draws and self._sign < 0 and not any(card.draws for _, card in held):
             raise InputError(
                 f"the lists do not say that {name!r} draws cards, so draws = {self.draws} would add to it; "
                 "give them a draws column, or name a card file in [meta] card_file"
             )
 
-        change = CardChange(frozenset({name}), self.cost, self.power_change or 0.0, self.draws, self.key_bonus)
-        return world.change_cards(change, self._direction(held))
+        change = CardChange(
+            frozenset({name}),
+            cost=max(held[0][1].current_cost - self._sign, 0) if self._unsized == "mana" else self.cost,
+            power_change=self._sign * _USUAL_POWER_CHANGE if self._unsized == "stat" else self.power_change or 0.0,
+            draws=self.draws,
+            key_bonus=self.key_bonus,
+            text_change=self._sign if self._unsized == "text" else 0.0,
+        )
+        return world.change_cards(change, self._direction(change, held), self._measurements(world, name))
 
-    def _direction(self, held: list[tuple[DeckList, Card]]) -> Direction:
-        gains = [self.power_change or 0.0]
+    def _measurements(self, world: World, card: str) -> dict[int, Measurement]:
+        found, games = {}, self.playtest_games
+        for name, change in self.playtest.items():
+            deck = world.find_archetype(name)
+            if deck in found:
+                raise InputError(f"playtest names {world.names[deck]!r} twice")
+            if card not in world.game.archetypes[deck].cards:
+                raise InputError(f"playtest names {name!r}, but no list of that deck holds {card!r}")
+            found[deck] = Measurement(change, games[name] if isinstance(games, dict) else games)
+        return found
+
+    def _direction(self, change: CardChange, held: list[tuple[DeckList, Card]]) -> Direction:
+        gains = [change.power_change, change.text_change]
         for deck, card in held:
-            gains += [] if self.cost is None else [card.current_cost - self.cost]
+            gains += [] if change.cost is None else [card.current_cost - change.cost]
             gains += [] if self.draws is None else [self.draws - card.draws]
             gains += [] if self.key_bonus is None or not card.key else [self.key_bonus - deck.key_bonus]
         better, worse = max(gains) > 0, min(gains) < 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import MANA_PRICE, Card, CardChange, DeckList, Style
-from deckflux.sim.match.engine import SPEEDS, Engine, Lineup, PlayRound
+from deckflux.sim.match.engine import PACES, SPEEDS, Engine, Lineup, PlayRound
 from deckflux.sim.match.win_chances import WinChances, mixture_cumulants
 
 # Which way a card change can move a deck.
@@ -18,6 +18,9 @@ Direction = Literal["worse", "better", "either"]
 
 # In stat points: what a dearer card still costs a list that the score says would not miss it.
 _LEAST_COST_NERF = 0.25
+# Real nerfs cost 1.8 times what the score loses, and a change of text 2 points a copy, which is this many logits.
+# Both are from scripts/measure_patch_sizes.py.
+_CALIBRATION, _TEXT_SCORE = 1.8, 0.085
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,16 @@ class Archetype:
     def cards(self) -> dict[str, Card]:
         return {card.name: card for played in self.lists for card in played.deck.cards if card.name}
 
+    def copies_of(self, name: str) -> float:
+        """The mean over its lists."""
+        return sum(part * sum(card.name == name for card in deck.cards) for deck, part in self.mix)
+
+    @property
+    def mix(self) -> list[tuple[DeckList, float]]:
+        """Each list, with its fraction of the archetype's play."""
+        total = sum(deck.weight for deck in self.decks)
+        return [(deck, deck.weight / total) for deck in self.decks]
+
 
 def mean_score(deck: DeckList, engine: Engine) -> Floats:
     """`[pace]`, over both seats."""
@@ -72,7 +85,7 @@ def mean_score(deck: DeckList, engine: Engine) -> Floats:
 def _effect_of(
     change: CardChange, deck: DeckList, direction: Direction, engine: Engine
 ) -> tuple[DeckList, Floats, Floats]:
-    """The changed list, the change in its mean score, and that change within bounds.
+    """The changed list, the change in its mean score, and what the change is taken to be worth.
 
     The fixed order of play is not the best one, so a dearer card can happen to score better. Real players would have
     found that line before the patch: a nerf costs between nothing and the loss of a dead card.
@@ -85,8 +98,10 @@ def _effect_of(
         if change.cost is not None and changed != deck and not bounded.all():
             stat_point = mean_score(CardChange(change.names, power_change=-MANA_PRICE)(deck), engine) - before
             bounded = np.minimum(bounded, _LEAST_COST_NERF * stat_point)
-        return changed, effect, bounded
-    return changed, effect, np.maximum(effect, 0) if direction == "better" else effect
+    else:
+        bounded = np.maximum(effect, 0) if direction == "better" else effect
+    copies = sum(card.name in change.names for card in deck.cards)
+    return changed, effect, _CALIBRATION * bounded + _TEXT_SCORE * change.text_change * copies
 
 
 class Game:
@@ -101,7 +116,7 @@ class Game:
         self.strength = np.zeros(len(archetypes))
         self._unpatched = list(archetypes)
         self._chances: WinChances | None = None
-        self._win_rates: Floats | None = None
+        self._win_rates: tuple[Floats, Floats] | None = None  # and their slopes
         self._base_bias, self.first_player = self.chances.calibrate(win_rates, shares, engine.first_player_win_rate)
 
     def copy(self) -> Self:
@@ -122,9 +137,17 @@ class Game:
     @property
     def win_rates(self) -> Floats:
         """The mean over draws, seats and skill."""
-        if self._win_rates is None:
-            self._win_rates = self.chances.win_rates(self.bias, self.first_player)[0]
-        return self._win_rates
+        return self._win_rates_and_slopes()[0]
+
+    def points_per_score(self, index: int, shares: Floats) -> Floats:
+        """`[pace]`: the points of win rate over `shares` that a small gain in the deck's score is worth, a logit."""
+        paces = [self.archetypes[index].speed + opponent.speed for opponent in self.archetypes]
+        return np.asarray(100 * np.bincount(paces, self._win_rates_and_slopes()[1][index] * shares, PACES))
+
+    def score_change(self, index: int, change: CardChange, direction: Direction) -> Floats:
+        """`[pace]`: what `change_cards` would add to the archetype's mean score, at a size of 1."""
+        mix = self.archetypes[index].mix
+        return np.asarray(sum(part * _effect_of(change, deck, direction, self.engine)[2] for deck, part in mix))
 
     def set_lists(self, index: int, lists: Sequence[PlayedList]) -> None:
         self.archetypes[index] = Archetype.of(lists, self.archetypes[index].style, self.engine)
@@ -135,12 +158,14 @@ class Game:
         for index, archetype in enumerate(self.archetypes):
             self.set_lists(index, archetype.lists)
 
-    def change_cards(self, index: int, change: CardChange, direction: Direction, size: float) -> None:
-        """Change one archetype's lists, with the effect on their mean scores scaled by `size`."""
+    def change_cards(
+        self, index: int, change: CardChange, direction: Direction, size: float, extra: float = 0.0
+    ) -> None:
+        """Change one archetype's lists, with the effect on their mean scores scaled by `size`, plus `extra`."""
         lists = []
         for played in self.archetypes[index].lists:
-            deck, effect, bounded = _effect_of(change, played.deck, direction, self.engine)
-            lists.append(PlayedList(deck, played.offset + size * bounded - effect))
+            deck, effect, worth = _effect_of(change, played.deck, direction, self.engine)
+            lists.append(PlayedList(deck, played.offset + size * worth + extra - effect))
         self.set_lists(index, lists)
 
     def shift_field_win_rates(self, indices: Ints, changes: Floats, shares: Floats) -> Floats:
@@ -189,6 +214,11 @@ class Game:
             first_player=self.first_player,
         )
         return self.engine.round_of([played.deck for played in lists], lineup)
+
+    def _win_rates_and_slopes(self) -> tuple[Floats, Floats]:
+        if self._win_rates is None:
+            self._win_rates = self.chances.win_rates(self.bias, self.first_player)
+        return self._win_rates
 
     def _chances_of(self, archetypes: Sequence[Archetype]) -> WinChances:
         cumulants = np.stack([archetype.cumulants for archetype in archetypes])

@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from deckflux.core.arrays import Floats
 from deckflux.core.estimate import Estimate
-from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.sim.choice.behaviour import Behaviour, Ranges, bounds
 from deckflux.sim.choice.resolve import Segment
 from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.scenario.uncertainty import impact_at, value_at
 from deckflux.sim.streams import stream
 from deckflux.sim.world.assumptions import Assumptions
 
@@ -28,16 +27,14 @@ def draw_assumptions(setup: Setup, number: int) -> Assumptions:
     """Draw `number` of a Latin hypercube of `uncertainty.draws`."""
     uncertainty, seed = setup.scenario.uncertainty, setup.scenario.seed
 
-    def within(name: str, ends: tuple[float, float], count: int = 1) -> list[float]:
+    def quantiles(name: str, count: int = 1) -> list[float]:
         rng = stream(seed, f"assumption {name}")
         strata = rng.permutation(uncertainty.draws)
         offsets = rng.permutation(max(count, uncertainty.draws))[:count]
-        return [value_at((own + 0.5) / len(strata), *ends) for own in strata[(number + offsets) % len(strata)]]
+        return [(own + 0.5) / len(strata) for own in strata[(number + offsets) % len(strata)].tolist()]
 
-    drawn = {key: within(key, ends)[0] for key, ends in behaviour_ranges(setup).items()}
-    patches, decks = setup.scenario.patches, len(setup.start.archetypes)
-    size, *sizes = (patches.card_size * each for each in within("card_size", uncertainty.card_size, 1 + decks))
-    shock, *shocks = (patches.appeal_shock + each for each in within("shock", uncertainty.appeal_shock, 1 + decks))
+    drawn = {key: value_at(quantiles(key)[0], *ends) for key, ends in behaviour_ranges(setup).items()}
+    by_deck = (quantiles(name, len(setup.start.archetypes) + 1) for name in ("card_size", "shock", "reaction"))
     start = setup.start
     shares, win_rates = start.shares, start.win_rates
     if uncertainty.sampling:
@@ -46,22 +43,10 @@ def draw_assumptions(setup: Setup, number: int) -> Assumptions:
         shares=shares,
         win_rates=win_rates,
         segments=tuple(_moved(segment, setup.behaviour.common, drawn) for segment in setup.behaviour.segments),
-        card_size=size,
-        appeal_shock=shock,
+        median_impact=impact_at(setup.scenario.patches, uncertainty),
         draw=number + 1,
-        card_sizes=sizes,
-        appeal_shocks=shocks,
+        impacts=[impact_at(setup.scenario.patches, uncertainty, *own) for own in zip(*by_deck, strict=True)],
     )
-
-
-def value_at(quantile: float, low: float, high: float) -> float:
-    """A quantile of the distribution whose middle 80% is [low, high]: log-normal, or normal if it reaches 0.
-
-    >>> round(value_at(0.9, 1, 4), 6), round(value_at(0.5, 1, 4), 6), round(value_at(0.5, 0, 4), 6)
-    (4.0, 2.0, 2.0)
-    """
-    position = 0.5 + float(ndtri(quantile)) / (2 * STANDARD_ERRORS)
-    return float(low * (high / low) ** position) if low > 0 else low + (high - low) * position
 
 
 def _moved(segment: Segment, central: Behaviour, drawn: Mapping[str, float]) -> Segment:

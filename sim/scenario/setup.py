@@ -19,6 +19,7 @@ from deckflux.sim.events.replay import Observation
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.scenario.schema import Scenario
+from deckflux.sim.scenario.uncertainty import impact_at
 from deckflux.sim.world import World
 from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.catalogue import Catalogue
@@ -71,11 +72,9 @@ class Setup:
 
     @property
     def assumptions(self) -> Assumptions:
-        """Those of the central run: everything as it was stated or observed."""
-        patches, start = self.scenario.patches, self.start
-        return Assumptions(
-            start.shares, start.win_rates, self.behaviour.segments, patches.card_size, patches.appeal_shock
-        )
+        """Those of the central run: the start as it was observed, and the median of each range of patches."""
+        impact = impact_at(self.scenario.patches, self.scenario.uncertainty)
+        return Assumptions(self.start.shares, self.start.win_rates, self.behaviour.segments, impact)
 
     @property
     def notes(self) -> list[str]:

@@ -3,11 +3,13 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
+from scipy.special import ndtri
 
+from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.core.table import Table
 from deckflux.sim.choice.behaviour import Ranges, check_ranges
+from deckflux.sim.world.assumptions import Impact
 
-# What fitted real nerfs and bans best. This and the ranges of Uncertainty come from scripts/score_patches.py.
 _OBSERVED = {"card_size": 1.0, "appeal_shock": 0.1}
 
 
@@ -23,11 +25,20 @@ Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
 class PatchEffects(Table):
     """What a patch does beyond what the draw score sees. Keys given here override the preset."""
 
-    preset: Literal["default", "observed"] = Field("default", description="observed: as hard as real patches have hit.")
+    preset: Literal["default", "observed"] = Field("default", description="observed: with an appeal_shock of 0.1.")
     card_size: float = Field(1.0, ge=0, le=100, description="Multiplies a card change's effect on the draw score.")
     appeal_shock: float = Field(
         0.0, ge=0, le=10, description="Log-appeal a patched deck loses for each point it loses."
     )
+
+    # The defaults of these two, and those of the ranges below, are held to real patches by scripts/score_patches.py.
+    ownership: float = Field(
+        1.6, ge=0, le=10, description="Log pull that a deck loses when a card that it owns is nerfed."
+    )
+    buff_pull: float = Field(
+        0.8, ge=0, le=10, description="Log pull that a deck gains when a card that it owns is buffed."
+    )
+    announced: bool = Field(True, description="Players know at once what a card change does to win rates.")
 
     @model_validator(mode="after")
     def _fill_from_preset(self) -> Self:
@@ -37,7 +48,7 @@ class PatchEffects(Table):
 
 
 class Uncertainty(Table):
-    """What the intervals cover. Every range holds 80% of the draws."""
+    """What the intervals cover. Every range holds 80% of the draws, and the central run takes its median."""
 
     draws: int = Field(200, ge=0, le=10_000, description="Sets of assumptions to try; 0 leaves only simulation noise.")
     sampling: bool = Field(True, description="Cover the sampling error of the observed matchups and shares.")
@@ -45,5 +56,38 @@ class Uncertainty(Table):
     ranges: Annotated[Ranges, AfterValidator(check_ranges)] = Field(
         {}, description="Your own range for a behaviour key."
     )
-    card_size: Range = Field((0.3, 5.0), description="Multiplies [patches] card_size, for each deck apart.")
-    appeal_shock: Range = Field((0.0, 0.3), description="Is added to [patches] appeal_shock, for each deck apart.")
+    card_size: Range = Field((0.5, 2.0), description="Multiplies [patches] card_size, for each deck apart.")
+    appeal_shock: Range = Field((0.0, 0.0), description="Is added to [patches] appeal_shock, for each deck apart.")
+    reaction: float = Field(
+        0.5, ge=0, le=2, description="Up to this is added to or taken from the root of a changed deck's appeal factor."
+    )
+
+    @model_validator(mode="after")
+    def _one_doubt_about_players(self) -> Self:
+        """A stated range of `appeal_shock` is all the doubt about how players react, unless `reaction` is stated."""
+        if self.model_fields_set & {"appeal_shock", "reaction"} == {"appeal_shock"}:
+            vars(self)["reaction"] = 0.0
+        return self
+
+
+def impact_at(
+    patches: PatchEffects, uncertainty: Uncertainty, size: float = 0.5, shock: float = 0.5, reaction: float = 0.5
+) -> Impact:
+    """The impact at these quantiles of the three ranges; by default, the central run's."""
+    return Impact(
+        card_size=patches.card_size * value_at(size, *uncertainty.card_size),
+        appeal_shock=patches.appeal_shock + value_at(shock, *uncertainty.appeal_shock),
+        ownership=patches.ownership,
+        buff_pull=patches.buff_pull,
+        reaction=value_at(reaction, -uncertainty.reaction, uncertainty.reaction),
+    )
+
+
+def value_at(quantile: float, low: float, high: float) -> float:
+    """A quantile of the distribution whose middle 80% is [low, high]: log-normal, or normal if it reaches 0.
+
+    >>> round(value_at(0.9, 1, 4), 6), round(value_at(0.5, 1, 4), 6), round(value_at(0.5, 0, 4), 6)
+    (4.0, 2.0, 2.0)
+    """
+    position = 0.5 + float(ndtri(quantile)) / (2 * STANDARD_ERRORS)
+    return float(low * (high / low) ** position) if low > 0 else low + (high - low) * position

@@ -7,20 +7,27 @@ from deckflux.core.arrays import Floats
 from deckflux.sim.choice.resolve import Segment
 
 
+@dataclass(frozen=True)
+class Impact:
+    """How hard a patch hits one deck. The fields are the keys of `[patches]` and `[uncertainty]`."""
+
+    card_size: float
+    appeal_shock: float
+    ownership: float
+    buff_pull: float
+    reaction: float  # signed, and 0 in the central run
+
+
 @dataclass(frozen=True, eq=False)
 class Assumptions:
     shares: Floats
     win_rates: Floats
     segments: tuple[Segment, ...]
-    card_size: float = 1.0
-    appeal_shock: float = 0.0
+    median_impact: Impact
     draw: int = 0  # 0 for the central run; the others have their own chance in events
-    # One patch can end one deck and leave the next as it was, so in a draw each starting deck has its own values.
-    card_sizes: Sequence[float] = ()
-    appeal_shocks: Sequence[float] = ()
+    # One patch can end one deck and leave the next as it was, so in a draw each starting deck has its own impact.
+    # The last is that of the decks that arrive later.
+    impacts: Sequence[Impact] = ()
 
-    def card_size_of(self, deck: int) -> float:
-        return self.card_sizes[deck] if deck < len(self.card_sizes) else self.card_size
-
-    def appeal_shock_of(self, deck: int) -> float:
-        return self.appeal_shocks[deck] if deck < len(self.appeal_shocks) else self.appeal_shock
+    def impact_on(self, deck: int) -> Impact:
+        return self.impacts[min(deck, len(self.impacts) - 1)] if self.impacts else self.median_impact

@@ -1,12 +1,20 @@
 """A period's patch: what its events ask for one by one, and what can be settled only when all have."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from deckflux.core.arrays import Floats
 from deckflux.sim.match.game import Game
-from deckflux.sim.world.assumptions import Assumptions
+from deckflux.sim.world.assumptions import Assumptions, Impact
+from deckflux.sim.world.card_changes import Hit
+
+# In points of win rate: a change of this size draws three quarters of the full reaction. One mana on a two-of is 2.2.
+_FELT_POINTS = 1.5
+# The unluckiest deck of a draw keeps the square of this, against the median one.
+_LEAST_ROOT = 0.1
 
 
 @dataclass(eq=False)
@@ -16,6 +24,7 @@ class Patch:
     incumbents: list[int]  # the decks that were legal as the period began
     win_rate_changes: dict[int, float] = field(default_factory=dict)  # by deck, against the field
     changed: set[int] = field(default_factory=set)  # decks whose cards or win rates it changes
+    hits: list[Hit] = field(default_factory=list)
     streams_used: int = 0
 
     def meet_win_rate_changes(self, game: Game, shares: Floats) -> float:
@@ -26,14 +35,42 @@ class Patch:
         return float(np.abs(game.shift_field_win_rates(decks, changes, shares)).max())
 
     def appeal_shocks(self, before: Floats, after: Floats, shares: Floats, assumed: Assumptions) -> dict[int, float]:
-        """By deck, the log-appeal that the news costs, from the win rates `before` and `after` the period's events."""
-        old = len(before)
-        decks = sorted(deck for deck in self.changed if deck < old)
-        if not decks:
-            return {}
-        points = _own_points(decks, after[:old, :old] - before, shares[:old])
-        losses = np.minimum(points, 0)  # no real buff has been scored
-        return {deck: assumed.appeal_shock_of(deck) * loss for deck, loss in zip(decks, losses.tolist(), strict=True)}
+        """By deck, the log-appeal that the news adds, from the win rates `before` and `after` the period's events."""
+        shocks, old = self._reactions(assumed), len(before)
+        if decks := sorted(deck for deck in self.changed if deck < old):
+            points = _own_points(decks, after[:old, :old] - before, shares[:old])
+            for deck, loss in zip(decks, np.minimum(points, 0).tolist(), strict=True):
+                shocks[deck] = shocks.get(deck, 0.0) + assumed.impact_on(deck).appeal_shock * loss
+        return shocks
+
+    def _reactions(self, assumed: Assumptions) -> dict[int, float]:
+        by_deck: defaultdict[int, list[Hit]] = defaultdict(list)
+        for hit in self.hits:
+            by_deck[hit.deck].append(hit)
+        response = sum(segment.size * segment.behaviour.field_strength for segment in assumed.segments)
+        return {deck: reaction_to(hits, assumed.impact_on(deck), response) for deck, hits in by_deck.items()}
+
+
+def reaction_to(hits: Sequence[Hit], impact: Impact, field_strength: float) -> float:
+    """The log-appeal that one period's changes to a deck's cards add, beyond the pull of its win rate.
+
+        owned = min(1, Σ_cards min(copies, 1) · owns · tanh(points / 1.5))        won = field_strength · Σ_cards points
+
+    Nerfs take `√(won² + (ownership · owned)²)` in all, of which the choice rule takes `won` by itself. Buffs give
+    the same with `buff_pull`. A draw then adds `reaction · tanh(|Σ points| / 1.5)` to the square root of the factor on
+    appeal: on that scale real decks scatter alike, whether they were hit hard or lightly.
+    """
+    cards = {hit.card: min(hit.copies, 1) * hit.owns for hit in hits}
+    owns = np.array(list(cards.values()))
+    points = np.array([sum(hit.points for hit in hits if hit.card == card) for card in cards])
+
+    def beyond_win_rate(moved: Floats, whole: float) -> float:
+        won, owned = field_strength * moved.sum(), min(owns @ np.tanh(moved / _FELT_POINTS), 1)
+        return float(np.hypot(won, whole * owned) - won)
+
+    gain, loss = beyond_win_rate(points.clip(0), impact.buff_pull), beyond_win_rate((-points).clip(0), impact.ownership)
+    root, scatter = np.exp((gain - loss) / 2), impact.reaction * np.tanh(abs(points.sum()) / _FELT_POINTS)
+    return float(2 * np.log(max(root + scatter, _LEAST_ROOT * root)))
 
 
 def _own_points(decks: list[int], changes: Floats, shares: Floats) -> Floats:

@@ -13,11 +13,13 @@ class Published:
     shares: Floats  # [deck]
     true_win_rates: Floats  # [deck, opponent]: means over draws, which players' records followed
     measured: Floats | None = None  # the same as measured in the period's games, if players are told those
+    news: Floats | None = None  # what announced card changes have added since
 
     @property
     def win_rates(self) -> Floats:
         """`[deck, opponent]`, as players are told them."""
-        return self.true_win_rates if self.measured is None else self.measured
+        told = self.true_win_rates if self.measured is None else self.measured
+        return told if self.news is None else np.clip(told + self.news, 0, 1)
 
     @property
     def field_win_rates(self) -> Floats:

@@ -1,6 +1,6 @@
 """The world as events see it: the documented methods, in front of the parts that do the work."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,6 +14,7 @@ from deckflux.sim.match.game import Direction, Game
 from deckflux.sim.streams import stream
 from deckflux.sim.world.appeal import Appeal
 from deckflux.sim.world.assumptions import Assumptions
+from deckflux.sim.world.card_changes import Measurement, change_in_holders
 from deckflux.sim.world.catalogue import Catalogue
 from deckflux.sim.world.patch import Patch
 from deckflux.sim.world.player_base import PlayerBase
@@ -121,11 +122,14 @@ class World:
             self.patch.changed.add(index)
             self.roster.hit.add(index)
 
-    def change_cards(self, change: CardChange, direction: Direction = "either") -> list[int]:
+    def change_cards(
+        self, change: CardChange, direction: Direction = "either", playtest: Mapping[int, Measurement] | None = None
+    ) -> list[int]:
         """Rewrite every list that holds one of the cards, and return the decks that this reaches."""
-        holders = self.holders(change.names)
-        for index in holders:
-            self.game.change_cards(index, change, direction, self.assumptions.card_size_of(index))
+        if holders := self.holders(change.names):
+            self.patch.hits += change_in_holders(
+                self.game, holders, change, direction, self.shares, self.assumptions, playtest or {}, self.patch.hits
+            )
         self.catalogue = self.catalogue.after(change)
         self.patch.changed.update(holders)
         self.roster.hit.update(holders)

@@ -28,7 +28,16 @@ def backtest_patches(
         typer.Option(
             "--holders",
             metavar="FILE",
-            help="Which decks hold each card: columns card, archetype and, if known, copies, deck_size, cost, key.",
+            help="Which decks hold each card: columns card, archetype and, if known, copies, deck_size, cost, key, "
+            "and those of --changes.",
+        ),
+    ] = None,
+    changes: Annotated[
+        Path | None,
+        typer.Option(
+            "--changes",
+            metavar="FILE",
+            help="What was done to each card: columns card, kind (mana, stat or text) and, if known, mana, patch.",
         ),
     ] = None,
     draws: Annotated[int, typer.Option("--draws", metavar="N", help="Sets of assumptions behind an interval.")] = 50,
@@ -38,13 +47,14 @@ def backtest_patches(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Predict past nerfs and bans as what-ifs, and score that against pro rata and "nothing changes"."""
+    """Predict past nerfs, buffs and bans as what-ifs, and score that against pro rata and "nothing changes"."""
     from deckflux.studies.patch_backtest import backtest_patches as study
 
     with progress_bars() as progress:
         result = study(
             data,
             holders=holders,
+            changes=changes,
             draws=draws,
             behaviour=behaviour,
             jobs=jobs,

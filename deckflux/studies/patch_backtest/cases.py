@@ -14,7 +14,7 @@ from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.sim.choice.tables import BehaviourTable
 from deckflux.studies.patch_backtest.drift import HORIZONS, Drift, measure_drift
-from deckflux.studies.patch_backtest.holders import Holding
+from deckflux.studies.patch_backtest.holders import CardRecords
 from deckflux.studies.patch_backtest.question import Question, decks_named, pose
 
 KINDS = ("nerf", "buff", "ban")
@@ -41,21 +41,29 @@ class Case:
         """`[target, deck]`. A row is short of 1 by the decks that were not played at the origin."""
         return MetaView(self.series).select(np.array(self.targets), self.question.setup.start.archetypes).shares
 
+    @property
+    def is_ban(self) -> bool:
+        return any(kind == "ban" for kind, _ in self.question.changes)
+
+    def is_same_patch(self, other: "Case") -> bool:
+        """In whatever series: by its date or, where periods are numbers, by its label and period."""
+        return self.when == other.when and (self.label == other.label or is_date(self.when))
+
     def may_learn_from(self, other: "Case") -> bool:
-        """Not from itself, in whatever series, nor from a patch that starts or is scored in its own aftermath."""
-        if self.series is not other.series:
-            return (self.label, self.when) != (other.label, other.when)
-        return other.targets[-1] <= self.origin or other.origin > self.targets[-1]
+        """Bans from bans and nerfs from nerfs; not from itself, nor from a patch that overlaps its own aftermath."""
+        if self.is_ban != other.is_ban or self.is_same_patch(other):
+            return False
+        return self.series is not other.series or other.targets[-1] <= self.origin or other.origin > self.targets[-1]
 
 
-def find_cases(series: MetaSeries, holdings: Sequence[Holding], behaviour: BehaviourTable) -> Iterator[Case | str]:
+def find_cases(series: MetaSeries, records: CardRecords, behaviour: BehaviourTable) -> Iterator[Case | str]:
     """A case for each period with a patch, and warnings of what is left out."""
     if not any(event.kind in KINDS and event.period in series.periods for event in series.events):
         yield f"No nerf, buff or ban falls within {series.name}; list them in its events.csv."
     for position, period in enumerate(series.periods):
         if events := [event for event in series.events if event.period == period and event.kind in KINDS]:
             label = " and ".join(dict.fromkeys(event.label or f"The {event.kind} of {period}" for event in events))
-            for found in _case(series, label, position - 1, events, holdings, behaviour):
+            for found in _case(series, label, position - 1, events, records, behaviour):
                 yield f"{label} ({series.name}) {found}." if isinstance(found, str) else found
 
 
@@ -64,18 +72,20 @@ def _case(
     label: str,
     origin: int,
     events: Sequence[SeriesEvent],
-    holdings: Sequence[Holding],
+    records: CardRecords,
     behaviour: BehaviourTable,
 ) -> Iterator[Case | str]:
     view = MetaView(series)
     played = np.asarray(view.played.any(axis=1))
     date = max((event.date for event in events if event.date), default=None)
     steps = {target: count for target, count in _steps_to_targets(series, origin, date) if played[target]}
+    if not steps and played[origin + 1] and _fills_its_period(series, origin + 1, date):
+        steps = {origin + 1: 1}
     if origin < 0 or not played[origin]:
         yield "is left out: the series has no shares from the period before it"
     elif not steps:
         yield "is left out: the series ends, or another event comes, too close to it"
-    elif not (question := pose(series, origin, events, holdings, list(steps.values()), behaviour)).changes:
+    elif not (question := pose(series, origin, events, records, list(steps.values()), behaviour)).changes:
         yield f"is left out: no deck played before it is known to be hit; {_ADVICE}"
     elif question.removed.all():
         yield "is left out: it bans every deck"
@@ -103,9 +113,19 @@ def _steps_to_targets(series: MetaSeries, origin: int, date: str | None) -> Iter
             )
 
 
+def _fills_its_period(series: MetaSeries, position: int, date: str | None) -> bool:
+    """Whether the period at `position` begins on the day of the patch, and holds no other kind of event."""
+    period = series.periods[position]
+    alone = all(event.kind in KINDS for event in series.events if event.period == period)
+    return alone and bool(series.period_days) and date == period
+
+
 def _unplaced(events: Sequence[SeriesEvent], question: Question) -> Iterator[str]:
     held = {holding.card for _, holding in question.changes}
+    unsized = {holding.card for kind, holding in question.changes if kind != "ban" and not holding.kind}
     for event in events:
+        if cards := [card for card in event.cards if fold(card) in unsized]:
+            yield f"takes the change to {', '.join(map(repr, cards))} for one mana; give its kind in --changes"
         if not event.archetypes and (cards := [card for card in event.cards if fold(card) not in held]):
             yield f"is predicted without {', '.join(map(repr, cards))}, which no deck is known to hold; {_ADVICE}"
         for name in event.archetypes:

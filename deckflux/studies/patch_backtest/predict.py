@@ -1,62 +1,43 @@
-"""Predictions of one patch: the what-if's expectation under one variant, its draws, and pro rata."""
+"""Predict one patch: with the expectation that `run` uses, and by pro rata."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from deckflux.core.arrays import Floats
-from deckflux.sim.events import Ban, Event
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.assumptions import draw_assumptions
+from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.patch_backtest.constants import Keys
 from deckflux.studies.patch_backtest.question import Question
 
-# Scenario keys, as `--set` takes them.
-Keys = Mapping[str, Any]
+
+def predict(question: Question, candidates: Sequence[Keys]) -> Floats:
+    """Shares `[candidate, target, deck]`, under each of these tables `[patches]`."""
+    world, events = question.setup.world(), question.events()
+    unused = set() if any(kind == "buff" for kind, _ in question.changes) else {"buff_pull"}
+    tables = [tuple(item for item in keys.items() if item[0] not in unused) for keys in candidates]
+    shares = {}
+    for table in dict.fromkeys(tables):
+        setup = _with_tables(question, dict(table), {})
+        start = replace(world, assumptions=setup.assumptions)  # a patch's impact plays no part in solving the start
+        shares[table] = expect(setup, events, start).shares[question.steps]
+    return np.array([shares[table] for table in tables])
 
 
-@dataclass(frozen=True)
-class Variant:
-    """One way to state a patch in a scenario. With no arguments it is what `run` does by default."""
+def draw_changes(question: Question, tables: Sequence[tuple[Keys, Keys]], numbers: Sequence[int], draws: int) -> Floats:
+    """The changes from the baseline, `[number, table, target, deck]`, from which `run` takes its intervals.
 
-    patches: Keys = field(default_factory=dict)
-    behaviour: Keys = field(default_factory=dict)
-    ban: Keys = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        keys = {**self.patches, **self.behaviour, **self.ban}
-        return ", ".join(f"{key} {value:g}" for key, value in keys.items()) or "default"
-
-    def events(self, question: Question) -> list[Event]:
-        power_loss = self.ban.get("power_loss", Ban.model_fields["power_loss"].default)
-        return question.events(power_loss, self.ban.get("successor_pull", 0.0))
-
-
-def predict(question: Question, variants: Sequence[Variant]) -> Floats:
-    """Shares `[variant, target, deck]`."""
-    usual, predictions = question.setup.world(), []
-    for variant in variants:
-        if variant.behaviour:
-            keys = {f"behaviour.{key}": value for key, value in variant.behaviour.items()}
-            start = question.setup.with_settings(keys).world()
-        else:
-            start = usual
-        # A patch's size plays no part in calibrating the start.
-        start = replace(start, assumptions=replace(start.assumptions, **variant.patches))
-        predictions.append(expect(question.setup, variant.events(question), start).shares[question.steps])
-    return np.array(predictions)
-
-
-def draw_changes(question: Question, widths: Sequence[Keys], numbers: Sequence[int], draws: int) -> Floats:
-    """The changes from the baseline, `[number, width, target, deck]`, from which `run` takes its intervals."""
-    setups = [question.setup.with_settings({"uncertainty.draws": draws, **keys}) for keys in widths]
-    events = Variant().events(question)
-    changes = np.empty((len(numbers), len(widths), len(question.steps), len(question.hit)))
+    Each of `tables` is a `[patches]` and an `[uncertainty]`, which may differ in a patch's impact alone.
+    """
+    setups = [_with_tables(question, patches, {"draws": draws, **ranges}) for patches, ranges in tables]
+    events = question.events()
+    changes = np.empty((len(numbers), len(tables), len(question.steps), len(question.hit)))
     for row, number in enumerate(numbers):
         world = setups[0].world(draw_assumptions(setups[0], number))
         baseline = expect(setups[0], (), world).shares
-        for column, setup in enumerate(setups):  # widths differ in the patch's size alone
+        for column, setup in enumerate(setups):
             start = replace(world, assumptions=draw_assumptions(setup, number))
             changes[row, column] = (expect(setup, events, start).shares - baseline)[question.steps]
     return changes
@@ -66,3 +47,10 @@ def pro_rata(question: Question, loss: float) -> Floats:
     """Banned decks vanish, weakened decks keep `1 - loss` of their players, and all is scaled back to 1."""
     kept = np.where(question.removed, 0.0, question.setup.start.shares * (1 - loss) ** -question.direction)
     return np.asarray(kept / kept.sum())
+
+
+def _with_tables(question: Question, patches: Keys, uncertainty: Keys) -> Setup:
+    tables = {"patches": patches, "uncertainty": uncertainty}
+    return question.setup.with_settings(
+        {f"{name}.{key}": value for name, table in tables.items() for key, value in table.items()}
+    )

@@ -72,7 +72,7 @@ def _page(result: PatchBacktest) -> Page:
     page.heading("Patch by patch")
     page.text(
         "Each patch is run as a what-if from the last period before it, knowing only which decks hold the cards that "
-        "it hit. A nerf is taken as one more mana. A ban removes a deck that is built around the card, and gives the "
+        "it hit, and the kind of each change. A ban removes a deck that is built around the card, and gives the "
         "other holders a weaker one. The error is the share of players put on the wrong deck 2 to 4 periods on, decks "
         "that were not played at the origin included."
     )
@@ -81,16 +81,19 @@ def _page(result: PatchBacktest) -> Page:
         "The hit decks (*) and the others that moved most, in the last period scored, as shares of the decks played at "
         "the origin. The dark bar is the what-if's own 80% interval; the pale one adds drift and sampling noise.",
     )
-    shown = result.patches.drop(columns=["origin", "periods", "observed_preset_error"])
+    shown = result.patches.drop(
+        columns=["origin", "periods", "observed_preset_error", "hit_interval_score", "constants"]
+    )
     page.table(shown, formats=formats_for(shown))
-    page.table(result.patches, "patches", formats_for(result.patches), folded="With origins, and the observed preset")
+    page.table(result.patches, "patches", formats_for(result.patches), folded="With origins, scores and constants")
 
-    page.heading("What helps")
+    page.heading("Against other rules")
     page.text(
         "Under pro rata, banned decks vanish, every other hit deck loses the same fraction of its players, and all "
-        "shares are scaled back to 100%. That fraction, and each idea's values, are chosen on the other patches, never "
-        "on the one being scored. “Learned” is what all the patches together would choose. The last row uses "
-        "hindsight: it shows how much of the error lies with the hit decks at all."
+        "shares are scaled back to 100%. That fraction, and the constants of “default”, are chosen on the other "
+        "patches, never on the one being scored. “Learned” is what all the patches together would choose. “As "
+        "shipped” is what a what-if uses. The last row uses hindsight: it shows how much of the error lies with the "
+        "hit decks at all."
     )
     page.table(result.methods, "methods", formats_for(result.methods))
 
@@ -99,7 +102,8 @@ def _page(result: PatchBacktest) -> Page:
         "A what-if's interval is of the change that the patch causes. What is observed also holds drift and sampling "
         "noise, so these are added, as measured in the series' quiet periods before the patch. Coverage is of decks "
         "with 1% of play or more that were not banned outright. The first row is held out; the others use every patch, "
-        "and “chosen” marks the narrowest ranges that cover 75% for the hit decks."
+        "and “chosen” marks the range with the best interval score for the hit decks. That score is the width plus 10 "
+        "times any miss; lower is better."
     )
     page.table(result.coverage, "coverage", formats_for(result.coverage))
     page.table(result.decks, "decks", formats_for(result.decks), folded="Every prediction", rows=30)

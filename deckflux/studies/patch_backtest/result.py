@@ -5,8 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from deckflux.studies.patch_backtest.ideas import DEFAULT, OBSERVED
-from deckflux.studies.patch_backtest.tables import NO_CHANGE, PRO_RATA
+from deckflux.studies.patch_backtest.tables import DEFAULT, NO_CHANGE, OBSERVED, PRO_RATA
 
 
 @dataclass(frozen=True, eq=False, repr=False)

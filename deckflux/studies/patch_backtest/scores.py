@@ -10,8 +10,8 @@ from deckflux.analysis.comparison import total_variation
 from deckflux.core.arrays import Bools, Floats
 from deckflux.core.intervals import HIGH, LOW, ratio_interval
 from deckflux.studies.patch_backtest.cases import Case
+from deckflux.studies.patch_backtest.constants import FEWEST_TO_LEARN, LADDER
 from deckflux.studies.patch_backtest.drift import SMALLEST_SCORED
-from deckflux.studies.patch_backtest.ideas import ENOUGH_COVERAGE, LADDER
 
 
 def error_of(predicted: Floats, observed: Floats) -> Floats:
@@ -19,14 +19,24 @@ def error_of(predicted: Floats, observed: Floats) -> Floats:
     return np.asarray((total_variation(predicted, observed) + (1 - observed.sum(axis=-1)) / 2).mean(axis=-1))
 
 
-def training_cases(cases: Sequence[Case]) -> Bools:
-    """`[case, other]`: whether the case may learn from the other."""
-    return np.array([[case.may_learn_from(other) for other in cases] for case in cases])
+def training_weights(cases: Sequence[Case]) -> Floats:
+    """`[case, other]`: what the other counts for in what the case learns. A last row learns from them all.
+
+    A patch counts once, in however many series it is.
+    """
+    allowed = np.array([*([case.may_learn_from(other) for other in cases] for case in cases), [True] * len(cases)])
+    same = np.array([[case.is_same_patch(other) for other in cases] for case in cases], float)
+    return np.asarray(allowed / np.maximum(allowed @ same, 1))
 
 
-def best_for_others(errors: Floats, training: Bools) -> list[int]:
-    """For each row of `training`, the first candidate of `errors[case, candidate]` that does best on them."""
-    return [int(np.round(errors[row].sum(axis=0), 9).argmin()) for row in training]
+def enough_to_learn(weights: Floats) -> Floats:
+    """`training_weights`, with 0 in the rows that have too few patches for the model's constants."""
+    return np.asarray(weights * (weights.sum(axis=1, keepdims=True).round(9) >= FEWEST_TO_LEARN))
+
+
+def best_for_others(errors: Floats, weights: Floats) -> list[int]:
+    """For each row of `weights`, the first candidate of `errors[case, candidate]` that does best on its cases."""
+    return list(np.round(weights @ errors, 9).argmin(axis=1).tolist())
 
 
 def with_hindsight(case: Case) -> Floats:
@@ -46,7 +56,7 @@ class Intervals:
 
     @classmethod
     def of(cls, case: Case, central: Floats, changes: Floats, volatility: float) -> "Intervals":
-        """From `changes[draw, width, target, deck]`. `volatility` stands in where the series has shown none."""
+        """From `central[width, target, deck]` and `changes[draw, ...]`. `volatility` is for a series without one."""
         shares, legal = np.moveaxis(case.question.setup.start.shares + changes, 1, 0), ~case.question.removed
         low, high = np.quantile(shares, [LOW, HIGH], axis=1).clip(0, 1)
         what_if = np.stack([np.minimum(low, central), np.maximum(high, central)], axis=1)  # as `run` widens it
@@ -58,19 +68,30 @@ class Intervals:
         return (self.case.question.setup.start.shares >= SMALLEST_SCORED) & ~self.case.question.removed
 
     def covered(self, ends: Floats) -> Floats:
-        """`[width, deck]`: the fraction of targets inside `ends`, as shares of the decks that the what-if knows."""
+        """`[width, deck]`: the fraction of targets inside `ends`."""
+        return np.asarray((self._misses(ends) <= 1e-9).mean(axis=1))
+
+    def interval_scores(self, ends: Floats) -> Floats:
+        """`[width, deck]`: the interval's width plus 10 times any miss (Gneiting and Raftery), over the targets."""
+        return np.asarray((ends[:, 1] - ends[:, 0] + self._misses(ends) / LOW).mean(axis=1))
+
+    def _misses(self, ends: Floats) -> Floats:
+        """`[width, target, deck]`, in shares of the decks that the what-if knows."""
         observed = self.case.observed / np.maximum(self.case.observed.sum(axis=1, keepdims=True), 1e-12)
-        inside = (ends[:, 0] - 1e-9 <= observed) & (observed <= ends[:, 1] + 1e-9)
-        return np.asarray(inside.mean(axis=1))
+        return np.asarray(np.maximum(ends[:, 0] - observed, observed - ends[:, 1]).clip(0))
 
 
-def narrowest_for(training: Sequence[Intervals]) -> int:
-    """The narrowest rung that covers enough of their hit decks; without such decks, the ranges as they ship."""
-    covered = [each.covered(each.with_drift)[: len(LADDER), each.scored & each.case.question.hit] for each in training]
-    if not sum(each.size for each in covered):
-        return len(LADDER)
-    enough = np.hstack(covered).mean(axis=1) >= ENOUGH_COVERAGE
-    return int(enough.argmax()) if enough.any() else len(LADDER) - 1
+def held_out_widths(intervals: Sequence[Intervals]) -> list[int]:
+    """For each row of `training_weights`, the rung with the best interval score on its cases' hit decks.
+
+    Without enough cases, or such decks, it is the width after the ladder: the ranges as they ship.
+    """
+    scores = [
+        each.interval_scores(each.with_drift)[: len(LADDER), each.scored & each.case.question.hit] for each in intervals
+    ]
+    weights = enough_to_learn(training_weights([each.case for each in intervals]))
+    best = best_for_others(np.array([own.sum(axis=1) for own in scores]), weights)
+    return list(np.where(weights @ [own.size for own in scores] > 0, best, len(LADDER)).tolist())
 
 
 def coverage_of(intervals: Sequence[Intervals], widths: Sequence[int]) -> dict[str, float]:
@@ -81,6 +102,7 @@ def coverage_of(intervals: Sequence[Intervals], widths: Sequence[int]) -> dict[s
                 "hit": each.case.question.hit,
                 "coverage80": each.covered(each.with_drift)[width],
                 "without_drift": each.covered(each.what_if)[width],
+                "interval_score": each.interval_scores(each.with_drift)[width],
             }
         )[each.scored]
         for each, width in zip(intervals, widths, strict=True)
@@ -92,6 +114,8 @@ def coverage_of(intervals: Sequence[Intervals], widths: Sequence[int]) -> dict[s
         "other_coverage80": others["coverage80"].mean(),
         "hit_without_drift": hit["without_drift"].mean(),
         "other_without_drift": others["without_drift"].mean(),
+        "hit_interval_score": hit["interval_score"].mean(),
+        "other_interval_score": others["interval_score"].mean(),
     }
 
 

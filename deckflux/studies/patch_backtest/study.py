@@ -1,6 +1,6 @@
 """Predict every patch of some series from the period before it, and collect the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
-from deckflux.core.names import fold
 from deckflux.core.series import MetaSeries
 from deckflux.execution import Arrays, Compute, Progress, run_tasks
 from deckflux.io.files import StrPath
@@ -19,12 +17,13 @@ from deckflux.io.output import check_output_folder
 from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
 from deckflux.studies.patch_backtest import tables
 from deckflux.studies.patch_backtest.cases import Case, find_cases
-from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, Holding, read_holders
-from deckflux.studies.patch_backtest.ideas import DEFAULT, IDEAS, WIDTHS
+from deckflux.studies.patch_backtest.constants import CANDIDATES, FEWEST_TO_LEARN, LADDER
+from deckflux.studies.patch_backtest.holders import CardRecords
 from deckflux.studies.patch_backtest.predict import draw_changes, predict
 from deckflux.studies.patch_backtest.question import Question
 from deckflux.studies.patch_backtest.report import PatchBacktest
-from deckflux.studies.patch_backtest.scores import Intervals, training_cases
+from deckflux.studies.patch_backtest.scores import Intervals, enough_to_learn, training_weights
+from deckflux.studies.patch_backtest.tables import Method
 
 _MOST_DRAWS, _DRAWS_A_TASK = 1000, 10
 
@@ -33,6 +32,7 @@ def backtest_patches(
     data: Data | Sequence[Data],
     *,
     holders: StrPath | None = None,
+    changes: StrPath | None = None,
     draws: int = 50,
     behaviour: BehaviourLike | None = None,
     jobs: int | None = None,
@@ -43,32 +43,30 @@ def backtest_patches(
 ) -> PatchBacktest:
     """Predict each nerf, buff and ban in `data` as a what-if, and score that against pro rata and "nothing changes".
 
-    Each item of `data` is one series. `holders` is a table of the archetypes that hold each card, and `draws` the sets
-    of assumptions behind an interval. `behaviour` is a preset's name, a behaviour file or a fit's `behaviour`.
-    `options` go to `load`. With `out`, the report is written to that folder.
+    Each item of `data` is one series. `holders` is a table of the archetypes that hold each card, `changes` one of
+    the kind of change to each, and `draws` the sets of assumptions behind an interval. `behaviour` is a preset's name,
+    a behaviour file or a fit's `behaviour`. `options` go to `load`. With `out`, the report is written to that folder.
     """
     if not 1 <= draws <= _MOST_DRAWS:
         raise InputError(f"draws should be from 1 to {_MOST_DRAWS:,}, not {draws}")
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     if compute.store:
-        check_output_folder(compute.store, reads=(data, holders))
-    holdings, table = _holdings(holders), BehaviourTable.of(behaviour)
+        check_output_folder(compute.store, reads=(data, holders, changes))
+    records, table = CardRecords.read(holders, changes), BehaviourTable.of(behaviour)
     source = table.source()
     given = [data] if isinstance(data, MetaSeries | str | PathLike | pd.DataFrame) else data
     distinct = {each if isinstance(each, str | PathLike) else id(each): each for each in given}
     loaded = [load(each, **options) for each in distinct.values()]
-    found = [each for series in loaded for each in find_cases(series, holdings, table)]
+    found = [each for series in loaded for each in find_cases(series, records, table)]
     cases, warnings = (
         [each for each in found if isinstance(each, Case)],
         [each for each in found if isinstance(each, str)],
     )
     if not cases:
         raise InputError(f"there is no patch to score. {' '.join(warnings) or 'No data was given.'}")
-    predictions = list(
-        run_tasks(_predict_ideas, [case.question for case in cases], range(len(cases)), compute, "Patches")
-    )
+    predictions = list(run_tasks(_predict, [case.question for case in cases], range(len(cases)), compute, "Patches"))
     methods = tables.methods_of(cases, predictions)
-    intervals = _intervals(cases, methods[DEFAULT].shares, draws, compute)
+    intervals = _intervals(cases, methods, draws, compute)
     result = PatchBacktest(
         patches=tables.patches_table(intervals, methods),
         methods=tables.methods_table(methods),
@@ -86,28 +84,26 @@ def backtest_patches(
     return result
 
 
-def _holdings(path: StrPath | None) -> list[Holding]:
-    """The user's rows, and the bundled ones for every other card."""
-    own = [] if path is None else read_holders(path)
-    cards = {fold(held.card) for held in own}
-    return own + [held for held in read_holders(BUNDLED_HOLDERS) if fold(held.card) not in cards]
+def _predict(questions: Sequence[Question], number: int) -> Arrays:
+    return {name: predict(questions[number], candidates) for name, candidates in tables.MODELS.items()}
 
 
-def _predict_ideas(questions: Sequence[Question], number: int) -> Arrays:
-    return {idea: predict(questions[number], variants) for idea, variants in IDEAS.items()}
+def _draw(shared: tuple[Sequence[Question], int], item: tuple[int, int, int]) -> Arrays:
+    (questions, draws), (number, pick, first) = shared, item
+    widths = [*((CANDIDATES[pick], rung) for rung in LADDER), ({}, {})]
+    return {"changes": draw_changes(questions[number], widths, range(draws)[first : first + _DRAWS_A_TASK], draws)}
 
 
-def _draw(shared: tuple[Sequence[Question], int], item: tuple[int, int]) -> Arrays:
-    (questions, draws), (number, first) = shared, item
-    return {"changes": draw_changes(questions[number], WIDTHS, range(draws)[first : first + _DRAWS_A_TASK], draws)}
-
-
-def _intervals(cases: Sequence[Case], central: Sequence[Floats], draws: int, compute: Compute) -> list[Intervals]:
-    firsts = range(0, draws, _DRAWS_A_TASK)
-    items = [(number, first) for number in range(len(cases)) for first in firsts]
+def _intervals(cases: Sequence[Case], methods: Mapping[str, Method], draws: int, compute: Compute) -> list[Intervals]:
+    """Each rung about the case's held-out constants, then the ranges and constants that ship."""
+    firsts, held_out, shipped = range(0, draws, _DRAWS_A_TASK), methods[tables.DEFAULT], methods[tables.AS_SHIPPED]
+    items = [(number, pick, first) for number, pick in enumerate(held_out.picks) for first in firsts]
     results = run_tasks(_draw, ([case.question for case in cases], draws), items, compute, "Trying other assumptions")
     known = [case.drift.volatility for case in cases if case.drift.volatility is not None]
     volatility = float(np.median(known)) if known else 0.0
+    central = (
+        np.array([own] * len(LADDER) + [usual]) for own, usual in zip(held_out.shares, shipped.shares, strict=True)
+    )
     changes = (np.concatenate([next(results)["changes"] for _ in firsts]) for _ in cases)
     return [Intervals.of(*each, volatility) for each in zip(cases, central, changes, strict=True)]
 
@@ -116,10 +112,16 @@ def _limits(cases: Sequence[Case]) -> list[str]:
     borrowed = any(case.drift.volatility is not None for case in cases)
     drift = "takes the other patches' median drift" if borrowed else "allows for no drift"
     found = []
-    for case, training in zip(cases, training_cases(cases), strict=True):
+    weights = training_weights(cases)[:-1]
+    for case, others, enough in zip(cases, weights, enough_to_learn(weights), strict=True):
         name = f"{case.label} ({case.series.name})"
         if case.drift.volatility is None:
             found.append(f"{name} has too few quiet periods before it, so its interval {drift}.")
-        if not training.any():
+        if not others.any():
             found.append(f"{name} has no other patch to learn from, so it takes the values that deckflux ships with.")
+        elif not enough.any():
+            found.append(
+                f"{name} has fewer than {FEWEST_TO_LEARN} like patches to learn from, "
+                "so the model takes the values that deckflux ships with."
+            )
     return found

@@ -14,6 +14,7 @@ from deckflux.core.errors import InputError
 from deckflux.sim.scenario import Scenario, parse_settings
 from deckflux.sim.scenario.assumptions import behaviour_ranges
 from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.scenario.uncertainty import value_at
 
 MAX_FACTORS = 30
 MAX_POINTS = 100_000
@@ -83,12 +84,18 @@ def assumed_ranges(setup: Setup) -> dict[str, tuple[float, float]]:
     ranges = {f"behaviour.{key}": ends for key, ends in behaviour_ranges(setup).items()}
     events = [event for _, event in setup.scenario.placed_events()]
     patches, uncertainty = setup.scenario.patches, setup.scenario.uncertainty
+    # A run applies the median of each range to the key, so the key moves only by the range's spread about that.
     if any(getattr(event, "card", None) for event in events):
-        low, high = uncertainty.card_size
-        ranges["patches.card_size"] = patches.card_size * low, patches.card_size * high
+        if median := value_at(0.5, *uncertainty.card_size):
+            low, high = (patches.card_size * end / median for end in uncertainty.card_size)
+            ranges["patches.card_size"] = low, high
+        for key, kinds in (("ownership", ("nerf", "ban")), ("buff_pull", ("buff",))):
+            if any(event.kind in kinds and getattr(event, "card", None) for event in events):
+                value, reach = getattr(patches, key), 2 * uncertainty.reaction  # a root's step is half a logarithm's
+                ranges[f"patches.{key}"] = max(value - reach, 0), min(value + reach, 10)
     if any(event.kind in ("nerf", "buff") for event in events):
-        low, high = uncertainty.appeal_shock
-        ranges["patches.appeal_shock"] = patches.appeal_shock + low, patches.appeal_shock + high
+        reach = uncertainty.appeal_shock[1] - value_at(0.5, *uncertainty.appeal_shock)
+        ranges["patches.appeal_shock"] = max(patches.appeal_shock - reach, 0), min(patches.appeal_shock + reach, 10)
     return {key: (low, high) for key, (low, high) in ranges.items() if low < high}
 
 

@@ -88,7 +88,8 @@ def _names_cards(event: Event) -> bool:
 
 def _late_patch(setup: Setup) -> list[str]:
     events = (event for _, event in setup.scenario.placed_events())
-    if not any(event.period == setup.periods and event.kind in ("nerf", "buff", "rules") for event in events):
+    last = (event for event in events if event.period == setup.periods and event.kind in ("nerf", "buff", "rules"))
+    if all(setup.scenario.patches.announced and getattr(event, "card", None) for event in last):
         return []
     return ["Players see a patch's win rates one period after it lands, so one in the last period has no time to act."]
 

@@ -10,6 +10,7 @@ from deckflux.core.cards import DeckList
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.scenario.uncertainty import value_at
 from deckflux.studies.whatif.outcomes import OUTCOMES, outcome_chances
 from deckflux.studies.whatif.runs import Arm, other_name
 
@@ -103,14 +104,16 @@ def card_changes_table(setup: Setup, arm: Arm) -> pd.DataFrame:
 
     `win_rate_change` is against unpatched opponents; `net` counts the same change to the opponents' cards too.
     """
-    rows = []
+    rows, sizes = [], setup.scenario.uncertainty.card_size
+    median = value_at(0.5, *sizes) or 1.0
     for effect in arm.expected.card_effects:
         before, after = effect.before, effect.after
         for deck in effect.decks:
             alone = before.copy()
             alone.set_lists(deck, after.archetypes[deck].lists)
             own, net = ((game.win_rates - before.win_rates)[deck] @ effect.shares for game in (alone, after))
-            ends = sorted(own * size for size in setup.scenario.uncertainty.card_size)
+            unsure = sum(hit.unsure_points for hit in effect.hits if hit.deck == deck) / 100 * (1 - effect.shares[deck])
+            ends = sorted(own + unsure * (size / median - 1) for size in sizes)
             copies = _changed_copies(before.archetypes[deck].decks, after.archetypes[deck].decks)
             rows.append((effect.event.describe(), arm.names[deck], *copies, own, *ends, net))
     return pd.DataFrame(rows, columns=list(_CARD_COLUMNS))

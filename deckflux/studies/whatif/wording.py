@@ -99,9 +99,16 @@ def coverage_of(result: WhatIfFindings) -> tuple[list[str], list[str]]:
         (sampling, drawn and uncertainty.sampling and has_counts),
         ("other plausible player behaviours", drawn and bool(uncertainty.behaviour or uncertainty.ranges)),
     ]
+    events = [event for _, event in scenario.placed_events()]
     if len(result.card_changes):
-        sources.append((f"the size of a card change, from {small:.2g} to {large:.2g} times the draw score's", drawn))
-    if len(result.card_changes) or any(event.kind in ("nerf", "buff") for _, event in scenario.placed_events()):
+        tested = (
+            ", less where a playtest measured it" if any(getattr(each, "playtest", None) for each in events) else ""
+        )
+        sources.append((f"the size of a card change, from {small:.2g} to {large:.2g} times the usual{tested}", drawn))
+        if uncertainty.reaction or mild == harsh:
+            reaction = "how each deck's players take a change to its cards, apart from its win rate"
+            sources.append((reaction, drawn and uncertainty.reaction > 0))
+    if mild < harsh and (len(result.card_changes) or any(event.kind in ("nerf", "buff") for event in events)):
         shock = (
             f"players who react to the patch itself ({mild:.0%} to {harsh:.0%} of appeal for each point of win rate)"
         )

@@ -11,8 +11,8 @@ from deckflux.io.folder import write_series_files
 from deckflux.sim.choice.tables import BehaviourTable
 from deckflux.studies.patch_backtest import backtest_patches
 from deckflux.studies.patch_backtest.cases import Case, find_cases
-from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, read_holders
-from deckflux.studies.patch_backtest.predict import Variant, draw_changes, predict
+from deckflux.studies.patch_backtest.holders import CardRecords, Holding
+from deckflux.studies.patch_backtest.predict import draw_changes, predict
 from deckflux.studies.patch_backtest.scores import Intervals, error_of
 from deckflux.studies.whatif import run
 from support.metas import make_series
@@ -25,12 +25,12 @@ def backtest(*series, **options):
     return backtest_patches(series, **{"draws": 2, "jobs": 1} | options)
 
 
-def cases_of(series, holdings=()):
-    return [found for found in find_cases(series, holdings, BehaviourTable()) if isinstance(found, Case)]
+def cases_of(series):
+    return [found for found in find_cases(series, CardRecords(), BehaviourTable()) if isinstance(found, Case)]
 
 
 def test_the_prediction_follows_the_behaviour_given(cli, tmp_path):
-    deaf = {"frequency_strength": 0, "win_rate_strength": 0, "reconsider": 1}
+    deaf = {"field_strength": 0, "frequency_strength": 0, "win_rate_strength": 0, "reconsider": 1}
     series = patched_series(START | {"Ash": 0}, "ban")
 
     def elm(behaviour):
@@ -61,31 +61,53 @@ def test_pro_rata_takes_its_loss_from_the_other_patch():
     assert ash.to_dict() == pytest.approx({"Hard": 0.3, "Soft": 0.15 / 0.85})
 
 
-def test_a_planted_appeal_shock_is_learned(tmp_path):
-    result = backtest(*(simulated_series(deck, tmp_path, appeal_shock=0.3) for deck in ("Ash", "Birch", "Cedar")))
-    methods = result.methods.set_index("method")
-    assert methods.loc["observed", "learned"] == "card_size 1, appeal_shock 0.3"
-    assert methods.loc["observed", "error"] < methods.loc["default", "error"] / 10
-
-
-def test_a_planted_successor_is_learned():
-    series = (patched_series(START | {"Ash": 0, "Elm": 0.38}, "ban", label=label) for label in "AB")
+@pytest.mark.slow
+def test_a_planted_ownership_is_learned_from_three_other_patches_and_not_from_fewer(tmp_path):
+    series = [simulated_series(deck, tmp_path, ownership=0.8) for deck in ("Ash", "Birch", "Cedar", "Elm")]
     methods = backtest(*series).methods.set_index("method")
-    assert methods.loc["a successor in the family", "learned"] == "successor_pull 0.6"
-    assert methods.loc["a successor in the family", "ratio"] < 0.5 < methods.loc["default", "ratio"]
+    assert methods.loc["default", "learned"] == "card_size 1, ownership 0.8, buff_pull 0.8"
+    assert methods.loc["default", "error"] < methods.loc["as shipped", "error"] / 10
+    few = backtest(*series[:3], replace(series[0], name="copy"))
+    assert few.patches["constants"].str.contains("ownership 1.6").all()
+    assert sum("fewer than 3" in warning for warning in few.warnings) == 4
+
+
+def test_the_interval_score_is_the_width_and_ten_times_the_miss():
+    result = backtest(patched_series(START | {"Ash": 0.9}))
+    ash = result.decks.query("archetype == 'Ash'")
+    assert (ash["observed"] > ash["high"]).all()
+    by_hand = ash["high"] - ash["low"] + 10 * (ash["observed"] - ash["high"])
+    assert result.summary["hit_interval_score"] == pytest.approx(by_hand.mean())
+
+
+def test_a_series_that_ends_with_the_patchs_period_is_scored_if_the_patch_began_it():
+    def targets(date):
+        event = SeriesEvent("2024-01-08", "nerf", date=date, archetypes=("Ash",))
+        series = make_series(dict.fromkeys(["2024-01-01", "2024-01-08"], START), events=(event,), period_days=7)
+        return [case.targets for case in cases_of(series)]
+
+    assert (targets("2024-01-08"), targets("2024-01-09")) == ([[1]], [])
+
+
+def test_each_kind_of_change_becomes_its_event():
+    holders = [Holding("A", "Ash", cost=9, kind="mana", mana=2), Holding("B", "Ash", kind="text"), Holding("C", "Elm")]
+    series = patched_series(START, events=(SeriesEvent(1, "nerf", cards=("A", "B", "C")),))
+    warning, case = find_cases(series, CardRecords(holders), BehaviourTable())
+    assert [event.describe() for event in case.question.events()] == ["c: costs 4", "b: text nerf", "a: costs 10"]
+    assert "the change to 'C' for one mana" in warning
 
 
 @pytest.mark.parametrize("kind", ["nerf", "buff", "ban"])
 def test_the_prediction_and_its_interval_are_those_of_run(kind):
     (case,) = cases_of(patched_series(START, kind, sample=2000, games=100))
     question, start = case.question, case.question.setup.start
-    keys = {"events": Variant().events(question), "uncertainty.draws": 10}
+    keys = {"events": question.events(), "uncertainty.draws": 10}
     what_if = run(replace(question.setup, scenario=question.setup.scenario.with_settings(keys)), agents=False, jobs=1)
     effects = what_if.effects.set_index("archetype").loc[list(start.archetypes)]
-    (central,) = predict(question, [Variant()])
+    (central,) = predict(question, [{}])
     assert central[-1] == pytest.approx(effects["share"].to_numpy())
     assert np.sign(effects.loc["Ash", "change"]) == (1 if kind == "buff" else -1)
-    ends = Intervals.of(case, central, draw_changes(question, [{}], range(10), 10), 0).what_if[0, :, -1]
+    ends = Intervals.of(case, central, draw_changes(question, [({}, {})], range(10), 10), 0).what_if[0, :, -1]
     assert ends - start.shares == pytest.approx(effects[["low", "high"]].to_numpy().T, abs=1e-6)
 
 
@@ -147,7 +169,7 @@ def test_a_patch_that_cannot_be_scored_says_why(events, message):
 def test_a_misspelt_deck_is_named_with_its_nearest():
     warnings = [
         found
-        for found in find_cases(patched_series(START, decks=("Ash", "Brich")), (), BehaviourTable())
+        for found in find_cases(patched_series(START, decks=("Ash", "Brich")), CardRecords(), BehaviourTable())
         if isinstance(found, str)
     ]
     assert len(warnings) == 1
@@ -178,8 +200,8 @@ def test_the_command_reads_holders_and_writes_its_report(cli, tmp_path):
 def test_real_bans_beat_nothing_changes(real_data):
     from deckflux.io.load import load
 
-    cases = list(find_cases(load(real_data / "magic" / "pauper"), read_holders(BUNDLED_HOLDERS), BehaviourTable()))
+    cases = list(find_cases(load(real_data / "magic" / "pauper"), CardRecords.read(), BehaviourTable()))
     assert [case.when for case in cases] == ["2024-05-13", "2025-03-31", "2025-11-10"]
     for case in cases:
-        predicted, start = predict(case.question, [Variant()])[0], case.question.setup.start.shares
+        predicted, start = predict(case.question, [{}])[0], case.question.setup.start.shares
         assert error_of(predicted, case.observed) < error_of(start, case.observed)

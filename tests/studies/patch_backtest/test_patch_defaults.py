@@ -8,17 +8,14 @@ from deckflux.sim.period import begin_period, leaving_chances
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.assumptions import draw_assumptions
 from deckflux.sim.scenario.loading import load_setup
-from deckflux.sim.scenario.uncertainty import PatchEffects, Uncertainty
+from deckflux.sim.scenario.uncertainty import Uncertainty
 from deckflux.studies.whatif import run
 from support.scenarios import NAMES, expected, nerf
 
 
 def test_the_defaults_are_those_that_the_record_chose():
-    record, ranges, preset = read_record("patches"), Uncertainty(), PatchEffects(preset="observed")
-    assert record["ranges"] == "card_size {:g}–{:g}, appeal_shock {:g}–{:g}".format(
-        *ranges.card_size, *ranges.appeal_shock
-    )
-    assert record["observed_preset"] == f"card_size {preset.card_size:g}, appeal_shock {preset.appeal_shock:g}"
+    record = read_record("patches")
+    assert record["ranges"] == f"reaction {Uncertainty().reaction:g}"
     assert f"{record['ratio']:.2f} times that of sharing out" in track_record_line()
     assert f"held {record['hit_coverage80']:.0%} of outcomes" in track_record_line()
 
@@ -34,9 +31,18 @@ def test_the_preset_fills_only_what_is_not_stated(meta):
 
 def test_each_deck_has_its_own_draw_within_the_range(meta):
     setup = load_setup({"meta": meta, "uncertainty": {"draws": 100, "card_size": [0.5, 2]}})
-    sizes = np.array([draw_assumptions(setup, number).card_sizes for number in range(100)])
+    sizes = np.array([[each.card_size for each in draw_assumptions(setup, n).impacts[:-1]] for n in range(100)])
     assert np.quantile(sizes, [0.1, 0.9], axis=0) == pytest.approx(np.tile([[0.5], [2]], len(NAMES)), rel=0.02)
     assert np.abs(np.corrcoef(np.log(sizes).T) - np.eye(len(NAMES))).max() < 0.4
+
+
+def test_the_central_run_takes_the_median_of_stated_ranges(meta):
+    ranges = {"card_size": [1, 4], "appeal_shock": [0, 0.3]}
+    setup = load_setup({"meta": meta, "patches": {"card_size": 1.5, "appeal_shock": 0.1}, "uncertainty": ranges})
+    central = setup.assumptions.impact_on(0)
+    assert (central.card_size, central.appeal_shock, central.reaction) == pytest.approx((3, 0.25, 0))
+    assert setup.scenario.uncertainty.reaction == 0
+    assert setup.with_settings({"uncertainty.reaction": 0.2}).scenario.uncertainty.reaction == 0.2
 
 
 def test_an_interval_shrinks_to_nothing_with_its_patch(meta):
@@ -64,7 +70,7 @@ def test_a_lightly_nerfed_deck_gains_no_appeal_from_the_nerfs_of_others(meta):
     assert relative < gain([nerf(change=-0.05)])[0]
 
 
-def test_a_buff_gives_no_shock(meta):
+def test_the_appeal_shock_leaves_a_buff_alone(meta):
     buff = [nerf(change=0.03, kind="buff")]
     assert expected(meta, buff, patches={"appeal_shock": 0.5}).shares == pytest.approx(expected(meta, buff).shares)
 

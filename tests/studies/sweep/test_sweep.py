@@ -67,8 +67,8 @@ def test_the_ranking_finds_the_key_that_matters(scenario):
 
 def test_without_keys_the_assumptions_are_swept(scenario):
     result = sweep(scenario, design="lhs", points=6, settings={"behaviour.char": 3})
-    assert {"behaviour.field_strength", "behaviour.win_rate_strength", "patches.appeal_shock"} < set(result.design.keys)
-    assert not {"behaviour.char", "patches.card_size"} & set(result.design.keys)
+    assert {"behaviour.field_strength", "behaviour.win_rate_strength"} < set(result.design.keys)
+    assert not {"behaviour.char", "patches.card_size", "patches.appeal_shock"} & set(result.design.keys)
     assert "too few to rank" in result.answer
 
 

@@ -115,7 +115,7 @@ def test_simulation_noise_alone_covers_the_expectation_four_times_in_five(meta):
 
 def test_card_changes_and_destinations_tell_what_happened(meta):
     result = run({**QUICK, "meta": meta, "events": [MARE, {"period": 2, "kind": "ban", "archetypes": "Tempo Rogue"}]})
-    alone = expected(meta, [MARE], periods=1).win_rates
+    alone = expected(meta, [MARE], periods=1, patches={"ownership": 0, "announced": False}).win_rates
     changes = result.card_changes.set_index("archetype")
     assert changes["net"].to_dict() == pytest.approx({NAMES[n]: alone[1, n] - alone[0, n] for n in (0, 2)}, abs=1e-6)
     assert (changes["win_rate_change"] < changes["net"]).all()

@@ -1,0 +1,162 @@
+"""What a change to a card does: to win rates, to players, and with a playtest."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deckflux.core.cards import CardChange
+from deckflux.core.errors import InputError
+from deckflux.sim.events import Event
+from deckflux.sim.expectation import expect
+from deckflux.sim.scenario.assumptions import draw_assumptions
+from deckflux.sim.scenario.loading import load_setup
+from deckflux.sim.world.assumptions import Impact
+from deckflux.sim.world.card_changes import Hit
+from deckflux.sim.world.patch import reaction_to
+from deckflux.studies.whatif import run
+from support.metas import make_series
+from support.scenarios import SHARES, WIN_RATES, expected, nerf
+
+START = np.array(list(SHARES.values()))
+ROGUE, PRIEST, ZOO, JADE, MILL, AGGRO = range(6)
+OWN = {"kind": "nerf", "card": "Jade Druid card 2", "cost": 4}
+SHARED = {"kind": "nerf", "card": "Slayer", "cost": 6}
+
+
+def points(run):
+    return 100 * (run.world.game.win_rates - WIN_RATES) @ START
+
+
+def log_odds_moved(run, deck, period=-1):
+    share = run.shares[period, deck]
+    return np.log(share / (1 - share) * (1 - START[deck]) / START[deck])
+
+
+def test_a_deck_owns_its_fraction_of_the_played_copies(meta):
+    hits = expected(meta, [SHARED], periods=1).world.patch.hits
+    assert {hit.deck: hit.owns for hit in hits} == pytest.approx({ROGUE: 0.3 / 0.38, MILL: 0.08 / 0.38})
+
+
+@pytest.mark.parametrize(("change", "a_copy"), [("mana", 1.1), ("stat", 1.4), ("text", 2.0)])
+@pytest.mark.parametrize(("kind", "sign"), [("nerf", -1), ("buff", 1)])
+def test_the_usual_change_of_each_kind_costs_what_real_ones_have(meta, change, a_copy, kind, sign):
+    moved = points(expected(meta, [{"kind": kind, "card": OWN["card"], "change": change}], periods=1))
+    assert moved[JADE] / (1 - START[JADE]) / 2 == pytest.approx(sign * a_copy, rel=0.3)
+
+
+def test_most_of_a_card_nerfs_loss_is_there_in_its_own_period(meta):
+    run = expected(meta, [SHARED, OWN], periods=12)
+    lost = START - run.shares[[1, -1]]
+    assert (lost[0, [ROGUE, JADE]] > 0.7 * lost[1, [ROGUE, JADE]]).all()
+    assert (
+        run.shares[-1, JADE] / START[JADE] < run.shares[-1, ROGUE] / START[ROGUE] < run.shares[-1, MILL] / START[MILL]
+    )
+
+
+@pytest.mark.parametrize("field_strength", [0.05, 0.2])
+def test_an_owner_loses_the_whole_of_ownership_and_its_win_rate_is_not_counted_twice(meta, field_strength):
+    plain = {"field_strength": field_strength, "win_rate_strength": 0, "frequency_strength": 0, "loss_factor": 1}
+    even = meta | {"data": make_series({0: SHARES})}
+    run = expected(even, [OWN | {"cost": None, "change": "text"}], behaviour=plain | {"char": 1}, periods=12)
+    assert log_odds_moved(run, JADE) == pytest.approx(-1.7, abs=0.2)
+
+
+def test_with_the_new_parts_off_a_card_nerf_is_its_change_of_win_rate(meta):
+    card = expected(meta, [OWN], patches={"ownership": 0, "announced": False})
+    stated = expected(meta, [nerf("Jade Druid", points(card)[JADE] / 100)])
+    assert card.shares[1] == pytest.approx(START, abs=1e-6)
+    assert card.shares == pytest.approx(stated.shares, abs=0.002)
+
+
+@pytest.mark.slow
+def test_the_loss_grows_smoothly_from_nothing(meta):
+    changes = [-0.0, -0.01, *np.linspace(-0.1, -1, 10)]
+    moved = [log_odds_moved(expected(meta, [OWN | {"cost": None, "power_change": each}]), JADE) for each in changes]
+    assert moved[0] == pytest.approx(0, abs=1e-5)
+    assert moved[1] == pytest.approx(moved[2] / 10, rel=0.1)
+    assert -0.5 < np.diff(moved).min() <= np.diff(moved).max() < 0
+
+
+def test_a_change_counts_the_same_in_halves_and_from_a_users_own_event(meta):
+    class Errata(Event):
+        def apply(self, world):
+            world.change_cards(CardChange(frozenset({"Slayer"}), power_change=-0.5))
+
+    whole, half = (SHARED | {"cost": None, "power_change": change} for change in (-0.5, -0.25))
+    shares = expected(meta, [whole]).shares
+    assert expected(meta, [half, half]).shares == pytest.approx(shares, abs=0.001)
+    assert expected(meta, [Errata()]).shares == pytest.approx(shares, abs=1e-6)
+
+
+def test_a_buff_draws_players_beyond_its_win_rate(meta):
+    buff = {"kind": "buff", "card": OWN["card"], "cost": 2}
+    pulled, plain = (expected(meta, [buff], patches=keys) for keys in ({}, {"buff_pull": 0}))
+    assert log_odds_moved(pulled, JADE) > log_odds_moved(plain, JADE) + 0.2 > 0.4
+
+
+@given(st.lists(st.tuples(st.floats(0, 20), st.floats(0, 1)), min_size=1, max_size=6), st.floats(0, 1), st.floats(0, 3))
+def test_a_harder_nerf_never_costs_less_and_cards_share_one_ownership(cards, strength, harder):
+    def whole(extra):
+        hits = [Hit(0, str(n), -lost - extra, owns, 2, 0) for n, (lost, owns) in enumerate(cards)]
+        reaction = reaction_to(hits, Impact(1, 0, 1.6, 0.8, 0), strength)
+        assert -1.6 - 1e-9 <= reaction <= 1e-9
+        return reaction + strength * sum(hit.points for hit in hits)
+
+    assert whole(harder) <= whole(0) + 1e-9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ranges", [{}, {"card_size": [1, 4], "appeal_shock": [0, 0.3], "reaction": 0.3}])
+@pytest.mark.parametrize("event", [SHARED, OWN, OWN | {"kind": "buff", "cost": 2}, nerf()])
+def test_the_central_change_is_in_the_middle_of_the_draws(meta, event, ranges):
+    setup = load_setup({"meta": meta, "events": [event], "periods": 4, "uncertainty": {"draws": 60} | ranges})
+    central, drawn = expect(setup, setup.scenario.events), []
+    for number in range(60):
+        shares = expect(setup, setup.scenario.events, setup.world(draw_assumptions(setup, number))).shares
+        drawn.append(shares[-1] - shares[0])
+    below = (np.array(drawn) < central.shares[-1] - START).mean(axis=0)
+    assert np.abs(below[list(central.world.roster.hit)] - 0.5).max() <= 0.15
+
+
+def test_a_playtest_is_weighed_against_the_calibration_by_its_games(meta):
+    def moved(**keys):
+        return points(expected(meta, [SHARED | keys], periods=1))[[ROGUE, MILL]]
+
+    measured, usual = {"Tempo Rogue": -0.05, "mill rogue": 0.01}, moved()
+    assert moved(playtest=measured, playtest_games=10**8) == pytest.approx([-5, 1], abs=0.25)
+    assert moved(playtest=measured, playtest_games=1) == pytest.approx(usual, abs=0.02)
+    last = SHARED | {"playtest": measured, "playtest_games": 10**8}
+    both = expected(meta, [{"kind": "nerf", "card": "Mare", "cost": 8}, last], periods=1)
+    assert points(both)[[ROGUE, MILL]] == pytest.approx([-5, 1], abs=0.25)
+    # 625 games have a standard error of 2 points, which is the calibration's own.
+    between = moved(playtest={"Mill Rogue": -0.06}, playtest_games={"Mill Rogue": 625})[1]
+    assert between == pytest.approx((usual[1] - 6) / 2, abs=0.3)
+
+
+@pytest.mark.slow
+def test_a_playtest_narrows_the_intervals(meta):
+    def widths(**keys):
+        result = run({"meta": meta, "events": [OWN | keys], "uncertainty": {"draws": 20}}, agents=False, jobs=1)
+        rows = result.effects.query("archetype == 'Jade Druid'"), result.card_changes
+        return np.array([(row["high"] - row["low"]).item() for row in rows])
+
+    untested, tested = widths(), widths(playtest={"Jade Druid": -0.02}, playtest_games=20_000)
+    assert (tested < [1, 0.25] * untested).all()
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"playtest": {"Zoo Warlock": -0.01}}, "no list of that deck holds 'Slayer'"),
+        ({"playtest": {"Tempo Rogue": -2}}, "for -2 points write -0.02"),
+        ({"playtest": {"Tempo Rogue": 0, "tempo rogue": 0}}, "twice"),
+        ({"playtest_games": 100}, "goes with playtest"),
+        ({"playtest": {"Tempo Rogue": 0}, "playtest_games": {"Mill Rogue": 9}}, "only one of"),
+        ({"playtest": {"Tempo Rogue": 0}, "playtest_games": 0}, "playtest_games"),
+        ({"change": "words"}, "text"),
+    ],
+)
+def test_a_faulty_card_change_is_refused(meta, keys, message):
+    with pytest.raises(InputError, match=message):
+        expected(meta, [SHARED | keys])
