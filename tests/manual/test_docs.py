@@ -77,9 +77,13 @@ def test_the_tutorial_says_what_its_numbers_show(reader):
         if block.file:
             Path(block.file).write_text(block.text, "utf-8")
     deckflux.import_data("ladder.csv", out="ladder")
-    shares = deckflux.run("patch.toml", agents=False).candidates.set_index("candidate")["share"]
-    assert shares["Firm nerf"] < 0.34 / 2
-    assert 0.28 < shares["Light nerf"] < shares["Buff Elves"] < 0.32
+    found = deckflux.run("patch.toml", agents=False, settings={"uncertainty.draws": 30}).candidates
+    _, light, firm, buff = found.to_dict("records")
+    assert (firm["share"] < 0.34 / 2, firm["top_deck"], firm["top_share"] > 0.34) == (True, "Dragons", True)
+    for mild in (light, buff):
+        assert 0.26 < mild["share"] < 0.28 < mild["share_high"]
+        assert mild["chance_gone"] == 0
+    assert buff["effective_decks"] == found["effective_decks"].max()
 
 
 def test_only_what_depends_on_an_unreachable_example_is_passed_over(reader):
