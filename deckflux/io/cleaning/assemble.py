@@ -13,7 +13,8 @@ from deckflux.core.notes import Note
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
 from deckflux.core.words import counted
 from deckflux.io.cleaning import names, pairs, spellings, tail
-from deckflux.io.cleaning.periods import Calendar, make_calendar, place_events
+from deckflux.io.cleaning.event_periods import place_events
+from deckflux.io.cleaning.periods import Calendar, make_calendar
 from deckflux.io.cleaning.summary import coverage_notes
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations

@@ -1,6 +1,5 @@
-"""Put dated rows and events into periods."""
+"""Put dated rows into periods."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,8 +10,8 @@ import pandas as pd
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
-from deckflux.core.period_labels import VERSION, are_months, is_date, steps_from_first, version_key
-from deckflux.core.series import Period, SeriesEvent
+from deckflux.core.period_labels import VERSION, are_months, steps_from_first, version_key
+from deckflux.core.series import Period
 from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.dates import parse_dates
@@ -61,7 +60,7 @@ class Calendar:
         """Each row's period by position; -1 outside the series."""
         if self.kind == "no dates":
             return np.zeros(len(when), int)
-        times = _positions(when, self.versions) if self.kind == "patches" else _times(when)
+        times = _positions(when, self.versions) if self.kind == "patches" else times_of(when)
         at = np.searchsorted(self.starts, times, side="right") - 1
         return np.where((at >= 0) & (times < self.ends[at]), at, -1)
 
@@ -90,7 +89,7 @@ def _calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, source: 
         if options.start or options.end:
             raise InputError("the data has no dates, so a start or an end cannot apply", source)
         return Calendar(np.array([1.0]), np.array([2.0]), kind, options.period_length)
-    times = _times(shares["when"])
+    times = times_of(shares["when"])
     first, last = _bound(options, "start", kind, -np.inf), _bound(options, "end", kind, np.inf)
     if kind == "dates":
         last += 1  # the last day is read to its end
@@ -111,7 +110,7 @@ def _calendar(shares: pd.DataFrame, is_log: bool, options: Preparation, source: 
     )
     if _is_by_month(starts):
         months = 1 if gaps.min() < 45 else round(gaps.min() / 30.4)
-        ends = _times(pd.Series(_EPOCH + pd.to_timedelta(starts, unit="D") + pd.DateOffset(months=months)))
+        ends = times_of(pd.Series(_EPOCH + pd.to_timedelta(starts, unit="D") + pd.DateOffset(months=months)))
         return Calendar(starts, np.minimum(ends, last), kind, float(gaps.min()) if regular else None)
     if regular:
         return Calendar(starts, np.minimum(starts + gaps.min(), last), kind, float(gaps.min()))
@@ -150,45 +149,7 @@ def _positions(when: pd.Series, versions: Sequence[str]) -> Floats:
     return np.asarray(pd.Index(versions).get_indexer(pd.Index(list(labels)))[codes], float)
 
 
-def place_events(events: Sequence[SeriesEvent], calendar: Calendar, source: str) -> tuple[SeriesEvent, ...]:
-    """An event falls in the period that holds its date; among snapshots, in the first taken after it."""
-    labels = calendar.labels
-    placed = []
-    for event in events:
-        if event.period in labels:
-            at = labels.index(event.period)
-        elif calendar.kind == "patches" and event.period is not None:
-            at = _place_version(str(event.period), calendar.versions)
-        elif calendar.kind == "dates" and is_date(date := event.date or event.period):
-            at = _place_date(pd.Series([pd.Timestamp(str(date))]), calendar)
-        elif calendar.kind == "period numbers" and str(event.period) in map(str, labels):
-            at = [*map(str, labels)].index(str(event.period))
-        elif calendar.kind == "dates" and event.period is not None:
-            raise InputError(f"the event in period {event.period} needs a date, as the periods are dated", source)
-        else:
-            at = -1
-        placed.append(replace(event, period=labels[at] if at >= 0 else None))
-    return tuple(dict.fromkeys(placed))
-
-
-def _place_version(version: str, versions: Sequence[str]) -> int:
-    """A hotfix such as 1.9.1 or 1.9b falls in patch 1.9, and a patch that has no data in the next that has."""
-    if own := [at for at, each in enumerate(versions) if re.fullmatch(re.escape(each) + r"([.a-z].*)?", version)]:
-        return own[-1]
-    later = [at for at, each in enumerate(versions) if version_key(each) > version_key(version)]
-    return later[0] if later and later[0] > 0 else -1
-
-
-def _place_date(date: pd.Series, calendar: Calendar) -> int:
-    if not calendar.are_moments:
-        at = int(calendar.place(date)[0])
-        if at >= 0 or not calendar.starts[0] < _times(date)[0] < calendar.starts[-1]:
-            return at
-    at = int(np.searchsorted(calendar.starts, _times(date)[0]))  # also for a date in a gap of the series
-    return at if at < len(calendar.starts) and _times(date)[0] >= np.floor(calendar.starts[0]) else -1
-
-
-def _times(when: pd.Series) -> Floats:
+def times_of(when: pd.Series) -> Floats:
     if time_kind(when) == "dates":
         return np.asarray((when - _EPOCH).dt.total_seconds().to_numpy() // 1 / 86400)
     return when.to_numpy(float)
@@ -204,7 +165,7 @@ def _bound(options: Preparation, key: str, kind: str, default: float) -> float:
         )
     except values.CellError as error:
         raise InputError(f"{key}: {error} (the data has {kind})") from None
-    return default if pd.isna(parsed[0]) else float(_times(pd.Series(parsed))[0])
+    return default if pd.isna(parsed[0]) else float(times_of(pd.Series(parsed))[0])
 
 
 def _even_periods(
