@@ -20,10 +20,15 @@ def unguard(text: str) -> str:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write the columns (not the index) as UTF-8. A BOM is added only where Excel needs one to read the names."""
-    guarded = table.copy()
+    guarded = table.copy(deep=False)
+    is_ascii = all(str(column).isascii() for column in table.columns)
     for column in table.select_dtypes(exclude=["number", "bool"]):
-        guarded[column] = table[column].astype(object).map({value: guard(value) for value in table[column].unique()})
+        safe = {value: guard(value) for value in table[column].unique()}
+        is_ascii &= all(str(value).isascii() for value in safe)
+        is_text = all(isinstance(value, str) for value in safe)
+        if not is_text or list(safe) != list(safe.values()):  # a long log's columns are not copied without need
+            guarded[column] = table[column].astype(object).map(safe)
     guarded.columns = pd.Index([guard(column) for column in table.columns])
-    text = guarded.to_csv(index=False, lineterminator="\n", float_format="%.12g")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
+    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+        guarded.to_csv(file, index=False, lineterminator="\n", float_format="%.12g")

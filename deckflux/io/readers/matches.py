@@ -190,7 +190,7 @@ def _summed_by_entry(rows: pd.DataFrame) -> pd.DataFrame:
     for key in keys:
         entry = pd.factorize(entry * len(rows[key].cat.categories) + rows[key].cat.codes.to_numpy())[0]
     totals = rows.groupby(entry).agg({"when": "min", "wins": "sum", "losses": "sum"})
-    firsts = np.unique(entry, return_index=True)[1]
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(entry), prepend=-1))  # entries are numbered as they come
     return rows[keys].iloc[firsts].reset_index(drop=True).join(totals)
 
 
