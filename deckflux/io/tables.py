@@ -107,6 +107,8 @@ class Table:
     def names(self, role: str) -> pd.Series:
         """Text that may not be blank."""
         names = self.text(role)
+        if len(names) > 1 and (names == "").all():
+            raise self.error("the whole column is empty", role=role)
         self.refuse(names == "", "the cell is empty", role)
         return names
 

@@ -84,7 +84,8 @@ def _matrix(grid: Grid, line: int, names: int, shared: list[int]) -> Matrix:
         if at == names or not header or is_total(header):
             continue
         if at not in shared and key in _SHARE_KEYS | _CLASS_KEYS:
-            roles.setdefault("share" if key in _SHARE_KEYS else "class", at)
+            if (grid.cells.loc[line + 1 :, at] != "").any():
+                roles.setdefault("share" if key in _SHARE_KEYS else "class", at)
         elif at in shared or (key not in _SUMMARY_KEYS and _are_results(grid.cells.loc[line + 1 :, [at]])):
             opponents.append(at)
     table = Table(grid, grid.cells.loc[line + 1 :], headers, roles)

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from pytest import approx  # noqa: PT013
 
+from deckflux.core.errors import InputError
 from deckflux.io.load import load, warnings_of
 from deckflux.studies.importing import import_data
 from support.layouts import assert_same_matchups, assert_same_shares, random_truth, truths
@@ -132,6 +133,12 @@ def test_a_named_count_wins_over_shares_and_a_misspelt_name_is_told(tmp_path):
 def test_an_empty_column_is_passed_over(tmp_path, text):
     series = load_text(tmp_path, text)
     assert (shares_of(series)["X"], noted(series, "Passed over"), warnings_of(series)) == (0.75, True, [])
+
+
+def test_an_empty_column_of_decks_is_named_and_one_of_shares_leaves_a_matrix(tmp_path):
+    with pytest.raises(InputError, match="column 'deck': the whole column is empty"):
+        load_text(tmp_path, "deck,share\n,.75\n,.25\n")
+    assert result_of(load_text(tmp_path, "deck,share,X,Y\nX,,50,60\nY,,40,50\n"), "X", "Y")[0] == approx(0.6)
 
 
 def test_true_totals_are_left_out_and_counted(tmp_path):

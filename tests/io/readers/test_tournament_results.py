@@ -95,6 +95,13 @@ def test_further_ways_to_record_a_result(tmp_path, text):
     assert (result_of(series, "X", "Y"), shares_of(series)["X"], warnings_of(series)) == ((0.75, 4), 0.5, [])
 
 
+def test_a_slip_in_the_only_column_that_names_winners_is_refused(tmp_path):
+    with pytest.raises(InputError, match="line 4, column 'winnerName': 'edd' is not a result"):
+        load_text(
+            tmp_path, "p1,p2,deck1,deck2,result,winnerName\nal,bo,X,Y,2-0,al\ncy,di,X,Y,2-1,di\ned,fi,X,Y,2-0,edd\n"
+        )
+
+
 def test_opponents_who_are_players_are_no_decks(tmp_path):
     with pytest.raises(InputError, match="column 'opponent': these are players"):
         load_text(tmp_path, "player,deck,opponent,result\nal,X,bo,win\nbo,Y,al,loss\n")

@@ -72,7 +72,7 @@ def _of_winner_and_loser(table: Table) -> Outcomes:
 
 
 def _verdicts(table: Table, notes: list[Note]) -> list[Verdict]:
-    """The best source first. One that cannot be read gives way to one that can, unless it is the first and a slip."""
+    """The best source first. One that cannot be read gives way to one that can, unless it is needed and has a slip."""
     verdicts, errors = [], []
     for role in (role for role in _RESULT_ROLES if role in table and (role != "wins" or "losses" not in table)):
         unreadable = pd.Series(False, table.cells.index)
@@ -82,7 +82,8 @@ def _verdicts(table: Table, notes: list[Note]) -> list[Verdict]:
             table.refuse(unreadable, "{} is not a result: write a, b or draw, or win or loss", role)
             verdicts.append(verdict)
         except InputError as error:
-            if not verdicts and unreadable.mean() < 0.5:
+            needs_winner = all(each.is_score and not (each.outcomes == Outcome.LOSS).any() for each in verdicts)
+            if needs_winner and unreadable.mean() < 0.5:
                 raise
             errors.append(error)
     if not verdicts:
