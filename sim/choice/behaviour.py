@@ -8,7 +8,7 @@ from pydantic import Field, create_model
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
-from deckflux.core.table import validated
+from deckflux.core.table import Table, validated
 from deckflux.sim.choice.terms import TERMS, Responses, Term
 
 Ranges = dict[str, tuple[float, float]]
@@ -29,17 +29,22 @@ else:
     _TermKeys = create_model("_TermKeys", __base__=Responses, **{term.key: _key_of(term) for term in TERMS})
 
 
-class Behaviour(_TermKeys):
+class Turnover(Table):
+    """What moves a meta that is left alone."""
+
+    fade: float = Field(
+        0.0, ge=0, le=1, description="The part of its log-appeal above the median that a deck loses a week."
+    )
+    drift: float = Field(0.0, ge=0, le=2, description="Standard deviation of log-appeal's random step in a week.")
+
+
+class Behaviour(Turnover, _TermKeys):
     """One segment of players. `docs/model.md` gives the evidence for each default."""
 
     reconsider: float = Field(0.5, ge=0, le=1, description="Chance in 7 days that a player reconsiders their deck.")
     loss_factor: float = Field(1.5, gt=0, le=100, description="Multiplies that chance after a losing record.")
     anchor: float = Field(1.0, ge=0, le=1, description="Scales log-appeal: 1 holds the observed start at rest.")
     newcomer_appeal: float = Field(1.0, gt=0, le=1000, description="A new deck's lasting appeal, against the median's.")
-    fade: float = Field(
-        0.0, ge=0, le=1, description="The part of its log-appeal above the median that a deck loses a week."
-    )
-    drift: float = Field(0.0, ge=0, le=2, description="Standard deviation of log-appeal's random step in a week.")
     skill: float = Field(0.0, ge=-3, le=3, description="Mean skill, in logits of win chance.")
     skill_spread: float = Field(0.15, ge=0, le=1, description="Standard deviation of skill between players.")
 

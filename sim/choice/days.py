@@ -17,7 +17,7 @@ from deckflux.sim.choice.rule import log_pull, pick_chances
 from deckflux.sim.choice.terms import TERMS, MetaReport
 
 # A report is never older than this when players choose.
-_NEWS_DAYS = 7
+NEWS_DAYS = 7
 # The most who choose on one view of the field. It keeps three decks in a cycle of 80% matchups at rest.
 _LARGEST_STEP = 0.1
 _FEWEST_STEPS, _MOST_STEPS = 7, 60
@@ -47,7 +47,7 @@ def period_picks(
         return [each.first for each in choices]
 
     steps, rate = _steps(moving)
-    news_from = steps if current_win_rates is None else math.ceil(steps * _NEWS_DAYS / period_days)
+    news_from = steps if current_win_rates is None else math.ceil(steps * NEWS_DAYS / period_days)
     # Each step takes `rate` of the way to where all its picks would lead: this, plus its arrivals over `moving`.
     seen, without_arrivals = report, report.shares - leaving / moving
     for step in range(1, steps + 1):

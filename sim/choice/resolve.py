@@ -19,6 +19,7 @@ _FIT_AGAIN = (
     "The behaviour file has no field_strength, so it keeps the rule that it was fitted under, in which players hardly "
     "follow a deck's win rate against the field. Run `deckflux fit` again, or state field_strength in the file."
 )
+_NO_TURNOVER = "turnover = true changes nothing, as no preset or file gives a [turnover]. State fade and drift instead."
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,19 @@ class Resolved:
         return all(each.anchor == 1 and not each.fade and not each.drift for each in behaviours)
 
 
-def resolve(source: BehaviourFile, table: Behaviour, segments: Sequence[SegmentTable] = ()) -> Resolved:
+def resolve(source: BehaviourFile, table: BehaviourTable, segments: Sequence[SegmentTable] = ()) -> Resolved:
     """The defaults, then the preset or file `source`, then the keys that `table` states, then each segment's own."""
     stated, base, notes = table.stated(), source.behaviour, []
     if source.predates_field_term:
         base = base.model_copy(update=_FIRST_RULE | base.stated())
         notes.append(Note(_FIT_AGAIN, "warning"))
-    ranges = {key: ends for key, ends in source.intervals.items() if key not in stated}
+    turnover = source.turnover.model_dump(exclude_unset=True)
+    if table.turnover:
+        base = base.model_copy(update=turnover)
+        if not turnover:
+            notes.append(Note(_NO_TURNOVER, "warning"))
+    overridden = {*stated} if table.turnover else {*stated, *turnover}
+    ranges = {key: ends for key, ends in source.intervals.items() if key not in overridden}
     common, total = base.model_copy(update=stated), sum(each.share for each in segments)
     groups = [Segment(each.name, each.share / total, common.model_copy(update=each.stated())) for each in segments]
     return Resolved(common, tuple(groups or [Segment("everyone", 1.0, common)]), ranges, tuple(notes))

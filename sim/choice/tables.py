@@ -13,7 +13,7 @@ from deckflux.core.names import unknown
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Table, validated
 from deckflux.io.text import read_toml
-from deckflux.sim.choice.behaviour import Behaviour, Ranges, check_ranges
+from deckflux.sim.choice.behaviour import Behaviour, Ranges, Turnover, check_ranges
 
 # A preset's name, a behaviour file, the keys of a [behaviour] table, or a fit's behaviour.
 BehaviourLike = str | PathLike[str] | Mapping[str, Any] | Behaviour
@@ -30,6 +30,7 @@ class BehaviourTable(Behaviour):
 
     preset: str | None = Field(None, description="A bundled behaviour: paper, hearthstone, magic or pocket.")
     file: str | None = Field(None, description="A behaviour file, as `deckflux fit` writes.")
+    turnover: bool = Field(False, description="Also take its fade and drift, so that the meta moves by itself.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -62,10 +63,11 @@ class SegmentTable(Behaviour):
 
 
 class BehaviourFile(Table):
-    """Behaviour, 80% intervals of what was estimated, and a record of the fit."""
+    """Behaviour, the `turnover` that a scenario may ask for, 80% intervals of both, and a record of the fit."""
 
     format: Format = 1
     behaviour: Behaviour = Behaviour()
+    turnover: Turnover = Turnover()
     intervals: Ranges = Field(default_factory=dict)
     fit: dict[str, Any] = Field(default_factory=dict)
 

@@ -53,7 +53,7 @@ class Term:
     `feature` gives `[to, from]`, or `[to, 1]` if the player's present deck does not matter. Its weight is the value of
     `key`, or that value's logarithm if `is_factor`. `plausible` gives the 80% range that intervals try around a value.
     A `live` term is read anew each day, from the shares as the period's choices so far have left them; its feature
-    must be `[to, 1]`.
+    must be `[to, 1]`. `scale` is the size of a strong weight: a fit must be sharper than a quarter of it to count.
     """
 
     key: str
@@ -66,6 +66,7 @@ class Term:
     slider: tuple[float, float] | None = None  # the values worth trying by hand; by default, the limits
     is_factor: bool = False
     live: bool = False
+    scale: float = 1.0
 
     def weight(self, value: float) -> float:
         return math.log(value) if self.is_factor else value
@@ -115,6 +116,7 @@ TERMS = [
         plausible=lambda value: (value / 1.6, value * 1.6),
         slider=(0, 0.5),
         live=True,
+        scale=0.3,
     ),
     Term(
         key="char",
@@ -135,6 +137,7 @@ TERMS = [
         label="Prefer popular decks",
         description="The pull of a deck that is more played than one's own: the exponent on the frequency response.",
         slider=(0, 2),
+        scale=0.4,
     ),
     Term(
         key="win_rate_strength",
@@ -144,6 +147,7 @@ TERMS = [
         label="Pick counters",
         description="The pull of a deck that beats one's own: the exponent on the win-rate response.",
         slider=(0, 3),
+        scale=0.4,
     ),
     Term(
         key="imitation",

@@ -10,8 +10,8 @@ from deckflux.core.arrays import Floats
 from deckflux.sim.choice.behaviour import Behaviour
 
 # What the win rates of Pocket's 64 new decks leave unexplained of the log shares at which they settled.
-_NEWCOMER_SPREAD = 0.84
-_NOVELTY_FADE = 0.7  # what is left after 7 days
+NEWCOMER_SPREAD = 0.84
+NOVELTY_FADE = 0.7  # what is left after 7 days
 
 
 @dataclass(eq=False)
@@ -40,7 +40,7 @@ class Appeal:
 
     def age(self, weeks: float, legal: Sequence[int]) -> None:
         """Novelty wears off, and `fade` draws lasting appeal towards the legal decks' median."""
-        self.novelty *= _NOVELTY_FADE**weeks
+        self.novelty *= NOVELTY_FADE**weeks
         if any(behaviour.fade for behaviour in self.behaviours):
             self.lasting += (1 - (1 - self._key("fade")) ** weeks) * (self._median(legal) - self.lasting)
 
@@ -53,7 +53,7 @@ class Appeal:
 
         Where that is not stated it is log-normal about `newcomer_appeal`, with the standard normal deviate `surprise`.
         """
-        usual = np.log(self._key("newcomer_appeal")) + _NEWCOMER_SPREAD * surprise
+        usual = np.log(self._key("newcomer_appeal")) + NEWCOMER_SPREAD * surprise
         gap = np.full_like(usual, np.log(settled)) if settled else usual
         self.lasting = np.hstack([self.lasting, self._median(incumbents) + gap])
         self.novelty, self.from_events = np.hstack([self.novelty, -gap]), np.append(self.from_events, 0.0)
