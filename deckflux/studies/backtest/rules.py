@@ -9,7 +9,8 @@ from deckflux.core.arrays import Floats, Ints
 from deckflux.core.kernels import same_class
 from deckflux.core.series import MetaSeries
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import log_pull, pick_chances, solve_appeal, step_shares, usual_leaving
+from deckflux.sim.choice.days import Choosers, period_picks
+from deckflux.sim.choice.rule import log_pull, solve_appeal, step_shares, usual_leaving
 from deckflux.sim.choice.terms import MetaReport
 
 # The rules move this many decks. The long tail has too few games to say where it is going, and stays as it is.
@@ -53,5 +54,6 @@ def kernel_shares(report: MetaReport, steps: int, behaviour: Behaviour, period_d
 
 
 def _stepped(report: MetaReport, behaviour: Behaviour, log_appeal: Floats, days: float) -> Floats:
-    picks = pick_chances(log_pull(report, behaviour), log_appeal)
-    return step_shares(report.shares, usual_leaving(report, behaviour, days), picks)
+    leaving = usual_leaving(report, behaviour, days)
+    (picks,) = period_picks(report, [Choosers(behaviour, log_appeal, report.shares * leaving)], days)
+    return step_shares(report.shares, leaving, picks)

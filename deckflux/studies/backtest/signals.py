@@ -8,7 +8,7 @@ from deckflux.studies.backtest.history import SLICES, History
 from deckflux.studies.backtest.smoothing import filter_shares, normalise
 
 # Each signal's weight before a series has shown anything. The choice rule's come first.
-PRIOR_WEIGHTS = {"matchups": 0.4, "matchup_news": 0.0, "momentum": 0.0, "latest_entries": 0.0}
+PRIOR_WEIGHTS = {"matchups": 0.2, "matchup_news": 0.0, "momentum": 0.0, "latest_entries": 0.0}
 CHOICE_SIGNALS = 2
 
 _ENTRY_VOLATILITY = 0.3

@@ -10,6 +10,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
+from deckflux.core.notes import texts_at
 from deckflux.core.words import counted
 from deckflux.execution import Compute, Progress, run_tasks
 from deckflux.io.load import Data, load
@@ -51,7 +52,8 @@ def backtest(
     table = BehaviourTable.of(behaviour)
     source = table.source()
     series = load(data, **options)
-    history = read_history(series, resolve(source, table).common)
+    players = resolve(source, table)
+    history = read_history(series, players.common)
     origins = _origins(history, wanted[0], series.name)
     inputs = Inputs(history, wanted, behaviour_of("paper"))
     scores, forecasts = [], []
@@ -64,9 +66,8 @@ def backtest(
                 scores.append(score_forecast(history, origin, target, shares))
     weights = pd.DataFrame(arrays["weights"], columns=list(PRIOR_WEIGHTS))
     weights.insert(0, "horizon", wanted)
-    result = Backtest(
-        series, pd.DataFrame(scores), pd.concat(forecasts, ignore_index=True), weights, source.warnings_for(series)
-    )
+    warnings = [*texts_at("warning", players.notes), *source.warnings_for(series)]
+    result = Backtest(series, pd.DataFrame(scores), pd.concat(forecasts, ignore_index=True), weights, warnings)
     if store:
         result.save(store)
     return result

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
+from deckflux.core.notes import texts_at
 from deckflux.core.series import MetaSeries
 from deckflux.execution import Arrays, Compute, Progress, run_tasks
 from deckflux.io.files import StrPath
 from deckflux.io.load import Data, load, warnings_of
 from deckflux.io.output import check_output_folder
+from deckflux.sim.choice.resolve import resolve
 from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
 from deckflux.studies.patch_backtest import tables
 from deckflux.studies.patch_backtest.cases import Case, find_cases
@@ -74,6 +76,7 @@ def backtest_patches(
         decks=tables.decks_table(intervals, methods),
         warnings=(
             *(text for series in loaded for text in (*warnings_of(series), *source.warnings_for(series))),
+            *texts_at("warning", resolve(source, table).notes),
             *warnings,
             *_limits(cases),
         ),

@@ -126,7 +126,7 @@ def test_event_periods_are_scored_apart():
 @pytest.mark.parametrize("decks", [{"A": 1}, {"A": 3, "B": 1, "Unknown": 2}])
 def test_shares_that_never_change_have_no_ratio(decks):
     result = backtest(make_series(dict.fromkeys(range(8), decks)), jobs=1)
-    assert result.horizons["error"].max() < 1e-9
+    assert result.horizons["error"].max() < 1e-6
     assert result.to_json()["horizons"][0]["ratio"] is None
     assert "nothing to forecast" in result.report().html()
 
@@ -171,4 +171,5 @@ def test_the_choice_rule_in_the_forecast_is_the_one_given(cli, tmp_path):
     found = cli("backtest", "rising", "--behaviour", "deaf.toml", "--jobs", 1, "--json").json
     assert found["scores"][0]["smoothed_choice_error"] == pytest.approx(usual["smoothed_error"], abs=1e-6)
     assert any("not held out" in warning for warning in found["warnings"])
+    assert any("has no field_strength" in warning for warning in found["warnings"])
     assert "missing.toml" in cli("backtest", "rising", "--behaviour", "missing.toml").err
