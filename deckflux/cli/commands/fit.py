@@ -21,6 +21,13 @@ def fit(
     report: Annotated[
         Path | None, typer.Option("--report", metavar="DIR", help="Folder for a report and its tables.")
     ] = None,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Also tune to a replay of the earlier periods, and score on the later.")
+    ] = False,
+    held_out: Annotated[
+        float | None,
+        typer.Option("--held-out", metavar="FRACTION", help="The later part, for --replay; by default a third."),
+    ] = None,
     period_length: PeriodLength = None,
     as_json: AsJson = False,
 ) -> None:
@@ -31,7 +38,7 @@ def fit(
     if report:
         check_output_folder(report, reads=data)
     with progress_bars() as progress:
-        result = study(data, progress=progress, out=out, period_length=period_length)
+        result = study(data, replay=replay, held_out=held_out, progress=progress, out=out, period_length=period_length)
     if report:
         result.save(report)
     present(result, _print, report, as_json, flag="--report")
@@ -39,9 +46,14 @@ def fit(
 
 
 def _print(result: "Fit") -> None:
-    from deckflux.studies.fit.report import RESPONSE_FORMATS, RESPONSE_NOTE
+    from deckflux.studies.fit.report import REPLAY_FORMATS, REPLAY_NOTE, RESPONSE_FORMATS, RESPONSE_NOTE, TURNOVER_NOTE
 
     print_table(result.table)
+    if result.turnover:
+        say(TURNOVER_NOTE)
+    if result.replay:
+        say(REPLAY_NOTE)
+        print_table(result.replay.scores, REPLAY_FORMATS)
     if len(result.responses):
         say(RESPONSE_NOTE)
         print_table(result.responses, RESPONSE_FORMATS)

@@ -3,9 +3,11 @@
 Taking a thin sample's win rates at face value makes players look deaf to them, since most of the movement is noise
 that nobody reacted to. Regressing on the expected true value instead removes that bias (regression calibration).
 
-Changes are followed forwards only. Later games would let the effect leak into its cause: a deck's win rate moves when
-it becomes popular.
+Changes are followed twice: forwards, as the games showed them at the time, and with hindsight. Forwards alone, a
+change is noticed later than players felt it. With hindsight alone, players who chase a lucky week look too eager.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -22,8 +24,16 @@ _PAIR_PRECISION = 1 / 0.06**2
 _START_SIZES = 0.03**2, 0.01**2, 0.02**2
 
 
-def denoise_matchups(win_rates: Floats, games: Floats, jumps: Floats) -> tuple[Floats, Floats]:
-    """The mean and standard deviation of each true win rate `[period, deck, opponent]`.
+class Denoised(NamedTuple):
+    """True values by period: their means and standard deviations given the data so far, and their means given all."""
+
+    means: Floats
+    errors: Floats
+    hindsight: Floats
+
+
+def denoise_matchups(win_rates: Floats, games: Floats, jumps: Floats) -> Denoised:
+    """Each true win rate `[period, deck, opponent]`.
 
     About their usual values, a deck's form and a pair's own edge follow random walks, which step further at `jumps`.
     """
@@ -35,15 +45,26 @@ def denoise_matchups(win_rates: Floats, games: Floats, jumps: Floats) -> tuple[F
     implied = expit(strengths[:, None] - strengths[None, :]) - 0.5
     usual = implied + (pooled - implied) * total / (total + _PAIR_PRECISION)
 
-    form, _ = follow_walks(_deck_form(edges - usual, precision), precision.sum(axis=2), jumps)
-    expected = usual + form[:, :, None] - form[:, None, :]
+    form = _follow_walks(_deck_form(edges - usual, precision), precision.sum(axis=2), jumps)
     i, j = np.triu_indices(len(total), 1)
-    own, variance = follow_walks((edges - expected)[:, i, j], precision[:, i, j], jumps)
-    expected[:, i, j] += own
-    expected[:, j, i] -= own
-    spread = np.zeros_like(expected)
-    spread[:, i, j] = spread[:, j, i] = np.sqrt(variance + 1 / (total[i, j] + _PAIR_PRECISION))
-    return np.clip(0.5 + expected, 0.01, 0.99), spread
+
+    def with_form(form: Floats) -> Floats:
+        return np.asarray(usual[i, j] + form[:, i] - form[:, j])
+
+    def square(pairs: Floats, sign: int) -> Floats:
+        whole = np.zeros(edges.shape)
+        whole[:, i, j], whole[:, j, i] = pairs, sign * pairs
+        return whole
+
+    own, later = (
+        _follow_walks(edges[:, i, j] - with_form(each), precision[:, i, j], jumps)
+        for each in (form.means, form.hindsight)
+    )
+    return Denoised(
+        means=np.clip(0.5 + square(with_form(form.means) + own.means, -1), 0.01, 0.99),
+        errors=square(np.sqrt(own.errors**2 + 1 / (total[i, j] + _PAIR_PRECISION)), 1),
+        hindsight=np.clip(0.5 + square(with_form(form.hindsight) + later.hindsight, -1), 0.01, 0.99),
+    )
 
 
 def _deck_form(surprises: Floats, precision: Floats) -> Floats:
@@ -52,8 +73,8 @@ def _deck_form(surprises: Floats, precision: Floats) -> Floats:
     return np.linalg.solve(laplacian, (precision * surprises).sum(axis=2)[:, :, None])[:, :, 0]
 
 
-def follow_walks(values: Floats, precision: Floats, jumps: Floats) -> tuple[Floats, Floats]:
-    """Filtered means and variances of random walks `[period, walk]`, whose step sizes are fitted to all of them."""
+def _follow_walks(values: Floats, precision: Floats, jumps: Floats) -> Denoised:
+    """Random walks `[period, walk]`, whose step sizes are fitted to all of them."""
     seen = precision.any(axis=0)
     sample = values[:, seen], precision[:, seen], jumps
 
@@ -61,8 +82,13 @@ def follow_walks(values: Floats, precision: Floats, jumps: Floats) -> tuple[Floa
         return _filter(*sample, np.exp(log_sizes))[0]
 
     best = minimize(deviance, np.log(_START_SIZES), method="L-BFGS-B", bounds=[(-20.0, -2.0)] * 3)
-    _, means, variances = _filter(values, precision, jumps, np.exp(best.x))
-    return means, variances
+    sizes = np.exp(best.x)
+    _, means, variances = _filter(values, precision, jumps, sizes)
+    hindsight = means.copy()
+    for period in reversed(range(len(means) - 1)):  # Rauch, Tung and Striebel's smoother
+        gain = variances[period] / (variances[period] + sizes[1] + sizes[2] * jumps[period + 1])
+        hindsight[period] += gain * (hindsight[period + 1] - means[period])
+    return Denoised(means, np.sqrt(variances), hindsight)
 
 
 def _filter(values: Floats, precision: Floats, jumps: Floats, sizes: Floats) -> tuple[float, Floats, Floats]:

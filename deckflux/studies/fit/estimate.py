@@ -7,6 +7,10 @@ import numpy as np
 
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.sim.choice.behaviour import bounds
+from deckflux.sim.choice.terms import TERMS
+
+# The size of a large value of each key whose error is not relative.
+SCALES = {term.key: term.scale for term in TERMS} | {"fade": 0.1, "drift": 0.3}
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,12 @@ class Estimate:
     def identified(self) -> bool:
         """Whether the data says more than the range that a what-if assumes anyway."""
         # A bar that rose with any lucky high value would let mostly those through.
-        return self.error < (0.3 if self.relative else max(0.25, self.value / 6))
+        return self.error < (0.3 if self.relative else max(SCALES[self.key] / 4, self.value / 6))
 
     @property
     def substantial(self) -> bool:
         """Whether a strength is surely large enough to matter."""
-        return self.identified and self.weight - 2 * self.error > 0.1
+        return self.identified and self.weight - 2 * self.error > SCALES[self.key] / 10
 
     @property
     def interval(self) -> tuple[float, float]:

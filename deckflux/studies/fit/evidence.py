@@ -15,7 +15,7 @@ from deckflux.core.names import fold
 from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.sim.choice.terms import MetaReport
-from deckflux.studies.fit.denoise import denoise_matchups
+from deckflux.studies.fit.denoise import Denoised, denoise_matchups
 
 # A fit reads the latest periods and the decks with the highest peaks; the rest add time and little else.
 MOST_PERIODS, _MOST_DECKS = 156, 100
@@ -28,8 +28,7 @@ class Evidence:
     """A view with its matchups denoised. Event marks cover an event's period, and the next if it came in mid-period."""
 
     view: MetaView
-    win_rates: Floats  # [period, deck, opponent]
-    win_rate_errors: Floats
+    win_rates: Denoised  # [period, deck, opponent]
     has_matchups: bool
     same_class: Bools
     patched: Bools  # any event
@@ -44,10 +43,11 @@ class Evidence:
         """The most played decks of these periods, with unplayed ones last where there are too few."""
         return np.argsort(-self.view.shares[periods].sum(axis=0), kind="stable")[:_LEADING_DECKS]
 
-    def report(self, period: int, decks: Ints) -> MetaReport:
-        """What players are estimated to have known of `decks` as this period ended."""
+    def report(self, period: int, decks: Ints, hindsight: bool = False) -> MetaReport:
+        """`decks` as this period ended, with the matchups that the games so far, or all the games, suggest."""
         shares, pairs = self.view.shares[period, decks], np.ix_(decks, decks)
-        win_rates, errors = self.win_rates[period][pairs], self.win_rate_errors[period][pairs]
+        win_rates = (self.win_rates.hindsight if hindsight else self.win_rates.means)[period][pairs]
+        errors = self.win_rates.errors[period][pairs]
         return MetaReport(shares / max(shares.sum(), 1e-12), win_rates, self.same_class[pairs], errors)
 
 
@@ -64,13 +64,11 @@ def gather_evidence(series: MetaSeries) -> Evidence:
     view = view.select(archetypes=names)
     raw, games = np.array([series.raw_matchups(period, names) for period in view.periods]).swapaxes(0, 1)
     patched = _marks(view, view.events)
-    win_rates, errors = denoise_matchups(raw, games, (patched | view.after_gap).astype(float))
     upheavals = [event for event in view.events if event_group(event.kind) != "patch" or "ban" in fold(event.kind)]
     launches = [event for event in upheavals if event_group(event.kind) in ("expansion", "rotation")]
     return Evidence(
         view=view,
-        win_rates=win_rates,
-        win_rate_errors=errors,
+        win_rates=denoise_matchups(raw, games, (patched | view.after_gap).astype(float)),
         has_matchups=bool(np.isfinite(raw).any()),
         same_class=same_class(view.classes_of(names)),
         patched=patched,

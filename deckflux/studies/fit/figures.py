@@ -1,4 +1,4 @@
-"""The figure of fitted parameters."""
+"""The figures of a fit."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from deckflux.analysis.plots.style import GAIN, LOSS, MUTED, new_figure, styled
+from deckflux.analysis.plots.timeline import draw_line, percent_axis, period_axis
 
 
 @styled
@@ -19,9 +20,25 @@ def plot_estimates(estimates: pd.DataFrame, defaults: Mapping[str, float]) -> Fi
         axes.plot([row["low"], row["high"]], [y, y], color=colour, linewidth=2)
         axes.plot(row["estimate"], y, "o", color=colour, markerfacecolor=colour if row["sharp"] else "white")
         axes.plot(defaults[row["parameter"]], y, "|", color=LOSS, markersize=16, markeredgewidth=1.5)
-    sharp = [end for row in rows if row["sharp"] for end in (row["low"], row["high"])]
+    shown = [end for row in rows for end in ((row["low"], row["high"]) if row["sharp"] else [row["estimate"]])]
     axes.set_yticks(range(len(rows)), [f"{row['parameter']}, from {row['source']}" for row in rows])
-    axes.set(xlim=(min([0, *sharp]) - 0.1, max([2.2, *sharp]) + 0.2), ylim=(max(len(rows), 1) - 0.5, -0.5))
+    axes.set(xlim=(min([0, *shown]) - 0.1, max([2.2, *shown]) + 0.2), ylim=(max(len(rows), 1) - 0.5, -0.5))
     axes.set_title("Estimates with 80% intervals; the upright mark is the default" if rows else "Nothing to estimate")
     axes.grid(axis="x")
+    return figure
+
+
+@styled
+def plot_replays(distances: pd.DataFrame) -> Figure:
+    """`distances` has part, period and a column for each method. Each part starts from the observed shares."""
+    figure, parts = new_figure(), dict(iter(distances.groupby("part", sort=False)))
+    panels = figure.subplots(1, len(parts), sharey=True, squeeze=False)[0]
+    titles = {"earlier": "Distance in the periods tuned on", "later": "In the held-out periods"}
+    for axes, (part, rows) in zip(panels, parts.items(), strict=True):
+        for method, colour in {"tuned": GAIN, "defaults": LOSS, "nothing changes": MUTED}.items():
+            draw_line(axes, rows[method], colour, method)
+        period_axis(axes, list(rows["period"]))
+        percent_axis(axes.yaxis)
+        axes.set_title(titles[str(part)])
+    panels[0].legend()
     return figure

@@ -1,7 +1,8 @@
 """Which estimator can speak to which term of the choice rule, told from the term's feature alone.
 
 Both estimators leave each deck's appeal free. So switches show a term only if it depends on the deck that a player
-leaves, and shares only if it moves with the matchups, which change for reasons of their own.
+leaves, and shares only if it moves with the matchups, which change for reasons of their own. Terms that
+follow matchups move shares almost alike, so one that switches can show is left to them.
 """
 
 import numpy as np
@@ -27,4 +28,5 @@ def depend_on_origin(by_move: Floats) -> list[str]:
 
 
 SHOWN_BY_SWITCHES = depend_on_origin(_UNEVEN)
-SHOWN_BY_SHARES = [term.key for at, term in enumerate(TERMS) if not np.allclose(_UNEVEN[..., at], _EVEN[..., at])]
+FOLLOW_MATCHUPS = [term.key for at, term in enumerate(TERMS) if not np.allclose(_UNEVEN[..., at], _EVEN[..., at])]
+SHOWN_BY_SHARES = [key for key in FOLLOW_MATCHUPS if key not in SHOWN_BY_SWITCHES]

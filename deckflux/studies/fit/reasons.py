@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from deckflux.sim.choice.terms import TERMS
 from deckflux.studies.fit.estimate import Estimate
 from deckflux.studies.fit.evidence import Evidence
-from deckflux.studies.fit.reach import SHOWN_BY_SHARES, SHOWN_BY_SWITCHES
+from deckflux.studies.fit.newcomers import YOUNGEST
+from deckflux.studies.fit.reach import FOLLOW_MATCHUPS, SHOWN_BY_SHARES, SHOWN_BY_SWITCHES
 from deckflux.studies.fit.switches import Switches
 
 _NEVER = {
@@ -14,6 +15,12 @@ _NEVER = {
     "skill_spread": "deck choice hardly depends on it",
 }
 _LACKING = {"char": "no two decks share a class", "loss_factor": "needs players' wins and losses"}
+_VAGUE_IN_SHARES = {
+    "fade": "too few periods or decks to tell a return to the middle from chance",
+    "drift": "too few periods or games to tell it from luck and from unmeasured changes in matchups",
+    "newcomer_appeal": "too few new decks, or too much doubt about what their win rates explain",
+}
+_STILL_MATCHUPS = "matchups changed too little, or were measured too thinly, for shares to show the response"
 
 
 def why_unidentified(key: str, evidence: Evidence, switches: Switches | None, tried: Sequence[Estimate]) -> str:
@@ -21,12 +28,14 @@ def why_unidentified(key: str, evidence: Evidence, switches: Switches | None, tr
         return _NEVER[key]
     if key in {term.key for term in TERMS}.difference(SHOWN_BY_SHARES, SHOWN_BY_SWITCHES):
         return "it cannot be told from a deck's appeal"
-    if key in (*SHOWN_BY_SHARES, "win_rate_response") and not evidence.has_matchups:
+    if key in (*FOLLOW_MATCHUPS, "win_rate_response") and not evidence.has_matchups:
         return "the series has no matchups"
-    if key in SHOWN_BY_SHARES:
-        if any(each.key == key and each.source == "shares" for each in tried):
-            return "matchups changed too little, or were measured too thinly, for shares to show the response"
-        return "needs 3 periods in a row without a ban or an expansion"
+    if any(each.key == key and each.source == "shares" for each in tried):
+        return _VAGUE_IN_SHARES.get(key, _STILL_MATCHUPS)
+    if key == "newcomer_appeal":
+        return f"needs decks that arrive with an expansion or a rotation, and are followed for over {YOUNGEST} weeks"
+    if key in (*SHOWN_BY_SHARES, *_VAGUE_IN_SHARES):
+        return "needs 3 periods in a row of two or more decks, without a ban or an expansion"
     if switches is None:
         return "needs the same players' decks in consecutive periods, outside bans and expansions"
     if key == "softness":

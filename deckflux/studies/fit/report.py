@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import tomli_w
 
 from deckflux.io.load import warnings_of
 from deckflux.io.output import write_file
+from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
 from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.studies.fit.behaviour_file import behaviour_toml
 from deckflux.studies.fit.evidence import MOST_PERIODS
-from deckflux.studies.fit.reach import SHOWN_BY_SHARES
+from deckflux.studies.fit.held_out import ReplayScores
+from deckflux.studies.fit.reach import FOLLOW_MATCHUPS, SHOWN_BY_SHARES
 from deckflux.studies.fit.result import FitFindings
 from deckflux.studies.result import Formats, Result, jsonable
 
@@ -22,6 +24,16 @@ if TYPE_CHECKING:
 
 RESPONSE_FORMATS: dict[str, Callable[[float], str]] = {"gain": "{:+z.1f}".format, "error": "{:.1f}".format}
 RESPONSE_NOTE = "Gain in log-likelihood over the quartic, on players left out of the fit, with its standard error."
+REPLAY_FORMATS: dict[str, Callable[[float], str]] = {
+    **dict.fromkeys(["distance", "turnover"], percent),
+    **dict.fromkeys(["leaders", "leader_changes"], "{:.1f}".format),
+    "entropy_mean": "{:.2f}".format,
+}
+REPLAY_NOTE = (
+    "Distance is the share of players on the wrong deck; turnover, the share who change deck between periods; entropy "
+    "is in bits. The later part is replayed from the last earlier period. Drift adds to the distance, as it is random."
+)
+TURNOVER_NOTE = "A what-if stays at rest without fade and drift. Add turnover = true for a replay or a synthetic meta."
 
 
 class Fit(FitFindings, Result):
@@ -30,10 +42,10 @@ class Fit(FitFindings, Result):
     @property
     def table(self) -> pd.DataFrame:
         """Every behaviour key, the fitted ones first, with what its value rests on."""
-        values, defaults = self.behaviour.model_dump(), Behaviour().model_dump()
+        values, defaults = self.with_turnover.model_dump(), Behaviour().model_dump()
         rows = [
-            (key, values[key], *self.intervals.get(key, (None, None)), defaults[key], self._basis(key))
-            for key in sorted(values, key=lambda key: (key in self.unidentified, key not in self.used))
+            (key, values[key], *self.intervals.get(key, (None, None)), defaults[key], self.basis(key))
+            for key in self.keys_by_evidence
         ]
         table = pd.DataFrame(rows, columns=["parameter", "value", "low", "high", "default", "basis"])
         return table.astype({"low": float, "high": float})
@@ -42,50 +54,35 @@ class Fit(FitFindings, Result):
     def warnings(self) -> list[str]:
         """What to know before relying on this fit."""
         found = warnings_of(self.series)
-        if len(self.series.periods) > MOST_PERIODS:
+        if self.periods_given > MOST_PERIODS:
             found.append(f"Only the last {MOST_PERIODS} periods were used.")
         if self.used and self.series.period_days is None:
             found.append("The periods have no stated length, so each is taken as 7 days.")
-        if "reconsider" not in self.used:
-            strengths = (key for key in SHOWN_BY_SHARES if key in self.used)
-            found += [
-                f"{key} assumes the default reconsider: slower players would make it larger." for key in strengths
-            ]
+        assumed = " and ".join(key for key in ("reconsider", *FOLLOW_MATCHUPS) if key in self.unidentified)
+        if assumed and (resting := [key for key in (*SHOWN_BY_SHARES, "newcomer_appeal") if key in self.used]):
+            found.append(f"The fit of {' and '.join(resting)} assumes the default {assumed}.")
+        if self.replay and self.replay.distance("later", "tuned") > self.replay.distance("later", "defaults"):
+            found.append("On the held-out periods the defaults replay this series better than the tuned behaviour.")
         return found
 
     @property
     def answer(self) -> str:
-        if not self.used:
-            return (
-                f"This data identifies no parameter: {self.unidentified['win_rate_strength']}. All keep their defaults."
-            )
-        found = ", ".join(
-            f"{key} {getattr(self.behaviour, key):.2f} ({low:.2f}–{high:.2f})"
-            for key, (low, high) in self.intervals.items()
-        )
-        changed = self.behaviour.model_dump(exclude=set(self.used), exclude_defaults=True)
-        shapes = "".join(f"; {key} {value}" for key, value in changed.items())
-        return f"Fitted, with 80% intervals: {found}{shapes}. {len(self.unidentified)} other keys are not identified."
+        values, sentences = self.with_turnover.model_dump(), []
+        if not self.used and not self.replay:
+            return f"This data identifies no parameter: {self.unidentified['field_strength']}. All keep their defaults."
+        if self.replay:
+            tuned = ", ".join(f"{key} {values[key]:.2f}" for key in self.tuned)
+            sentences += [f"Tuned to a replay of {self.sample['periods']} periods: {tuned}.", _verdict(self.replay)]
+        if self.used:
+            ranges = (f"{key} {values[key]:.2f} ({low:.2f}–{high:.2f})" for key, (low, high) in self.intervals.items())
+            changed = self.behaviour.model_dump(exclude={*self.used, *self.tuned}, exclude_defaults=True)
+            shapes = "".join(f"; {key} {value}" for key, value in changed.items())
+            sentences.append(f"Fitted, with 80% intervals: {', '.join(ranges)}{shapes}.")
+        return " ".join([*sentences, f"{len(self.unidentified)} other keys are not identified."])
 
     def to_toml(self) -> str:
         """The behaviour file, which a scenario names with `[behaviour] file = ...`."""
-        lines = ["# Player behaviour, fitted by deckflux.", "format = 1", "", "[behaviour]"]
-        for key, value in self.table[["parameter", "value"]].itertuples(index=False):
-            lines.append(f"{tomli_w.dumps({key: value}).strip()}  # {self._basis(key)}")
-        lines += ["", "[intervals]  # 80%; a what-if draws from these"]
-        lines += [f"{key} = [{low}, {high}]" for key, (low, high) in self.intervals.items()]
-        record = {
-            "command": self.command,
-            "data": f"{self.series.name}, {self.series.periods[0]} to {self.series.periods[-1]}",
-            "origin": self.series.origin,
-            "synthetic": self.series.synthetic,
-            "method": "maximum likelihood, on " + (" and ".join(self._sources()) or "nothing"),
-            **self.sample,
-            "unidentified": list(self.unidentified),
-        }
-        return "\n".join(
-            [*lines, "", tomli_w.dumps({"fit": {key: each for key, each in record.items() if each != ""}})]
-        )
+        return behaviour_toml(self)
 
     def write(self, file: str | PathLike[str]) -> None:
         """Write the behaviour file. Only an unedited file from an earlier fit is replaced."""
@@ -105,30 +102,33 @@ class Fit(FitFindings, Result):
             "series": self.series.name,
             "answer": self.answer,
             "behaviour": self.behaviour.model_dump(),
+            "turnover": self.turnover,
             "intervals": self.intervals,
             "unidentified": self.unidentified,
             "estimates": self.estimates,
             "responses": self.responses,
+            "tuned": list(self.tuned),
+            "replay": self.replay.scores if self.replay else None,
             "sample": self.sample,
             "warnings": self.warnings,
         }
         return dict(jsonable(document))
 
     def _formats(self, table: pd.DataFrame) -> Formats:
-        return RESPONSE_FORMATS
+        return RESPONSE_FORMATS | REPLAY_FORMATS
 
     def _write_files(self, folder: Path) -> None:
         (folder / "behaviour.toml").write_text(self.to_toml(), "utf-8")
 
-    def _basis(self, key: str) -> str:
-        if key in self.unidentified:
-            return f"not identified: {self.unidentified[key]}"
-        if key.endswith("response"):
-            return "no other shape did clearly better on held-out players"
-        return f"fitted to {self.used[key].source if key in self.used else 'switches'}"
 
-    def _sources(self) -> list[str]:
-        return sorted({each.source for each in self.tried})
+def _verdict(replay: ReplayScores) -> str:
+    later = (replay.distances["part"] == "later").sum() - 1
+    part, where = ("later", f"On the {later} held out") if later > 0 else ("earlier", "On those, with none held out,")
+    tuned, defaults, unchanged = (replay.distance(part, each) for each in ("tuned", "defaults", "nothing changes"))
+    return (
+        f"{where} it misplaces {tuned:.1%} of players, against {defaults:.1%} for the defaults and {unchanged:.1%} for "
+        '"nothing changes".'
+    )
 
 
 def _page(result: Fit) -> Page:
@@ -141,13 +141,19 @@ def _page(result: Fit) -> Page:
         page.warning(warning)
     page.table(result.table, "behaviour")
 
+    if result.replay:
+        from deckflux.studies.fit.figures import plot_replays
+
+        page.heading("Replays")
+        page.text(REPLAY_NOTE)
+        page.table(result.replay.scores, "replay", REPLAY_FORMATS)
+        page.figure(plot_replays(result.replay.distances))
     if result.tried:
         page.heading("The evidence")
         page.text(
-            "Shares show whether players follow a deck whose matchups improve. Switches show how often players change "
-            "deck, and how the deck they leave steers where they go. A hollow estimate was too vague to use. "
-            "The switches' win_rate_strength measures only the pull of decks that beat one's own; where that is near "
-            "0 it is set aside, as players may still follow winning decks."
+            "Shares show whether players follow a deck whose matchups improve, and how appeal moves. Switches show how "
+            "often players change deck, and how the deck they leave steers where they go. A hollow estimate was too "
+            "vague to use."
         )
         page.figure(result.plot())
         page.table(result.estimates, "estimates", folded="The same as a table")
@@ -159,5 +165,7 @@ def _page(result: Fit) -> Page:
     page.heading("Use it")
     page.text("A what-if that names the behaviour file draws from its intervals.")
     page.code('[behaviour]\nfile = "behaviour.toml"')
+    if result.turnover:
+        page.text(TURNOVER_NOTE)
     page.code(result.to_toml(), folded="behaviour.toml")
     return page

@@ -1,104 +1,98 @@
-"""Run the estimators that a series can feed, and settle each parameter."""
+"""Estimate behaviour and, if asked, tune it to a replay of the earlier periods and score it on the later ones."""
 
+import itertools
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from deckflux.core.series import MetaSeries
 from deckflux.execution import Progress
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_file
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import USUAL_GAMES
-from deckflux.studies.fit.estimate import Estimate
-from deckflux.studies.fit.evidence import gather_evidence
-from deckflux.studies.fit.reach import SHOWN_BY_SHARES
-from deckflux.studies.fit.reasons import why_unidentified
+from deckflux.studies.fit.held_out import HELD_OUT, check_held_out, score_replays, split
+from deckflux.studies.fit.likelihood import estimate_keys
+from deckflux.studies.fit.replay import Replay
 from deckflux.studies.fit.report import Fit
-from deckflux.studies.fit.sequences import SequenceFit, fit_sequences
-from deckflux.studies.fit.share_model import fit_shares
-from deckflux.studies.fit.switches import count_switches
+from deckflux.studies.fit.result import FitFindings
+from deckflux.studies.fit.tuning import tune
 
 
-def fit(data: Data, *, progress: Progress | None = None, out: str | PathLike[str] | None = None, **options: Any) -> Fit:
+def fit(
+    data: Data,
+    *,
+    replay: bool = False,
+    held_out: float | None = None,
+    progress: Progress | None = None,
+    out: str | PathLike[str] | None = None,
+    **options: Any,
+) -> Fit:
     """Estimate the behaviour keys that `data` can identify, and leave the others at their defaults.
 
+    With `replay`, the last fraction `held_out` of the periods (by default a third) is kept from the whole fit, a few
+    keys are tuned so that a replay of the rest matches it, and the result is scored on the part kept back.
     `options`, such as `period_length="14d"`, go to `load`. With `out`, the behaviour file is written there.
     """
+    check_held_out(replay, held_out)
     if out is not None:
         check_output_file(Path(out))
-    step = progress or (lambda *_: None)
-    step("fitting", 0, 3)
+    stages = itertools.count()
+
+    def done() -> None:
+        if progress:
+            progress("fitting", next(stages), 6 if replay else 3)
+
+    done()
     series = load(data, **options)
-    evidence = gather_evidence(series)
-    step("fitting", 1, 3)
-    switches = None if series.players is None else count_switches(series.players, evidence)
-    sequences = fit_sequences(evidence, switches) if switches else SequenceFit({}, {}, pd.DataFrame())
-    step("fitting", 2, 3)
-
-    pairwise = {key: each for key, each in sequences.estimates.items() if key in SHOWN_BY_SHARES}
-    used = {key: each for key, each in sequences.estimates.items() if each.identified and key not in pairwise}
-    so_far = _behaviour(sequences, used | {key: each for key, each in pairwise.items() if each.substantial})
-    overall = fit_shares(evidence, so_far, switches.games if switches and switches.games else USUAL_GAMES)
-    settled = (settle_strength(overall.get(key), pairwise.get(key)) for key in SHOWN_BY_SHARES)
-    used |= {each.key: each for each in settled if each}
-    step("fitting", 3, 3)
-
-    tried = [*overall.values(), *sequences.estimates.values()]
-    open_keys = [key for key in Behaviour.model_fields if key not in used and key not in sequences.shapes]
-    result = Fit(
-        series=series,
-        behaviour=_behaviour(sequences, used),
-        used=used,
-        tried=tuple(tried),
-        responses=sequences.comparison,
-        unidentified={key: why_unidentified(key, evidence, switches, tried) for key in open_keys},
-        sample={
-            "periods": len(evidence.view.periods),
-            "players": switches.players if switches else 0,
-            "choices": int(switches.counts.sum()) if switches else 0,
-            "switches": switches.moves if switches else 0,
-        },
-        command=_command(data, options),
-    )
+    found = _tuned(series, HELD_OUT if held_out is None else held_out, done) if replay else estimate_keys(series, done)
+    result = Fit(**vars(replace(found, command=_command(data, replay, {"held_out": held_out, **options}))))
     if out is not None:
         result.write(out)
     return result
 
 
-def settle_strength(overall: Estimate | None, pairwise: Estimate | None) -> Estimate | None:
-    """One estimate of a term that follows win rates, from that of the shares and that of the switches.
+def _tuned(series: MetaSeries, held_out: float, done: Callable[[], None]) -> FitFindings:
+    earlier, whole = split(series, held_out)
+    parts = {"earlier": Replay(earlier, earlier.periods[0])}
+    found = estimate_keys(earlier, done)
+    # Switches show how often players choose far better than a replay can.
+    settled = [key for key, each in found.used.items() if each.source == "switches"]
+    tuned = tune(parts["earlier"], found.with_turnover, settled, done)
+    behaviour = found.with_turnover.model_copy(update=tuned)
 
-    Shares show whether players follow a deck that starts winning, which is what a what-if needs. Switches show only
-    whether they pick what beats their own deck. The rule says that these are one strength, but real players do the
-    first without the second, so switches count only where they show a response and the shares do not contradict it.
-    """
-    sharp = overall if overall and overall.identified else None
-    if pairwise is None or not pairwise.substantial:
-        return sharp
-    if sharp is None:
-        return pairwise
-    if abs(sharp.weight - pairwise.weight) > 3 * np.hypot(sharp.error, pairwise.error):
-        return sharp
-    precisions = np.array([sharp.error, pairwise.error]) ** -2.0
-    value = np.average([sharp.weight, pairwise.weight], weights=precisions)
-    return Estimate.of(sharp.key, "shares and switches", value, precisions.sum() ** -0.5, sharp.relative)
+    if len(whole.periods) > len(earlier.periods):
+        parts["later"] = Replay(whole, earlier.periods[-1])
+    methods = {
+        "tuned": behaviour.model_copy(update={"drift": 0.0}),
+        "tuned, with drift": behaviour,
+        "before tuning": found.with_turnover.model_copy(update={"drift": 0.0}),
+        "defaults": Behaviour(),
+    }
+    scores = score_replays(parts, methods)
+    done()
+    return replace(
+        found,
+        with_turnover=behaviour,
+        used={key: each for key, each in found.used.items() if key not in tuned},
+        unidentified={key: why for key, why in found.unidentified.items() if key not in tuned},
+        tuned=tuple(tuned),
+        replay=scores,
+        periods_given=len(series.periods),
+    )
 
 
-def _behaviour(sequences: SequenceFit, used: Mapping[str, Estimate]) -> Behaviour:
-    return Behaviour.model_validate(sequences.shapes | {key: each.allowed[0] for key, each in used.items()})
-
-
-def _command(data: Data, options: Mapping[str, Any]) -> str:
+def _command(data: Data, replay: bool, options: Mapping[str, Any]) -> str:
     """The command that repeats this fit, or "" if only Python can."""
     given = {key: value for key, value in options.items() if value is not None}
     items = data if isinstance(data, list | tuple) else [data]
-    paths = [Path(item).as_posix() for item in items if isinstance(item, str | PathLike)]
-    if len(paths) < len(items) or set(given) - {"period_length"}:
+    words = [Path(item).as_posix() for item in items if isinstance(item, str | PathLike)]
+    if len(words) < len(items) or set(given) - {"period_length", "held_out"}:
         return ""
-    flags = ["--period-length", str(given["period_length"])] if given else []
-    return shlex.join(["deckflux", "fit", *paths, *flags])
+    if replay:
+        words.append("--replay")
+    for key, value in given.items():
+        words += [f"--{key.replace('_', '-')}", str(value)]
+    return shlex.join(["deckflux", "fit", *words])

@@ -22,7 +22,7 @@ import deckflux
 from support.metas import make_series
 from support.planted import played_series
 
-rest = dict(frequency_strength=0, win_rate_strength=0, char=1, reconsider=1, anchor=0)
+rest = dict(field_strength=0, frequency_strength=0, win_rate_strength=0, char=1, reconsider=1, anchor=0)
 two = make_series({{0: dict(A=0.75, B=0.25)}}, {{("A", "B"): 0.7}})
 scenario = dict(meta=dict(data=two), periods=1, players=20_000, replicates=1, games=1, behaviour=rest | dict(toy=1))
 scenario |= dict(uncertainty=dict(draws=0))
@@ -60,9 +60,9 @@ def test_a_term_between_two_decks_is_simulated_swept_and_fitted_from_switches():
 
 @pytest.mark.slow
 def test_a_term_that_follows_win_rates_is_simulated_swept_forecast_and_fitted_from_shares():
-    found = with_toy(
-        feature="10 * (report.win_rates @ report.shares - 0.5)[:, None]",
-        planted="decks=8, periods=16, players=20_000, toy=1.5",
+    found = with_toy(  # a winner attracts more if it is alone in its class
+        feature="10 * ((report.win_rates @ report.shares - 0.5) * (report.same_class.sum(axis=1) == 1))[:, None]",
+        planted="decks=6, periods=16, players=20_000, toy=1.5",
     )
     assert found["played"] == pytest.approx(expit(2), abs=0.01)  # A wins 55% and B 35%
     assert found["swept"] == pytest.approx([0.5, expit(4)])
@@ -72,4 +72,4 @@ def test_a_term_that_follows_win_rates_is_simulated_swept_forecast_and_fitted_fr
 
 def test_each_estimator_takes_the_terms_that_it_can_tell_from_appeal():
     assert SHOWN_BY_SWITCHES == ["char", "frequency_strength", "win_rate_strength"]
-    assert SHOWN_BY_SHARES == ["win_rate_strength"]
+    assert SHOWN_BY_SHARES == ["field_strength"]

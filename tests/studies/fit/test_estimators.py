@@ -32,13 +32,15 @@ def test_denoised_changes_are_calibrated_where_raw_ones_are_not():
     upper = np.triu(rng.binomial(30, truth) / 30 - 0.5, 1)
     raw = 0.5 + upper - upper.swapaxes(1, 2)
     games = np.broadcast_to(30.0 * (1 - np.eye(12)), raw.shape)
-    denoised, _ = denoise_matchups(raw, games, np.zeros(60))
+    denoised = denoise_matchups(raw, games, np.zeros(60))
 
     def slope(measured):
         return np.polyfit(*((each - each.mean(axis=0)).ravel() for each in (measured, truth)), 1)[0]
 
     assert slope(raw) < 0.3
-    assert slope(denoised) == pytest.approx(1, abs=0.15)
+    assert slope(denoised.means) == pytest.approx(1, abs=0.15)
+    assert slope(denoised.hindsight) == pytest.approx(1, abs=0.15)
+    assert np.std(denoised.hindsight - truth) < 0.9 * np.std(denoised.means - truth)
 
 
 def test_a_players_main_deck_and_its_record_stand_for_the_period():

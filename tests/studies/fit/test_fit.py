@@ -13,11 +13,9 @@ from deckflux.sim.choice.tables import BehaviourFile
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.fit import fit
-from deckflux.studies.fit.estimate import Estimate
-from deckflux.studies.fit.study import settle_strength
 from support.metas import make_series, random_series
 from support.paths import FORMAT_1
-from support.planted import played_series
+from support.planted import patches, played_series
 
 PLANTED = {"win_rate_strength": 0.8, "char": 3.0, "reconsider": 0.2, "loss_factor": 2.0}
 
@@ -31,17 +29,57 @@ def shares_only(series):
     return replace(series, players=None)
 
 
-@pytest.mark.parametrize("planted", [{"win_rate_strength": 1.0}, {"win_rate_strength": 0.3, "anchor": 0.5}])
-def test_strength_is_recovered_from_shares_at_200k_games(planted):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "planted",
+    [{"field_strength": 0.4}, {"field_strength": 0.1, "anchor": 0.5}, {"field_strength": 0.35, "period_days": 28}],
+)
+def test_field_strength_is_recovered_from_shares_at_200k_games(planted):
     result = fit(shares_only(played_series(periods=16, **planted)))
-    assert result.behaviour.win_rate_strength == pytest.approx(planted["win_rate_strength"], rel=0.2)
-    assert list(result.intervals) == ["win_rate_strength"]
+    assert result.behaviour.field_strength == pytest.approx(planted["field_strength"], rel=0.2)
+    assert list(result.intervals) == ["field_strength", "fade", "drift"]
+    assert result.intervals["drift"][0] == 0
+    assert "assumes the default reconsider and win_rate_strength" in result.warnings[-1]
 
 
-def test_shares_at_rest_identify_nothing(sequences):
+@pytest.mark.slow
+@pytest.mark.parametrize("period_days", [7, 28])
+def test_fade_and_drift_are_recovered_from_shares(period_days):
+    planted = {"fade": 0.06, "drift": 0.15}
+    found = fit(shares_only(played_series(decks=20, periods=40, players=10_000, period_days=period_days, **planted)))
+    assert found.turnover["fade"] == pytest.approx(0.06, abs=0.02)
+    assert found.turnover["drift"] == pytest.approx(0.15, rel=0.15)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("period_days", "appeal"), [(7, 0.3), (28, 2.5)])
+def test_newcomer_appeal_is_recovered_from_expansions(period_days, appeal):
+    events = [*patches(10, 12, every=2), {"period": 11, "kind": "expansion", "new_decks": 20}]
+    series = played_series(periods=17, players=20_000, events=events, period_days=period_days, newcomer_appeal=appeal)
+    found = fit(shares_only(series)).estimates.set_index("parameter").loc["newcomer_appeal"]
+    assert np.log(found["estimate"] / appeal) == pytest.approx(0, abs=0.5)
+    assert not found["low"] < 1 < found["high"]
+
+
+def test_one_new_deck_does_not_identify_newcomer_appeal():
+    series = played_series(
+        decks=5, periods=6, players=1000, events=[{"period": 1, "kind": "expansion", "new_decks": 1}]
+    )
+    assert "too few new decks" in fit(shares_only(series)).unidentified["newcomer_appeal"]
+
+
+def test_shares_at_rest_identify_no_term(sequences):
     result = fit(shares_only(sequences))
-    assert (result.behaviour, result.intervals) == (Behaviour(), {})
-    assert "matchups changed too little" in result.answer
+    assert result.behaviour == Behaviour()
+    assert "matchups changed too little" in result.unidentified["field_strength"]
+    assert "arrive with an expansion" in result.unidentified["newcomer_appeal"]
+
+
+@pytest.mark.slow
+def test_switches_tell_counters_from_winners():
+    result = fit(played_series(decks=8, periods=14, players=8000, field_strength=0.1, win_rate_strength=0.6))
+    assert result.behaviour.win_rate_strength == pytest.approx(0.6, rel=0.15)
+    assert result.behaviour.field_strength == pytest.approx(0.1, abs=0.04)
 
 
 def test_sequences_recover_planted_behaviour_even_at_rest(sequences):
@@ -95,7 +133,8 @@ def test_what_is_missing_is_named_and_left_at_its_default(sequences):
         players=sequences.players.assign(wins=np.nan, losses=np.nan),
     )
     result = fit(bare)
-    reasons = {"char": "share a class", "win_rate_strength": "no matchups", "loss_factor": "wins and losses"}
+    reasons = {"char": "share a class", "loss_factor": "wins and losses"}
+    reasons |= dict.fromkeys(["field_strength", "win_rate_strength"], "no matchups")
     for key, reason in reasons.items():
         assert reason in result.unidentified[key]
         assert getattr(result.behaviour, key) == getattr(Behaviour(), key)
@@ -108,22 +147,11 @@ def test_a_handful_of_players_identifies_no_choice(decks):
     spells = pd.DataFrame(rows, columns=["player", "period", "archetype", "wins", "losses"])
     result = fit(make_series({period: dict.fromkeys(decks, 1) for period in range(4)}, players=spells))
     assert result.behaviour == Behaviour()
-    assert "identifies no parameter" in result.report().html()
+    assert "too few switches" in result.report().html()
 
 
-@pytest.mark.parametrize(
-    ("overall", "pairwise", "expected"),
-    [
-        ((0.6, 0.1), (0.02, 0.01), 0.6),  # players follow winners without picking counters
-        ((0.6, 2.0), (0.02, 0.01), None),
-        ((0.6, 2.0), (0.5, 0.02), 0.5),
-        ((0.6, 0.1), (0.4, 0.1), 0.5),
-        ((1.5, 0.1), (0.4, 0.02), 1.5),
-    ],
-)
-def test_switches_set_the_strength_only_where_they_show_one(overall, pairwise, expected):
-    settled = settle_strength(*(Estimate("win_rate_strength", "", *each) for each in (overall, pairwise)))
-    assert (settled and round(settled.value, 9)) == expected
+def test_two_periods_of_shares_identify_nothing():
+    assert "identifies no parameter: needs 3 periods" in fit(random_series(1, periods=2)).answer
 
 
 def test_one_period_is_too_few():
@@ -137,7 +165,8 @@ def test_the_command_writes_a_file_that_a_scenario_carries(cli, tmp_path, sequen
     document = cli("fit", "series", "--out", "fitted.toml", "--report", "report", "--json").json
     setup = load_setup(Scenario.from_dict({"meta": {"data": "series"}, "behaviour": {"file": "fitted.toml"}}))
     assert setup.behaviour.common.model_dump() == document["behaviour"]
-    assert setup.behaviour.fitted_ranges == {key: tuple(ends) for key, ends in document["intervals"].items()}
+    ranges = {key: tuple(ends) for key, ends in document["intervals"].items() if key not in document["turnover"]}
+    assert setup.behaviour.fitted_ranges == ranges
     assert setup.behaviour.common.char == pytest.approx(3.0, rel=0.15)
     assert (
         tomllib.loads((tmp_path / "report" / "behaviour.toml").read_text())["fit"]["command"] == "deckflux fit series"
@@ -158,6 +187,7 @@ def test_each_preset_says_what_made_it_and_leaves_the_rest_alone(name):
     assert preset.fit["command"].startswith("deckflux fit data/")
     assert all(getattr(preset.behaviour, key) == getattr(Behaviour(), key) for key in preset.fit["unidentified"])
     assert preset.intervals.keys().isdisjoint(preset.fit["unidentified"])
+    assert not preset.predates_field_term
 
 
 def test_a_format_1_behaviour_file_still_reads():

@@ -1,0 +1,44 @@
+"""A file's fade and drift reach only a scenario that asks for them."""
+
+import numpy as np
+import pytest
+
+from deckflux.sim.choice.resolve import resolve
+from deckflux.sim.choice.tables import BehaviourTable
+from deckflux.sim.expectation import expect
+from deckflux.sim.scenario.loading import load_setup
+from support.metas import random_series
+from support.paths import FORMAT_1
+
+SAMPLE = str(FORMAT_1.parent / "turnover" / "behaviour.toml")
+
+
+def resolved(**keys):
+    table = BehaviourTable.of(keys)
+    return resolve(table.source(), table)
+
+
+@pytest.mark.parametrize("preset", ["hearthstone", "magic", "pocket"])
+def test_a_preset_holds_the_start_at_rest_until_its_turnover_is_asked_for(preset):
+    def moved(**keys):
+        setup = load_setup({"meta": {"data": random_series(1)}, "behaviour": {"preset": preset, **keys}})
+        assert not setup.behaviour.notes
+        return np.ptp(expect(setup, ()).shares, axis=0).max()
+
+    assert moved() == moved(turnover=False) < 1e-4
+    assert moved(turnover=True) > 0.01
+
+
+def test_a_stated_key_overrides_the_files_turnover():
+    found = resolved(file=SAMPLE, turnover=True, drift=0).common
+    assert (found.drift, found.fade) == (0, resolved(file=SAMPLE, turnover=True).common.fade)
+    assert found.fade > 0
+
+
+def test_the_intervals_of_turnover_are_drawn_from_only_with_it():
+    assert "drift" in resolved(preset="pocket", turnover=True).fitted_ranges
+    assert "drift" not in resolved(preset="pocket").fitted_ranges
+
+
+def test_asking_for_turnover_that_no_file_gives_is_warned_of():
+    assert "changes nothing" in resolved(preset="paper", turnover=True).notes[0].text
