@@ -56,6 +56,7 @@ def test_the_written_scenario_runs_as_it_is_and_meets_the_goal(cli, tmp_path):
     write_meta(tmp_path / "input")
     (tmp_path / "input/s.toml").write_text(
         'periods = 5\nreplicates = 2\ngames = 2\n[meta]\ndata = "meta"\ndecks = "decks.csv"\n[uncertainty]\ndraws = 5'
+        "\n[patches]\ncard_size = 0.15"  # at full size, any nerf hands this small meta to another deck
     )
     flags = "--max-share", 0.26, "--max-changes", 1, "--lever", "cost", "--lock", "Zoo Warlock", "--nerfs-only"
     found = cli("balance", "input/s.toml", *flags, "--out", "deep/out", "--json").json
