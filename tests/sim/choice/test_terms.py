@@ -16,7 +16,8 @@ import json
 
 from deckflux.sim.choice.terms import TERMS, Term
 
-TERMS.append(Term("toy", lambda report, _: {feature}, 0.0, (0, 10), "Toy", "A toy term.", lambda value: (0, value + 1)))
+about = dict(label="Toy", description="A toy term.", plausible=lambda value: (0, value + 1), scale=3)
+TERMS.append(Term("toy", lambda report, _: {feature}, 0.0, (0, 10), **about))
 
 import deckflux
 from support.metas import make_series
