@@ -109,6 +109,7 @@ def test_the_page_says_how_files_were_read_and_takes_a_warnings_advice():
     designer = Designer().upload([("entries.csv", entries)])
     assert "Passed over: 'Deck'" in designer.text()
     assert "--columns archetype=Deck" in designer.text("warning")
+    assert "How to read the files" in designer.text("note")
     assert "differ only by" in designer.set("text_input", "Columns", "--columns archetype=Deck").text("warning")
     assert not designer.set("text_input", "Names to merge", '"Ash-Burn=Ash Burn"').text("warning")
     assert designer.workspace.work.data.series.archetypes == ("Ash Burn", "Elves")

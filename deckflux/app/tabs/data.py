@@ -85,8 +85,12 @@ def _lists_uploader(state: State) -> None:
             show.say("The lists will be read once your own data is here.", "note")
 
 
+def _flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
+
+
 def _flagged(label: str, key: str) -> str:
-    return f"{label} (`--{key.replace('_', '-')}`)"
+    return f"{label} (`{_flag(key)}`)"
 
 
 def _uploader_key(place: str) -> str:
@@ -181,6 +185,8 @@ def _import_report(state: State) -> None:
             "players go. Then upload your own data."
         )
     show.warnings(imported.warnings)
+    if any(_flag(key) in warning for warning in imported.warnings for key in (*_TYPED_OPTIONS, *_PICKED_OPTIONS)):
+        show.say('Options that begin with "--" are under "How to read the files".', "note")
     st.button("Look at the meta", type="primary", on_click=go_to, args=(META,))
     with st.expander("What was kept, dropped and filled in", expanded=workspace is not state.demo):
         show.bullets(imported.notes)
