@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from deckflux import scenarios
 from deckflux.analysis.ais_tables import KERNELS
+from deckflux.analysis.dynamics import series_dynamics
 from deckflux.analysis.event_study import QUIET
 from deckflux.analysis.events import GROUPS
 from deckflux.analysis.information import Measure, information_table
@@ -133,10 +134,15 @@ def sequence_rows(analyses: Analyses) -> Rows:
             }
 
 
+def _leaders(series: MetaSeries) -> str:
+    return f"{series_dynamics(series).leaders:.0f}"
+
+
 def replay_rows(real: Mapping[str, MetaSeries]) -> Rows:
     for name, series in real.items():
         if series.period_days:
-            result = compare(series, simulate(Scenario.from_dict({"meta": {"data": series, "replay": True}})))
+            replayed = simulate(Scenario.from_dict({"meta": {"data": series, "replay": True}}))
+            result = compare(series, replayed)
             summary, means = result.summary, result.periods.mean(numeric_only=True)
             yield {
                 "series": name,
@@ -144,6 +150,7 @@ def replay_rows(real: Mapping[str, MetaSeries]) -> Rows:
                 "nothing changes": percent(summary["no_change_distance"]),
                 "previous period": percent(summary["previous_period_distance"]),
                 "two-sample noise": percent(summary["noise_floor"]),
+                "leaders, real / replay": f"{_leaders(series)} / {_leaders(replayed)}",
                 "entropy, real / replay": f"{means['reference_entropy']:.2f} / {means['other_entropy']:.2f}",
                 "AIS, real / replay": f"{means['reference_ais']:.2f} / {means['other_ais']:.2f}",
             }

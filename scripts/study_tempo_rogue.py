@@ -11,7 +11,9 @@ import numpy as np
 
 import deckflux
 from deckflux.analysis.plots.style import save_png
+from deckflux.core.arrays import Floats
 from deckflux.core.cards import CardChange
+from deckflux.sim.events import Ban, Buff, Event, Expansion, Nerf, NewDeck
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.world import World
@@ -39,6 +41,27 @@ def print_launch(scenario: deckflux.Scenario) -> None:
     print(f"Twenty invented decks take {new[1]:.0%} at launch and {new[4]:.0%} three weeks later")
 
 
+def print_responses(scenario: deckflux.Scenario) -> None:
+    setup = load_setup(scenario)
+    start, names = setup.start, list(setup.start.archetypes)
+
+    def last_shares(event: Event) -> Floats:
+        return np.asarray(expect(setup, [event]).shares[-1])
+
+    small, top = names.index("Dragon Priest"), names[0]
+    buffed = last_shares(Buff(archetypes=("Dragon Priest",), win_rate_change=0.09))[small]
+    print(f"Dragon Priest, buffed 9 points: {start.shares[small]:.1%} to {buffed:.1%}")
+    new = last_shares(Expansion(new_decks=(NewDeck(name="New", matchups=dict.fromkeys(names, 0.59)),)))[-1]
+    print(f"A new deck that wins 59%: {new:.1%}")
+    for banned in range(3):
+        growth = last_shares(Ban(archetypes=(names[banned],))) / start.shares
+        others = (start.shares >= 0.01) & (np.arange(len(names)) != banned)
+        link = np.corrcoef(np.log(growth[others]), start.win_rates[others, banned])[0, 1]
+        print(f"Ban of {names[banned]}: growth against the matchup with it, among decks of 1% or more: {link:+.2f}")
+    left = [last_shares(Nerf(archetypes=(top,), win_rate_change=-points / 100))[0] for points in range(5)]
+    print(f"{top}, log share lost for each further point: {np.round(-np.diff(np.log(left)), 2)}")
+
+
 def main(data: Path) -> None:
     aliases = {"Razakus Priest": "Highlander Priest", "Aggro-Token Druid": "Aggro Druid"}
     meta = {"data": data / "hsreplay/matchups/hsreplay1126.json", "decks": data / "decks", "aliases": aliases}
@@ -55,6 +78,7 @@ def main(data: Path) -> None:
     save_png(result.plot(decks=7), Path(__file__).parents[1] / "docs/figures/tempo-rogue.png")
     print_one_mana_nerfs(load_setup(scenario).world())
     print_launch(scenario)
+    print_responses(scenario)
 
 
 if __name__ == "__main__":
