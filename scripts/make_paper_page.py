@@ -18,7 +18,7 @@ from deckflux.analysis.events import GROUPS
 from deckflux.analysis.information import Measure, information_table
 from deckflux.analysis.plots.measures import RESPONSE_COLOURS
 from deckflux.analysis.plots.style import GAIN, INK, LOSS, new_figure, save_png, styled
-from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis
+from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis, with_gaps
 from deckflux.core.series import MetaSeries
 from deckflux.io.load import load
 from deckflux.reports.numbers import percent, whole_percent
@@ -162,9 +162,10 @@ def timelines(analyses: Analyses, lines: Mapping[str, str], fractions: bool = Fa
     figure = new_figure(5.4)
     handles: dict[str, Artist] = {}
     for axes, (name, analysis) in zip(figure.subplots(3, 2).flat, analyses.items(), strict=True):
+        periods = with_gaps(analysis.periods)
         for (label, expression), colour in zip(lines.items(), (GAIN, LOSS) if fractions else (INK,), strict=True):
-            draw_line(axes, pd.Series(analysis.periods.eval(expression)), colour, label)
-        events = draw_timeline(axes, analysis.panel.periods, analysis.series.events)
+            draw_line(axes, pd.Series(periods.eval(expression)), colour, label)
+        events = draw_timeline(axes, periods["period"].tolist(), analysis.series.events)
         handles |= {str(handle.get_label()): handle for handle in [*axes.get_legend_handles_labels()[0], *events]}
         axes.set_title(name)
         axes.tick_params(labelsize=8)

@@ -58,7 +58,7 @@ def load_setup(
         replay=observations(series, observed, archetypes) if scenario.meta.replay else (),
         source=series.name,
         synthetic=series.synthetic,
-        data_notes=(*notes, *map(Note.parse, series.notes), *list_notes, *thin_data_warnings(start)),
+        data_notes=(*notes, *series.notes, *list_notes, *thin_data_warnings(start)),
     )
 
 

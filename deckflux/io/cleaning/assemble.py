@@ -15,6 +15,7 @@ from deckflux.core.words import counted
 from deckflux.io.cleaning import names, pairs, spellings, tail
 from deckflux.io.cleaning.event_periods import place_events
 from deckflux.io.cleaning.periods import Calendar, make_calendar
+from deckflux.io.cleaning.shares import ranked, share_rows, summed
 from deckflux.io.cleaning.summary import coverage_notes
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations
@@ -56,7 +57,7 @@ def assemble(
     """
     notes = [*seen.notes, *seen.encoding_notes]
     matchups = _no_matchups() if seen.matchups is None else pairs.without_filler(seen.matchups, options.filler, notes)
-    shares = _shares(seen, matchups, options, notes)
+    shares = share_rows(seen, matchups, options, notes)
     calendar = make_calendar(shares, seen.is_log, options, seen.source, notes)
     tables = _in_periods(_Tables(shares, matchups, seen.spells), calendar, seen.source, notes)
     classes, aliases = _settle_names(tables, seen, options, guess_families, notes)
@@ -73,7 +74,7 @@ def assemble(
         raise InputError("no classified deck is left; see --mode, --unclassified and --min-share", seen.source)
     decks = set(tables.decks())
     series = MetaSeries(
-        shares=_labelled(_ranked(tables.shares) if seen.is_log else tables.shares, calendar),
+        shares=_labelled(ranked(tables.shares) if seen.is_log else tables.shares, calendar),
         matchups=_labelled(tables.matchups, calendar)[list(MATCHUP_COLUMNS)],
         players=_players(tables.spells, calendar, seen.spells_are_games),
         classes={deck: family for deck, family in classes.items() if deck in decks},
@@ -96,26 +97,6 @@ def _are_undated(matchups: pd.DataFrame) -> bool:
 def _no_matchups() -> pd.DataFrame:
     kinds = {"when": float, "archetype": object, "opponent": object, "win_rate": float, "games": float}
     return pd.DataFrame({column: pd.Series(dtype=kind) for column, kind in kinds.items()})
-
-
-def _shares(seen: Observations, matchups: pd.DataFrame, options: Preparation, notes: list[Note]) -> pd.DataFrame:
-    if seen.shares is not None and options.shares_from != "matchups":
-        shares = seen.shares
-    else:
-        sides = [matchups[["when", side, "games"]].set_axis(["when", "archetype", "games"], axis=1) for side in _SIDES]
-        rows = pd.concat(sides, ignore_index=True).astype({"archetype": object})
-        if options.shares_from != "matchups":
-            notes.append(Note("no shares were given, so every deck is assumed to have the same share.", "warning"))
-            rows = rows[~rows.assign(archetype=rows["archetype"].map(fold)).duplicated(["when", "archetype"])]
-            shares = rows.assign(count=np.nan, weight=1.0)
-        elif rows["games"].isna().any():
-            raise InputError("shares cannot come from matchups that have no counts of games", seen.source)
-        else:
-            notes.append(Note("Shares are each deck's part of the games in the matchups."))
-            shares = rows.assign(count=np.nan, weight=rows["games"])
-    if not shares["weight"].sum() > 0:
-        raise InputError("no deck was played: there are no rows, or the filters leave none", seen.source)
-    return shares
 
 
 def _in_periods(tables: _Tables, calendar: Calendar, source: str, notes: list[Note]) -> _Tables:
@@ -176,35 +157,13 @@ def _settle_names(
     classes = names.find_families(tables.decks(), stated, options, guess, notes)
     tables.shares = tail.settle_unclassified(tables.shares, classes, options.unclassified, notes)
     tables.rename({deck: names.without_class(deck) for deck in tables.decks()})
-    tables.shares = _summed(tables.shares)
+    tables.shares = summed(tables.shares)
     aliases = {old: by_fold.get(fold(name), name) for old, name in {**seen.aliases, **given}.items()}
     listed_already = set(map(fold, aliases))
     aliases |= {
         old: name for old, name in new.items() if fold(old) not in listed_already and old in seen.aliases.values()
     }
     return classes, {old: name for old, name in aliases.items() if fold(old) != fold(name)}
-
-
-def _summed(shares: pd.DataFrame) -> pd.DataFrame:
-    """A row for each deck and period, with its share."""
-    rows = shares.groupby(["period", "archetype"], sort=False)[["weight", "count"]].sum(min_count=1).reset_index()
-    if "win_rate" in shares and shares["win_rate"].notna().any():
-        rows = rows.join(_summed_records(shares.dropna(subset="win_rate")), on=["period", "archetype"])
-    return rows.assign(share=rows["weight"] / rows.groupby("period")["weight"].transform("sum"))
-
-
-def _summed_records(rated: pd.DataFrame) -> pd.DataFrame:
-    """Overall win rates by deck and period: weighted by their games, or by their shares if any has no count."""
-    rated = rated.reset_index(drop=True)
-    groups = [rated["period"], rated["archetype"]]
-    games = rated["games"].mask(rated["games"].isna().groupby(groups).transform("any"))
-    weight = games.fillna(rated["weight"].clip(lower=1e-12))
-    parts = rated["win_rate"] * (weight / weight.groupby(groups).transform("sum"))
-    return pd.DataFrame({"win_rate": parts, "games": games}).groupby(groups).sum(min_count=1)
-
-
-def _ranked(shares: pd.DataFrame) -> pd.DataFrame:
-    return shares.sort_values(["share", "archetype"], ascending=[False, True])
 
 
 def _check_names_meet(tables: _Tables, seen: Observations, notes: list[Note]) -> None:
@@ -233,7 +192,7 @@ def _pool_rare_decks(tables: _Tables, is_log: bool, options: Preparation, notes:
             **{side: rows[side].mask(tail.is_rare(rows, side, named_from), tail.OTHER) for side in sides}
         )
 
-    tables.shares, tables.matchups = _summed(pooled(tables.shares)), pooled(tables.matchups)
+    tables.shares, tables.matchups = summed(pooled(tables.shares)), pooled(tables.matchups)
     tables.spells = None if tables.spells is None else pooled(tables.spells)
 
 
@@ -246,7 +205,7 @@ def _pool_thin_decks(tables: _Tables, least: int, source: str, notes: list[Note]
     part = tables.shares.loc[thin, "share"].sum() / tables.shares["share"].sum()
     rule = f"Only decks that met each other {least} times in a period are kept"
     notes.append(Note(f'{rule}; {part:.1%} of play became "Other".'))
-    tables.shares = _summed(tables.shares.assign(archetype=tables.shares["archetype"].mask(thin, tail.OTHER)))
+    tables.shares = summed(tables.shares.assign(archetype=tables.shares["archetype"].mask(thin, tail.OTHER)))
 
 
 def _labelled(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:

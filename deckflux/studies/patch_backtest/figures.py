@@ -43,7 +43,9 @@ def _draw_decks(axes: Axes, decks: pd.DataFrame) -> None:
     for prefix, alpha, label in (("what_if_", 0.55, "what-if's 80% interval"), ("", 0.18, "with drift")):
         low, high = decks[f"{prefix}low"], decks[f"{prefix}high"]
         axes.barh(y, high - low, 0.55, low, color=GAIN, alpha=alpha, linewidth=0, label=label)
-    names = [shorten(name, 22) + " *" * hit for name, hit in zip(decks["archetype"], decks["hit"], strict=True)]
+    names = [
+        shorten(name, 22) + (" *" if hit else "") for name, hit in zip(decks["archetype"], decks["hit"], strict=True)
+    ]
     axes.set_yticks(y, names, fontsize=8.5)
     axes.use_sticky_edges = False
     axes.set(xlim=(0, None), ylim=(len(decks) - 0.4, -0.6))
