@@ -61,3 +61,9 @@ def meta(tmp_path_factory):
     from support.scenarios import write_meta
 
     return write_meta(tmp_path_factory.mktemp("synthetic"))
+
+
+@pytest.fixture
+def unrendered(monkeypatch):
+    """Reports build their figures but leave them out: rendering is slow, and each study's own tests cover it."""
+    monkeypatch.setattr("deckflux.reports.page.Page.figure", lambda *_, **__: None)

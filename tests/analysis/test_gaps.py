@@ -28,6 +28,7 @@ def without(series, *periods):
     return replace(series, **kept)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["D", "7D", "28D", "MS", "QS"])
 @given(missing=st.sets(st.integers(1, 12), max_size=3))
 def test_missing_dates_are_found_again(unit, missing):

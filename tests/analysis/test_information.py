@@ -61,6 +61,7 @@ def brute_force_deck_ais(series, row, deck, measure):
     return sum(chance * epsilon * share * weight * math.log2(epsilon * weight) for chance, weight in histories)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), st.integers(1, 4), st.sampled_from(RESPONSES), st.sampled_from([*RESPONSES, "none"]))
 def test_any_history_equals_brute_force(seed, history, frequency, win_rate):
     series, measure = random_series(seed, decks=3, periods=5, absent=0.1), Measure(frequency, win_rate, 1.7, history)

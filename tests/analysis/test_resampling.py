@@ -29,6 +29,7 @@ def test_the_null_is_the_mean_over_every_deal_of_the_old_decks_shares():
     assert null.iloc[1].tolist() == pytest.approx([np.mean(every), min(every), max(every)])
 
 
+@pytest.mark.slow
 def test_bootstrap_intervals_cover_the_truth_four_times_in_five():
     rng = np.random.default_rng(1)
     intervals = bootstrap_intervals(sampled_panel(rng, 2000, 1000, periods=150), Measure(), 25, rng)[1:]
@@ -43,6 +44,7 @@ def test_shares_without_counts_have_no_interval():
     assert intervals.isna().all(axis=None)
 
 
+@pytest.mark.slow
 def test_a_thinned_large_sample_measures_like_a_small_one():
     rng, periods = np.random.default_rng(2), 150
     large, small = sampled_panel(rng, 10**6, 10**5, periods), sampled_panel(rng, 25, 8, periods)

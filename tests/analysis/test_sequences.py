@@ -29,6 +29,7 @@ def test_plug_in_values_equal_pyinforms():
     assert plug_in["transfer_entropy"] == pytest.approx(pyinform.transfer_entropy(won, decks, k=1))
 
 
+@pytest.mark.slow
 def test_noise_over_26_decks_gives_about_zero_where_the_plug_in_gives_two_bits():
     rng = np.random.default_rng(2)
     runs = pd.concat(

@@ -26,6 +26,7 @@ def test_share_intervals_are_wilsons():
     assert (top["share_low"], top["share_high"]) == pytest.approx(binomtest(30, 40).proportion_ci(0.8, "wilson"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("games", [1, 8, 300])
 def test_win_rate_intervals_cover_planted_truths_on_thin_and_thick_data(games):
     rng, names, covered = np.random.default_rng(games), [f"D{n}" for n in range(12)], []
@@ -65,6 +66,7 @@ def test_of_many_equilibria_the_nearest_is_taken():
     assert nash_equilibrium(np.full((3, 3), 0.5), shares) == pytest.approx(shares)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 9999), st.integers(1, 30), st.booleans())
 def test_no_deck_beats_the_equilibrium_of_a_matrix_full_of_ties_and_twins(seed, size, tiny):
     rng = np.random.default_rng(seed)

@@ -8,6 +8,7 @@ from deckflux.core.series import SeriesEvent
 from support.metas import make_series, random_series
 
 
+@pytest.mark.slow
 @given(st.integers(0, 1000))
 def test_a_view_is_the_pivot_of_the_classified_shares(seed):
     series = random_series(seed, names=["A", "B", "Unknown", "C"], absent=0.4, sample=200)

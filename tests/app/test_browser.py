@@ -87,6 +87,7 @@ def status_of_a_call_from_another_site(address):
     return connection.getresponse().status
 
 
+@pytest.mark.slow
 def test_from_an_upload_to_a_report_that_the_command_line_repeats(page, server, meta, cli, tmp_path):
     (address, process), requests = server, []
     page.context.on("request", lambda request: requests.append(request.url))

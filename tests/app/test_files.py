@@ -18,6 +18,7 @@ from support.app import uploads
 SMALL = {"players": 500, "replicates": 2, "periods": 3, "uncertainty.draws": 5}
 
 
+@pytest.mark.slow
 @given(st.text(max_size=300))
 @example("../../up.csv")
 @example("C:\\data\\up.csv")
@@ -36,6 +37,7 @@ def test_files_of_one_name_are_all_kept_inside_the_folder(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
 
 
+@pytest.mark.slow
 def test_a_zip_reads_like_its_files_and_leaves_nothing_behind(sheets):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -65,6 +67,7 @@ def assert_the_command_line_agrees(work, cli, folder):
     assert cli("run", "unzipped/scenario.toml", "--json", "--jobs", 1).json == from_the_page
 
 
+@pytest.mark.slow
 def test_the_command_line_gives_the_same_numbers_from_an_upload(sheets, meta, cli, tmp_path):
     data = Dataset.uploaded(sheets, {}).with_lists(uploads(meta["decks"]))
     patches = ((Nerf(card="Mare", cost=9),), (Nerf(archetypes=("Big Priest",), win_rate_change=-0.03),))
@@ -72,11 +75,13 @@ def test_the_command_line_gives_the_same_numbers_from_an_upload(sheets, meta, cl
     assert_the_command_line_agrees(work, cli, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_command_line_gives_the_same_numbers_from_an_earlier_start_of_the_demo(cli, tmp_path):
     work = Work(demo_dataset(), start=3, settings=SMALL, patches=((Nerf(card="Barrow Charger", cost=9),),))
     assert_the_command_line_agrees(work, cli, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_real_snapshot_with_its_names_and_lists(real_data, cli, tmp_path):
     files = real_data / "hsreplay/matchups/hsreplay1126.json", real_data / "hsreplay/archetypes/2017-11-26.json"
     data = Dataset.uploaded(uploads(*files), {}).with_lists(uploads(*(real_data / "decks").iterdir()))

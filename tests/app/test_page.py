@@ -17,6 +17,7 @@ def share_of(run, deck="Tempo Rogue"):
     return run.shares[-1, run.names.index(deck)]
 
 
+@pytest.mark.slow
 def test_the_meta_tab_shows_the_uploaded_shares_and_their_entropy(designer):
     text = " ".join(designer.open(META).text().split())
     assert all(f"{deck} {share:.1%}" in text for deck, share in SHARES.items())
@@ -24,6 +25,7 @@ def test_the_meta_tab_shows_the_uploaded_shares_and_their_entropy(designer):
     assert "needs two periods" in text
 
 
+@pytest.mark.slow
 def test_a_picked_card_shows_the_models_expectation_and_follows_the_sliders(designer, meta):
     usual = share_of(expected(meta, [MARE_TO_8]))
     assert f"Tempo Rogue holds {usual:.1%} of play instead of 30.0%" in designer.try_card("Mare").text("answer")
@@ -38,6 +40,7 @@ def test_a_picked_card_shows_the_models_expectation_and_follows_the_sliders(desi
     assert designer.workspace.work.scenario().behaviour.preset == "paper"
 
 
+@pytest.mark.slow
 def test_candidates_are_compared_extended_and_removed(designer, meta):
     designer.try_card("Mare").try_deck("Tempo Rogue")
     for events in ([MARE_TO_8], [nerf(change=-0.02)]):
@@ -51,6 +54,7 @@ def test_candidates_are_compared_extended_and_removed(designer, meta):
     assert [len(patch) for patch in designer.run().workspace.work.patches] == [2]
 
 
+@pytest.mark.slow
 def test_a_change_that_the_model_refuses_is_not_added(designer):
     designer.upload([("one.csv", b"archetype,share\nOnly Deck,1\n")])
     designer.open(PATCH).set("radio", "How", "Ban it").press("Try it")
@@ -59,6 +63,7 @@ def test_a_change_that_the_model_refuses_is_not_added(designer):
     assert designer.workspace.work.patches == ()
 
 
+@pytest.mark.slow
 def test_a_result_says_when_it_is_out_of_date(designer):
     designer.try_card("Mare").press("Run the full study").wait()
     assert designer.tab == STUDY
@@ -69,6 +74,7 @@ def test_a_result_says_when_it_is_out_of_date(designer):
     assert "Out of date" in designer.try_card("Slayer").open(STUDY).text("warning")
 
 
+@pytest.mark.slow
 def test_a_bad_upload_gives_the_command_lines_message_and_keeps_the_work(designer, cli, tmp_path):
     designer.try_card("Mare").press("Run the full study").wait()
     work, finished = designer.workspace.work, designer.workspace.study
@@ -86,6 +92,7 @@ def test_a_bad_upload_gives_the_command_lines_message_and_keeps_the_work(designe
     assert "Out of date" not in designer.open(STUDY).text()
 
 
+@pytest.mark.slow
 def test_new_data_keeps_the_lists_and_patches_and_the_demo_has_its_own(designer):
     designer.try_card("Mare").upload([("next.csv", b"archetype,share\nTempo Rogue,0.6\nBig Priest,0.4\n")])
     assert "instead of 60.0%" in designer.open(PATCH).text("answer")
@@ -94,6 +101,7 @@ def test_new_data_keeps_the_lists_and_patches_and_the_demo_has_its_own(designer)
     assert "does not fit this data" in designer.run().open(PATCH).text("problem")
 
 
+@pytest.mark.slow
 def test_an_ambiguous_file_is_settled_with_an_option():
     rows = "date,archetype,share\n01/02/2024,A,0.5\n01/02/2024,B,0.5\n03/04/2024,A,0.6\n03/04/2024,B,0.4\n"
     designer = Designer().upload([("dates.csv", rows.encode())])
@@ -120,6 +128,7 @@ def test_the_page_says_how_files_were_read_and_takes_a_warnings_advice():
     assert "is not Unicode" in designer.text("warning")
 
 
+@pytest.mark.slow
 def test_lists_that_match_no_deck_can_be_paired_up(sheets):
     rows = ["archetype,card,cost,copies", *(f"Pirates,Card {n},{1 + n % 6},2" for n in range(15))]
     designer = Designer().upload([("lists.csv", "\n".join(rows).encode())], lists=True).upload(sheets)
@@ -128,6 +137,7 @@ def test_lists_that_match_no_deck_can_be_paired_up(sheets):
     assert "Zoo Warlock holds" in designer.try_card("Card 2").text("answer")
 
 
+@pytest.mark.slow
 def test_names_are_never_read_as_markdown_or_html():
     deck, card = "<b>PLANT</b> **x**", "![PLANT](x.png) <i>"
     shares = f"archetype,share\n{deck},0.6\nPlain,0.4\n"
@@ -144,6 +154,7 @@ def test_names_are_never_read_as_markdown_or_html():
         assert not any(tag in block for block in designer.markup() for tag in ("<b>", "<i>", "<u>"))
 
 
+@pytest.mark.slow
 def test_a_recommendation_is_adopted_with_one_click_and_meets_its_goal(designer):
     designer.open(RECOMMEND).set("multiselect", "Change", ["strength"]).set("number_input", "Changes at most", 1)
     designer.set("number_input", "No deck above", 27.0).press("Find the smallest patch").wait()
@@ -155,6 +166,7 @@ def test_a_recommendation_is_adopted_with_one_click_and_meets_its_goal(designer)
     assert "Out of date" in designer.set("slider", "Periods to look ahead", 4).text("warning")
 
 
+@pytest.mark.slow
 def test_the_replay_overlays_the_simulation_on_the_observed_series():
     rows = [
         f"{period},{deck},{count}" for period in range(3) for deck, count in (("A", 600 + 100 * period), ("B", 400))
@@ -170,6 +182,7 @@ def test_the_replay_overlays_the_simulation_on_the_observed_series():
     assert "Out of date" in designer.set("slider", "Copy the crowd", 0.5).text("warning")
 
 
+@pytest.mark.slow
 def test_a_study_outlives_clicks_until_it_is_stopped_and_a_failure_is_told(designer, monkeypatch):
     under_way = threading.Event()
 

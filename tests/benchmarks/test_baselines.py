@@ -26,6 +26,7 @@ CARDS += [Card("Nerfed", 2, new_cost=5), Card("Dead", 1, power=0)]
 DECK = DeckList("Combo", tuple(CARDS * 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second", [False, True])
 @pytest.mark.parametrize("rules", [Rules(), Rules(mulligan="key", hand_limit=5, first_turn_draw=False, max_mana=6)])
 def test_scores_have_the_same_distribution(rules, second):
@@ -37,6 +38,7 @@ def test_scores_have_the_same_distribution(rules, second):
     assert ks_2samp(sample_scores(cheaper, rules)[int(second), :, 2], theirs).pvalue < LEAST_P
 
 
+@pytest.mark.slow
 def test_matchups_agree():
     game, decks = demo_nerf().world().game, np.arange(20_000, dtype=np.int32) % 5
     ours = play_matches(game, decks, np.zeros(len(decks)), 4, np.random.default_rng(1)).pair_wins
@@ -44,6 +46,7 @@ def test_matchups_agree():
     assert same_win_rates(ours, theirs) > LEAST_P > same_win_rates(ours, theirs.T)
 
 
+@pytest.mark.slow
 def test_choices_agree():
     plain = PlainModel(wide_meta(5, players=20_000), (), seed=1)
     population, leaving, picks = with_records(plain), leaving_chances(plain.world), usual_picks(plain.world)
@@ -58,6 +61,7 @@ def test_choices_agree():
     assert same_counts(ours, theirs) > LEAST_P > same_counts(restless, theirs)
 
 
+@pytest.mark.slow
 def test_whole_runs_agree():
     nerf = {"kind": "nerf", "top": 1, "win_rate_change": -0.15}
     setup = wide_meta(5, players=3000, periods=4, games=2, events=[nerf])

@@ -47,6 +47,7 @@ def until(series, last):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.integers(0, 4))
 def test_later_data_changes_nothing(seed, last):

@@ -16,6 +16,7 @@ def sampled(seed, size=5):
     return wins / np.where(games > 0, games, np.nan), games
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999))
 def test_strengths_maximise_the_posterior(seed):
     rates, games = sampled(seed)

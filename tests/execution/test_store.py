@@ -206,6 +206,7 @@ values = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(values, min_size=5))
 def test_different_values_have_different_keys(many):
     assert len(set(map(fingerprint, many))) == len(set(map(repr, many)))

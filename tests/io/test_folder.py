@@ -59,6 +59,7 @@ def any_series(draw):
     )  # fmt: skip
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(any_series())
 def test_every_field_comes_back(tmp_path_factory, series):
@@ -85,6 +86,7 @@ def test_the_stored_sample_reads_and_is_what_is_written(tmp_path):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("read", [load, read_series])
 def test_a_folder_typed_by_hand(tmp_path, read):
     write(tmp_path, "shares.csv", "period,archetype,share\n10,Tempo Mage,1\n2,Tempo Mage,.25\n2,Freeze Mage,.75\n")

@@ -133,6 +133,7 @@ RESULTS = {
 BARE_REPORTS = ("sweep", "compare")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("first", RESULTS)
 def test_only_the_same_command_replaces_results_without_a_word(tmp_path, first):

@@ -99,6 +99,7 @@ def test_a_cut_archive_is_refused(tmp_path):
         contents(tmp_path / "cut.gz")
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(-(10**11), 10**11), min_size=1), st.sampled_from([",.", ".,", "\xa0,", "'."]))
 def test_any_grouping_of_digits_gives_the_number(cents, marks):
     texts = [f"{number / 100:,.2f}".translate(str.maketrans(",.", marks)) for number in cents]

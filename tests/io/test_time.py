@@ -104,6 +104,7 @@ def test_weeks_that_iso_lacks_stay_in_order():
     assert list(parse_dates(["2025-W51", "2026-W00", "2026-W01"]).day) == [22, 29, 5]
 
 
+@pytest.mark.slow
 def test_versions_and_decimals_are_told_apart(tmp_path):
     assert load_text(tmp_path, shares_in("1.8", "1.9", "1.11")).periods == ("1.8", "1.9", "1.11")
     assert load_text(tmp_path, shares_in("25.09", "25.1", header="patch")).periods == ("25.09", "25.10")
@@ -145,6 +146,7 @@ def test_patches_are_found_cut_and_filtered_in_their_own_order(tmp_path):
     assert load_text(tmp_path, text, only="patch>=1.9").periods == PATCHES
 
 
+@pytest.mark.slow
 def test_a_series_of_patches_is_stored_whole(tmp_path):
     truth, columns = random_truth(1), {"patch": ("1.8", "1.9", "1.11")}
     events = "patch,kind,label\n1.9.1,nerf,Hotfix\n1.10,buff,No data\n2.0,ban,Later\n"

@@ -29,7 +29,7 @@ WITH_DOCTESTS = sorted(
 
 
 @pytest.fixture
-def reader(cli, tmp_path, monkeypatch):
+def reader(cli, tmp_path, monkeypatch, unrendered):
     shutil.copytree(scenarios.FOLDER, tmp_path / "scenarios")
     build = deckflux.Scenario.from_dict.__func__
 
@@ -49,6 +49,7 @@ def reader(cli, tmp_path, monkeypatch):
     return Reader(run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run(reader, page):
     reader.follow(page.read_text("utf-8"))
@@ -72,6 +73,7 @@ def test_a_wrong_example_is_caught(reader, language, example, complaint):
         reader.follow(f"```{language}\n{example}\n```")
 
 
+@pytest.mark.slow
 def test_the_tutorial_says_what_its_numbers_show(reader):
     for block in blocks_of((ROOT / "docs/tutorial.md").read_text("utf-8")):
         if block.file:
@@ -134,6 +136,7 @@ def test_results_hold_what_the_api_page_says():
         assert set(re.findall(r"`(\w+)[^`]*`", members)) <= held, function
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("owner", ["world", "model", "self", "series", "scenario"])
 def test_what_the_api_page_promises_exists(owner, meta):
     model = deckflux.MetaModel({"meta": meta, "players": 20})

@@ -18,6 +18,7 @@ def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
+@pytest.mark.slow
 @each_notebook
 def test_a_notebook_runs_and_shows_its_results(path, tmp_path):
     notebook = nbformat.read(path, 4)
@@ -54,6 +55,7 @@ def what_if(meta):
     return deckflux.run(scenario, agents=False, jobs=1)
 
 
+@pytest.mark.slow
 def test_a_result_shows_percentages_and_points(what_if):
     row = what_if.effects.set_index("archetype").loc["Tempo Rogue"]
     shown = what_if.readable().set_index("archetype").loc["Tempo Rogue"]

@@ -36,5 +36,5 @@ def test_a_scenario_takes_every_released_key():
 
 
 @pytest.mark.slow
-def test_commands_give_their_released_json_keys_files_and_columns(tmp_path):
+def test_commands_give_their_released_json_keys_files_and_columns(tmp_path, unrendered):
     assert released("json ", "file ") - set(interface.outputs(tmp_path)) == set()

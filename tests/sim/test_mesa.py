@@ -28,6 +28,7 @@ def counts_of(model):
     return model.history.arrays()["counts"].tolist()
 
 
+@pytest.mark.slow
 def test_rng_and_seed_replace_the_scenarios_seed(small):
     seeded = counts_of(MetaModel(small | {"seed": 7}))
     assert counts_of(MetaModel(small, rng=7)) == counts_of(MetaModel(small, seed=np.int64(7))) == seeded
@@ -66,6 +67,7 @@ def test_a_subclass_collects_once_a_step_with_a_collector_of_its_own(small):
     assert len(model.datacollector.get_agent_vars_dataframe()) == 300
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_each_iteration_of_a_batch_run_is_another_replicate(small, processes):
     parameters = {"scenario": [small], "behaviour.char": [1, 4]}
@@ -98,6 +100,7 @@ def test_an_overridden_step_runs_once_a_period_and_sets_the_deck(small):
     assert [row.index(100) for row in counts[1:]] == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_step_that_defers_to_the_stock_one_changes_nothing(small):
     class Deferring(Player):
         def __init__(self, model, row):
@@ -162,6 +165,7 @@ def test_added_players_play_with_what_they_state(small):
     assert sorted(model.agents.get("unique_id")) == list(range(1, 151))
 
 
+@pytest.mark.slow
 def test_a_newcomer_is_drawn_like_the_other_players(small):
     model = MetaModel(small | {"segments": SEGMENTS})
     newcomers = Player.create_agents(model, 2000)
@@ -169,6 +173,7 @@ def test_a_newcomer_is_drawn_like_the_other_players(small):
     assert newcomers.get("segment").count("sharp") / 2000 == pytest.approx(0.25, abs=0.03)
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=1, max_size=3))
 def test_those_who_play_are_always_mesas_agents(meta, comings_and_goings):

@@ -37,6 +37,7 @@ def shares_of(model):
     return counts / counts.sum(axis=1, keepdims=True)
 
 
+@pytest.mark.slow
 def test_without_events_the_matches_and_shares_stay_as_observed(meta):
     model = played(meta, players=20_000, periods=12)
     wins = model.history.arrays()["pair_wins"].sum(axis=0)
@@ -47,12 +48,14 @@ def test_without_events_the_matches_and_shares_stay_as_observed(meta):
     assert np.abs(shares_of(model)[-1] - list(SHARES.values())).sum() / 2 < 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [{}, {"segments": SEGMENTS}, {"behaviour": {"preset": "paper"}}, {"period_days": 28}])
 def test_the_agents_agree_with_the_expectation(meta, keys):
     agents = shares_of(played(meta, EVERYTHING, players=60_000, periods=6, games=4, **keys))
     assert agents == pytest.approx(expected(meta, EVERYTHING, periods=6, games=4, **keys).shares, abs=0.009)
 
 
+@pytest.mark.slow
 def test_an_effect_does_not_depend_on_the_number_of_players(meta):
     def effect(players, replicates):
         runs = [
@@ -66,6 +69,7 @@ def test_an_effect_does_not_depend_on_the_number_of_players(meta):
     assert effect(2000, 12) == pytest.approx(large, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_higher_char_keeps_more_switchers_in_their_class(meta):
     def kept_in_class(char):
         model = played(meta, [{"kind": "ban", "archetypes": "Tempo Rogue"}], periods=1, behaviour={"char": char})
@@ -75,6 +79,7 @@ def test_a_higher_char_keeps_more_switchers_in_their_class(meta):
     assert kept_in_class(1) + 0.05 < kept_in_class(3) < kept_in_class(9) - 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["frequency_response", "win_rate_response"])
 def test_each_kernel_changes_the_outcome(meta, key):
     shapes = ["linear", "quadratic", "sqrt", "quartic", "none"]
@@ -82,6 +87,7 @@ def test_each_kernel_changes_the_outcome(meta, key):
     assert np.diff(np.sort(outcomes)).min() > 1e-4
 
 
+@pytest.mark.slow
 def test_losers_switch_more(meta):
     model = MetaModel({"meta": meta, "players": 40_000, "behaviour": {"reconsider": 0.2, "loss_factor": 3}})
     before, losing = model.population.deck.copy(), model.population.losses > model.population.wins
@@ -90,6 +96,7 @@ def test_losers_switch_more(meta):
     assert switched[losing].mean() / switched[~losing].mean() == pytest.approx(3, rel=0.1)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.sets(st.sampled_from(NAMES), min_size=1, max_size=5), st.integers(2, 301), st.sampled_from([0, 0.35, 1]))
 def test_no_player_stays_on_an_illegal_deck_and_none_is_lost(meta, banned, players, reconsider):
@@ -130,6 +137,7 @@ def test_a_subclassed_choose_is_obeyed(meta):
     assert decks["casual"] == set(NAMES)
 
 
+@pytest.mark.slow
 def test_asking_one_by_one_gives_what_the_batch_gives(meta):
     batched, asked = (played(meta, EVERYTHING, kind, players=300, periods=5) for kind in (Player, Ordinary))
     assert np.array_equal(batched.population.deck, asked.population.deck)
@@ -154,6 +162,7 @@ def test_choosing_an_unknown_deck_names_the_player_type(meta):
         played(meta, player=Dreamer, players=10)
 
 
+@pytest.mark.slow
 def test_an_event_of_ones_own_is_applied(meta):
     class Streamer(Event):
         deck: str
@@ -167,6 +176,7 @@ def test_an_event_of_ones_own_is_applied(meta):
     assert own[-1, NAMES.index("Mill Rogue")] > 0.15
 
 
+@pytest.mark.slow
 def test_mesa_sees_every_player_and_frees_the_model(meta):
     model = MetaModel({"meta": meta, "players": 100})
     collector = mesa.DataCollector({"rogues": lambda m: len(m.agents.select(lambda a: a.deck_class == "Rogue"))})

@@ -74,6 +74,7 @@ def test_drift_is_a_random_walk_that_a_run_shares_with_its_baseline_and_replicat
     assert not np.allclose(expected(meta, seed=2, **keys).shares, baseline)
 
 
+@pytest.mark.slow
 def test_a_behaviour_file_from_before_the_field_term_keeps_its_rule(meta, tmp_path):
     (tmp_path / "typed.toml").write_text("[behaviour]\nchar = 3\n")
     (tmp_path / "new.toml").write_text("[behaviour]\nfield_strength = 0.1\n")

@@ -34,7 +34,7 @@ COMMANDS = {
     "backtest": "backtest series --jobs 1 --out backtest",
     "backtest-patches": "backtest-patches series --draws 2 --jobs 1 --out patches",
     "sweep": f"sweep starter/scenario.toml {VARY} --jobs 1 --out sweep",
-    "balance": f"balance starter/scenario.toml --max-share 0.25 --max-changes 1 {SMALL} --out balance",
+    "balance": f"balance starter/scenario.toml --max-share 0.25 --max-changes 1 --lever power {SMALL} --out balance",
     "arena": "arena --synthetic --games 4000 --out arena",
     "arena --powers": "arena games.csv --powers --out powers",
     "odds": "odds --copies 2 --turn 4 --trials 1000 --out odds",

@@ -20,6 +20,7 @@ def log_of(days, per_day=1):
     return "date,deck1,deck2,winner\n" + "".join(f"{date:%Y-%m-%d},X,Y,a\n" * per_day for date in dates)
 
 
+@pytest.mark.slow
 def test_partial_periods_are_dropped_unless_kept(tmp_path):
     log = log_of(range(17))
     assert load_text(tmp_path, log).periods == ("2024-01-01", "2024-01-08")
@@ -33,11 +34,13 @@ def test_a_log_of_weekends_has_no_partial_week(tmp_path):
     assert len(load_text(tmp_path, log_of([5, 6, 12, 13, 19, 20])).periods) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("per_day", "weeks", "days"), [(40, 16, 7), (20, 32, 14), (1, 32, 28), (1, 4, 7)])
 def test_periods_lengthen_until_they_hold_enough_decks(tmp_path, per_day, weeks, days):
     assert load_text(tmp_path, log_of(range(7 * weeks), per_day)).period_days == days
 
 
+@pytest.mark.slow
 def test_pooling_the_tail_never_looks_ahead(tmp_path):
     series = load_text(tmp_path, WEEKS, min_share="20%")
     assert shares_of(series, "2024-01-01") == approx({"Big Red / Elf": 0.9, "Other": 0.1})
@@ -47,6 +50,7 @@ def test_pooling_the_tail_never_looks_ahead(tmp_path):
     assert "Late Blue" in shares_of(load_text(tmp_path, WEEKS, min_share=0.2, tail="ever"), "2024-01-01")
 
 
+@pytest.mark.slow
 def test_only_a_long_tailed_log_is_pooled_by_default(tmp_path):
     log = "deck1,deck2,winner\n" + "".join(f"X,Rare {number},a\n" for number in range(200))
     assert shares_of(load_text(tmp_path, log)) == {"X": 0.5, "Other": 0.5}
@@ -66,6 +70,7 @@ def test_the_papers_filter_keeps_decks_that_all_met(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_aliases_rename_and_merge(tmp_path):
     files = "deck,count\nA,5\nB,3\nC,2\n", "deck,opponent,wins,losses\nA,B,9,1\nC,A,9,21\nB,C,5,5\n"
     table = write(tmp_path, "names/aliases.csv", "from,to\nb,C\nC,New\nListed,A\n")

@@ -34,6 +34,7 @@ def test_a_count_of_games_is_known_by_its_words(tmp_path, header):
     assert result_of(load_text(tmp_path, f"deck,opponent,win rate,{header}\nX,Y,0.6,40\n"), "X", "Y") == (0.6, 40)
 
 
+@pytest.mark.slow
 def test_the_account_names_every_column_wherever_it_is_shown(tmp_path, cli):
     path = write(tmp_path, "e.csv", "Place,EventDate,Deck,Archetype,Pilot\n1,2026-01-05,Burn,Aggro,al\n")
     account = "Columns of e.csv: 'EventDate' as period, 'Archetype' as archetype, 'Pilot' as player. "
@@ -152,6 +153,7 @@ def test_a_total_in_other_words_is_known_by_its_sum(tmp_path):
     assert shares_of(load_text(tmp_path, "deck,count\nAll In,3\nY,1\nAll decks,4\n")) == {"All In": 0.75, "Y": 0.25}
 
 
+@pytest.mark.slow
 def test_a_total_that_is_not_the_total(tmp_path):
     assert shares_of(load_text(tmp_path, "deck,share\nX,50%\nY,30%\nTotal,20%\n"))["Total"] == approx(0.2)
     series = load_text(tmp_path, "deck,count\nX,30\nAverage,9\nY,10\n")

@@ -88,6 +88,7 @@ def test_games_that_nobody_won_are_draws(tmp_path):
         load(files)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options", "games", "warning"),
     [

@@ -42,6 +42,7 @@ def test_a_random_log_agrees_with_counting_by_hand(tmp_path):
         assert result_of(series, a, b, series.periods[week]) == approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -84,6 +85,7 @@ def test_a_weekly_tournament_may_keep_its_name(tmp_path):
     assert series.players.query("player == 'a'")["wins"].tolist() == [1, 0]
 
 
+@pytest.mark.slow
 def test_conditions_on_rows_and_on_their_tournaments(tmp_path):
     tournaments = "tournament,name,decks,matches\n1,Open,3,3\n2,Side event,2,1\n"
     for options in ({"exclude": "decks<3"}, {"only": ["source=Paper|web"]}, {"exclude": "date>=2024-01-07"}):
@@ -95,6 +97,7 @@ def test_conditions_on_rows_and_on_their_tournaments(tmp_path):
         load_text(tmp_path, MATCHES, exclude="sorce=online")
 
 
+@pytest.mark.slow
 def test_a_top_cut_stays_out_of_the_shares_but_keeps_its_spells(tmp_path):
     header = "date,tournament,player,archetype,colors,wins,losses\n"
     whole = "".join(f"2024-01-06,1,{n},{'XYYY'[n]},{'RUUU'[n]},{3 - n},{n}\n" for n in range(4))
@@ -105,6 +108,7 @@ def test_a_top_cut_stays_out_of_the_shares_but_keeps_its_spells(tmp_path):
     assert "favour strong decks" in warnings_of(load_text(tmp_path, header + cut))[0]
 
 
+@pytest.mark.slow
 def test_logs_of_the_same_days_in_two_subfolders_are_not_joined_unasked(tmp_path):
     write(tmp_path, "modern/m.csv", MATCHES)
     write(tmp_path, "pauper/m.csv", MATCHES.replace("X", "Z"))
@@ -167,6 +171,7 @@ def test_a_logged_game_keeps_its_cards_and_names_a_broken_one(tmp_path):
         broken.plays()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

@@ -23,6 +23,7 @@ def stored(series, folder):
     return load(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "games"),
     [
@@ -81,6 +82,7 @@ def test_undated_matchups_are_the_same_games_in_every_period(tmp_path):
     assert stored(series, tmp_path / "stored").estimate().games[0, 1] == pytest.approx(40)
 
 
+@pytest.mark.slow
 def test_snapshots_overlap_also_in_a_folder_that_only_notes_it(tmp_path):
     for day in (1, 2):
         pairs = {(1, 2): (100, 60.0), (2, 1): (100, 40.0)}

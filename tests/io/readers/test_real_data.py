@@ -6,6 +6,7 @@ from deckflux.io.load import load, warnings_of
 from support.sheets import noted, result_of
 
 
+@pytest.mark.slow
 def test_one_snapshot(real_data):
     series = load(real_data / "hsreplay/matchups/hsreplay1126.json")
     assert series.shares.iloc[0][["archetype", "count"]].tolist() == ["Tempo Rogue", 398_188]
@@ -38,6 +39,7 @@ def test_magic_has_no_bias_from_its_winning_side(real_data):
     assert [event.date for event in series.events if event.period is not None] == calendar["date"].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "pair", "rate", "warning"),
     [
@@ -57,6 +59,7 @@ def test_sheets(real_data, files, pair, rate, warning):
     assert "Overall" not in series.archetypes
 
 
+@pytest.mark.slow
 def test_the_sheet_without_row_names_is_refused(real_data):
     with pytest.raises(InputError, match="lost its row names"):
         load(real_data / "sheets/hsguru_matchups.csv")

@@ -30,6 +30,7 @@ def test_share_lists(tmp_path, text):
     assert shares_of(load_text(tmp_path, text)) == approx({"A": 0.5, "B": 0.3, "C": 0.2})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "games"),
     [

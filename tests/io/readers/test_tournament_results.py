@@ -71,6 +71,7 @@ def test_a_log_in_any_layout_gives_the_true_series(tmp_path_factory, layout, tru
     assert sum(int(note.split()[2]) for note in series.notes if note.startswith("Left out")) == len(extra)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bye", ["BYE", "(bye)", "*** Bye ***", "Round Bye", "", "-"])
 def test_a_bye_is_no_win(tmp_path, bye):
     series = load_text(tmp_path, f"p1,p2,deck1,deck2,winner\nal,bo,X,Y,al\ncy,{bye},Y,,cy\n{bye},bo,,Y,bo\n")
@@ -79,6 +80,7 @@ def test_a_bye_is_no_win(tmp_path, bye):
     assert noted(series, "Left out 2 rows of byes")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -134,6 +136,7 @@ def test_draws_without_a_game_are_counted_apart(tmp_path, text):
     assert noted(series, "1 row from the win rates: draws in which no game was played")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("headers", "results"),
     [
@@ -153,6 +156,7 @@ def test_one_players_log_counts_opponents_however_it_scores(tmp_path, headers, r
     assert warnings_of(series) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "rate", "warning"),
     [
@@ -174,6 +178,7 @@ def test_a_reading_that_makes_little_sense_is_named(tmp_path, text, rate, warnin
     assert warning in said
 
 
+@pytest.mark.slow
 def test_decks_named_like_sides(tmp_path):
     unsure = "deck1,deck2,winner\nA,B,A\nB,A,A\nB,A,A\nB,A,B\n"
     series = load_text(tmp_path, unsure)

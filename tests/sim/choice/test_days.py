@@ -71,6 +71,7 @@ def test_the_defaults_hold_300_decks_at_rest():
     assert settles(meta_of(1 / np.arange(1, 301), expit(logits - logits.T)), 28)
 
 
+@pytest.mark.slow
 def test_the_length_of_a_period_hardly_changes_where_a_nerf_leads(meta):
     paths = {days: expected(meta, [nerf()], period_days=days, periods=56 // days).shares for days in (1, 7, 28)}
     assert paths[1][-1] == pytest.approx(paths[7][-1], abs=0.01)
@@ -78,6 +79,7 @@ def test_the_length_of_a_period_hardly_changes_where_a_nerf_leads(meta):
     assert 0.7 < (0.3 - paths[28][1, 0]) / (0.3 - paths[7][4, 0]) <= 1  # most of the way in a month, and no further
 
 
+@pytest.mark.slow
 def test_stating_the_defaults_changes_nothing(meta):
     stated = expected(meta, [nerf()], behaviour=Behaviour().model_dump())
     assert np.array_equal(stated.shares, expected(meta, [nerf()]).shares)

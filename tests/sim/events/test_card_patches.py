@@ -38,6 +38,7 @@ def test_a_deck_owns_its_fraction_of_the_played_copies(meta):
     assert {hit.deck: hit.owns for hit in hits} == pytest.approx({ROGUE: 0.3 / 0.38, MILL: 0.08 / 0.38})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("change", "a_copy"), [("mana", 1.1), ("stat", 1.4), ("text", 2.0)])
 @pytest.mark.parametrize(("kind", "sign"), [("nerf", -1), ("buff", 1)])
 def test_the_usual_change_of_each_kind_costs_what_real_ones_have(meta, change, a_copy, kind, sign):
@@ -78,6 +79,7 @@ def test_the_loss_grows_smoothly_from_nothing(meta):
     assert -0.5 < np.diff(moved).min() <= np.diff(moved).max() < 0
 
 
+@pytest.mark.slow
 def test_a_change_counts_the_same_in_halves_and_from_a_users_own_event(meta):
     class Errata(Event):
         def apply(self, world):
@@ -119,6 +121,7 @@ def test_the_central_change_is_in_the_middle_of_the_draws(meta, event, ranges):
     assert np.abs(below[list(central.world.roster.hit)] - 0.5).max() <= 0.15
 
 
+@pytest.mark.slow
 def test_a_playtest_is_weighed_against_the_calibration_by_its_games(meta):
     def moved(**keys):
         return points(expected(meta, [SHARED | keys], periods=1))[[ROGUE, MILL]]
@@ -145,6 +148,7 @@ def test_a_playtest_narrows_the_intervals(meta):
     assert (tested < [1, 0.25] * untested).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "message"),
     [

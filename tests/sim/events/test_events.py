@@ -25,6 +25,7 @@ def test_without_events_nothing_moves(meta):
     assert expected(meta, periods=12).shares[-1] == pytest.approx(START, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "holders", "sign"),
     [
@@ -56,12 +57,14 @@ def test_appeal_moves_players_at_once_without_touching_win_rates(meta):
     assert run.world.game.win_rates == pytest.approx(WIN_RATES)
 
 
+@pytest.mark.slow
 def test_the_appeal_shock_is_an_appeal_factor_for_each_point_lost(meta):
     shocked = expected(meta, [nerf()], patches={"appeal_shock": 0.1}, periods=80)  # which also acts sooner
     scaled = expected(meta, [nerf(appeal_factor=np.exp(-0.3))], periods=80)
     assert shocked.shares[-1] == pytest.approx(scaled.shares[-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "gone"),
     [
@@ -84,6 +87,7 @@ def test_a_rotation_weakens_the_decks_that_survive_it(meta):
     assert change[ZOO] == pytest.approx(0, abs=1e-8)
 
 
+@pytest.mark.slow
 def test_a_successor_takes_and_keeps_the_banned_decks_players(meta):
     ban = {"kind": "ban", "archetypes": "Tempo Rogue"}
     plain, inherited = (expected(meta, [ban | keys]).shares[:, AGGRO] for keys in ({}, {"successor": "Aggro Druid"}))
@@ -105,6 +109,7 @@ def test_new_decks_get_their_stated_matchups_or_their_parents(meta):
     assert logit(rates[7, :6]) == pytest.approx(logit(WIN_RATES[ZOO]) + 0.2)
 
 
+@pytest.mark.slow
 def test_a_new_deck_with_only_a_list_takes_after_the_deck_most_like_it(meta, tmp_path):
     cards = [f"x,Zoo Warlock card {n},{1 + n % 5},2" for n in range(14)] + ["x,Newcomer,2,2"]
     (tmp_path / "new.csv").write_text("\n".join(["archetype,card,cost,copies", *cards]))
@@ -115,6 +120,7 @@ def test_a_new_deck_with_only_a_list_takes_after_the_deck_most_like_it(meta, tmp
     assert (after[6, :6] < before - 0.005).all()
 
 
+@pytest.mark.slow
 def test_invented_decks_follow_the_stated_distribution_and_their_novelty_fades(meta):
     run = expected(meta, [{"kind": "expansion", "new_decks": 200}], periods=1)
     parents = np.sort(logit(WIN_RATES).mean(axis=1))[-3:].mean()
@@ -124,6 +130,7 @@ def test_invented_decks_follow_the_stated_distribution_and_their_novelty_fades(m
     assert new[1] > 2 * new[-1] > 0
 
 
+@pytest.mark.slow
 def test_a_rules_change_acts_through_the_draws(meta):
     def going_first(events):
         model = MetaModel({"meta": meta, "events": events, "players": 10_000})
@@ -171,6 +178,7 @@ def test_expansions_of_one_name_number_their_decks_on(meta, label, stem):
     assert expected(meta, [expansion, expansion]).names[6:] == [f"{stem} {number}" for number in (1, 2, 3, 4)]
 
 
+@pytest.mark.slow
 def test_decks_invented_after_a_full_rotation_descend_from_those_that_left(meta):
     rotation, expansion = {"kind": "rotation", "archetypes": "*"}, {"kind": "expansion", "new_decks": 3}
     first, last = (

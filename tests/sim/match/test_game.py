@@ -79,6 +79,7 @@ def test_threads_do_not_change_a_result():
     assert alone.wins[-1000:].mean() > alone.wins[:1000].mean() + 1  # skill counts
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(0, 10), min_size=15, max_size=15), st.integers(1, 4), st.booleans())
 def test_a_cost_increase_never_helps_nor_costs_more_than_a_dead_card(costs, increase, is_key):
     game = game_of(deck_of(costs, keys=(0, 1) if is_key else ()))

@@ -18,6 +18,7 @@ META = '[meta]\ndata = "meta"\ndecks = "decks.csv"\n'
 EVENT = META + "[[events]]\n"
 
 
+@pytest.mark.slow
 def test_the_format_1_sample_runs_and_survives_a_round_trip(cli, tmp_path):
     write_meta(tmp_path)
     document = cli("run", shutil.copy(SAMPLE, tmp_path), "--json").json
@@ -29,6 +30,7 @@ def test_the_format_1_sample_runs_and_survives_a_round_trip(cli, tmp_path):
     assert Scenario.from_dict(tomllib.loads(Scenario.load(SAMPLE).to_toml()), SAMPLE) == Scenario.load(SAMPLE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "file",
     sorted(scenarios.FOLDER.glob("*.toml")),
@@ -54,6 +56,7 @@ def test_stated_keys_override_a_behaviour_file_and_its_intervals(meta, tmp_path)
     assert behaviour_ranges(setup)["reconsider"] == pytest.approx((0.5 / 1.5, 0.75))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -114,6 +117,7 @@ def test_bad_input_gets_one_clear_message(cli, tmp_path, text, message):
     assert not (tmp_path / "out/report.html").exists()
 
 
+@pytest.mark.slow
 def test_a_list_that_matches_no_archetype_is_named_with_the_nearest(cli, tmp_path):
     write_meta(tmp_path)
     decks = tmp_path / "decks.csv"

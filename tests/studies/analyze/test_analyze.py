@@ -124,6 +124,7 @@ def test_sparse_series_get_a_report_that_says_what_is_missing(shares, said):
     assert result.to_json()["tiers"][0]["win_rate"] is None
 
 
+@pytest.mark.slow
 def test_a_very_large_series_skips_the_bootstrap_and_says_so():
     shares = {period: {f"D{n}": 1 for n in range(250)} for period in range(20)}
     result = analyze(make_series(shares, sample=10_000))

@@ -72,6 +72,7 @@ def test_pick_data_gives_weights_and_legendaries(games, tmp_path):
     assert any("one pick in three is assumed" in note for note in result.logs.notes)
 
 
+@pytest.mark.slow
 def test_a_row_for_each_card_reads_like_a_row_for_each_game(tmp_path):
     wide = drawn_games(300).drop(columns="opponent_cards")
     long = wide.assign(card=wide["cards"].str.split(";")).drop(columns="cards").explode("card")

@@ -41,6 +41,7 @@ def full_series(seed, names):
     return replace(series, matchups=matchups.assign(win_rate=rng.random(len(pairs)), games=30.0), events=events)
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(seed=st.integers(0, 1000), last=st.integers(3, 7))
 def test_changing_later_data_cannot_change_an_earlier_forecast(seed, last):
@@ -89,12 +90,14 @@ def test_sampling_error_matches_sampling():
     assert sampling_error(shares, 80) == pytest.approx(np.abs(samples - shares).sum(axis=1).mean() / 2, rel=0.01)
 
 
+@pytest.mark.slow
 def test_ratio_interval_holds_the_true_ratio_about_80_percent_of_the_time():
     rng = np.random.default_rng(2)
     intervals = [ratio_interval(0.9 * rng.gamma(9, size=40), rng.gamma(9, size=40), 2) for _ in range(200)]
     assert 0.7 < np.mean([low <= 0.9 <= high for low, high in intervals]) < 0.88
 
 
+@pytest.mark.slow
 def test_a_still_meta_is_smoothed_to_near_its_noise_floor_and_covered():
     series = entries_series(np.tile(np.arange(1.0, 13), (30, 1, 1)), list("ABCDEFGHIJKL"))
     first = backtest(series, horizons=[1], jobs=1).horizons.iloc[0]
@@ -103,6 +106,7 @@ def test_a_still_meta_is_smoothed_to_near_its_noise_floor_and_covered():
     assert 0.7 < first["coverage80"] < 0.9
 
 
+@pytest.mark.slow
 def test_the_latest_entries_help_only_when_they_are_in_time_order():
     walk = np.exp(np.cumsum(np.random.default_rng(4).normal(0, 0.1, (80, 16)), axis=0)).reshape(20, 4, 16)
     series = entries_series(walk, list("ABCDEFGHIJKLMNOP"), players=12_000)
@@ -111,6 +115,7 @@ def test_the_latest_entries_help_only_when_they_are_in_time_order():
     assert ordered < 0.96 < disordered < 1.06
 
 
+@pytest.mark.slow
 def test_the_choice_rule_helps_where_players_follow_matchups():
     series = played_series(players=8000, win_rate_strength=1.2, frequency_strength=0.3)
     first = backtest(series, horizons=[1], jobs=1).horizons.iloc[0]
@@ -123,6 +128,7 @@ def test_event_periods_are_scored_apart():
     assert events.groupby("horizon")["origin"].agg(list).to_dict() == {1: [6, 7], 2: [5, 6, 7], 4: [3, 4, 5]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decks", [{"A": 1}, {"A": 3, "B": 1, "Unknown": 2}])
 def test_shares_that_never_change_have_no_ratio(decks):
     result = backtest(make_series(dict.fromkeys(range(8), decks)), jobs=1)
@@ -137,6 +143,7 @@ def test_a_bad_horizon_is_refused(horizons):
         backtest(random_series(1), horizons=horizons)
 
 
+@pytest.mark.slow
 def test_the_command_works_on_typed_shares(cli, tmp_path):
     shares = [0.5, 0.6, 0.8]
     rows = [f"{period},<b>A</b>,{share}\n{period},B,{1 - share:.1f}" for period, share in enumerate(shares)]
@@ -154,12 +161,14 @@ def test_the_command_works_on_typed_shares(cli, tmp_path):
     assert "needs at least 4 periods" in short.err
 
 
+@pytest.mark.slow
 def test_real_pauper_meets_the_forecast_targets(real_data):
     first = backtest(real_data / "magic" / "pauper", horizons=[1], jobs=1).horizons.iloc[0]
     assert first["ratio"] < 0.95
     assert 0.7 < first["coverage80"] < 0.9
 
 
+@pytest.mark.slow
 def test_the_choice_rule_in_the_forecast_is_the_one_given(cli, tmp_path):
     shares = {period: {"A": 10 + period, "B": 10 - period} for period in range(5)}
     series = make_series(shares, {("A", "B"): 0.6}, name="rising")

@@ -98,6 +98,7 @@ def test_diversity_and_class_parity_are_met_as_defined(meta):
     assert (class_wins - 0.5).abs().max() <= 0.025
 
 
+@pytest.mark.slow
 def test_a_goal_beyond_the_budget_is_said_to_be_missed(meta):
     result = balance({**QUICK, "meta": meta}, max_share=0.17, levers="strength", max_changes=1, max_step=1)
     assert not result.met
@@ -105,12 +106,14 @@ def test_a_goal_beyond_the_budget_is_said_to_be_missed(meta):
     assert "does NOT meet the goal" in result.scenario.description
 
 
+@pytest.mark.slow
 def test_a_goal_that_is_met_already_needs_no_patch(meta):
     result = balance({**QUICK, "meta": meta}, max_share=0.5)
     assert (result.met, result.events) == (True, ())
     assert result.effects["baseline_win_rate"][0] == pytest.approx(WIN_RATES[0] @ result.effects["share"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -139,6 +142,7 @@ def test_a_top_deck_that_plays_only_mirrors_cannot_be_nerfed_and_the_search_says
     assert result.patches["miss"][0] == pytest.approx(0.998 - 0.5, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_patch_that_is_within_reach_only_beside_the_scenarios_own_event_is_found():
     meta = {"data": make_series({0: {"Giant": 62, "Imp": 38}}, {("Giant", "Imp"): 0.5})}
     own = [{"kind": "buff", "archetypes": "Giant", "win_rate_change": 0.02}]

@@ -35,6 +35,7 @@ def missed():
     return balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, **keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("max_step", "card", "costs"),
     [
@@ -71,6 +72,7 @@ def test_the_obvious_patch_changes_a_card_that_the_deck_does_not_share(meta):
     assert result.patches["patch"].iloc[-1].startswith("Tempo Rogue card")
 
 
+@pytest.mark.slow
 def test_a_miss_is_stated_deck_by_deck_as_a_run_of_the_patch_has_it(missed):
     run = expected({"data": LOVED_BUT_WEAK}, missed.events, periods=3, games=2)
     outside = {deck: rate for deck, rate in zip(run.names, run.win_rates[-1], strict=True) if abs(rate - 0.5) > 0.01}
@@ -144,6 +146,7 @@ def test_a_fringe_deck_is_judged_once_the_patch_has_lifted_it():
     assert judge.miss(lifted) == pytest.approx(0.05)
 
 
+@pytest.mark.slow
 @settings(max_examples=15, deadline=None)
 @given(st.integers(0, 999))
 def test_the_breaches_add_up_to_all_that_exceeds_the_goal(seed):

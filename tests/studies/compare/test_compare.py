@@ -103,6 +103,7 @@ def test_a_perfect_model_with_a_large_sample_lies_at_the_floor_once_sizes_are_ma
     assert "about as much" in result.dynamics_answer
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.integers(0, 999))
 def test_deck_errors_add_up_to_twice_the_distance(seed):

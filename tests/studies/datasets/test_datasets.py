@@ -51,6 +51,7 @@ def toy(monkeypatch, server):
     )
 
 
+@pytest.mark.slow
 def test_get_downloads_once_and_imports_with_the_calendar(cli, server, toy):
     assert not cli("data", "list", "--json").json["datasets"][0]["downloaded"]
     assert cli("data", "get", "toy").code == 0
@@ -62,6 +63,7 @@ def test_get_downloads_once_and_imports_with_the_calendar(cli, server, toy):
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_damaged_copy_is_fetched_again_from_a_mirror(cli, server, toy):
     cli("data", "get", "toy")
     Path("cache/toy/meta.csv").write_bytes(BODY.replace(b"3", b"9"))

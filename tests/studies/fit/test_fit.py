@@ -61,6 +61,7 @@ def test_newcomer_appeal_is_recovered_from_expansions(period_days, appeal):
     assert not found["low"] < 1 < found["high"]
 
 
+@pytest.mark.slow
 def test_one_new_deck_does_not_identify_newcomer_appeal():
     series = played_series(
         decks=5, periods=6, players=1000, events=[{"period": 1, "kind": "expansion", "new_decks": 1}]
@@ -68,6 +69,7 @@ def test_one_new_deck_does_not_identify_newcomer_appeal():
     assert "too few new decks" in fit(shares_only(series)).unidentified["newcomer_appeal"]
 
 
+@pytest.mark.slow
 def test_shares_at_rest_identify_no_term(sequences):
     result = fit(shares_only(sequences))
     assert result.behaviour == Behaviour()
@@ -82,6 +84,7 @@ def test_switches_tell_counters_from_winners():
     assert result.behaviour.field_strength == pytest.approx(0.1, abs=0.04)
 
 
+@pytest.mark.slow
 def test_sequences_recover_planted_behaviour_even_at_rest(sequences):
     result = fit(sequences)
     for key, planted in PLANTED.items():
@@ -90,6 +93,7 @@ def test_sequences_recover_planted_behaviour_even_at_rest(sequences):
     assert set(result.unidentified) >= {"imitation", "anchor"}
 
 
+@pytest.mark.slow
 def test_the_intervals_hold_the_planted_values_about_four_times_in_five():
     planted = (played_series(decks=6, periods=6, players=2000, events=[], seed=seed, **PLANTED) for seed in range(8))
     intervals = [fit(series).intervals for series in planted]
@@ -100,6 +104,7 @@ def test_the_intervals_hold_the_planted_values_about_four_times_in_five():
     assert 0.65 <= np.mean(held) <= 0.95
 
 
+@pytest.mark.slow
 def test_forced_moves_and_launch_weeks_do_not_count_as_reconsidering():
     events = [
         {"period": 2, "kind": "ban", "archetypes": ["Deck 0"]},
@@ -109,6 +114,7 @@ def test_forced_moves_and_launch_weeks_do_not_count_as_reconsidering():
     assert result.behaviour.reconsider == pytest.approx(0.15, rel=0.15)
 
 
+@pytest.mark.slow
 def test_a_planted_response_shape_wins_on_held_out_players():
     planted = {"win_rate_response": "linear", "win_rate_strength": 4.0, "reconsider": 0.6}
     result = fit(played_series(decks=8, periods=10, players=2000, events=[], **planted))
@@ -118,6 +124,7 @@ def test_a_planted_response_shape_wins_on_held_out_players():
     assert free["exponent"].item() == pytest.approx(1.0, abs=0.25)
 
 
+@pytest.mark.slow
 def test_the_papers_own_players_are_recognised():
     result = fit(played_series(decks=8, periods=6, players=8000, events=[], preset="paper"))
     assert (result.behaviour.softness, result.behaviour.win_rate_response) == (0, "quartic")
@@ -125,6 +132,7 @@ def test_the_papers_own_players_are_recognised():
     assert result.behaviour.reconsider > 0.95
 
 
+@pytest.mark.slow
 def test_what_is_missing_is_named_and_left_at_its_default(sequences):
     bare = replace(
         sequences,
@@ -141,6 +149,7 @@ def test_what_is_missing_is_named_and_left_at_its_default(sequences):
     assert "reconsider" in result.intervals
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decks", [["A"], ["A", "B", "Unknown"]])
 def test_a_handful_of_players_identifies_no_choice(decks):
     rows = [(player, period, decks[player % len(decks)], 1, 0) for period in range(4) for player in range(3)]
@@ -159,6 +168,7 @@ def test_one_period_is_too_few():
         fit(random_series(1, periods=1))
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_file_that_a_scenario_carries(cli, tmp_path, sequences):
     (tmp_path / "series").mkdir()
     write_series_files(sequences, tmp_path / "series")

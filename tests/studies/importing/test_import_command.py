@@ -28,6 +28,7 @@ def inputs(tmp_path):
     return tmp_path / "in"
 
 
+@pytest.mark.slow
 def test_import_writes_a_series_and_accounts_for_it(cli, inputs):
     for name, (text, _) in OTHER_FILES.items():
         write(inputs, name, text)
@@ -57,6 +58,7 @@ def test_a_file_that_is_not_data_is_told_what_it_is(cli, tmp_path, name):
     assert (outcome.code, f"This is a {kind}" in outcome.err, Path("series").exists()) == (2, True, False)
 
 
+@pytest.mark.slow
 def test_bad_input_loses_nothing(cli, inputs):
     cli("import", inputs, "--out", "series")
     before = Path("series/shares.csv").read_bytes()

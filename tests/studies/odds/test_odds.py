@@ -50,6 +50,7 @@ def by_brute_force(draw, draws):
     return Fraction(sum(outcomes), len(outcomes))
 
 
+@pytest.mark.slow
 @given(
     st.tuples(*[st.integers(0, 2)] * 6),
     st.tuples(*[st.booleans()] * 6),

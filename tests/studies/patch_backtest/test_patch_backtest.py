@@ -29,6 +29,7 @@ def cases_of(series):
     return [found for found in find_cases(series, CardRecords(), BehaviourTable()) if isinstance(found, Case)]
 
 
+@pytest.mark.slow
 def test_the_prediction_follows_the_behaviour_given(cli, tmp_path):
     deaf = {"field_strength": 0, "frequency_strength": 0, "win_rate_strength": 0, "reconsider": 1}
     series = patched_series(START | {"Ash": 0}, "ban")
@@ -45,6 +46,7 @@ def test_the_prediction_follows_the_behaviour_given(cli, tmp_path):
     assert "did you mean 'pocket'" in cli("backtest-patches", "meta", "--behaviour", "poket").err
 
 
+@pytest.mark.slow
 def test_errors_of_a_ban_worked_by_hand():
     after = {"Birch": 0.25, "Cedar": 0.2, "Dogwood": 0.15, "Elm": 0.3, "Newcomer": 0.1}
     result = backtest(patched_series(after, "ban"))
@@ -55,6 +57,7 @@ def test_errors_of_a_ban_worked_by_hand():
     assert pd.isna(row["hit_coverage80"])  # a banned deck is not scored
 
 
+@pytest.mark.slow
 def test_pro_rata_takes_its_loss_from_the_other_patch():
     halved, unmoved = patched_series(START | {"Ash": 0.15}, label="Hard"), patched_series(START, label="Soft")
     ash = backtest(halved, unmoved).decks.query("archetype == 'Ash'").groupby("patch")["pro_rata"].mean()
@@ -72,6 +75,7 @@ def test_a_planted_ownership_is_learned_from_three_other_patches_and_not_from_fe
     assert sum("fewer than 3" in warning for warning in few.warnings) == 4
 
 
+@pytest.mark.slow
 def test_the_interval_score_is_the_width_and_ten_times_the_miss():
     result = backtest(patched_series(START | {"Ash": 0.9}))
     ash = result.decks.query("archetype == 'Ash'")
@@ -97,6 +101,7 @@ def test_each_kind_of_change_becomes_its_event():
     assert "the change to 'C' for one mana" in warning
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["nerf", "buff", "ban"])
 def test_the_prediction_and_its_interval_are_those_of_run(kind):
     (case,) = cases_of(patched_series(START, kind, sample=2000, games=100))
@@ -111,6 +116,7 @@ def test_the_prediction_and_its_interval_are_those_of_run(kind):
     assert ends - start.shares == pytest.approx(effects[["low", "high"]].to_numpy().T, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second_patch", [10, 16])
 def test_nothing_after_a_patch_changes_its_prediction(second_patch):
     """At 10, the second patch starts from a period that scores the first; at 16, its history holds those periods."""
@@ -128,6 +134,7 @@ def test_nothing_after_a_patch_changes_its_prediction(second_patch):
     pd.testing.assert_frame_equal(first[["archetype", *PREDICTED]], second[["archetype", *PREDICTED]])
 
 
+@pytest.mark.slow
 def test_a_patch_does_not_learn_from_its_copy_in_another_series():
     series = patched_series(START | {"Ash": 0.03})
     result = backtest(series, replace(series, name="copy"))
@@ -177,6 +184,7 @@ def test_a_misspelt_deck_is_named_with_its_nearest():
     assert "'Birch'" in warnings[0]
 
 
+@pytest.mark.slow
 def test_the_command_reads_holders_and_writes_its_report(cli, tmp_path):
     event = SeriesEvent(1, "ban", "<b>June</b>", cards=("Wand", "Orb"))
     (tmp_path / "meta").mkdir()
@@ -197,6 +205,7 @@ def test_the_command_reads_holders_and_writes_its_report(cli, tmp_path):
     assert cli("backtest-patches", "meta", "--draws", 0).code == 2
 
 
+@pytest.mark.slow
 def test_real_bans_beat_nothing_changes(real_data):
     from deckflux.io.load import load
 

@@ -45,6 +45,7 @@ def test_the_central_run_takes_the_median_of_stated_ranges(meta):
     assert setup.with_settings({"uncertainty.reaction": 0.2}).scenario.uncertainty.reaction == 0.2
 
 
+@pytest.mark.slow
 def test_an_interval_shrinks_to_nothing_with_its_patch(meta):
     def width(change):
         effects = run(
@@ -56,6 +57,7 @@ def test_an_interval_shrinks_to_nothing_with_its_patch(meta):
     assert width(0.0) < 1e-6
 
 
+@pytest.mark.slow
 def test_a_lightly_nerfed_deck_gains_no_appeal_from_the_nerfs_of_others(meta):
     def gain(events):
         setups = (load_setup({"meta": meta, "patches": {"appeal_shock": shock}}) for shock in (0, 0.5))
@@ -70,6 +72,7 @@ def test_a_lightly_nerfed_deck_gains_no_appeal_from_the_nerfs_of_others(meta):
     assert relative < gain([nerf(change=-0.05)])[0]
 
 
+@pytest.mark.slow
 def test_the_appeal_shock_leaves_a_buff_alone(meta):
     buff = [nerf(change=0.03, kind="buff")]
     assert expected(meta, buff, patches={"appeal_shock": 0.5}).shares == pytest.approx(expected(meta, buff).shares)

@@ -23,6 +23,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_files_run_as_they_are(cli):
     written = cli("init", "my game", "--json").json["files"]
     assert {Path(each["file"]) for each in written} == set(Path("my game").iterdir())

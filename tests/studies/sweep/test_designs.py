@@ -83,6 +83,7 @@ def test_a_latin_hypercube_fills_every_stratum(times, seed):
     assert sorted(point["b"] for point in points) == sorted([3, 4, 5, 6] * times)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "points"), [("grid", 40**3), ("lhs", 2000), ("sobol", 5120)])
 def test_indices_match_the_closed_form_of_ishigamis_function(kind, points):
     design = make_design(CIRCLE, kind, points, seed=1)

@@ -40,6 +40,7 @@ def files_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agents", [False, True])
 def test_each_point_is_the_run_with_those_settings(scenario, agents):
     fixed = {"players": 300, "replicates": 2, "segments": [{"name": "a", "share": 1}, {"name": "b", "share": 1}]}
@@ -55,6 +56,7 @@ def test_each_point_is_the_run_with_those_settings(scenario, agents):
         )
 
 
+@pytest.mark.slow
 def test_the_ranking_finds_the_key_that_matters(scenario):
     vary = {"games": (5, 6), "events.0.win_rate_change": (-0.08, -0.01), "patches.card_size": (1, 3)}
     result = sweep(scenario, vary, points=80)
@@ -72,6 +74,7 @@ def test_without_keys_the_assumptions_are_swept(scenario):
     assert "too few to rank" in result.answer
 
 
+@pytest.mark.slow
 def test_candidates_and_a_deck_that_an_event_brings(scenario, tmp_path):
     nerf = {"kind": "nerf", "archetypes": ["Jade"], "win_rate_change": -0.05}
     arrival = {"kind": "expansion", "new_decks": [{"name": "Cube", "parent": "Zoo"}]}
@@ -85,6 +88,7 @@ def test_candidates_and_a_deck_that_an_event_brings(scenario, tmp_path):
     assert (cube.points["share"] > 0).all()
 
 
+@pytest.mark.slow
 def test_a_failing_point_is_reported_and_the_rest_are_kept(cli, scenario):
     outcome = cli(
         "sweep",
@@ -132,6 +136,7 @@ def counted(calls):
     return lambda *given: calls.append(given) or original(*given)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -163,6 +168,7 @@ def test_a_banned_deck_has_no_win_rate_to_rank(scenario, tmp_path):
     assert "not legal" in result.answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "values", "fixed"),
     [

@@ -52,6 +52,7 @@ def test_the_answer_names_every_deck_that_a_ban_takes(meta):
     assert "Also gone, with 20.0% of play: Zoo Warlock." in answer
 
 
+@pytest.mark.slow
 def test_an_expansion_is_about_its_new_deck_however_little_it_is_played(meta):
     flop = {"name": "Flop", "parent": "Mill Rogue", "strength": -2, "appeal": 0.001}
     keys = {**QUICK, "players": 200, "periods": 8, "meta": meta, "events": [{"kind": "expansion", "new_decks": [flop]}]}
@@ -60,6 +61,7 @@ def test_an_expansion_is_about_its_new_deck_however_little_it_is_played(meta):
     assert result.focus == "Flop"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("strength", "restless"), [(0.3, True), (0.02, False)])
 def test_a_baseline_that_leaves_its_start_is_reported(strength, restless):
     even = make_series({1: dict.fromkeys("ABC", 1 / 3)}, PAIR)
@@ -69,6 +71,7 @@ def test_a_baseline_that_leaves_its_start_is_reported(strength, restless):
     assert any("Even without events" in warning for warning in result.warnings) == restless
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shares", [(1, 1, 1), (1, 1, 1, 1, 1), (30, 20, 25, 25), (51, 49)])
 def test_by_default_a_few_decks_of_similar_share_stay_at_rest(shares):
     start = make_series({1: dict(zip("ABCDE", shares, strict=False))}, PAIR)
@@ -76,6 +79,7 @@ def test_by_default_a_few_decks_of_similar_share_stay_at_rest(shares):
     assert (result.effects["share"] - result.effects["start_share"]).abs().sum() / 2 < 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [[1, 2, 3, 4], ["2024-01-01", "2024-01-08", "2024-01-15", "2024-01-22"]])
 def test_a_run_is_compared_from_the_period_that_it_started_from(tmp_path, labels):
     shares = dict(zip(labels, (0.1, 0.8, 0.7, 0.6), strict=True))
@@ -100,6 +104,7 @@ def test_a_trackers_log_counts_opponents_whatever_its_result_is_called(tmp_path,
     assert load(tmp_path / "log.csv").share_table().iloc[0].to_dict() == {"Y": 0.75, "X": 0.25}
 
 
+@pytest.mark.slow
 def test_no_command_replaces_its_own_input(cli, meta, tmp_path):
     run({**QUICK, "players": 100, "meta": meta}, tmp_path / "out", jobs=1)
     before = {path: path.read_bytes() for path in (tmp_path / "out").rglob("*.*") if path.is_file()}
@@ -118,6 +123,7 @@ def test_no_command_replaces_its_own_input(cli, meta, tmp_path):
     assert {path: path.read_bytes() for path in before} == before
 
 
+@pytest.mark.slow
 def test_another_commands_report_does_not_replace_a_runs_series(cli, tmp_path):
     run({**QUICK, "meta": {"data": make_series({1: {"A": 0.7, "B": 0.3}}, PAIR)}}, tmp_path / "out", jobs=1)
     outcome = cli("odds", "--copies", 2, "--turn", 4, "--out", "out")

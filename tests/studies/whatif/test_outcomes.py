@@ -21,6 +21,7 @@ def only(ranges, draws):
     return {"draws": draws, "sampling": False, "behaviour": False, "appeal_shock": [0, 0], "ranges": ranges}
 
 
+@pytest.mark.slow
 def test_the_chances_are_those_of_the_assumptions_that_lead_to_each_outcome(meta):
     def strength_that_keeps(part):
         def kept(strength):
@@ -37,6 +38,7 @@ def test_the_chances_are_those_of_the_assumptions_that_lead_to_each_outcome(meta
     assert f"The chances: barely touched {row[2]:.0%}, weakened {row[1]:.0%}, gone {row[0]:.0%}." in result.answer
 
 
+@pytest.mark.slow
 def test_a_banned_deck_is_gone_a_buffed_one_grows_and_a_new_one_has_no_outcome(meta):
     events = [
         {"kind": "ban", "archetypes": "Big Priest"},
@@ -49,6 +51,7 @@ def test_a_banned_deck_is_gone_a_buffed_one_grows_and_a_new_one_has_no_outcome(m
     assert chances.loc["New 1"].isna().all()
 
 
+@pytest.mark.slow
 def test_the_chances_follow_players_of_ones_own(meta):
     class Loyal(Player):
         def step(self):
@@ -71,6 +74,7 @@ def test_a_deck_that_ends_above_55_percent_is_named_with_its_candidate():
     assert "Small" not in " ".join(result.warnings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("share", "rate", "warned"), [(0.05, 0.54, True), (0.3, 0.56, False), (0.05, 0.51, False)])
 def test_a_strong_deck_that_few_play_is_pointed_out(share, rate, warned):
     start = make_series(
@@ -81,6 +85,7 @@ def test_a_strong_deck_that_few_play_is_pointed_out(share, rate, warned):
     assert ("underplayed" in warnings_of({"data": start})) == warned
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("event", "warned"),
     [

@@ -51,6 +51,7 @@ def test_one_seed_gives_identical_files_at_any_jobs_and_they_agree_with_the_json
     assert cli("run", scenario_file, "--seed", 2, "--json").json["effects"] != document["effects"]
 
 
+@pytest.mark.slow
 def test_the_scenario_in_the_report_reproduces_the_run(cli, scenario_file, tmp_path):
     import html
 
@@ -62,6 +63,7 @@ def test_the_scenario_in_the_report_reproduces_the_run(cli, scenario_file, tmp_p
     assert cli("run", "again.toml", "--json").json == first.json
 
 
+@pytest.mark.slow
 def test_a_failed_run_leaves_earlier_results_whole(scenario_file, tmp_path):
     class Quitter(Player):
         def choose(self):
@@ -74,6 +76,7 @@ def test_a_failed_run_leaves_earlier_results_whole(scenario_file, tmp_path):
     assert before.items() <= files_in(tmp_path / "out").items()
 
 
+@pytest.mark.slow
 def test_replicates_differ_but_share_their_luck_with_the_baseline(meta):
     result = run({**QUICK, "meta": meta, "events": [nerf(change=0.0)]})
     assert len({tuple(row) for row in result.arms[0].last_shares}) == 3
@@ -86,6 +89,7 @@ def width(meta, events, **uncertainty):
     return rogue["high"] - rogue["low"]
 
 
+@pytest.mark.slow
 def test_each_source_of_doubt_widens_the_interval(meta):
     series = load(meta["data"])
     thin, thick = (
@@ -98,6 +102,7 @@ def test_each_source_of_doubt_widens_the_interval(meta):
     assert width(thin, [MARE], sampling=True) > 5 * width(thick, [MARE], sampling=True) > 0
 
 
+@pytest.mark.slow
 def test_an_interval_runs_between_the_outcomes_at_the_ends_of_a_range(meta):
     uncertainty = CERTAIN | {"ranges": {"field_strength": [0.1, 0.3]}, "draws": 100}
     rogue = run({"meta": meta, "events": [nerf()], "uncertainty": uncertainty}, agents=False).effects.iloc[0]
@@ -105,6 +110,7 @@ def test_an_interval_runs_between_the_outcomes_at_the_ends_of_a_range(meta):
     assert [rogue["low"], rogue["high"]] == pytest.approx(ends, abs=0.002)
 
 
+@pytest.mark.slow
 def test_simulation_noise_alone_covers_the_expectation_four_times_in_five(meta):
     keys = {**QUICK, "meta": meta, "events": [nerf()], "periods": 3, "replicates": 4, "uncertainty": {"draws": 0}}
     truth = run(keys, agents=False).effects.set_index("archetype")["change"]
@@ -113,6 +119,7 @@ def test_simulation_noise_alone_covers_the_expectation_four_times_in_five(meta):
     assert 0.65 < covered.mean() < 0.93
 
 
+@pytest.mark.slow
 def test_card_changes_and_destinations_tell_what_happened(meta):
     result = run({**QUICK, "meta": meta, "events": [MARE, {"period": 2, "kind": "ban", "archetypes": "Tempo Rogue"}]})
     alone = expected(meta, [MARE], periods=1, patches={"ownership": 0, "announced": False}).win_rates
@@ -126,6 +133,7 @@ def test_card_changes_and_destinations_tell_what_happened(meta):
     assert "Tempo Rogue is gone" in result.answer
 
 
+@pytest.mark.slow
 def test_a_card_change_is_reported_whatever_else_happens_in_the_run(meta):
     later = [
         {"period": 2, "kind": "rotation", "archetypes": "*"},
@@ -138,6 +146,7 @@ def test_a_card_change_is_reported_whatever_else_happens_in_the_run(meta):
     assert set(among.effects.query("share > 0")["archetype"]) == {"Period 2 deck 2", "Period 2 deck 3"}
 
 
+@pytest.mark.slow
 def test_no_run_shares_its_name_with_the_run_without_events(meta):
     with pytest.raises(InputError, match=r"candidates\.0\.name: 'no  Patch' is the run without events"):
         run({"meta": meta, "candidates": [{"name": "no  Patch", "events": [MARE]}]})
@@ -146,12 +155,14 @@ def test_no_run_shares_its_name_with_the_run_without_events(meta):
     assert run({**QUICK, "name": "Baseline", "meta": meta}, agents=False).unpatched.name == "baseline (no events)"
 
 
+@pytest.mark.slow
 def test_a_misspelt_candidate_is_not_plotted_as_the_first(scenario_file):
     result = run(scenario_file, agents=False)
     with pytest.raises(InputError, match="unknown candidate 'Five pints'; did you mean 'Five points'"):
         result.plot_shares("Five pints")
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_and_the_report_needs_no_network(tmp_path):
     meta, evil = write_meta(tmp_path), "=1+1 <script>$\\frac$ 猎人"
     for file in (tmp_path / "meta/shares.csv", tmp_path / "meta/matchups.csv", tmp_path / "decks.csv"):
@@ -171,6 +182,7 @@ def test_users_text_stays_text_and_the_report_needs_no_network(tmp_path):
     assert evil in load(tmp_path / "out/scenario").archetypes
 
 
+@pytest.mark.slow
 def test_demo_writes_its_report_and_tables(cli, tmp_path):
     document = cli("demo", "--json").json
     assert [each["effects"][0]["archetype"] for each in document["candidates"]] == ["Tempo Corsair"] * 3
@@ -188,6 +200,7 @@ def test_demo_writes_its_report_and_tables(cli, tmp_path):
     assert "Synthetic data" in (tmp_path / "deckflux-demo/report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_three_nerfs_to_tempo_rogue_on_the_real_meta(real_data):
     nerfs = {"Bonemare": 8, "Vilespine Slayer": 6, "Prince Keleseth": 3}
     keys = {
@@ -206,6 +219,7 @@ def test_three_nerfs_to_tempo_rogue_on_the_real_meta(real_data):
     result = run(keys)
     rogue = result.effects[result.effects["archetype"] == "Tempo Rogue"]
     assert rogue["start_share"].to_numpy() == pytest.approx(0.185, abs=0.003)
-    assert (rogue["high"] < 0).all()
+    shared, owned, single = rogue["change"]  # a neutral two-of, a Rogue two-of, and a one-of
+    assert owned < shared < single < -0.01
     assert "Zoolock" in set(result.card_changes["archetype"])
     assert np.abs(result.unpatched.shares[-1] - result.unpatched.expected.shares[0]).sum() / 2 < 0.02
