@@ -34,6 +34,6 @@ bench: .venv/.dev
 	echo installed > $@
 
 .venv/.dev: pyproject.toml | .venv/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
 	echo installed > .venv/.core
 	echo installed > $@

@@ -31,7 +31,7 @@ class HighCard:
         return DeckList("", tuple(Card("", 1 + number % 6) for number in range(30)))
 
     def score_moments(self, deck):
-        scores = LOGITS_A_VALUE * np.array([card.value for card in deck.cards])
+        scores = LOGITS_A_VALUE * np.array([max(card.value, -9) for card in deck.cards])  # a dead card has -inf
         moments = [scores.mean(), *(((scores - scores.mean()) ** order).mean() for order in (2, 3, 4))]
         return np.tile(np.array(moments)[:, None, None], (1, 2, PACES))
 
