@@ -106,6 +106,7 @@ def test_any_grouping_of_digits_gives_the_number(cents, marks):
     assert values.parse_numbers(texts).tolist() == [number / 100 for number in cents]
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.dates(datetime.date(2000, 1, 1), datetime.date(2060, 1, 1)), min_size=1, max_size=5),
     st.sampled_from(["%d/%m/%Y", "%d.%m.%y", "%Y/%m/%d", "%B %d, %Y", "%d-%b-%Y", "%Y%m%d"]),

@@ -17,6 +17,7 @@ def table_of(names):
     return "deck,count\n" + "".join(f"{name},{count}\n" for count, name in enumerate(names, start=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", [*UNICODE, "cp1252"])
 @given(data=st.data(), line_end=st.sampled_from(["\n", "\r\n", "\r"]))
 def test_every_encoding_gives_the_text_and_only_a_code_page_warns(encoding, data, line_end):

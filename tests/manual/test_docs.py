@@ -55,6 +55,7 @@ def test_a_pages_examples_run(reader, page):
     reader.follow(page.read_text("utf-8"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "example", "complaint"),
     [
@@ -106,6 +107,7 @@ def markdown_of(path):
     return path.read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("notebooks/*.ipynb"))], ids=lambda page: page.name)
 def test_links_resolve(page):
     def resolves(link):

@@ -40,6 +40,7 @@ def test_rng_and_seed_replace_the_scenarios_seed(small):
         MetaModel(small, rng=1, seed=1)
 
 
+@pytest.mark.slow
 def test_the_datacollector_has_each_periods_shares_and_entropy(small):
     model = MetaModel(small | {"events": [{"period": 2, "kind": "expansion", "new_decks": 2}]})
     model.run_model()
@@ -113,6 +114,7 @@ def test_a_step_that_defers_to_the_stock_one_changes_nothing(small):
     assert counts_of(MetaModel(scenario, player=Deferring)) == counts_of(MetaModel(scenario))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("insists", [False, True])
 def test_a_step_keeps_its_deck_until_that_is_banned(small, insists):
     class Loyal(Player):

@@ -129,6 +129,7 @@ class Ordinary(Player):
         return super().choose()
 
 
+@pytest.mark.slow
 def test_a_subclassed_choose_is_obeyed(meta):
     assert shares_of(played(meta, player=Follower, players=50, periods=1))[-1, 0] == 1
     mixed = played(meta, player={"competitive": Follower}, players=200, periods=1, segments=SEGMENTS)

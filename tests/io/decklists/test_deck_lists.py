@@ -180,6 +180,7 @@ def test_bad_power_tables(read, tmp_path, text, message):
         powers(read, tmp_path, text)
 
 
+@pytest.mark.slow
 def test_real_lists_match_their_own_deck_codes(real_data, tmp_path):
     lists = read_deck_lists([real_data / "decks"])
     files = sorted((real_data / "decks").iterdir(), key=str)

@@ -94,6 +94,7 @@ def firestone(folder, decks, updated="2026-06-14T08:59:54.000Z", ranks="legend",
     return path
 
 
+@pytest.mark.slow
 @settings(max_examples=2)
 @given(truth=truths(draws=False))
 def test_a_true_series_comes_back_from_firestones_files(tmp_path_factory, truth):

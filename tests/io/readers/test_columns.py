@@ -69,6 +69,7 @@ def test_the_account_of_a_sheet_that_is_laid_out_for_the_eye(tmp_path, text, acc
     assert noted(series, left_out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "warning", "columns"),
     [
@@ -165,6 +166,7 @@ def test_a_total_that_is_not_the_total(tmp_path):
     assert not noted(load_text(tmp_path, pairs.format(6)), "fewer wins")
 
 
+@pytest.mark.slow
 def test_names_that_differ_only_by_marks(tmp_path):
     assert shares_of(load_text(tmp_path, 'deck,count\n"X ""Y""-Z",1\nX “Y”–Z,2\nW,1\n'))['X "Y"-Z'] == 0.75
     both = "deck,count\nMono-Red,3\nMono Red,1\n"

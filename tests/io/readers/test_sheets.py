@@ -12,6 +12,7 @@ SHARES = "deck,share\nA,0.5\nB,0.3\nC,0.2\n"
 SQUARE = ",A,B,C\nA,.5,.6,.25\nB,.4,.5,.5\nC,.75,.5,.5\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -57,6 +58,7 @@ def test_matchup_tables(tmp_path, text, games):
     assert warnings_of(series) == []
 
 
+@pytest.mark.slow
 def test_counted_rates_are_shrunk_and_stated_ones_are_not(tmp_path):
     counts = "deck,opponent,wins,losses\nA,B,8,2\n"
     assert load_text(tmp_path, counts).snapshot().win_rates[0, 1] == approx((8 + 10) / (10 + 20))

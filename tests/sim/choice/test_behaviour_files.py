@@ -3,6 +3,7 @@ import pytest
 import deckflux
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["", "\n# fitted\n", "format = 1\n"])
 def test_a_behaviour_file_without_behaviour_is_refused(meta, tmp_path, text):
     (tmp_path / "fitted.toml").write_text(text)

@@ -56,6 +56,7 @@ def test_a_strong_pull_of_popularity_is_obeyed_and_does_not():
     assert not settles(meta_of((1, 1, 1), 0.5 + 0 * CYCLE), 7, frequency_strength=0.3)
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.integers(0, 1000), st.integers(2, 30), st.integers(4, 28))
 def test_the_defaults_hold_any_meta_at_rest(seed, decks, days):

@@ -63,6 +63,7 @@ def test_an_owner_loses_the_whole_of_ownership_and_its_win_rate_is_not_counted_t
     assert log_odds_moved(run, JADE) == pytest.approx(-1.7, abs=0.2)
 
 
+@pytest.mark.slow
 def test_with_the_new_parts_off_a_card_nerf_is_its_change_of_win_rate(meta):
     card = expected(meta, [OWN], patches={"ownership": 0, "announced": False})
     stated = expected(meta, [nerf("Jade Druid", points(card)[JADE] / 100)])
@@ -91,6 +92,7 @@ def test_a_change_counts_the_same_in_halves_and_from_a_users_own_event(meta):
     assert expected(meta, [Errata()]).shares == pytest.approx(shares, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_buff_draws_players_beyond_its_win_rate(meta):
     buff = {"kind": "buff", "card": OWN["card"], "cost": 2}
     pulled, plain = (expected(meta, [buff], patches=keys) for keys in ({}, {"buff_pull": 0}))

@@ -172,6 +172,7 @@ def test_a_replay_follows_observed_matchups_and_arrivals_but_never_later_shares(
         load_setup({"periods": 5, "meta": {"data": series, "replay": True}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("label", "stem"), [("", "Period 2 deck"), ("Wave", "Wave")])
 def test_expansions_of_one_name_number_their_decks_on(meta, label, stem):
     expansion = {"period": 2, "kind": "expansion", "new_decks": 2, "label": label}
@@ -188,6 +189,7 @@ def test_decks_invented_after_a_full_rotation_descend_from_those_that_left(meta)
     assert first.shares == pytest.approx(last.shares)
 
 
+@pytest.mark.slow
 def test_a_periods_events_apply_in_the_order_of_the_file(meta):
     ban, top = {"kind": "ban", "archetypes": "Tempo Rogue"}, {"kind": "nerf", "top": 1, "appeal_factor": 0.5}
     assert expected(meta, [ban, top]).world.roster.hit == {ROGUE, PRIEST}

@@ -12,6 +12,7 @@ from support.metas import make_series, playtest_log
 from support.sheets import load_text
 
 
+@pytest.mark.slow
 def test_a_deck_starts_with_the_win_rate_and_the_interval_of_the_tier_list(tmp_path):
     series = load(playtest_log(tmp_path))
     tiers = tier_list(Panel(series), 9).set_index("archetype")

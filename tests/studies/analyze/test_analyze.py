@@ -19,6 +19,7 @@ def folder(tmp_path):
     return tmp_path / "meta"
 
 
+@pytest.mark.slow
 def test_json_has_the_reference_values_and_nothing_is_written(cli, folder, tmp_path):
     before = sorted(tmp_path.rglob("*"))
     options = "--frequency-response", "linear", "--win-rate-response", "none"
@@ -35,6 +36,7 @@ def test_json_loads_no_plotting_library(folder):
     assert subprocess.run([sys.executable, "-c", script + check, folder], check=False).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_terminal_gives_the_answer_and_what_is_left_out(cli, folder):
     out = cli("analyze", folder, "--period", "1").out
     assert out.startswith("Period 1: A is the most played deck (40.0%) and also wins most (54.0%)")

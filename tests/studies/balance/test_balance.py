@@ -133,6 +133,7 @@ def test_impossible_requests_get_a_clear_message(meta, keys, message):
         balance({"meta": meta}, **keys)
 
 
+@pytest.mark.slow
 def test_a_top_deck_that_plays_only_mirrors_cannot_be_nerfed_and_the_search_says_it_missed():
     rates = {("Giant", "Imp"): 0.5, ("Giant", "Elf"): 0.5, ("Imp", "Elf"): 0.5}
     meta = {"data": make_series({0: {"Giant": 998, "Imp": 1, "Elf": 1}}, rates), "min_share": 0}
@@ -155,6 +156,7 @@ def test_a_patch_that_is_within_reach_only_beside_the_scenarios_own_event_is_fou
     assert set(result.effects.query("hit")["archetype"]) == named
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("nerfs_only", "costs"), [(True, [4, 5]), (False, [1, 2, 4, 5])])
 def test_a_locked_deck_locks_its_cards_and_nerfs_only_rules_out_buffs(meta, nerfs_only, costs):
     budget = Budget(levers=["cost"], lock=["Tempo Rogue"], max_step=2, nerfs_only=nerfs_only)

@@ -88,6 +88,7 @@ def test_the_two_sample_distance_has_its_large_sample_form():
     assert two_sample_distance(shares, 4000, np.random.default_rng(0)) == pytest.approx(expected, rel=0.1)
 
 
+@pytest.mark.slow
 def test_a_perfect_model_with_a_large_sample_lies_at_the_floor_once_sizes_are_matched():
     rng, truth = np.random.default_rng(1), np.full(20, 0.05)
 

@@ -28,6 +28,7 @@ def agrees(result):
     return ((rows["exact"] - rows["monte_carlo"]).abs() <= 4.5 * rows["standard_error"] + 2 / result.trials).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("copies", "turn"), REFERENCE)
 def test_reference_chances_from_the_command(cli, copies, turn):
     flags = [], ["--second"], ["--mulligan"], ["--second", "--mulligan"]
@@ -142,6 +143,7 @@ def test_bad_questions(cli, tmp_path, arguments, message):
     assert message in outcome.err
 
 
+@pytest.mark.slow
 def test_the_policy_is_printed_and_a_report_written(cli, tmp_path):
     assert "Mulligan: full" in cli("odds", "--turn", 2, "--mulligan", "--trials", 100, "--out", "out").out
     assert len((tmp_path / "out" / "tables" / "odds.csv").read_text().splitlines()) == 11

@@ -29,6 +29,7 @@ def test_the_preset_fills_only_what_is_not_stated(meta):
         observed.with_settings({"patches.preset": "real"})
 
 
+@pytest.mark.slow
 def test_each_deck_has_its_own_draw_within_the_range(meta):
     setup = load_setup({"meta": meta, "uncertainty": {"draws": 100, "card_size": [0.5, 2]}})
     sizes = np.array([[each.card_size for each in draw_assumptions(setup, n).impacts[:-1]] for n in range(100)])

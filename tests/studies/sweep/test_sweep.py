@@ -67,6 +67,7 @@ def test_the_ranking_finds_the_key_that_matters(scenario):
     assert "hangs most on events.0.win_rate_change" in result.answer
 
 
+@pytest.mark.slow
 def test_without_keys_the_assumptions_are_swept(scenario):
     result = sweep(scenario, design="lhs", points=6, settings={"behaviour.char": 3})
     assert {"behaviour.field_strength", "behaviour.win_rate_strength"} < set(result.design.keys)
@@ -161,6 +162,7 @@ def test_too_many_rows_are_refused(scenario, monkeypatch):
         sweep(scenario, {"behaviour.char": [1, 2, 3]})
 
 
+@pytest.mark.slow
 def test_a_banned_deck_has_no_win_rate_to_rank(scenario, tmp_path):
     ban = {"events": [{"kind": "ban", "archetypes": ["Zoo"]}]}
     vary = {"behaviour.char": [1, 2], "behaviour.anchor": [0.5, 1]}

@@ -20,6 +20,7 @@ def meta(tmp_path):
     return write_meta(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_rule_may_stand_beside_the_kind(meta):
     world = expected(meta, [{"kind": "rules", "hand_limit": 7, "rules": {"coin": False}}], periods=1).world
     assert (world.game.engine.rules.hand_limit, world.game.engine.rules.coin) == (7, False)
