@@ -36,6 +36,7 @@ def test_one_period_has_a_leader_and_an_entropy_and_no_movement():
     np.testing.assert_allclose(found, [np.nan, 0, 1, np.nan, 1, np.nan, np.nan, np.nan])
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.integers(0, 999))
 def test_the_level_and_spread_of_ais_are_those_of_the_information_table(seed):

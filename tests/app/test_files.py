@@ -52,6 +52,7 @@ def test_a_zip_reads_like_its_files_and_leaves_nothing_behind(sheets):
     assert not folder.exists()
 
 
+@pytest.mark.slow
 def test_notes_name_an_upload_and_not_where_it_is_kept(sheets, monkeypatch):
     def load_with_a_note(paths, **options):
         return replace(deckflux.load(paths, **options), notes=(f"Read {paths[0]}.",))

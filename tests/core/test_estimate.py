@@ -77,6 +77,7 @@ def test_no_prior_games_on_one_period_gives_the_raw_rates():
     assert estimate.games == pytest.approx(games)
 
 
+@pytest.mark.slow
 @settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.permutations([*NAMES, "Stranger"]), st.sampled_from([0, 5, 200]))
 def test_matchups_are_complete_and_do_not_depend_on_the_decks_asked_for(seed, order, prior_games):

@@ -90,6 +90,7 @@ def test_workers_that_keep_dying_leave_the_study_to_this_process(tmp_path, monke
         assert [each["item"] for each in run_tasks(task, os.getpid(), range(5), Compute(), "")] == [0, 1, 2, 3, 4]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tasks", "seconds_each"), [(20, 0), (9, 0.05)])
 def test_a_short_study_starts_no_process(monkeypatch, tasks, seconds_each):
     local.stop_workers()

@@ -141,6 +141,7 @@ def notebook_fingerprint(source):
     return fingerprint(cells["shared"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"), [("0.5\n", "0.6\n"), ("x * RATE", "x / RATE"), ("+ 2", "+ 3"), ('": 3', '": 4'), (", 7)", ", 8)")]
 )
@@ -170,6 +171,7 @@ def test_the_key_is_the_same_in_another_process():
     assert len(keys) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", ["deckflux", "deckflux.sim", "deckflux.analysis", "deckflux.scenarios"])
 def test_an_edit_to_deckfluxs_source_changes_its_digest(package, tmp_path, monkeypatch):
     (tmp_path / "inner").mkdir()

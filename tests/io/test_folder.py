@@ -75,6 +75,7 @@ def test_every_field_comes_back(tmp_path_factory, series):
     assert [note.level for note in again.notes] == ["info", "warning"]
 
 
+@pytest.mark.slow
 def test_the_stored_sample_reads_and_is_what_is_written(tmp_path):
     series = load(SAMPLE)
     assert shares_of(series, "2024-01-01") == {"Tempo Mage": 0.6, "Zoo Warlock": 0.3, "Unknown": 0.1}

@@ -47,6 +47,7 @@ def test_a_rerun_replaces_our_files_and_keeps_the_users(out):
     assert not (out / "tables" / "gone").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), PermissionError(errno.EACCES, "open in a spreadsheet")])
 def test_an_error_at_any_rename_leaves_the_earlier_results(out, monkeypatch, error):
     rename = Path.replace
@@ -170,6 +171,7 @@ def test_a_full_disk_is_explained_and_leaves_no_new_folder(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*another kind")
 def test_writers_at_once_take_turns(out):
     def write(number):

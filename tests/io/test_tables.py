@@ -120,6 +120,7 @@ def test_periods_may_be_numbered_and_times_are_utc():
     assert parse_periods(["2024-01-05T23:30:00-02:00"])[0] == pd.Timestamp("2024-01-06 01:30")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("limit", "value", "message"),
     [

@@ -75,6 +75,7 @@ def test_what_cannot_be_decoded_is_named(stored, error, message):
         to_utf8(stored, "f")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "encoding"), [("Колода", "cp1251"), ("デッキ、盗賊", "shift_jis"), ("Łódź", "cp1250")]
 )
@@ -91,6 +92,7 @@ def test_a_named_encoding_holds_for_every_file_that_is_not_unicode(tmp_path, nam
     assert (series.events[0].label, len(series.matchups), warnings_of(series)) == (f"{name} 4", 1, [])
 
 
+@pytest.mark.slow
 def test_a_series_that_was_saved_again_in_a_code_page(tmp_path):
     write_series_files(load_text(tmp_path, table_of(["Колода"])), folder := tmp_path / "series")
     write(folder, "shares.csv", (folder / "shares.csv").read_text("utf-8-sig"), "cp1251")

@@ -129,6 +129,7 @@ def test_doubtful_time_is_refused(tmp_path, text, message):
         load_text(tmp_path, text)
 
 
+@pytest.mark.slow
 def test_patches_across_the_top_and_in_names(tmp_path):
     wide = load_text(tmp_path, "deck,1.9,1.10,1.11\nAsh,1,2,3\nBirch,10,10,10\n")
     files = [write(tmp_path, f"patch_{at}.csv", f"Ash,{n + 1}\nBirch,10\n") for n, at in enumerate(PATCHES)]
@@ -136,6 +137,7 @@ def test_patches_across_the_top_and_in_names(tmp_path):
         assert (series.periods, shares_of(series, "1.10")["Ash"]) == (PATCHES, pytest.approx(2 / 12))
 
 
+@pytest.mark.slow
 def test_patches_are_found_cut_and_filtered_in_their_own_order(tmp_path):
     text = shares_in("1.1", "1.9", "1.10", "1.11", header="patch")
     series = load_text(tmp_path, text)

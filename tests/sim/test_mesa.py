@@ -52,6 +52,7 @@ def test_the_datacollector_has_each_periods_shares_and_entropy(small):
     assert collected["entropy"].to_numpy() == pytest.approx(entropy(table, base=2, axis=1))
 
 
+@pytest.mark.slow
 def test_a_subclass_collects_once_a_step_with_a_collector_of_its_own(small):
     class Counting(MetaModel):
         def __init__(self, scenario):
@@ -189,6 +190,7 @@ def test_those_who_play_are_always_mesas_agents(meta, comings_and_goings):
         assert model.history.arrays()["counts"][-1].tolist() == [decks.count(name) for name in NAMES]
 
 
+@pytest.mark.slow
 def test_players_who_leave_and_recruit_in_their_step_are_counted_in_a_what_if(small):
     class Fickle(Player):
         def step(self):

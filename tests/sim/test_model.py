@@ -108,6 +108,7 @@ def test_no_player_stays_on_an_illegal_deck_and_none_is_lost(meta, banned, playe
     assert not counts[2:, [NAMES.index(name) for name in banned]].any()
 
 
+@pytest.mark.slow
 def test_measured_matchups_reach_the_players(meta):
     model = played(meta, players=300, periods=1, publish="measured")
     wins = model.history.arrays()["pair_wins"][-1]

@@ -47,6 +47,7 @@ def test_a_ban_helps_the_decks_that_lost_to_the_banned_one(ladder):
     assert np.corrcoef(growth, run.world.game.win_rates[1:, 0])[0, 1] < -0.5
 
 
+@pytest.mark.slow
 def test_each_further_point_of_a_nerf_costs_about_the_same(ladder):
     shares = [expected(ladder, [nerf("Deck 0", -points / 100)]).shares[-1, 0] for points in range(5)]
     steps = -np.diff(np.log(shares))
@@ -61,6 +62,7 @@ def test_fade_draws_appeal_to_the_median_at_its_weekly_rate():
     assert shares[0] / shares[2] == pytest.approx(7 ** (0.9**6))
 
 
+@pytest.mark.slow
 def test_drift_is_a_random_walk_that_a_run_shares_with_its_baseline_and_replicates():
     meta = {"data": make_series({0: {str(deck): 1 for deck in range(40)}})}
     keys = {"behaviour": {"frequency_strength": 0, "char": 1, "reconsider": 1, "drift": 0.1}, "period_days": 28}

@@ -84,6 +84,7 @@ def test_aliases_rename_and_merge(tmp_path):
         load_text(tmp_path, *files, aliases={"A": "B", "B": "A"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("families", "expected"),
     [

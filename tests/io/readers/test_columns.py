@@ -29,6 +29,7 @@ def test_sheets_under_other_headers_give_the_true_series(tmp_path_factory, share
     assert warnings_of(series) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("header", ["Num Matches", "match_count", "# of Games", "SampleSize", "n_games"])
 def test_a_count_of_games_is_known_by_its_words(tmp_path, header):
     assert result_of(load_text(tmp_path, f"deck,opponent,win rate,{header}\nX,Y,0.6,40\n"), "X", "Y") == (0.6, 40)

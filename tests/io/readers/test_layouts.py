@@ -71,6 +71,7 @@ def test_lists_under_the_titles_of_their_periods(tmp_path, top):
     assert_same_shares(series, truth)
 
 
+@pytest.mark.slow
 def test_logs_under_other_titles_are_joined_with_a_warning(tmp_path):
     text = "Standard\ndeck1,deck2,winner\nAsh,Birch,Ash\n\nWild\ndeck1,deck2,winner\nAsh,Birch,Birch\n"
     joined = load_text(tmp_path, text)
@@ -152,6 +153,7 @@ def test_a_true_series_comes_back_from_merged_cells(tmp_path_factory, truth):
     assert_same_matchups(series, truth)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number_format", "stored"), [("0%", 0.6), ('0"%"', 60), (r"0.0\%", 60), ('0" %"', 60), ("0.0_%", 0.6)]
 )
@@ -169,6 +171,7 @@ def with_stored_values(path, value):
     return path
 
 
+@pytest.mark.slow
 def test_formulas_without_stored_values_are_named(tmp_path):
     rows = [["deck", "count"], ["Ash", "=1+2"], ["Birch", 1]]
     with pytest.raises(InputError, match=r"row 2: .* formulas without a stored value .*1 cell, from B2"):

@@ -69,6 +69,7 @@ def test_a_result_that_names_neither_side_is_refused(tmp_path):
         load_text(tmp_path, MATCHES.replace("draw", "maybe"))
 
 
+@pytest.mark.slow
 def test_a_player_counts_once_in_a_tournament_and_has_a_spell(tmp_path):
     series = load_text(tmp_path, MATCHES)
     assert shares_of(series) == approx({"X": 2 / 5, "Y": 3 / 5})
@@ -78,6 +79,7 @@ def test_a_player_counts_once_in_a_tournament_and_has_a_spell(tmp_path):
     assert sorted(spells[3:]) == [["ann", "Y", 1, 0], ["bo", "X", 0, 1]]
 
 
+@pytest.mark.slow
 def test_a_weekly_tournament_may_keep_its_name(tmp_path):
     text = "date,event,player1,player2,deck1,deck2,winner\n2024-01-05,Friday,a,b,X,Y,1\n2024-01-12,Friday,a,b,X,Y,2\n"
     series = load_text(tmp_path, text)
@@ -146,6 +148,7 @@ def tracker_log(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_trackers_log_counts_opponents_and_averages_the_perspectives(tracker_log):
     series = load(tracker_log)
     assert shares_of(series) == {"Tempo Mage": 0.5, "Zoo Warlock": 0.25, "Unknown": 0.25}
@@ -187,6 +190,7 @@ def test_options_of_a_trackers_log(tracker_log, options, expected):
     assert shares_of(load(tracker_log, **options)) == approx(expected)
 
 
+@pytest.mark.slow
 def test_perspectives_may_be_pooled(tracker_log):
     assert result_of(load(tracker_log, perspectives="pool"), "Zoo Warlock", "Tempo Mage") == approx((38 / 60, 60))
 

@@ -76,6 +76,7 @@ def test_the_stored_sample_opens_whole():
     assert series.shares["games"].tolist() == pytest.approx([400, 300, 200, 500, np.nan, np.nan], nan_ok=True)
 
 
+@pytest.mark.slow
 def test_undated_matchups_are_the_same_games_in_every_period(tmp_path):
     shares = "week,deck,count\n" + "".join(f"{week},{deck},500\n" for week in range(5) for deck in "AB")
     series = load_text(tmp_path, shares, "deck,opponent,wins,losses\nA,B,30,10\n")

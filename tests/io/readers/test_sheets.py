@@ -66,6 +66,7 @@ def test_counted_rates_are_shrunk_and_stated_ones_are_not(tmp_path):
     assert load_text(tmp_path, SHARES, SQUARE).snapshot().win_rates[0, 1] == approx(0.6)
 
 
+@pytest.mark.slow
 def test_matchups_without_shares_start_from_a_stated_assumption(tmp_path):
     series = load_text(tmp_path, SQUARE)
     assert shares_of(series) == approx(dict.fromkeys("ABC", 1 / 3))
@@ -81,6 +82,7 @@ def test_sides_that_disagree_are_named_and_averaged(tmp_path):
     assert "'A' beats 'B' 60.0%" in warnings_of(series)[0]
 
 
+@pytest.mark.slow
 def test_a_filler_can_be_taken_as_not_observed(tmp_path):
     assert not load_text(tmp_path, SHARES, SQUARE).snapshot().filled.any()
     snapshot = load_text(tmp_path, SHARES, SQUARE, filler=0.5).snapshot()
@@ -111,6 +113,7 @@ def test_refusals(tmp_path, texts, message):
         load_text(tmp_path, *texts)
 
 
+@pytest.mark.slow
 def test_other_headers_and_dates_are_settled_by_options(tmp_path):
     text = "Fecha,Mazo,Cuota\n01/02/2024,A,3\n01/02/2024,B,1\n"
     columns = {"period": "fecha", "archetype": "Mazo", "count": "Cuota"}
@@ -120,6 +123,7 @@ def test_other_headers_and_dates_are_settled_by_options(tmp_path):
         load_text(tmp_path, text, columns={"archtype": "Mazo"})
 
 
+@pytest.mark.slow
 def test_undated_sheets_take_dates_from_their_names(tmp_path):
     write(tmp_path, "meta-2024-03-04.csv", SHARES)
     write(tmp_path, "meta-2024-03-11.csv", SHARES)
@@ -130,6 +134,7 @@ def test_undated_sheets_take_dates_from_their_names(tmp_path):
     assert noted(series, "hold in every period")
 
 
+@pytest.mark.slow
 def test_a_workbook_may_hold_both_tables(tmp_path):
     book = openpyxl.Workbook()
     for title, text in (("Field", SHARES), ("Matchups", SQUARE)):

@@ -119,6 +119,7 @@ def test_a_named_opponent_without_a_deck_is_no_bye(tmp_path):
     assert shares_of(series)["Unknown"] == 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

@@ -46,6 +46,7 @@ def test_the_picks_are_those_of_players_who_choose_on_each_days_field():
     assert (1 - weekly) * np.diag(start) + weekly * picks * start == pytest.approx(holding)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("days", [1, 7, 28])
 @pytest.mark.parametrize(("shares", "edge"), [((1, 1), 0), ((51, 49), 0.1), ((1, 1, 1), 0), ((1, 1, 1), 0.28)])
 def test_the_defaults_hold_the_hardest_small_metas_at_rest(shares, edge, days):

@@ -18,6 +18,7 @@ def resolved(**keys):
     return resolve(table.source(), table)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["hearthstone", "magic", "pocket"])
 def test_a_preset_holds_the_start_at_rest_until_its_turnover_is_asked_for(preset):
     def moved(**keys):

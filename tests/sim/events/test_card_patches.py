@@ -33,6 +33,7 @@ def log_odds_moved(run, deck, period=-1):
     return np.log(share / (1 - share) * (1 - START[deck]) / START[deck])
 
 
+@pytest.mark.slow
 def test_a_deck_owns_its_fraction_of_the_played_copies(meta):
     hits = expected(meta, [SHARED], periods=1).world.patch.hits
     assert {hit.deck: hit.owns for hit in hits} == pytest.approx({ROGUE: 0.3 / 0.38, MILL: 0.08 / 0.38})
@@ -46,6 +47,7 @@ def test_the_usual_change_of_each_kind_costs_what_real_ones_have(meta, change, a
     assert moved[JADE] / (1 - START[JADE]) / 2 == pytest.approx(sign * a_copy, rel=0.3)
 
 
+@pytest.mark.slow
 def test_most_of_a_card_nerfs_loss_is_there_in_its_own_period(meta):
     run = expected(meta, [SHARED, OWN], periods=12)
     lost = START - run.shares[[1, -1]]

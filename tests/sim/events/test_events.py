@@ -51,6 +51,7 @@ def test_stated_win_rate_changes_are_met_together_and_act_a_period_later(meta):
     assert run.shares[2, ROGUE] < START[ROGUE] - 0.01
 
 
+@pytest.mark.slow
 def test_appeal_moves_players_at_once_without_touching_win_rates(meta):
     run = expected(meta, [{"kind": "nerf", "top": 1, "appeal_factor": 0.5}])
     assert run.shares[1, ROGUE] < START[ROGUE] - 0.03
@@ -81,6 +82,7 @@ def test_removals_empty_the_right_decks(meta, keys, gone):
     assert shares.sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_a_rotation_weakens_the_decks_that_survive_it(meta):
     change = change_against_priest(meta, {"kind": "rotation", "sets": "Jungle"})
     assert (change[[ROGUE, MILL]] < -0.005).all()
@@ -141,6 +143,7 @@ def test_a_rules_change_acts_through_the_draws(meta):
     assert going_first([{"kind": "rules", "rules": {"coin": False, "second_hand": 3}}]) > going_first([]) + 0.03
 
 
+@pytest.mark.slow
 def test_running_one_world_twice_gives_the_same(meta):
     events = [nerf(), {"period": 2, "kind": "expansion", "new_decks": 2}, {"period": 3, "kind": "ban", "card": "Mare"}]
     setup = load_setup({"meta": meta, "events": events})

@@ -148,6 +148,7 @@ def even_field(decks, periods=1, win_rates=None):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("size", "message"),
     [

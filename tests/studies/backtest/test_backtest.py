@@ -59,6 +59,7 @@ def test_changing_later_data_cannot_change_an_earlier_forecast(seed, last):
     assert not before.query(late).equals(after.query(late))
 
 
+@pytest.mark.slow
 def test_every_error_is_the_distance_to_the_whole_target():
     series = random_series(3, decks=6, periods=9, absent=0.3)
     late = pd.DataFrame({"period": [6], "archetype": ["Newcomer"], "share": [0.5], "count": [np.nan]})

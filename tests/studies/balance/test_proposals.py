@@ -51,6 +51,7 @@ def test_a_card_moves_in_proportion_to_its_cost_or_as_far_as_stated_but_never_to
     assert sorted(move.event.cost for move in moves if move.target == card) == costs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("goal", "patch"),
     [

@@ -45,6 +45,7 @@ def test_import_writes_a_series_and_accounts_for_it(cli, inputs):
     assert load(inputs / "series").shares["count"].sum() == 20  # its own output was not read as more data
 
 
+@pytest.mark.slow
 def test_json_gives_the_coverage_of_each_period(cli, inputs):
     first = cli("import", inputs, "--json").json["periods"][0]
     assert (first["archetypes"], first["decks_counted"], first["pairs"], first["pairs_observed"]) == (3, 10, 3, 1)
@@ -81,6 +82,7 @@ def test_import_leaves_a_runs_folder_as_it_is(cli, inputs):
     assert {path: path.read_bytes() for path in Path("out").rglob("*.*") if path.is_file()} == before
 
 
+@pytest.mark.slow
 def test_the_encoding_is_a_flag(cli, tmp_path):
     name = "Колода"
     path = write(tmp_path, "field.csv", f"deck,count\n{name},3\n", "cp1251")

@@ -37,6 +37,7 @@ def test_each_deck_has_its_own_draw_within_the_range(meta):
     assert np.abs(np.corrcoef(np.log(sizes).T) - np.eye(len(NAMES))).max() < 0.4
 
 
+@pytest.mark.slow
 def test_the_central_run_takes_the_median_of_stated_ranges(meta):
     ranges = {"card_size": [1, 4], "appeal_shock": [0, 0.3]}
     setup = load_setup({"meta": meta, "patches": {"card_size": 1.5, "appeal_shock": 0.1}, "uncertainty": ranges})

@@ -73,6 +73,7 @@ def test_a_second_init_restores_only_what_is_missing(tmp_path):
     assert whole["notes.txt"] == b"mine"
 
 
+@pytest.mark.slow
 def test_results_in_the_same_folder_leave_the_files_alone(tmp_path):
     deckflux.init(tmp_path)
     before = contents(tmp_path)

@@ -31,6 +31,7 @@ def test_a_number_will_do_for_a_name(meta):
     assert (scenario.name, scenario.events[0].archetypes) == ("10.2", ("1",))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("event", "message"),
     [
@@ -47,6 +48,7 @@ def test_a_faulty_event_names_its_cause(meta, event, message):
         expected(meta, [event], periods=1)
 
 
+@pytest.mark.slow
 def test_the_answer_names_every_deck_that_a_ban_takes(meta):
     answer = run({**QUICK, "meta": meta, "events": [{"kind": "ban", "card": "Mare"}]}, agents=False).answer
     assert "Tempo Rogue is gone" in answer
