@@ -1,4 +1,5 @@
 import doctest
+import functools
 import importlib
 import pkgutil
 import re
@@ -12,7 +13,7 @@ import pytest
 
 import deckflux
 from deckflux import scenarios
-from support.manual import PAGES, ROOT, Reader, anchors_of, blocks_of, links_of
+from support.manual import PAGES, ROOT, Reader, anchors_of, blocks_of, links_of, shrink_runs
 
 # The later of two values wins, so these shrink the examples whose size no scenario holds.
 SMALLER = {
@@ -31,26 +32,20 @@ WITH_DOCTESTS = sorted(
 @pytest.fixture
 def reader(cli, tmp_path, monkeypatch, unrendered):
     shutil.copytree(scenarios.FOLDER, tmp_path / "scenarios")
-    build = deckflux.Scenario.from_dict.__func__
-
-    def small(cls, keys, file=None):
-        asked = build(cls, keys, file)
-        sizes = {"players": min(asked.players, 1000), "replicates": min(asked.replicates, 2)}
-        draws = dict(keys.get("uncertainty", {})) | {"draws": min(asked.uncertainty.draws, 8)}
-        return build(cls, {**keys, **sizes, "uncertainty": draws}, file)
+    shrink_runs(monkeypatch)
 
     def run(*arguments):
         return cli(
             *arguments, *(flag for words, flags in SMALLER.items() if {*words} <= {*arguments} for flag in flags)
         )
 
-    monkeypatch.setattr("deckflux.execution.run.usable_cores", lambda: 1)  # workers take longer to start than to help
-    monkeypatch.setattr(deckflux.Scenario, "from_dict", classmethod(small))
     return Reader(run)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```" in page.read_text("utf-8")], ids=lambda page: page.name
+)
 def test_a_pages_examples_run(reader, page):
     reader.follow(page.read_text("utf-8"))
 
@@ -107,12 +102,16 @@ def markdown_of(path):
     return path.read_text("utf-8")
 
 
-@pytest.mark.slow
+@functools.cache
+def anchors_in(path):
+    return anchors_of(markdown_of(path))
+
+
 @pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("notebooks/*.ipynb"))], ids=lambda page: page.name)
 def test_links_resolve(page):
     def resolves(link):
         target = page.parent / unquote(link.path) if link.path else page
-        return target.exists() and (not link.fragment or unquote(link.fragment) in anchors_of(markdown_of(target)))
+        return target.exists() and (not link.fragment or unquote(link.fragment) in anchors_in(target))
 
     links = [urlsplit(link) for link in links_of(markdown_of(page))]
     assert [link.geturl() for link in links if not link.scheme and not resolves(link)] == []
@@ -139,11 +138,10 @@ def test_results_hold_what_the_api_page_says():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("owner", ["world", "model", "self", "series", "scenario"])
-def test_what_the_api_page_promises_exists(owner, meta):
+def test_what_the_api_page_promises_exists(meta):
     model = deckflux.MetaModel({"meta": meta, "players": 20})
     things = {"world": model.world, "model": model, "self": next(iter(model.agents)), "series": model.series()}
-    thing = (things | {"scenario": model.setup.scenario})[owner]
-    promised = re.findall(rf"`{owner}\.(\w+)", (ROOT / "docs/reference/api.md").read_text("utf-8"))
-    assert promised
-    assert [name for name in promised if not hasattr(thing, name)] == []
+    for owner, thing in (things | {"scenario": model.setup.scenario}).items():
+        promised = re.findall(rf"`{owner}\.(\w+)", (ROOT / "docs/reference/api.md").read_text("utf-8"))
+        assert promised, owner
+        assert [name for name in promised if not hasattr(thing, name)] == [], owner

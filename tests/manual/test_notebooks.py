@@ -1,5 +1,7 @@
 import ast
 import re
+import sys
+from types import ModuleType
 
 import nbformat
 import pandas as pd
@@ -7,33 +9,63 @@ import pytest
 from nbclient import NotebookClient
 
 import deckflux
-from support.manual import ROOT
+from support.manual import ROOT, shrink_runs
 from support.scenarios import nerf
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
-each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+PLOTS = re.compile(r"\.plot\w*\(.*\)$")
 
 
 def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
+def shown_by(source, namespace):
+    """Run a cell, and return the value of its last line, if that is an expression."""
+    *statements, last = ast.parse(source).body
+    if not isinstance(last, ast.Expr):
+        return exec(source, namespace)
+    exec(compile(ast.Module(statements, []), "<cell>", "exec"), namespace)
+    return eval(compile(ast.Expression(last.value), "<cell>", "eval"), namespace)
+
+
 @pytest.mark.slow
-@each_notebook
-def test_a_notebook_runs_and_shows_its_results(path, tmp_path):
-    notebook = nbformat.read(path, 4)
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("path", NOTEBOOKS[:-1], ids=lambda path: path.stem)
+def test_a_notebook_runs_and_has_results_to_show(path, tmp_path, monkeypatch, capsys):
+    """In this process, which has the libraries loaded already, and without rendering the figures."""
+    shrink_runs(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    module, figures = ModuleType("notebook"), []
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    for cell in code_cells(nbformat.read(path, 4)):
+        shown = shown_by(cell.source, vars(module))
+        if PLOTS.search(cell.source):
+            figures.append(shown)
+        elif hasattr(shown, "_repr_html_"):
+            assert "<table" in shown._repr_html_()
+
+    assert figures
+    assert all(hasattr(figure, "_repr_svg_") for figure in figures)
+    assert capsys.readouterr().err == ""
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_the_last_notebook_shows_its_results_in_jupyter(tmp_path):
+    notebook = nbformat.read(NOTEBOOKS[-1], 4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
 
     outputs = [output for cell in code_cells(notebook) for output in cell.outputs]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
-    for cell in code_cells(notebook):
-        if re.search(r"\.plot\w*\(.*\)$", cell.source):
-            assert "image/svg+xml" in cell.outputs[-1].data
-    assert any("image/svg+xml" in output.get("data", ()) for output in outputs)
+    assert any("text/html" in output.get("data", ()) for output in outputs)
+    figures = [cell.outputs[-1].data for cell in code_cells(notebook) if PLOTS.search(cell.source)]
+    assert figures
+    assert all("image/svg+xml" in figure for figure in figures)
     assert list(tmp_path.iterdir()) == []
 
 
-@each_notebook
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_is_clean_and_uses_only_public_names(path):
     cells = code_cells(nbformat.read(path, 4))
     source = "\n".join(cell.source for cell in cells)

@@ -38,6 +38,20 @@ class Block:
     file: str | None  # its name, if the paragraph above ends in "`name.ext`:"
 
 
+def shrink_runs(monkeypatch):
+    """Every scenario gets few players, replicates and draws, and runs in this process."""
+    build = deckflux.Scenario.from_dict.__func__
+
+    def small(cls, keys, file=None):
+        asked = build(cls, keys, file)
+        sizes = {"players": min(asked.players, 500), "replicates": min(asked.replicates, 2)}
+        draws = dict(keys.get("uncertainty", {})) | {"draws": min(asked.uncertainty.draws, 8)}
+        return build(cls, {**keys, **sizes, "uncertainty": draws}, file)
+
+    monkeypatch.setattr("deckflux.execution.run.usable_cores", lambda: 1)  # workers take longer to start than to help
+    monkeypatch.setattr(deckflux.Scenario, "from_dict", classmethod(small))
+
+
 def blocks_of(markdown):
     tokens = _MARKDOWN.parse(markdown)
     for number, token in enumerate(tokens):
