@@ -83,7 +83,7 @@ def response_rows(analyses: Analyses) -> Rows:
             "series": name,
             "periods with quartic highest in all three": out_of(highest),
             "16th root ÷ quartic": f"{steeper.median():.2f}",
-            **{f"combined ÷ better alone, {shape}": f"{gain[shape]:.2f}" for shape in ("quartic", "sqrt", "linear")},
+            **{f"combined ÷ better alone, {shape}": f"{gain[shape]:.2f}" for shape in ("quartic", "linear")},
         }
 
 
@@ -97,24 +97,19 @@ def _by_kind(analyses: Analyses) -> Iterator[tuple[dict[str, object], pd.DataFra
                 yield {"series": name, "event": kind}, rows[rows["periods_after"] == 0], later
 
 
-def entropy_rows(analyses: Analyses) -> Rows:
+def change(changes: "pd.Series[float]") -> str:
+    """The mean, and how many went its way."""
+    known = changes.dropna()
+    return f"{signed(known.mean())} ({(known * known.mean() > 0).sum()}/{len(known)})"
+
+
+def event_rows(analyses: Analyses) -> Rows:
     for cells, first, later in _by_kind(analyses):
-        decay = (later["entropy"] - first["entropy"]).dropna()
-        yield cells | {
-            "first change": signed(first["entropy_change"].mean()),
-            "rises": out_of(first["entropy_change"] > 0),
-            "change from then on": signed(decay.mean()),
-            "falls": out_of(decay < 0),
-        }
-
-
-def ais_rows(analyses: Analyses) -> Rows:
-    for cells, first, _ in _by_kind(analyses):
         known = first.dropna(subset="ais_change")
         yield cells | {
-            "AIS change": signed(known["ais_change"].mean()),
-            "falls": out_of(known["ais_change"] < 0),
-            "new decks' share": whole_percent(known["new_deck_share"].mean()),
+            "entropy, at once": change(first["entropy_change"]),
+            "entropy, from then on": change(later["entropy"] - first["entropy"]),
+            "AIS, at once": change(known["ais_change"]),
             "AIS lost to new decks": signed((known["ais"] - known["ais"] / (1 - known["new_deck_share"])).mean()),
         }
 
@@ -128,7 +123,6 @@ def sequence_rows(analyses: Analyses) -> Rows:
                 "steps": f"{storage['steps']:,}",
                 "the paper's AIS": f"{analysis.periods['ais'].median():.2f}",
                 "measured AIS": f"{storage['bits']:.2f}",
-                "explained": whole_percent(storage["explained"]),
                 "transfer entropy": f"{transfer['bits']:.3f}",
                 "its p-value": f"{transfer['p_value']:.2f}",
             }
@@ -149,7 +143,6 @@ def replay_rows(real: Mapping[str, MetaSeries]) -> Rows:
                 "replay": percent(summary["distance"]),
                 "nothing changes": percent(summary["no_change_distance"]),
                 "previous period": percent(summary["previous_period_distance"]),
-                "two-sample noise": percent(summary["noise_floor"]),
                 "leaders, real / replay": f"{_leaders(series)} / {_leaders(replayed)}",
                 "entropy, real / replay": f"{means['reference_entropy']:.2f} / {means['other_entropy']:.2f}",
                 "AIS, real / replay": f"{means['reference_ais']:.2f} / {means['other_ais']:.2f}",
@@ -194,8 +187,9 @@ def response_bars(analyses: Analyses) -> Figure:
 def with_table(page: str, name: str, rows: Rows) -> str:
     """The page with the table after the comment `<!-- table: NAME -->` replaced."""
     records = list(rows)
-    lines = [list(records[0]), ["---"] * len(records[0]), *(list(map(str, record.values())) for record in records)]
-    table = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    lines = [list(records[0]), *(list(map(str, record.values())) for record in records)]
+    header, *body = (f"| {' | '.join(cells)} |\n" for cells in lines)
+    table = "".join([header, "|---" * len(records[0]) + "|\n", *body])
     page, found = re.subn(rf"(<!-- table: {name} -->\n\n)(\|.*\n)*", lambda match: match[1] + table, page)
     if found != 1:
         raise ValueError(f"docs/reference/paper.md should mark the table {name!r} once")
@@ -210,7 +204,7 @@ def main() -> None:
     analyses = {name: analyze(series, resamples=0) for name, series in {**real, SIMULATED: simulated}.items()}
 
     page = (DOCS / "reference/paper.md").read_text("utf-8")
-    for rows in (explained_rows, response_rows, entropy_rows, ais_rows, sequence_rows):
+    for rows in (explained_rows, response_rows, event_rows, sequence_rows):
         page = with_table(page, rows.__name__.removesuffix("_rows"), rows(analyses))
     (DOCS / "reference/paper.md").write_text(with_table(page, "replay", replay_rows(real)), "utf-8")
 
