@@ -1,9 +1,10 @@
 """Write the pages that are generated from the code: docs/reference/commands.md and docs/scenario.schema.json."""
 
 import inspect
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 from typer.main import get_command
 
@@ -19,8 +20,15 @@ _INTRODUCTION = """\
 
 `deckflux COMMAND --help` shows the same, and each command has a [twin in Python](api.md#functions). With `--json`,
 stdout holds one JSON document, in which a missing value is `null`; progress and warnings go to stderr. The exit code is
-0 for success, 2 for bad input, and 1 for trouble with the disk. No command replaces a file that you wrote or edited.
+0 for success, 2 for bad input, and 1 for trouble with the disk.
 """
+
+
+class Entry(NamedTuple):
+    """An argument or option."""
+
+    spelling: str
+    meaning: str
 
 
 def pages() -> dict[Path, str]:
@@ -31,9 +39,11 @@ def commands_page() -> str:
     root: Any = get_command(app)
     ranked = sorted(root.commands.items(), key=lambda item: (_GROUPS.index(item[1].rich_help_panel), item[0]))
     commands = [leaf for name, command in ranked for leaf in _leaves(name, command)]
-    index = [(f"[`{name}`](#{name.replace(' ', '-')})", _help(command).split("\n\n")[0]) for name, command in commands]
-    sections = [_section(name, command) for name, command in commands]
-    return "\n".join([_INTRODUCTION, _table(("command", "does"), index), *sections])
+    uses = Counter(entry for _, command in commands for entry in _entries(command))
+    shared = [entry for entry, count in uses.items() if count > 1]
+    index = ", ".join(f"[`{name}`](#{name.replace(' ', '-')})" for name, _ in commands)
+    sections = [_section(name, command, shared) for name, command in commands]
+    return "\n".join([_INTRODUCTION, f"{index}\n", f"## Shared arguments and options\n\n{_list(shared)}", *sections])
 
 
 def _leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
@@ -43,17 +53,21 @@ def _leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
         yield from _leaves(f"{name} {word}", inner)
 
 
-def _help(command: Any) -> str:
-    return inspect.cleandoc(command.help or "")
-
-
-def _section(name: str, command: Any) -> str:
+def _entries(command: Any) -> list[Entry]:
     types = get_type_hints(inspect.unwrap(command.callback))
-    spelt = [(_spelling(each, types[each.name]), each) for each in command.params if not each.hidden]
-    arguments = [text if each.required else f"[{text}]" for text, each in spelt if _is_argument(each)]
-    usage = " ".join(["deckflux", name, *arguments, "[OPTIONS]"])
-    rows = [(f"`{text}`", _default(each), each.help or "") for text, each in spelt]
-    return f"## {name}\n\n`{usage}`\n\n{_help(command)}\n\n{_table(('argument or option', 'default', 'meaning'), rows)}"
+    shown = [each for each in command.params if not each.hidden]
+    return [Entry(_spelling(each, types[each.name]), _meaning(each)) for each in shown]
+
+
+def _section(name: str, command: Any, shared: list[Entry]) -> str:
+    spelt = [(_spelling(each, None), each) for each in command.params if _is_argument(each)]
+    usage = " ".join(["deckflux", name, *(text if each.required else f"[{text}]" for text, each in spelt)])
+    summary = inspect.cleandoc(command.help).split("\n\n")[0]
+    entries = _entries(command)
+    blocks = [f"## {name}\n", f"`{usage}`: {summary}\n", _list([entry for entry in entries if entry not in shared])]
+    if flags := [f"`{entry.spelling.split()[0]}`" for entry in entries if entry in shared and entry.spelling[0] == "-"]:
+        blocks.append(f"Shared: {', '.join(flags)}.\n")
+    return "\n".join(filter(None, blocks))
 
 
 def _is_argument(parameter: Any) -> bool:
@@ -76,18 +90,14 @@ def _placeholder(kind: Any) -> str:
     return {int: "N", float: "X", Path: "PATH"}.get(kind, "TEXT")
 
 
-def _default(parameter: Any) -> str:
-    if parameter.required:
-        return "required"
-    unset = parameter.default is None or parameter.default is False or parameter.default in ((), [], "")
-    return "" if unset else f"`{parameter.default}`"
+def _meaning(parameter: Any) -> str:
+    default, text = parameter.default, " ".join((parameter.help or "").split())
+    unset = parameter.required or default is None or default is False or default in ((), [], "")
+    return text if unset else f"{text} Default: `{default}`."
 
 
-def _table(header: tuple[str, ...], rows: list[Any]) -> str:
-    def line(cells: tuple[str, ...]) -> str:
-        return "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |\n"
-
-    return line(header) + "|---" * len(header) + "|\n" + "".join(map(line, rows))
+def _list(entries: list[Entry]) -> str:
+    return "".join(f"- `{entry.spelling}`: {entry.meaning}\n" for entry in entries)
 
 
 if __name__ == "__main__":

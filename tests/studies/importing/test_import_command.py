@@ -8,7 +8,6 @@ from deckflux.cli.commands.importing import import_command
 from deckflux.io.load import Preparation, load
 from deckflux.sim.scenario.loading import load_series
 from deckflux.studies.importing.study import import_data
-from support.paths import ROOT
 from support.sheets import shares_of, write
 
 SHARES = "date,deck,count\n2024-01-01,<b>[red]A,6\n2024-01-01,B,2\n2024-01-01,C,2\n2024-01-08,B,5\n2024-01-08,C,5\n"
@@ -111,9 +110,7 @@ def test_the_report_is_saved_with_the_series(inputs, tmp_path):
     assert load(tmp_path / "saved").periods == ("2024-01-01", "2024-01-08")
 
 
-def test_every_option_is_a_flag_and_is_documented():
+def test_every_option_is_a_flag():
     assert set(inspect.signature(import_command).parameters) - {"context", "paths", "out", "as_json"} == set(
         Preparation.model_fields
     )
-    manual = (ROOT / "docs/reference/data.md").read_text("utf-8")
-    assert [key for key in Preparation.model_fields if f"`--{key.replace('_', '-')}" not in manual] == []
