@@ -1,5 +1,6 @@
 """What a series' lists show of the meta on the day that a scenario starts, and from no later day."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -87,8 +88,7 @@ def period_of_start(series: MetaSeries, start: object) -> Period:
 def cut_for_start(series: MetaSeries, start: object, period: Period) -> tuple[MetaSeries, pd.Timestamp | None]:
     """The series as it was known at `start`, which names `period`, and the last day known; None without dates.
 
-    That is the period's last day, or the day named if it is another than its first. An event on or after that day is
-    yet to come, so the data ends before it. Shares and matchups are kept only of whole periods.
+    Shares and matchups are kept only of whole periods.
     """
     assert series.lists is not None
     entries, last_day = series.lists.entries, None
@@ -96,22 +96,30 @@ def cut_for_start(series: MetaSeries, start: object, period: Period) -> tuple[Me
     if entries["date"].notna().all() and is_date(period):
         first = pd.Timestamp(str(period)[:10])
         end = first + (series.period_days - 1) * _DAY if series.period_days else _last_date(entries, period, first)
-        named = _newest_day(entries, periods, end) if start is None else pd.Timestamp(str(start)[:10])
-        last_day = end if start is not None and named <= first else named
-        coming = [day for event in series.events if event.date and (day := pd.Timestamp(event.date[:10])) >= named]
-        if start is not None:
-            last_day = min([last_day, max(end, entries["date"].max()), *(day - _DAY for day in coming)])
-        if start is not None and last_day < end:
+        if start is None:
+            last_day = _newest_day(entries, periods, end)
+        elif (last_day := _last_day_known(pd.Timestamp(str(start)[:10]), first, end, entries, series.events)) < end:
             periods.pop()
-        if not periods:
-            raise InputError(f"no whole period of the series ends by {last_day.date()}; start later")
+            if not periods:
+                raise InputError(f"no whole period of the series ends by {last_day.date()}; start later")
     known = entries["period"].isin(periods) if last_day is None else entries["date"] <= last_day
     shares, matchups = (rows[rows["period"].isin(periods)] for rows in (series.shares, series.matchups))
     events = tuple(event for event in series.events if _age(event, periods, last_day, 1) >= 0)
     lists = series.lists.where(known.to_numpy())
-    return replace(
-        series, shares=shares, matchups=matchups, events=events, players=None, days=None, lists=lists
-    ), last_day
+    cut = replace(series, shares=shares, matchups=matchups, events=events, players=None, days=None, lists=lists)
+    return cut, last_day
+
+
+def _last_day_known(
+    start: pd.Timestamp, first: pd.Timestamp, end: pd.Timestamp, entries: pd.DataFrame, events: Sequence[SeriesEvent]
+) -> pd.Timestamp:
+    """For a `start` in the period from `first` to `end`: that day itself, or `end` if it is the period's first.
+
+    An event on or after the start is yet to come, so the data ends before it.
+    """
+    coming = [day for event in events if event.date and (day := pd.Timestamp(event.date[:10])) >= start]
+    wanted, newest = end if start <= first else start, max(end, entries["date"].max())
+    return pd.Timestamp(min([wanted, newest, *(day - _DAY for day in coming)]))
 
 
 def known_play(series: MetaSeries, last_day: pd.Timestamp | None) -> KnownPlay | None:
