@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from deckflux.core.table import validated
 from deckflux.io.dates import DateOrder
+from deckflux.io.text import CodePage
 
 
 def _days(value: object) -> object:
@@ -127,16 +128,21 @@ class Preparation(BaseModel):
         """Validate options, or raise `InputError`. None means the default."""
         return validated(cls, {key: value for key, value in options.items() if value is not None})
 
+    @property
+    def code_page(self) -> CodePage:
+        return CodePage(self.encoding, "save the file as UTF-8, or name its encoding with `import --encoding`")
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The options that may name a file, by key."""
+        return {key: value for key in ("events", "aliases", "families") if isinstance(value := getattr(self, key), str)}
+
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults, as plain TOML values."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def relative_to(self, folder: Path) -> "Preparation":
         """The same options, with the files that they name looked for in `folder`."""
-        paths = {
-            key: value for key in ("events", "aliases", "families") if isinstance(value := getattr(self, key), str)
-        }
-        found = {
-            key: str(folder / value) for key, value in paths.items() if key != "families" or (folder / value).is_file()
-        }
+        paths = {key: folder / file for key, file in self.files.items()}
+        found = {key: str(path) for key, path in paths.items() if key != "families" or path.is_file()}
         return self.model_copy(update=found)

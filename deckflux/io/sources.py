@@ -1,5 +1,6 @@
 """What readers are offered: an unpacked file and, from the readers that open one, its JSON or its grids."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,8 +12,10 @@ from deckflux.core.notes import Note, warn
 from deckflux.io.files import Content, StrPath, unpack
 from deckflux.io.frames import parquet_grid
 from deckflux.io.grids import Grid, text_grid
-from deckflux.io.text import to_utf8
+from deckflux.io.text import ASSUMED, CodePage, parse_json, to_utf8
 from deckflux.io.workbooks import sheet_grids
+
+_JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]\d])')
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +23,8 @@ class File:
     """An unpacked file, which is decoded once, when a reader first asks for its text."""
 
     content: Content
-    code_page: str | None = None  # if it is not Unicode
-    notes: list[Note] | None = None  # for the warning that a code page was assumed; see `decode`
+    code_page: CodePage = ASSUMED
+    notes: list[Note] | None = None  # for the warning that a code page was assumed; see `warn`
 
     @property
     def name(self) -> str:
@@ -31,6 +34,22 @@ class File:
     def utf8(self) -> bytes:
         r"""The text, with "\n" for every line end. Raises `NotTextError`."""
         return to_utf8(self.content.data, self.name, self.code_page, self.notes)
+
+    @property
+    def text(self) -> str:
+        return self.utf8.decode()
+
+    @property
+    def has_json_name(self) -> bool:
+        return self.name.casefold().removesuffix(".gz").endswith((".json", ".jsonl"))
+
+    @property
+    def is_json(self) -> bool:
+        """Whether it is meant as JSON, by its name or its first characters."""
+        return not self.content.is_binary_table and (self.has_json_name or _JSON_START.match(self.head()) is not None)
+
+    def json(self) -> Any:
+        return parse_json(self.text, self.name)
 
     def head(self, size: int = 5000) -> str:
         """The text in the first `size` bytes."""
@@ -54,7 +73,7 @@ class Json:
 Source = File | Json | Grid
 
 
-def files_in(path: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> Iterator[File]:
+def files_in(path: StrPath, code_page: CodePage = ASSUMED, notes: list[Note] | None = None) -> Iterator[File]:
     """The file itself, what a gzip holds, or each member of a zip."""
     return (File(content, code_page, notes) for content in unpack(path))
 
@@ -66,7 +85,7 @@ def warn_of_doubts(grids: Iterable[Grid], notes: list[Note] | None = None) -> No
         warn(f"in {name}, {doubt}.", notes)
 
 
-def read_grids(path: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> list[Grid]:
+def read_grids(path: StrPath, code_page: CodePage = ASSUMED, notes: list[Note] | None = None) -> list[Grid]:
     """The grids of every file in `path`, of which there is at least one."""
     grids = [grid for file in files_in(path, code_page, notes) for grid in file.grids()]
     if not grids:

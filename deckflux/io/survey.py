@@ -58,8 +58,7 @@ class Survey:
         if not path.exists():
             raise missing_path(path)
         if path.is_dir():
-            named = (self.options.events, self.options.aliases, self.options.families)
-            read_apart = {Path(file).resolve() for file in named if isinstance(file, str)}
+            read_apart = {Path(file).resolve() for file in self.options.files.values()}
             if (path / "shares.csv").exists():  # a series folder that has lost its settings
                 read_apart |= {(path / name).resolve() for name in (DAYS_FILE, PLAYER_DAYS_FILE)}
             for file in self._walk(path):
@@ -139,7 +138,7 @@ class Survey:
             self.parts.append(Part(_COPY, None, content.name))
             return
         encoding_notes: list[Note] = []
-        file = File(content, self.options.encoding, encoding_notes)
+        file = File(content, self.options.code_page, encoding_notes)
         try:
             found = list(self._offer(file))
         except NotTextError as error:

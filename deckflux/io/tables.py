@@ -25,6 +25,7 @@ from deckflux.io.grids import Grid
 from deckflux.io.headers import Synonyms, match_roles, named_roles, position_of
 from deckflux.io.period_texts import in_seasons, in_year, needs_year, parse_periods
 from deckflux.io.sources import read_grids
+from deckflux.io.text import ASSUMED, CodePage
 
 TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
 TOTAL_ROWS = "of totals"
@@ -182,12 +183,12 @@ def read_table(
     required: Sequence[str],
     columns: Mapping[str, str] | None = None,
     *,
-    code_page: str | None = None,
+    code_page: CodePage = ASSUMED,
     notes: list[Note] | None = None,
 ) -> Table:
     """The first table in the file that has the `required` roles. `columns` maps roles to unusual headers.
 
-    `code_page` and `notes` are those of `decode`.
+    `code_page` and `notes` are those of `to_utf8`.
     """
     grids = read_grids(path, code_page, notes)
     for grid in grids:

@@ -4,13 +4,13 @@ import codecs
 import json
 import re
 import tomllib
-import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from deckflux.core.errors import InputError, InputWarning
-from deckflux.core.notes import Note
+from deckflux.core.errors import InputError
+from deckflux.core.notes import Note, warn
 from deckflux.io.files import StrPath, read_bytes
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
@@ -25,7 +25,6 @@ _BINARY_FORMATS = {
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
 }
-_ADVICE = "save the file as UTF-8, or name its encoding with `import --encoding`"
 _TIDIED_AWAY = (b"\r", b"\0", b"\x1a", codecs.BOM_UTF8)
 _CONTROL_CHARACTERS = re.compile(r"[\x01-\x08\x0e-\x19]")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\s,;|\"]{0,20}")
@@ -35,13 +34,19 @@ class NotTextError(InputError):
     """The file holds something other than text."""
 
 
-def read_text(path: StrPath) -> str:
-    r"""The file's text, with "\n" for every line end."""
-    return decode(read_bytes(path), path)
+@dataclass(frozen=True)
+class CodePage:
+    """How to read text that is not Unicode. Without a `name`, Windows-1252 is assumed, and a warning says so."""
+
+    name: str | None = None
+    advice: str = "save the file as UTF-8"  # for when it is the wrong one
+
+
+ASSUMED = CodePage()
 
 
 def read_toml(path: StrPath) -> dict[str, Any]:
-    text = read_text(path)
+    text = to_utf8(read_bytes(path), path).decode()
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -56,23 +61,17 @@ def parse_json(text: str, file: StrPath, object_hook: Callable[[dict[str, Any]],
         return json.loads(text, object_hook=object_hook)
     except json.JSONDecodeError as error:
         cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        cause = "the JSON is cut short" if cut_short else f"not valid JSON: {error.msg}"
+        cause = "the JSON is cut short" if cut_short else f"not valid JSON: {error.msg}{_json_hint(text, error.pos)}"
         raise InputError(cause, file, f"line {error.lineno}, column {error.colno}") from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply", file) from None
 
 
-def decode(data: bytes, file: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> str:
-    r"""Text from bytes, with "\n" for every line end.
+def to_utf8(data: bytes, file: StrPath, code_page: CodePage = ASSUMED, notes: list[Note] | None = None) -> bytes:
+    r"""The text as UTF-8, with "\n" for every line end. A long log that is clean already is not copied.
 
-    Unicode is told from the bytes, and anything else is read in `code_page`. Without one, Windows-1252 is assumed,
-    and a warning says so: in `notes` or, without them, as an `InputWarning`.
+    Unicode is told from the bytes, and anything else is read in `code_page`. `notes` are those of `warn`.
     """
-    return _decoded(data, _detect(data, file), file, code_page, notes)
-
-
-def to_utf8(data: bytes, file: StrPath, code_page: str | None = None, notes: list[Note] | None = None) -> bytes:
-    """What `decode` gives, as UTF-8. A long log that is clean already is not copied."""
     detected = _detect(data, file)
     is_whole = data[-3:].isascii()  # chardet lets a last character be cut short
     if detected in ("ascii", "utf-8") and is_whole and not any(odd in data for odd in _TIDIED_AWAY):
@@ -97,39 +96,32 @@ def _detect(data: bytes, file: StrPath) -> str | None:
     return found
 
 
-def _decoded(data: bytes, detected: str | None, file: StrPath, code_page: str | None, notes: list[Note] | None) -> str:
-    encoding = (None if detected in _UNICODE else code_page) or detected or "utf-8"
+def _decoded(data: bytes, detected: str | None, file: StrPath, code_page: CodePage, notes: list[Note] | None) -> str:
+    encoding = (None if detected in _UNICODE else code_page.name) or detected or "utf-8"
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         raise _undecodable(error, detected, code_page, file) from None
     if detected is None and len(_CONTROL_CHARACTERS.findall(text[:4096])) > 8:
         raise NotTextError("this is not a text file", file)
-    if detected == _USUAL_CODE_PAGE and code_page is None and (example := _BEYOND_ASCII.search(text)):
-        _warn_of_code_page(example, file, notes)
+    if detected == _USUAL_CODE_PAGE and code_page.name is None and (example := _BEYOND_ASCII.search(text)):
+        before = re.split(r"\W", text[max(example.start() - 20, 0) : example.start()])[-1]
+        found = f"{PurePath(file).name} is not Unicode, so it was read as Windows-1252, as in {before + example[0]!r}"
+        warn(f"{found}. If that is wrong, {code_page.advice}.", notes)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
 
 
-def _undecodable(error: UnicodeDecodeError, detected: str | None, code_page: str | None, file: StrPath) -> InputError:
+def _undecodable(error: UnicodeDecodeError, detected: str | None, code_page: CodePage, file: StrPath) -> InputError:
     if detected is None:
         return NotTextError("this is not a text file", file)
     if detected in _UNICODE:
         kind = NotTextError if detected.endswith(("-le", "-be")) else InputError  # without a mark, it may be no text
         return kind(f"the {detected} text is damaged or cut short", file, f"byte {error.start}")
     line = len(error.object[: error.end].splitlines())
-    cause = f"the text's encoding is neither Unicode nor {code_page or 'Windows-1252'}; {_ADVICE}"
+    cause = f"the text's encoding is neither Unicode nor {code_page.name or 'Windows-1252'}; {code_page.advice}"
     return NotTextError(cause, file, f"line {line}")
-
-
-def _warn_of_code_page(example: re.Match[str], file: StrPath, notes: list[Note] | None) -> None:
-    before = re.split(r"\W", example.string[max(example.start() - 20, 0) : example.start()])[-1]
-    found = f"{PurePath(file).name} is not Unicode, so it was read as Windows-1252, as in {before + example[0]!r}"
-    if notes is None:
-        warnings.warn(f"{found}. If that is wrong, save the file as UTF-8.", InputWarning, stacklevel=2)
-    else:
-        notes.append(Note(f"{found}. If that is wrong, {_ADVICE}.", "warning"))
 
 
 def _toml_hint(line: str) -> str:
@@ -142,3 +134,10 @@ def _toml_hint(line: str) -> str:
     if "\xa0" in line:
         return "; the line holds a no-break space"
     return f" in {line.strip()[:60]!r}" if line.strip() else ""
+
+
+def _json_hint(text: str, at: int) -> str:
+    before, after = text[max(at - 200, 0) : at].rstrip(), text[at : at + 30].partition("\n")[0]
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "; remove the comma before the closing bracket"
+    return f" at {after!r}"

@@ -56,7 +56,6 @@ def test_an_error_opens_the_option_that_settles_it_and_that_stays_in_sight(desk)
     assert "“Length of a period”: should be" in designer.set("text_input", "Length of", "soon").text("problem")
 
 
-@pytest.mark.filterwarnings("ignore:.*is not Unicode")  # from the scenario, which reads the lists again
 def test_the_page_takes_a_warnings_advice_and_pairs_a_list_with_its_deck(desk):
     entries = b"Deck,Archetype,Pilot\nAsh Burn,Aggro,al\nAsh-Burn,Aggro,bo\nElves,Ramp,cy\n"
     desk.upload("entries", [("entries.csv", entries)])

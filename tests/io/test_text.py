@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deckflux.core.errors import InputError
+from deckflux.io.decklists.card_data import read_card_data
+from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.folder import write_series_files
 from deckflux.io.load import load, warnings_of
-from deckflux.io.text import NotTextError, decode, read_toml, to_utf8
+from deckflux.io.text import NotTextError, read_toml, to_utf8
 from support.sheets import load_text, write
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
@@ -39,14 +41,14 @@ def test_every_encoding_gives_the_text_and_only_a_code_page_warns(encoding, data
     ],
 )
 def test_text_that_looks_like_something_else(stored, text):
-    assert decode(stored, "f") == text
+    assert to_utf8(stored, "f") == text.encode()
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("separator", ",\t")
 def test_a_table_of_digits_without_a_byte_order_mark(encoding, separator):
     text = "Café,0.456,0.789,0.654,0.987\n".replace(",", separator) * 9
-    assert decode(text.encode(encoding), "f") == text
+    assert to_utf8(text.encode(encoding), "f") == text.encode()
 
 
 def test_one_accent_at_the_end_of_a_long_file_counts():
@@ -67,7 +69,7 @@ def test_a_clean_log_is_not_copied():
         (bytes(range(32)) * 4, NotTextError, "not a text file"),
         (b"%PDF-1.4", NotTextError, "a PDF"),
         ("Café,1\nCafé".encode()[:-1], InputError, "cut short"),
-        ("deck\nデッキ、1".encode("shift_jis"), NotTextError, "line 2.*--encoding"),
+        ("deck\nデッキ、1".encode("shift_jis"), NotTextError, "line 2.*save the file as UTF-8$"),
     ],
 )
 def test_what_cannot_be_decoded_is_named(stored, error, message):
@@ -110,3 +112,27 @@ def test_toml_from_notepad_and_its_errors(tmp_path):
     assert read_toml(write(tmp_path, "a.toml", 'name = "é"\rx = 1\r', "utf-16")) == {"name": "é", "x": 1}
     with pytest.raises(InputError, match=r"line 2.*straight quotes"):
         read_toml(write(tmp_path, "b.toml", "x = 1\nname = “a”\n"))
+
+
+def test_only_readers_that_take_an_encoding_advise_one(tmp_path):
+    lists = write(tmp_path, "burn.txt", "4 Café Imp\n4 Bolt\n", "cp1252")
+    cards = write(tmp_path, "cards.csv", "card,cost\nCafé Imp,3\nBolt,1\n", "cp1252")
+    (deck,) = read_deck_lists([lists], cards, notes=(notes := []))
+    assert (deck.cards[0].name, deck.cards[0].cost) == ("Café Imp", 3)
+    assert [note.text.split()[0] for note in notes] == ["cards.csv", "burn.txt"]
+    assert all(note.endswith("as in 'Café'. If that is wrong, save the file as UTF-8.") for note in notes)
+    assert "--encoding" in warnings_of(load(write(tmp_path, "shares.csv", table_of(["Café"]), "cp1252")))[0]
+
+
+@pytest.mark.parametrize("read", [load, read_card_data, lambda path: read_deck_lists([path])])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('```json\n{"deckStats": []}\n```', "line 1, column 1: not valid JSON: .* at '```json'"),
+        ('// saved on Monday\n{"deckStats": []}', "not valid JSON: .* at '// saved on Monday'"),
+        ('{"deckStats": [1, 2,\n]}', "not valid JSON: .*remove the comma"),
+    ],
+)
+def test_json_that_was_pasted_or_edited_is_refused_for_its_slip(tmp_path, read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(write(tmp_path, "pasted.json", text))

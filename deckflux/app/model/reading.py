@@ -119,11 +119,9 @@ def bundle_of(data: DataSet, folder: Folder, series: MetaSeries) -> Bundle:
 
     bundle = Bundle(folder.cached(bundle_key(data), fill), series)
     paths, notes = [bundle.path / LISTS / file.name for file in data.lists], list[Note]()
-    with bundle.plain_errors(), caught_warnings() as warned:
+    with bundle.plain_errors():
         lists = read_deck_lists(paths, card_file_in(bundle, data), notes=notes) if paths else []
-    return replace(
-        bundle, lists=tuple(lists), warnings=tuple(map(bundle.plain, [*warned, *texts_at("warning", notes)]))
-    )
+    return replace(bundle, lists=tuple(lists), warnings=tuple(map(bundle.plain, texts_at("warning", notes))))
 
 
 def card_file_in(bundle: Bundle, data: DataSet) -> Path | None:

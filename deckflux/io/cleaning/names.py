@@ -38,7 +38,7 @@ def read_aliases(options: Preparation, notes: list[Note]) -> dict[str, str]:
     """Each other name with the name that it comes to in the end."""
     given = options.aliases or {}
     if isinstance(given, str):
-        table = read_table(given, roles.ALIASES, ["alias", "archetype"], code_page=options.encoding, notes=notes)
+        table = read_table(given, roles.ALIASES, ["alias", "archetype"], code_page=options.code_page, notes=notes)
         given = dict(zip(table.names("alias"), table.names("archetype"), strict=True))
     if empty := [old or new for old, new in given.items() if not clean(old) or not clean(new)]:
         raise InputError(f"the alias of {empty[0]!r} is empty")
@@ -128,7 +128,7 @@ def find_families(
 def _listed_families(given: Mapping[str, str] | str, options: Preparation, notes: list[Note]) -> Mapping[str, str]:
     if not isinstance(given, str):
         return given
-    table = read_table(given, roles.FAMILIES, ["archetype", "class"], code_page=options.encoding, notes=notes)
+    table = read_table(given, roles.FAMILIES, ["archetype", "class"], code_page=options.code_page, notes=notes)
     return dict(zip(table.names("archetype"), table.text("class"), strict=True))
 
 

@@ -33,8 +33,8 @@ def read_card_data(path: StrPath, notes: list[Note] | None = None) -> CardData:
     """The cards in a file, which may be gzipped or zipped. Look one up with `card_named`."""
     data = CardData()
     data.path = Path(path)
-    for file in files_in(path):
-        if file.content.is_binary_table or not re.match(r'\s*(\{|\[\s*[\[\]{"])', file.head()):
+    for file in files_in(path, notes=notes):
+        if not file.is_json:
             _add(data, _table_cards(_card_table(file, notes)))
         elif is_hearthstone(document := _document(file)):
             data.hearthstone = hearthstone_cards(document, data.path)
@@ -70,7 +70,7 @@ def _add(data: CardData, cards: Iterable[Card]) -> None:
 
 
 def _document(file: File) -> Any:
-    text = file.utf8.decode()
+    text = file.text
     if re.match(r"\s*\{.*\} *\n\s*\{", text):  # a card on each line
         text = "[" + re.sub(r"\} *\n(?=\s*\{)", "},\n", text) + "]"
     return parse_json(text, file.name, without_unused)

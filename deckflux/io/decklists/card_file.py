@@ -9,7 +9,7 @@ from typing import Any
 from deckflux.core.cards import Card
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.io.text import parse_json, read_text
+from deckflux.io.sources import files_in
 
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _PLAIN_DRAW = re.compile(rf"(?:battlecry: )?(?:draw|each player draws) (\d+|{'|'.join(_NUMBERS)}) cards?")
@@ -42,8 +42,8 @@ class CardFile:
 
 
 def read_card_file(path: Path) -> CardFile:
-    records = parse_json(read_text(path), path)
-    if not is_hearthstone(records):
+    records = [record for file in files_in(path) if is_hearthstone(document := file.json()) for record in document]
+    if not records:
         raise InputError("this is not a HearthstoneJSON card file: no card has a 'name' and a 'dbfId'", path)
     return hearthstone_cards(records, path)
 

@@ -19,7 +19,6 @@ from deckflux.io.decklists.statistics import played_lists
 from deckflux.io.decklists.table import COLUMNS, SHAPES, read_list_table
 from deckflux.io.sources import File, files_in, warn_of_doubts
 from deckflux.io.tables import find_table, missing_columns
-from deckflux.io.text import parse_json
 
 # What may lie in a folder of lists without being one, as may any JSON. Any other file that is not a list is an error.
 _BYSTANDERS = ("readme*", "licen[cs]e*", "*.toml", "*.html", "*.pdf", "*.png", "*.jpg", "*.jpeg")
@@ -39,10 +38,10 @@ def read_deck_lists(
     for path in files_under(paths, _BYSTANDERS):
         if card_file and path not in paths and path.samefile(card_file):
             continue
-        for source in files_in(path):
-            if not _is_json(source):
+        for source in files_in(path, notes=notes):
+            if not source.has_json_name:
                 drafts += _read(source, cards, notes)
-            elif b"deckStats" in source.utf8 and is_firestone(found := parse_json(source.utf8.decode(), source.name)):
+            elif b"deckStats" in source.utf8 and is_firestone(found := source.json()):
                 statistics.append(read_statistics(found, source.name))
             elif path in paths and source.name == str(path):
                 raise InputError("not a deck list: this JSON is not Firestone's deck statistics", path)
@@ -54,13 +53,9 @@ def read_deck_lists(
     return merge(drafts, data, notes)
 
 
-def _is_json(source: File) -> bool:
-    return source.name.casefold().removesuffix(".gz").endswith(".json")
-
-
 def _read(source: File, cards: CardFile | None, notes: list[Note] | None) -> list[Draft]:
     file = Path(source.name)
-    text = "" if source.content.is_binary_table else source.utf8.decode()
+    text = "" if source.content.is_binary_table else source.text
     if has_card_lines(text):
         return read_clipboard(text, file, cards)
     if draft := read_deck_file(text, file):

@@ -19,7 +19,6 @@ from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.reader import MATCHES, Found, Part, Reader
 from deckflux.io.sources import File
 from deckflux.io.tables import Table
-from deckflux.io.text import parse_json
 
 ORIGIN = "Collect-o-Bot, by HearthScry and the users of Track-o-Bot"
 
@@ -120,15 +119,14 @@ def is_collectobot(file: File) -> bool:
 
 def logged_games(file: File) -> Iterator[LoggedGame]:
     """Each game of a log, in any mode, with its cards."""
-    return _games(parse_json(file.utf8.decode(), file.name), file.name)
+    return _games(file.json(), file.name)
 
 
 def _parse_without_cards(file: File) -> Any:
     """Should cutting the cards out break the JSON, the whole is parsed."""
-    text = file.utf8.decode()
     with suppress(json.JSONDecodeError, RecursionError):
-        return json.loads(_CARD_HISTORY.sub('"card_history":[]', text))
-    return parse_json(text, file.name)
+        return json.loads(_CARD_HISTORY.sub('"card_history":[]', file.text))
+    return file.json()
 
 
 def _games(document: Any, file: str) -> Iterator[LoggedGame]:

@@ -1,15 +1,10 @@
 """Files that only carry data. What they hold is offered to the other readers."""
 
-import re
-
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.reader import Found, Reader, not_understood
 from deckflux.io.sources import File, Json
-from deckflux.io.text import parse_json
-
-_JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]\d])')
 
 
 def _read_workbook(file: File, options: Preparation) -> Found:
@@ -29,9 +24,7 @@ def _read_parquet(file: File, options: Preparation) -> Found:
 
 
 def _read_json(file: File, options: Preparation) -> Found:
-    if _JSON_START.match(file.head()) or file.name.casefold().endswith(".json"):
-        return [Json(file.name, parse_json(file.utf8.decode(), file.name))]
-    return None
+    return [Json(file.name, file.json())] if file.is_json else None
 
 
 def _read_grids(file: File, options: Preparation) -> Found:

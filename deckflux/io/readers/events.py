@@ -27,7 +27,7 @@ def read(grid: Grid, options: Preparation) -> list[Part[Table]] | None:
 
 def read_calendar(path: Path, options: Preparation, notes: list[Note]) -> list[SeriesEvent]:
     """The events in a file that is known to be a calendar."""
-    grids = read_grids(path, options.encoding, notes)
+    grids = read_grids(path, options.code_page, notes)
     for grid in grids:
         if (table := _find_events(grid, options)) is not None:
             return read_events(table)

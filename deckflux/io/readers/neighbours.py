@@ -6,13 +6,13 @@ from pathlib import Path
 
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
-from deckflux.io.files import is_hidden, read_bytes
+from deckflux.io.files import Content, is_hidden, read_bytes
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers import events
 from deckflux.io.readers.common.reader import Part
-from deckflux.io.sources import Json, files_in
+from deckflux.io.sources import File, Json, files_in
 from deckflux.io.tables import Table
-from deckflux.io.text import NotTextError, decode, parse_json
+from deckflux.io.text import NotTextError
 
 _MOST_FILES = 500
 _LARGEST_FILE = 5_000_000  # bytes
@@ -32,7 +32,7 @@ def json_nearby(folder: Path, holding: bytes) -> Iterator[Json]:
             data = read_bytes(file) if file.stat().st_size < _LARGEST_FILE else b""
             if data not in seen and holding in data.replace(b"\0", b""):  # which is enough to read UTF-16 as ASCII
                 seen.add(data)
-                yield Json(str(file), parse_json(decode(data, file), file))
+                yield Json(str(file), File(Content(str(file), data)).json())
 
 
 def calendar_beside(folders: Sequence[Path], options: Preparation, notes: list[Note]) -> list[Part[Table]]:
@@ -41,7 +41,7 @@ def calendar_beside(folders: Sequence[Path], options: Preparation, notes: list[N
     if path is None:
         return []
     try:
-        grids = [grid for file in files_in(path, options.encoding, notes) for grid in file.grids()]
+        grids = [grid for file in files_in(path, options.code_page, notes) for grid in file.grids()]
     except NotTextError:
         return []
     parts = [part for grid in grids for part in events.read(grid, options) or ()]
