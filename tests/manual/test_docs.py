@@ -18,9 +18,9 @@ from support.manual import PAGES, ROOT, Reader, anchors_of, blocks_of, links_of,
 # The later of two values wins, so these shrink the examples whose size no scenario holds.
 SMALLER = {
     ("analyze",): ("--resamples", 4),
-    ("arena", "--synthetic"): ("--games", 20_000),
+    ("arena", "--synthetic"): ("--games", 5_000),
     ("sweep",): ("--points", 88),
-    ("balance",): ("--max-step", 1),
+    ("balance",): ("--max-step", 1, "--max-changes", 1),
 }
 WITH_DOCTESTS = sorted(
     module.name

@@ -39,7 +39,7 @@ class Block:
 
 
 def shrink_runs(monkeypatch):
-    """Every scenario gets few players, replicates and draws, and runs in this process."""
+    """Every study gets few players, replicates, games and draws, and runs in this process."""
     build = deckflux.Scenario.from_dict.__func__
 
     def small(cls, keys, file=None):
@@ -49,6 +49,9 @@ def shrink_runs(monkeypatch):
         return build(cls, {**keys, **sizes, "uncertainty": draws}, file)
 
     monkeypatch.setattr("deckflux.execution.run.usable_cores", lambda: 1)  # workers take longer to start than to help
+    monkeypatch.setattr("deckflux.analysis.comparison._MOST_THINNINGS", 2)
+    monkeypatch.setattr("deckflux.studies.arena.balancing.VERIFYING_GAMES", 10_000)
+    monkeypatch.setattr("deckflux.studies.arena.drafts._PICKS_TO_CALIBRATE", 10_000)
     monkeypatch.setattr(deckflux.Scenario, "from_dict", classmethod(small))
 
 
