@@ -13,7 +13,7 @@ from statistics import mean, mode
 import pandas as pd
 
 from deckflux.io.csv_text import write_csv
-from deckflux.io.decklists.card_file import read_card_file
+from deckflux.io.decklists.hearthstone_cards import read_hearthstone_cards
 from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.readers.collectobot import Play, logged_games
 from deckflux.io.readers.events import split_names
@@ -70,7 +70,7 @@ def last_before(folder: Path, date: str) -> Path:
 def from_signatures(data: Path) -> Iterator[Row]:
     """A signature names ten core cards of an archetype, which it is taken to hold in full."""
     for date, cards in nerfs(data / "hsreplay" / "events.csv"):
-        known = read_card_file(last_before(data / "cards", date)).by_number
+        known = read_hearthstone_cards(last_before(data / "cards", date)).by_number
         for archetype in json.loads(last_before(data / "hsreplay" / "archetypes", date).read_text("utf-8")):
             for number in (archetype["standard_ccp_signature_core"] or {}).get("components", ()):
                 if (entry := known.get(number)) and entry.card.name in cards:
@@ -95,7 +95,7 @@ def from_reports(data: Path) -> Iterator[Row]:
     folder = data / "hearthstone-2018"
     costs = {
         entry.card.name: entry.card.cost
-        for entry in read_card_file(data / "cards" / "2017-12-06.json").by_number.values()
+        for entry in read_hearthstone_cards(data / "cards" / "2017-12-06.json").by_number.values()
     }
     for series, number in REPORTS.items():
         lists = pd.read_csv(folder / "lists.csv.gz").query(f"report == {number}")

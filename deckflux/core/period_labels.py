@@ -16,6 +16,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # Reports that come every so many days or more may be late by this part of their step, and still count as regular.
 _SHORTEST_LOOSE_STEP, _LATENESS = 5, 0.25
 _FEWEST_LOOSE_STEPS = 3
+_LONGEST_GAP = 1000
 
 
 def is_date(period: object) -> bool:
@@ -57,8 +58,8 @@ def steps_from_first(periods: Sequence[Period]) -> Ints:
     return np.arange(len(periods)) if steps is None else np.append(0, np.cumsum(steps)).astype(int)
 
 
-def with_missing(periods: Sequence[Period], longest_gap: int = 1000) -> list[Period]:
-    """The periods, and between them a label for each step of each gap, up to `longest_gap` steps a gap.
+def with_missing(periods: Sequence[Period]) -> list[Period]:
+    """The periods, and between them a label for each step of each gap, up to `_LONGEST_GAP` steps a gap.
 
     >>> with_missing([1, 2, 3, 6]), with_missing(["2026-01-01", "2026-02-01", "2026-04-01"])[2]
     ([1, 2, 3, 4, 5, 6], '2026-03-01')
@@ -66,7 +67,7 @@ def with_missing(periods: Sequence[Period], longest_gap: int = 1000) -> list[Per
     filled = list(periods[:1])
     monthly = all(map(is_date, periods)) and are_months(_moments(periods))
     for before, after, steps in zip(periods, periods[1:], np.diff(steps_from_first(periods)).tolist(), strict=False):
-        filled += [_between(before, after, step / steps, monthly) for step in range(1, min(steps, longest_gap))]
+        filled += [_between(before, after, step / steps, monthly) for step in range(1, min(steps, _LONGEST_GAP))]
         filled.append(after)
     return filled
 

@@ -4,10 +4,10 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import nearest
@@ -108,3 +108,14 @@ def _unzip(name: str, data: bytes, nested: bool) -> Iterator[Content]:
                     with archive.open(member) as stream:
                         unpacked = stream.read(member.file_size)
                     yield from _unpack(f"{name}/{member.filename}", unpacked, nested=True)
+
+
+def source_name(files: Sequence[str]) -> str:
+    """What errors call these files."""
+    return files[0] if len(files) == 1 else short_names(files)
+
+
+def short_names(files: Sequence[str], most: int = 3) -> str:
+    """File names without their folders, which mean nothing on another machine."""
+    names = list(dict.fromkeys(PurePath(file).name for file in files))
+    return ", ".join(names) if len(names) <= most else f"{names[0]} and {len(names) - 1} more files"

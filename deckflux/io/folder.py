@@ -156,9 +156,8 @@ def _shares_table(series: MetaSeries) -> pd.DataFrame:
     if not np.allclose(implied, shares["share"], rtol=0, atol=1e-12):
         table["share"] = shares["share"]
     if series.has_overall_win_rates:
-        rates, games = (
-            shares.reindex(columns=["win_rate", "games"])[key].astype(float) for key in ("win_rate", "games")
-        )
+        overall = shares.reindex(columns=["win_rate", "games"]).astype(float)
+        rates, games = overall["win_rate"], overall["games"]
         wins = (rates * games).round(9)
         records = pd.DataFrame({"wins": wins, "losses": (games - wins).round(9), "win_rate": rates.where(games.isna())})
         table = pd.concat([table, records.dropna(axis=1, how="all")], axis=1)
@@ -182,6 +181,5 @@ def _events_table(series: MetaSeries) -> pd.DataFrame:
         (event.date, event.period, event.kind, event.label, join_names(event.cards), join_names(event.archetypes))
         for event in series.events
     ]
-    return pd.DataFrame(rows, columns=["date", "period", "kind", "label", "cards", "archetypes"], dtype=object).fillna(
-        ""
-    )
+    columns = ["date", "period", "kind", "label", "cards", "archetypes"]
+    return pd.DataFrame(rows, columns=columns, dtype=object).fillna("")

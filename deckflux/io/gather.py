@@ -6,8 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.core.period_labels import time_key
@@ -18,19 +16,13 @@ from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.account import column_notes
 from deckflux.io.readers.common.columns import when_of
-from deckflux.io.readers.common.reader import (
-    ENTRIES,
-    EVENTS,
-    MATCHES,
-    SHARES,
-    Part,
-    Reading,
-)
-from deckflux.io.readers.events import period_label, read_events
+from deckflux.io.readers.common.reader import ENTRIES, EVENTS, MATCHES, SHARES, Part, Reading
+from deckflux.io.readers.events import read_events
 from deckflux.io.readers.idle_times import without_idle_times
 from deckflux.io.readers.registry import READERS
 from deckflux.io.survey import Survey
 from deckflux.io.tables import Table
+from deckflux.io.times import period_label
 
 
 def gather(
@@ -120,15 +112,14 @@ def _has_records(seen: Observations) -> bool:
 def _refuse_mixtures(reading: Reading, paths: Sequence[Path]) -> None:
     """Subfolders whose logs cover the same days are different formats or games, unless the user names each."""
     for kind in (MATCHES, ENTRIES, SHARES):
-        spans: dict[Path, list[pd.Series]] = {}
         # Logs with ids may overlap, as their repeats are known.
         tables = [table for table in reading.of(kind) if "period" in table and "id" not in table and len(table)]
-        if len(paths) == 1 and len({Path(table.grid.file).parent for table in tables}) > 1:
-            for table in tables:
-                spans.setdefault(Path(table.grid.file).parent, []).append(when_of(table).agg(["min", "max"]))
-        times = {
-            folder: [time_key(period_label(end) or 0) for end in pd.concat(span)] for folder, span in spans.items()
-        }
+        if len(paths) != 1 or len({Path(table.grid.file).parent for table in tables}) < 2:
+            continue
+        times: dict[Path, list[Any]] = {}
+        for table in tables:
+            span = [time_key(period_label(end) or 0) for end in when_of(table).agg(["min", "max"])]
+            times.setdefault(Path(table.grid.file).parent, []).extend(span)
         ends = sorted((min(days), max(days), folder) for folder, days in times.items())
         for (_, last, folder), (first, _, other) in pairwise(ends):
             if first < last:

@@ -52,7 +52,7 @@ def load(data: Data, **options: Any) -> MetaSeries:
     if preparation.events is not None:
         events = read_calendar(Path(preparation.events), preparation, seen.encoding_notes)
     typed_by_hand = len(paths) == 1 and bool(series_tables(paths[0]))
-    return _recorded(assemble(seen, events, preparation, _name(paths), guess_families=not typed_by_hand))
+    return assemble(seen, events, preparation, _name(paths), guess_families=not typed_by_hand)
 
 
 def warnings_of(series: MetaSeries) -> list[str]:
@@ -68,16 +68,8 @@ def _name(paths: Sequence[Path]) -> str:
     return Path(os.path.commonpath([path.resolve() for path in paths])).name or "series"
 
 
-def _recorded(series: MetaSeries) -> MetaSeries:
-    """Files among the options are recorded by name: their folders mean nothing on another machine."""
-    files = {
-        key: value for key in ("events", "aliases", "families") if isinstance(value := series.preparation.get(key), str)
-    }
-    return replace(series, preparation={**series.preparation, **{key: Path(file).name for key, file in files.items()}})
-
-
 def _prepare_again(series: MetaSeries, options: Preparation) -> MetaSeries:
-    given = {key: value for key, value in options.given().items() if key != "encoding"}
+    given = {key: value for key, value in options.recorded().items() if key != "encoding"}
     if series.lists is None and not options.keep_top_cuts:  # which is the default without lists
         given.pop("keep_top_cuts", None)
     if too_late := sorted(_FOR_RAW_FILES & set(given)):
@@ -97,7 +89,7 @@ def _prepare_again(series: MetaSeries, options: Preparation) -> MetaSeries:
         again,
         synthetic=series.synthetic,
         period_days=options.period_length or series.period_days,
-        preparation={**series.preparation, **_recorded(replace(again, preparation=given)).preparation},
+        preparation={**series.preparation, **given},
         notes=_merged_notes(series.notes, again.notes),
     )
 

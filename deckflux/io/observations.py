@@ -1,8 +1,6 @@
 """What readers hand to preparation: rows with their own dates and names, not yet in periods."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import Literal
 
 import pandas as pd
@@ -47,15 +45,4 @@ class Observations:
 
 def unknown_of(deck_class: str) -> str:
     """The label of unclassified decks whose class is known."""
-    return f"Unknown ({deck_class})" if deck_class else "Unknown"
-
-
-def source_name(files: Sequence[str]) -> str:
-    """What errors call these files."""
-    return files[0] if len(files) == 1 else short_names(files)
-
-
-def short_names(files: Sequence[str], most: int = 3) -> str:
-    """File names without their folders, which mean nothing on another machine."""
-    names = list(dict.fromkeys(PurePath(file).name for file in files))
-    return ", ".join(names) if len(names) <= most else f"{names[0]} and {len(names) - 1} more files"
+    return f"{NO_ARCHETYPE} ({deck_class})" if deck_class else NO_ARCHETYPE

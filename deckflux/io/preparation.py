@@ -141,6 +141,10 @@ class Preparation(BaseModel):
         """The options that differ from their defaults, as plain TOML values."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def recorded(self) -> dict[str, Any]:
+        """`given`, with files by their names: their folders mean nothing on another machine."""
+        return self.given() | {key: Path(file).name for key, file in self.files.items()}
+
     def relative_to(self, folder: Path) -> "Preparation":
         """The same options, with the files that they name looked for in `folder`."""
         paths = {key: folder / file for key, file in self.files.items()}

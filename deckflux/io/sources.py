@@ -85,10 +85,10 @@ def warn_of_doubts(grids: Iterable[Grid], notes: list[Note] | None = None) -> No
         warn(f"in {name}, {doubt}.", notes)
 
 
-def read_grids(path: StrPath, code_page: CodePage = ASSUMED, notes: list[Note] | None = None) -> list[Grid]:
-    """The grids of every file in `path`, of which there is at least one."""
-    grids = [grid for file in files_in(path, code_page, notes) for grid in file.grids()]
+def grids_of(files: Iterable[File], name: StrPath, notes: list[Note] | None) -> list[Grid]:
+    """There is at least one. `name` is what an error calls the files, and `notes` are those of `warn_of_doubts`."""
+    grids = [grid for file in files for grid in file.grids()]
     if not grids:
-        raise InputError("the file is empty", path)
+        raise InputError("the file is empty", name)
     warn_of_doubts(grids, notes)
     return grids

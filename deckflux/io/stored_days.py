@@ -6,7 +6,7 @@ import pandas as pd
 
 from deckflux.core.daily import DAY_COLUMNS, PLAYER_DAY_COLUMNS, DailyPlay
 from deckflux.io.csv_text import write_csv
-from deckflux.io.tables import read_table
+from deckflux.io.table_search import read_table
 
 DAYS_FILE, PLAYER_DAYS_FILE = "days.csv.gz", "player-days.csv.gz"
 

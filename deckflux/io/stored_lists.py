@@ -11,7 +11,8 @@ from deckflux.core.series import MetaSeries
 from deckflux.io.csv_text import write_csv
 from deckflux.io.readers.common.columns import ids_of
 from deckflux.io.readers.list_table import LIST_ROLES, read_lists
-from deckflux.io.tables import Table, read_table
+from deckflux.io.table_search import read_table
+from deckflux.io.tables import Table
 
 ENTRIES_FILE, LISTS_FILE = "entries.csv.gz", "lists.csv.gz"
 

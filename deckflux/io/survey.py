@@ -9,18 +9,11 @@ from typing import Any
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
-from deckflux.io.files import Content, is_hidden, missing_path, unpack
+from deckflux.io.files import Content, is_hidden, missing_path, short_names, unpack
 from deckflux.io.frames import partitions
 from deckflux.io.grids import Grid
-from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common.reader import (
-    DOCUMENT,
-    NOT_UNDERSTOOD,
-    Kind,
-    Part,
-    not_understood,
-)
+from deckflux.io.readers.common.reader import DOCUMENT, NOT_UNDERSTOOD, Kind, Part, not_understood
 from deckflux.io.readers.registry import READERS
 from deckflux.io.readers.tournament_files.reader import begins_as_tournament
 from deckflux.io.sources import File, Source, warn_of_doubts

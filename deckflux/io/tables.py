@@ -1,33 +1,25 @@
-"""Any table file (CSV, TSV, gzip, zip, xlsx; any encoding) as columns with known roles.
-
-    table = read_table(path, {"card": ("name", "card name"), "copies": ("count", "qty")}, required=["card"])
-    cards, copies = table.names("card"), table.counts("copies")
-
-Every column is indexed by its line in the file, and every error names the file, the line and the column.
-"""
+"""A table: columns with known roles, indexed by line. Every error names the file, the line and the column."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deckflux.core.arrays import Bools
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.io import values
 from deckflux.io.dates import DateOrder, parse_dates
-from deckflux.io.files import StrPath
+from deckflux.io.files import short_names
 from deckflux.io.grids import Grid
-from deckflux.io.headers import Synonyms, match_roles, named_roles, position_of
+from deckflux.io.headers import position_of
 from deckflux.io.period_texts import in_seasons, in_year, needs_year, parse_periods
-from deckflux.io.sources import read_grids
-from deckflux.io.text import ASSUMED, CodePage
 
-TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
+_TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
 TOTAL_ROWS = "of totals"
 
 
@@ -36,7 +28,7 @@ def first_line(marked: pd.Series) -> int:
 
 
 def is_total(text: str) -> bool:
-    return fold(text).rstrip(":") in TOTALS
+    return fold(text).rstrip(":") in _TOTALS
 
 
 def is_unit(text: str) -> bool:
@@ -60,7 +52,11 @@ class Table:
     def file(self) -> str:
         return self.grid.name
 
-    def __contains__(self, role: str) -> bool:
+    @property
+    def short_name(self) -> str:
+        return short_names([self.file])
+
+    def __contains__(self, role: object) -> bool:
         return role in self.roles
 
     def __len__(self) -> int:
@@ -82,6 +78,10 @@ class Table:
     def without_roles(self, *unwanted: str) -> "Table":
         return replace(self, roles={role: at for role, at in self.roles.items() if role not in unwanted})
 
+    def with_roles_renamed(self, **new: str) -> "Table":
+        named = frozenset(new.get(role, role) for role in self.named)
+        return replace(self, roles={new.get(role, role): at for role, at in self.roles.items()}, named=named)
+
     def with_column(self, header: str) -> "Table | None":
         """The table with `header` as one more role, or None if no column has that header."""
         if (at := position_of(header, self.headers)) is not None:
@@ -92,6 +92,12 @@ class Table:
         place = [self.grid.place(line)] if line is not None else []
         place += [f"column {self.header(role)!r}"] if role is not None else []
         return InputError(cause, self.file, ", ".join(place) or None)
+
+    def warning(self, text: str) -> Note:
+        return Note(f"in {self.short_name}, {text}.", "warning")
+
+    def place_of_first(self, marked: pd.Series) -> str:
+        return self.grid.place(first_line(marked))
 
     def refuse(self, bad: pd.Series, cause: str, role: str | None = None) -> None:
         """Raise for the first row that `bad` marks. "{}" in `cause` stands for its cell in the column `role`."""
@@ -116,6 +122,15 @@ class Table:
             raise self.error("the whole column is empty", role=role)
         self.refuse(names == "", "the cell is empty", role)
         return names
+
+    def marks(self, role: str, test: Callable[[str], object]) -> Bools:
+        """For each row, whether its text passes `test`; False if there is no such column."""
+        if role not in self:
+            return np.zeros(len(self), bool)
+        column = self.text(role)
+        return np.array([bool(test(text)) for text in column.cat.categories.tolist()], bool)[
+            column.cat.codes.to_numpy()
+        ]
 
     def numbers(self, role: str) -> pd.Series:
         """Floats; NaN where blank. A percent sign is dropped, not applied."""
@@ -164,77 +179,12 @@ class Table:
     def parsed(self, role: str, parse: Callable[[list[str]], Any]) -> pd.Series:
         """Parse each distinct text of a column once. `parse` may raise `CellError`."""
         column = self.text(role)
-        with self._located(column, role):
-            parsed = parse(column.cat.categories.tolist())
-        parsed = parsed.array if isinstance(parsed, pd.CategoricalIndex) else np.asarray(parsed)
-        return pd.Series(parsed[column.cat.codes.to_numpy()], index=column.index)
-
-    @contextmanager
-    def _located(self, column: pd.Series, role: str) -> Iterator[None]:
         try:
-            yield
+            parsed = parse(column.cat.categories.tolist())
         except values.CellError as error:
             raise self.error(str(error), first_line(column == error.text), role) from None
-
-
-def read_table(
-    path: StrPath,
-    synonyms: Synonyms,
-    required: Sequence[str],
-    columns: Mapping[str, str] | None = None,
-    *,
-    code_page: CodePage = ASSUMED,
-    notes: list[Note] | None = None,
-) -> Table:
-    """The first table in the file that has the `required` roles. `columns` maps roles to unusual headers.
-
-    `code_page` and `notes` are those of `to_utf8`.
-    """
-    grids = read_grids(path, code_page, notes)
-    for grid in grids:
-        if (table := find_table(grid, synonyms, [required], columns)) is not None:
-            return table
-    raise missing_columns(grids[0], synonyms, required)
-
-
-def find_table(
-    grid: Grid, synonyms: Synonyms, shapes: Sequence[Sequence[str]], columns: Mapping[str, str] | None = None
-) -> Table | None:
-    """The table under the first row that names every role of one of the `shapes`; None if no row does."""
-    for line, row in grid.head.items():
-        roles = match_roles(row, synonyms, columns or {})
-        if any(all(role in roles for role in shape) for shape in shapes):
-            return replace(table_under(grid, line, roles), named=frozenset(named_roles(row, synonyms, columns or {})))
-    return None
-
-
-def table_under(grid: Grid, line: int, roles: Mapping[str, int]) -> Table:
-    """The table whose header is on `line`, without its rows of units, totals and repeated headers."""
-    headers = tuple(grid.head[line])
-    above = grid.cells.loc[: line - 1]
-    titles = (("above the header", above),) if len(above) else ()
-    table = Table(grid, grid.cells.loc[line + 1 :], headers, roles, left_out=titles)
-    for role, position in roles.items():
-        if headers[position] and headers.count(headers[position]) > 1:
-            raise table.error("two columns have this name; rename or remove one", line, role)
-    table = _without_other_rows(table)
-    last = max(position for position, header in enumerate(headers) if header)
-    if last + 1 < len(headers) and last in roles.values():
-        cause = "this line has more cells than the header; quote text that holds a separator, or name the column"
-        table.refuse(table.cells[last + 1] != "", cause)
-    return table
-
-
-def missing_columns(grid: Grid, synonyms: Synonyms, required: Sequence[str]) -> InputError:
-    """The error that says which required columns the likeliest header lacks."""
-    line, row = likeliest_header(grid, synonyms)
-    found = match_roles(row, synonyms, {})
-    lacking = [f"{role!r}{_or_else(synonyms[role])}" for role in required if role not in found]
-    return InputError(f"no column {' and no column '.join(lacking)}; found {listed(row)}", grid.name, grid.place(line))
-
-
-def likeliest_header(grid: Grid, synonyms: Synonyms) -> tuple[int, list[str]]:
-    return max(grid.head.items(), key=lambda item: (len(match_roles(item[1], synonyms, {})), sum(map(bool, item[1]))))
+        parsed = parsed.array if isinstance(parsed, pd.CategoricalIndex) else np.asarray(parsed)
+        return pd.Series(parsed[column.cat.codes.to_numpy()], index=column.index)
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
@@ -242,20 +192,3 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     given = [name for name in names if name]
     more = f" and {len(given) - most} more" if len(given) > most else ""
     return ", ".join(repr(name[:60]) for name in given[:most]) + more
-
-
-def _or_else(others: Sequence[str]) -> str:
-    return f" (or {', '.join(map(repr, others[:3]))})" if others else ""
-
-
-def _without_other_rows(table: Table) -> Table:
-    repeated = np.full(len(table), len(table.roles) > 1)
-    for position in table.roles.values():
-        repeated &= (table.cells[position] == table.headers[position]).to_numpy()
-    table = table.without(repeated, "repeating the header")
-    if len(table) and all(map(is_unit, table.cells.iloc[0])):
-        table = table.without(np.arange(len(table)) == 0, "of units")
-    end = len(table)
-    while end and is_total(next(text for text in table.cells.iloc[end - 1] if text)):
-        end -= 1
-    return table if end == len(table) else table.without(np.arange(len(table)) >= end, TOTAL_ROWS)

@@ -8,22 +8,22 @@ import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES
-from deckflux.core.names import fold, nearest
+from deckflux.core.names import OTHER, fold, nearest
 from deckflux.core.notes import Note
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
 from deckflux.core.words import counted
 from deckflux.io.cleaning import names, pairs, spellings, tail
 from deckflux.io.cleaning.days import daily_play
 from deckflux.io.cleaning.event_periods import settled_events
-from deckflux.io.cleaning.listed import entries_in_periods, find_names, labelled_lists, named
+from deckflux.io.cleaning.listed_entries import entries_in_periods, find_names, labelled_lists, named
 from deckflux.io.cleaning.periods import Calendar, make_calendar
 from deckflux.io.cleaning.shares import ranked, share_rows, summed
 from deckflux.io.cleaning.summary import coverage_notes
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common.columns import time_kind
 from deckflux.io.tables import listed
+from deckflux.io.times import time_kind
 
 _SIDES = ("archetype", "opponent")
 
@@ -55,7 +55,7 @@ class _Tables:
 
 
 def assemble(
-    seen: Observations, events: Sequence[SeriesEvent], options: Preparation, name: str, guess_families: bool = True
+    seen: Observations, events: Sequence[SeriesEvent], options: Preparation, name: str, guess_families: bool
 ) -> MetaSeries:
     """The series of what was `seen`: in periods, with one name a deck and one win rate a pair, and notes on each step.
 
@@ -80,9 +80,7 @@ def assemble(
         tables.matchups, options.perspectives or seen.perspectives, seen.source, notes
     )
     _pool_thin_decks(tables, options.min_games, seen.source, notes)
-    if not any(
-        not is_unclassified(deck) for deck in tables.shares.loc[tables.shares["share"] > 0, "archetype"].unique()
-    ):
+    if all(map(is_unclassified, tables.shares.loc[tables.shares["share"] > 0, "archetype"].unique())):
         raise InputError("no classified deck is left; see --mode, --unclassified and --min-share", seen.source)
     decks = set(tables.decks())
     series = MetaSeries(
@@ -96,7 +94,7 @@ def assemble(
         period_days=calendar.days,
         prior_games=DEFAULT_PRIOR_GAMES if options.prior_games is None else options.prior_games,
         aliases=aliases,
-        preparation=options.given(),
+        preparation=options.recorded(),
         overlapping=len(calendar.starts) > 1 and (seen.overlapping or _are_undated(matchups)),
         lists=None if lists is None or tables.entries is None else labelled_lists(lists, tables.entries, calendar),
     )
@@ -204,9 +202,7 @@ def _pool_rare_decks(tables: _Tables, is_log: bool, options: Preparation, notes:
 
     def pooled(rows: pd.DataFrame) -> pd.DataFrame:
         sides = [side for side in _SIDES if side in rows]
-        return rows.assign(
-            **{side: rows[side].mask(tail.is_rare(rows, side, named_from), tail.OTHER) for side in sides}
-        )
+        return rows.assign(**{side: rows[side].mask(tail.is_rare(rows, side, named_from), OTHER) for side in sides})
 
     tables.shares, tables.matchups = summed(pooled(tables.shares)), pooled(tables.matchups)
     tables.spells = None if tables.spells is None else pooled(tables.spells)
@@ -222,7 +218,7 @@ def _pool_thin_decks(tables: _Tables, least: int, source: str, notes: list[Note]
     part = tables.shares.loc[thin, "share"].sum() / tables.shares["share"].sum()
     rule = f"Only decks that met each other {least} times in a period are kept"
     notes.append(Note(f'{rule}; {part:.1%} of play became "Other".'))
-    tables.shares = summed(tables.shares.assign(archetype=tables.shares["archetype"].mask(thin, tail.OTHER)))
+    tables.shares = summed(tables.shares.assign(archetype=tables.shares["archetype"].mask(thin, OTHER)))
 
 
 def _labelled(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:

@@ -7,14 +7,14 @@ import pandas as pd
 
 from deckflux.core.arrays import Bools, Floats
 from deckflux.core.daily import DAY_COLUMNS, PLAYER_DAY_COLUMNS, DailyPlay
-from deckflux.core.names import fold
+from deckflux.core.names import OTHER, fold
 from deckflux.core.series import MetaSeries, is_unclassified
 from deckflux.io.cleaning.names import class_of_unknown, without_class
 from deckflux.io.cleaning.periods import Calendar, is_in_bounds, times_of
-from deckflux.io.cleaning.tail import DEFAULT_MIN_SHARE, OTHER
+from deckflux.io.cleaning.tail import DEFAULT_MIN_SHARE
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common.columns import time_kind
+from deckflux.io.times import time_kind
 
 _LAST_DAYS = 14
 _TOTALS = ["count", "wins", "losses"]

@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from deckflux.core.errors import InputError
-from deckflux.core.names import fold, nearest, unknown
+from deckflux.core.names import OTHER, fold, nearest, unknown
 from deckflux.core.notes import Note
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
-from deckflux.io.observations import unknown_of
+from deckflux.io.observations import NO_ARCHETYPE
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
-from deckflux.io.tables import listed, read_table
+from deckflux.io.table_search import read_table
+from deckflux.io.tables import listed
 from deckflux.io.values import clean
 
-_POOLS = dict.fromkeys(("unknown", "unclassified", "unidentified", "?"), "Unknown")
-_POOLS |= dict.fromkeys(("other", "others", "other decks", "all other decks"), "Other")
+_POOLS = dict.fromkeys(("unknown", "unclassified", "unidentified", "?"), NO_ARCHETYPE)
+_POOLS |= dict.fromkeys(("other", "others", "other decks", "all other decks"), OTHER)
 _HEARTHSTONE_CLASS = re.compile(
     r"\b(death knight|demon hunter|druid|hunter|mage|paladin|priest|rogue|shaman|warlock|warrior)$"
 )
@@ -91,12 +92,12 @@ def rename(
     if respelt := [name for name in names if spelling[fold(name)] != name]:
         notes.append(Note(f"Read {listed(respelt, 3)} as {listed([spelling[fold(name)] for name in respelt], 3)}."))
     if options.unclassified == "class":
-        renamed |= {name: f"Other {family}" for name in names if (family := class_of_unknown(renamed[name]))}
+        renamed |= {name: f"{OTHER} {family}" for name in names if (family := class_of_unknown(renamed[name]))}
     return renamed
 
 
 def without_class(name: str) -> str:
-    return unknown_of("") if class_of_unknown(name) is not None else name
+    return NO_ARCHETYPE if class_of_unknown(name) is not None else name
 
 
 def find_families(

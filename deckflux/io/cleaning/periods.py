@@ -17,8 +17,7 @@ from deckflux.io import values
 from deckflux.io.dates import parse_dates
 from deckflux.io.limits import check_periods
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common.columns import time_kind
-from deckflux.io.readers.events import period_label
+from deckflux.io.times import TimeKind, period_label, time_kind
 
 _LENGTHS = (7, 14, 28)
 _ENOUGH_DECKS = 500  # in the median period: the standard error of a 10% share is then 1.3 points
@@ -36,7 +35,7 @@ class Calendar:
 
     starts: Floats
     ends: Floats
-    kind: str  # as `time_kind` words it
+    kind: TimeKind
     days: float | None = None
     versions: tuple[str, ...] = ()
 
@@ -166,7 +165,7 @@ def times_of(when: pd.Series) -> Floats:
     return when.to_numpy(float)
 
 
-def _bound(options: Preparation, key: str, kind: str, default: float) -> float:
+def _bound(options: Preparation, key: str, kind: TimeKind, default: float) -> float:
     text = getattr(options, key)
     if text is None:
         return default

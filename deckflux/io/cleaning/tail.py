@@ -5,13 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from deckflux.core.names import OTHER
 from deckflux.core.notes import Note
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
 from deckflux.io.cleaning.names import class_of_unknown
 from deckflux.io.preparation import Preparation
-
-OTHER = "Other"
 
 # A log with more labels than this has a tail of one-off decks, which is pooled unless the options say otherwise.
 _LONG_TAIL_DECKS = 150

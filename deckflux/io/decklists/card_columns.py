@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from deckflux.core.arrays import Bools
 from deckflux.core.cards import Card
 from deckflux.core.names import fold
 from deckflux.io.decklists.draft import MOST_COPIES, MOST_MANA, Line
@@ -36,6 +37,16 @@ def read_flags(table: Table, role: str) -> pd.Series:
     flags = table.text(role).astype(object).map(fold).map(_YES | _NO)
     table.refuse(flags.isna(), "{} is neither yes nor no", role)
     return flags.astype(bool)
+
+
+def undrawn_rows(table: Table) -> Bools:
+    """Those of commanders and companions, which belong to a list without being shuffled into it."""
+    return table.marks("sideboard", lambda zone: fold(zone).removesuffix("s") in ("commander", "companion"))
+
+
+def without_sideboard(table: Table, kept: Bools) -> Table:
+    is_side = read_flags(table.rows(~kept), "sideboard").reindex(table.cells.index, fill_value=False)
+    return table.without(is_side.to_numpy(), "of sideboards")
 
 
 def whole_numbers(table: Table, role: str, most: int) -> dict[int, int]:

@@ -12,13 +12,15 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, fold
 from deckflux.core.notes import Note
 from deckflux.io.decklists.card_columns import CARD_COLUMNS, card_lines, stated_card
-from deckflux.io.decklists.card_file import CardFile, hearthstone_cards, is_hearthstone
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards, hearthstone_cards, is_hearthstone
 from deckflux.io.decklists.magic_cards import magic_cards, without_unused
 from deckflux.io.files import StrPath
-from deckflux.io.sources import File, files_in, warn_of_doubts
-from deckflux.io.tables import Table, find_table, missing_columns
+from deckflux.io.sources import File, files_in, grids_of
+from deckflux.io.table_search import first_table
+from deckflux.io.tables import Table
 from deckflux.io.text import parse_json
 
+_COLUMNS = {role: headers for role, headers in CARD_COLUMNS.items() if role != "power"}  # Magic's is a creature's
 _SHAPES = [("card", fact) for fact in ("cost", "mana_value", "type", "stage", "basic")]
 
 
@@ -26,7 +28,7 @@ class CardData(dict[str, Card]):
     """Cards by `card_key`. One whose key is taken by another card stands under its folded name."""
 
     path: Path
-    hearthstone: CardFile | None = None  # with the numbers in deck codes, and each printing
+    hearthstone: HearthstoneCards | None = None  # with the numbers in deck codes, and each printing
 
 
 def read_card_data(path: StrPath, notes: list[Note] | None = None) -> CardData:
@@ -35,7 +37,7 @@ def read_card_data(path: StrPath, notes: list[Note] | None = None) -> CardData:
     data.path = Path(path)
     for file in files_in(path, notes=notes):
         if not file.is_json:
-            _add(data, _table_cards(_card_table(file, notes)))
+            _add(data, _table_cards(first_table(grids_of([file], file.name, notes), _COLUMNS, _SHAPES)))
         elif is_hearthstone(document := _document(file)):
             data.hearthstone = hearthstone_cards(document, data.path)
             _add(data, [entry.card for entry in data.hearthstone.by_name.values()])
@@ -74,18 +76,6 @@ def _document(file: File) -> Any:
     if re.match(r"\s*\{.*\} *\n\s*\{", text):  # a card on each line
         text = "[" + re.sub(r"\} *\n(?=\s*\{)", "},\n", text) + "]"
     return parse_json(text, file.name, without_unused)
-
-
-def _card_table(file: File, notes: list[Note] | None) -> Table:
-    grids = file.grids()
-    if not grids:
-        raise InputError("the file is empty", file.name)
-    warn_of_doubts(grids, notes)
-    columns = {role: headers for role, headers in CARD_COLUMNS.items() if role != "power"}  # Magic's is a creature's
-    for grid in grids:
-        if (table := find_table(grid, columns, _SHAPES)) is not None:
-            return table
-    raise missing_columns(grids[0], columns, _SHAPES[0])
 
 
 def _table_cards(table: Table) -> Iterator[Card]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from deckflux.core.errors import InputError
-from deckflux.io.decklists.card_file import CardFile
-from deckflux.io.decklists.codes import decode
+from deckflux.io.decklists.codes import decode_deck
 from deckflux.io.decklists.draft import MOST_COPIES, MOST_MANA, Draft, Line, check_whole
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards
 from deckflux.io.decklists.list_headers import OPENING_HEADERS, Headers, add_header, apply_headers, parse_header
 
 _CARD = re.compile(r"(?P<indent>#?\s*)(?P<copies>\d{1,9})\s*[x×]\s*\(\s*(?P<cost>\d{1,9})\s*\)\s*(?P<name>.+)", re.I)
@@ -39,7 +39,7 @@ def has_deck_codes(text: str) -> bool:
     return any(_CODE.fullmatch(line.strip()) for line in text.splitlines())
 
 
-def read_clipboard(text: str, file: Path, cards: CardFile | None) -> list[Draft]:
+def read_clipboard(text: str, file: Path, cards: HearthstoneCards | None) -> list[Draft]:
     return [_draft(block, file, cards) for block in _blocks(text, file)]
 
 
@@ -89,12 +89,12 @@ def _add_line(block: _Block, line: str, file: Path, place: str) -> None:
         block.in_sideboard = True
 
 
-def _draft(block: _Block, file: Path, cards: CardFile | None) -> Draft:
+def _draft(block: _Block, file: Path, cards: HearthstoneCards | None) -> Draft:
     costs = block.sideboard_costs
     lines = [replace(line, is_assembled=costs.get(at) == line.cost) for at, line in enumerate(block.cards)]
     draft = Draft(file, block.place, lines=lines)
     if not block.cards and block.code:
-        decoded = decode(block.code[0], cards, file, block.code[1])
+        decoded = decode_deck(block.code[0], cards, file, block.code[1])
         draft.lines, draft.deck_class, draft.assumptions = decoded.lines, decoded.deck_class, decoded.assumptions
     apply_headers(draft, block.headers)
     return draft

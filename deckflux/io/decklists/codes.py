@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deckflux.core.errors import InputError
-from deckflux.io.decklists.card_file import CardFile
 from deckflux.io.decklists.draft import MOST_COPIES, Line, check_whole
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards
 
 _FULL_FILE = "HearthstoneJSON's full cards.json"
 _FARTHEST_COMPANION = 500  # in card numbers: those of 2025 lie within 20 of their Fabled card
@@ -13,13 +13,13 @@ _ASSUMED_ASSEMBLY_COST = 6  # two of Zilliax's modules cost 6.25 on average
 
 
 @dataclass(frozen=True)
-class Decoded:
+class DecodedDeck:
     lines: list[Line]  # without sideboards
     deck_class: str
     assumptions: list[str]  # warnings about cards that the card file lacks
 
 
-def decode(code: str, cards: CardFile | None, file: Path, place: str) -> Decoded:
+def decode_deck(code: str, cards: HearthstoneCards | None, file: Path, place: str) -> DecodedDeck:
     from hearthstone.deckstrings import parse_deckstring
 
     try:
@@ -54,10 +54,10 @@ def decode(code: str, cards: CardFile | None, file: Path, place: str) -> Decoded
         lines.append(Line(name, copies, place, cost, card_set=card.card_set or None, is_assembled=is_assembled))
     entries = [cards.by_number.get(number) for number in [*heroes, *numbers]]
     deck_class = next((entry.card_class for entry in entries if entry and entry.card_class), "")
-    return Decoded(sorted(lines, key=lambda line: (line.cost, line.name)), deck_class, assumptions)
+    return DecodedDeck(sorted(lines, key=lambda line: (line.cost, line.name)), deck_class, assumptions)
 
 
-def _owners_of_missing(numbers: list[int], cards: CardFile, file: Path, place: str) -> dict[int, int]:
+def _owners_of_missing(numbers: list[int], cards: HearthstoneCards, file: Path, place: str) -> dict[int, int]:
     """The Fabled card that brings each card which the file lacks. Any other missing card is an error."""
     room = {number: cards.by_number[number].companions for number in numbers if number in cards.by_number}
     owners = {}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from deckflux.core.errors import InputError
 from deckflux.io.dates import parse_dates
-from deckflux.io.decklists.card_file import class_name
+from deckflux.io.decklists.hearthstone_cards import class_name
 from deckflux.io.values import CellError, clean
 
 ORIGIN = "Firestone"

@@ -7,18 +7,18 @@ from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note, warn
 from deckflux.io.decklists.card_data import read_card_data
-from deckflux.io.decklists.card_file import CardFile
 from deckflux.io.decklists.clipboard import has_card_lines, has_deck_codes, read_clipboard
 from deckflux.io.decklists.deck_files import read_deck_file
 from deckflux.io.decklists.draft import Draft
 from deckflux.io.decklists.exports import read_export
 from deckflux.io.decklists.firestone import is_firestone, read_statistics
+from deckflux.io.decklists.firestone_lists import played_lists
 from deckflux.io.decklists.folders import files_under
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards
 from deckflux.io.decklists.merge import merge
-from deckflux.io.decklists.statistics import played_lists
 from deckflux.io.decklists.table import COLUMNS, SHAPES, read_list_table
 from deckflux.io.sources import File, files_in, warn_of_doubts
-from deckflux.io.tables import find_table, missing_columns
+from deckflux.io.table_search import find_table, missing_columns
 
 # What may lie in a folder of lists without being one, as may any JSON. Any other file that is not a list is an error.
 _BYSTANDERS = ("readme*", "licen[cs]e*", "*.toml", "*.html", "*.pdf", "*.png", "*.jpg", "*.jpeg")
@@ -53,7 +53,7 @@ def read_deck_lists(
     return merge(drafts, data, notes)
 
 
-def _read(source: File, cards: CardFile | None, notes: list[Note] | None) -> list[Draft]:
+def _read(source: File, cards: HearthstoneCards | None, notes: list[Note] | None) -> list[Draft]:
     file = Path(source.name)
     text = "" if source.content.is_binary_table else source.text
     if has_card_lines(text):

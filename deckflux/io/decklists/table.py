@@ -6,10 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from deckflux.core.names import fold
-from deckflux.io.decklists.card_columns import CARD_COLUMNS, card_lines, read_flags, whole_numbers
-from deckflux.io.decklists.card_file import CardFile
-from deckflux.io.decklists.codes import decode
+from deckflux.io.decklists.card_columns import (
+    CARD_COLUMNS,
+    card_lines,
+    read_flags,
+    undrawn_rows,
+    whole_numbers,
+    without_sideboard,
+)
+from deckflux.io.decklists.codes import decode_deck
 from deckflux.io.decklists.draft import MOST_COPIES, Draft, parse_style
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards
 from deckflux.io.tables import Table, is_total
 
 COLUMNS = {
@@ -27,18 +34,15 @@ COLUMNS = {
 }
 SHAPES = (("archetype", "card"), ("archetype", "code"), ("card", "copies"))
 
-_UNDRAWN = ("commander", "commanders", "companion", "companions")
 
-
-def read_list_table(table: Table, cards: CardFile | None) -> list[Draft]:
-    undrawn = table.text("sideboard").astype(object).map(fold).isin(_UNDRAWN)
-    table = table.rows(~read_flags(table.rows(~undrawn), "sideboard").reindex(undrawn.index, fill_value=False))
-    table = table.rows([not is_total(name) for name in table.text("card")])
+def read_list_table(table: Table, cards: HearthstoneCards | None) -> list[Draft]:
+    table = without_sideboard(table, kept=undrawn_rows(table))
+    table = table.rows(~table.marks("card", is_total))
     if not len(table):
         raise table.error("there are no cards under the header")
     file, coded = Path(table.grid.file), "card" not in table
     rows, lines = _rows(table), {} if coded else card_lines(table)
-    copies, undrawn_lines = whole_numbers(table, "copies", MOST_COPIES), set(undrawn.index[undrawn])
+    copies, undrawn_lines = whole_numbers(table, "copies", MOST_COPIES), set(table.cells.index[undrawn_rows(table)])
     drafts: dict[tuple[object, ...], Draft] = {}
     for line, row in rows.items():
         place = table.grid.place(line)
@@ -48,7 +52,7 @@ def read_list_table(table: Table, cards: CardFile | None) -> list[Draft]:
         row["style"] = row["style"] and parse_style(row["style"], file, place)
         _add_list_facts(draft, row, table, line)
         if coded:
-            decoded = decode(row["code"], cards, file, place)
+            decoded = decode_deck(row["code"], cards, file, place)
             draft.lines, draft.assumptions = decoded.lines, decoded.assumptions
             draft.deck_class = draft.deck_class or decoded.deck_class
         else:

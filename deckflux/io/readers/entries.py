@@ -5,14 +5,14 @@ import pandas as pd
 
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
+from deckflux.io.files import short_names, source_name
 from deckflux.io.grids import Grid
-from deckflux.io.observations import Observations, short_names, source_name
+from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.account import row_notes
 from deckflux.io.readers.common.byes import without_byes
 from deckflux.io.readers.common.columns import (
     classes_of,
-    day_of,
     decks_of,
     ids_of,
     records_of,
@@ -22,22 +22,12 @@ from deckflux.io.readers.common.columns import (
     with_named_periods,
 )
 from deckflux.io.readers.common.log_sums import count_decks, in_time_order
-from deckflux.io.readers.common.reader import (
-    ENTRIES,
-    LISTS,
-    PAIRINGS,
-    Found,
-    Part,
-    Reader,
-    Reading,
-)
-from deckflux.io.readers.common.shapes import (
-    find_deck_table,
-    holds_shares,
-)
+from deckflux.io.readers.common.reader import ENTRIES, LISTS, PAIRINGS, Found, Part, Reader, Reading
+from deckflux.io.readers.common.shapes import find_deck_table, holds_shares
 from deckflux.io.readers.entry_links import entry_lists, entry_matchups
 from deckflux.io.readers.pairings import refuse_repeated_ids
 from deckflux.io.tables import Table
+from deckflux.io.times import day_of
 
 # In a whole field every win is someone's loss. Byes leave a small surplus of wins, and a top cut a large one.
 _TOP_CUT_SURPLUS_PER_PLAYER = 0.5

@@ -9,7 +9,6 @@ from deckflux.core.notes import Note
 from deckflux.io.grids import Grid
 from deckflux.io.headers import match_roles
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.card_data import DECK_LIST
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.columns import ids_of
 from deckflux.io.readers.common.deck_roles import with_entry_roles
@@ -25,7 +24,9 @@ from deckflux.io.readers.common.reader import (
     not_understood,
 )
 from deckflux.io.readers.pairings import key_role
-from deckflux.io.tables import Table, find_table, listed
+from deckflux.io.readers.skipped_files import DECK_LIST
+from deckflux.io.table_search import find_table
+from deckflux.io.tables import Table, listed
 
 _WITH_IDS = Kind[Table]("table of entries with ids")
 _SYNONYMS = {

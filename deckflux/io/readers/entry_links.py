@@ -10,17 +10,14 @@ from deckflux.core.arrays import Ints
 from deckflux.core.notes import Note
 from deckflux.core.played_lists import ENTRY_COLUMNS, PlayedLists
 from deckflux.core.words import counted
+from deckflux.io.files import short_names
 from deckflux.io.limits import check_listed_entries
-from deckflux.io.observations import short_names
-from deckflux.io.readers.common.columns import (
-    day_of,
-    ids_of,
-    time_kind,
-)
+from deckflux.io.readers.common.columns import ids_of
 from deckflux.io.readers.common.log_sums import is_listed_twice
 from deckflux.io.readers.list_table import ListBook, read_lists
 from deckflux.io.readers.pairings import played_matches
 from deckflux.io.tables import Table, first_line
+from deckflux.io.times import day_of, time_kind
 from deckflux.io.values import is_blank
 
 
@@ -54,9 +51,9 @@ def _list_rows(table: Table, book: ListBook, notes: list[Note]) -> Ints:
     if lost.any():
         if (rows < 0).all():
             table.refuse(lost, "no list has the id {}, and no entry here has a known list", "list")
-        first = f"first {table.text('list')[first_line(lost)]!r} in {table.grid.place(first_line(lost))}"
-        found = f"in {short_names([table.file])}, {counted(lost.sum(), 'entry')} of {len(table):,}"
-        notes.append(Note(f"{found} had an id that no list has, {first}. They count without a list.", "warning"))
+        first = f"first {table.text('list')[first_line(lost)]!r} in {table.place_of_first(lost)}"
+        found = f"{counted(lost.sum(), 'entry')} of {len(table):,}"
+        notes.append(table.warning(f"{found} had an id that no list has, {first}. They count without a list"))
     return rows
 
 

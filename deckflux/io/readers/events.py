@@ -9,29 +9,30 @@ import pandas as pd
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.period_labels import is_version
-from deckflux.core.series import Period, SeriesEvent
+from deckflux.core.series import SeriesEvent
 from deckflux.io.grids import Grid
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.reader import EVENTS, Part, Reader
-from deckflux.io.sources import read_grids
-from deckflux.io.tables import Table, find_table, missing_columns
+from deckflux.io.sources import files_in, grids_of
+from deckflux.io.table_search import find_table, first_table
+from deckflux.io.tables import Table
+from deckflux.io.times import period_label
 
 _SHAPES = [["date", "kind"], ["period", "kind"]]
 
 
 def read(grid: Grid, options: Preparation) -> list[Part[Table]] | None:
-    table = _find_events(grid, options)
-    return [Part(EVENTS, table, grid.name)] if table is not None and _is_calendar(table) else None
+    table = find_table(grid, roles.EVENTS, _SHAPES, options.columns)
+    return (
+        [Part(EVENTS, _as_calendar(table, options), grid.name)] if table is not None and _is_calendar(table) else None
+    )
 
 
 def read_calendar(path: Path, options: Preparation, notes: list[Note]) -> list[SeriesEvent]:
     """The events in a file that is known to be a calendar."""
-    grids = read_grids(path, options.code_page, notes)
-    for grid in grids:
-        if (table := _find_events(grid, options)) is not None:
-            return read_events(table)
-    raise missing_columns(grids[0], roles.EVENTS, _SHAPES[0])
+    grids = grids_of(files_in(path, options.code_page, notes), path, notes)
+    return read_events(_as_calendar(first_table(grids, roles.EVENTS, _SHAPES, options.columns), options))
 
 
 def read_events(table: Table) -> list[SeriesEvent]:
@@ -55,16 +56,6 @@ def read_events(table: Table) -> list[SeriesEvent]:
     ]
 
 
-def period_label(when: pd.Timestamp | float | str) -> Period | None:
-    if isinstance(when, str):
-        return when
-    if pd.isna(when):
-        return None
-    if isinstance(when, pd.Timestamp):
-        return when.isoformat(timespec="seconds").removesuffix("T00:00:00")
-    return int(when) if float(when).is_integer() else float(when)
-
-
 def join_names(names: tuple[str, ...]) -> str:
     return ";".join(name.replace(";", r"\;") for name in names)
 
@@ -74,10 +65,7 @@ def split_names(text: str) -> tuple[str, ...]:
     return tuple(name.strip().replace(r"\;", ";") for name in re.split(r"(?<!\\);", text) if name.strip())
 
 
-def _find_events(grid: Grid, options: Preparation) -> Table | None:
-    table = find_table(grid, roles.EVENTS, _SHAPES, options.columns)
-    if table is None:
-        return None
+def _as_calendar(table: Table, options: Preparation) -> Table:
     if "date" in table and "period" in table and fold(table.header("period")) == "patch" and not _has_versions(table):
         table = table.without_roles("period")
     return replace(table, date_order=options.date_order)

@@ -9,7 +9,8 @@ from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
 from deckflux.io.decklists.firestone import ORIGIN, DeckStatistics, is_firestone, read_statistics
-from deckflux.io.observations import Observations, source_name, unknown_of
+from deckflux.io.files import source_name
+from deckflux.io.observations import Observations, unknown_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.reader import Found, Kind, Part, Reader, Reading
 from deckflux.io.sources import Json

@@ -16,9 +16,10 @@ from deckflux.core.notes import Note
 from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.dates import parse_dates
-from deckflux.io.decklists.card_file import class_name
+from deckflux.io.decklists.hearthstone_cards import class_name
+from deckflux.io.files import short_names, source_name
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import Observations, short_names, source_name, unknown_of
+from deckflux.io.observations import Observations, unknown_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.reader import EVENTS, Found, Kind, Part, Reader, Reading
 from deckflux.io.readers.neighbours import calendar_beside, json_nearby

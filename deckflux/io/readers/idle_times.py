@@ -9,10 +9,10 @@ from typing import Any
 
 from deckflux.io.period_texts import is_patch_header
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common.columns import time_kind
 from deckflux.io.readers.common.reader import TOURNAMENTS, Part
 from deckflux.io.readers.events import read_calendar
 from deckflux.io.tables import Table
+from deckflux.io.times import time_kind
 
 _NUMBER = re.compile(r"(?i)(?:(?:week|wk|w|month|q|quarter)\W*)?(\d\d?)(?:\.0)?")
 _YEAR_AND_NUMBER = re.compile(r"((?:19|20)\d\d)(\d\d)")

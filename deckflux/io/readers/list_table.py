@@ -10,21 +10,21 @@ from scipy.sparse import csr_array, vstack
 from deckflux.core.arrays import Ints
 from deckflux.core.cards import MAX_DECK_SIZE
 from deckflux.core.errors import InputError
-from deckflux.core.names import card_key, fold, front_face
+from deckflux.core.names import card_key, front_face
 from deckflux.core.notes import Note
 from deckflux.core.played_lists import first_equal_rows
 from deckflux.core.words import counted
-from deckflux.io.decklists.card_columns import read_flags
+from deckflux.io.decklists.card_columns import undrawn_rows, without_sideboard
 from deckflux.io.grids import Grid
 from deckflux.io.headers import match_roles
 from deckflux.io.limits import check_card_names
-from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.account import row_notes
 from deckflux.io.readers.common.columns import ids_of, positions_in
 from deckflux.io.readers.common.reader import LISTS, Found, Part, Reader
-from deckflux.io.tables import Table, find_table, first_line
+from deckflux.io.table_search import find_table
+from deckflux.io.tables import Table, first_line
 
 LIST_ROLES = ("list", "card", "copies")
 # A sideboard does not count, but a card that Magic lets its owner fetch from there in every game does.
@@ -34,7 +34,6 @@ _COMPANIONS = (
     "Yorion, Sky Nomad; Zirda, the Dawnwaker"
 )
 COMPANIONS = frozenset(map(card_key, _COMPANIONS.split("; ")))
-_KEPT_ZONES = ("commander", "commanders", "companion", "companions")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,17 +88,15 @@ def read_lists(tables: Sequence[Table], notes: list[Note]) -> ListBook:
 
 def _two_lists_error(tables: Sequence[Table], list_id: str, later: Table) -> InputError:
     earlier = next(table for table in tables if (ids_of(table, "list") == list_id).any())
-    cause = f"{short_names([earlier.file])} has another list with the id {list_id!r}; give each list its own"
+    cause = f"{earlier.short_name} has another list with the id {list_id!r}; give each list its own"
     return later.error(cause, first_line(ids_of(later, "list") == list_id), "list")
 
 
 def _without_sideboards(table: Table) -> Table:
     if "sideboard" not in table:
         return table
-    is_companion = table.parsed("card", lambda names: np.array([card_key(name) in COMPANIONS for name in names], bool))
-    is_kept = is_companion | table.parsed("sideboard", lambda zones: np.isin([*map(fold, zones)], _KEPT_ZONES))
-    is_side = read_flags(table.rows(~is_kept.to_numpy()), "sideboard").reindex(is_kept.index, fill_value=False)
-    return table.without(is_side.to_numpy(), "of sideboards")
+    is_companion = table.marks("card", lambda name: card_key(name) in COMPANIONS)
+    return without_sideboard(table, kept=is_companion | undrawn_rows(table))
 
 
 def _lists_in(table: Table, card_keys: pd.Index, notes: list[Note]) -> tuple[np.ndarray, csr_array]:
@@ -120,8 +117,8 @@ def _lists_in(table: Table, card_keys: pd.Index, notes: list[Note]) -> tuple[np.
     matrix.sum_duplicates()
     if matrix.nnz < len(table):
         again = pd.Series(lists.astype(np.int64) * len(card_keys) + cards, ids.index).duplicated()
-        found = f"in {short_names([table.file])}, a list names a card again in {counted(again.sum(), 'row')}"
-        notes.append(Note(f"{found}, first in {table.grid.place(first_line(again))}. The copies are added.", "warning"))
+        found = f"a list names a card again in {counted(again.sum(), 'row')}"
+        notes.append(table.warning(f"{found}, first in {table.place_of_first(again)}. The copies are added"))
     return ids.cat.categories.to_numpy(object), matrix
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 from deckflux.core.notes import Note
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
+from deckflux.io.files import short_names, source_name
 from deckflux.io.grids import Grid
-from deckflux.io.observations import Observations, short_names, source_name
+from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.account import row_notes
 from deckflux.io.readers.common.columns import (

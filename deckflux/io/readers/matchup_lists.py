@@ -6,9 +6,10 @@ import pandas as pd
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
+from deckflux.io.files import short_names, source_name
 from deckflux.io.grids import Grid
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import Observations, short_names, source_name
+from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.account import row_notes
 from deckflux.io.readers.common.byes import without_byes
@@ -19,7 +20,7 @@ from deckflux.io.readers.common.shapes import counts_wins_only, find_pair_table,
 from deckflux.io.readers.common.totals import without_pair_totals
 from deckflux.io.readers.matrix import MATRICES
 from deckflux.io.readers.matrix_rows import matrix_rows, matrix_sets
-from deckflux.io.tables import Table, first_line
+from deckflux.io.tables import Table
 
 
 def read(grid: Grid, options: Preparation) -> Found:
@@ -64,8 +65,8 @@ def _list_rows(table: Table, notes: list[Note]) -> pd.DataFrame:
     stated = table.rates("win_rate") if "win_rate" in table and not by_count.all() else blank
     if stated is not blank and _is_opponents_rate(table):
         stated = 1 - stated
-        found = f"in {short_names([table.file])}, {table.header('win_rate')!r} is read as the opponent's win rate"
-        notes.append(Note(f"{found}. If it is the deck's own, name it with --columns win_rate=HEADER.", "warning"))
+        found = f"{table.header('win_rate')!r} is read as the opponent's win rate"
+        notes.append(table.warning(f"{found}. If it is the deck's own, name it with --columns win_rate=HEADER"))
     table.refuse(wins.notna() & games.isna() & stated.isna(), "the wins have no losses or games beside them")
     table.refuse(wins.isna() & (games > 0) & stated.isna(), "the games have no wins or win rate beside them")
     rows = pd.DataFrame(
@@ -79,9 +80,9 @@ def _list_rows(table: Table, notes: list[Note]) -> pd.DataFrame:
     )
     seen = rows["win_rate"].notna() & (rows["games"] != 0)
     if not seen.all():
-        notes.append(Note(f"Left out {counted((~seen).sum(), 'row')} of {short_names([table.file])} without a result."))
+        notes.append(Note(f"Left out {counted((~seen).sum(), 'row')} of {table.short_name} without a result."))
     if mirrors := (rows["archetype"].astype(object) == rows["opponent"].astype(object))[seen].sum():
-        notes.append(Note(f"Left out {counted(mirrors, 'row')} of mirror matches from {short_names([table.file])}."))
+        notes.append(Note(f"Left out {counted(mirrors, 'row')} of mirror matches from {table.short_name}."))
     notes += _repeat_notes(table, rows[seen])
     return rows[seen]
 
@@ -96,8 +97,8 @@ def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[Note]:
     repeated = pairs.duplicated(["when", "archetype", "opponent"]) & (pairs["archetype"] != pairs["opponent"])
     if "tournament" in table or not repeated.any():
         return []
-    found = f"{short_names([table.file])} repeats a pair in {counted(repeated.sum(), 'row')}"
-    return [Note(f"{found}, first in {table.grid.place(first_line(repeated))}; the rows are combined.", "warning")]
+    found = f"{table.short_name} repeats a pair in {counted(repeated.sum(), 'row')}"
+    return [Note(f"{found}, first in {table.place_of_first(repeated)}; the rows are combined.", "warning")]
 
 
 READER = Reader(Grid, read, observe, precedence=50)

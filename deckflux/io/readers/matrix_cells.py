@@ -1,7 +1,7 @@
 """What the cells of a square matchup table are: rates, wins, records or scores out of ten."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -102,7 +102,7 @@ def read_results(cells: Cells, stated: str | None) -> Results:
     if (stated or _kind(texts, numbers, cells)) == "rates":
         rates = values.parse_rates(texts, decimal=cells.decimal)[cells.codes]
         return Results(np.where(games == 0, np.nan, rates), games, "win rate")
-    wins = Cells(cells.decks, cells.opponents, texts, cells.codes, cells.decimal).counts()
+    wins = replace(cells, texts=texts).counts()
     doubt = _TEN_GAMES if stated is None and len(sums) > 2 and (sums == 10).all() else None
     if stated is None and len(sums) > 4 and np.array_equal(wins, cells.opposite(wins), equal_nan=True):
         doubt = "every cell equals its opposite, as in a table of games played, so every win rate is 50%"

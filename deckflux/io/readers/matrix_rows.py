@@ -16,7 +16,6 @@ from deckflux.core.notes import Note
 from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import when_of
 from deckflux.io.readers.matrix import Matrix
@@ -57,22 +56,23 @@ def matrix_sets(matrices: Sequence[Matrix]) -> list[MatrixSet]:
 
 def matrix_rows(tables: MatrixSet, options: Preparation, notes: list[Note]) -> pd.DataFrame:
     """A row for each cell with a result, in the columns of `Observations.matchups`."""
-    cells, name = _cells(tables.main), short_names([tables.main.table.file])
+    cells, table = _cells(tables.main), tables.main.table
     counts = {measure: _counts(matrix, cells) for measure, matrix in tables.companions.items()}
     with _located(tables.main):
         results = _results(tables, cells, counts, options)
-    beside = [f"its {measure} from {short_names([each.table.file])}" for measure, each in tables.companions.items()]
-    said = f"{name} is read as each row's {results.kind} against each column"
+    beside = [f"its {measure} from {each.table.short_name}" for measure, each in tables.companions.items()]
+    said = f"{table.short_name} is read as each row's {results.kind} against each column"
     notes.append(Note(f"{said}, with {' and '.join(beside)}." if beside else f"{said}."))
     if results.doubt:
-        notes.append(Note(f"in {name}, {results.doubt}.", "warning"))
+        notes.append(table.warning(results.doubt))
     both = set(map(fold, cells.decks)) & set(map(fold, cells.opponents))
     if lone := [deck for deck in (*cells.decks, *cells.opponents) if fold(deck) not in both]:
-        notes.append(Note(f"in {name}, {listed(lone, 4)} is only a row or only a column; is it misspelt?", "warning"))
+        only = f"{listed(lone, 4)} is only a row or only a column"
+        notes.append(Note(f"in {table.short_name}, {only}; is it misspelt?", "warning"))
     row, column = np.nonzero(~np.isnan(results.win_rates))
     pairs = {"archetype": np.array(cells.decks, object)[row], "opponent": np.array(cells.opponents, object)[column]}
     numbers = {"win_rate": results.win_rates[row, column], "games": results.games[row, column]}
-    return pd.DataFrame({"when": when_of(tables.main.table).array[row], **pairs, **numbers})
+    return pd.DataFrame({"when": when_of(table).array[row], **pairs, **numbers})
 
 
 def _sets(group: list[Matrix]) -> list[MatrixSet]:

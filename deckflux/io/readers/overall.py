@@ -8,7 +8,6 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
 from deckflux.io.headers import match_roles, named_roles
-from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.columns import wins_and_games
@@ -45,7 +44,7 @@ def overall_records(table: Table, options: Preparation, notes: list[Note], exact
         except InputError as error:
             if exact:
                 raise
-            place = ", ".join(filter(None, [short_names([table.file]), error.place]))
+            place = ", ".join(filter(None, [table.short_name, error.place]))
             notes.append(Note(f"the overall win rates are left out ({place}: {error.cause}).", "warning"))
     return pd.DataFrame(np.nan, table.cells.index, ["win_rate", "games"])
 

@@ -10,9 +10,9 @@ from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
 from deckflux.io import values
+from deckflux.io.files import short_names
 from deckflux.io.grids import Grid
 from deckflux.io.headers import match_roles, named_roles
-from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.account import row_notes
@@ -63,7 +63,7 @@ def _table(grid: Grid, sides: dict[str, str], options: Preparation) -> Table | N
     table = find_pair_table(grid, options.model_copy(update={"columns": columns}))
     if table is None or holds_totals(table) or _has_half_a_score(table):
         return None
-    return _with_roles_renamed(table, {deck: side for side, deck in _SIDES.items()})
+    return table.with_roles_renamed(**{deck: side for side, deck in _SIDES.items()})
 
 
 def _has_half_a_score(table: Table) -> bool:
@@ -84,11 +84,6 @@ def _side_headers(row: Sequence[str], options: Preparation) -> dict[str, str] | 
             if role and role not in settled and at not in found.values():
                 found.setdefault(role, at)
     return {role: row[at] for role, at in found.items()} if len(found) == len(_SIDES) else None
-
-
-def _with_roles_renamed(table: Table, new: dict[str, str]) -> Table:
-    named = frozenset(new.get(role, role) for role in table.named)
-    return replace(table, roles={new.get(role, role): at for role, at in table.roles.items()}, named=named)
 
 
 def played_matches(tables: Sequence[Table], entries: Sequence[Table], notes: list[Note]) -> pd.DataFrame:
@@ -145,14 +140,14 @@ def _entry_keys(entries: Sequence[Table], by_tournament: bool) -> pd.Series:
     named = (keys != "").to_numpy()
     if (again := keys.duplicated().to_numpy() & named).any():
         (earlier, line), (later, later_line) = keys.index[keys == keys.iloc[int(again.argmax())]][:2]
-        first = f"{short_names([entries[earlier].file])}, {entries[earlier].grid.place(line)}"
+        first = f"{entries[earlier].short_name}, {entries[earlier].grid.place(line)}"
         cause = f"the id {entries[later].text('entry')[later_line]!r} is also that of the entry in {first}"
         raise entries[later].error(f"{cause}; give each entry one row and its own id", later_line, "entry")
     return pd.Series(np.flatnonzero(named), pd.Index(keys.to_numpy()[named], dtype=object))
 
 
 def _matches(table: Table, known: pd.Series, by_tournament: bool, notes: list[Note]) -> pd.DataFrame:
-    as_log = _with_roles_renamed(table, _SIDES)
+    as_log = table.with_roles_renamed(**_SIDES)
     if "player" not in table and "opposing_player" not in table:  # so that a blank side is a bye
         players = {"player": table.roles["entry"], "opposing_player": table.roles["opposing_entry"]}
         as_log = replace(as_log, roles={**as_log.roles, **players})
@@ -167,9 +162,9 @@ def _matches(table: Table, known: pd.Series, by_tournament: bool, notes: list[No
         one, key = ("an id", "the id") if key_role(table) == "entry" else ("a player", "the player")
         if lost.sum() == (outcomes != Outcome.BYE).sum():
             table.refuse(lost, f"no entry has {key} {{}}, and no match here is between known entries", role)
-        first = f"first {table.text(role)[first_line(lost)]!r} in {table.grid.place(first_line(lost))}"
-        found = f"in {short_names([table.file])}, {counted(lost.sum(), 'match')} of {len(table):,}"
-        notes.append(Note(f"{found} had {one} that no entry has, {first}. They are left out.", "warning"))
+        first = f"first {table.text(role)[first_line(lost)]!r} in {table.place_of_first(lost)}"
+        found = f"{counted(lost.sum(), 'match')} of {len(table):,}"
+        notes.append(table.warning(f"{found} had {one} that no entry has, {first}. They are left out"))
     is_own = pd.Series((sides["entry"] == sides["opposing_entry"]) & (outcomes != Outcome.BYE), table.cells.index)
     table.refuse(is_own & ~lost, "the entry {} plays against itself", "entry")
     return pd.DataFrame({**sides, "outcome": outcomes})[~lost.to_numpy()]

@@ -3,7 +3,6 @@
 from typing import Any
 
 from deckflux.io.readers import (
-    card_data,
     collectobot,
     containers,
     entries,
@@ -20,6 +19,7 @@ from deckflux.io.readers import (
     share_sheets,
     shares,
     side_by_side,
+    skipped_files,
     stacked,
     tournaments,
     unrecognised,
@@ -32,15 +32,15 @@ READERS: list[Reader[Any]] = [
     containers.WORKBOOK,
     containers.PARQUET,
     collectobot.READER,
-    card_data.MAGIC_CARDS,
+    skipped_files.MAGIC_CARDS,
     containers.JSON,
-    card_data.DECK_TEXT,
+    skipped_files.DECK_TEXT,
     containers.DELIMITED_TEXT,
     # JSON documents.
     hsreplay.READER,
     firestone.READER,
     tournament_files.READER,
-    card_data.CARD_FILE,
+    skipped_files.CARD_FILE,
     unrecognised.ANY_JSON,
     # Grids. A more specific shape goes before one that its headers would also fit.
     side_by_side.READER,
@@ -51,7 +51,7 @@ READERS: list[Reader[Any]] = [
     matchup_lists.READER,
     events.READER,
     matrix.READER,
-    card_data.DECK_TABLE,
+    skipped_files.DECK_TABLE,
     unrecognised.PAIRS_WITHOUT_RESULTS,
     seats.READER,
     entries.READER,

@@ -12,12 +12,11 @@ from deckflux.io.readers.common.header_words import words_of
 from deckflux.io.readers.common.outcomes import OWN_RESULTS, Outcome, outcome_of
 from deckflux.io.readers.common.reader import MATCHES, Found, Part, Reader
 from deckflux.io.readers.common.samples import Column, columns_of
-from deckflux.io.readers.common.shapes import find_decks
+from deckflux.io.readers.common.shapes import MOST_GAMES_WON, find_decks
 from deckflux.io.tables import Table
 
 _MATCH = frozenset({"match", "game", "table", "pairing", "battle", "duel"})
 _ID = frozenset({"id", "uuid", "guid", "number", "no", "#", "key"})
-_MOST_GAMES_WON = 4
 _PAIRED = 0.7  # of the rows
 
 
@@ -55,7 +54,7 @@ def _tells_result(column: Column) -> bool:
     if column.meaning.noun not in ("result", "wins", "score") or not column.distinct:
         return column.holds_results
     if column.numbers is not None:
-        return column.holds_amounts and bool(np.nanmax(column.numbers) <= _MOST_GAMES_WON)
+        return column.holds_amounts and bool(np.nanmax(column.numbers) <= MOST_GAMES_WON)
     return all(outcome_of(fold(text), OWN_RESULTS) != Outcome.UNREADABLE for text in column.distinct)
 
 

@@ -17,7 +17,8 @@ from deckflux.io.readers.common.reader import SHARES, Found, Part, Reader, Sprea
 from deckflux.io.readers.common.samples import columns_of
 from deckflux.io.readers.common.totals import with_totals, without_totals
 from deckflux.io.readers.shares import period_totals
-from deckflux.io.tables import Table, find_table, is_total, table_under
+from deckflux.io.table_search import find_table, table_under
+from deckflux.io.tables import Table, is_total
 
 
 def read(grid: Grid, options: Preparation) -> Found:

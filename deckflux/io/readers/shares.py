@@ -6,8 +6,9 @@ import pandas as pd
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
+from deckflux.io.files import short_names, source_name
 from deckflux.io.grids import Grid
-from deckflux.io.observations import Observations, short_names, source_name
+from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.account import row_notes
 from deckflux.io.readers.common.columns import classes_of, dated_by_name, when_of
@@ -79,7 +80,7 @@ def _shares(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
     differ = bool(((scaled["count"] - scaled["share"]).abs()[complete["count"] & complete["share"]] > 0.01).any())
     differ &= "count" not in table.named or "share" in table.named
     if differ and not exact:
-        found = f"in {short_names([table.file])} the shares and the counts disagree"
+        found = f"in {table.short_name} the shares and the counts disagree"
         notes.append(Note(f"{found}; the shares are used.", "warning"))
     by_share = (complete["share"] & (~complete["count"] | differ | exact)).to_numpy()
     notes += _sum_notes(table, periods["share"].transform("sum")[by_share]) + _repeat_notes(table, rows)
@@ -91,7 +92,7 @@ def _shares(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
 def _stated_shares(table: Table) -> pd.Series:
     shares = table.numbers("share")
     table.refuse(shares < 0, "{} is negative", "share")
-    marked = table.parsed("share", lambda texts: np.array(["%" in text for text in texts], bool)).to_numpy()
+    marked = table.marks("share", lambda text: "%" in text)
     plain = period_totals(shares.mask(marked), when_of(table)).to_numpy()
     # Beside percents with their sign, bare numbers are fractions if that makes the period whole.
     signed = period_totals(shares.where(marked), when_of(table)).to_numpy()
@@ -106,7 +107,7 @@ def _sum_notes(table: Table, totals: pd.Series) -> list[Note]:
         return []
     worst = percents.iloc[int(off.argmax())]
     where = " in one period" if totals.nunique() > 1 else ""
-    found = f"shares in {short_names([table.file])} sum to {worst:.4g}%{where}; they are rescaled."
+    found = f"shares in {table.short_name} sum to {worst:.4g}%{where}; they are rescaled."
     return [Note(f"the {found}", "warning") if off.max() > 10 else Note(f"The {found}")]
 
 
@@ -115,7 +116,7 @@ def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[Note]:
     if "tournament" in table or not repeated.any():
         return []
     names = rows.loc[repeated.to_numpy(), "archetype"].unique().tolist()
-    found = f"{short_names([table.file])} repeats {listed(names, 4)} within a period"
+    found = f"{table.short_name} repeats {listed(names, 4)} within a period"
     return [Note(f"{found}; the rows are added up.", "warning")]
 
 

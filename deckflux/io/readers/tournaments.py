@@ -6,7 +6,7 @@ from deckflux.io.headers import match_roles
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.reader import TOURNAMENTS, Found, Part, Reader, not_understood
-from deckflux.io.tables import find_table
+from deckflux.io.table_search import find_table
 
 
 def read(grid: Grid, options: Preparation) -> Found:

@@ -9,7 +9,8 @@ from deckflux.io.readers.common.reader import DOCUMENT, Found, Part, Reader, not
 from deckflux.io.readers.common.shapes import PAIR, has_pairs
 from deckflux.io.readers.matrix import lost_row_names
 from deckflux.io.sources import Json
-from deckflux.io.tables import find_table, likeliest_header, listed
+from deckflux.io.table_search import find_table, likeliest_header
+from deckflux.io.tables import listed
 
 
 def _read_any_json(json: Json, options: Preparation) -> Found:

@@ -9,7 +9,8 @@ import pandas as pd
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.names import fold, unknown
 from deckflux.io.decklists.card_columns import CARD_HEADERS, read_flags
-from deckflux.io.tables import Table, listed, read_table
+from deckflux.io.table_search import read_table
+from deckflux.io.tables import Table, listed
 from deckflux.studies.arena.logs import GameLogs
 from deckflux.studies.arena.pools import OFFER
 

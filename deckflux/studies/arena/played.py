@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from deckflux.io.decklists.card_file import CardFile
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards
 from deckflux.io.readers.collectobot import LoggedGame, LoggedSide, Play
 from deckflux.studies.arena.logs import Game, Side
 
@@ -22,7 +22,7 @@ class PlayedGames:
     """Turns logged games into `Game`s, and remembers what it left out."""
 
     cut_turn: int
-    card_file: CardFile | None
+    card_file: HearthstoneCards | None
     by_archetype: bool
     short_games: int = 0
     names: dict[str, None] = field(default_factory=dict)  # of every collectible card played, at any turn

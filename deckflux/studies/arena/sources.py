@@ -13,15 +13,16 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.execution import Progress
-from deckflux.io.decklists.card_file import CardFile, read_card_file
 from deckflux.io.decklists.folders import files_under
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards, read_hearthstone_cards
 from deckflux.io.files import StrPath
 from deckflux.io.frames import paths_and_grids
 from deckflux.io.grids import Grid
 from deckflux.io.headers import match_roles
 from deckflux.io.readers.collectobot import ORIGIN, LoggedGame, is_collectobot, logged_games
 from deckflux.io.sources import File, files_in, warn_of_doubts
-from deckflux.io.tables import find_table, likeliest_header, listed, missing_columns
+from deckflux.io.table_search import find_table, likeliest_header, missing_columns
+from deckflux.io.tables import listed
 from deckflux.io.text import NotTextError
 from deckflux.studies.arena.game_table import COLUMNS, SHAPES, table_games
 from deckflux.studies.arena.logs import Evidence, Game, GameLogs, collect
@@ -120,7 +121,7 @@ def read_game_logs(
     paths, grids = paths_and_grids(data)
     if cut_turn < 1:
         raise InputError(f"--cut-turn must be 1 or more, not {cut_turn}")
-    cards = read_card_file(Path(card_file)) if card_file else None
+    cards = read_hearthstone_cards(Path(card_file)) if card_file else None
     reading = _Reading(mode, PlayedGames(cut_turn, cards, by_archetype))
     first, *others = [*(path.resolve().name for path in paths), *(grid.name for grid in grids)]
     name = first + (f" and {len(others)} more" if others else "")
@@ -166,7 +167,7 @@ def _check(logs: GameLogs, reading: _Reading) -> None:
         raise InputError(f"2 to {_MOST_CLASSES} classes are needed, but found {listed(logs.classes)}", logs.name)
 
 
-def _with_card_facts(logs: GameLogs, cards: CardFile | None) -> GameLogs:
+def _with_card_facts(logs: GameLogs, cards: HearthstoneCards | None) -> GameLogs:
     """Which cards are legendary and, where games also list cards that were made in play, whose each card is."""
     entries = {name: cards.by_name[fold(name)] for name in logs.cards if cards and fold(name) in cards.by_name}
     owners = {}

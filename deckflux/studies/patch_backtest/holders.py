@@ -13,7 +13,8 @@ from deckflux.core.names import fold
 from deckflux.io.decklists.card_columns import read_flags
 from deckflux.io.files import StrPath
 from deckflux.io.headers import header_key
-from deckflux.io.tables import Table, read_table
+from deckflux.io.table_search import read_table
+from deckflux.io.tables import Table
 
 BUNDLED_HOLDERS = scenarios.FOLDER / "records" / "card-holders.csv"
 DECK_SIZE, MOST_MANA = 30, 10

@@ -18,7 +18,8 @@ from deckflux.core.words import with_and
 from deckflux.io.decklists.card_columns import read_flags
 from deckflux.io.files import missing_path
 from deckflux.io.output import restore_results
-from deckflux.io.tables import listed, read_table
+from deckflux.io.table_search import read_table
+from deckflux.io.tables import listed
 from deckflux.studies.review.patch import Cut, Patch
 
 _NUMBERS = ("start_share", "baseline_share", "share", "low", "high", "baseline_win_rate", "win_rate")

@@ -8,8 +8,8 @@ from typing import Any
 from deckflux.core.names import fold, nearest
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
+from deckflux.io.files import short_names
 from deckflux.io.headers import NO_COLUMN, position_of
-from deckflux.io.observations import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.filters import Condition
 from deckflux.io.readers.common.passed_over import passed_over_doubts

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, union_categoricals
+from pandas.api.types import is_datetime64_any_dtype, union_categoricals
 
 from deckflux.core.arrays import Ints
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.io import values
+from deckflux.io.files import short_names
 from deckflux.io.grids import Grid, recode
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import short_names
+from deckflux.io.observations import NO_ARCHETYPE
 from deckflux.io.period_texts import as_versions, parse_periods
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.header_words import record_order
 from deckflux.io.tables import Table
+from deckflux.io.times import day_of, time_kind
 
 _SUSPECT_RECORDS = 4  # such as 6/10, none of which has more before the stroke than after
 _LONGEST_TOURNAMENT = pd.Timedelta(days=5)
@@ -31,23 +33,11 @@ def when_of(table: Table) -> pd.Series:
     return when
 
 
-def day_of(when: pd.Series) -> pd.Series:
-    return when.dt.floor("D") if is_datetime64_any_dtype(when) else when
-
-
-def time_kind(when: pd.Series) -> str:
-    if is_datetime64_any_dtype(when):
-        return "dates"
-    if when.isna().all():
-        return "no dates"
-    return "period numbers" if is_numeric_dtype(when) else "patches"
-
-
 def decks_of(table: Table, role: str) -> pd.Series:
     """A log's deck names, in which a blank is an unclassified deck."""
     decks = table.text(role)
     check_archetypes(len(decks.cat.categories), table.file)
-    return recode(decks, (name or "Unknown" for name in decks.cat.categories))
+    return recode(decks, (name or NO_ARCHETYPE for name in decks.cat.categories))
 
 
 def id_of(text: str) -> str:

@@ -17,7 +17,7 @@ from deckflux.core.period_labels import VERSION, version_key
 from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.dates import parse_dates
-from deckflux.io.observations import short_names
+from deckflux.io.files import short_names
 from deckflux.io.period_texts import is_patch_header
 from deckflux.io.preparation import Preparation
 from deckflux.io.tables import Table, listed
@@ -47,8 +47,8 @@ class Condition:
             return None
         if self.sign not in _COMPARISONS:
             wanted = {fold(value) for value in self.value.split("|")}
-            equal = named.parsed(self.column, lambda texts: np.array([fold(text) in wanted for text in texts], bool))
-            return np.asarray(equal.to_numpy() != (self.sign == "!="))
+            equal = named.marks(self.column, lambda text: fold(text) in wanted)
+            return ~equal if self.sign == "!=" else equal
         if (later := self._holds_for_versions(named)) is not None:
             return later
         try:

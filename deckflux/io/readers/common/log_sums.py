@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from deckflux.io.readers.common.columns import day_of, stack
+from deckflux.io.readers.common.columns import stack
+from deckflux.io.times import day_of
 
 _SIDE_A = {"tournament": "tournament", "when": "when", "player": "player", "archetype": "archetype"}
 _SIDE_B = {"tournament": "tournament", "when": "when", "opposing_player": "player", "opponent": "archetype"}

@@ -47,8 +47,8 @@ def _fill_decks(roles: OpenRoles) -> None:
     for role in ("archetype", "class", "player", "wins", "score", "winner"):
         if role in roles and roles[role].meaning.side == "b":  # "Deck (opponent)" is no "Deck"
             roles.release(role)
-    for role, sides in (("archetype", ["a"]), ("archetype", [""])):
-        roles.fill(role, roles.free_names("deck", sides))
+    for side in ("a", ""):
+        roles.fill("archetype", roles.free_names("deck", [side]))
     for role, side in (("opponent", "b"), ("winning_deck", "winner"), ("losing_deck", "loser")):
         decks = roles.free_names("deck", [side])
         if role not in roles:

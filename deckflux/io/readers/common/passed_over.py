@@ -74,10 +74,8 @@ def _as_date(column: Column, used: dict[str, Column], kind: Kind[Any]) -> tuple[
 
 
 def _agrees_in_time(dates: pd.Series, period: Column) -> bool:
-    if period.dates is not None:
-        return not (np.abs(dates.to_numpy() - period.dates.to_numpy()) > _SAME_OCCASION).any() or (
-            len(period.distinct) > 1 and _are_apart(dates, period)
-        )
+    if period.dates is not None and not (np.abs(dates.to_numpy() - period.dates.to_numpy()) > _SAME_OCCASION).any():
+        return True
     return len(period.distinct) > 1 and _are_apart(dates, period)
 
 
@@ -120,11 +118,8 @@ def _as_count(column: Column, used: dict[str, Column], kind: Kind[Any]) -> tuple
         if noun not in ("count", "games", "share") or ("tournament" in used and column.goes_with(used["tournament"])):
             return None
         if kind is MATCHES:
-            return (
-                None
-                if may_be_match_length(column) or noun == "share" or np.nanmax(numbers) <= 1
-                else ("a count", "games")
-            )
+            is_harmless = may_be_match_length(column) or noun == "share" or np.nanmax(numbers) <= 1
+            return None if is_harmless else ("a count", "games")
         return None if noun == "games" else (f"a {noun}", noun)
     role = "games" if kind is MATCHUPS else "count"
     known = _known_counts(used, role)
@@ -169,9 +164,8 @@ def _is_sum_over_rows(column: Column, used: dict[str, Column]) -> bool:
 
 def _in_proportion(numbers: Floats, other: Floats, used: dict[str, Column]) -> bool:
     rows = pd.DataFrame({"ours": numbers, "theirs": other})
-    parts = rows / rows.groupby(np.array(used["period"].texts) if "period" in used else np.zeros(len(rows))).transform(
-        "sum"
-    )
+    periods = np.array(used["period"].texts) if "period" in used else np.zeros(len(rows))
+    parts = rows / rows.groupby(periods).transform("sum")
     return not ((parts["ours"] - parts["theirs"]).abs() > 0.01).any()
 
 

@@ -10,7 +10,6 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
-from deckflux.io.observations import short_names
 from deckflux.io.readers.common.byes import byes_of, unsure_bye_notes
 from deckflux.io.readers.common.header_words import meaning_of
 from deckflux.io.readers.common.outcomes import OWN_RESULTS, Outcome, outcome_of
@@ -75,8 +74,8 @@ def _unsure_score_notes(table: Table) -> list[Note]:
     if not is_long or table.cells[keys].duplicated().any():
         return []
     own, other = table.header("score"), table.header("opposing_score")
-    found = f"in {short_names([table.file])}, {own!r} and {other!r} are read as the games of one match"
-    return [Note(f'{found}. If they count matches, give --columns "wins={own}" --columns "losses={other}".', "warning")]
+    found = f"{own!r} and {other!r} are read as the games of one match"
+    return [table.warning(f'{found}. If they count matches, give --columns "wins={own}" --columns "losses={other}"')]
 
 
 def _of_winner_and_loser(table: Table) -> Outcomes:
@@ -106,17 +105,16 @@ def _verdicts(table: Table, notes: list[Note]) -> list[Verdict]:
         raise errors[0]
     verdicts.sort(key=lambda verdict: verdict.is_score)
     for failure in errors:
-        found = f"in {short_names([table.file])}, {failure.place}: {failure.cause}"
-        notes.append(Note(f"{found}. The column is passed over for {verdicts[0].source}.", "warning"))
+        found = f"{failure.place}: {failure.cause}"
+        notes.append(table.warning(f"{found}. The column is passed over for {verdicts[0].source}"))
     return verdicts
 
 
 def _reconciled(table: Table, verdicts: list[Verdict], notes: list[Note]) -> Outcomes:
     best, *checks = verdicts
-    where = f"in {short_names([table.file])}"
     best = _without_doubt(best, checks)
     if best.doubt:
-        notes.append(Note(f"{where}, column {best.source}: {best.doubt}.", "warning"))
+        notes.append(table.warning(f"column {best.source}: {best.doubt}"))
     outcomes = best.outcomes
     for check in checks:
         if check.role == "opposing_result":  # where each side says that it lost, both did
@@ -130,7 +128,7 @@ def _reconciled(table: Table, verdicts: list[Verdict], notes: list[Note]) -> Out
             first = table.grid.place(int(table.cells.index[int(disputed.argmax())]))
             found = f"{best.source} disagrees with {check.source} on the winner in {counted(disputed.sum(), 'row')}"
             advice = f"{best.source} is used; --columns names another"
-            notes.append(Note(f"{where}, {found} of {len(table):,}, first in {first}. {advice}.", "warning"))
+            notes.append(table.warning(f"{found} of {len(table):,}, first in {first}. {advice}"))
         outcomes = _refined(outcomes, check.outcomes)
     notes += _one_way_notes(table, best, outcomes)
     return outcomes
@@ -184,11 +182,11 @@ def _one_way_notes(table: Table, best: Verdict, outcomes: Outcomes) -> list[Note
     if min(wins, losses) or wins + losses < (_SUSPECT_SCORES if best.is_score and wins else _SUSPECT_RESULTS):
         return []
     side = f"side A ({table.header('archetype')!r}) {'never loses' if wins else 'never wins'}"
-    found = f"{short_names([table.file])}, {side} in {counted(wins + losses, 'match')}"
+    found = f"{side} in {counted(wins + losses, 'match')}"
     order = f"each row is taken to list the {'winner' if wins else 'loser'} first"
     if best.is_score and best.role not in table.named:
         advice = f"If {best.source} is the winner's score, name the winner's column with --columns winner=HEADER"
-        return [Note(f"in {found}, so {order}. {advice}.", "warning")]
+        return [table.warning(f"{found}, so {order}. {advice}")]
     if is_from_one_side(table):
-        return [Note(f"in {found}. If the other results are missing from the log, its win rates are wrong.", "warning")]
-    return [Note(f"In {found}, so {order}.")]
+        return [table.warning(f"{found}. If the other results are missing from the log, its win rates are wrong")]
+    return [Note(f"In {table.short_name}, {found}, so {order}.")]

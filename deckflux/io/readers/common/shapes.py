@@ -1,7 +1,7 @@
 """The two shapes of table that several readers share: two decks in a row, and one deck in a row."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from deckflux.core.names import fold
@@ -16,9 +16,8 @@ from deckflux.io.readers.common.outcomes import OWN_RESULTS
 from deckflux.io.readers.common.pair_roles import with_pair_roles
 from deckflux.io.readers.common.samples import columns_of
 from deckflux.io.readers.common.tallies import count_column
-from deckflux.io.tables import Table, find_table, table_under
-
-Shapes = Sequence[Sequence[str]]
+from deckflux.io.table_search import Shapes, find_table, has_shape, table_under
+from deckflux.io.tables import Table
 
 _DECK_SHAPES = [["archetype", role] for role in ("share", "count", "player", "tournament")]
 PAIR = ["archetype", "opponent"]
@@ -38,18 +37,16 @@ _RESULT_FORMS = (
     {"opposing_result"},
 )
 # A record with no more wins than this on either side is one match's score.
-_MOST_GAMES_WON = 4
+MOST_GAMES_WON = 4
 
 
 def find_pair_table(grid: Grid, options: Preparation) -> Table | None:
     """A table with two decks and their result in each row."""
     shapes = _MATCHUP_SHAPES + _MATCH_SHAPES
     table = _find(grid, roles.PAIRS, shapes, options, with_pair_roles)
-    return (
-        None
-        if table is None
-        else _with_scores_or_totals(_with_lone_score(_with_spelt_result(_as_named(table, shapes))))
-    )
+    if table is None:
+        return None
+    return _with_scores_or_totals(_with_lone_score(_with_spelt_result(_as_named(table, shapes))))
 
 
 def has_pairs(grid: Grid, options: Preparation) -> bool:
@@ -59,7 +56,7 @@ def has_pairs(grid: Grid, options: Preparation) -> bool:
 
 def holds_totals(pairs: Table) -> bool:
     """Whether a row of a pair table sums up many matches, and is not a single one."""
-    return (_fits(pairs, _MATCHUP_SHAPES) or counts_wins_only(pairs)) and "winner" not in pairs
+    return (has_shape(pairs, _MATCHUP_SHAPES) or counts_wins_only(pairs)) and "winner" not in pairs
 
 
 def counts_wins_only(table: Table) -> bool:
@@ -93,7 +90,7 @@ def _find(
     """The table under a row of usual headers or, if there is none, under one that `complete` can make sense of."""
     if (table := find_table(grid, synonyms, shapes, options.columns)) is not None:
         completed = complete(_without_empty_columns(table, shapes))
-        return completed if _fits(completed, shapes) else table
+        return completed if has_shape(completed, shapes) else table
     for line, row in grid.head.items():
         if any(map(values.is_number, row)):
             continue
@@ -101,7 +98,7 @@ def _find(
         if sum(map(bool, row)) > 1 and ("archetype" in found or any(_names_decks(header) for header in row)):
             named = frozenset(named_roles(row, synonyms, options.columns))
             table = complete(Table(grid, grid.cells.loc[line + 1 :], tuple(row), found, named=named))
-            if _fits(table, shapes):
+            if has_shape(table, shapes):
                 return _without_empty_columns(replace(table_under(grid, line, table.roles), named=named), shapes)
     return None
 
@@ -111,17 +108,13 @@ def _names_decks(header: str) -> bool:
     return meaning.noun in ("deck", "faction") or (meaning.noun, meaning.side) == ("result", "winner")
 
 
-def _fits(table: Table, shapes: Shapes) -> bool:
-    return any(all(role in table for role in shape) for shape in shapes)
-
-
 def _without_empty_columns(table: Table, shapes: Shapes) -> Table:
     """A column without a value has no role, unless the table is nothing without it."""
     for role, at in table.roles.items():
         cells = table.cells[at]
         if len(cells) and values.is_blank(cells.iloc[0]) and all(map(values.is_blank, cells.unique())):
             without = table.without_roles(role)
-            table = without if _fits(without, shapes) and role not in PAIR else table
+            table = without if has_shape(without, shapes) and role not in PAIR else table
     return table
 
 
@@ -129,24 +122,21 @@ def _as_named(table: Table, shapes: Shapes) -> Table:
     named = table.named & set(table.roles)
     others = [form for form in _RESULT_FORMS if not form & named]
     kept = table.without_roles(*set().union(*others))
-    return kept if len(others) < len(_RESULT_FORMS) and _fits(kept, shapes) else table
+    return kept if len(others) < len(_RESULT_FORMS) and has_shape(kept, shapes) else table
 
 
 def _with_spelt_result(table: Table) -> Table:
     """A column "W/L" may hold W and L. Beside a count, "won" may say whether all of a row's games were."""
     role = next((role for role in ("record", "wins") if role in table), None)
-    if (
-        role is None
-        or table.roles.keys() & {"winner", "losses", "win_rate"}
-        or (role == "wins" and "games" not in table)
-    ):
+    if role is None or table.roles.keys() & {"winner", "losses", "win_rate"}:
         return table
+    if role == "wins" and "games" not in table:
+        return table
+    as_winner = table.with_roles_renamed(**{role: "winner"})
     texts = {fold(text) for text in columns_of(table)[table.roles[role]].distinct}
-    is_flag = texts == {"0", "1"} and count_column(_renamed(table, **{role: "winner"})) is not None
+    is_flag = texts == {"0", "1"} and count_column(as_winner) is not None
     is_flag = is_flag and bool(table.cells[[table.roles[each] for each in _keys(table)]].duplicated().any())
-    return (
-        _renamed(table, **{role: "winner"}) if is_flag or (texts and texts <= OWN_RESULTS.keys() - {"0.5"}) else table
-    )
+    return as_winner if is_flag or (texts and texts <= OWN_RESULTS.keys() - {"0.5"}) else table
 
 
 def _keys(table: Table) -> list[str]:
@@ -159,33 +149,33 @@ def _with_lone_score(table: Table) -> Table:
         return table
     if "winner" in table or "winning_deck" in table:
         is_score = "second_result" not in table and columns_of(table)[table.roles["score"]].holds_records
-        return _renamed(table, score="second_result") if is_score else table.without_roles("score")
+        return table.with_roles_renamed(score="second_result") if is_score else table.without_roles("score")
     if any(role in table for role in ("wins", "win_rate", "record")):
         return table.without_roles("score")
-    return _renamed(table, score="record" if _most_won(table, "score") > _MOST_GAMES_WON else "winner")
+    return table.with_roles_renamed(score="record" if _most_won(table, "score") > MOST_GAMES_WON else "winner")
 
 
 def _with_scores_or_totals(table: Table) -> Table:
     """Two columns of wins are one match's games or many matches' totals, whatever they are called."""
     if "winner" in table and "wins" in table and "losses" in table and "score" not in table:
-        is_score = _most_won(table, "wins", "losses") <= _MOST_GAMES_WON
-        return _renamed(table, wins="score", losses="opposing_score") if is_score else table
+        is_score = _most_won(table, "wins", "losses") <= MOST_GAMES_WON
+        return table.with_roles_renamed(wins="score", losses="opposing_score") if is_score else table
     if table.named & {"score", "wins", "record"} or any(role in table for role in ("winner", "winning_deck")):
         return table
     if "score" in table and "wins" not in table and meaning_of(table.header("score")).noun == "wins":
-        is_total = _most_won(table, "score", "opposing_score") > _MOST_GAMES_WON
-        return _renamed(table, score="wins", opposing_score="losses") if is_total else table
+        is_total = _most_won(table, "score", "opposing_score") > MOST_GAMES_WON
+        return table.with_roles_renamed(score="wins", opposing_score="losses") if is_total else table
     if "win_rate" in table or "games" in table or "score" in table:
         return table
     if "wins" in table and "losses" in table and _lists_matches(table, "wins", "losses"):
-        return _renamed(table, wins="score", losses="opposing_score")
+        return table.with_roles_renamed(wins="score", losses="opposing_score")
     is_score = "record" in table and record_order(table.header("record")) != "wg" and _lists_matches(table, "record")
-    return _renamed(table, record="winner") if is_score else table
+    return table.with_roles_renamed(record="winner") if is_score else table
 
 
 def _lists_matches(table: Table, *results: str) -> bool:
     """Short records of "my" games, or of rounds, or with the same two decks more than once in a period."""
-    if not 1 < _most_won(table, *results) < _MOST_GAMES_WON:
+    if not 1 < _most_won(table, *results) < MOST_GAMES_WON:
         return False
     if meaning_of(table.header("archetype")).is_relative and "games" in meaning_of(table.header(results[0])).words:
         return True
@@ -199,11 +189,6 @@ def _lists_matches(table: Table, *results: str) -> bool:
 def _most_won(table: Table, *results: str) -> int:
     texts = (text for role in results for text in table.text(role).cat.categories)
     return max((int(number) for text in texts for number in re.findall(r"\d{1,18}", text)), default=0)
-
-
-def _renamed(table: Table, **new: str) -> Table:
-    named = frozenset(new.get(role, role) for role in table.named)
-    return replace(table, roles={new.get(role, role): at for role, at in table.roles.items()}, named=named)
 
 
 def _lists_tournaments(table: Table) -> bool:

@@ -8,21 +8,8 @@ from deckflux.io import values
 from deckflux.io.readers.common.samples import Column, columns_of
 from deckflux.io.tables import Table
 
-_COUNT_WORDS = {
-    "count",
-    "n",
-    "num",
-    "number",
-    "#",
-    "of",
-    "total",
-    "freq",
-    "frequency",
-    "times",
-    "occurrences",
-    "weight",
-}
-_COUNT_WORDS |= {"game", "games", "match", "matches", "played"}
+_COUNT_WORDS = {"count", "n", "num", "number", "#", "of", "total", "freq", "frequency", "times", "occurrences"}
+_COUNT_WORDS |= {"weight", "game", "games", "match", "matches", "played"}
 _LONGEST_MATCH = 7  # games
 
 

@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Bools
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
-from deckflux.io.observations import short_names
 from deckflux.io.readers.common.header_words import meaning_of
 from deckflux.io.tables import TOTAL_ROWS, Table, first_line, is_total
 
@@ -20,7 +18,7 @@ _ROUNDING = 0.011  # of a sum of rounded shares
 
 
 def without_totals(table: Table, role: str = "archetype") -> Table:
-    return table.without(_are_totals(table, role), TOTAL_ROWS)
+    return table.without(table.marks(role, is_total), TOTAL_ROWS)
 
 
 def with_totals(table: Table) -> Table:
@@ -28,7 +26,7 @@ def with_totals(table: Table) -> Table:
     dropped = [cells for reason, cells in table.left_out if reason == TOTAL_ROWS]
     others = tuple(each for each in table.left_out if each[0] != TOTAL_ROWS)
     whole = replace(table, cells=pd.concat([table.cells, *dropped]).sort_index(kind="stable"), left_out=others)
-    unnamed = ~whole.cells.index.isin(table.cells.index) & ~_are_totals(whole)
+    unnamed = ~whole.cells.index.isin(table.cells.index) & ~whole.marks("archetype", is_total)
     return whole.without(unnamed, TOTAL_ROWS)
 
 
@@ -43,7 +41,9 @@ def settle_totals(table: Table, notes: list[Note]) -> Table:
         numbers = whole.numbers(role) if role == "share" else whole.counts(role)
     except InputError:  # a total's cell may hold anything, and a deck's is refused later
         return table
-    rows = pd.DataFrame({"name": whole.text("archetype"), "number": numbers, "is_total": _are_totals(whole)})
+    rows = pd.DataFrame(
+        {"name": whole.text("archetype"), "number": numbers, "is_total": whole.marks("archetype", is_total)}
+    )
     rows["group"] = _groups(whole).to_numpy()
     rows = rows.reset_index(names="line")
     are_decks, doubts = np.zeros(len(rows), bool), []
@@ -59,12 +59,12 @@ def settle_totals(table: Table, notes: list[Note]) -> Table:
         else:
             place = table.grid.place(row["line"])
             doubts.append(f"{row['name']!r} in {place} is {row['number']:g}, and the decks sum to {rest:g}")
-    where = short_names([table.file])
     if doubts:
-        notes.append(Note(f"in {where}, {doubts[0]}. {_ADVICE}.", "warning"))
+        notes.append(table.warning(f"{doubts[0]}. {_ADVICE}"))
     if not are_decks.any():
         return table
-    notes.append(Note(f"In {where}, {rows['name'][are_decks].iloc[0]!r} is a deck: the shares are whole only with it."))
+    deck = rows["name"][are_decks].iloc[0]
+    notes.append(Note(f"In {table.short_name}, {deck!r} is a deck: the shares are whole only with it."))
     return whole.without(rows["is_total"].to_numpy() & ~are_decks, TOTAL_ROWS)
 
 
@@ -82,20 +82,17 @@ def without_pair_totals(table: Table, notes: list[Note]) -> Table:
         except InputError:
             break
         keys, total_keys = (each.text("period").astype(str) + each.text(other).astype(str) for each in (table, totals))
-        is_sum = _are_totals(totals, side) & (totals.text(side).astype(str).map(fold) != "average").to_numpy()
+        is_sum = totals.marks(side, lambda text: is_total(text) and fold(text) != "average")
         if (short := (stated < total_keys.map(sizes.groupby(keys).max())) & is_sum).any():
-            line = first_line(short)
-            found = (
-                f"{totals.text(side)[line]!r} in {table.grid.place(line)} has fewer {role} than a row that it would sum"
-            )
-            notes.append(Note(f"in {short_names([table.file])}, {found}. {_ADVICE}.", "warning"))
+            total = f"{totals.text(side)[first_line(short)]!r} in {table.place_of_first(short)}"
+            notes.append(table.warning(f"{total} has fewer {role} than a row that it would sum. {_ADVICE}"))
             break
     return table
 
 
 def without_worded_totals(table: Table, notes: list[Note]) -> Table:
     """A share list without rows such as "All decks" or "Total (12 decks)" that are the sum of their period's others."""
-    worded = table.parsed("archetype", lambda texts: np.array([bool(_WORDED.match(text)) for text in texts], bool))
+    worded = table.marks("archetype", _WORDED.match)
     if not worded.any():
         return table
     numbers = table.counts("count") if "count" in table else table.numbers("share")
@@ -105,20 +102,14 @@ def without_worded_totals(table: Table, notes: list[Note]) -> Table:
     is_large = worded & ~is_sum & (2 * numbers >= 0.8 * periods.transform("sum"))
     for name in table.text("archetype")[is_large].unique():
         if meaning_of(name).is_heading:
-            found = (
-                f"in {short_names([table.file])}, {name!r} is not the total of the other rows, so it is read as a deck"
-            )
-            notes.append(Note(f'{found}. If it is none, give --exclude "archetype={name}".', "warning"))
-    return table.without(worded.to_numpy() & is_sum, TOTAL_ROWS)
+            found = f"{name!r} is not the total of the other rows, so it is read as a deck"
+            notes.append(table.warning(f'{found}. If it is none, give --exclude "archetype={name}"'))
+    return table.without(worded & is_sum, TOTAL_ROWS)
 
 
 def _groups(table: Table) -> pd.Series:
     parts = [table.text(role).astype(str) for role in ("period", "year", "tournament")]
     return parts[0] + "/" + parts[1] + "/" + parts[2]
-
-
-def _are_totals(table: Table, role: str = "archetype") -> Bools:
-    return np.asarray(table.parsed(role, lambda texts: np.array([*map(is_total, texts)], bool)), bool)
 
 
 def _is_whole(number: float) -> bool:

@@ -10,7 +10,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.core.notes import Note
 from deckflux.core.words import counted, with_and
-from deckflux.io.observations import short_names
+from deckflux.io.files import short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.reader import Found, Kind, Part, Reader
 from deckflux.io.readers.tournament_files.formats import format_key, is_limited

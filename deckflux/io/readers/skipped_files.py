@@ -7,14 +7,9 @@ from deckflux.io.decklists.table import COLUMNS, SHAPES
 from deckflux.io.grids import Grid
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
-from deckflux.io.readers.common.reader import (
-    Found,
-    Kind,
-    Part,
-    Reader,
-)
+from deckflux.io.readers.common.reader import Found, Kind, Part, Reader
 from deckflux.io.sources import File, Json
-from deckflux.io.tables import find_table
+from deckflux.io.table_search import find_table
 
 DECK_LIST = Kind[None]("deck list", "skipped", "name it in a scenario, as [meta] decks")
 _CARDS = Kind[None]("card file", "skipped", "name it in a scenario, as [meta] card_file")

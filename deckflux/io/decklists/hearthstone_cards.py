@@ -29,7 +29,7 @@ class CardEntry:
 
 
 @dataclass(frozen=True)
-class CardFile:
+class HearthstoneCards:
     path: Path
     by_number: Mapping[int, CardEntry]  # the numbers in deck codes
     by_id: Mapping[str, CardEntry]  # the ids in game logs
@@ -41,7 +41,7 @@ class CardFile:
         return self.by_name_and_set.get((fold(name), fold(card_set))) or self.by_name.get(fold(name))
 
 
-def read_card_file(path: Path) -> CardFile:
+def read_hearthstone_cards(path: Path) -> HearthstoneCards:
     records = [record for file in files_in(path) if is_hearthstone(document := file.json()) for record in document]
     if not records:
         raise InputError("this is not a HearthstoneJSON card file: no card has a 'name' and a 'dbfId'", path)
@@ -52,11 +52,11 @@ def is_hearthstone(document: Any) -> bool:
     return isinstance(document, list) and any(map(_is_card, document))
 
 
-def hearthstone_cards(records: list[Any], path: Path) -> CardFile:
+def hearthstone_cards(records: list[Any], path: Path) -> HearthstoneCards:
     entries = [(record, _entry(record, path)) for record in records if _is_card(record)]
     # A hero portrait is collectible too, but has no cost, and may share its name with a card.
     playable = [entry for record, entry in sorted(entries, key=_currency) if entry.collectible and "cost" in record]
-    return CardFile(
+    return HearthstoneCards(
         path,
         by_number={record["dbfId"]: entry for record, entry in entries},
         by_id={str(record.get("id")): entry for record, entry in entries},

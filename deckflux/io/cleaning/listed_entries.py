@@ -10,7 +10,7 @@ import pandas as pd
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.clustering.archetypes import find_archetypes
 from deckflux.core.errors import InputError
-from deckflux.core.names import card_key, fold
+from deckflux.core.names import OTHER, card_key, fold
 from deckflux.core.notes import Note
 from deckflux.core.period_labels import is_date
 from deckflux.core.played_lists import ENTRY_COLUMNS, PlayedLists
@@ -20,7 +20,7 @@ from deckflux.io.cleaning.event_periods import place_events
 from deckflux.io.cleaning.periods import Calendar, is_in_bounds, times_of
 from deckflux.io.observations import NO_ARCHETYPE, Observations
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common.columns import time_kind
+from deckflux.io.times import time_kind
 
 _REMOVALS = ("ban", "rotation")
 _WEEK = 7
@@ -136,7 +136,7 @@ def _step_edges(times: Floats, event_times: Sequence[float], calendar: Calendar)
 def _as_given(found: np.ndarray, given: np.ndarray, steps: Ints) -> np.ndarray:
     """Each found archetype by the name that most of its named entries have had so far, if it has any."""
     rows = pd.DataFrame({"step": steps, "found": found, "given": given})
-    labelled = rows[~rows["given"].isin([NO_ARCHETYPE, "Other"]) & (rows["found"] != "Other")]
+    labelled = rows[~rows["given"].isin([NO_ARCHETYPE, OTHER]) & (rows["found"] != OTHER)]
     counts = labelled.groupby(["found", "given", "step"]).size().groupby(["found", "given"]).cumsum().rename("so_far")
     leaders = counts.reset_index().sort_values(["step", "so_far"], kind="stable")
     leaders = leaders[leaders["so_far"] == leaders.groupby("found")["so_far"].cummax()]
@@ -151,7 +151,7 @@ def _found_note(names: np.ndarray, entries: int) -> Note:
     whose = "" if len(names) == entries else f" for {counted(len(names), 'entry')} of {entries:,}"
     return Note(
         f"Archetypes were found, not given{whose}: like lists make {decks}, named by their telling cards, and "
-        f"{np.mean(names == 'Other'):.1%} of the lists fit none. Rename or merge them with --aliases."
+        f"{np.mean(names == OTHER):.1%} of the lists fit none. Rename or merge them with --aliases."
     )
 
 

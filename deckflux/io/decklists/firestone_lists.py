@@ -6,14 +6,16 @@ from pathlib import Path
 
 from deckflux.core.notes import Note, warn
 from deckflux.core.words import counted
-from deckflux.io.decklists.card_file import CardFile
-from deckflux.io.decklists.codes import decode
+from deckflux.io.decklists.codes import decode_deck
 from deckflux.io.decklists.draft import Draft
 from deckflux.io.decklists.firestone import DeckStatistics, entry_place
+from deckflux.io.decklists.hearthstone_cards import HearthstoneCards
 from deckflux.io.tables import listed
 
 
-def played_lists(files: Sequence[DeckStatistics], cards: CardFile | None, notes: list[Note] | None) -> list[Draft]:
+def played_lists(
+    files: Sequence[DeckStatistics], cards: HearthstoneCards | None, notes: list[Note] | None
+) -> list[Draft]:
     """Each code of a named archetype once, the most played first. Lists of an unusual size are left out."""
     drafts: dict[tuple[str, str], Draft] = {}
     for file in files:
@@ -21,7 +23,7 @@ def played_lists(files: Sequence[DeckStatistics], cards: CardFile | None, notes:
         for entry, archetype, deck_class, code, games, _ in lists.itertuples(name=None):
             if (archetype, code) not in drafts:
                 draft = Draft(Path(file.file), entry_place(entry), archetype, deck_class=deck_class)
-                decoded = decode(code, cards, draft.file, draft.place)
+                decoded = decode_deck(code, cards, draft.file, draft.place)
                 draft.lines, draft.assumptions = decoded.lines, decoded.assumptions
                 drafts[archetype, code] = draft
             drafts[archetype, code].weight = (drafts[archetype, code].weight or 0) + games
