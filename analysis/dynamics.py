@@ -14,6 +14,8 @@ from deckflux.analysis.information import Measure, Panel, entropy
 from deckflux.core.arrays import Bools, Floats
 from deckflux.core.series import MetaSeries
 
+_SAMPLES = 20
+
 
 class Dynamics(NamedTuple):
     """A meta's movement and variety. A measure that needs more periods than there are is NaN."""
@@ -66,7 +68,7 @@ def series_dynamics(series: MetaSeries | Panel, measure: Measure | None = None) 
 
 
 def sampled_dynamics(
-    shares: Floats, sample_sizes: Floats, rng: np.random.Generator, relabelled: Bools | None = None, draws: int = 20
+    shares: Floats, sample_sizes: Floats, rng: np.random.Generator, relabelled: Bools | None = None
 ) -> Dynamics:
     """The mean dynamics of exact `shares[period, deck]` when `sample_sizes[period]` decks are counted; without AIS.
 
@@ -81,12 +83,10 @@ def sampled_dynamics(
         seen[counted] = rng.multinomial(sizes, fields) / sizes[:, None]
         return seen
 
-    return _mean(share_dynamics(sample(), None, relabelled) for _ in range(draws))
+    return _mean(share_dynamics(sample(), None, relabelled) for _ in range(_SAMPLES))
 
 
-def matched_dynamics(
-    draws: list[MatchedDraw], relabelled: Bools, after_gap: Bools | None = None
-) -> tuple[Dynamics, Dynamics]:
+def matched_dynamics(draws: list[MatchedDraw], relabelled: Bools, after_gap: Bools) -> tuple[Dynamics, Dynamics]:
     """The mean dynamics of the reference and of the other series over `Alignment.matched_draws`."""
     reference, other = (
         _mean(share_dynamics(draw.shares, draw.ais, relabelled, after_gap) for draw in side)

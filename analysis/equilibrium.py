@@ -1,7 +1,6 @@
 """The Nash equilibrium of a matchup matrix, and how far a meta is from one."""
 
 import numpy as np
-from scipy.optimize import linprog, nnls
 
 from deckflux.core.arrays import Floats
 from deckflux.core.estimate import Estimate
@@ -24,6 +23,8 @@ def nash_equilibrium(win_rates: Floats, near: Floats) -> Floats:
     >>> nash_equilibrium(cycle, np.array([0.8, 0.1, 0.1])).round(3).tolist()
     [0.333, 0.333, 0.333]
     """
+    from scipy.optimize import linprog
+
     size = len(win_rates)
     # In points and exactly antisymmetric. Far smaller edges mean nothing, and would upset the solver.
     edges = (50 * (win_rates - win_rates.T)).round(4)
@@ -55,6 +56,8 @@ def mean_equilibrium(estimate: Estimate) -> Floats:
 
 def _any_equilibrium(win_rates: Floats) -> Floats:
     """Solves `(W − 0.5) x + slack = 0, Σ x = 1` for `x, slack ≥ 0`: many times faster than the linear program."""
+    from scipy.optimize import nnls
+
     size = len(win_rates)
     system = np.block([[win_rates - 0.5, np.eye(size)], [np.ones(size), np.zeros(size)]])
     mixture = nnls(system, np.append(np.zeros(size), 1.0), maxiter=50 * size)[0][:size]

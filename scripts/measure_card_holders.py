@@ -18,7 +18,7 @@ from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.readers.collectobot import Play, logged_games
 from deckflux.io.readers.events import split_names
 from deckflux.io.sources import files_in
-from deckflux.studies.patch_backtest.holders import BUNDLED_HOLDERS, read_changes
+from deckflux.studies.card_holders import BUNDLED_HOLDERS, read_changes
 
 Row = tuple[str, str, float, int, str]  # card, archetype, copies, cost, source
 

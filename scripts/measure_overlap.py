@@ -13,7 +13,7 @@ import numpy as np
 from deckflux.core.series import MetaSeries
 from deckflux.io.load import load
 from deckflux.sim.choice.terms import Responses
-from deckflux.studies.fit.evidence import gather_evidence
+from deckflux.studies.fit.evidence import evidence_for_fit
 from deckflux.studies.fit.switch_model import PARAMETERS, choice_chances, choice_terms, default_values, maximise
 from deckflux.studies.fit.switches import count_switches
 
@@ -23,7 +23,7 @@ UNSEEN = {"field_strength", "imitation"}  # switches cannot tell these from appe
 
 class Choices:
     def __init__(self, series: MetaSeries) -> None:
-        evidence = gather_evidence(series)
+        evidence = evidence_for_fit(series)
         switches = count_switches(series.players, evidence)
         self.name, self.moves, self.counts = series.name, switches.moves, switches.counts.sum(axis=0)
         self.terms = choice_terms(evidence, switches, Responses())

@@ -21,7 +21,7 @@ from deckflux.core.series import MetaSeries, Period
 from deckflux.io.load import load
 from deckflux.sim.choice.resolve import behaviour_of
 from deckflux.studies.backtest import Backtest, backtest
-from deckflux.studies.backtest.forecast import Forecaster
+from deckflux.studies.backtest.forecaster import Forecaster
 from deckflux.studies.backtest.history import read_history
 from deckflux.studies.backtest.methods import own_forecast
 from deckflux.studies.backtest.scores import score_forecast, scored_origins, summarise

@@ -20,7 +20,7 @@ from deckflux.io.load import load
 from deckflux.reports.track_record import RECORDS
 from deckflux.studies.review.drift import Drift, measure_drift
 from deckflux.studies.review.patch import Cut, Patch, breaks_of, cut_at, patches_of
-from deckflux.studies.review.settling import SETTLED_DAYS, SETTLING_DAYS, Constants, Settling, settle
+from deckflux.studies.review.settling import SETTLED_DAYS, Constants, Settling, settle, settled_from
 from deckflux.studies.review.targets import Targets, find_targets
 from deckflux.studies.timeline import Timeline, timeline_of
 
@@ -100,7 +100,7 @@ def cases_of(game: str, series: MetaSeries, timeline: Timeline, days: int) -> It
     for patch in patches_of(series):
         if patch.day not in breaks or (cut := first_days(timeline, patch, breaks, days)) is None:
             continue
-        first = max(cut.end, patch.day + SETTLING_DAYS)
+        first = settled_from(cut)
         rows = timeline.within(first, min([first + SETTLED_DAYS, *(day for day in breaks if day > patch.day)]))
         if rows.any() and timeline.span(rows)[1] - first >= LEAST_DAYS and timeline.sample(rows).size >= LEAST_COUNTED:
             targets = find_targets(series, patch, cut)

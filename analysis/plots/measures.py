@@ -10,27 +10,14 @@ from matplotlib.ticker import MaxNLocator
 
 from deckflux.analysis.event_study import QUIET
 from deckflux.analysis.events import GROUPS
+from deckflux.analysis.plots.panels import finish_panels, stacked_panels
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, PALETTE, new_figure, styled
-from deckflux.analysis.plots.timeline import draw_band, draw_line, draw_timeline, legend_above, percent_axis, with_gaps
+from deckflux.analysis.plots.timeline import draw_band, draw_line, percent_axis, with_gaps
 from deckflux.core.kernels import RESPONSES, log_frequency_response, log_win_rate_response
-from deckflux.core.series import Period, SeriesEvent
+from deckflux.core.series import SeriesEvent
 
 RESPONSE_COLOURS = dict(zip(RESPONSES[::-1], PALETTE, strict=False))
 _KIND_COLOURS = dict(zip((QUIET, *GROUPS), (MUTED, *PALETTE), strict=False))
-
-
-def stacked_panels(heights: Sequence[float]) -> tuple[Figure, list[Axes]]:
-    """Panels of these heights, in inches, that share their period axis."""
-    figure = new_figure(sum(heights) + 0.6)
-    return figure, list(figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0])
-
-
-def finish_panels(panels: Sequence[Axes], periods: Sequence[Period], events: Sequence[SeriesEvent]) -> None:
-    """Give each panel its period axis, event lines and legend. The first panel's legend names the event lines."""
-    for axes in panels:
-        handles = draw_timeline(axes, periods, events)
-        legend_above(axes, handles if axes is panels[0] else ())
-        axes.grid(axis="y")
 
 
 @styled

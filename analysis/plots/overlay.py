@@ -1,14 +1,13 @@
 """Figures that lay one series over another. Their tables are those of `comparison.Alignment`."""
 
-import math
 from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from deckflux.analysis.plots.measures import finish_panels, stacked_panels
-from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, new_figure, shorten, styled
+from deckflux.analysis.plots.panels import finish_panels, panel_grid, stacked_panels
+from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, shorten, styled
 from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis, with_gaps
 from deckflux.core.series import SeriesEvent
 
@@ -52,11 +51,9 @@ def plot_overlaid_measures(periods: pd.DataFrame, events: Sequence[SeriesEvent],
 def plot_overlaid_shares(shares: pd.DataFrame, events: Sequence[SeriesEvent], names: tuple[str, str]) -> Figure:
     """A small panel for each deck in `shares`, which has period, archetype, reference_share and other_share."""
     decks = shares.groupby("archetype", sort=False)
-    rows, columns = math.ceil(decks.ngroups / 3), min(decks.ngroups, 3)
-    figure = new_figure(0.5 + 1.9 * rows)
-    for place, (deck, seen) in enumerate(decks, 1):
+    figure, panels = panel_grid(decks.ngroups, 3)
+    for axes, (deck, seen) in zip(panels, decks, strict=True):
         own = with_gaps(seen)
-        axes = figure.add_subplot(rows, columns, place)
         for side, name, colour in zip(("reference", "other"), names, (INK, GAIN), strict=True):
             draw_line(axes, own[f"{side}_share"], colour, _legend_text(name))
         axes.set(title=shorten(str(deck)), ylim=(0, None))

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from html import escape
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.io.csv_text import write_csv
+from deckflux.io.files import StrPath
 from deckflux.io.output import output_folder
 from deckflux.reports.numbers import format_table, percent
 from deckflux.reports.page import Page, table_html
@@ -50,7 +50,7 @@ class Result(ABC):
     def to_json(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
 
-    def save(self, out: str | PathLike[str]) -> Path:
+    def save(self, out: StrPath) -> Path:
         """Write `report.html` and each of its tables as CSV into the folder `out`, and return the report's path."""
         page = self.report()
         with output_folder(Path(out)) as folder:

@@ -16,7 +16,7 @@ from deckflux.analysis.information import Measure, Panel, information_table
 from deckflux.core.errors import InputError
 from deckflux.core.period_labels import steps_from_first, with_missing
 from deckflux.core.series import SIMULATED_FROM
-from deckflux.studies.fit.evidence import gather_evidence
+from deckflux.studies.fit.evidence import evidence_for_fit
 from support.metas import make_series, random_series
 
 WHOLE = random_series(3, decks=4, periods=10, absent=0)
@@ -76,7 +76,7 @@ def test_a_run_is_compared_step_for_step():
 
 
 def test_a_fit_takes_no_step_across_a_gap():
-    assert np.flatnonzero(gather_evidence(without(WHOLE, 4, 5)).reshuffled).tolist() == [4]
+    assert np.flatnonzero(evidence_for_fit(without(WHOLE, 4, 5)).reshuffled).tolist() == [4]
 
 
 @pytest.mark.slow

@@ -44,11 +44,11 @@ def backtest(
 
 
 def _print(result: "Backtest") -> None:
-    from deckflux.studies.backtest.report import formats_for
+    from deckflux.studies.error_ratios import score_formats
 
-    print_table(result.table, formats_for(result.table))
+    print_table(result.table, score_formats(result.table))
     say('Error as a multiple of that of "nothing changes":')
-    print_table(result.methods, formats_for(result.methods))
+    print_table(result.methods, score_formats(result.methods))
 
 
 def register(app: typer.Typer) -> None:

@@ -67,11 +67,11 @@ def backtest_patches(
 
 
 def _print(result: "PatchBacktest") -> None:
-    from deckflux.studies.patch_backtest.report import formats_for
+    from deckflux.studies.error_ratios import score_formats
 
-    print_table(result.patches[_PATCH_COLUMNS], formats_for(result.patches))
+    print_table(result.patches[_PATCH_COLUMNS], score_formats(result.patches))
     say("Each way to predict them, with what it learns taken from the other patches; the ratio is to pro rata:")
-    print_table(result.methods, formats_for(result.methods))
+    print_table(result.methods, score_formats(result.methods))
 
 
 def register(app: typer.Typer) -> None:

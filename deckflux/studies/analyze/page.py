@@ -17,7 +17,9 @@ from deckflux.reports.paper import PAPER_NOTE
 from deckflux.studies.analyze.figures import matchup_figure, shares_figure, tier_figure
 from deckflux.studies.analyze.lists import add_lists
 from deckflux.studies.analyze.result import AnalysisFindings
-from deckflux.studies.analyze.wording import FORMATS, TIERS_EXPLAINED, analysis_answer, analysis_notes, bits, main_tiers
+from deckflux.studies.analyze.wording import FORMATS, TIERS_EXPLAINED, analysis_answer, analysis_notes, main_tiers
+from deckflux.studies.formats import bits
+from deckflux.studies.opening import open_page
 from deckflux.studies.recent_patch import recent_patch_notes
 
 _MOST_LOCAL_ROWS = 300_000  # well within what a spreadsheet opens
@@ -28,10 +30,7 @@ def analysis_page(findings: AnalysisFindings) -> Page:
     span = f"{counted(len(panel.periods), 'period')}, {panel.periods[0]} to {panel.periods[-1]}"
     found = ", found from the lists" if series.lists and series.lists.found else ""
     facts = [counted(len(panel.archetypes), "archetype") + found, span if len(panel.periods) > 1 else "1 period"]
-    page = Page(series.name, " · ".join([*facts, *(["synthetic data"] if series.synthetic else [])]))
-    page.answer(analysis_answer(findings))
-    for warning in findings.warnings:
-        page.warning(warning)
+    page = open_page(series.name, facts, analysis_answer(findings), findings.warnings, series.synthetic)
     for note in recent_patch_notes(series):
         page.text(note)
     _tier_list(page, findings)
@@ -68,8 +67,7 @@ def _tier_list(page: Page, findings: AnalysisFindings) -> None:
     tiers = f" {TIERS_EXPLAINED}" if rated else ""
     page.figure(tier_figure(findings), caption + tiers)
     page.table(main_tiers(findings), formats=FORMATS)
-    formats = FORMATS | {"share_low": percent, "share_high": percent}
-    page.table(findings.tiers, "tiers", formats, folded=f"All {counted(len(findings.tiers), 'deck')}")
+    page.table(findings.tiers, "tiers", FORMATS, folded=f"All {counted(len(findings.tiers), 'deck')}")
     if rated and has_matchups(findings.estimate):
         _balance(page, findings)
 
@@ -159,11 +157,10 @@ def _storage_by_deck(page: Page, findings: AnalysisFindings) -> None:
     page.heading("AIS by deck", 3)
     caption = "Deck-AIS, by class and name; white is 0 (the paper's Figure 11)."
     page.figure(decks.plot_deck_ais(panel, panel.deck_ais(measure)), caption + _shown_decks(panel))
-    formats = FORMATS | {"deck_ais": bits, "local_ais": bits}
-    page.table(findings.deck_ais, "deck-ais", formats, folded="Deck-AIS", rows=20)
+    page.table(findings.deck_ais, "deck-ais", FORMATS, folded="Deck-AIS", rows=20)
     most = max(math.isqrt(_MOST_LOCAL_ROWS // (len(panel.periods) * measure.history)), 2)
     cut = f", among each period's {most} most played decks" if panel.played.sum(axis=1).max() > most else ""
-    page.table(local_ais_table(panel, measure, most), "local-ais", formats, folded=f"Local AIS{cut}", rows=20)
+    page.table(local_ais_table(panel, measure, most), "local-ais", FORMATS, folded=f"Local AIS{cut}", rows=20)
 
 
 def _events(page: Page, findings: AnalysisFindings) -> None:

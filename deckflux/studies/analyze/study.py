@@ -1,6 +1,5 @@
 """`analyze`: the tier list and the paper's measures of one series."""
 
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from deckflux.analysis.resampling import affordable_draws
 from deckflux.core.errors import InputError
 from deckflux.core.kernels import Shape
 from deckflux.core.series import Period
+from deckflux.io.files import StrPath
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
 from deckflux.studies.analyze.report import Analysis
@@ -30,7 +30,7 @@ def analyze(
     period: object = None,
     resamples: int | None = None,
     seed: int | None = None,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
     **load_options: Any,
 ) -> Analysis:
     """Measure a series, a series folder, or files that `import` reads (prepared with `load_options`).

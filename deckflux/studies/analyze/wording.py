@@ -1,7 +1,5 @@
 """The sentences and number formats of an analysis, for the report, the terminal and JSON alike."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -11,26 +9,24 @@ from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
 from deckflux.reports.numbers import percent, whole_percent
 from deckflux.studies.analyze.result import AnalysisFindings
+from deckflux.studies.formats import bits, decimals, whole_number
+from deckflux.studies.result import Formats
 
 _FRACTIONS = ("share", "win_rate", "low", "high", "polarity", "nash_share", "exploitability", "explained")
 _BITS = ("entropy", "max_entropy", "normalised_entropy", "ais", "entropy_rate", "null_ais", "plug_in", "surrogate")
 
 
-def bits(value: float) -> str:
-    return f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
-
-
 TIERS_EXPLAINED = "Tier 1 wins 52% or more against the field, tier 2 from 50% and tier 3 from 47%."
 PERIOD_COLUMNS = ["period", "archetypes", "entropy", "ais", "null_ais", "explainability", "new_deck_share"]
-FORMATS: dict[str, Callable[[float], str]] = {
-    **dict.fromkeys((*_FRACTIONS, "explainability", "new_deck_share"), percent),
-    **dict.fromkeys((*_BITS, "bits", "entropy_before", "ais_before"), bits),
+FORMATS: Formats = {
+    **dict.fromkeys((*_FRACTIONS, "explainability", "new_deck_share", "share_low", "share_high"), percent),
+    **dict.fromkeys((*_BITS, "bits", "entropy_before", "ais_before", "deck_ais", "local_ais"), bits),
     **{f"{name}_{part}": bits for name in ("entropy", "ais") for part in ("change", "low", "high")},
-    "games": "{:,.0f}".format,
-    "effective_decks": "{:.1f}".format,
-    "copies": "{:.1f}".format,
+    "games": whole_number,
+    "effective_decks": decimals(1),
+    "copies": decimals(1),
     "owned": whole_percent,
-    "p_value": "{:.2f}".format,
+    "p_value": decimals(2),
 }
 
 

@@ -27,7 +27,7 @@ def balance_draft(
     pick_rates: Floats | None,
     max_change: float,
     seed: int,
-    truth: DraftFormat | None = None,
+    truth: DraftFormat | None,
 ) -> ArenaBalance:
     """The weights are verified under the planted `truth` where there is one, else under the fitted model."""
     strengths, cards_a_side, size = model.fit.cards, logs.cards_a_side(), len(logs.classes)

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from deckflux.analysis.plots.panels import panel_grid
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import percent_axis
 
@@ -54,18 +55,14 @@ def card_effects(cards: pd.DataFrame, evidence: str) -> Figure:
 def weight_curves(weights: pd.DataFrame, classes: list[str], max_change: float) -> Figure:
     """A panel for each class: every card's multiplier against its strength."""
     classes = classes[:_MOST_PANELS]
-    rows = -(-len(classes) // _PANELS_A_ROW)
-    figure = new_figure(0.5 + 1.6 * rows)
-    panels = figure.subplots(rows, _PANELS_A_ROW, sharex=True, sharey=True, squeeze=False).ravel()
-    for axes, name in zip(panels, classes, strict=False):
+    figure, panels = panel_grid(len(classes), _PANELS_A_ROW, 1.6, sharex=True, sharey=True)
+    for axes, name in zip(panels, classes, strict=True):
         cards = weights[weights["class"] == name]
         for level in (1 - max_change, 1, 1 + max_change):
             axes.axhline(level, color=FAINT, linewidth=0.8)
         colours = [GAIN if multiplier >= 1 else LOSS for multiplier in cards["multiplier"]]
         axes.scatter(100 * cards["win_rate_effect"], cards["multiplier"], s=5, color=colours)
         axes.set(title=shorten(name), yticks=[1 - max_change, 1, 1 + max_change])
-    for axes in panels[len(classes) :]:
-        axes.remove()
     figure.supxlabel("the card's effect, in points of win rate", color=MUTED, fontsize=9.5)
     figure.supylabel("multiplier of its weight", color=MUTED, fontsize=9.5)
     return figure

@@ -22,7 +22,7 @@ _SPREAD_ROUNDS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class WinFit:
     classes: Floats
     cards: Floats  # logits for each copy, against an average card
     card_errors: Floats
@@ -49,7 +49,7 @@ class WinModel:
         self._precision = np.concatenate([np.full(block.shape[1], spread**-2) for block, spread in blocks])
         self._classes, self._cards, self._won = slice(classes), slice(first_card, None), logs.won
 
-    def fit(self, games: Bools | None = None) -> Fit:
+    def fit(self, games: Bools | None = None) -> WinFit:
         """How hard to shrink the cards is estimated from these games alone, by MacKay's evidence updates."""
         design, won = (self._design, self._won) if games is None else (self._design[games], self._won[games])
         information = np.bincount(design.indices, design.data**2, design.shape[1]) * won.var()
@@ -64,7 +64,7 @@ class WinModel:
             if abs(spread / before - 1) < 0.05:
                 break
         errors = (information[cards] + precision[cards]) ** -0.5
-        return Fit(effects[self._classes], effects[cards], errors, self._design @ effects)
+        return WinFit(effects[self._classes], effects[cards], errors, self._design @ effects)
 
 
 def log_loss(logits: Floats, won: Bools) -> Floats:

@@ -18,6 +18,7 @@ from deckflux.studies.arena.wording import (
     powers_answer,
     reliability_line,
 )
+from deckflux.studies.opening import open_page
 
 _CARDS_A_CLASS, _NOTICEABLE = 2, 0.01
 
@@ -59,13 +60,8 @@ def powers_page(findings: CardFindings) -> Page:
 
 
 def _opening(findings: CardFindings, title: str, answer: str, warnings: list[str]) -> Page:
-    page = Page(
-        title, f"{findings.logs.name}: {len(findings.logs.won):,} games, with the cards {findings.logs.evidence}"
-    )
-    page.answer(answer)
-    for warning in warnings:
-        page.warning(warning)
-    return page
+    logs = findings.logs
+    return open_page(title, [f"{logs.name}: {len(logs.won):,} games, with the cards {logs.evidence}"], answer, warnings)
 
 
 def _evidence(page: Page, findings: CardFindings) -> None:

@@ -10,7 +10,7 @@ from scipy.special import expit
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.studies.arena.logs import GameLogs
-from deckflux.studies.arena.model import Fit, Terms, WinModel, log_loss
+from deckflux.studies.arena.model import Terms, WinFit, WinModel, log_loss
 
 _FOLDS = 4
 _LEAST_COPIES = 30  # of a card in each half, for it to count towards reliability
@@ -23,8 +23,8 @@ _GAMES_TO_SPLIT, _MOST_SPLITS = 60_000, 10
 class CardModel:
     """The fit on every game, and the evidence for it."""
 
-    fit: Fit
-    class_fit: Fit  # without cards or controls
+    fit: WinFit
+    class_fit: WinFit  # without cards or controls
     scores: pd.DataFrame  # held-out log loss of each model, and its gain on the one before
     reliability: float  # correlation of card effects between two halves of the players
     borne_out: float  # held-out slope on the cards' part of the logit: 1 if their effects are the right size

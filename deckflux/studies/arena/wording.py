@@ -1,29 +1,25 @@
 """The sentences and number formats of `arena`, for the report, the terminal and JSON alike."""
 
 import math
-from collections.abc import Callable
 
 from deckflux.reports.numbers import percent, points
 from deckflux.studies.arena.result import ArenaFindings, CardFindings
+from deckflux.studies.formats import decimals, fine_percent
 from deckflux.studies.result import Formats
 
 # Below this split-half correlation, less than about four fifths of the spread between cards is real.
 _RELIABLE = 0.7
 
 
-def _decimals(places: int) -> Callable[[float], str]:
-    return lambda value: f"{value:.{places}f}".replace("-", "−")
-
-
 CLASS_FORMATS: Formats = dict.fromkeys(
     ("share", "win_rate", "low", "high", "predicted", "simulated_before", "simulated_after"), percent
 )
-CARD_FORMATS: Formats = dict.fromkeys(("win_rate_effect", "low", "high"), points) | {"power_change": _decimals(1)}
-SCORE_FORMATS: Formats = dict.fromkeys(("log_loss", "gain", "low", "high"), _decimals(4)) | {"accuracy": percent}
+CARD_FORMATS: Formats = dict.fromkeys(("win_rate_effect", "low", "high"), points) | {"power_change": decimals(1)}
+SCORE_FORMATS: Formats = dict.fromkeys(("log_loss", "gain", "low", "high"), decimals(4)) | {"accuracy": percent}
 WEIGHT_FORMATS: Formats = {
     **CARD_FORMATS,
-    **dict.fromkeys(("multiplier", "weight", "new_weight"), _decimals(2)),
-    **dict.fromkeys(("appearance", "new_appearance"), lambda chance: f"{chance:.2%}"),
+    **dict.fromkeys(("multiplier", "weight", "new_weight"), decimals(2)),
+    **dict.fromkeys(("appearance", "new_appearance"), fine_percent),
     "pick_rate": percent,
 }
 

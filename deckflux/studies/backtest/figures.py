@@ -3,6 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from deckflux.analysis.plots.panels import panel_grid
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, deck_colours, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import draw_timeline, legend_above, percent_axis
 from deckflux.core.period_labels import with_missing
@@ -32,10 +33,9 @@ def plot_errors(scores: pd.DataFrame, series: MetaSeries) -> Figure:
 def plot_forecasts(forecasts: pd.DataFrame, series: MetaSeries) -> Figure:
     """`forecasts` has period, archetype, forecast, low and high."""
     observed = series.share_table().reindex(with_missing(series.periods)).iloc[:, :_DECKS_SHOWN]
-    colours, rows = deck_colours(observed.columns), -(-observed.shape[1] // 2)
-    figure = new_figure(height=0.5 + 1.8 * rows)
-    for number, name in enumerate(observed.columns, start=1):
-        axes = figure.add_subplot(rows, 2, number)
+    colours = deck_colours(observed.columns)
+    figure, panels = panel_grid(len(colours), 2, 1.8)
+    for axes, name in zip(panels, colours, strict=True):
         own = forecasts[forecasts["archetype"] == name].set_index("period").reindex(observed.index)
         x = range(len(observed))
         axes.fill_between(x, own["low"], own["high"], color=colours[name], alpha=0.25, linewidth=0)

@@ -7,7 +7,7 @@ import numpy as np
 from deckflux.core.arrays import Floats
 from deckflux.execution import Arrays
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.studies.backtest.forecast import Forecaster
+from deckflux.studies.backtest.forecaster import Forecaster
 from deckflux.studies.backtest.rules import kernel_shares, leading_decks, replicator_shares
 from deckflux.studies.backtest.signals import CHOICE_SIGNALS
 

@@ -1,26 +1,20 @@
 """What `backtest` returns: its findings, worded and drawn."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from deckflux.io.load import warnings_of
-from deckflux.reports.numbers import percent, whole_percent
 from deckflux.reports.page import Page
 from deckflux.reports.paper import PAPER_NOTE
 from deckflux.studies.backtest.result import BacktestFindings
+from deckflux.studies.error_ratios import ratio_verdict, score_formats
+from deckflux.studies.formats import decimals
+from deckflux.studies.opening import open_page
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def formats_for(table: pd.DataFrame) -> dict[str, Callable[[float], str]]:
-    """Ratios with two decimals; errors and shares as percentages."""
-    formats: dict[str, Callable[[float], str]] = dict.fromkeys(table.select_dtypes("float").columns, percent)
-    formats |= {name: "{:.2f}".format for name in formats if name.startswith(("ratio", "horizon_"))}
-    return formats | {"coverage80": whole_percent, "origin": str, "period": str}
 
 
 class Backtest(BacktestFindings, Result):
@@ -48,9 +42,7 @@ class Backtest(BacktestFindings, Result):
         text = f'{opening}: {first["ratio"]:.2f} × the error of "nothing changes"'
         if pd.isna(first["ratio_low"]):
             return f"{text}, on too few origins ({first['origins']}) to tell skill from luck."
-        verdict = (
-            "better" if first["ratio_high"] < 1 else "worse" if first["ratio_low"] > 1 else "not clearly different"
-        )
+        verdict = ratio_verdict(first["ratio_low"], first["ratio_high"])
         text += f" (80% interval {first['ratio_low']:.2f}–{first['ratio_high']:.2f}), which is {verdict}."
         covered = first["coverage80"]
         return text if pd.isna(covered) else f"{text} Its 80% intervals held {covered:.0%} of what happened."
@@ -87,7 +79,7 @@ class Backtest(BacktestFindings, Result):
         return dict(jsonable({"series": self.series.name, "answer": self.answer, "warnings": self.warnings} | tables))
 
     def _formats(self, table: pd.DataFrame) -> Formats:
-        return formats_for(table)
+        return score_formats(table)
 
 
 def _page(result: Backtest) -> Page:
@@ -95,11 +87,7 @@ def _page(result: Backtest) -> Page:
 
     series = result.series
     span = f"{len(series.periods)} periods, {series.periods[0]} to {series.periods[-1]}"
-    page = Page(f"Backtest of {series.name}", f"{span}. Synthetic data." if series.synthetic else span)
-    page.answer(result.answer)
-    for warning in result.warnings:
-        page.warning(warning)
-
+    page = open_page(f"Backtest of {series.name}", [span], result.answer, result.warnings, series.synthetic)
     page.heading("Against “nothing changes”")
     page.text(
         "Each forecast was made from its origin and earlier periods alone; the dates of coming patches and releases "
@@ -108,7 +96,7 @@ def _page(result: Backtest) -> Page:
         "error, which would be left even if the true shares were known. An event row has an event between origin and "
         "target, or in either. Coverage is that of the 80% intervals, for decks forecast above 1%."
     )
-    page.table(result.table, "summary", formats_for(result.table))
+    page.table(result.table, "summary", score_formats(result.table))
     page.figure(result.plot(), f"Error at horizon {result.horizons['horizon'].iloc[0]}. {EVENT_LINES_NOTE}")
 
     page.heading("Where the gain comes from")
@@ -117,17 +105,17 @@ def _page(result: Backtest) -> Page:
         "smoothed shares, plus the choice rule's response to matchups, plus momentum, the growth of small decks and "
         "the period's latest entries."
     )
-    page.table(result.methods, "methods", formats_for(result.methods))
+    page.table(result.methods, "methods", score_formats(result.methods))
     page.note(PAPER_NOTE)
-    two_decimals = dict.fromkeys(result.weights.columns[1:], "{:.2f}".format)
+    two_decimals = dict.fromkeys(result.weights.columns[1:], decimals(2))
     page.table(result.weights, "weights", two_decimals, folded="The weight that each signal had earned by the end")
 
     page.heading("Deck by deck")
     page.figure(result.plot_decks(), "Dots are observed shares; the line is the forecast, in its 80% interval.")
-    page.table(result.scores, "scores", formats_for(result.scores), folded="The scores at every origin")
-    page.table(result.forecasts, "forecasts", formats_for(result.forecasts), folded="Every forecast", rows=30)
+    page.table(result.scores, "scores", score_formats(result.scores), folded="The scores at every origin")
+    page.table(result.forecasts, "forecasts", score_formats(result.forecasts), folded="Every forecast", rows=30)
 
     page.heading("Outlook")
     page.text(f"The forecast from {series.periods[-1]}. The command `forecast` adds the effects of announced events.")
-    page.table(result.outlook, "outlook", formats_for(result.outlook), rows=15)
+    page.table(result.outlook, "outlook", score_formats(result.outlook), rows=15)
     return page

@@ -9,10 +9,10 @@ from scipy.special import bdtr
 from deckflux.analysis.comparison import total_variation
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
-from deckflux.core.intervals import ratio_interval
 from deckflux.studies.backtest.history import History
 from deckflux.studies.backtest.intervals import NOTABLE_SHARE
 from deckflux.studies.backtest.methods import METHODS
+from deckflux.studies.error_ratios import error_ratio
 
 FEWEST_PERIODS = 3
 WARM_UP = 4
@@ -68,15 +68,12 @@ def sampling_error(shares: Floats, sample_size: float) -> float:
 def summarise(scores: pd.DataFrame) -> dict[str, float]:
     """Mean errors over some origins of one horizon, with the ratio to "nothing changes" and its 80% interval."""
     errors, unchanged = scores["error"].to_numpy(float), scores["no_change_error"].to_numpy(float)
-    # Neighbouring forecasts share periods, and so their errors.
-    low, high = ratio_interval(errors, unchanged, block=max(int(scores["horizon"].max()), 2))
     intervals = scores["intervals"].sum()
     return {
         "origins": len(scores),
         **{error_column(name): scores[error_column(name)].mean() for name in METHODS if error_column(name) in scores},
-        "ratio": errors.sum() / unchanged.sum() if unchanged.any() else np.nan,
-        "ratio_low": low,
-        "ratio_high": high,
+        # Neighbouring forecasts share periods, and so their errors.
+        **error_ratio(errors, unchanged, block=max(int(scores["horizon"].max()), 2)),
         "noise_floor": scores["noise_floor"].mean(),
         "coverage80": scores["covered"].sum() / intervals if intervals else np.nan,
     }

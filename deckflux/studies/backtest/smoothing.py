@@ -31,18 +31,16 @@ def normalise(weights: Floats) -> Floats:
     return np.asarray(weights / np.maximum(deck_sum(weights), 1e-300))
 
 
-def filter_shares(
-    shares: Floats, sample_sizes: Floats, has_event: Bools, volatilities: Floats, steps: Ints | None = None
-) -> Floats:
+def filter_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, volatilities: Floats, steps: Ints) -> Floats:
     """Kalman-filtered shares `[period, volatility, deck]`, each from that period and earlier ones.
 
-    `steps[period]` is its place in time, by default its position. Shares drift on through a gap.
+    `steps[period]` is its place in time. Shares drift on through a gap.
     """
     level: Floats = np.zeros((len(volatilities), shares.shape[1]))
     variance = np.ones_like(level)
     unsettled = has_event | np.append(False, has_event[:-1])
     levels = []
-    elapsed = np.ones(len(shares)) if steps is None else np.diff(steps, prepend=steps[0] - 1)
+    elapsed = np.diff(steps, prepend=steps[0] - 1)
     drift = elapsed - 1 + np.where(unsettled, _EVENT_VARIANCE, 1.0)
     for observed, size, own_drift in zip(shares, sample_sizes, drift, strict=True):
         if size > 0:
@@ -57,7 +55,7 @@ def filter_shares(
     return np.array(levels)
 
 
-def smooth_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, steps: Ints | None = None) -> Floats:
+def smooth_shares(shares: Floats, sample_sizes: Floats, has_event: Bools, steps: Ints) -> Floats:
     """The filters' mean in each period, weighted by how well each volatility had forecast until then."""
     sizes = np.nan_to_num(sample_sizes, nan=NOMINAL_SAMPLE)
     levels = filter_shares(shares, sizes, has_event, _VOLATILITIES, steps)

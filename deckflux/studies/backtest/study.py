@@ -1,7 +1,6 @@
 """Forecast from every origin of a series, and collect the scores."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,12 @@ from deckflux.core.errors import InputError
 from deckflux.core.notes import texts_at
 from deckflux.core.words import counted
 from deckflux.execution import Compute, Progress, run_tasks
+from deckflux.io.files import StrPath
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
 from deckflux.sim.choice.resolve import behaviour_of, resolve
 from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
-from deckflux.studies.backtest.forecast import Forecaster
+from deckflux.studies.backtest.forecaster import Forecaster
 from deckflux.studies.backtest.history import History, read_history
 from deckflux.studies.backtest.methods import Inputs, forecast_origin
 from deckflux.studies.backtest.report import Backtest
@@ -37,7 +37,7 @@ def backtest(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
     **options: Any,
 ) -> Backtest:
     """Forecast each period of `data` from the periods before it, and score that against "nothing changes".

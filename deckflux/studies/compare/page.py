@@ -5,6 +5,7 @@ from deckflux.reports.page import Page
 from deckflux.studies.compare.movement import dynamics_answer, dynamics_text
 from deckflux.studies.compare.result import ComparisonFindings
 from deckflux.studies.compare.wording import FORMATS, comparison_answer, comparison_notes, comparison_warnings
+from deckflux.studies.opening import open_page
 
 _WORST_DECKS = 9
 
@@ -12,13 +13,10 @@ _WORST_DECKS = 9
 def comparison_page(findings: ComparisonFindings) -> Page:
     names, events = findings.names, findings.reference.events
     kinds = ["synthetic" if series.synthetic else "observed" for series in (findings.reference, findings.other)]
-    page = Page(
-        f"{names[1]} against {names[0]}", f"Reference: {names[0]} ({kinds[0]}) · other: {names[1]} ({kinds[1]})"
+    facts = [f"Reference: {names[0]} ({kinds[0]})", f"other: {names[1]} ({kinds[1]})"]
+    page = open_page(
+        f"{names[1]} against {names[0]}", facts, comparison_answer(findings), comparison_warnings(findings)
     )
-    page.answer(comparison_answer(findings))
-    for warning in comparison_warnings(findings):
-        page.warning(warning)
-
     page.heading("Share distance")
     page.text(
         "The distance is the share of players who would have to change deck to turn one field into the other."

@@ -1,6 +1,5 @@
 """`compare`: how far one series is from another."""
 
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from deckflux.analysis.limits import check_measurable
 from deckflux.core.kernels import Shape
 from deckflux.core.names import NEW_DECKS, Aliases
 from deckflux.core.series import MetaSeries, is_unclassified
+from deckflux.io.files import StrPath
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
 from deckflux.studies.compare.report import Comparison
@@ -25,7 +25,7 @@ def compare(
     history: int = 1,
     prior_games: float | None = None,
     seed: int | None = None,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
     **load_options: Any,
 ) -> Comparison:
     """Compare two series, series folders, or sets of files that `import` reads (prepared with `load_options`).

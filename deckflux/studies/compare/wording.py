@@ -1,22 +1,22 @@
 """The sentences and number formats of a comparison, for the report, the terminal and JSON alike."""
 
-from collections.abc import Callable
-
 import pandas as pd
 
 from deckflux.core.words import counted, with_and
 from deckflux.io.load import warnings_of
 from deckflux.reports.numbers import percent, points
-from deckflux.studies.analyze.wording import bits, measure_note, panel_notes
+from deckflux.studies.analyze.wording import measure_note, panel_notes
 from deckflux.studies.compare.result import ComparisonFindings
+from deckflux.studies.formats import bits, whole_number
+from deckflux.studies.result import Formats
 
 _FRACTIONS = ("distance", "raw_distance", "no_change_distance", "previous_period_distance", "noise_floor", "error")
 PERIOD_COLUMNS = ["period", "distance", "no_change_distance", "previous_period_distance", "noise_floor"]
-FORMATS: dict[str, Callable[[float], str]] = {
+FORMATS: Formats = {
     **dict.fromkeys((*_FRACTIONS, "reference_share", "other_share"), percent),
     **dict.fromkeys(("reference_entropy", "other_entropy", "reference_ais", "other_ais"), bits),
     "worst_gap": points,
-    "sample_size": "{:,.0f}".format,
+    "sample_size": whole_number,
 }
 # More play than this on decks that only one series names points to spelling, not to behaviour.
 _UNSHARED_PLAY = 0.1

@@ -7,7 +7,6 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.resources import files
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.io.csv_text import write_csv
+from deckflux.io.files import StrPath
 from deckflux.io.folder import SERIES_FILES
 from deckflux.io.output import check_output_folder
 from deckflux.io.readers.events import join_names
@@ -50,7 +50,7 @@ def catalogue() -> dict[str, Dataset]:
     return {name: Dataset(files=_remote_files(entry.pop("sources")), **entry) for name, entry in entries.items()}
 
 
-def list_data(*, cache: str | PathLike[str] | None = None) -> pd.DataFrame:
+def list_data(*, cache: StrPath | None = None) -> pd.DataFrame:
     """The data sets that `get_data` knows, with their size and whether the cache holds them."""
     rows = [
         {
@@ -68,8 +68,8 @@ def list_data(*, cache: str | PathLike[str] | None = None) -> pd.DataFrame:
 def get_data(
     name: str,
     *,
-    out: str | PathLike[str] | None = None,
-    cache: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
+    cache: StrPath | None = None,
     mirror: str | None = None,
     progress: Callable[[str, int, int], None] | None = None,
     **options: Any,
@@ -112,7 +112,7 @@ def _remote_files(sources: list[dict[str, Any]]) -> tuple[RemoteFile, ...]:
     )
 
 
-def _cache(given: str | PathLike[str] | None) -> Path:
+def _cache(given: StrPath | None) -> Path:
     import pooch
 
     return Path(given or os.environ.get(CACHE_VARIABLE) or pooch.os_cache("deckflux") / "data").expanduser()

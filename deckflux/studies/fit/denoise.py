@@ -5,6 +5,7 @@ that nobody reacted to. Regressing on the expected true value instead removes th
 
 Changes are followed twice: forwards, as the games showed them at the time, and with hindsight. Forwards alone, a
 change is noticed later than players felt it. With hindsight alone, players who chase a lucky week look too eager.
+`MetaSeries.estimate` has no hindsight, so it cannot serve here.
 """
 
 from typing import NamedTuple

@@ -11,7 +11,7 @@ from deckflux.sim.choice.days import NEWS_DAYS
 from deckflux.sim.choice.rule import features, usual_leaving
 from deckflux.sim.choice.terms import TERMS, MetaReport
 from deckflux.sim.world.appeal import NOVELTY_FADE
-from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.evidence import FitEvidence
 
 # Assumed where shares come without counts. The noise is fitted as a multiple of this sample's.
 NOMINAL_SAMPLE = 5000.0
@@ -41,12 +41,12 @@ class Era:
     sample_sizes: Floats
     patched: Bools
     steps: list[Step]  # with the matchups known in hindsight
-    luck: Floats  # [step, to, from, term]: how the features differ under the matchups as they looked at the time
+    misreadings: Floats  # [step, to, from, term]: how the features differ under the matchups as they looked then
     settling: Floats  # [step, deck]: the part of its novelty that a new deck loses
     weeks: float  # in a period
 
 
-def read_eras(evidence: Evidence, behaviour: Behaviour, games: int) -> list[Era]:
+def read_eras(evidence: FitEvidence, behaviour: Behaviour, games: int) -> list[Era]:
     """An era ends at a reshuffle, or when decks that were unknown at its start have taken too much of play."""
     starts = [0]
     for period in range(1, len(evidence.view.periods)):
@@ -74,11 +74,11 @@ def read_step(before: MetaReport, after: MetaReport, behaviour: Behaviour, days:
     return Step(leaving, read, slopes, float(seen))
 
 
-def _known(evidence: Evidence, period: int) -> Bools:
+def _known(evidence: FitEvidence, period: int) -> Bools:
     return np.asarray(evidence.view.played[: period + 1].any(axis=0))
 
 
-def _read_era(evidence: Evidence, span: slice, behaviour: Behaviour, games: int) -> Era:
+def _read_era(evidence: FitEvidence, span: slice, behaviour: Behaviour, games: int) -> Era:
     decks = evidence.leading(span)
     decks = decks[evidence.view.played[span, decks].any(axis=0) & _known(evidence, span.start)[decks]]
     periods = range(span.start, span.stop)
@@ -95,7 +95,9 @@ def _read_era(evidence: Evidence, span: slice, behaviour: Behaviour, games: int)
         sample_sizes=np.maximum(np.nan_to_num(counted, nan=NOMINAL_SAMPLE), 1.0),
         patched=evidence.patched[span],
         steps=steps,
-        luck=np.array([then.features - step.features for step, then in zip(steps, steps_at_the_time, strict=True)]),
+        misreadings=np.array(
+            [then.features - step.features for step, then in zip(steps, steps_at_the_time, strict=True)]
+        ),
         settling=-np.diff(novelty, axis=0),
         weeks=weeks,
     )

@@ -14,7 +14,7 @@ SCALES = {term.key: term.scale for term in TERMS} | {"fade": 0.1, "drift": 0.3}
 
 
 @dataclass(frozen=True)
-class Estimate:
+class KeyEstimate:
     """A value with its standard error, which is that of the value's logarithm if `relative`."""
 
     key: str

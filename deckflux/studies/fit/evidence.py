@@ -25,7 +25,7 @@ _FEWEST_PERIODS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class FitEvidence:
     """A view with its matchups denoised. Event marks cover an event's period, and the next if it came in mid-period."""
 
     view: MetaView
@@ -54,7 +54,7 @@ class Evidence:
         return MetaReport(shares / max(shares.sum(), 1e-12), win_rates, self.same_class[pairs], errors, overlap)
 
 
-def gather_evidence(series: MetaSeries) -> Evidence:
+def evidence_for_fit(series: MetaSeries) -> FitEvidence:
     view = MetaView(series).without_empty_periods().select(slice(-MOST_PERIODS, None))
     if len(view.periods) < _FEWEST_PERIODS:
         raise InputError(
@@ -69,7 +69,7 @@ def gather_evidence(series: MetaSeries) -> Evidence:
     patched = _marks(view, view.events)
     upheavals = [event for event in view.events if event_group(event.kind) != "patch" or "ban" in fold(event.kind)]
     launches = [event for event in upheavals if event_group(event.kind) in ("expansion", "rotation")]
-    return Evidence(
+    return FitEvidence(
         view=view,
         win_rates=denoise_matchups(raw, games, (patched | view.after_gap).astype(float)),
         has_matchups=bool(np.isfinite(raw).any()),

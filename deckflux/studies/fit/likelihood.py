@@ -7,8 +7,8 @@ import pandas as pd
 from deckflux.core.series import MetaSeries
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import USUAL_GAMES
-from deckflux.studies.fit.estimate import SCALES, Estimate
-from deckflux.studies.fit.evidence import gather_evidence
+from deckflux.studies.fit.estimate import SCALES, KeyEstimate
+from deckflux.studies.fit.evidence import evidence_for_fit
 from deckflux.studies.fit.newcomers import fit_newcomers
 from deckflux.studies.fit.reach import SHOWN_BY_SHARES
 from deckflux.studies.fit.reasons import why_unidentified
@@ -20,7 +20,7 @@ from deckflux.studies.fit.switches import count_switches
 
 def estimate_keys(series: MetaSeries, done: Callable[[], None]) -> FitFindings:
     """`done` is called after each of three stages."""
-    evidence = gather_evidence(series)
+    evidence = evidence_for_fit(series)
     done()
     switches = None if series.players is None else count_switches(series.players, evidence)
     sequences = fit_sequences(evidence, switches) if switches else SequenceFit({}, {}, pd.DataFrame())
@@ -57,5 +57,5 @@ def estimate_keys(series: MetaSeries, done: Callable[[], None]) -> FitFindings:
     )
 
 
-def _sharp(estimates: Iterable[Estimate]) -> Mapping[str, Estimate]:
+def _sharp(estimates: Iterable[KeyEstimate]) -> Mapping[str, KeyEstimate]:
     return {each.key: each for each in estimates if each.identified}

@@ -10,8 +10,8 @@ from deckflux.core.arrays import Floats, Ints
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.world.appeal import NEWCOMER_SPREAD, NOVELTY_FADE
 from deckflux.studies.fit.eras import NOMINAL_SAMPLE, read_step
-from deckflux.studies.fit.estimate import Estimate
-from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.estimate import KeyEstimate
+from deckflux.studies.fit.evidence import FitEvidence
 from deckflux.studies.fit.share_filter import implied_appeal
 
 # A new deck is read between these ages, in weeks: once its novelty has halved, and before drift has made it another.
@@ -20,7 +20,9 @@ YOUNGEST, _OLDEST = 2, 12
 _PRIOR_DECKS = 3
 
 
-def fit_newcomers(evidence: Evidence, behaviour: Behaviour, doubts: Mapping[str, float], games: int) -> Estimate | None:
+def fit_newcomers(
+    evidence: FitEvidence, behaviour: Behaviour, doubts: Mapping[str, float], games: int
+) -> KeyEstimate | None:
     """The geometric mean over the decks first seen at an expansion or a rotation; None if none can be followed.
 
     Appeal is what win rates leave unexplained, so the standard errors `doubts` of `behaviour`'s keys add to its own.
@@ -32,7 +34,7 @@ def fit_newcomers(evidence: Evidence, behaviour: Behaviour, doubts: Mapping[str,
     return replace(found, error=math.hypot(found.error, *shifts))
 
 
-def _given(evidence: Evidence, behaviour: Behaviour, games: int) -> Estimate | None:
+def _given(evidence: FitEvidence, behaviour: Behaviour, games: int) -> KeyEstimate | None:
     first_seen = evidence.view.played.argmax(axis=0)
     launches = [int(period) for period in np.unique(first_seen) if period > 0 and evidence.launched[period]]
     by_launch = [gaps for period in launches if len(gaps := _settled(evidence, period, first_seen, behaviour, games))]
@@ -44,10 +46,10 @@ def _given(evidence: Evidence, behaviour: Behaviour, games: int) -> Estimate | N
     # A launch's decks share its incumbents, and may share its luck.
     clustered = sum((own - gaps.mean()).sum() ** 2 for own in by_launch) / len(gaps)
     error = np.sqrt(max(variance, clustered) / len(gaps))
-    return Estimate.of("newcomer_appeal", "shares", gaps.mean(), error, relative=True)
+    return KeyEstimate.of("newcomer_appeal", "shares", gaps.mean(), error, relative=True)
 
 
-def _settled(evidence: Evidence, launch: int, first_seen: Ints, behaviour: Behaviour, games: int) -> Floats:
+def _settled(evidence: FitEvidence, launch: int, first_seen: Ints, behaviour: Behaviour, games: int) -> Floats:
     """`[newcomer]`: lasting log-appeal over the median, by least squares on the path that `Appeal` gives a new deck."""
     decks = np.flatnonzero(first_seen <= launch + 1)
     new, incumbent = first_seen[decks] == launch, evidence.view.played[launch - 1, decks]
@@ -66,7 +68,7 @@ def _settled(evidence: Evidence, launch: int, first_seen: Ints, behaviour: Behav
     return np.asarray(path @ np.array(gaps) / (path @ path)) if path.max(initial=0) > 0.1 else np.empty(0)
 
 
-def _ages(evidence: Evidence, launch: int) -> Iterator[tuple[int, float]]:
+def _ages(evidence: FitEvidence, launch: int) -> Iterator[tuple[int, float]]:
     """The periods in which a launch's decks are read, with their age in weeks. The next launch ends them."""
     for period in range(launch + 1, len(evidence.view.periods)):
         weeks = (period - launch) * evidence.period_days / 7

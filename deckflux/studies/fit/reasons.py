@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from deckflux.sim.choice.terms import TERMS
-from deckflux.studies.fit.estimate import Estimate
-from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.estimate import KeyEstimate
+from deckflux.studies.fit.evidence import FitEvidence
 from deckflux.studies.fit.newcomers import YOUNGEST
 from deckflux.studies.fit.reach import FOLLOW_MATCHUPS, SHOWN_BY_SHARES, SHOWN_BY_SWITCHES
 from deckflux.studies.fit.switches import Switches
@@ -27,7 +27,7 @@ _VAGUE_IN_SHARES = {
 _STILL_MATCHUPS = "matchups changed too little, or were measured too thinly, for shares to show the response"
 
 
-def why_unidentified(key: str, evidence: Evidence, switches: Switches | None, tried: Sequence[Estimate]) -> str:
+def why_unidentified(key: str, evidence: FitEvidence, switches: Switches | None, tried: Sequence[KeyEstimate]) -> str:
     if key in _NEVER:
         return _NEVER[key]
     if key in {term.key for term in TERMS}.difference(SHOWN_BY_SHARES, SHOWN_BY_SWITCHES):

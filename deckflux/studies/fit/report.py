@@ -1,12 +1,11 @@
 """What `fit` returns: its findings, worded, drawn and written as a behaviour file."""
 
-from collections.abc import Callable
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deckflux.io.files import StrPath
 from deckflux.io.load import warnings_of
 from deckflux.io.output import write_file
 from deckflux.reports.numbers import percent
@@ -17,17 +16,19 @@ from deckflux.studies.fit.evidence import MOST_PERIODS
 from deckflux.studies.fit.held_out import ReplayScores
 from deckflux.studies.fit.reach import FOLLOW_MATCHUPS, SHOWN_BY_SHARES
 from deckflux.studies.fit.result import FitFindings
+from deckflux.studies.formats import decimals
+from deckflux.studies.opening import open_page
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-RESPONSE_FORMATS: dict[str, Callable[[float], str]] = {"gain": "{:+z.1f}".format, "error": "{:.1f}".format}
+RESPONSE_FORMATS: Formats = {"gain": "{:+z.1f}".format, "error": decimals(1)}
 RESPONSE_NOTE = "Gain in log-likelihood over the quartic, on players left out of the fit, with its standard error."
-REPLAY_FORMATS: dict[str, Callable[[float], str]] = {
+REPLAY_FORMATS: Formats = {
     **dict.fromkeys(["distance", "turnover"], percent),
-    **dict.fromkeys(["leaders", "leader_changes"], "{:.1f}".format),
-    "entropy_mean": "{:.2f}".format,
+    **dict.fromkeys(["leaders", "leader_changes"], decimals(1)),
+    "entropy_mean": decimals(2),
 }
 REPLAY_NOTE = (
     "Distance is the share of players on the wrong deck; turnover, the share who change deck between periods; entropy "
@@ -84,7 +85,7 @@ class Fit(FitFindings, Result):
         """The behaviour file, which a scenario names with `[behaviour] file = ...`."""
         return behaviour_toml(self)
 
-    def write(self, file: str | PathLike[str]) -> None:
+    def write(self, file: StrPath) -> None:
         """Write the behaviour file. Only an unedited file from an earlier fit is replaced."""
         write_file(Path(file), self.to_toml())
 
@@ -115,7 +116,7 @@ class Fit(FitFindings, Result):
         return dict(jsonable(document))
 
     def _formats(self, table: pd.DataFrame) -> Formats:
-        return RESPONSE_FORMATS | REPLAY_FORMATS
+        return {**RESPONSE_FORMATS, **REPLAY_FORMATS}
 
     def _write_files(self, folder: Path) -> None:
         (folder / "behaviour.toml").write_text(self.to_toml(), "utf-8")
@@ -133,12 +134,8 @@ def _verdict(replay: ReplayScores) -> str:
 
 def _page(result: Fit) -> Page:
     sample = ", ".join(f"{count:,} {what}" for what, count in result.sample.items() if count)
-    page = Page(
-        f"Behaviour fitted to {result.series.name}", f"{sample}. Synthetic data." if result.series.synthetic else sample
-    )
-    page.answer(result.answer)
-    for warning in result.warnings:
-        page.warning(warning)
+    title = f"Behaviour fitted to {result.series.name}"
+    page = open_page(title, [sample], result.answer, result.warnings, result.series.synthetic)
     page.table(result.table, "behaviour")
 
     if result.replay:

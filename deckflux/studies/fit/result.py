@@ -7,7 +7,7 @@ import pandas as pd
 
 from deckflux.core.series import MetaSeries
 from deckflux.sim.choice.behaviour import Behaviour, Turnover
-from deckflux.studies.fit.estimate import Estimate
+from deckflux.studies.fit.estimate import KeyEstimate
 from deckflux.studies.fit.held_out import ReplayScores
 
 
@@ -21,8 +21,8 @@ class FitFindings:
 
     series: MetaSeries
     with_turnover: Behaviour
-    used: Mapping[str, Estimate]
-    tried: tuple[Estimate, ...]
+    used: Mapping[str, KeyEstimate]
+    tried: tuple[KeyEstimate, ...]
     responses: pd.DataFrame
     unidentified: Mapping[str, str]
     sample: Mapping[str, int]

@@ -12,8 +12,8 @@ from deckflux.core.kernels import Shape
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import USUAL_GAMES, losing_chances
 from deckflux.sim.choice.terms import TERMS, Responses
-from deckflux.studies.fit.estimate import Estimate
-from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.estimate import KeyEstimate
+from deckflux.studies.fit.evidence import FitEvidence
 from deckflux.studies.fit.reach import depend_on_origin
 from deckflux.studies.fit.responses import compare_shapes
 from deckflux.studies.fit.switch_model import PARAMETERS, Curvature, Point, choice_terms, log_posterior, maximise
@@ -27,12 +27,12 @@ _DECISIVE_LOG_LIKELIHOOD = 8.0
 class SequenceFit:
     """Estimates, whether sharp enough to use or not, the response shapes that were settled, and their comparison."""
 
-    estimates: dict[str, Estimate]
+    estimates: dict[str, KeyEstimate]
     shapes: dict[str, Shape]
     comparison: pd.DataFrame
 
 
-def fit_sequences(evidence: Evidence, switches: Switches) -> SequenceFit:
+def fit_sequences(evidence: FitEvidence, switches: Switches) -> SequenceFit:
     """Fit what the switches can speak to; hold what they leave vague at its default; then compare shapes."""
     counts = switches.counts.sum(axis=0)
     shapes: dict[str, Shape] = {}
@@ -71,7 +71,7 @@ def fit_sequences(evidence: Evidence, switches: Switches) -> SequenceFit:
     return SequenceFit(estimates, shapes, pd.concat(tables, ignore_index=True) if tables else pd.DataFrame())
 
 
-def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str], days: float) -> list[Estimate]:
+def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str], days: float) -> list[KeyEstimate]:
     """Errors are the largest of the three that `Curvature.covariances` gives."""
     free = np.array([name not in fixed for name in PARAMETERS])
     covariances = Curvature(terms, switches.counts.sum(axis=0), point, free).covariances(switches.counts)
@@ -85,7 +85,7 @@ def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str],
     errors = np.sqrt(np.max([np.diag(slopes.T @ covariance @ slopes) for covariance in covariances], axis=0))
     keys = {term.key: term.is_factor for term in TERMS} | {"reconsider": True, "loss_factor": True}
     return [
-        Estimate.of(key, "switches", value, error, relative)
+        KeyEstimate.of(key, "switches", value, error, relative)
         for (key, relative), value, error, wanted in zip(
             keys.items(), values, errors, [*free[: len(TERMS)], True, has_records], strict=True
         )

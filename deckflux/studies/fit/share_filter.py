@@ -59,7 +59,7 @@ def follow_era(era: Era, weights: Floats, held_pull: Floats, motion: Motion) -> 
         settling = era.settling[period - 1]
         covariance[size:, size:] += _SETTLING_VARIANCE * (np.diag(settling**2) + np.outer(settling, settling))
         feedback = step.live_slopes @ weights
-        pull = (step.features + motion.credulity * era.luck[period - 1]) @ weights + held_pull
+        pull = (step.features + motion.credulity * era.misreadings[period - 1]) @ weights + held_pull
         pull += (feedback @ (shares - era.shares[period - 1]))[:, None]
         shares, slopes = next_shares(shares, step, pull, log_appeal, feedback)
         covariance[:size] = slopes @ covariance

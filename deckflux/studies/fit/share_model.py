@@ -14,8 +14,8 @@ from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.sim.choice.behaviour import Behaviour, bounds
 from deckflux.sim.choice.terms import TERMS
 from deckflux.studies.fit.eras import Era, read_eras
-from deckflux.studies.fit.estimate import Estimate
-from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.estimate import KeyEstimate
+from deckflux.studies.fit.evidence import FitEvidence
 from deckflux.studies.fit.reach import SHOWN_BY_SHARES
 from deckflux.studies.fit.share_filter import Misses, Motion, follow_era
 
@@ -30,7 +30,7 @@ _BELOW_LIMIT = 2.0
 Model = Callable[[Floats], list[Misses]]
 
 
-def fit_shares(evidence: Evidence, behaviour: Behaviour, games: int) -> dict[str, Estimate]:
+def fit_shares(evidence: FitEvidence, behaviour: Behaviour, games: int) -> dict[str, KeyEstimate]:
     """Maximum-likelihood estimates by key, taking the rest of `behaviour` as given; none if shares cannot speak."""
     eras = read_eras(evidence, behaviour, games) if behaviour.reconsider >= 1e-3 else []
     if not eras:
@@ -47,7 +47,7 @@ def fit_shares(evidence: Evidence, behaviour: Behaviour, games: int) -> dict[str
     return {each.key: each for each in (*estimates, *again)}
 
 
-def _fit(eras: list[Era], held: Floats, fitted: list[int], start: Floats) -> tuple[list[Estimate], Floats]:
+def _fit(eras: list[Era], held: Floats, fitted: list[int], start: Floats) -> tuple[list[KeyEstimate], Floats]:
     """The estimates, and where the likelihood peaks in the weights of the `fitted` terms and then in `Motion`.
 
     Each feature's mean over an era keeps the weight `held`, so that the estimates rest on its changes alone.
@@ -65,25 +65,27 @@ def _fit(eras: list[Era], held: Floats, fitted: list[int], start: Floats) -> tup
     most = [term.weight(bounds(term.key)[1]) for term in terms]
     best, errors = _maximise(model, start, np.append(least, _LEAST), np.append(most, _MOST))
     estimates = [
-        Estimate.of(term.key, "shares", weight, np.hypot(error, _MATCHUP_ERROR * weight), term.is_factor)
+        KeyEstimate.of(term.key, "shares", weight, np.hypot(error, _MATCHUP_ERROR * weight), term.is_factor)
         for term, weight, error in zip(terms, best, errors, strict=False)
     ]
     motion, error = Motion(*best[count:].tolist()), Motion(*errors[count:].tolist())
-    estimates.append(Estimate("fade", "shares", motion.fade, error.fade))
+    estimates.append(KeyEstimate("fade", "shares", motion.fade, error.fade))
     estimates.append(_drift(motion.drift_variance, np.hypot(error.drift_variance, _unseen_variance(eras, held))))
     return estimates, best
 
 
 def _unseen_variance(eras: list[Era], weights: Floats) -> float:
     """About how much weekly variance of log pull the counted games leave in doubt. It can pass for drift."""
-    doubts = [np.diff(era.luck @ weights, axis=0).mean(axis=2) ** 2 * era.shares[1:-1] / era.weeks for era in eras]
+    doubts = [
+        np.diff(era.misreadings @ weights, axis=0).mean(axis=2) ** 2 * era.shares[1:-1] / era.weeks for era in eras
+    ]
     return float(np.concatenate([own.sum(axis=1) for own in doubts]).mean())
 
 
-def _drift(variance: float, error: float) -> Estimate:
+def _drift(variance: float, error: float) -> KeyEstimate:
     """The root of a variance, with an error that reaches both ends of its interval."""
     low, drift, high = np.sqrt(np.maximum(variance + STANDARD_ERRORS * error * np.array([-1, 0, 1]), 0)).tolist()
-    return Estimate("drift", "shares", drift, max(high - drift, drift - low) / STANDARD_ERRORS)
+    return KeyEstimate("drift", "shares", drift, max(high - drift, drift - low) / STANDARD_ERRORS)
 
 
 def _maximise(model: Model, values: Floats, least: Floats, most: Floats) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from deckflux.core.series import MetaSeries
 from deckflux.execution import Progress
+from deckflux.io.files import StrPath
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_file
 from deckflux.sim.choice.behaviour import Behaviour
@@ -27,7 +28,7 @@ def fit(
     replay: bool = False,
     held_out: float | None = None,
     progress: Progress | None = None,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
     **options: Any,
 ) -> Fit:
     """Estimate the behaviour keys that `data` can identify, and leave the others at their defaults.

@@ -17,7 +17,7 @@ from deckflux.core.arrays import Bools, Floats
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import features
 from deckflux.sim.choice.terms import SHARE_FLOOR, TERMS, Responses
-from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.evidence import FitEvidence
 from deckflux.studies.fit.switches import Switches
 
 # The weights of the choice rule's terms and of three more, then the logits of r. The three `appeal_` terms give appeal
@@ -42,7 +42,7 @@ def default_values() -> Floats:
     return np.append(Behaviour().weights(), [1, 0, 0, 0, 0])
 
 
-def choice_terms(evidence: Evidence, switches: Switches, shapes: Responses) -> Floats:
+def choice_terms(evidence: FitEvidence, switches: Switches, shapes: Responses) -> Floats:
     """`[step, to, from, term]`, in the order of `PARAMETERS`. The last `to` is every other deck."""
     steps, size = switches.decks.shape
     terms = np.zeros((steps, size + 1, size, _TERMS))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.series import is_unclassified
-from deckflux.studies.fit.evidence import Evidence
+from deckflux.studies.fit.evidence import FitEvidence
 
 # Players are dealt into groups, which serve for holding players out and for errors that allow for their habits.
 GROUPS = 20
@@ -31,7 +31,7 @@ class Switches:
         return int(self.counts.sum() - np.trace(self.counts, axis1=3, axis2=4).sum())
 
 
-def count_switches(spells: pd.DataFrame, evidence: Evidence) -> Switches | None:
+def count_switches(spells: pd.DataFrame, evidence: FitEvidence) -> Switches | None:
     """Each player's main deck in a period against theirs in the next. None if no player was seen in two running."""
     choices = _choices(spells, evidence)
     choices = choices[_calm_steps(evidence)[choices["period"]]]
@@ -53,7 +53,7 @@ def count_switches(spells: pd.DataFrame, evidence: Evidence) -> Switches | None:
     return Switches(np.array(periods), np.array(decks), np.stack(counts, axis=1), choices["player"].nunique(), games)
 
 
-def _choices(spells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+def _choices(spells: pd.DataFrame, evidence: FitEvidence) -> pd.DataFrame:
     """player, period, deck, lost, games and next_deck. A deck outside the evidence is -1."""
     labels, names = pd.factorize(spells["archetype"])
     wins, losses = (spells[column].astype(float).fillna(0.0).to_numpy() for column in ("wins", "losses"))
@@ -79,7 +79,7 @@ def _choices(spells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     return main.merge(following, on=["player", "period"])
 
 
-def _calm_steps(evidence: Evidence) -> Bools:
+def _calm_steps(evidence: FitEvidence) -> Bools:
     """For each period, whether the step out of it was a free choice in ordinary times."""
 
     def after(days: int) -> Bools:

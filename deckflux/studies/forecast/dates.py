@@ -6,28 +6,31 @@ from deckflux.core.words import counted
 from deckflux.studies.backtest.clock import Clock
 
 
-def day(date: pd.Timestamp) -> str:
+def day_in_words(date: pd.Timestamp) -> str:
     return f"{date.day} {date:%b %Y}"
 
 
-def span(clock: Clock, ahead: int) -> str:
+def period_in_words(clock: Clock, ahead: int) -> str:
     """The period that lies this many steps after the last one, in words that can follow "for"."""
     if not clock.is_dated:
-        unit = "week" if clock.days == 7 else "period"
-        return f"the {'last' if ahead == 0 else 'next'} {unit}" if ahead < 2 else f"{lead(clock, ahead)} ahead"
+        if ahead > 1:
+            return f"{length_in_words(clock, ahead)} ahead"
+        return f"the {'next' if ahead else 'last'} {'week' if clock.days == 7 else 'period'}"
     first, last = clock.start(ahead), clock.start(ahead + 1) - pd.Timedelta(days=1)
     if clock.is_monthly:
         return f"{first:%B %Y}"
     if clock.is_irregular and ahead:
-        return f"about {day(first)}"
+        return f"about {day_in_words(first)}"
     if clock.is_irregular or last <= first:
-        return day(first)
+        return day_in_words(first)
     if first.year != last.year:
-        return f"{day(first)} – {day(last)}"
-    return f"{first.day}–{day(last)}" if first.month == last.month else f"{first.day} {first:%b} – {day(last)}"
+        return f"{day_in_words(first)} – {day_in_words(last)}"
+    if first.month != last.month:
+        return f"{first.day} {first:%b} – {day_in_words(last)}"
+    return f"{first.day}–{day_in_words(last)}"
 
 
-def lead(clock: Clock, steps: int) -> str:
+def length_in_words(clock: Clock, steps: int) -> str:
     """How long this many steps are."""
     if clock.is_monthly:
         return counted(steps, "month")

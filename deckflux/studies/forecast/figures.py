@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from deckflux.analysis.plots.panels import panel_grid
 from deckflux.analysis.plots.style import (
     FAINT,
     GAIN,
@@ -37,11 +38,8 @@ def plot_fans(findings: ForecastFindings) -> Figure:
     last = int(path["horizon"].max())
     steps = np.arange(max(findings.observed.index[0], -max(_STEPS_BACK, last)), 1)
     observed, colours = findings.observed.reindex(index=steps, columns=names), deck_colours(names)
-    columns = min(len(names), _COLUMNS)
-    rows = -(-len(names) // columns)
-    figure = new_figure(height=0.4 + 1.9 * rows)
-    for number, name in enumerate(names, start=1):
-        axes = figure.add_subplot(rows, columns, number)
+    figure, panels = panel_grid(len(names), _COLUMNS)
+    for axes, name in zip(panels, names, strict=True):
         own = path[path["archetype"] == name].set_index("horizon")[["share", "low", "high"]]
         own = own.reindex(range(last + 1), fill_value=0.0)
         own.loc[0] = now[name]

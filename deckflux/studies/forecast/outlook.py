@@ -10,20 +10,20 @@ from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.intervals import HIGH, LOW, STANDARD_ERRORS
 from deckflux.core.names import NEW_DECKS
-from deckflux.studies.backtest.forecast import Forecaster, Projection
+from deckflux.studies.backtest.forecaster import Forecaster, Projection
 from deckflux.studies.backtest.history import History
 from deckflux.studies.backtest.intervals import new_decks
 from deckflux.studies.backtest.smoothing import normalise
 from deckflux.studies.forecast.choice import ComingField
 from deckflux.studies.forecast.first_days import FirstDays
-from deckflux.studies.forecast.patches import DRAWS, Patch
+from deckflux.studies.forecast.patches import DRAWS, SimulatedPatch
 
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
     past: History
     horizon: int
-    patches: Sequence[Patch]
+    patches: Sequence[SimulatedPatch]
     decks: pd.DataFrame  # by name: share, low and high, with a row NEW_DECKS if any are expected
 
     def field(self, names: pd.Index) -> ComingField:
@@ -43,7 +43,11 @@ class Outlook:
 
 
 def look_ahead(
-    forecaster: Forecaster, origin_row: int, horizon: int, patches: Sequence[Patch] = (), days: FirstDays | None = None
+    forecaster: Forecaster,
+    origin_row: int,
+    horizon: int,
+    patches: Sequence[SimulatedPatch] = (),
+    days: FirstDays | None = None,
 ) -> Outlook:
     """`horizon` steps after period number `origin_row`, corrected by the `days` that followed that period."""
     projection = forecaster.project(origin_row, horizon)
@@ -71,7 +75,7 @@ def look_ahead(
     return Outlook(past, horizon, patches, decks)
 
 
-def _correction(next_period: Projection, horizon: int, patches: Sequence[Patch], days: FirstDays) -> Floats:
+def _correction(next_period: Projection, horizon: int, patches: Sequence[SimulatedPatch], days: FirstDays) -> Floats:
     """`[deck]`: what the first days add to the shares at `horizon`, against what the patches until then should do."""
     origin, names = int(next_period.past.view.steps[-1]), next_period.past.view.archetypes
     shipped: Floats = np.ones((DRAWS + 1, len(names)))

@@ -16,7 +16,7 @@ KINDS = {"nerf": "nerf", "buff": "buff", "ban": "ban", "rotation": "ban"}
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
+class SimulatedPatch:
     """One change's effect on `decks`, against a run without it. Draw 0 is the central one."""
 
     change: Change

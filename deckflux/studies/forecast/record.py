@@ -5,7 +5,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.series import MetaSeries
-from deckflux.studies.backtest.forecast import Forecaster
+from deckflux.studies.backtest.forecaster import Forecaster
 from deckflux.studies.backtest.history import History
 from deckflux.studies.backtest.methods import own_forecast
 from deckflux.studies.backtest.rules import leading_decks

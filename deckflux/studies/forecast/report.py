@@ -8,9 +8,10 @@ from deckflux.core.words import counted
 from deckflux.reports.page import Page
 from deckflux.studies.forecast import wording
 from deckflux.studies.forecast.choice import FEWEST_GAMES
-from deckflux.studies.forecast.dates import lead, span
+from deckflux.studies.forecast.dates import length_in_words, period_in_words
 from deckflux.studies.forecast.result import ForecastFindings
 from deckflux.studies.forecast.wording import FORMATS
+from deckflux.studies.opening import open_page
 from deckflux.studies.recent_patch import recent_patch_notes
 from deckflux.studies.result import Formats, Result, jsonable
 
@@ -62,7 +63,7 @@ class Forecast(ForecastFindings, Result):
             "warnings": self.warnings,
             "notes": self.notes,
             "horizon": self.horizon,
-            "when": span(self.clock, self.horizon),
+            "when": period_in_words(self.clock, self.horizon),
             "decks": self.decks,
             "risers": self.risers["archetype"].tolist(),
             "fallers": self.fallers["archetype"].tolist(),
@@ -83,12 +84,9 @@ def _page(result: Forecast) -> Page:
     from deckflux.studies.forecast.figures import plot_choices, plot_movers
 
     series, clock = result.series, result.clock
-    when, now = span(clock, result.horizon), span(clock, 0)
-    source = f"{lead(clock, result.horizon).capitalize()} ahead. “Now” is {now}, the last whole period."
-    page = Page(f"{series.name}: forecast for {when}", f"{source} Synthetic data." if series.synthetic else source)
-    page.answer(result.answer)
-    for warning in result.warnings:
-        page.warning(warning)
+    when, now = period_in_words(clock, result.horizon), period_in_words(clock, 0)
+    facts = [f"{length_in_words(clock, result.horizon).capitalize()} ahead", f"“now” is {now}, the last whole period"]
+    page = open_page(f"{series.name}: forecast for {when}", facts, result.answer, result.warnings, series.synthetic)
     for note in [*wording.first_day_lines(result), *recent_patch_notes(series)]:
         page.note(note)
     if result.changes:

@@ -12,7 +12,7 @@ from deckflux.core.series import MetaSeries
 from deckflux.studies.backtest.clock import Change, Clock
 from deckflux.studies.backtest.scores import summarise
 from deckflux.studies.forecast.first_days import FirstDays
-from deckflux.studies.forecast.patches import Patch
+from deckflux.studies.forecast.patches import SimulatedPatch
 
 _LEAST_MOVE, _MOVERS = 0.003, 3
 
@@ -36,7 +36,7 @@ class ForecastFindings:
     matchups: pd.DataFrame
     scores: pd.DataFrame
     changes: tuple[Change, ...]  # those that the last period does not wholly show
-    patches: tuple[Patch, ...]
+    patches: tuple[SimulatedPatch, ...]
     first_days: FirstDays | None  # those after the last period
     input_warnings: list[str]
 

@@ -19,8 +19,8 @@ from deckflux.sim.scenario.assumptions import draws_of
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.backtest.clock import Change
-from deckflux.studies.forecast.patches import DRAWS, KINDS, Patch, is_stated
-from deckflux.studies.patch_backtest.holders import CardRecords
+from deckflux.studies.card_holders import CardRecords
+from deckflux.studies.forecast.patches import DRAWS, KINDS, SimulatedPatch, is_stated
 from deckflux.studies.patch_backtest.question import decks_named, pose
 
 
@@ -31,7 +31,7 @@ class Simulator:
         self._series, self._origin, self._end, self._behaviour = series, origin, end, behaviour
         self.warnings: list[str] = []
 
-    def patches(self, change: Change) -> list[Patch]:
+    def patches(self, change: Change) -> list[SimulatedPatch]:
         """One for the cards that it names in a series with lists, and one for all else that reaches a deck."""
         events = [replace(event, kind=KINDS[event.kind]) for event in change.events if is_stated(event)]
         listed = [event for event in events if event.cards and self._series.lists is not None]
@@ -69,7 +69,7 @@ class Simulator:
         return setup, [*changes.values(), *([Ban(cards=tuple(banned), replace="adapt")] if banned else [])]
 
     def _from_names(self, events: Sequence[SeriesEvent], periods: int) -> tuple[Setup, list[Event]]:
-        series, records = self._series, CardRecords.read()
+        series, records = self._series, CardRecords()
         question = pose(series, series.periods.index(self._origin), events, records, [periods], self._behaviour)
         for event in events:
             for name in event.archetypes:
@@ -94,7 +94,7 @@ def _title(event: SeriesEvent) -> str:
     return event.label or f"The {event.kind} of {event.date or f'period {event.period}'}"
 
 
-def _simulate(change: Change, setup: Setup, events: Sequence[Event]) -> Patch:
+def _simulate(change: Change, setup: Setup, events: Sequence[Event]) -> SimulatedPatch:
     # The forecast has its own errors of sampling and drift, so only the patch's effect is drawn.
     doubts = {"uncertainty.draws": DRAWS, "uncertainty.sampling": False, "uncertainty.behaviour": False}
     setup = setup.with_settings(doubts)
@@ -103,7 +103,7 @@ def _simulate(change: Change, setup: Setup, events: Sequence[Event]) -> Patch:
     baseline, *runs = expect_all([Run(setup, (), world), *(Run(setup, events, start) for start in starts)])
     shares, after = np.array([run.shares[1:] for run in runs]), runs[0].world
     gone = ~after.legal[:size]
-    return Patch(
+    return SimulatedPatch(
         change=change,
         decks=decks,
         hit=tuple(decks[sorted(deck for deck in after.roster.hit if deck < size)]),

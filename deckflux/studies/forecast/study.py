@@ -1,6 +1,5 @@
 """`forecast`: the coming weeks' shares, and the best deck to bring."""
 
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,13 @@ from deckflux.analysis.view import MetaView
 from deckflux.core.errors import InputError
 from deckflux.core.notes import texts_at
 from deckflux.core.series import MetaSeries
+from deckflux.io.files import StrPath
 from deckflux.io.load import Data, Preparation, load
 from deckflux.io.output import check_output_folder
 from deckflux.sim.choice.resolve import resolve
 from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
 from deckflux.studies.backtest.clock import Change, Clock
-from deckflux.studies.backtest.forecast import Forecaster
+from deckflux.studies.backtest.forecaster import Forecaster
 from deckflux.studies.backtest.history import History, read_history
 from deckflux.studies.backtest.scores import FEWEST_PERIODS
 from deckflux.studies.backtest.smoothing import MEMORY
@@ -24,7 +24,7 @@ from deckflux.studies.forecast.calendar import with_announced
 from deckflux.studies.forecast.choice import coming_matchups, rate_decks
 from deckflux.studies.forecast.first_days import first_days
 from deckflux.studies.forecast.outlook import Outlook, look_ahead
-from deckflux.studies.forecast.patches import Patch, is_stated
+from deckflux.studies.forecast.patches import SimulatedPatch, is_stated
 from deckflux.studies.forecast.record import earlier_forecasts
 from deckflux.studies.forecast.report import Forecast
 
@@ -38,10 +38,10 @@ def forecast(
     data: Data,
     *,
     horizon: int = 1,
-    events: str | PathLike[str] | None = None,
+    events: StrPath | None = None,
     behaviour: BehaviourLike | None = None,
     seed: int | None = None,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
     **options: Any,
 ) -> Forecast:
     """Forecast the period that lies `horizon` periods after the last one of `data`.
@@ -103,7 +103,7 @@ def _view(series: MetaSeries) -> MetaView:
 
 def _patches(
     series: MetaSeries, history: History, changes: list[Change], end: int, behaviour: BehaviourTable
-) -> tuple[list[Patch], list[str]]:
+) -> tuple[list[SimulatedPatch], list[str]]:
     if not any(is_stated(event) for change in changes for event in change.events):
         return [], []
     from deckflux.studies.forecast.simulation import Simulator  # loads Numba

@@ -1,7 +1,6 @@
 """The sentences and number formats of a forecast, for the report, the terminal and JSON alike."""
 
 import math
-from collections.abc import Callable
 
 import pandas as pd
 
@@ -13,9 +12,12 @@ from deckflux.io.load import warnings_of
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.studies.backtest.clock import Change
 from deckflux.studies.backtest.smoothing import MEMORY
+from deckflux.studies.error_ratios import ratio_verdict
 from deckflux.studies.forecast.choice import FEWEST_GAMES
-from deckflux.studies.forecast.dates import day, lead, span
+from deckflux.studies.forecast.dates import day_in_words, length_in_words, period_in_words
 from deckflux.studies.forecast.result import ForecastFindings
+from deckflux.studies.formats import percent_range, whole_number
+from deckflux.studies.result import Formats
 
 _FRACTIONS = ("now", "share", "low", "high", "win_rate", "win_rate_low", "win_rate_high", "pick_win_rate")
 _ERRORS = ("error", "no_change_error", "noise_floor", "new_share")
@@ -35,9 +37,9 @@ def chance(fraction: float) -> str:
     return "<1%" if fraction < 0.01 else ">99%" if fraction > 0.99 else whole_percent(fraction)
 
 
-FORMATS: dict[str, Callable[[float], str]] = {
+FORMATS: Formats = {
     **dict.fromkeys((*_FRACTIONS, *_ERRORS), percent),
-    **dict.fromkeys(("games", "pick_games", "pick_wins"), "{:,.0f}".format),
+    **dict.fromkeys(("games", "pick_games", "pick_wins"), whole_number),
     **dict.fromkeys(("origin", "period"), str),
     "change": points,
     "best_chance": chance,
@@ -61,9 +63,10 @@ def forecast_answer(findings: ForecastFindings) -> str:
     top = decks.drop(NEW_DECKS, errors="ignore").reset_index().iloc[0]
     stays = top["now"] == decks["now"].max()
     among = " of today's decks" if NEW_DECKS in decks.index else " deck"
+    when = period_in_words(findings.clock, findings.horizon)
     sentences = [
-        f"For {span(findings.clock, findings.horizon)}, {top['archetype']} should {'stay' if stays else 'become'} the"
-        f" most played{among}, at {percent(top['share'])} (80% interval {_between(top['low'], top['high'])})."
+        f"For {when}, {top['archetype']} should {'stay' if stays else 'become'} the"
+        f" most played{among}, at {percent(top['share'])} (80% interval {percent_range(top['low'], top['high'])})."
     ]
     if NEW_DECKS in decks.index:
         share, low, high = decks[["share", "low", "high"]].to_numpy()[decks.index == NEW_DECKS][0]
@@ -76,7 +79,9 @@ def _pick(findings: ForecastFindings) -> list[str]:
     if choices.empty:
         return [f"No deck is picked: no main deck has {FEWEST_GAMES} games."] if findings.series.has_win_rates else []
     best = choices.iloc[0]
-    wins = f"{percent(best['win_rate'])} against that field ({_between(best['win_rate_low'], best['win_rate_high'])})"
+    wins = (
+        f"{percent(best['win_rate'])} against that field ({percent_range(best['win_rate_low'], best['win_rate_high'])})"
+    )
     if len(choices) == 1:
         return [f"Only {best['archetype']} has enough games to be picked, and should win {wins}."]
     second = choices.iloc[1]
@@ -89,10 +94,6 @@ def _pick(findings: ForecastFindings) -> list[str]:
         f"{lead_in} {best['archetype']}: it should win {wins}, and its chance of being the best choice{among} is"
         f" {chance(best['best_chance'])}. {second['archetype']} is {rival}, at {percent(second['win_rate'])}."
     ]
-
-
-def _between(low: float, high: float) -> str:
-    return f"{100 * low:.1f}–{percent(high)}"
 
 
 def mover_lines(findings: ForecastFindings) -> list[str]:
@@ -114,7 +115,7 @@ def _earlier_pick(findings: ForecastFindings) -> list[str]:
     if scores.empty or scores["period"].iloc[-1] != findings.series.periods[-1]:
         return []
     if (earlier := scores["pick"].iloc[-1]) == findings.pick:
-        return [f"{earlier} was also the pick for {span(findings.clock, 0)}."]
+        return [f"{earlier} was also the pick for {period_in_words(findings.clock, 0)}."]
     if earlier not in rates or (gap := rates.max() - rates[earlier]) >= _CLOSE:
         return []
     return [f"The last pick, {earlier}, is only {100 * gap:.1f} points behind: if you play it, stay with it."]
@@ -138,7 +139,11 @@ def _matchup_lines(findings: ForecastFindings) -> list[str]:
 def first_day_lines(findings: ForecastFindings) -> list[str]:
     if (days := findings.first_days) is None:
         return []
-    when = f"on {day(days.last)}" if days.first == days.last else f"from {day(days.first)} to {day(days.last)}"
+    when = (
+        f"on {day_in_words(days.last)}"
+        if days.first == days.last
+        else f"from {day_in_words(days.first)} to {day_in_words(days.last)}"
+    )
     return [
         f"The shares are corrected by the {counted(round(days.counts.sum()), 'deck')} counted {when}, after the last"
         " whole period. The matchups and the track record are of whole periods alone."
@@ -153,7 +158,9 @@ def event_lines(findings: ForecastFindings) -> list[str]:
 def _title(change: Change) -> str:
     first = change.events[0]
     names = dict.fromkeys(event.label or event.kind.capitalize() for event in change.events)
-    return f"{with_and(list(names))}, {day(pd.Timestamp(first.date)) if first.date else f'period {first.period}'}"
+    return (
+        f"{with_and(list(names))}, {day_in_words(pd.Timestamp(first.date)) if first.date else f'period {first.period}'}"
+    )
 
 
 def _effect(findings: ForecastFindings, change: Change) -> str:
@@ -174,7 +181,8 @@ def _effect(findings: ForecastFindings, change: Change) -> str:
         return "came during the last period, so the meta is still settling and the intervals are wider"
     text = "; ".join(effects) or "widens the intervals, and moves no share"
     if ahead == findings.horizon and change.time % 1:
-        return f"{text}. It falls within {span(findings.clock, ahead)}, so --horizon {ahead + 1} shows its full effect"
+        when = period_in_words(findings.clock, ahead)
+        return f"{text}. It falls within {when}, so --horizon {ahead + 1} shows its full effect"
     return text
 
 
@@ -185,7 +193,7 @@ def _some(names: list[str]) -> str:
 
 
 def record_lines(findings: ForecastFindings) -> list[str]:
-    record, ahead = findings.track_record, lead(findings.clock, findings.horizon)
+    record, ahead = findings.track_record, length_in_words(findings.clock, findings.horizon)
     if not record["origins"]:
         return [f"The series is too short to test a forecast {ahead} ahead, so this one has no track record."]
     text = (
@@ -196,8 +204,7 @@ def record_lines(findings: ForecastFindings) -> list[str]:
     if pd.isna(record["ratio_low"]):
         text += "; that tells little." if record["no_change_error"] else "."
     else:
-        low, high = record["ratio_low"], record["ratio_high"]
-        verdict = "better" if high < 1 else "worse" if low > 1 else "no clear gain"
+        verdict = ratio_verdict(record["ratio_low"], record["ratio_high"])
         text += f" ({record['ratio']:.2f} times its error: {verdict})."
     if not pd.isna(record["coverage80"]):
         text += f" The 80% intervals held {whole_percent(record['coverage80'])} of outcomes."

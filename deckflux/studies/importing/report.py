@@ -10,6 +10,7 @@ from deckflux.io.folder import write_series_files
 from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
 from deckflux.studies.importing.result import ImportFindings
+from deckflux.studies.opening import open_page
 from deckflux.studies.result import Result, jsonable
 
 if TYPE_CHECKING:
@@ -42,10 +43,8 @@ class Imported(ImportFindings, Result):
         return plot_coverage(self.table, self.series.events)
 
     def report(self) -> Page:
-        page = Page(f"Import of {self.series.name}", self.series.origin)
-        page.answer(self.answer)
-        for warning in self.warnings:
-            page.warning(warning[:1].upper() + warning[1:])
+        warnings = [warning[:1].upper() + warning[1:] for warning in self.warnings]
+        page = open_page(f"Import of {self.series.name}", [self.series.origin], self.answer, warnings)
         page.heading("What was kept, dropped and filled in")
         page.bullets(self.notes)
         page.heading("Periods")

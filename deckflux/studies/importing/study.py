@@ -1,16 +1,16 @@
 """`import`: from the files that people have to a series folder, with an account of what was done."""
 
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from deckflux.io.files import StrPath
 from deckflux.io.folder import SERIES_FILES, write_series_files
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder, output_folder
 from deckflux.studies.importing.report import Imported
 
 
-def import_data(data: Data, *, out: str | PathLike[str] | None = None, **options: Any) -> Imported:
+def import_data(data: Data, *, out: StrPath | None = None, **options: Any) -> Imported:
     """Read files or folders into a series and, given `out`, write it there. See `Preparation` for the options."""
     if out is not None:
         check_output_folder(Path(out), writes=SERIES_FILES)

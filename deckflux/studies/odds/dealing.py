@@ -7,7 +7,6 @@ import numpy as np
 
 from deckflux.core.cards import MAX_DECK_SIZE
 from deckflux.core.errors import InputError
-from deckflux.sim.match.hearthstone.draws import cards_seen
 from deckflux.sim.rules import MAX_HEARTHSTONE_DECK, Rules
 from deckflux.studies.odds.exact import Draw, Starts, binomial, holding_chance
 from deckflux.studies.odds.openings import GuaranteedBasic, Opening, Replacement, take
@@ -90,6 +89,8 @@ class Dealing:
 
     def _hits_in_matches(self, draw: Draw, turn: int, trials: int, rng: np.random.Generator) -> int:
         """Dealt by the code that deals the simulator's matches, where an extra draw is like one more turn's."""
+        from deckflux.sim.match.hearthstone.draws import cards_seen  # loads Numba
+
         rejects = sum(1 << card for card, keep in enumerate(draw.marked) if not keep)
         rules = Rules(
             deck_size=len(draw.groups),

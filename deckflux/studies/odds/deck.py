@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
 from deckflux.core.cards import DeckList
@@ -11,15 +10,14 @@ from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note, warn
 from deckflux.core.words import counted
 from deckflux.io.decklists.read import read_deck_lists
+from deckflux.io.files import StrPath
 from deckflux.io.tables import listed
 from deckflux.studies.odds.wanted import drawn_card_name, may_be_land
 
 _POCKET_DECK, _LARGE_DECK = 20, 60
 
 
-def find_list(
-    deck: str | PathLike[str] | DeckList, name: str | None, card_file: Path | None, notes: list[Note]
-) -> DeckList:
+def find_list(deck: StrPath | DeckList, name: str | None, card_file: Path | None, notes: list[Note]) -> DeckList:
     """The one list in a file or folder, or the one with this name or archetype."""
     source = deck.source if isinstance(deck, DeckList) else deck
     lists = found = [deck] if isinstance(deck, DeckList) else read_deck_lists([Path(deck)], card_file, notes=notes)

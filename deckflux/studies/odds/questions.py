@@ -54,7 +54,7 @@ def chance_draw_odds(tries: int, chance: float, trials: int, rng: np.random.Gene
     rows = [(f"{n} or more extra cards", sum(exact[n:]), (drawn >= n).mean()) for n in range(1, tries + 1)]
     table = _with_errors(pd.DataFrame(rows, columns=["outcome", "exact", "monte_carlo"]), trials)
     terms = (f"Each try draws a card {100 * chance:g}% of the time, whatever the others did.",)
-    return Odds(f"At least one extra card from {tries} {'try' if tries == 1 else 'tries'}", table, trials, terms)
+    return Odds(f"At least one extra card from {counted(tries, 'try')}", table, trials, terms)
 
 
 def damage_odds(shots: int, healths: Sequence[int], trials: int, rng: np.random.Generator) -> Odds:
@@ -62,7 +62,7 @@ def damage_odds(shots: int, healths: Sequence[int], trials: int, rng: np.random.
     exact, simulated = exact_kills(healths, shots), simulated_kills(healths, shots, trials, rng)
     table = _with_errors(pd.DataFrame({"outcome": outcomes, "exact": exact, "monte_carlo": simulated}), trials)
     terms = ("Each shot deals 1 damage to a random living target; a dead one stops being a target.",)
-    question = f"Killing the first target ({healths[0]} health) with {shots} random {'shot' if shots == 1 else 'shots'}"
+    question = f"Killing the first target ({healths[0]} health) with {counted(shots, 'random shot')}"
     return Odds(question, table, trials, terms)
 
 

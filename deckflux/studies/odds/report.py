@@ -6,15 +6,13 @@ import pandas as pd
 
 from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
+from deckflux.studies.formats import fine_percent
 from deckflux.studies.odds.result import OddsFindings
+from deckflux.studies.opening import open_page
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def fine_percent(fraction: float) -> str:
-    return f"{fraction:.2%}"
 
 
 FORMATS = dict.fromkeys(("exact", "monte_carlo", "standard_error"), fine_percent)
@@ -44,10 +42,7 @@ class Odds(OddsFindings, Result):
         return FORMATS
 
     def report(self) -> Page:
-        page = Page("Odds")
-        page.answer(self.answer)
-        for warning in self.warnings:
-            page.warning(warning)
+        page = open_page("Odds", (), self.answer, self.warnings)
         page.bullets(self.terms)
         page.figure(self.plot(), "Lines and bars are exact; dots are simulated.")
         if self.is_grid:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
-from os import PathLike
 from pathlib import Path
 
 from deckflux.core.cards import MAX_DECK_SIZE, DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note, texts_at, warn
+from deckflux.io.files import StrPath
 from deckflux.sim.streams import stream
 from deckflux.studies.odds.dealing import Dealing
 from deckflux.studies.odds.deck import check_costs, check_game, check_lands, find_list, with_basics
@@ -30,10 +30,10 @@ def odds(
     second: bool = False,
     mulligan: bool = False,
     at_least: int | Sequence[int] = 1,
-    deck: str | PathLike[str] | DeckList | None = None,
+    deck: StrPath | DeckList | None = None,
     cards: str | Sequence[str] = (),
     list_name: str | None = None,
-    card_file: str | PathLike[str] | None = None,
+    card_file: StrPath | None = None,
     keep_cost: int | None = None,
     deck_size: int | None = None,
     hand: int | None = None,
@@ -51,7 +51,7 @@ def odds(
     targets: Sequence[int] = (),
     trials: int = 200_000,
     seed: int = 0,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
 ) -> Odds:
     """The chance of holding a card or a combination by a turn, or of killing a target with random shots.
 

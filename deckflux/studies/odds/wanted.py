@@ -45,9 +45,7 @@ def from_counts(
         raise InputError(f"{len(cards)} copies do not fit in a deck of {deck_size}")
     needs = _needs(at_least, copies)
     groups = [group for group, count in enumerate([*copies, deck_size - sum(copies)]) for _ in range(count)]
-    parts = [
-        f"{need} of {count} {'copy' if count == 1 else 'copies'}" for need, count in zip(needs, copies, strict=True)
-    ]
+    parts = [f"{need} of {counted(count, 'copy')}" for need, count in zip(needs, copies, strict=True)]
     cards += [_OTHER] * (deck_size - len(cards))
     return Wanted(" and ".join(parts), _draw(cards, groups, needs, dealing, makeup))
 

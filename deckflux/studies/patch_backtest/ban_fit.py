@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from deckflux.core.arrays import Floats
 from deckflux.sim.world.bans import BanFacts, BanRule, shares_after
@@ -19,6 +18,8 @@ _SHRINKAGE = 0.004
 
 def fit_ban_rule(bans: Sequence[tuple[BanFacts, Floats]]) -> dict[str, float]:
     """The keys of [bans] that bring the roots of the predicted shares nearest those observed, new decks included."""
+    from scipy.optimize import least_squares
+
     neutral = np.array(list(_NEUTRAL.values()))
 
     def roots(shares: Floats) -> Floats:
@@ -35,15 +36,15 @@ def fit_ban_rule(bans: Sequence[tuple[BanFacts, Floats]]) -> dict[str, float]:
 
 
 def with_learned_rules(cases: Sequence[Case]) -> tuple[list[Case], Keys]:
-    """The cases, each ban from lists with the rule that the others teach it; and the rule that all of them teach."""
+    """The cases, each ban from lists with the rule that is fitted to the others; and the rule fitted to all."""
     bans = [case for case in cases if isinstance(case, ListCase) and not case.is_rotation]
 
-    def taught_by(teachers: Sequence[ListCase]) -> Keys:
-        enough = len(teachers) >= FEWEST_BANS_TO_LEARN
-        return fit_ban_rule([(case.question.facts, case.outcome) for case in teachers]) if enough else {}
+    def rule_from(examples: Sequence[ListCase]) -> Keys:
+        enough = len(examples) >= FEWEST_BANS_TO_LEARN
+        return fit_ban_rule([(case.question.facts, case.outcome) for case in examples]) if enough else {}
 
-    def taught(case: ListCase) -> Case:
-        learned = taught_by([other for other in bans if case.may_learn_from(other)])
+    def with_rule(case: ListCase) -> Case:
+        learned = rule_from([other for other in bans if case.may_learn_from(other)])
         return replace(case, question=replace(case.question, learned=learned))
 
-    return [taught(case) if isinstance(case, ListCase) else case for case in cases], taught_by(bans)
+    return [with_rule(case) if isinstance(case, ListCase) else case for case in cases], rule_from(bans)

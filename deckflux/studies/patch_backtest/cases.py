@@ -13,8 +13,8 @@ from deckflux.core.names import fold, unknown
 from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries, Period, SeriesEvent
 from deckflux.sim.choice.tables import BehaviourTable
+from deckflux.studies.card_holders import CardRecords
 from deckflux.studies.patch_backtest.drift import HORIZONS, Drift, measure_drift
-from deckflux.studies.patch_backtest.holders import CardRecords
 from deckflux.studies.patch_backtest.question import Question, decks_named, pose
 
 KINDS = ("nerf", "buff", "ban")
@@ -23,6 +23,10 @@ LIST_BANS = "bans from lists"
 # Snapshots have no period length, so those taken this many days after a patch are scored.
 _SNAPSHOT_DAYS = range(7, 29)
 _ADVICE = "name its decks in the archetypes column of the events, or give --holders"
+
+
+def label_of(events: Sequence[SeriesEvent], when: Period) -> str:
+    return " and ".join(dict.fromkeys(event.label or f"The {event.kind} of {when}" for event in events))
 
 
 def among_known(shares: Floats) -> Floats:
@@ -85,7 +89,7 @@ def find_cases(
         yield f"No nerf, buff or ban falls within {series.name}; list them in its events.csv."
     for position, period in enumerate(series.periods):
         if events := [event for event in patches if event.period == period]:
-            label = " and ".join(dict.fromkeys(event.label or f"The {event.kind} of {period}" for event in events))
+            label = label_of(events, period)
             for found in _case(series, label, position - 1, events, records, behaviour):
                 yield f"{label} ({series.name}) {found}." if isinstance(found, str) else found
 
@@ -130,10 +134,8 @@ def _steps_to_targets(series: MetaSeries, origin: int, date: str | None) -> Iter
             if days in _SNAPSHOT_DAYS:
                 yield target, round(days / 7)
         elif target - origin in HORIZONS:
-            yield (
-                target,
-                max(round(days / series.period_days) + 1, 1) if dated and series.period_days else target - origin,
-            )
+            steps = max(round(days / series.period_days) + 1, 1) if dated and series.period_days else target - origin
+            yield target, steps
 
 
 def _fills_its_period(series: MetaSeries, position: int, date: str | None) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from deckflux.analysis.events import event_group
@@ -67,6 +66,8 @@ def _spread(roots: Floats, sampling: Floats, weeks: Floats, volatility: float) -
 
 
 def _volatility(moves: Floats, roots: Floats, sampling: Floats, weeks: Floats) -> float:
+    from scipy.optimize import brentq
+
     def excess(volatility: float) -> float:
         reach = STANDARD_ERRORS * _spread(roots, sampling, weeks, volatility)
         return float(np.quantile(moves - reach, HIGH - LOW))

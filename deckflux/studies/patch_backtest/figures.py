@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from deckflux.analysis.plots.style import GAIN, INK, LOSS, new_figure, shorten, styled
+from deckflux.analysis.plots.panels import panel_grid
+from deckflux.analysis.plots.style import GAIN, INK, LOSS, shorten, styled
 from deckflux.analysis.plots.timeline import percent_axis
 
 _HIT_DECKS, _DECKS, _MOST_PATCHES = 5, 8, 30
@@ -15,11 +16,8 @@ _HIT_DECKS, _DECKS, _MOST_PATCHES = 5, 8, 30
 def plot_patches(decks: pd.DataFrame) -> Figure:
     """A panel for each patch, in its last period. `decks` is the table of that name in a patch backtest."""
     patches = list(decks.groupby(["series", "patch", "origin"], sort=False))[:_MOST_PATCHES]
-    columns = min(len(patches), 2)
-    rows = -(-len(patches) // columns)
-    figure = new_figure(height=0.5 + 2.1 * rows)
-    for number, ((series, patch, _), own) in enumerate(patches, start=1):
-        axes = figure.add_subplot(rows, columns, number)
+    figure, panels = panel_grid(len(patches), 2, 2.1)
+    for axes, ((series, patch, _), own) in zip(panels, patches, strict=True):
         _draw_decks(axes, _most_telling(own[own["period"] == own["period"].iloc[-1]]))
         axes.set_title(f"{shorten(str(patch), 22)} ({shorten(str(series), 14)})")
     handles, labels = figure.axes[0].get_legend_handles_labels()

@@ -20,7 +20,7 @@ from deckflux.sim.scenario.known_play import REMOVALS, YEAR, recency
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.bans import BanFacts
-from deckflux.studies.patch_backtest.cases import LIST_BANS, Case
+from deckflux.studies.patch_backtest.cases import LIST_BANS, Case, label_of
 from deckflux.studies.patch_backtest.constants import DEFAULT, MODELS, Keys
 from deckflux.studies.patch_backtest.drift import Drift, quiet_moves, volatility_of
 from deckflux.studies.patch_backtest.question import Question
@@ -108,14 +108,14 @@ def find_list_cases(series: MetaSeries, behaviour: BehaviourTable) -> Iterator[C
     for event in scored_from_lists(series):
         by_date.setdefault(str(event.date)[:10], []).append(event)
     for date, events in sorted(by_date.items()):
-        label = " and ".join(dict.fromkeys(event.label or f"The {event.kind} of {date}" for event in events))
+        label = label_of(events, date)
         try:
             yield _case(series, date, label, events, behaviour)
         except InputError as error:
             yield f"{label} ({series.name}) is left out: {error.cause}."
 
 
-def pose(series: MetaSeries, date: str, cards: Sequence[str], weeks: int, behaviour: BehaviourTable) -> ListQuestion:
+def _pose(series: MetaSeries, date: str, cards: Sequence[str], weeks: int, behaviour: BehaviourTable) -> ListQuestion:
     """The what-if that `run` would start on the eve of `date`."""
     eve = pd.Timestamp(date) - pd.Timedelta(days=1)
     keys = {"meta": {"data": series, "start": str(eve.date())}, "periods": weeks, "period_days": 7}
@@ -141,7 +141,7 @@ def _case(series: MetaSeries, date: str, label: str, events: Sequence[SeriesEven
     if last < _FEWEST_DAYS or scored.sum() < _FEWEST_ENTRIES:
         raise InputError("the series ends, or another event comes, too close to it")
 
-    question = pose(series, date, [card for event in events for card in event.cards], round(last / 7), behaviour)
+    question = _pose(series, date, [card for event in events for card in event.cards], round(last / 7), behaviour)
     start, ends = question.setup.start, [str((day + pd.Timedelta(days=count)).date()) for count in (FIRST_DAY, last)]
     outcome = pd.Series(np.bincount(decks[scored], minlength=len(names)) / scored.sum(), names)
     sampling, weeks = np.array([1 / start.sample_size + 1 / scored.sum()]), np.array([last / 7])

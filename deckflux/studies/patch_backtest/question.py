@@ -14,11 +14,11 @@ from deckflux.sim.events import Buff, Event, Nerf, Rotation
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.catalogue import Catalogue
+from deckflux.studies.card_holders import CardRecords, Holding
 from deckflux.studies.patch_backtest.constants import MODELS, Keys
-from deckflux.studies.patch_backtest.holders import CardRecords, Holding
 from deckflux.studies.patch_backtest.stand_ins import playable_cost, stand_in_lists
 
-Change = tuple[str, Holding]  # nerf, buff or ban, and a deck that holds the card
+Hit = tuple[str, Holding]  # nerf, buff or ban, and a deck that holds the card
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Question:
     table: ClassVar[str] = "patches"  # of the scenario, which holds the constants that are learned
 
     setup: Setup
-    changes: tuple[Change, ...]
+    changes: tuple[Hit, ...]
     steps: list[int]  # simulated periods from the patch to each target
 
     @property

@@ -1,13 +1,13 @@
 """What `backtest_patches` returns: its findings, worded and drawn."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from deckflux.core.words import counted
-from deckflux.reports.numbers import percent, whole_percent
 from deckflux.reports.page import Page
+from deckflux.studies.error_ratios import ratio_verdict, score_formats
+from deckflux.studies.opening import open_page
 from deckflux.studies.patch_backtest.list_bans import FIRST_DAY, LAST_DAY
 from deckflux.studies.patch_backtest.result import PatchBacktestFindings
 from deckflux.studies.result import Formats, Result, jsonable
@@ -16,14 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _KNOWN = ("known_error", "pro_rata_known_error")
-
-
-def formats_for(table: pd.DataFrame) -> dict[str, Callable[[float], str]]:
-    """Ratios with two decimals, coverage in whole percents, and errors and shares as percentages."""
-    formats: dict[str, Callable[[float], str]] = dict.fromkeys(table.select_dtypes("float").columns, percent)
-    formats |= {name: "{:.2f}".format for name in formats if name.startswith("ratio")}
-    formats |= {name: whole_percent for name in formats if name.endswith(("coverage80", "drift"))}
-    return formats | {"origin": str, "period": str}
 
 
 class PatchBacktest(PatchBacktestFindings, Result):
@@ -39,7 +31,7 @@ class PatchBacktest(PatchBacktestFindings, Result):
         )
         if pd.notna(found["ratio_low"]):
             low, high = found["ratio_low"], found["ratio_high"]
-            verdict = "better" if high < 1 else "worse" if low > 1 else "not clearly different"
+            verdict = ratio_verdict(low, high)
             text += f" That is {found['ratio']:.2f} × pro rata (80% interval {low:.2f}–{high:.2f}), which is {verdict}."
         if self.from_lists:
             text += f" Among the decks that were played before, its error is {found['ratio_known']:.2f} × pro rata's."
@@ -63,7 +55,7 @@ class PatchBacktest(PatchBacktestFindings, Result):
         return _page(self)
 
     def _formats(self, table: pd.DataFrame) -> Formats:
-        return formats_for(table)
+        return score_formats(table)
 
     def to_json(self) -> dict[str, Any]:
         tables = {"patches": self.patches, "methods": self.methods, "coverage": self.coverage, "decks": self.decks}
@@ -72,11 +64,7 @@ class PatchBacktest(PatchBacktestFindings, Result):
 
 def _page(result: PatchBacktest) -> Page:
     names = ", ".join(result.patches["series"].unique())
-    page = Page("Patch backtest", f"{names}. Synthetic data." if result.synthetic else names)
-    page.answer(result.answer)
-    for warning in result.warnings:
-        page.warning(warning)
-
+    page = open_page("Patch backtest", [names], result.answer, result.warnings, result.synthetic)
     page.heading("Patch by patch")
     if result.from_lists:
         page.text(
@@ -100,8 +88,8 @@ def _page(result: PatchBacktest) -> Page:
     shown = result.patches.drop(
         columns=["origin", "periods", "rotation", "observed_preset_error", "hit_interval_score", "constants", *_KNOWN]
     )
-    page.table(shown, formats=formats_for(shown))
-    page.table(result.patches, "patches", formats_for(result.patches), folded="With origins, scores and constants")
+    page.table(shown, formats=score_formats(shown))
+    page.table(result.patches, "patches", score_formats(result.patches), folded="With origins, scores and constants")
 
     page.heading("Against other rules")
     page.text(
@@ -111,7 +99,7 @@ def _page(result: PatchBacktest) -> Page:
         "shipped” is what a what-if uses. The last row uses hindsight: it shows how much of the error lies with the "
         "hit decks at all."
     )
-    page.table(result.methods, "methods", formats_for(result.methods))
+    page.table(result.methods, "methods", score_formats(result.methods))
 
     page.heading("Intervals")
     page.text(
@@ -122,6 +110,6 @@ def _page(result: PatchBacktest) -> Page:
         "one that holds nearest to 80% of them. That score is the width plus 10 "
         "times any miss; lower is better."
     )
-    page.table(result.coverage, "coverage", formats_for(result.coverage))
-    page.table(result.decks, "decks", formats_for(result.decks), folded="Every prediction", rows=30)
+    page.table(result.coverage, "coverage", score_formats(result.coverage))
+    page.table(result.decks, "decks", score_formats(result.decks), folded="Every prediction", rows=30)
     return page

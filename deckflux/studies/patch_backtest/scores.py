@@ -8,7 +8,7 @@ import pandas as pd
 
 from deckflux.analysis.comparison import total_variation
 from deckflux.core.arrays import Bools, Floats
-from deckflux.core.intervals import HIGH, LOW, ratio_interval
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.studies.patch_backtest.cases import LIST_BANS, Case
 from deckflux.studies.patch_backtest.constants import FEWEST_TO_LEARN, LADDER
 from deckflux.studies.patch_backtest.drift import SMALLEST_SCORED
@@ -129,14 +129,4 @@ def coverage_of(intervals: Sequence[Intervals], widths: Sequence[int]) -> dict[s
         "other_without_drift": others["without_drift"].mean(),
         "hit_interval_score": hit["interval_score"].mean(),
         "other_interval_score": others["interval_score"].mean(),
-    }
-
-
-def ratio_of(errors: Floats, reference: Floats) -> dict[str, float]:
-    """The ratio of mean errors, with an 80% interval from resampling whole patches."""
-    low, high = ratio_interval(errors, reference) if reference.all() else (np.nan, np.nan)
-    return {
-        "ratio": errors.sum() / reference.sum() if reference.any() else np.nan,
-        "ratio_low": low,
-        "ratio_high": high,
     }

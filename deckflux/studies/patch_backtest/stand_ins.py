@@ -8,7 +8,7 @@ import numpy as np
 from deckflux.core.cards import Card, DeckList
 from deckflux.core.errors import InputError
 from deckflux.sim.match.hearthstone.templates import style_of, template_list
-from deckflux.studies.patch_backtest.holders import DECK_SIZE, MOST_MANA, Holding
+from deckflux.studies.card_holders import DECK_SIZE, MOST_MANA, Holding
 
 # A mean such as 1.4 copies is shared out among this many lists.
 _LISTS = 4

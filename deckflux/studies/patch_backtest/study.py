@@ -18,11 +18,11 @@ from deckflux.io.load import Data, load, warnings_of
 from deckflux.io.output import check_output_folder
 from deckflux.sim.choice.resolve import resolve
 from deckflux.sim.choice.tables import BehaviourLike, BehaviourTable
+from deckflux.studies.card_holders import CardRecords
 from deckflux.studies.patch_backtest import tables
 from deckflux.studies.patch_backtest.ban_fit import with_learned_rules
 from deckflux.studies.patch_backtest.cases import Case, find_cases
 from deckflux.studies.patch_backtest.constants import AS_SHIPPED, DEFAULT, FEWEST_BANS_TO_LEARN, FEWEST_TO_LEARN, LADDER
-from deckflux.studies.patch_backtest.holders import CardRecords
 from deckflux.studies.patch_backtest.list_bans import ListCase, find_list_cases, scored_from_lists
 from deckflux.studies.patch_backtest.predict import draw_changes, predict
 from deckflux.studies.patch_backtest.question import Question
@@ -43,7 +43,7 @@ def backtest_patches(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
     **options: Any,
 ) -> PatchBacktest:
     """Predict each nerf, buff and ban in `data` as a what-if, and score that against pro rata and "nothing changes".
@@ -118,14 +118,15 @@ def _intervals(cases: Sequence[Case], methods: Mapping[str, Method], draws: int,
 def _limits(cases: Sequence[Case]) -> list[str]:
     borrowed = any(case.drift.volatility is not None for case in cases)
     drift = "takes the other patches' median drift" if borrowed else "allows for no drift"
-    found, untaught = [], list[str]()
+    found, as_shipped = [], list[str]()
     weights = training_weights(cases)[:-1]
     for case, others, enough in zip(cases, weights, enough_to_learn(weights), strict=True):
         name = f"{case.label} ({case.series.name})"
         if case.drift.volatility is None:
             found.append(f"{name} has too few quiet periods before it, so its interval {drift}.")
         if isinstance(case, ListCase):
-            untaught += [] if case.question.learned else [name]
+            if not case.question.learned:
+                as_shipped.append(name)
         elif not others.any():
             found.append(f"{name} has no other patch to learn from, so it takes the values that deckflux ships with.")
         elif not enough.any():
@@ -133,10 +134,10 @@ def _limits(cases: Sequence[Case]) -> list[str]:
                 f"{name} has fewer than {FEWEST_TO_LEARN} like patches to learn from, "
                 "so the model takes the values that deckflux ships with."
             )
-    if untaught:
+    if as_shipped:
         found.append(
-            f"With fewer than {FEWEST_BANS_TO_LEARN} other bans to learn from, {with_and(untaught)} "
-            f"{'takes' if len(untaught) == 1 else 'take'} the values that deckflux ships with. Those were fitted to "
+            f"With fewer than {FEWEST_BANS_TO_LEARN} other bans to learn from, {with_and(as_shipped)} "
+            f"{'takes' if len(as_shipped) == 1 else 'take'} the values that deckflux ships with. Those were fitted to "
             "the bans of Modern, Pauper, Pioneer and Standard of 2024 to 2026, so for these it is no held-out test."
         )
     return found

@@ -9,6 +9,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.sim.scenario.uncertainty import Uncertainty
+from deckflux.studies.error_ratios import error_ratio
 from deckflux.studies.patch_backtest.cases import LIST_BANS, Case, among_known
 from deckflux.studies.patch_backtest.constants import (
     AS_SHIPPED,
@@ -29,7 +30,6 @@ from deckflux.studies.patch_backtest.scores import (
     error_of,
     held_out_widths,
     in_headline,
-    ratio_of,
     training_weights,
     with_hindsight,
 )
@@ -83,8 +83,8 @@ def methods_table(cases: Sequence[Case], methods: Mapping[str, Method], ban_rule
         learned = [method.learned] if with_holders or name != DEFAULT else []
         rows.append(
             {"method": name, "error": method.errors[scored].mean()}
-            | ratio_of(method.errors[scored], pro_rata.errors[scored])
-            | {"ratio_known": ratio_of(method.known_errors[scored], pro_rata.known_errors[scored])["ratio"]}
+            | error_ratio(method.errors[scored], pro_rata.errors[scored])
+            | {"ratio_known": error_ratio(method.known_errors[scored], pro_rata.known_errors[scored])["ratio"]}
             | {"learned": ", ".join(filter(None, [*learned, spelled(ban_rule) if name == DEFAULT else ""]))}
         )
     return pd.DataFrame([row for row in rows if with_holders or row["method"] not in (OBSERVED, WIN_RATES_ALONE)])

@@ -7,7 +7,7 @@ import numpy as np
 from deckflux.core.arrays import Bools
 from deckflux.core.words import counted, with_and
 from deckflux.studies.review.result import ReviewFindings
-from deckflux.studies.review.settling import SETTLED_DAYS, SETTLING_DAYS
+from deckflux.studies.review.settling import SETTLED_DAYS, settled_from
 from deckflux.studies.review.wording import length_of
 from deckflux.studies.timeline import date_of, event_day, period_spans
 
@@ -27,7 +27,7 @@ def window_of(findings: ReviewFindings, rows: Bools) -> str:
 
 def settling_window(findings: ReviewFindings) -> str:
     cut = findings.cut
-    first = max(cut.end, cut.day + SETTLING_DAYS)
+    first = settled_from(cut)
     return (
         f"{date_of(first)} to {date_of(first + SETTLED_DAYS - 1)}" if cut.timeline.is_dated else "the next three weeks"
     )

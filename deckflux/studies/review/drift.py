@@ -19,7 +19,7 @@ _LEAST_SHARE, _LEAST_GAMES = 0.005, 30
 _CALM_DAYS, _LONGEST_DAYS, _MEMORY_DAYS, _MOST_CUTS = 7, 28, 365, 80
 
 
-class Change(NamedTuple):
+class Movement(NamedTuple):
     """`[deck]`: a change from before to after, and the two parts of its variance where nothing happens."""
 
     size: Floats
@@ -44,17 +44,17 @@ class Drift:
     win_rate: float
     quiet_days: float = 0.0  # that it was measured on
 
-    def share_change(self, before: Sample, after: Sample) -> Change:
+    def share_change(self, before: Sample, after: Sample) -> Movement:
         """Of the square roots of the shares, whose sampling error is alike for large decks and small."""
         level = (before.shares + after.shares) / 2
         spread = (1 - level) / 4
         rest = spread / before.size + self.share * np.sqrt(level) / 4
-        return Change(np.sqrt(after.shares) - np.sqrt(before.shares), spread / after.size, rest)
+        return Movement(np.sqrt(after.shares) - np.sqrt(before.shares), spread / after.size, rest)
 
-    def win_rate_change(self, before: Sample, after: Sample) -> Change:
+    def win_rate_change(self, before: Sample, after: Sample) -> Movement:
         earlier, later = (0.25 / np.maximum(each.games, 1e-9) for each in (before, after))
         known = np.minimum(before.games, after.games) >= _LEAST_GAMES
-        return Change(np.where(known, after.win_rates - before.win_rates, np.nan), later, earlier + self.win_rate)
+        return Movement(np.where(known, after.win_rates - before.win_rates, np.nan), later, earlier + self.win_rate)
 
 
 def measure_drift(cut: Cut, days: float | None = None) -> Drift:
@@ -97,7 +97,7 @@ def _quiet_pairs(cut: Cut, days: float) -> list[tuple[Bools, Bools]]:
     return [(before, after) for before, after in pairs if before.any() and after.any()]
 
 
-def _unexplained(change: Change) -> Floats:
+def _unexplained(change: Movement) -> Floats:
     """The variance that drift must add for each change to stop counting as a move."""
     return np.asarray((change.size / MOVED) ** 2 - change.sampling - change.rest)
 

@@ -4,11 +4,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from deckflux.analysis.plots.panels import panel_grid
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, name_rows, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import percent_axis
 from deckflux.studies.review.result import ReviewFindings
-from deckflux.studies.review.settling import SETTLED_DAYS, SETTLING_DAYS
-from deckflux.studies.review.tables import LEAST_GAMES_SHOWN, main_decks, main_outcomes
+from deckflux.studies.review.settling import SETTLED_DAYS, settled_from
+from deckflux.studies.review.tables import LEAST_GAMES_SHOWN, main_outcomes, main_rows
 from deckflux.studies.timeline import date_of
 
 _MOST_ROWS, _PANELS, _DAYS_SHOWN_BEFORE = 16, 6, 28
@@ -18,7 +19,7 @@ _LEAST_IN_A_POINT = 100  # decks counted
 @styled
 def changes_figure(findings: ReviewFindings) -> Figure:
     """Each main deck's share before, since, and where it is heading; beside it, its win rate."""
-    decks = main_decks(findings).head(_MOST_ROWS)
+    decks = main_rows(findings).head(_MOST_ROWS)
     has_rates, rows = bool(decks["win_rate_after"].notna().any()), np.arange(len(decks))
     figure = new_figure(1.3 + 0.32 * len(decks))
     axes = figure.subplots(1, 1 + has_rates, sharey=True, squeeze=False, width_ratios=[3, 2][: 1 + has_rates])[0]
@@ -53,14 +54,12 @@ def changes_figure(findings: ReviewFindings) -> Figure:
 @styled
 def course_figure(findings: ReviewFindings) -> Figure:
     """The shares of the decks that changed most, over time, with where each is heading."""
-    cut, timeline, decks = findings.cut, findings.cut.timeline, main_decks(findings)
+    cut, timeline, decks = findings.cut, findings.cut.timeline, main_rows(findings)
     decks = decks.loc[(decks["settles"] - decks["before"]).abs().nlargest(_PANELS).index]
     times, shares = _points(findings)
-    columns = min(len(decks), 3)
-    figure = new_figure(0.4 + 1.9 * np.ceil(len(decks) / 3))
-    first = max(cut.end, cut.day + SETTLING_DAYS)
-    for number, deck in enumerate(decks.to_dict("records"), start=1):
-        axes = figure.add_subplot(int(np.ceil(len(decks) / 3)), columns, number)
+    figure, panels = panel_grid(len(decks), 3)
+    first = settled_from(cut)
+    for axes, deck in zip(panels, decks.to_dict("records"), strict=True):
         colour = GAIN if deck["settles"] > deck["before"] else LOSS
         axes.axvline(cut.day, color=INK, linewidth=0.8)
         axes.plot(times, shares[:, timeline.names.index(deck["archetype"])], ".-", color=MUTED, linewidth=0.8)

@@ -3,6 +3,7 @@
 from deckflux.core.words import with_and
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import review_record_line
+from deckflux.studies.opening import open_page
 from deckflux.studies.review import figures, wording
 from deckflux.studies.review.cautions import review_notes, review_warnings, settling_window
 from deckflux.studies.review.follow_up import FILE, FollowUp
@@ -20,11 +21,9 @@ _LEARNED = {
 def review_page(findings: ReviewFindings, follow_up: FollowUp) -> Page:
     patch, series = findings.patch, findings.series
     changed = with_and(list(dict.fromkeys(card for event in patch.events for card in event.cards))[:12])
-    facts = [series.name, patch.when, changed, "synthetic data" if series.synthetic else ""]
-    page = Page(f"Review of {patch.label}", " · ".join(filter(None, facts)))
-    page.answer(wording.review_answer(findings))
-    for warning in review_warnings(findings):
-        page.warning(warning[:1].upper() + warning[1:])
+    facts, answer = [series.name, patch.when, changed], wording.review_answer(findings)
+    warnings = [warning[:1].upper() + warning[1:] for warning in review_warnings(findings)]
+    page = open_page(f"Review of {patch.label}", facts, answer, warnings, series.synthetic)
     windows, *notes = review_notes(findings)
     page.note(windows)
     if findings.goal is not None and len(findings.verdict.checks):

@@ -14,7 +14,7 @@ from deckflux.core.intervals import share_interval
 from deckflux.core.series import MetaSeries
 from deckflux.studies.goals import Goal
 from deckflux.studies.review.checking import expected_from, outcomes_table
-from deckflux.studies.review.drift import Change, Drift, measure_drift
+from deckflux.studies.review.drift import Drift, Movement, measure_drift
 from deckflux.studies.review.goal_check import judge_goal
 from deckflux.studies.review.moves import moves_table
 from deckflux.studies.review.patch import Cut, Patch
@@ -65,11 +65,11 @@ class ReviewFindings:
         return estimate_win_rates(self.cut, self.targets.hit, self.predicted_win_rate_changes)
 
     @property
-    def share_change(self) -> Change:
+    def share_change(self) -> Movement:
         return self.drift.share_change(self.cut.before, self.cut.after)
 
     @property
-    def win_rate_change(self) -> Change:
+    def win_rate_change(self) -> Movement:
         return self.drift.win_rate_change(self.cut.before, self.cut.after)
 
     @cached_property

@@ -57,6 +57,11 @@ class Settling:
         return np.minimum(low, self.shares), np.maximum(high, self.shares)
 
 
+def settled_from(cut: Cut) -> float:
+    """The first of the `SETTLED_DAYS`."""
+    return max(cut.end, cut.day + SETTLING_DAYS)
+
+
 def settle(
     cut: Cut, drift: Drift, pushed: Floats, banned: Bools, constants: Constants, predicted: Expected | None = None
 ) -> Settling:

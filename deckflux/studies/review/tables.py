@@ -1,10 +1,10 @@
 """The rows and columns of a review that a reader wants first, and how their numbers read."""
 
-from collections.abc import Callable
-
 import pandas as pd
 
 from deckflux.reports.numbers import percent, whole_percent
+from deckflux.studies.formats import percent_range, whole_number
+from deckflux.studies.result import Formats
 from deckflux.studies.review.result import ReviewFindings
 
 LEAST_SHOWN, LEAST_GAMES_SHOWN = 0.01, 30
@@ -15,15 +15,11 @@ _FRACTIONS = [
     for side in ("before", "after")
     for end in ("", "_low", "_high")
 ]
-FORMATS: dict[str, Callable[[float], str]] = {
+FORMATS: Formats = {
     **dict.fromkeys((*_FRACTIONS, "settles", "low", "high", "predicted", "fair_low", "fair_high"), percent),
     **dict.fromkeys(("weight", "chance_missed", "fraction"), whole_percent),
-    **dict.fromkeys(("games_before", "games_after"), "{:,.0f}".format),
+    **dict.fromkeys(("games_before", "games_after"), whole_number),
 }
-
-
-def span(low: float, high: float) -> str:
-    return "" if pd.isna(low) else f"{100 * low:.1f}–{100 * high:.1f}%"
 
 
 def main_outcomes(outcomes: pd.DataFrame) -> pd.DataFrame:
@@ -32,13 +28,13 @@ def main_outcomes(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 def shown_outcomes(outcomes: pd.DataFrame) -> pd.DataFrame:
     rows = main_outcomes(outcomes).sort_values("hit", ascending=False, kind="stable")
-    spans = {"its_interval": map(span, rows["low"], rows["high"])}
-    spans["with_drift_and_sampling"] = map(span, rows["fair_low"], rows["fair_high"])
+    spans = {"its_interval": map(percent_range, rows["low"], rows["high"])}
+    spans["with_drift_and_sampling"] = map(percent_range, rows["fair_low"], rows["fair_high"])
     table = rows[["archetype", "before", "predicted"]].assign(**{key: list(texts) for key, texts in spans.items()})
     return table.assign(after=rows["after"], inside=rows["inside"])
 
 
-def main_decks(findings: ReviewFindings) -> pd.DataFrame:
+def main_rows(findings: ReviewFindings) -> pd.DataFrame:
     """The decks with 1% of play, or the ten largest: those that moved or were meant to come first."""
     decks = findings.decks
     decks = decks[(decks[["before", "after"]].max(axis=1) >= LEAST_SHOWN) | (decks.index < 10)]
@@ -47,9 +43,9 @@ def main_decks(findings: ReviewFindings) -> pd.DataFrame:
 
 
 def shown_decks(findings: ReviewFindings) -> pd.DataFrame:
-    decks = main_decks(findings)
+    decks = main_rows(findings)
     table = decks[["archetype", "meant_to", "before", "after", "settles"]].copy()
-    table["80% interval"] = list(map(span, decks["low"], decks["high"]))
+    table["80% interval"] = list(map(percent_range, decks["low"], decks["high"]))
     for side in ("before", "after"):
         table[f"win_rate_{side}"] = decks[f"win_rate_{side}"].mask(decks[f"games_{side}"] < LEAST_GAMES_SHOWN)
     flags = zip(decks["moved"], decks["win_rate_moved"], strict=True)

@@ -10,6 +10,7 @@ from deckflux.core.cards import DeckList
 from deckflux.core.names import Aliases, card_key, matches, unknown
 from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.io.files import StrPath
+from deckflux.studies.card_holders import CardRecords
 from deckflux.studies.review.patch import Cut, Patch
 from deckflux.studies.timeline import period_spans
 
@@ -42,7 +43,7 @@ def find_targets(
     If the calendar leaves the decks unknown, they are the `predicted_hits` of a what-if.
     """
     names, shares = cut.timeline.names, np.maximum(cut.before.shares, 1e-9)
-    aliases = Aliases({}, series.aliases)
+    aliases, records = Aliases({}, series.aliases), CardRecords.read(holders)
     hurt, helped, banned, owns = (np.zeros(len(names)) for _ in range(4))
     warnings, unheld = [], []
 
@@ -65,7 +66,7 @@ def find_targets(
             if not decks.any():
                 warnings.append(f"The calendar names a deck that was not played ({unknown('archetype', name, names)}).")
         for card in () if event.archetypes else event.cards:
-            sources = (by_deck(copies) for copies in _copies(card, event, series, cut, lists, holders))
+            sources = (by_deck(copies) for copies in _copies(card, event, series, cut, lists, records))
             if (copies := next((each for each in sources if each.max() >= _LEAST_COPIES), None)) is None:
                 unheld.append(card)
             else:
@@ -80,17 +81,18 @@ def find_targets(
 
 
 def _copies(
-    card: str, event: SeriesEvent, series: MetaSeries, cut: Cut, lists: Sequence[DeckList], holders: StrPath | None
+    card: str, event: SeriesEvent, series: MetaSeries, cut: Cut, lists: Sequence[DeckList], records: CardRecords
 ) -> Iterator[Mapping[str, float]]:
     """By deck, the mean copies in a list, as each source has them. Later sources are slow, and seldom asked."""
-    if holders is None:
-        yield _in_lists(card, lists)
-        yield _in_series(card, series, cut, is_back=event.kind == "unban")
-    from deckflux.studies.patch_backtest.holders import CardRecords  # loads the simulator
-
-    yield {row.archetype: row.copies for row in CardRecords.read(holders).holders_of(card, event.label)}
+    if records.holders:
+        yield _in_records(card, event, records)
     yield _in_lists(card, lists)
     yield _in_series(card, series, cut, is_back=event.kind == "unban")
+    yield _in_records(card, event, records)
+
+
+def _in_records(card: str, event: SeriesEvent, records: CardRecords) -> dict[str, float]:
+    return {row.archetype: row.copies for row in records.holders_of(card, event.label)}
 
 
 def _in_lists(card: str, lists: Sequence[DeckList]) -> dict[str, float]:

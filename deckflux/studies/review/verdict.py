@@ -8,7 +8,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.intervals import STANDARD_ERRORS
-from deckflux.studies.review.drift import MOVED, Change
+from deckflux.studies.review.drift import MOVED, Movement
 from deckflux.studies.review.patch import Cut
 from deckflux.studies.review.settling import Settling
 from deckflux.studies.review.targets import Targets
@@ -35,7 +35,7 @@ class Verdict:
     times_the_data: float = 1.0  # how much of it since the patch would decide what is too early to say
 
 
-def judge_targets(cut: Cut, targets: Targets, shares: Change, win_rates: Change) -> Verdict:
+def judge_targets(cut: Cut, targets: Targets, shares: Movement, win_rates: Movement) -> Verdict:
     """Each deck counts by its share, times how far it owns the changed cards.
 
     One that the patch both hurts and helps counts only if no deck is pushed one way.
@@ -63,7 +63,7 @@ def judge_targets(cut: Cut, targets: Targets, shares: Change, win_rates: Change)
     return Verdict(finding, checks.reset_index(drop=True), float(times))
 
 
-def _statuses(before: Floats, pushed: Floats, shares: Change, win_rates: Change) -> tuple[np.ndarray, Floats]:
+def _statuses(before: Floats, pushed: Floats, shares: Movement, win_rates: Movement) -> tuple[np.ndarray, Floats]:
     """`[deck]`: its status, and how many times the data would show a change that is worth showing.
 
     No more is asked for than leaves drift as much the larger doubt. A deck for which that is under twice the data, and
@@ -83,7 +83,7 @@ def _statuses(before: Floats, pushed: Floats, shares: Change, win_rates: Change)
 
 
 def side_effects(
-    cut: Cut, targets: Targets, settling: Settling, rates: WinRates, shares: Change, win_rates: Change
+    cut: Cut, targets: Targets, settling: Settling, rates: WinRates, shares: Movement, win_rates: Movement
 ) -> pd.DataFrame:
     """What the patch broke: `archetype` and `effect`, the worst first."""
     before, settles = cut.before.shares, settling.shares

@@ -30,7 +30,7 @@ class WinRates:
         return np.asarray(1 / (1 / self.doubt + 4 * self.games * times_the_games))
 
 
-def estimate_win_rates(cut: Cut, hit: Bools, predicted_changes: Floats | float = 0.0) -> WinRates:
+def estimate_win_rates(cut: Cut, hit: Bools, predicted_changes: Floats) -> WinRates:
     """A normal prior about each deck's earlier win rate plus any predicted change, updated by its games since."""
     before, after = cut.before, cut.after
     earlier = (before.wins + _EVEN_GAMES / 2) / (before.games + _EVEN_GAMES)

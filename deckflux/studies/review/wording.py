@@ -8,9 +8,10 @@ import pandas as pd
 from deckflux.core.names import OTHER
 from deckflux.core.words import counted, with_and
 from deckflux.reports.numbers import percent
+from deckflux.studies.formats import percent_range
 from deckflux.studies.review.goal_check import MISSED
 from deckflux.studies.review.result import ReviewFindings
-from deckflux.studies.review.tables import LEAST_SHOWN, main_decks, main_outcomes, span
+from deckflux.studies.review.tables import LEAST_SHOWN, main_outcomes, main_rows
 from deckflux.studies.review.verdict import AS_MEANT, TOO_EARLY, UNCLEAR, UNMOVED, WRONG_WAY
 
 _MOST_NAMED, _LEAST_PLAYERS, _PLAYERS_FOR_PERCENT = 2, 5, 50
@@ -178,13 +179,13 @@ def prediction_answer(findings: ReviewFindings) -> str:
     if (missed := rows[~rows["inside"]]).empty:
         return text
     worst = missed.iloc[int((missed["after"] - missed["predicted"]).abs().argmax())]
-    expected = f"{percent(worst['predicted'])} ({span(worst['fair_low'], worst['fair_high'])})"
+    expected = f"{percent(worst['predicted'])} ({percent_range(worst['fair_low'], worst['fair_high'])})"
     return f"{text} The largest miss is {worst['archetype']}: {percent(worst['after'])}, against {expected}."
 
 
 def move_lines(findings: ReviewFindings) -> list[str]:
     """For each deck that lost players or was meant to, and enough of whose players were seen again."""
-    decks = main_decks(findings)
+    decks = main_rows(findings)
     fell = decks[(decks["meant_to"] == "fall") | (decks["moved"] & (decks["after"] < decks["before"]))]
     lines = []
     for name in fell["archetype"]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from pydantic_core import CoreSchema, core_schema
 from deckflux import scenarios
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
+from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder, explain_full_disk, write_atomically
 from deckflux.sim.rules import PRESETS
 from deckflux.sim.scenario import Scenario
@@ -28,7 +28,7 @@ _HOLDS = {
 }
 
 
-def init(folder: str | PathLike[str], preset: str = "hearthstone") -> pd.DataFrame:
+def init(folder: StrPath, preset: str = "hearthstone") -> pd.DataFrame:
     """Write a scenario and sample tables to edit into `folder`, and return each `file` with what it `holds`.
 
     `preset` names the game: hearthstone, magic, pocket or plain.

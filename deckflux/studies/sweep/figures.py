@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from deckflux.analysis.plots.panels import panel_grid
 from deckflux.analysis.plots.style import (
     DIVERGING,
     FAINT,
@@ -125,16 +126,11 @@ def pair_map(points: pd.DataFrame, keys: Sequence[str], outcome: str, subject: s
 
 
 def _panels(keys: Sequence[str], same_scale: bool) -> tuple[Figure, list[Axes]]:
-    columns = 2 if len(keys) == 4 else min(len(keys), 3)
-    rows = math.ceil(len(keys) / columns)
-    figure = new_figure(height=3.6 if rows == 1 else 0.7 + 2.1 * rows)
-    panels = list(figure.subplots(rows, columns, sharey=same_scale, squeeze=False).ravel())
-    for axes in panels[len(keys) :]:
-        axes.remove()
-    for axes, key in zip(panels, keys, strict=False):
+    figure, panels = panel_grid(len(keys), 2 if len(keys) == 4 else 3, 3.1 if len(keys) < 4 else 2.1, sharey=same_scale)
+    for axes, key in zip(panels, keys, strict=True):
         axes.set_xlabel(shorten(key, 40))
         axes.grid(axis="y")
-    return figure, panels[: len(keys)]
+    return figure, panels
 
 
 def _shade(axes: Axes, steps: pd.DataFrame) -> None:

@@ -5,6 +5,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from deckflux.reports.page import Page
+from deckflux.studies.opening import open_page
 from deckflux.studies.sweep.figures import fisher_panels, pair_map, ranking_bars, response_panels
 from deckflux.studies.sweep.result import SweepFindings
 from deckflux.studies.sweep.wording import formats, has_ranking, sweep_answer, sweep_warnings, tipping_note, trimmed
@@ -28,17 +29,11 @@ _METHODS = {
 
 
 def sweep_page(findings: SweepFindings) -> Page:
-    setup = findings.setup
+    setup, design = findings.setup, findings.design
     engine = "agents" if findings.agents else "the noise-free expectation"
-    source = f"{setup.source}{' (synthetic)' if setup.synthetic else ''}"
-    design = findings.design
-    page = Page(
-        f"Sweep: {setup.scenario.name}",
-        f"{len(design.fractions):,} points of {_DESIGNS[design.kind]}, run on {engine}, from {source}.",
-    )
-    page.answer(sweep_answer(findings))
-    for warning in sweep_warnings(findings):
-        page.warning(warning)
+    facts = [f"{len(design.fractions):,} points of {_DESIGNS[design.kind]}, run on {engine}", f"from {setup.source}"]
+    answer, warnings = sweep_answer(findings), sweep_warnings(findings)
+    page = open_page(f"Sweep: {setup.scenario.name}", facts, answer, warnings, setup.synthetic)
     if findings.points[findings.outcome].notna().any():
         _responses(page, findings)
     _tipping_points(page, findings)

@@ -1,7 +1,6 @@
 """`sweep`, the Python twin of the command."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.execution import Arrays, Compute, Failure, Progress
+from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
 from deckflux.sim.agents import Player, PlayerTypes
 from deckflux.sim.period import begin_period
@@ -42,7 +42,7 @@ def sweep(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
 ) -> Sweep:
     """Run a scenario at many settings, each against its own baseline, and rank the keys by how much they matter.
 

@@ -1,17 +1,16 @@
 """The sentences and number formats of a sweep, for the report, the terminal and JSON alike."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
 from deckflux.reports.numbers import percent, points, whole_percent
+from deckflux.studies.result import Formats
 from deckflux.studies.sweep.result import OUTCOMES, SweepFindings
 from deckflux.studies.sweep.sensitivity import NO_SPREAD
 from deckflux.studies.sweep.tipping import FEWEST_VALUES
 
 
-def formats(findings: SweepFindings) -> dict[str, Callable[[float], str]]:
+def formats(findings: SweepFindings) -> Formats:
     frequencies = ["lowest_at", "highest_at", "falls_at", "rises_at"]
     indices = ["first_order", "first_order_margin", "total", "total_margin", "part_of_variance", "margin"]
     return (

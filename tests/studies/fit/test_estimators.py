@@ -8,7 +8,7 @@ from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import log_pull, pick_chances
 from deckflux.sim.choice.terms import MetaReport
 from deckflux.studies.fit.denoise import denoise_matchups
-from deckflux.studies.fit.evidence import gather_evidence
+from deckflux.studies.fit.evidence import evidence_for_fit
 from deckflux.studies.fit.switch_model import (
     Point,
     choice_chances,
@@ -44,7 +44,7 @@ def test_denoised_changes_are_calibrated_where_raw_ones_are_not():
 
 
 def test_a_players_main_deck_and_its_record_stand_for_the_period():
-    evidence = gather_evidence(make_series({period: {"A": 2, "B": 1} for period in range(4)}))
+    evidence = evidence_for_fit(make_series({period: {"A": 2, "B": 1} for period in range(4)}))
     rows = [
         *[("x", 0, "A", 1, 3), ("x", 0, "B", 5, 0), ("x", 0, "A", 2, 1), ("x", 1, "B", 1, 0)],
         *[("y", 0, "B", 2, 2), ("y", 1, "B", 0, 1), ("y", 3, "A", 0, 1)],  # nothing is known across the gap
@@ -58,7 +58,7 @@ def test_a_players_main_deck_and_its_record_stand_for_the_period():
 
 def test_the_likelihood_uses_the_simulators_own_choice_rule():
     series = random_series(2, absent=0)
-    evidence = gather_evidence(series)
+    evidence = evidence_for_fit(series)
     switches = count_switches(spells([("x", 0, "Deck 0", 1, 0), ("x", 1, "Deck 1", 1, 0)]), evidence)
     values = np.append(Behaviour().weights(), [0, 0, -50, 0, 0])
     _, picks = choice_chances(choice_terms(evidence, switches, Behaviour()), Point(values, np.zeros((1, 6))))

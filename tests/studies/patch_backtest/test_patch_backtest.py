@@ -9,9 +9,9 @@ from deckflux.core.errors import InputError
 from deckflux.core.series import SeriesEvent
 from deckflux.io.folder import write_series_files
 from deckflux.sim.choice.tables import BehaviourTable
+from deckflux.studies.card_holders import CardRecords, Holding
 from deckflux.studies.patch_backtest import backtest_patches
 from deckflux.studies.patch_backtest.cases import Case, find_cases
-from deckflux.studies.patch_backtest.holders import CardRecords, Holding
 from deckflux.studies.patch_backtest.predict import draw_changes, predict
 from deckflux.studies.patch_backtest.scores import Intervals, error_of
 from deckflux.studies.whatif import run

@@ -7,8 +7,8 @@ from scipy.stats import norm
 
 from deckflux.analysis.view import MetaView
 from deckflux.core.errors import InputError
+from deckflux.studies.card_holders import CardRecords, Holding, read_changes, read_holders
 from deckflux.studies.patch_backtest.drift import Drift, measure_drift
-from deckflux.studies.patch_backtest.holders import CardRecords, Holding, read_changes, read_holders
 from deckflux.studies.patch_backtest.stand_ins import stand_in_lists
 from support.metas import make_series
 from support.paths import FORMAT_1

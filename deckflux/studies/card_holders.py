@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import pandas as pd
@@ -47,20 +48,18 @@ class Holding:
 
 @dataclass(frozen=True)
 class CardRecords:
-    """The user's holders, changes without an archetype, and the bundled holders."""
+    """The user's holders, and changes without an archetype. The bundled holders stand behind both."""
 
     holders: Sequence[Holding] = ()
     changes: Sequence[Holding] = ()
-    bundled: Sequence[Holding] = ()
 
     @classmethod
     def read(cls, holders: StrPath | None = None, changes: StrPath | None = None) -> Self:
-        own_holders = () if holders is None else read_holders(holders)
-        return cls(own_holders, () if changes is None else read_changes(changes), read_holders(BUNDLED_HOLDERS))
+        return cls(() if holders is None else read_holders(holders), () if changes is None else read_changes(changes))
 
     def holders_of(self, card: str, label: str) -> list[Holding]:
         """The decks that held the card at the patch of this label, all with one cost and one change."""
-        changes, own, bundled = (_rows_of(card, label, rows) for rows in (self.changes, self.holders, self.bundled))
+        changes, own, bundled = (_rows_of(card, label, rows) for rows in (self.changes, self.holders, _bundled()))
         if not (rows := own or bundled):
             return []
         change = next((row for row in (*changes, *own, *bundled) if row.kind), rows[0])
@@ -87,6 +86,11 @@ def read_holders(path: StrPath) -> list[Holding]:
         changes, archetypes, copies * DECK_SIZE / sizes, costs.astype(int), read_flags(table, "key"), strict=True
     )
     return [replace(row, archetype=name, copies=copies, cost=cost, key=key) for row, name, copies, cost, key in rows]
+
+
+@cache
+def _bundled() -> list[Holding]:
+    return read_holders(BUNDLED_HOLDERS)
 
 
 def read_changes(path: StrPath) -> list[Holding]:
