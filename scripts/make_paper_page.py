@@ -1,6 +1,5 @@
 """Remake the tables of docs/reference/paper.md and its figures: `python scripts/make_paper_page.py data/`."""
 
-import argparse
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from script_tools import DOCS, data_folder, markdown
 
 from deckflux import scenarios
 from deckflux.analysis.ais_tables import KERNELS
@@ -27,7 +27,6 @@ from deckflux.sim.scenario import Scenario
 from deckflux.studies.analyze import Analysis, analyze
 from deckflux.studies.compare import compare
 
-DOCS = Path(__file__).parents[1] / "docs"
 SIMULATED = "Simulated"
 Analyses = Mapping[str, Analysis]
 Rows = Iterator[dict[str, object]]
@@ -52,7 +51,7 @@ def simulate(scenario: Scenario) -> MetaSeries:
 
 
 def signed(value: float) -> str:
-    return "–" if pd.isna(value) else f"{round(value, 2) + 0.0:+.2f}".replace("-", "−").replace("+0.00", "0.00")
+    return "–" if pd.isna(value) else f"{value:+z.2f}".replace("-", "−").replace("+0.00", "0.00")
 
 
 def out_of(holds: "pd.Series[bool]") -> str:
@@ -187,9 +186,8 @@ def response_bars(analyses: Analyses) -> Figure:
 def with_table(page: str, name: str, rows: Rows) -> str:
     """The page with the table after the comment `<!-- table: NAME -->` replaced."""
     records = list(rows)
-    lines = [list(records[0]), *(list(map(str, record.values())) for record in records)]
-    header, *body = (f"| {' | '.join(cells)} |\n" for cells in lines)
-    table = "".join([header, "|---" * len(records[0]) + "|\n", *body])
+    cells = ([str(value) for value in record.values()] for record in records)
+    table = markdown(list(records[0]), cells, [False] * len(records[0])) + "\n"
     page, found = re.subn(rf"(<!-- table: {name} -->\n\n)(\|.*\n)*", lambda match: match[1] + table, page)
     if found != 1:
         raise ValueError(f"docs/reference/paper.md should mark the table {name!r} once")
@@ -197,9 +195,7 @@ def with_table(page: str, name: str, rows: Rows) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds hsreplay, collectobot, pocket and magic")
-    real = real_series(parser.parse_args().data)
+    real = real_series(data_folder(__doc__))
     simulated = simulate(Scenario.load(scenarios.FOLDER / "three-years.toml"))
     analyses = {name: analyze(series, resamples=0) for name, series in {**real, SIMULATED: simulated}.items()}
 
@@ -209,7 +205,6 @@ def main() -> None:
     (DOCS / "reference/paper.md").write_text(with_table(page, "replay", replay_rows(real)), "utf-8")
 
     explained = {"AIS / entropy": "explainability", "shuffled shares": "null_ais / entropy"}
-    (DOCS / "figures").mkdir(exist_ok=True)
     save_png(timelines(analyses, explained, fractions=True), DOCS / "figures" / "paper-explained.png")
     save_png(timelines(analyses, {"entropy (bits)": "entropy"}), DOCS / "figures" / "paper-entropy.png")
     save_png(response_bars(analyses), DOCS / "figures" / "paper-responses.png")

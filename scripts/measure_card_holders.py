@@ -3,7 +3,6 @@
 Only what was known before each patch is read, the latest source first. The model-labelled rows are kept as they are.
 """
 
-import argparse
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from statistics import mean, mode
 
 import pandas as pd
+from script_tools import data_folder
 
 from deckflux.io.csv_text import write_csv
 from deckflux.io.decklists.hearthstone_cards import read_hearthstone_cards
@@ -18,11 +18,11 @@ from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.readers.collectobot import Play, logged_games
 from deckflux.io.readers.events import split_names
 from deckflux.io.sources import files_in
-from deckflux.studies.card_holders import BUNDLED_HOLDERS, read_changes
+from deckflux.studies.card_holders import BUNDLED_HOLDERS, DECK_SIZE, read_changes
 
 Row = tuple[str, str, float, int, str]  # card, archetype, copies, cost, source
 
-DECK_SIZE, MEAN_OPENING_HAND = 30, 3.5
+MEAN_OPENING_HAND = 3.5
 WINDOW = pd.Timedelta(days=28)
 FEWEST_GAMES, FEWEST_COPIES = 20, 0.25
 REPORTS, LATER_COSTS = {"kobolds": 78, "boomsday": 109}, {"Giggling Inventor": 5}
@@ -107,9 +107,7 @@ def from_reports(data: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of real data")
-    data = parser.parse_args().data
+    data = data_folder(__doc__)
     rows = [*from_card_histories(data / "collectobot"), *from_reports(data), *from_signatures(data), *from_lists(data)]
     measured = pd.DataFrame(rows, columns=["card", "archetype", "copies", "cost", "source"]).round(1)
     labelled = pd.read_csv(BUNDLED_HOLDERS).query("source == 'model-labelled'")

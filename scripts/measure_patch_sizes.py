@@ -3,11 +3,9 @@
 It prints the calibration that docs/reference/model.md quotes, from the tables in DATA/patches.
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
+from script_tools import data_folder
 
 SCATTER = 2.0  # points by which decks differ beyond their sampling error
 
@@ -37,9 +35,7 @@ def buffs(panel: pd.DataFrame) -> pd.DataFrame:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure what real nerfs cost and what real buffs draw.")
-    parser.add_argument("data", type=Path, help="The folder that holds patches/.")
-    folder = parser.parse_args().data / "patches"
+    folder = data_folder(__doc__) / "patches"
     panel, holders, changes = (
         pd.read_csv(folder / f"{name}.csv", dtype={"patch": str}) for name in ("panel", "holders", "card-changes")
     )

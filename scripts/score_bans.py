@@ -4,15 +4,11 @@ It prints the ban tables of docs/reference/track-record.md, and rewrites their f
 reports quote.
 """
 
-import argparse
-from pathlib import Path
-
-import tomli_w
-from score_patches import FIGURE, record_of, scored
+from score_patches import record_of, scored
+from script_tools import DOCS, data_folder, write_record
 
 from deckflux.analysis.plots.style import save_png
 from deckflux.io.load import load
-from deckflux.reports.track_record import RECORDS
 from deckflux.studies.patch_backtest.constants import DEFAULT
 from deckflux.studies.patch_backtest.figures import plot_patches
 
@@ -20,19 +16,13 @@ FORMATS = ("Modern", "Pauper", "Pioneer", "Standard")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Backtest the real bans and rewrite their track record.")
-    parser.add_argument("data", type=Path, help="The folder of real data.")
-    lists = parser.parse_args().data / "magic-lists"
+    lists = data_folder(__doc__) / "magic-lists"
     bans = scored([load(lists / name.lower(), name=name) for name in FORMATS])
     # Too few to learn from, so they take the values that ship: a test of transfer.
     commander = scored([load(lists / "duel-commander", name="Duel Commander")])
-    record = record_of(bans) | {
-        "learned": bans.methods.set_index("method")["learned"][DEFAULT],
-        "command": "python scripts/score_bans.py data",
-        "duel_commander": record_of(commander),
-    }
-    (RECORDS / "bans.toml").write_text(tomli_w.dumps({"format": 1, "bans": record}), "utf-8")
-    save_png(plot_patches(bans.decks[bans.decks["series"] == "Pauper"]), FIGURE.with_name("bans.png"))
+    learned = bans.methods.set_index("method")["learned"][DEFAULT]
+    write_record("bans", record_of(bans) | {"learned": learned, "duel_commander": record_of(commander)})
+    save_png(plot_patches(bans.decks[bans.decks["series"] == "Pauper"]), DOCS / "figures" / "bans.png")
 
 
 if __name__ == "__main__":

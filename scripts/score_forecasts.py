@@ -4,15 +4,12 @@ It prints the tables on forecasts and picks of docs/reference/track-record.md, a
 reports quote.
 """
 
-import argparse
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import tomli_w
+from script_tools import data_folder, markdown, write_record
 
-from deckflux import scenarios
 from deckflux.analysis.information import Panel
 from deckflux.analysis.tiers import main_decks, tier_list
 from deckflux.analysis.view import MetaView
@@ -29,7 +26,6 @@ from deckflux.studies.forecast.choice import rate_decks
 from deckflux.studies.forecast.outlook import look_ahead
 
 SERIES = {"Hearthstone": "collectobot", "Pocket": "pocket", "Modern": "magic/modern", "Pauper": "magic/pauper"}
-RECORD = scenarios.FOLDER / "records" / "forecasts.toml"
 
 MULTIPLES = {
     "smoothed": "smoothed_error",
@@ -130,7 +126,7 @@ def pick_figures(series: MetaSeries) -> dict[str, float]:
     return found | {"expected of the pick, %": expected, "win rates' coverage, unseen later part, %": np.mean(covered)}
 
 
-def markdown(table: pd.DataFrame) -> str:
+def worded(table: pd.DataFrame) -> str:
     def cell(label: str, value: float) -> str:
         if pd.isna(value):
             return "–"
@@ -142,19 +138,15 @@ def markdown(table: pd.DataFrame) -> str:
     if "to" in rows:
         spans = [f"{low}–{high}" for low, high in zip(rows["its 80% interval, from"], rows.pop("to"), strict=True)]
         rows["its 80% interval, from"] = [*spans[:-1], ""]
-    lines = [["", *table.columns], ["---", *["--:"] * table.shape[1]]]
-    lines += [[label.removesuffix(", from"), *cells] for label, cells in rows.items()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown(["", *table.columns], ([label.removesuffix(", from"), *cells] for label, cells in rows.items()))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Backtest the real series and rewrite the forecasts' track record.")
-    parser.add_argument("data", type=Path, help="The folder that holds collectobot/, pocket/ and magic/.")
-    folder = parser.parse_args().data
+    folder = data_folder(__doc__)
     series = {name: load(folder / path) for name, path in SERIES.items()}
     table, picks = (pd.DataFrame({name: score(series[name]) for name in series}) for score in (figures, pick_figures))
     table["mean"] = mean = table.mean(axis=1)
-    print(markdown(table), markdown(picks.assign(mean=picks.mean(axis=1))), sep="\n\n")
+    print(worded(table), worded(picks.assign(mean=picks.mean(axis=1))), sep="\n\n")
     record = {
         "ratio": round(mean["**forecast**"], 3),
         "unseen_ratio": round(mean["**forecast, unseen later part**"], 3),
@@ -162,10 +154,8 @@ def main() -> None:
         "choice_ratio": round(mean["smoothed + choice rule"], 3),
         "coverage80": round(mean["**coverage, %**"], 3),
         "series": list(SERIES.values()),
-        "command": "python scripts/score_forecasts.py data",
     }
-    RECORD.parent.mkdir(exist_ok=True)
-    RECORD.write_text(tomli_w.dumps({"format": 1, "forecasts": record}), "utf-8")
+    write_record("forecasts", record)
 
 
 if __name__ == "__main__":

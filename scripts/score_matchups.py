@@ -3,13 +3,13 @@
 It prints the table of docs/reference/track-record.md: how well each period's estimate predicts the next period.
 """
 
-import argparse
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import xlogy
+from script_tools import data_folder, markdown
 
 from deckflux.analysis.comparison import total_variation
 from deckflux.core.series import MetaSeries
@@ -53,11 +53,8 @@ def figures(series: MetaSeries) -> dict[str, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Score each period's estimate on the next period's games.")
-    parser.add_argument("data", type=Path, help="The folder that holds collectobot/, pocket/ and magic/.")
-    table = pd.DataFrame({series.name: figures(series) for series in real_series(parser.parse_args().data)})
-    for line in [["", *table.columns], ["---", *["--:"] * table.shape[1]], *table.itertuples()]:
-        print(f"| {' | '.join(line)} |")
+    table = pd.DataFrame({series.name: figures(series) for series in real_series(data_folder(__doc__))})
+    print(markdown(["", *table.columns], table.itertuples()))
 
 
 if __name__ == "__main__":

@@ -4,23 +4,18 @@ It prints the patch tables of docs/reference/track-record.md, and rewrites their
 reports quote.
 """
 
-import argparse
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import tomli_w
+from script_tools import DOCS, data_folder, markdown, write_record
 
 from deckflux.analysis.plots.style import save_png
 from deckflux.core.series import MetaSeries
 from deckflux.io.load import load
 from deckflux.reports.numbers import format_table
-from deckflux.reports.track_record import RECORDS
+from deckflux.studies.error_ratios import score_formats
 from deckflux.studies.patch_backtest import PatchBacktest, backtest_patches
-from deckflux.studies.patch_backtest.report import formats_for
-from deckflux.studies.patch_backtest.tables import AS_SHIPPED
-
-FIGURE = Path(__file__).parents[1] / "docs" / "figures" / "patches.png"
+from deckflux.studies.patch_backtest.constants import AS_SHIPPED
 
 
 def hearthstone(data: Path) -> list[MetaSeries]:
@@ -35,15 +30,10 @@ def hearthstone(data: Path) -> list[MetaSeries]:
     ]
 
 
-def markdown(table: pd.DataFrame) -> str:
-    header, rows, numeric = format_table(table, formats_for(table))
-    lines = [header, ["--:" if right else "---" for right in numeric], *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
 def scored(series: list[MetaSeries], **tables: Any) -> PatchBacktest:
     result = backtest_patches(series, **tables)
-    print(*map(markdown, (result.patches, result.methods, result.coverage)), sep="\n\n", end="\n\n", flush=True)
+    for table in (result.patches, result.methods, result.coverage):
+        print(markdown(*format_table(table, score_formats(table))), end="\n\n", flush=True)
     return result
 
 
@@ -58,18 +48,13 @@ def record_of(result: PatchBacktest) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Backtest the real patches and rewrite their track record.")
-    parser.add_argument("data", type=Path, help="The folder of real data.")
-    data = parser.parse_args().data
+    data = data_folder(__doc__)
     nerfs = scored(
         hearthstone(data), holders=data / "patches" / "holders.csv", changes=data / "patches" / "card-changes.csv"
     )
-    record = record_of(nerfs) | {
-        "ranges": nerfs.coverage.loc[nerfs.coverage["chosen"].eq(True), "ranges"].iloc[0],
-        "command": "python scripts/score_patches.py data",
-    }
-    (RECORDS / "patches.toml").write_text(tomli_w.dumps({"format": 1, "patches": record}), "utf-8")
-    save_png(nerfs.plot(), FIGURE)
+    ranges = nerfs.coverage.loc[nerfs.coverage["chosen"].eq(True), "ranges"].iloc[0]
+    write_record("patches", record_of(nerfs) | {"ranges": ranges})
+    save_png(nerfs.plot(), DOCS / "figures" / "patches.png")
 
 
 if __name__ == "__main__":

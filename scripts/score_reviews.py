@@ -4,20 +4,17 @@ It prints the tables of docs/reference/track-record.md and the constants that al
 the record that a review's report quotes.
 """
 
-import argparse
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import tomli_w
+from script_tools import data_folder, write_record
 
 from deckflux.core.arrays import Floats
 from deckflux.core.series import MetaSeries
 from deckflux.io.load import load
-from deckflux.reports.track_record import RECORDS
 from deckflux.studies.review.drift import Drift, measure_drift
 from deckflux.studies.review.patch import Cut, Patch, breaks_of, cut_at, patches_of
 from deckflux.studies.review.settling import SETTLED_DAYS, Constants, Settling, settle, settled_from
@@ -205,15 +202,12 @@ def score(games: Mapping[str, tuple[int, Sequence[MetaSeries]]]) -> pd.DataFrame
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Review the real patches and rewrite the reviews' track record.")
-    parser.add_argument("data", type=Path, help="The folder of real data.")
-    data = parser.parse_args().data
+    data = data_folder(__doc__)
     games = {
         game: (days, [load(data / path, name=path, **options) for path, options in sources.items()])
         for game, (days, sources) in GAMES.items()
     }
-    record = {"command": "python scripts/score_reviews.py data", "games": score(games).to_dict("index")}
-    (RECORDS / "reviews.toml").write_text(tomli_w.dumps({"format": 1, "reviews": record}), "utf-8")
+    write_record("reviews", {"games": score(games).to_dict("index")})
 
 
 if __name__ == "__main__":

@@ -3,11 +3,11 @@
 Redraws the README's picture, and prints the numbers of docs/reference/model.md and docs/reference/methods.md.
 """
 
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
+from script_tools import DOCS, data_folder
 
 import deckflux
 from deckflux.analysis.plots.style import save_png
@@ -75,11 +75,11 @@ def main(data: Path) -> None:
     print(f"{patch.answer}\n{patch.against_top_deck_nerf}\n{time.perf_counter() - began:.0f} s")
     result = deckflux.run(scenario, settings={"candidates": candidates})
     print(result.answer)
-    save_png(result.plot(decks=7), Path(__file__).parents[1] / "docs/figures/tempo-rogue.png")
+    save_png(result.plot(decks=7), DOCS / "figures" / "tempo-rogue.png")
     print_one_mana_nerfs(load_setup(scenario).world())
     print_launch(scenario)
     print_responses(scenario)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder(__doc__))
