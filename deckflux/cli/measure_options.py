@@ -14,6 +14,3 @@ WinRateResponse = Annotated[
 ]
 Char = Annotated[float, typer.Option("--char", metavar="X", help="How many times likelier a move within a class is.")]
 History = Annotated[int, typer.Option("--history", metavar="K", help="Past periods that AIS looks at.")]
-PeriodLength = Annotated[
-    str | None, typer.Option("--period-length", metavar="LENGTH", help="Length of a period for raw logs, as in 7d.")
-]

@@ -28,3 +28,10 @@ Behaviour = Annotated[
     str | None,
     typer.Option("--behaviour", metavar="NAME|FILE", help="A preset, such as pocket, or a file that `fit` wrote."),
 ]
+PeriodLength = Annotated[
+    str | None, typer.Option("--period-length", metavar="LENGTH", help="Length of a period for raw logs, as in 7d.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option("--format", metavar="NAME", help="The format to read from tournaments' JSON files, as in Pauper."),
+]

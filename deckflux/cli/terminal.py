@@ -56,6 +56,15 @@ def print_table(table: "pd.DataFrame", formats: Mapping[str, Callable[[float], s
     console.print(shown)
 
 
+def print_part(
+    part: "pd.DataFrame", formats: Mapping[str, Callable[[float], str]], total: int, noun: str, end: str = "first"
+) -> None:
+    """The rows at one `end` of a table of `total` rows, with a word if that leaves any out."""
+    print_table(part, formats)
+    if len(part) < total:
+        say(f"The {end} {len(part)} of {total:,} {noun}.", "dim")
+
+
 def present(
     result: Shown, print_details: Callable[[Shown], None], out: Path | None, as_json: bool, flag: str = "--out"
 ) -> None:

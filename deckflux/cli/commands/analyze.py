@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deckflux.cli.measure_options import Char, FrequencyResponse, History, PeriodLength, WinRateResponse
-from deckflux.cli.options import MEASURE, AsJson, Data, Out, PriorGames, Seed
-from deckflux.cli.terminal import present, print_table, say
+from deckflux.cli.measure_options import Char, FrequencyResponse, History, WinRateResponse
+from deckflux.cli.options import MEASURE, AsJson, Data, Format, Out, PeriodLength, PriorGames, Seed
+from deckflux.cli.terminal import present, print_part, print_table, say
 
 if TYPE_CHECKING:
     from deckflux.studies.analyze import Analysis
@@ -26,6 +26,7 @@ def analyze(
     history: History = 1,
     prior_games: PriorGames = None,
     period_length: PeriodLength = None,
+    format: Format = None,
     resamples: Annotated[
         int | None, typer.Option("--resamples", help="Bootstrap resamples; 0 for none. By default, up to 100.")
     ] = None,
@@ -48,6 +49,7 @@ def analyze(
         seed=seed,
         out=out,
         period_length=period_length,
+        format=format,
     )
     present(analysis, _print, out, as_json)
 
@@ -57,15 +59,12 @@ def _print(analysis: "Analysis") -> None:
     from deckflux.studies.analyze.wording import FORMATS, PERIOD_COLUMNS, main_tiers
 
     tiers = main_tiers(analysis).drop(columns=["games", "polarity"], errors="ignore")
-    print_table(tiers.head(_MOST_DECKS), FORMATS)
-    if len(tiers) > _MOST_DECKS:
-        say(f"The first {_MOST_DECKS} of {len(analysis.tiers)} decks.", "dim")
+    print_part(tiers.head(_MOST_DECKS), FORMATS, len(analysis.tiers), "decks")
     if len(cards := main_cards(analysis, _MOST_CARDS)):
         print_table(cards.drop(columns=["lists", "low", "high"], errors="ignore"), FORMATS)
         say(f"The {len(cards)} most played of {len(analysis.cards):,} cards.", "dim")
-    print_table(analysis.periods[PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
-    if len(analysis.periods) > _MOST_PERIODS:
-        say(f"The last {_MOST_PERIODS} of {len(analysis.periods)} periods.", "dim")
+    periods = analysis.periods[PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all")
+    print_part(periods, FORMATS, len(analysis.periods), "periods", "last")
     for note in analysis.notes:
         say(note, "dim")
 

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deckflux.cli.measure_options import PeriodLength
-from deckflux.cli.options import TRUST, AsJson, Behaviour, Data, Jobs, Out, Scheduler
+from deckflux.cli.options import TRUST, AsJson, Behaviour, Data, Format, Jobs, Out, PeriodLength, Scheduler
 from deckflux.cli.terminal import present, print_table, progress_bars, say
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ def backtest(
     ] = None,
     behaviour: Behaviour = None,
     period_length: PeriodLength = None,
+    format: Format = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -39,6 +39,7 @@ def backtest(
             progress=progress,
             out=out,
             period_length=period_length,
+            format=format,
         )
     present(result, _print, out, as_json)
 

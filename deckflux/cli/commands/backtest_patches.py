@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deckflux.cli.measure_options import PeriodLength
-from deckflux.cli.options import TRUST, AsJson, Behaviour, Jobs, Out, Scheduler
+from deckflux.cli.options import TRUST, AsJson, Behaviour, Format, Jobs, Out, PeriodLength, Scheduler
 from deckflux.cli.terminal import present, print_table, progress_bars, say
 
 if TYPE_CHECKING:
@@ -43,6 +42,7 @@ def backtest_patches(
     draws: Annotated[int, typer.Option("--draws", metavar="N", help="Sets of assumptions behind an interval.")] = 50,
     behaviour: Behaviour = None,
     period_length: PeriodLength = None,
+    format: Format = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -62,6 +62,7 @@ def backtest_patches(
             progress=progress,
             out=out,
             period_length=period_length,
+            format=format,
         )
     present(result, _print, out, as_json)
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deckflux.cli.measure_options import Char, FrequencyResponse, History, PeriodLength, WinRateResponse
-from deckflux.cli.options import MEASURE, AsJson, Out, PriorGames, Seed
-from deckflux.cli.terminal import present, print_table, say
+from deckflux.cli.measure_options import Char, FrequencyResponse, History, WinRateResponse
+from deckflux.cli.options import MEASURE, AsJson, Format, Out, PeriodLength, PriorGames, Seed
+from deckflux.cli.terminal import present, print_part, print_table, say
 
 if TYPE_CHECKING:
     from deckflux.studies.compare import Comparison
@@ -29,6 +29,7 @@ def compare(
     history: History = 1,
     prior_games: PriorGames = None,
     period_length: PeriodLength = None,
+    format: Format = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -47,6 +48,7 @@ def compare(
         seed=seed,
         out=out,
         period_length=period_length,
+        format=format,
     )
     present(comparison, _print, out, as_json)
 
@@ -54,10 +56,9 @@ def compare(
 def _print(comparison: "Comparison") -> None:
     from deckflux.studies.compare.wording import FORMATS, PERIOD_COLUMNS
 
-    print_table(comparison.periods[PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all"), FORMATS)
-    if len(comparison.periods) > _MOST_PERIODS:
-        say(f"The last {_MOST_PERIODS} of {len(comparison.periods)} periods.", "dim")
-    print_table(comparison.decks.head(_MOST_DECKS), FORMATS)
+    periods = comparison.periods[PERIOD_COLUMNS].tail(_MOST_PERIODS).dropna(axis=1, how="all")
+    print_part(periods, FORMATS, len(comparison.periods), "periods", "last")
+    print_part(comparison.decks.head(_MOST_DECKS), FORMATS, len(comparison.decks), "decks")
     if comparison.dynamics_answer:
         say(comparison.dynamics_answer)
         print_table(comparison.readable(comparison.dynamics))

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deckflux.cli.measure_options import PeriodLength
-from deckflux.cli.options import TRUST, AsJson, Data
+from deckflux.cli.options import TRUST, AsJson, Data, Format, PeriodLength
 from deckflux.cli.terminal import present, print_table, progress_bars, say, tell
 
 if TYPE_CHECKING:
@@ -29,6 +28,7 @@ def fit(
         typer.Option("--held-out", metavar="FRACTION", help="The later part, for --replay; by default a third."),
     ] = None,
     period_length: PeriodLength = None,
+    format: Format = None,
     as_json: AsJson = False,
 ) -> None:
     """Estimate how players behave, with intervals, for a what-if to use."""
@@ -38,7 +38,15 @@ def fit(
     if report:
         check_output_folder(report, reads=data)
     with progress_bars() as progress:
-        result = study(data, replay=replay, held_out=held_out, progress=progress, out=out, period_length=period_length)
+        result = study(
+            data,
+            replay=replay,
+            held_out=held_out,
+            progress=progress,
+            out=out,
+            period_length=period_length,
+            format=format,
+        )
     if report:
         result.save(report)
     present(result, _print, report, as_json, flag="--report")

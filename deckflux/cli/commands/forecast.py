@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deckflux.cli.measure_options import PeriodLength
-from deckflux.cli.options import MEASURE, AsJson, Behaviour, Data, Out, Seed
-from deckflux.cli.terminal import present, print_table, say
+from deckflux.cli.options import MEASURE, AsJson, Behaviour, Data, Format, Out, PeriodLength, Seed
+from deckflux.cli.terminal import present, print_part, print_table, say
 
 if TYPE_CHECKING:
     from deckflux.studies.forecast import Forecast
@@ -27,6 +26,7 @@ def forecast(
     ] = None,
     behaviour: Behaviour = None,
     period_length: PeriodLength = None,
+    format: Format = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -34,7 +34,14 @@ def forecast(
     from deckflux.studies.forecast import forecast as study
 
     result = study(
-        data, horizon=horizon, events=events, behaviour=behaviour, seed=seed, out=out, period_length=period_length
+        data,
+        horizon=horizon,
+        events=events,
+        behaviour=behaviour,
+        seed=seed,
+        out=out,
+        period_length=period_length,
+        format=format,
     )
     present(result, _print, out, as_json)
 
@@ -42,10 +49,7 @@ def forecast(
 def _print(result: "Forecast") -> None:
     from deckflux.studies.forecast.wording import FORMATS, share_table
 
-    decks = share_table(result)
-    print_table(decks.head(_MOST_DECKS), FORMATS)
-    if len(result.decks) > min(len(decks), _MOST_DECKS):
-        say(f"The first {min(len(decks), _MOST_DECKS)} of {len(result.decks)} decks.", "dim")
+    print_part(share_table(result).head(_MOST_DECKS), FORMATS, len(result.decks), "decks")
     if result.pick is not None:
         choices = result.choices[["archetype", "win_rate", "win_rate_low", "win_rate_high", "games", "best_chance"]]
         short = choices.rename(columns={"archetype": "what to bring", "win_rate_low": "low", "win_rate_high": "high"})

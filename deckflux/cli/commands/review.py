@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli import goal_options
-from deckflux.cli.options import DESIGN, AsJson, Data, Out
-from deckflux.cli.terminal import present, print_table, say, tell
+from deckflux.cli.options import DESIGN, AsJson, Data, Format, Out
+from deckflux.cli.terminal import present, print_part, say, tell
 
 if TYPE_CHECKING:
     from deckflux.studies.review import Review
@@ -45,6 +45,7 @@ def review(
     holders: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table of card and archetype.", rich_help_panel=_HOLDERS)
     ] = None,
+    format: Format = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
@@ -70,6 +71,7 @@ def review(
         target_matchups=target_matchups,
         matchup_tolerance=matchup_tolerance,
         out=out,
+        format=format,
     )
     present(result, _print, out, as_json)
     if out is not None:
@@ -85,13 +87,13 @@ def _print(result: "Review") -> None:
     from deckflux.studies.review.wording import move_lines
 
     if result.goal is not None and len(result.verdict.checks):
-        print_table(shown_checks(result).head(_MOST_ROWS), FORMATS)
-    print_table(shown_decks(result).head(_MOST_ROWS), FORMATS)
+        print_part(shown_checks(result).head(_MOST_ROWS), FORMATS, len(result.verdict.checks), "conditions")
+    print_part(shown_decks(result).head(_MOST_ROWS), FORMATS, len(result.decks), "decks")
     for line in move_lines(result):
         say(line)
     if result.outcomes is not None:
         say(result.prediction_answer, "bold")
-        print_table(shown_outcomes(result.outcomes).head(_MOST_ROWS), FORMATS)
+        print_part(shown_outcomes(result.outcomes).head(_MOST_ROWS), FORMATS, len(result.outcomes), "decks")
     for note in result.notes:
         say(note, "dim")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli.options import TRUST, AsJson, Jobs, Out, ScenarioFile, Scheduler, Seed, Settings
-from deckflux.cli.terminal import present, print_table, progress_bars, say
+from deckflux.cli.terminal import present, print_part, print_table, progress_bars, say
 
 if TYPE_CHECKING:
     from deckflux.studies.sweep import Sweep
@@ -76,7 +76,8 @@ def _print(result: "Sweep") -> None:
         print_table(ranking, formats(result))
     if len(result.tipping_points):
         say("Tipping points:")
-        print_table(trimmed(result, result.tipping_points.head(_MOST_ROWS)), formats(result))
+        tipping = trimmed(result, result.tipping_points.head(_MOST_ROWS))
+        print_part(tipping, formats(result), len(result.tipping_points), "tipping points")
     else:
         say(tipping_note(result), "dim")
 

@@ -31,6 +31,7 @@ def analysis_page(findings: AnalysisFindings) -> Page:
     found = ", found from the lists" if series.lists and series.lists.found else ""
     facts = [counted(len(panel.archetypes), "archetype") + found, span if len(panel.periods) > 1 else "1 period"]
     page = open_page(series.name, facts, analysis_answer(findings), findings.warnings, series.synthetic)
+    page.note(f"{PAPER_NOTE} Figures are numbered as in its first version.")
     for note in recent_patch_notes(series):
         page.text(note)
     _tier_list(page, findings)
@@ -50,7 +51,6 @@ def analysis_page(findings: AnalysisFindings) -> Page:
     if source := [*([f"Origin: {series.origin}"] if series.origin else []), *series.notes]:
         page.heading("How the series was prepared", 3)
         page.bullets(source)
-    page.note(f"{PAPER_NOTE} Figures are numbered as in its first version.")
     return page
 
 
@@ -63,7 +63,10 @@ def _tier_list(page: Page, findings: AnalysisFindings) -> None:
     rated = findings.tiers["tier"].notna().any()
     title = "Tier list" if rated else "Shares"
     page.heading(f"{title}, period {findings.period}" if len(findings.periods) > 1 else title)
-    caption = "Decks with 1% of play or more, and at least ten; lines are 80% intervals (the paper's Figure 3)."
+    caption = (
+        "Decks with 1% of play or more, and at least ten, the series' most prominent in colour. Lines are 80% intervals"
+        " (the paper's Figure 3)."
+    )
     tiers = f" {TIERS_EXPLAINED}" if rated else ""
     page.figure(tier_figure(findings), caption + tiers)
     page.table(main_tiers(findings), formats=FORMATS)

@@ -35,7 +35,11 @@ def arena_page(findings: ArenaFindings) -> Page:
         f"under {under}. A class is at its limit when the constraints let it move no further."
     )
     page.heading("Draft weights")
-    page.figure(weight_curves(findings.weights, findings.classes["class"].tolist(), findings.max_change))
+    page.figure(
+        weight_curves(findings.weights, findings.classes["class"].tolist(), findings.max_change),
+        "A card's weight is how often a draft offers it, and each dot is a card. A class that wins too much is offered "
+        "its strong cards less and its weak ones more; a class that wins too little, the reverse.",
+    )
     page.table(findings.constraints.drop(columns="worst_breach"), "constraints")
     page.heading("The changes that matter most", 3)
     page.table(_largest_changes(findings), formats=WEIGHT_FORMATS)

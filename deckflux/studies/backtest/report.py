@@ -90,11 +90,12 @@ def _page(result: Backtest) -> Page:
     page = open_page(f"Backtest of {series.name}", [span], result.answer, result.warnings, series.synthetic)
     page.heading("Against “nothing changes”")
     page.text(
-        "Each forecast was made from its origin and earlier periods alone; the dates of coming patches and releases "
-        "widen its intervals, and do not move it. Its error is the share of players that it "
-        "puts on the wrong deck, decks that did not yet exist included. The noise floor is one period's sampling "
+        "Each forecast was made at the end of one period, its origin, from that period and earlier ones alone. The "
+        "horizon is how many periods it looks ahead. The dates of coming patches and releases widen its intervals, and "
+        "do not move it. Its error is the share of players that it puts on the wrong deck, decks that did not yet "
+        "exist included; a ratio below 1 beats repeating the origin's shares. The noise floor is one period's sampling "
         "error, which would be left even if the true shares were known. An event row has an event between origin and "
-        "target, or in either. Coverage is that of the 80% intervals, for decks forecast above 1%."
+        "target, or in either. Coverage80 is how often the 80% intervals held, for decks forecast above 1%."
     )
     page.table(result.table, "summary", score_formats(result.table))
     page.figure(result.plot(), f"Error at horizon {result.horizons['horizon'].iloc[0]}. {EVENT_LINES_NOTE}")
@@ -116,6 +117,8 @@ def _page(result: Backtest) -> Page:
     page.table(result.forecasts, "forecasts", score_formats(result.forecasts), folded="Every forecast", rows=30)
 
     page.heading("Outlook")
-    page.text(f"The forecast from {series.periods[-1]}. The command `forecast` adds the effects of announced events.")
+    page.text(
+        f"The forecast from {series.periods[-1]}. The command “deckflux forecast” adds the effects of announced events."
+    )
     page.table(result.outlook, "outlook", score_formats(result.outlook), rows=15)
     return page

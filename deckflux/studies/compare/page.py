@@ -48,7 +48,10 @@ def comparison_page(findings: ComparisonFindings) -> Page:
     page.table(findings.shares, "shares", FORMATS, folded="Both series' shares", rows=20)
 
     page.heading("Entropy and AIS")
-    caption = "Both depend on the size of the sample, so they too are at matched sizes where known."
+    caption = (
+        "Entropy is how evenly play is spread, and active information storage (AIS) how much a player's last deck would"
+        " tell of their next. Both depend on the size of the sample, so they too are at matched sizes where known."
+    )
     page.figure(plot_overlaid_measures(findings.periods, events, names), caption)
 
     page.heading("Data and method")

@@ -137,6 +137,9 @@ def _page(result: Fit) -> Page:
     title = f"Behaviour fitted to {result.series.name}"
     page = open_page(title, [sample], result.answer, result.warnings, result.series.synthetic)
     page.table(result.table, "behaviour")
+    page.heading("What the keys mean", 3)
+    page.text("Appeal is the part of a deck's popularity that its results do not explain.")
+    page.bullets(f"{key}: {Behaviour.model_fields[key].description}" for key in result.keys_by_evidence)
 
     if result.replay:
         from deckflux.studies.fit.figures import plot_replays

@@ -90,7 +90,7 @@ def _command(data: Data, replay: bool, options: Mapping[str, Any]) -> str:
     given = {key: value for key, value in options.items() if value is not None}
     items = data if isinstance(data, list | tuple) else [data]
     words = [Path(item).as_posix() for item in items if isinstance(item, str | PathLike)]
-    if len(words) < len(items) or set(given) - {"period_length", "held_out"}:
+    if len(words) < len(items) or set(given) - {"period_length", "format", "held_out"}:
         return ""
     if replay:
         words.append("--replay")

@@ -108,6 +108,8 @@ def _page(result: Forecast) -> Page:
     caption = f"Black is what was played. The dashed line is the forecast, in its 80% interval; its dot is {when}."
     page.figure(result.plot(), caption + dotted)
     page.table(wording.share_table(result), formats=FORMATS)
+    against = " The win rate is against that field." if series.has_win_rates else ""
+    page.note(f"Share is the forecast, low and high bound its 80% interval, and change is in points.{against}")
     page.table(result.decks, "decks", FORMATS, folded=f"All {counted(len(result.decks), 'deck')}, in full")
     page.table(result.path, "path", FORMATS, folded="The shares further ahead", rows=60)
 
@@ -125,5 +127,5 @@ def _page(result: Forecast) -> Page:
     if len(result.scores):
         scores = result.scores.dropna(axis=1, how="all")
         page.table(scores, "scores", FORMATS, folded="Each earlier forecast, made from the data up to its origin")
-    page.note("Shares leave out “Unknown” and “Other”. `deckflux backtest` scores the same model in more detail.")
+    page.note("Shares leave out “Unknown” and “Other”. “deckflux backtest” scores the same model in more detail.")
     return page

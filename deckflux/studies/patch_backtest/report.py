@@ -8,6 +8,7 @@ from deckflux.core.words import counted
 from deckflux.reports.page import Page
 from deckflux.studies.error_ratios import ratio_verdict, score_formats
 from deckflux.studies.opening import open_page
+from deckflux.studies.patch_backtest.constants import FEWEST_TO_LEARN
 from deckflux.studies.patch_backtest.list_bans import FIRST_DAY, LAST_DAY
 from deckflux.studies.patch_backtest.result import PatchBacktestFindings
 from deckflux.studies.result import Formats, Result, jsonable
@@ -15,6 +16,10 @@ from deckflux.studies.result import Formats, Result, jsonable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_VARIANTS = (
+    "“Observed” is the what-if under the [patches] preset of that name, and in “win rates alone” players mind only "
+    "what a patch does to win rates. "
+)
 _KNOWN = ("known_error", "pro_rata_known_error")
 
 
@@ -65,6 +70,10 @@ class PatchBacktest(PatchBacktestFindings, Result):
 def _page(result: PatchBacktest) -> Page:
     names = ", ".join(result.patches["series"].unique())
     page = open_page("Patch backtest", [names], result.answer, result.warnings, result.synthetic)
+    page.note(
+        "Pro rata is the rule of thumb to beat: banned decks vanish, every other hit deck loses the same fraction of "
+        "its players, and all shares are scaled back to 100%."
+    )
     page.heading("Patch by patch")
     if result.from_lists:
         page.text(
@@ -93,22 +102,23 @@ def _page(result: PatchBacktest) -> Page:
 
     page.heading("Against other rules")
     page.text(
-        "Under pro rata, banned decks vanish, every other hit deck loses the same fraction of its players, and all "
-        "shares are scaled back to 100%. That fraction, and the constants of “default”, are chosen on the other "
-        "patches, never on the one being scored. “Learned” is what all the patches together would choose. “As "
-        "shipped” is what a what-if uses. The last row uses hindsight: it shows how much of the error lies with the "
-        "hit decks at all."
+        "Each ratio is to the error of pro rata; “ratio known” leaves out the decks that were not played before. Pro "
+        "rata's fraction, and the constants of “default”, are chosen on the other patches, never on the one being "
+        "scored. “Learned” is what all the patches together would choose. “As shipped” is what a what-if uses. "
+        f"{'' if result.from_lists == len(result.patches) else _VARIANTS}"
+        "The last row uses hindsight: it shows how much of the error lies with the hit decks at all."
     )
     page.table(result.methods, "methods", score_formats(result.methods))
 
     page.heading("Intervals")
     page.text(
         "A what-if's interval is of the change that the patch causes. What is observed also holds drift and sampling "
-        "noise, so these are added, as measured in the series' quiet periods before the patch. Coverage is of decks "
-        "with 1% of play or more that were not banned outright. The first row is held out; the others use every patch, "
-        "and “chosen” marks the range with the best interval score for the hit decks, or for bans from lists the "
-        "one that holds nearest to 80% of them. That score is the width plus 10 "
-        "times any miss; lower is better."
+        "noise, so these are added, as measured in the series' quiet periods before the patch. Coverage80 is how often "
+        "the 80% intervals held, for decks with 1% of play or more that were not banned outright. “Reaction” is the "
+        "doubt about how hard players react. The first row is held out; the others use every patch. “Chosen” marks "
+        "the range with the best interval score for the hit decks, or for bans from lists the one that holds nearest "
+        f"to 80% of them; with fewer than {FEWEST_TO_LEARN} patches, the one that ships. That score is the width plus "
+        "10 times any miss; lower is better."
     )
     page.table(result.coverage, "coverage", score_formats(result.coverage))
     page.table(result.decks, "decks", score_formats(result.decks), folded="Every prediction", rows=30)

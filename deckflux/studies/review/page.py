@@ -10,6 +10,14 @@ from deckflux.studies.review.follow_up import FILE, FollowUp
 from deckflux.studies.review.result import ReviewFindings
 from deckflux.studies.review.tables import FORMATS, shown_checks, shown_decks, shown_outcomes
 
+_ESTIMATED = (
+    "These win rates are estimates: a record of few games is drawn towards 50%, and one since the patch towards the "
+    "earlier one. So they differ from the plain records below."
+)
+_MOVES = (
+    "Grey bars are 80% intervals. Drift is how far decks move in quiet times, when no patch comes; a move beyond it is "
+    "probably the patch's doing."
+)
 _LEARNED = {
     "ownership": "how hard players leave a deck whose own card is nerfed",
     "buff_pull": "how far a buff draws them",
@@ -29,6 +37,8 @@ def review_page(findings: ReviewFindings, follow_up: FollowUp) -> Page:
     if findings.goal is not None and len(findings.verdict.checks):
         page.heading("The goals")
         page.table(shown_checks(findings), formats=FORMATS, rows=20)
+        if (findings.verdict.checks["measure"] == "win_rate").any():
+            page.note(_ESTIMATED)
     page.tables["checks"] = findings.verdict.checks
     _add_decks(page, findings)
     _add_moves(page, findings)
@@ -48,7 +58,7 @@ def review_page(findings: ReviewFindings, follow_up: FollowUp) -> Page:
 
 def _add_decks(page: Page, findings: ReviewFindings) -> None:
     page.heading("What moved")
-    page.figure(figures.changes_figure(findings), "Grey bars are 80% intervals.")
+    page.figure(figures.changes_figure(findings), _MOVES)
     page.table(shown_decks(findings), formats=FORMATS, rows=20)
     page.table(findings.decks, "decks", FORMATS, folded="Every deck, with all intervals")
     page.heading("Where the meta is heading")

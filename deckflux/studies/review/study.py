@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
@@ -42,13 +43,15 @@ def review(
     target_matchups: StrPath | None = None,
     matchup_tolerance: float = 0.02,
     out: StrPath | None = None,
+    **options: Any,
 ) -> Review:
     """Cut the data at a patch's date, and say whether the patch worked and where each deck is heading.
 
     `event` is a label or date in the calendar, by default its last patch; `events` is a calendar to use in place of
     the data's own. `prediction` is the output folder of a what-if, and `candidate` the one that shipped. `decks` (lists
     from before the patch, with their `card_file`) and `holders` say which decks hold its cards. The goals are those
-    of `balance`. `out` gets the report, and a scenario in which to try a follow-up patch.
+    of `balance`. `out` gets the report, and a scenario in which to try a follow-up patch. `options`, such as
+    `format="Pauper"`, go to `load`.
     """
     goals = {
         "max_share": max_share,
@@ -66,9 +69,9 @@ def review(
     if out is not None:
         if prediction is not None and Path(out).resolve() == Path(prediction).resolve():
             raise InputError("the review would replace this prediction; choose another --out", prediction)
-        check_output_folder(Path(out), reads=[data, prediction, files, card_file])
+        check_output_folder(Path(out), reads=[data, events, prediction, files, card_file, holders, target_matchups])
 
-    series = load(data) if events is None else load(data, events=events)
+    series = load(data, events=events, **options)
     by_day = days_match_periods(series)
     timeline = timeline_of(series, by_day)
     patch = find_patch(series, None if event is None else str(event), timeline.ends[-1])

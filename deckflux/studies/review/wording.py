@@ -24,7 +24,12 @@ _OPENINGS = {
     "too close": "It is too close to call whether {} did what it was meant to",
     "no aim": "Nothing says which decks {} was meant to move",
 }
-_MEASURES = {"share": "", "win_rate": "a win rate of ", "class_win_rate": "a win rate of ", "matchup": "a win rate of "}
+_MEASURES = {
+    "share": "",
+    "win_rate": "an estimated win rate of ",
+    "class_win_rate": "a win rate of ",
+    "matchup": "a win rate of ",
+}
 
 
 def length_of(findings: ReviewFindings, days: float) -> str:

@@ -99,6 +99,16 @@ def assumed_ranges(setup: Setup) -> dict[str, tuple[float, float]]:
     return {key: (low, high) for key, (low, high) in ranges.items() if low < high}
 
 
+def meaning_of(key: str, scenario: Scenario) -> str:
+    """What the scenario's schema says of a key; empty if nothing."""
+    *steps, last = key.split(".")
+    table: Any = scenario
+    for step in steps:
+        table = table[int(step)] if isinstance(table, list | tuple) else getattr(table, step, None)
+    field = getattr(type(table), "model_fields", {}).get(last)
+    return (field.description or "") if field else ""
+
+
 def _read(key: str, given: Any, scenario: Scenario) -> Factor:
     if key.startswith("uncertainty."):
         raise InputError("a sweep has no intervals, so this changes nothing; vary behaviour or patches", place=key)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from deckflux.reports.page import Page
 from deckflux.studies.opening import open_page
+from deckflux.studies.sweep.factors import meaning_of
 from deckflux.studies.sweep.figures import fisher_panels, pair_map, ranking_bars, response_panels
 from deckflux.studies.sweep.result import SweepFindings
 from deckflux.studies.sweep.wording import formats, has_ranking, sweep_answer, sweep_warnings, tipping_note, trimmed
@@ -34,6 +35,7 @@ def sweep_page(findings: SweepFindings) -> Page:
     facts = [f"{len(design.fractions):,} points of {_DESIGNS[design.kind]}, run on {engine}", f"from {setup.source}"]
     answer, warnings = sweep_answer(findings), sweep_warnings(findings)
     page = open_page(f"Sweep: {setup.scenario.name}", facts, answer, warnings, setup.synthetic)
+    _keys(page, findings)
     if findings.points[findings.outcome].notna().any():
         _responses(page, findings)
     _tipping_points(page, findings)
@@ -43,6 +45,12 @@ def sweep_page(findings: SweepFindings) -> Page:
     for name in ("sensitivity", "decks", "fisher", "tipping_points"):
         page.tables[name] = getattr(findings, name)  # the files keep every column
     return page
+
+
+def _keys(page: Page, findings: SweepFindings) -> None:
+    scenario = findings.setup.scenario
+    rows = [(each.key, each.describe(), meaning_of(each.key, scenario)) for each in findings.design.factors]
+    page.table(pd.DataFrame(rows, columns=["key varied", "values", "meaning"]))
 
 
 def _responses(page: Page, findings: SweepFindings) -> None:
@@ -94,9 +102,6 @@ def _decks(page: Page, findings: SweepFindings) -> None:
 
 def _method(page: Page, findings: SweepFindings) -> None:
     page.heading("What was run")
-    page.table(
-        pd.DataFrame([(each.key, each.describe()) for each in findings.design.factors], columns=["key", "values"])
-    )
     page.text(
         "Every value within a range is equally likely, and all other keys stay as the scenario has them. The spread "
         "shows what these keys can do. It is not an interval for the forecast: deckflux run gives that."

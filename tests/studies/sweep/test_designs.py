@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from deckflux.core.errors import InputError
 from deckflux.sim.scenario import Scenario
 from deckflux.studies.sweep.designs import make_design
-from deckflux.studies.sweep.factors import Factor, parse_vary, read_factors
+from deckflux.studies.sweep.factors import Factor, meaning_of, parse_vary, read_factors
 from deckflux.studies.sweep.sensitivity import sensitivity
 
 SCENARIO = Scenario.from_dict({"meta": {"data": "meta"}, "events": [{"kind": "nerf", "card": "Golem", "cost": 8}]})
@@ -104,3 +104,19 @@ def test_a_grids_indices_are_exact():
 def test_rounding_noise_is_not_ranked(kind):
     design = make_design(CIRCLE, kind, 200, seed=1)
     assert sensitivity(design, 0.1 + 1e-12 * outcomes_of(design, ishigami))["first_order"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("key", "said"),
+    [
+        ("behaviour.reconsider", "reconsiders their deck"),
+        ("patches.ownership", "a card that it owns is nerfed"),
+        ("events.0.cost", "cost"),
+        ("segments.0.loss_factor", "after a losing record"),
+    ],
+)
+def test_a_key_is_explained_from_the_schema(key, said):
+    keys = {"events": [{"kind": "nerf", "card": "Axe", "cost": 3}], "segments": [{"name": "all", "share": 1}]}
+    scenario = Scenario.from_dict({"meta": {"data": "series", "aliases": {"a": "b"}}, **keys})
+    assert said in meaning_of(key, scenario)
+    assert meaning_of("meta.aliases.a", scenario) == ""
