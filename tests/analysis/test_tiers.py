@@ -28,7 +28,8 @@ def test_share_intervals_are_wilsons():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("games", [1, 8, 300])
-def test_win_rate_intervals_cover_planted_truths_on_thin_and_thick_data(games):
+def test_win_rate_intervals_cover_planted_truths_on_thin_and_thick_data(games, monkeypatch):
+    monkeypatch.setattr("deckflux.analysis.equilibrium._MOST_DRAWS", 1)  # of the Nash shares, which play no part
     rng, names, covered = np.random.default_rng(games), [f"D{n}" for n in range(12)], []
     for _ in range(25):
         strengths, noise = rng.normal(0, 0.3, 12), np.triu(rng.normal(0, 0.4, (12, 12)), 1)

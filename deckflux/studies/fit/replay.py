@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from deckflux.analysis.information import Panel
 from deckflux.core.arrays import Floats
 from deckflux.core.series import MetaSeries, Period
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.expectation import expect
+from deckflux.sim.expectation import Run, expect_all
 from deckflux.sim.scenario.loading import load_setup
 
 # With drift, measures are means over this many random walks, which are the same for every behaviour.
@@ -45,16 +46,18 @@ class Replay:
         self._decks, self._observed, self._sample_sizes = panel.archetypes, panel.shares[rows], panel.sample_sizes[rows]
         self._relabelled = Side(panel, rows, np.arange(width), width).relabelled()
 
-    @property
+    @cached_property
     def observed(self) -> Dynamics:
         return share_dynamics(self._observed, None, self._relabelled)
 
     def runs(self, behaviour: Behaviour) -> list[Floats]:
         """`[walk][period, deck]`: the replay's shares. Without drift there is one."""
         settings = {f"behaviour.{key}": value for key, value in behaviour.model_dump().items()}
+        setups = (
+            self._setup.with_settings(settings | {"seed": seed}) for seed in range(_WALKS if behaviour.drift else 1)
+        )
         runs = []
-        for seed in range(_WALKS if behaviour.drift else 1):
-            played = expect(self._setup.with_settings(settings | {"seed": seed}), self._setup.replay)
+        for played in expect_all(Run(setup, self._setup.replay) for setup in setups):
             runs.append(np.zeros_like(self._observed))
             runs[-1][:, self._decks.get_indexer(pd.Index(played.names))] = played.shares[self._counted]
         return runs

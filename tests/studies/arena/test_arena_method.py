@@ -87,6 +87,8 @@ def test_leverage_predicts_simulated_picks(pool):
 @pytest.mark.slow
 def test_a_planted_format_is_balanced_from_its_own_logs(monkeypatch):
     monkeypatch.setattr("deckflux.studies.arena.balancing.VERIFYING_GAMES", 80_000)
+    monkeypatch.setattr("deckflux.studies.arena.scoring._FOLDS", 2)
+    monkeypatch.setattr("deckflux.studies.arena.scoring._LEAST_COPIES", np.inf)  # so that no halves are fitted
     planted = synthetic_format(300_000, seed=3)
     model = fit_card_model(planted.logs, np.random.default_rng(0))
     result = balance_draft(planted.logs, model, planted.pick_rates, 0.3, 0, planted.truth)

@@ -169,7 +169,7 @@ def test_one_period_is_too_few():
 
 
 @pytest.mark.slow
-def test_the_command_writes_a_file_that_a_scenario_carries(cli, tmp_path, sequences):
+def test_the_command_writes_a_file_that_a_scenario_carries(cli, tmp_path, sequences, unrendered):
     (tmp_path / "series").mkdir()
     write_series_files(sequences, tmp_path / "series")
     document = cli("fit", "series", "--out", "fitted.toml", "--report", "report", "--json").json

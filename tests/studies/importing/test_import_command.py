@@ -72,9 +72,10 @@ def test_bad_input_loses_nothing(cli, inputs):
 
 
 @pytest.mark.slow
-def test_import_leaves_a_runs_folder_as_it_is(cli, inputs):
+def test_import_leaves_a_runs_folder_as_it_is(cli, inputs, unrendered):
     scenario = write(inputs.parent, "s.toml", '[meta]\ndata = "in"\n')
-    assert cli("run", scenario, "--out", "out", "--jobs", "1", "--set", "replicates=2").code == 0
+    small = "--players", 200, "--replicates", 1, "--set", "uncertainty.draws=0"
+    assert cli("run", scenario, "--out", "out", "--jobs", "1", *small).code == 0
     before = {path: path.read_bytes() for path in Path("out").rglob("*.*") if path.is_file()}
     outcome = cli("import", inputs, "--out", "out")
     assert (outcome.code, "another command's results (baseline, scenario)" in outcome.err) == (2, True)

@@ -101,7 +101,7 @@ def test_an_early_releases_lists_are_looked_for_beside_its_folder(series, tmp_pa
 
 
 @pytest.mark.slow
-def test_a_follow_up_starts_from_the_shipped_patch_and_goes_on_moving(tmp_path):
+def test_a_follow_up_starts_from_the_shipped_patch_and_goes_on_moving(tmp_path, unrendered):
     deckflux.run(write_what_if(tmp_path / "before"), tmp_path / "what-if", agents=False, jobs=1)
     shutil.rmtree(tmp_path / "before")
     thin = shipped(days=1, players=100, after=[0.05, 0.55, 0.2, 0.1, 0.1])
