@@ -7,7 +7,7 @@ from deckflux.core.arrays import Bools, Floats
 # A number, a patch's version such as "1.10", or the period's start as an ISO date or date and time.
 Period = int | float | str
 
-_PATCH_KINDS = ("nerf", "buff", "ban", "unban", "restrict", "restriction", "patch", "hotfix", "balance", "rules")
+PATCH_KINDS = ("nerf", "buff", "ban", "unban", "restrict", "restriction", "patch", "hotfix", "balance", "rules")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class SeriesEvent:
     @property
     def is_patch(self) -> bool:
         """Whether it changes the balance of the cards in play, as an expansion, a rotation or new labels do not."""
-        return self.kind in _PATCH_KINDS
+        return self.kind in PATCH_KINDS
 
 
 @dataclass(frozen=True, eq=False)

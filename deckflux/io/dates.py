@@ -54,10 +54,10 @@ def parse_dates(texts: Sequence[str], order: DateOrder | None = None) -> pd.Date
     """The moments in one column, NaT where blank. A time with a zone is moved to UTC."""
     spelled = pd.Series(list(texts), dtype=object)
     dates = _iso_dates(spelled)
-    rewritten = spelled[dates.isna()]
-    for pattern, iso in _NEARLY_ISO:
-        rewritten = rewritten.str.replace(pattern, iso, regex=True)
-    dates = dates.fillna(_iso_dates(rewritten))
+    if len(rewritten := spelled[dates.isna()]):
+        for pattern, iso in _NEARLY_ISO:
+            rewritten = rewritten.str.replace(pattern, iso, regex=True)
+        dates = dates.fillna(_iso_dates(rewritten))
     others = {text: _first_day(text) for text in spelled[dates.isna()] if not is_blank(text)}
     if others:
         day_first, weeks = _is_day_first([*others.values()], order), _week_starts([*others])

@@ -18,6 +18,7 @@ from deckflux.core.series import MetaSeries
 from deckflux.core.table import validated
 from deckflux.io.cleaning.assemble import assemble
 from deckflux.io.csv_text import write_csv
+from deckflux.io.dates import DateOrder
 from deckflux.io.files import missing_path
 from deckflux.io.gather import gather
 from deckflux.io.output import restore_results
@@ -63,8 +64,13 @@ def series_tables(folder: Path) -> dict[str, Path]:
     return found if "shares" in found else {}
 
 
-def read_series(folder: str | PathLike[str], encoding: str | None = None) -> MetaSeries:
-    """Read a series folder. One typed by hand needs only shares.csv. `encoding` is of tables that are not Unicode."""
+def read_series(
+    folder: str | PathLike[str], encoding: str | None = None, date_order: DateOrder | None = None
+) -> MetaSeries:
+    """Read a series folder. One typed by hand needs only shares.csv.
+
+    `encoding` and `date_order` are those of `Preparation`, for tables that a spreadsheet has saved again.
+    """
     folder = Path(folder)
     if not folder.exists():
         raise missing_path(folder)
@@ -74,7 +80,7 @@ def read_series(folder: str | PathLike[str], encoding: str | None = None) -> Met
     if not tables:
         raise InputError("a series folder needs a shares.csv", folder)
     written = "notes" in settings  # by deckflux, which leaves out a period length that the series does not have
-    options = Preparation(prior_games=settings.get("prior_games"), encoding=encoding)
+    options = Preparation(prior_games=settings.get("prior_games"), encoding=encoding, date_order=date_order)
     seen, events = gather(list(tables.values()), options, exact=written)
     if seen.shares is None or seen.is_log:
         raise InputError("this needs the columns archetype, and count or share", tables["shares"])
@@ -83,8 +89,8 @@ def read_series(folder: str | PathLike[str], encoding: str | None = None) -> Met
         settings.setdefault("overlapping", any(note.startswith(_OVERLAP_NOTES) for note in settings["notes"]))
         settings["notes"] = tuple(dict.fromkeys([*settings["notes"], *seen.encoding_notes]))
     if (named := settings.get("lists")) is not None:
-        settings["lists"] = read_stored_lists(folder, series, found=named == "found")
-    settings["days"] = read_days(folder)
+        settings["lists"] = read_stored_lists(folder, series, options, found=named == "found")
+    settings["days"] = read_days(folder, series, options)
     settings["classes"] = {**settings.get("classes", {}), **series.classes}
     return replace(series, **{"period_days": None if written else series.period_days, "preparation": {}, **settings})
 

@@ -47,7 +47,7 @@ def load(data: Data, **options: Any) -> MetaSeries:
     if written and len(paths) + len(grids) > 1:
         raise InputError("this is a whole series, so give it alone; --events adds a calendar to it", written[0])
     if written:
-        return _prepare_again(read_series(paths[0], preparation.encoding), preparation)
+        return _prepare_again(read_series(paths[0], preparation.encoding, preparation.date_order), preparation)
     seen, events = gather([*paths, *grids], preparation)
     if preparation.events is not None:
         events = read_calendar(Path(preparation.events), preparation, seen.encoding_notes)

@@ -22,6 +22,7 @@ from deckflux.io.cleaning.summary import coverage_notes
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.columns import id_of
 from deckflux.io.tables import listed
 from deckflux.io.times import time_kind
 
@@ -239,9 +240,15 @@ def _players(spells: pd.DataFrame | None, calendar: Calendar, are_games: bool) -
         totals = {"period": "first", "archetype": "first", "wins": "sum", "losses": "sum"}
         spells = spells.groupby(["player", run], observed=True, sort=False).agg(totals).reset_index()
     codes, players = pd.factorize(spells["player"])
-    spelling: dict[str, str] = {}
-    ids = [spelling.setdefault(fold(str(player)), str(player)) for player in players]
-    numbered = all(text.isdecimal() and len(text) < 18 and text == str(int(text)) for text in ids)
-    spells = spells.assign(player=np.array([*map(int, ids)] if numbered else ids, int if numbered else object)[codes])
+    spells = spells.assign(player=_player_ids([*map(str, players)])[codes])
     whole = {column: int for column in ("wins", "losses") if (spells[column] % 1 == 0).all()}
     return _labelled(spells.astype(whole), calendar)[list(PLAYER_COLUMNS)]
+
+
+def _player_ids(players: Sequence[str]) -> np.ndarray:
+    """Numbers if they all are, and else each player's first spelling."""
+    ids = [*map(id_of, players)]
+    if all(text.isdecimal() and len(text) < 18 and text == str(int(text)) for text in ids):
+        return np.array([*map(int, ids)], int)
+    spelling: dict[str, str] = {}
+    return np.array([spelling.setdefault(key, player) for key, player in zip(ids, players, strict=True)], object)

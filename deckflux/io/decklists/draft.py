@@ -8,6 +8,7 @@ from typing import get_args
 from deckflux.core.cards import COMMANDER_DECK, MAX_DECK_SIZE, Style
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
+from deckflux.io import values
 
 MOST_COPIES = 1000
 MOST_MANA = 1000
@@ -68,9 +69,9 @@ def commanders_among(sideboard: list[Line], main: list[Line]) -> list[Line]:
 
 def parse_number(text: str, what: str, file: Path, place: str, least: float = -math.inf) -> float:
     try:
-        number = float(text.replace("−", "-").replace(",", "."))
-    except ValueError:
-        number = math.nan
+        number = float(values.parse_numbers([text])[0]) if values.is_number(text) else math.nan
+    except values.CellError as error:
+        raise InputError(str(error), file, place) from None
     if not (math.isfinite(number) and number >= least):
         bound = f" of {least:g} or more" if math.isfinite(least) else ""
         raise InputError(f"{what} must be a number{bound}, not {text!r}", file, place)

@@ -9,11 +9,12 @@ from deckflux.core.errors import InputError
 from deckflux.io.decklists.draft import MOST_COPIES, Draft, Line, check_whole, commanders_among
 from deckflux.io.decklists.headings import Heading, Zone, parse_heading
 from deckflux.io.decklists.list_headers import OPENING_HEADERS, Headers, add_header, apply_headers, parse_header
+from deckflux.io.values import clean
 
-_CARD = re.compile(r"(?i)(?P<side>SB: *)?(?:\* )?(?P<copies>\d{1,9})(?: ?[x×] | |×)(?P<name>\S.*)")
+_CARD = re.compile(r"(?i)(?P<side>SB: *)?(?:[*•-] )?(?P<copies>\d{1,9})(?:(?: ?[x×])? (?:[-–—] )?|×)(?P<name>\S.*)")
 _COUNT_LAST = re.compile(r"(?i)(?P<side>SB: *)?(?P<name>[^#/].*) [x×] ?(?P<copies>\d{1,9})")
 # Pocket's energy is not cards, so its line only names the kinds.
-_REMARK = re.compile(r"(?i)(//|#|\*\*).*|about|total cards.*|energy( types?)?: ?\D+")
+_REMARK = re.compile(r"(?i)(//|#|\*\*|```).*|about|total cards.*|energy( types?)?: ?\D+")
 _NAME = re.compile(r"Name:? (.+)")
 _SET_FIRST = re.compile(r"\[\w{0,6}\] ")
 _MAGIC_PRINTING = re.compile(r"(?: <[^>]*>)? [(\[](?P<set>\w{2,6}|)(?::\S+)?[)\]](?: \S+)?(?: [*(\[^#].*)?$")
@@ -43,7 +44,7 @@ class _Block:
 
 def read_export(text: str, file: Path) -> list[Draft]:
     """No lists if the text is no such export. Sideboards are left out."""
-    lines = [" ".join(line.split()) for line in text.splitlines()]
+    lines = [*map(clean, text.splitlines())]
     cards = {number: card for number, line in enumerate(lines, start=1) if (card := _card(line))}
     if len(cards) <= sum(bool(line) and not _REMARK.fullmatch(line) for line in lines) / 4:
         return []

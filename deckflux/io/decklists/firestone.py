@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 from deckflux.core.errors import InputError
-from deckflux.io.dates import parse_dates
 from deckflux.io.decklists.hearthstone_cards import class_name
-from deckflux.io.values import CellError, clean
+from deckflux.io.json_values import moment_of, number_in, text_of
 
 ORIGIN = "Firestone"
 
@@ -36,40 +35,23 @@ def read_statistics(document: dict[str, Any], file: str) -> DeckStatistics:
         raise InputError("there are no decks here", file, "deckStats")
     rows = [_row(entry, file, entry_place(number)) for number, entry in enumerate(entries, start=1)]
     lists = pd.DataFrame(rows, range(1, len(rows) + 1), ["archetype", "class", "code", "games", "wins"])
-    facts = (str(document.get(key) or "") for key in ("format", "rankBracket", "timePeriod"))
-    return DeckStatistics(file, _updated(document, file), next(facts), next(facts), next(facts), lists)
+    if (updated := moment_of(document.get("lastUpdated"))) is None:
+        raise InputError("the file's date is missing or is not a date", file, "lastUpdated")
+    game_format, ranks, window = (text_of(document.get(key)) for key in ("format", "rankBracket", "timePeriod"))
+    return DeckStatistics(file, updated, game_format, ranks, window, lists)
 
 
 def entry_place(number: int) -> str:
     return f"deckStats, entry {number}"
 
 
-def _updated(document: dict[str, Any], file: str) -> pd.Timestamp:
-    try:
-        moment = parse_dates([str(document.get("lastUpdated")).strip()])[0]
-    except CellError as error:
-        raise InputError(str(error), file, "lastUpdated") from None
-    if pd.isna(moment):
-        raise InputError("the file's date is missing", file, "lastUpdated")
-    return moment.floor("s")
-
-
 def _row(entry: Any, file: str, place: str) -> tuple[str, str, str, float, float]:
     if not isinstance(entry, dict):
         raise InputError("this should be an object with archetypeName, decklist, totalGames and totalWins", file, place)
-    games, wins = (_count(entry, key, file, place) for key in ("totalGames", "totalWins"))
+    games, wins = (number_in(entry, key, file, place) for key in ("totalGames", "totalWins"))
     if wins > games:
         raise InputError("there are more wins than games", file, place)
-    name, deck_class, code = (clean(str(entry.get(key) or "")) for key in ("archetypeName", "playerClass", "decklist"))
+    name, deck_class, code = (text_of(entry.get(key)) for key in ("archetypeName", "playerClass", "decklist"))
     # A deck that fits no archetype goes by its class.
     is_unnamed = re.sub(r"\W", "", name.casefold()) == deck_class.casefold()
     return "" if is_unnamed else name, class_name(deck_class), code, games, wins
-
-
-def _count(entry: dict[str, Any], key: str, file: str, place: str) -> float:
-    value = entry.get(key)
-    if isinstance(value, str) and value.strip().isdecimal():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e15:
-        raise InputError(f"{key} is {'missing' if value is None else repr(value)}; it should be a count", file, place)
-    return float(value)

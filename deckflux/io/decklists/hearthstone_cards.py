@@ -9,7 +9,9 @@ from typing import Any
 from deckflux.core.cards import Card
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
+from deckflux.io.json_values import whole_of
 from deckflux.io.sources import files_in
+from deckflux.io.values import clean
 
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _PLAIN_DRAW = re.compile(rf"(?:battlecry: )?(?:draw|each player draws) (\d+|{'|'.join(_NUMBERS)}) cards?")
@@ -22,6 +24,7 @@ _TWO_WORD_CLASSES = {"DEMONHUNTER": "Demon Hunter", "DEATHKNIGHT": "Death Knight
 @dataclass(frozen=True)
 class CardEntry:
     card: Card
+    number: int  # in deck codes
     card_class: str  # "" for a neutral card
     collectible: bool
     legendary: bool
@@ -55,10 +58,10 @@ def is_hearthstone(document: Any) -> bool:
 def hearthstone_cards(records: list[Any], path: Path) -> HearthstoneCards:
     entries = [(record, _entry(record, path)) for record in records if _is_card(record)]
     # A hero portrait is collectible too, but has no cost, and may share its name with a card.
-    playable = [entry for record, entry in sorted(entries, key=_currency) if entry.collectible and "cost" in record]
+    playable = sorted((entry for record, entry in entries if entry.collectible and "cost" in record), key=_currency)
     return HearthstoneCards(
         path,
-        by_number={record["dbfId"]: entry for record, entry in entries},
+        by_number={entry.number: entry for _, entry in entries},
         by_id={str(record.get("id")): entry for record, entry in entries},
         by_name={fold(entry.card.name): entry for entry in playable},
         by_name_and_set={(fold(entry.card.name), fold(entry.card.card_set)): entry for entry in playable},
@@ -74,10 +77,9 @@ def _is_card(record: Any) -> bool:
     return isinstance(record, dict) and {"name", "dbfId"} <= record.keys()
 
 
-def _currency(printing: tuple[Mapping[str, Any], CardEntry]) -> tuple[int, int]:
+def _currency(entry: CardEntry) -> tuple[int, int]:
     """Orders a name's printings so that the one in play today comes last."""
-    record, entry = printing
-    return _SET_RANKS.get(entry.card.card_set.upper(), 0), record["dbfId"]
+    return _SET_RANKS.get(entry.card.card_set.upper(), 0), entry.number
 
 
 def plain_draws(text: str) -> int:
@@ -104,14 +106,16 @@ def _companions(text: str) -> int:
 
 
 def _entry(record: Mapping[str, Any], path: Path) -> CardEntry:
-    name, cost, text = record["name"], record.get("cost", 0), record.get("text", "")
+    name, cost, text = record["name"], whole_of(record.get("cost", 0)), record.get("text", "")
+    number = whole_of(record["dbfId"])
     if isinstance(name, dict):
         raise InputError("this card file holds every language; use the one for a single language, such as enUS", path)
-    if not (isinstance(name, str) and isinstance(cost, int) and isinstance(record["dbfId"], int)):
+    if not (isinstance(name, str) and cost is not None and number is not None):
         raise InputError("'name' must be text, and 'cost' and 'dbfId' whole numbers", path, f"card {name!r}")
     card_class = str(record.get("cardClass") or record.get("playerClass") or "NEUTRAL")
     return CardEntry(
-        Card(name, cost, draws=plain_draws(str(text)), card_set=str(record.get("set", ""))),
+        Card(clean(name), cost, draws=plain_draws(str(text)), card_set=str(record.get("set", ""))),
+        number=number,
         card_class="" if card_class == "NEUTRAL" else class_name(card_class),
         collectible=bool(record.get("collectible")),
         legendary=record.get("rarity") == "LEGENDARY",

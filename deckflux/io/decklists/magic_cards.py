@@ -7,6 +7,7 @@ from typing import Any
 from deckflux.core.cards import Card
 from deckflux.core.errors import InputError
 from deckflux.io.decklists.mana import parse_mana
+from deckflux.io.values import clean
 
 # These share names with cards, but go in no deck.
 _NOT_CARDS = ("token", "double_faced_token", "art_series", "emblem", "planar", "scheme", "vanguard")
@@ -85,4 +86,4 @@ def _card(printing: _Printing, file: str) -> Card:
         raise InputError(cause, file, f"card {printing.name!r}")
     mana, cost = parsed
     card_set = str(printing.card_set or "").upper()
-    return Card(printing.name, cost, card_set=card_set, types=str(printing.types or ""), mana=mana)
+    return Card(clean(printing.name), cost, card_set=card_set, types=str(printing.types or ""), mana=mana)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from deckflux.core.names import fold
 from deckflux.io.decklists.card_columns import (
     CARD_COLUMNS,
@@ -18,6 +20,7 @@ from deckflux.io.decklists.codes import decode_deck
 from deckflux.io.decklists.draft import MOST_COPIES, Draft, parse_style
 from deckflux.io.decklists.hearthstone_cards import HearthstoneCards
 from deckflux.io.tables import Table, is_total
+from deckflux.io.values import is_blank
 
 COLUMNS = {
     "archetype": ("archetype name", "deck archetype", "deck", "deck name"),
@@ -42,6 +45,8 @@ def read_list_table(table: Table, cards: HearthstoneCards | None) -> list[Draft]
         raise table.error("there are no cards under the header")
     file, coded = Path(table.grid.file), "card" not in table
     rows, lines = _rows(table), {} if coded else card_lines(table)
+    is_vague = table.marks("copies", lambda text: text and is_blank(text))
+    table.refuse(pd.Series(is_vague, table.cells.index), "{} is not a number; an empty cell is one copy", "copies")
     copies, undrawn_lines = whole_numbers(table, "copies", MOST_COPIES), set(table.cells.index[undrawn_rows(table)])
     drafts: dict[tuple[object, ...], Draft] = {}
     for line, row in rows.items():

@@ -9,6 +9,7 @@ import pandas as pd
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.period_labels import is_version
+from deckflux.core.periods import PATCH_KINDS
 from deckflux.core.series import SeriesEvent
 from deckflux.io.grids import Grid
 from deckflux.io.preparation import Preparation
@@ -20,6 +21,7 @@ from deckflux.io.tables import Table
 from deckflux.io.times import period_label
 
 _SHAPES = [["date", "kind"], ["period", "kind"]]
+_KIND = re.compile(rf"({'|'.join([*PATCH_KINDS, 'expansion', 'rotation'])})(?:e?s|n?ed)?[.!:]?")
 
 
 def read(grid: Grid, options: Preparation) -> list[Part[Table]] | None:
@@ -46,7 +48,7 @@ def read_events(table: Table) -> list[SeriesEvent]:
     return [
         SeriesEvent(
             period=period_label(period if pd.notna(period) or isinstance(date, pd.Timestamp) else date),
-            kind=fold(kind),
+            kind=_kind(kind),
             label=label,
             date=str(period_label(date)) if isinstance(date, pd.Timestamp) else None,
             cards=split_names(cards),
@@ -63,6 +65,11 @@ def join_names(names: tuple[str, ...]) -> str:
 def split_names(text: str) -> tuple[str, ...]:
     """Names are separated by semicolons, since card names hold commas."""
     return tuple(name.strip().replace(r"\;", ";") for name in re.split(r"(?<!\\);", text) if name.strip())
+
+
+def _kind(text: str) -> str:
+    """A kind that deckflux acts on counts in any form of the word: "Banned", or "nerfs"."""
+    return found[1] if (found := _KIND.fullmatch(fold(text))) else fold(text)
 
 
 def _as_calendar(table: Table, options: Preparation) -> Table:

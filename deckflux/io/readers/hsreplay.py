@@ -15,9 +15,9 @@ from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
 from deckflux.io import values
-from deckflux.io.dates import parse_dates
 from deckflux.io.decklists.hearthstone_cards import class_name
 from deckflux.io.files import short_names, source_name
+from deckflux.io.json_values import moment_of, number_in, whole_of
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations, unknown_of
 from deckflux.io.preparation import Preparation
@@ -76,9 +76,9 @@ def _read_snapshot(document: dict[str, Any], file: str) -> MatchupSnapshot:
     games: dict[Any, float] = pairs.groupby("archetype")["games"].sum().to_dict()
     for deck, totals in _by_id(series.get("metadata") or {}, file, "series.metadata").items():
         if isinstance(totals, dict) and "total_games" in totals:
-            games[deck] = _number(totals, "total_games", file, f"series.metadata.{deck}")
+            games[deck] = number_in(totals, "total_games", file, f"series.metadata.{deck}")
     check_archetypes(len(games), file)
-    as_of = _date(document.get("as_of"))
+    as_of = moment_of(document.get("as_of"))
     if as_of is None:
         raise InputError("the snapshot's date is missing or is not a date", file, "as_of")
     return MatchupSnapshot(file, as_of, games, pairs[pairs["games"] > 0])
@@ -88,14 +88,15 @@ def _read_name_list(document: Any, file: str) -> NameList:
     """The list is dated by the newest signature in it, or else by its file's name."""
     names, classes, dates = {}, {}, []
     for position, record in enumerate(_records(document), start=1):
-        if not (isinstance(record, dict) and str(record.get("id")).isdecimal() and isinstance(record.get("name"), str)):
+        deck = whole_of(record.get("id")) if isinstance(record, dict) else None
+        if deck is None or not isinstance(record.get("name"), str):
             raise InputError("an archetype needs a whole-number id and a name", file, f"entry {position}")
         if name := values.clean(record["name"]):
-            names[int(record["id"])] = name
-            classes[int(record["id"])] = _class_name(record.get("player_class_name") or record.get("player_class"))
+            names[deck] = name
+            classes[deck] = _class_name(record.get("player_class_name") or record.get("player_class"))
         dates += [str(part["as_of"]) for part in record.values() if isinstance(part, dict) and part.get("as_of")]
     dates = dates or re.findall(r"\d{4}-\d\d-\d\d", PurePath(file).name)
-    return NameList(file, _date(max(dates, default=None)), names, classes)
+    return NameList(file, moment_of(max(dates, default=None)), names, classes)
 
 
 def observe(reading: Reading, needs_shares: bool) -> Observations | None:
@@ -152,26 +153,8 @@ def _by_id(table: Any, file: str, place: str) -> dict[int, Any]:
 
 
 def _cell(cell: Any, file: str, place: str) -> tuple[float, float]:
-    games = _number(cell, "total_games", file, place)
-    return (_number(cell, "win_rate", file, place, most=100) / 100 if games else 0.5), games
-
-
-def _number(record: Any, key: str, file: str, place: str, most: float = 1e15) -> float:
-    value = record.get(key) if isinstance(record, dict) else None
-    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value):
-        value = float(value)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
-        wanted = "a percent from 0 to 100" if most == 100 else "a count of games"
-        raise InputError(f"{key} is {'missing' if value is None else repr(value)}; it should be {wanted}", file, place)
-    return float(value)
-
-
-def _date(value: object) -> pd.Timestamp | None:
-    try:
-        date = parse_dates([str(value).strip()])[0]
-    except values.CellError:
-        return None
-    return None if pd.isna(date) else date.floor("s")
+    games = number_in(cell, "total_games", file, place)
+    return (number_in(cell, "win_rate", file, place, is_percent=True) / 100 if games else 0.5), games
 
 
 def _class_name(value: object) -> str:
@@ -196,9 +179,10 @@ def _names(played: Counter[int], lists: Sequence[NameList]) -> dict[int, str]:
     names, taken = {}, set()
     for deck, _ in played.most_common():
         name = next((known.names[deck] for known in lists if deck in known.names), f"Archetype {deck}")
-        names[deck] = (
-            unknown_of(_class_name(-deck)) if deck < 0 else f"{name} ({deck})" if fold(name) in taken else name
-        )
+        if deck < 0:
+            names[deck] = unknown_of(_class_name(-deck))
+        else:
+            names[deck] = f"{name} ({deck})" if fold(name) in taken else name
         taken.add(fold(name))
     return names
 

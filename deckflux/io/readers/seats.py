@@ -17,7 +17,7 @@ from deckflux.io.tables import Table
 
 _MATCH = frozenset({"match", "game", "table", "pairing", "battle", "duel"})
 _ID = frozenset({"id", "uuid", "guid", "number", "no", "#", "key"})
-_PAIRED = 0.7  # of the rows
+_PAIRED, _MOST_SLIPS = 0.7, 0.2  # of the rows
 
 
 def read(grid: Grid, options: Preparation) -> Found:
@@ -55,7 +55,9 @@ def _tells_result(column: Column) -> bool:
         return column.holds_results
     if column.numbers is not None:
         return column.holds_amounts and bool(np.nanmax(column.numbers) <= MOST_GAMES_WON)
-    return all(outcome_of(fold(text), OWN_RESULTS) != Outcome.UNREADABLE for text in column.distinct)
+    # A slip among them is refused when they are read.
+    slips = {text for text in column.distinct if outcome_of(fold(text), OWN_RESULTS) == Outcome.UNREADABLE}
+    return bool(np.mean([text in slips for text in column.texts if text]) < _MOST_SLIPS)
 
 
 def _side_by_side(table: Table, first: pd.DataFrame, second: pd.DataFrame, result: Column) -> Table:

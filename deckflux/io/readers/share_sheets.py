@@ -93,8 +93,11 @@ def _are_numbers(cells: pd.DataFrame) -> bool:
 
 def _counts_or_shares(table: Table) -> Table:
     numbers = table.numbers("share")
-    marked = any("%" in text for text in table.text("share").cat.categories)
-    if marked or (numbers.dropna() % 1 != 0).any() or _sums_to_whole(period_totals(numbers, when_of(table)), 0.02):
+    if table.marks("share", lambda text: "%" in text).any():
+        return table
+    # Beside semicolons, 1.500 is a count unless the decimals make a whole.
+    counts = table.counts("share") if table.grid.decimal == "," and not (numbers < 0).any() else numbers
+    if (counts.dropna() % 1 != 0).any() or _sums_to_whole(period_totals(numbers, when_of(table)), 0.02):
         return table
     return replace(table, roles={"count" if role == "share" else role: at for role, at in table.roles.items()})
 

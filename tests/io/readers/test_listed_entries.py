@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from deckflux.core.errors import InputError
 from deckflux.io import limits
-from deckflux.io.cleaning import listed
+from deckflux.io.cleaning import listed_entries
 from deckflux.io.load import load, warnings_of
 from support.listed import (
     assert_same_lists,
@@ -200,7 +200,7 @@ def test_clustering_sees_nothing_past_the_end_and_steps_begin_at_events(monkeypa
         calls.append((cards, pd.Series(steps).rank(method="dense").tolist(), steps, ignored_from))
         return ["Deck"] * len(lists)
 
-    monkeypatch.setattr(listed, "find_archetypes", spy)
+    monkeypatch.setattr(listed_entries, "find_archetypes", spy)
     calendar = pd.DataFrame(events, columns=["date", "kind", "cards"])
     series = load([*frames(fields).values(), calendar], end="2030-01-26", period_length="4w")
     ((cards, ranks, steps, ignored_from),) = calls

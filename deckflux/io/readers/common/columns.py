@@ -80,6 +80,8 @@ def classes_of(table: Table, options: Preparation, deck: str = "archetype", role
         if named is None or deck != "archetype":
             return {}
         table, role = named, options.families
+    if role not in table:
+        return {}
     pairs = pd.DataFrame({"deck": table.text(deck), "family": table.text(role)})
     sizes = pairs[pairs["family"] != ""].groupby(["deck", "family"], observed=True).size()
     return dict(sizes.sort_values(kind="stable").index.tolist())

@@ -13,6 +13,7 @@ from deckflux.core.cards import COMMANDER_DECK
 from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, fold, front_face
 from deckflux.io import values
+from deckflux.io.json_values import text_of, whole_of
 from deckflux.io.readers.common.outcomes import is_bye
 from deckflux.io.readers.list_table import COMPANIONS
 from deckflux.io.readers.tournament_files.formats import formats_of
@@ -65,41 +66,31 @@ def read_heading(document: Mapping[str, Any], file: str, wanted_format: str | No
     """The tournament without its players."""
     about = document["Tournament"]
     stated = about.get("Formats") or about.get("Format") or []
-    stated = [_text(name) for name in (stated if isinstance(stated, list) else re.split("[,;]", str(stated)))]
-    name = _text(about.get("Name"))
+    stated = [text_of(name) for name in (stated if isinstance(stated, list) else re.split("[,;]", str(stated)))]
+    name = text_of(about.get("Name"))
     formats = formats_of([*filter(None, stated)], [name, PurePath(file).stem], wanted_format)
     try:
-        day = datetime.date.fromisoformat(_text(about.get("Date"))[:10]).isoformat()
+        day = datetime.date.fromisoformat(text_of(about.get("Date"))[:10]).isoformat()
     except ValueError:
         raise InputError(f"{about.get('Date')!r} is not a date such as 2025-03-01", file, "Tournament.Date") from None
-    return Tournament(file, name, day, _text(about.get("Uri")), formats)
+    return Tournament(file, name, day, text_of(about.get("Uri")), formats)
 
 
 def read_players(document: Mapping[str, Any], heading: Tournament) -> Tournament:
     file = heading.file
     matches = tuple(_matches(document, file))
-    standings = {fold(_text(row.get("Player"))): row for _, row in _objects(document, "Standings", file)}
-    decks = [(fold(_text(deck.get("Player"))), place, deck) for place, deck in _objects(document, "Decks", file)]
+    standings = {fold(text_of(row.get("Player"))): row for _, row in _objects(document, "Standings", file)}
+    decks = [(fold(text_of(deck.get("Player"))), place, deck) for place, deck in _objects(document, "Decks", file)]
     records = _counted_records(matches)
     if not all(player in records for player, _, _ in decks):  # the rounds are only those of the best
         records = {}
     records |= _stated_records(standings)
     entries = tuple(
-        Entry(player, _cards(deck, file, place), records.get(player) or _score(_text(deck.get("Result"))))
+        Entry(player, _cards(deck, file, place), records.get(player) or _score(text_of(deck.get("Result"))))
         for player, place, deck in decks
     )
     players = max(len(entries), len(standings))
     return replace(heading, entries=entries, matches=matches, players=players)
-
-
-def _text(value: object) -> str:
-    return "" if value is None else values.clean(str(value))
-
-
-def _whole(value: object) -> int | None:
-    """From 4, 4.0 or "4"; None for anything else."""
-    text = str(value).removesuffix(".0")
-    return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
 def _objects(parent: Mapping[str, Any], key: str, file: str, within: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
@@ -123,7 +114,7 @@ def _cards(deck: Mapping[str, Any], file: str, place: str) -> Cards:
 def _board(deck: Mapping[str, Any], board: str, file: str, within: str) -> Counter[str]:
     cards: Counter[str] = Counter()
     for place, line in _objects(deck, board, file, f"{within}."):
-        name, count = line.get("CardName"), _whole(line.get("Count"))
+        name, count = line.get("CardName"), whole_of(line.get("Count"))
         if not isinstance(name, str) or not (name := _card_name(name)):
             raise InputError("the card has no CardName", file, place)
         if count is None:
@@ -151,7 +142,7 @@ def _shared(line: tuple[str, int]) -> tuple[str, int]:
 
 def _stated_records(standings: Mapping[str, Mapping[str, Any]]) -> dict[str, Record]:
     """Empty for standings that give only points, with 0 for everyone's wins."""
-    stated = ((player, _whole(row.get("Wins")), _whole(row.get("Losses"))) for player, row in standings.items())
+    stated = ((player, whole_of(row.get("Wins")), whole_of(row.get("Losses"))) for player, row in standings.items())
     records = {player: (wins, losses) for player, wins, losses in stated if wins is not None and losses is not None}
     return records if any(map(any, records.values())) else {}
 
@@ -169,11 +160,11 @@ def _matches(document: Mapping[str, Any], file: str) -> Iterator[Match]:
     for within, round_ in _objects(document, "Rounds", file):
         met = set()
         for place, match in _objects(round_, "Matches", file, f"{within}."):
-            names = (fold(_text(match.get(key))) for key in ("Player1", "Player2"))
+            names = (fold(text_of(match.get(key))) for key in ("Player1", "Player2"))
             player, opponent = ("" if name == "-" or is_bye(name) else name for name in names)
             if not player:
                 player, opponent = opponent, ""
-            result = _text(match.get("Result"))
+            result = text_of(match.get("Result"))
             if opponent and not values.is_blank(result) and _score(result) is None:
                 raise InputError(f"{result!r} is not a result such as 2-1-0", file, place)
             if (pair := frozenset((player, opponent))) not in met:  # some rounds list a match from either side
