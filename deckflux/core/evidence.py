@@ -54,7 +54,7 @@ def gather_evidence(
     columns = (shares["archetype"], matchups["archetype"], matchups["opponent"])
     decks = pd.Index(sorted({name for column in columns for name in column.unique()}), dtype=object)
     labels = pd.Index(list(periods))
-    cells = _numbers(labels, shares["period"]), _numbers(decks, shares["archetype"])
+    cells = places_in(labels, shares["period"]), places_in(decks, shares["archetype"])
     table, counts = np.zeros((2, len(periods), len(decks)))
     np.add.at(table, cells, shares["share"].to_numpy(float))
     np.add.at(counts, cells, np.nan_to_num(shares["count"].to_numpy(float)))
@@ -78,14 +78,15 @@ def gather_evidence(
     )
 
 
-def _numbers(known: pd.Index, column: pd.Series) -> Ints:
+def places_in(known: pd.Index, column: pd.Series) -> Ints:
+    """Where each value of the column stands among the `known` ones; -1 if nowhere."""
     codes, values = pd.factorize(column)
     return np.asarray(known.get_indexer(pd.Index(values.tolist()))[codes])
 
 
 def _matchup_results(matchups: pd.DataFrame, labels: pd.Index, decks: pd.Index) -> pd.DataFrame:
-    row = _numbers(labels, matchups["period"])
-    own, other = _numbers(decks, matchups["archetype"]), _numbers(decks, matchups["opponent"])
+    row = places_in(labels, matchups["period"])
+    own, other = places_in(decks, matchups["archetype"]), places_in(decks, matchups["opponent"])
     rate, games = matchups["win_rate"].to_numpy(float), matchups["games"].to_numpy(float)
     sides = {"first": np.minimum(own, other), "second": np.maximum(own, other)}
     results = pd.DataFrame({"row": row, **sides, "win_rate": np.where(own < other, rate, 1 - rate), "games": games})

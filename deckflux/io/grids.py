@@ -4,16 +4,16 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, zip_longest
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from deckflux.core.arrays import Ints
 from deckflux.core.errors import InputError
 from deckflux.io.limits import check_cells
 from deckflux.io.period_texts import period_in
@@ -84,7 +84,9 @@ def cells_of(rows: Mapping[int, Sequence[str]]) -> pd.DataFrame:
 
 def recode(column: pd.Series, texts: Iterable[str]) -> pd.Series:
     """Give a categorical column new texts, one for each category; categories may merge."""
-    values = categorical(np.array(list(texts), dtype=object)).take(column.cat.codes.to_numpy())
+    if (texts := list(texts)) == column.cat.categories.tolist():
+        return column
+    values = categorical(np.array(texts, dtype=object)).take(column.cat.codes.to_numpy())
     return pd.Series(values, index=column.index, name=column.name)
 
 
@@ -109,7 +111,7 @@ def categorical(texts: np.ndarray) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object))
 
 
-def _per_cell(column: pd.Series, measure: Any) -> Any:
+def _per_cell(column: pd.Series, measure: Callable[[str], int]) -> Ints:
     return np.array([measure(text) for text in column.cat.categories.tolist()], int)[column.cat.codes.to_numpy()]
 
 

@@ -93,7 +93,7 @@ def test_studies_take_frames(tmp_path):
     frames = [truth.share_rows(), truth.matchup_rows()]
     assert_same_shares(deckflux.analyze(frames, resamples=0).series, truth)
     assert_same_shares(deckflux.fit(frames[0]).series, truth)
-    result = deckflux.run({"meta": {"data": frames}, "players": 100, "periods": 1, "replicates": 1})
+    result = deckflux.run({"meta": {"data": frames}, "periods": 1, "uncertainty": {"draws": 2}}, agents=False)
     assert result.setup.start.period == truth.dates[-1]
     with pytest.raises(InputError, match="there is no patch to score"):
         deckflux.backtest_patches(frames[0])

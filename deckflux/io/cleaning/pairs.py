@@ -33,7 +33,9 @@ def without_filler(rows: pd.DataFrame, filler: float | None, notes: list[Note]) 
 def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[Note]) -> pd.DataFrame:
     """Each pair once, without mirrors. Beside `games`, `met` is the plain number of games played."""
     pairs = _both_sides(rows[rows["archetype"] != rows["opponent"]])
-    (rate, games), (other_rate, other_games) = _side(pairs, ""), _side(pairs, "_other")
+    rate, games, other_rate, other_games = (
+        pairs[key].to_numpy(float) for key in ("rate", "games", "rate_other", "games_other")
+    )
     both = (games > 0) & (other_games > 0)
     is_counted = (games > 0) | (other_games > 0)
     _check_stated(pairs[~is_counted], source, notes)
@@ -65,21 +67,29 @@ _DESCRIPTIONS = {
 
 
 def _both_sides(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each pair, the way round that it first appears, with the results seen from each side."""
-    is_counted = rows["games"].notna()
-    sums = rows[_KEYS].assign(
-        wins=rows["win_rate"] * rows["games"], games=rows["games"], stated=rows["win_rate"].mask(is_counted)
-    )
-    sides = sums.groupby(_KEYS, sort=False, observed=True).agg({"wins": "sum", "games": "sum", "stated": "mean"})
-    sides = sides.assign(rate=(sides["wins"] / sides["games"]).fillna(sides["stated"])).reset_index()
-    sides = sides[[*_KEYS, "rate", "games"]].assign(order=np.arange(len(sides)))
-    turned = sides.rename(columns={"archetype": "opponent", "opponent": "archetype"}).assign(rate=1 - sides["rate"])
-    pairs = sides.merge(turned, on=_KEYS, how="left", suffixes=("", "_other"))
-    return pairs[~(pairs["order_other"] < pairs["order"])].reset_index(drop=True)
+    """A row for each pair, the way round that it first appears, with the results seen from each side.
 
-
-def _side(pairs: pd.DataFrame, suffix: str) -> tuple[Floats, Floats]:
-    return pairs[f"rate{suffix}"].to_numpy(float), pairs[f"games{suffix}"].fillna(0).to_numpy(float)
+    `rate` and `rate_other` are both the first deck's, and NaN for a side without results.
+    """
+    codes, decks = pd.factorize(np.concatenate([rows[side].to_numpy(object) for side in ("archetype", "opponent")]))
+    (own, other), period, size = codes.reshape(2, -1), rows["period"].to_numpy(int), len(decks)
+    side, keys = pd.factorize((period * size + own) * size + other)
+    first = np.unique(side, return_index=True)[1]  # each side's first row
+    rates, counts = rows["win_rate"].to_numpy(float), rows["games"].to_numpy(float)
+    games, is_stated = np.bincount(side, np.nan_to_num(counts)), np.isnan(counts) & ~np.isnan(rates)
+    # Stated rates count only on a side that has no games.
+    weights = np.where(games[side] > 0, np.nan_to_num(counts), is_stated)
+    with np.errstate(invalid="ignore"):
+        rate = np.bincount(side, weights * np.nan_to_num(rates)) / np.bincount(side, weights)
+    reverse = pd.Index(keys).get_indexer(pd.Index(((period * size + other) * size + own)[first]))
+    kept = np.flatnonzero((reverse < 0) | (reverse > np.arange(len(keys))))
+    results = {
+        "rate": rate[kept],
+        "games": games[kept],
+        "rate_other": 1 - np.append(rate, np.nan)[reverse[kept]],
+        "games_other": np.append(games, 0.0)[reverse[kept]],
+    }
+    return rows[_KEYS].iloc[first[kept]].reset_index(drop=True).assign(**results)
 
 
 def _are_same_games(pairs: pd.DataFrame) -> bool:

@@ -1,7 +1,11 @@
 """How much of a series was observed."""
 
+from itertools import filterfalse
+
+import numpy as np
 import pandas as pd
 
+from deckflux.core.evidence import places_in
 from deckflux.core.notes import Note
 from deckflux.core.series import MetaSeries, is_unclassified
 from deckflux.core.words import counted
@@ -12,24 +16,27 @@ def period_summary(series: MetaSeries) -> pd.DataFrame:
 
     `pairs` counts pairs of named decks; `play_observed` is the part of their games that falls on a pair that was seen.
     """
-    shares = series.shares[series.shares["share"] > 0]
-    unnamed = shares["archetype"].isin([deck for deck in series.archetypes if is_unclassified(deck)])
-    named = shares[~unnamed].set_index(["period", "archetype"])["share"]
-    met = series.matchups.dropna(subset="win_rate")
-    first, second = (
-        named.reindex(pd.MultiIndex.from_frame(met[["period", side]])) for side in ("archetype", "opponent")
-    )
-    seen = pd.Series(first.to_numpy() * second.to_numpy(), index=met["period"]).dropna().groupby(level=0)
-    decks = named.groupby(level=0)
-    summary = pd.DataFrame(index=pd.Index(series.periods, name="period"))
-    summary["archetypes"] = decks.size().reindex(summary.index, fill_value=0)
-    summary["decks_counted"] = shares.groupby("period")["count"].sum(min_count=1)
-    summary["unnamed_share"] = (1 - decks.sum().reindex(summary.index, fill_value=0)).clip(lower=0)
-    summary["pairs"] = summary["archetypes"] * (summary["archetypes"] - 1) // 2
-    summary["pairs_observed"] = seen.size().reindex(summary.index, fill_value=0)
-    possible = (decks.sum() ** 2 - (named**2).groupby(level=0).sum()) / 2
-    summary["play_observed"] = (seen.sum().reindex(summary.index, fill_value=0) / possible).where(summary["pairs"] > 0)
-    return summary.reset_index()
+    periods, decks = pd.Index(series.periods), pd.Index([*filterfalse(is_unclassified, series.archetypes)])
+    shares, met = series.shares, series.matchups[series.matchups["win_rate"].notna()]
+    share_rows, rows = places_in(periods, shares["period"]), places_in(periods, met["period"])
+    # [period, deck]. The last row and column take what has no place, and are emptied.
+    named = np.zeros((len(periods) + 1, len(decks) + 1))
+    named[share_rows, places_in(decks, shares["archetype"])] = shares["share"]
+    named[-1] = named[:, -1] = 0.0
+    play = named[rows, places_in(decks, met["archetype"])] * named[rows, places_in(decks, met["opponent"])]
+    rows, play, named = rows[play > 0], play[play > 0], named[:-1]
+    played, total = np.count_nonzero(named, axis=1), named.sum(axis=1)
+    possible = np.where(played > 1, (total**2 - (named**2).sum(axis=1)) / 2, np.nan)
+    columns = {
+        "period": periods,
+        "archetypes": played,
+        "decks_counted": shares["count"].where(shares["share"] > 0).groupby(share_rows).sum(min_count=1).to_numpy(),
+        "unnamed_share": (1 - total).clip(0),
+        "pairs": played * (played - 1) // 2,
+        "pairs_observed": np.bincount(rows, minlength=len(periods)),
+        "play_observed": np.bincount(rows, play, len(periods)) / possible,
+    }
+    return pd.DataFrame(columns)
 
 
 def coverage_notes(series: MetaSeries) -> list[Note]:

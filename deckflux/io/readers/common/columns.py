@@ -50,9 +50,7 @@ def id_of(text: str) -> str:
 def ids_of(table: Table, role: str) -> pd.Series:
     """Players or tournaments, in the form in which names are compared."""
     ids = table.text(role)
-    texts = ids.cat.categories.tolist()
-    folded = [*map(id_of, texts)]
-    return ids if folded == texts else recode(ids, folded)
+    return recode(ids, map(id_of, ids.cat.categories.tolist()))
 
 
 def positions_in(known: pd.Index, ids: pd.Series) -> Ints:
