@@ -9,8 +9,9 @@ import streamlit as st
 
 from deckflux.app import results, show, sidebar
 from deckflux.app.model.problems import problem_of
+from deckflux.app.model.work import Work
 from deckflux.app.model.workspace import Workspace
-from deckflux.app.state import DATA, TABS, TOP, View, attempt, button, go_to, run_queued, show_problem
+from deckflux.app.state import DATA, TABS, TOP, View, attempt, button, go_to, run_queued, show_problem, wait_for
 from deckflux.app.tabs import data, forecast, meta, patch, recommend, replay, review, study
 from deckflux.core.errors import InputError
 
@@ -39,17 +40,23 @@ def draw(workspace: Workspace) -> None:
     st.session_state.setdefault("tab", work.tab if work.tab in TABS else DATA)
     if (tab := st.session_state["tab"]) != work.tab:
         attempt(lambda: workspace.open_tab(tab))
-    view = View(workspace, work.current) if work.current else None
     show_problem(TOP)
-    with st.container():
-        results.job_status(workspace, tab)
+    with results.job_status(workspace, tab):
+        _draw_body(workspace, work, tab)
+
+
+def _draw_body(workspace: Workspace, work: Work, tab: str) -> None:
+    view = View(workspace, work.current) if work.current else None
     panel = st.tabs(TABS, key="tab", on_change="rerun")[TABS.index(tab)]
-    with panel.container(), st.spinner("Reading the files"):
-        problem = view.bench.problem() if view else "There is no data yet."
-    with st.sidebar, _telling_of_errors():
+    with st.sidebar:
         sidebar.draw_top(workspace, work)
+    if view:
+        with panel.container():
+            wait_for(view.bench.refusal, "Reading the files")
+    problem = view.bench.problem() if view else "There is no data yet."
+    with st.sidebar, _telling_of_errors():
         if view and not problem:
-            sidebar.draw_settings(view)
+            sidebar.draw_settings(view, tab)
         show.say(f"Your work is saved as you go, in the folder {workspace.folder.path.name}.", "note")
     with panel, _telling_of_errors():
         _draw_tab(tab, workspace, view, problem)

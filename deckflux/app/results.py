@@ -1,11 +1,14 @@
 """What each long study's tab has: a button, a progress bar, and the latest report, in or out of date."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from deckflux.app import show
-from deckflux.app.model.jobs import Job, Runner
+from deckflux.app.model.jobs import Job
 from deckflux.app.model.work import Finished, Study
 from deckflux.app.model.workspace import Workspace
 from deckflux.app.state import FORECAST, RECOMMEND, REPLAY, REVIEW, STUDY, View, button, go_to, show_problem
@@ -32,24 +35,35 @@ _WORDS: dict[Study, _Words] = {
 }
 
 
-def job_status(workspace: Workspace, tab: str) -> None:
-    """The progress of a running study. Its end is told once, unless its own tab is open."""
-    job = workspace.runner.job
+@contextmanager
+def job_status(workspace: Workspace, tab: str) -> Iterator[None]:
+    """Above the page, the progress of a running study. Its end is told once, unless its own tab is open."""
+    job, place = workspace.runner.job, st.empty()
     if job and job.state == "running":
         st.session_state["watched"] = job
-        _progress(job, workspace.runner)
-    elif job and st.session_state.pop("watched", None) is job and (words := _WORDS[job.question.study]).tab != tab:
+        with place.container(horizontal=True, vertical_alignment="center", border=True):
+            _draw_bar(job, bar := st.empty())
+            # Outside the fragment, whose clicks would wait for the page's run to end.
+            st.button("Stop", f"stop {job.question.id}", on_click=workspace.runner.stop, args=(job.question.id,))
+        yield
+        _follow(job, bar)  # in no container, since Streamlit can begin the next run inside a fragment's
+        return
+    if job and st.session_state.pop("watched", None) is job and (words := _WORDS[job.question.study]).tab != tab:
         ending = "was stopped" if job.state == "stopped" else f"has {job.state}: see the tab “{words.tab}”"
-        show.say(f"The {words.name} {ending}.", "warning" if job.problem else "answer")
+        with place:
+            show.say(f"The {words.name} {ending}.", "warning" if job.problem else "answer")
+    yield
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _progress(job: Job, runner: Runner) -> None:
+def _follow(job: Job, bar: DeltaGenerator) -> None:
     if job.state != "running":
         st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center", border=True):
-        st.progress(job.fraction, f"{_WORDS[job.question.study].name.capitalize()}: {job.stage.lower()}")
-        st.button("Stop", f"stop {job.question.id}", on_click=runner.stop, args=(job.question.id,))
+    _draw_bar(job, bar)
+
+
+def _draw_bar(job: Job, bar: DeltaGenerator) -> None:
+    bar.progress(job.fraction, f"{_WORDS[job.question.study].name.capitalize()}: {job.stage.lower()}")
 
 
 def start_button(view: View, study: Study, key: str = "") -> None:
@@ -66,14 +80,29 @@ def latest(view: View, study: Study) -> Finished | None:
     return view.workspace.work.result(view.data.id, study)
 
 
+def buttons(view: View, study: Study) -> DeltaGenerator:
+    """A row with the study's start and its report's download, to which more can be added."""
+    with (row := st.container(horizontal=True, vertical_alignment="center")):
+        start_button(view, study)
+        download(view, study)
+    return row
+
+
 def download(view: View, study: Study) -> None:
     if finished := latest(view, study):
-        file_name = f"deckflux-{_WORDS[study].file_name}.html"
-        show.download("Download the report", lambda: view.workspace.folder.report_of(finished).encode(), file_name)
+        folder, name = view.workspace.folder, f"deckflux-{_WORDS[study].file_name}"
+        show.download("Report", lambda: folder.report_of(finished).encode(), f"{name}.html")
+        show.download("Tables", lambda: folder.tables_of(finished), f"{name}-tables.zip", "Each one whole, as CSV.")
 
 
 def outcome(view: View, study: Study) -> None:
     """What became of the latest attempt, and the latest report."""
+    if finished := status(view, study):
+        show.report(view.workspace.folder.report_of(finished))
+
+
+def status(view: View, study: Study) -> Finished | None:
+    """Say what became of the latest attempt, and whether the latest result, which is returned, is out of date."""
     show_problem(study)
     job, words, finished = view.workspace.runner.job, _WORDS[study], latest(view, study)
     with st.container():
@@ -86,5 +115,4 @@ def outcome(view: View, study: Study) -> None:
                 show.say(job.problem, "problem")
         if finished and not view.bench.is_current(finished):
             show.say(f"Out of date: {words.rests_on} has changed since this {words.name} ran.", "warning")
-    if finished:
-        show.report(view.workspace.folder.report_of(finished))
+    return finished

@@ -21,10 +21,11 @@ Formats = Mapping[str, Callable[[float], str]]
 
 _DRAWING = threading.RLock()  # Matplotlib's settings are global, and each browser tab has a thread
 _EMBEDDED = (
-    "main{max-width:60rem;margin:0;padding:0 0 1rem}body{font-size:15px}.kicker,h1,.source{display:none}"
+    "main{max-width:60rem;margin:0;padding:0 0 1rem}body{font-size:15px}.kicker,h1{display:none}"
     ".answer::first-letter{text-transform:uppercase}"
 )
 _MOST_ROWS = 500
+_INCHES = 9  # at which a figure's text is about as large as the page's
 
 
 def say(text: str, kind: Literal["text", "answer", "note", "warning", "problem", "name"] = "text") -> None:
@@ -56,11 +57,11 @@ def table(rows: pd.DataFrame, headers: Mapping[str, str], formats: Formats | Non
         say(f"The first {_MOST_ROWS} of {len(rows):,} rows.", "note")
 
 
-def drawn(draw: Callable[[], Figure], inches: float) -> str:
-    """A figure as SVG, for `figure`. A narrower one has larger text."""
+def drawn(draw: Callable[[], Figure]) -> str:
+    """A figure as SVG, for `figure`."""
     with _DRAWING:
         made = draw()
-        made.set_figwidth(inches)
+        made.set_figwidth(_INCHES)
         return to_svg(made)
 
 

@@ -6,11 +6,11 @@ import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.model import edits
-from deckflux.app.model.drafts import typed_number
 from deckflux.app.model.scenarios import start_in_force
+from deckflux.app.model.typed import typed_count
 from deckflux.app.model.work import DataSet, Work
 from deckflux.app.model.workspace import Workspace
-from deckflux.app.state import View, bound, button, choose
+from deckflux.app.state import FORECAST, REPLAY, REVIEW, View, bound, button, choose
 from deckflux.core.errors import InputError
 from deckflux.core.period_labels import is_date
 from deckflux.sim.choice.resolve import behaviour_of
@@ -52,11 +52,26 @@ def draw_top(workspace: Workspace, work: Work) -> None:
         undo = partial(workspace.undo, step.id if step else "")
         button("Undo", f"undo {step and step.id}", undo, icon=":material/undo:", disabled=not step, width="stretch")
         if step:
-            show.say(f"Last step: {step.label}", "note")
+            other = work.data_set(step.data_set)
+            where = f" (in {other.name})" if other and other != work.current else ""
+            show.say(f"Last step: {step.label}{where}", "note")
 
 
-def draw_settings(view: View) -> None:
-    _start(view)
+def draw_settings(view: View, tab: str) -> None:
+    """Those that bear on this tab."""
+    if tab not in (FORECAST, REVIEW, REPLAY):
+        _start(view)
+        _look_ahead(view)
+    if tab != REVIEW:
+        _behaviour(view)
+    if tab not in (FORECAST, REVIEW):
+        with st.expander("Size of the full study", key="sizes", on_change="rerun"):
+            for key, (label, _, _) in _SIZES.items():
+                st.text_input(label, **bound(view.key(key), str(_setting(view, key)), partial(_set_size, view, key)))
+    _other_settings(view)
+
+
+def _look_ahead(view: View) -> None:
     periods = _setting(view, "periods")
     st.slider(
         "Periods to look ahead",
@@ -65,10 +80,9 @@ def draw_settings(view: View) -> None:
         help=f"A period is {view.data.settings.get('period_days') or view.bench.series.period_days or 7:g} days.",
         **bound(view.key("periods"), periods, partial(_set, view, "periods", "Periods to look ahead")),
     )
-    _behaviour(view)
-    with st.expander("Size of the full study", key="sizes", on_change="rerun"):
-        for key, (label, _, _) in _SIZES.items():
-            st.text_input(label, **bound(view.key(key), str(_setting(view, key)), partial(_set_size, view, key)))
+
+
+def _other_settings(view: View) -> None:
     if others := {key: value for key, value in view.data.settings.items() if key not in _ON_THE_PAGE}:
         with st.container(border=True):
             show.say("Also set by the opened scenario:", "note")
@@ -86,7 +100,7 @@ def _set(view: View, key: str, label: str, value: int) -> None:
 
 
 def _set_size(view: View, key: str, text: str) -> None:
-    _set(view, key, _SIZES[key][0], int(typed_number(text.replace(",", ""), *_SIZES[key], whole=True)))
+    _set(view, key, _SIZES[key][0], typed_count(text.replace(",", ""), *_SIZES[key]))
 
 
 def _start(view: View) -> None:

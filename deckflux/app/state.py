@@ -1,6 +1,8 @@
 """One run of the page. All that lasts is in the workspace: widgets only show it, and hand over what is entered."""
 
-from collections.abc import Callable, Iterable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,8 +12,9 @@ import streamlit as st
 from deckflux.app import show
 from deckflux.app.model.bench import Bench
 from deckflux.app.model.problems import problem_of
+from deckflux.app.model.stored import digest_of
 from deckflux.app.model.uploads import Upload
-from deckflux.app.model.work import DataSet, digest_of
+from deckflux.app.model.work import DataSet
 from deckflux.app.model.workspace import Form, Workspace
 
 TABS = DATA, META, PATCH, STUDY, RECOMMEND, FORECAST, REVIEW, REPLAY = (
@@ -25,6 +28,8 @@ TABS = DATA, META, PATCH, STUDY, RECOMMEND, FORECAST, REVIEW, REPLAY = (
     "Replay",
 )
 TOP = "top"  # the place for a problem that has no other
+
+_GLANCE_SECONDS = 0.1
 
 Store = Callable[[Any], object]
 
@@ -56,6 +61,20 @@ def _queue(action: Callable[[], object], place: str) -> None:
 def run_queued() -> None:
     for action, place in st.session_state.pop("queued", []):
         attempt(action, place)
+
+
+def wait_for(work: Callable[[], object], doing: str) -> None:
+    """Have slow `work` fill the workspace's memory, while a click on the page can still begin the next run."""
+
+    def work_quietly() -> None:
+        with suppress(Exception):  # whatever then asks for the value tells of it
+            work()
+
+    (worker := threading.Thread(target=work_quietly, daemon=True)).start()
+    with st.spinner(doing):
+        while worker.is_alive():
+            worker.join(_GLANCE_SECONDS)
+            st.session_state.get("tab")  # Streamlit looks for a click whenever its state is read
 
 
 def go_to(tab: str) -> None:
@@ -123,3 +142,23 @@ class View:
 
     def pick(self, label: str, choices: Any, form: Form, field: str, value: Any, **looks: Any) -> None:
         choose(label, choices, self.key(form, field), value, self.filler(form, field), **looks)
+
+    def numbers_by_deck(
+        self, label: str, decks: Sequence[str], form: Form, field: str, typed: Mapping[str, str], unit: str, **also: Any
+    ) -> None:
+        """Pick some of `decks`, and type a number for each."""
+
+        def store(deck: str, text: str) -> None:
+            latest = self.workspace.work.data_set(self.data.id) or self.data  # two fields can come in one run
+            stored = getattr(getattr(latest.forms, form), field)
+            fill({name: text if name == deck else stored.get(name, "") for name in typed})
+
+        fill, key = self.filler(form, field, **also), self.key(form, field)
+        picked = bound(key, list(typed), lambda names: fill({name: typed.get(name, "") for name in names}))
+        st.multiselect(label, decks, placeholder="Pick decks", select_all=False, **picked)
+        for deck, text in typed.items():
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                show.say(deck)
+                keywords = bound(f"{key} of {deck}", text, partial(store, deck))
+                st.text_input(f"{label}, in {unit}", label_visibility="collapsed", width=80, **keywords)
+                st.markdown(unit, width="content")

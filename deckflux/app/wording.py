@@ -26,6 +26,7 @@ FIELDS = {f"--{key.replace('_', '-')}": option.label for key, option in OPTIONS.
     "--min-win-rate": GOAL_LABELS["win_rate_band"],
     "--max-win-rate": GOAL_LABELS["win_rate_band"],
     "--class-parity": GOAL_LABELS["class_parity"],
+    "--target-matchups": "Target matchups",
     "--min-effective-decks": GOAL_LABELS["effective_decks"],
 }
 
@@ -44,16 +45,26 @@ _PHRASES = {
     r"frequency_strength or imitation in \[behaviour\]": "“Prefer popular decks” or “Copy the crowd”",
     r"raise periods": "raise “Periods to look ahead”",
     rf"Add replace = {_QUOTE}adapt{_QUOTE} to the ban.*?this\.": "Edit the ban to let them adapt.",
-    r"--decks or --holders": "--decks",
+    r"Name the decks in the calendar\S+ archetypes column, or give --decks or --holders": (
+        "Amend the event in the “Calendar” with its “Decks hit”, or add --decks"
+    ),
+    r"under the rotation\S+ `cards`": "under the rotation's “Cards”",
+    r"ban them by `archetypes`": "ban them as whole decks",
     r"an events\.csv beside the data, or --events FILE, with .*? and label": "the “Calendar” on the Review tab",
     r"use --lever strength": "let whole decks change",
     r"give patch\.toml to “deckflux run”": "add it to your patches and run the full study",
     r"follow-up\.toml, beside this report,": "“Try a follow-up patch”",
-    r" Add a patch and give it to “deckflux run”, or to “deckflux balance”\.": "",
-    r"`deckflux analyze` gives": "the Meta tab has",
+    r"[`“]deckflux run[`”] tries": "the Patches tab tries",
+    r"[`“]deckflux review[`”]": "the Review tab",
+    r"\[patches\] (?=\w+ is)": "",
+    r"in the calendar\S+ column `archetypes`": "under “Decks hit” in the “Calendar”",
+    r"Save this as a file[^<]*?(?=Made with)": "“Scenario with its data”, above, downloads all that this run needs. ",
+    r"[`“]deckflux analyze[`”] gives": "the Meta tab has",
     r"import (the data )?with --": "set --",
     r"`(?:import )?(--[^`]*)`": r"\1",
 }
+# A sentence, or its end after a semicolon, that only sends the reader to the command line.
+_ELSEWHERE = re.compile(r"(?:(?<=\.) |(?P<clause>; ))[^.;<]*(?:[`“]deckflux [a-z-]+[`”]|--resamples)[^.<]*\.")
 _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*[a-z])\b")
 _SENTENCES = re.compile(r"<(p|li|figcaption)\b[^>]*>.*?</\1>", re.DOTALL)
 
@@ -65,9 +76,8 @@ def for_the_page(text: str) -> str:
     """
     for pattern, words in _PHRASES.items():
         text = re.sub(pattern, words, text)
-    return _FLAG.sub(
-        lambda flag: f"“{FIELDS[flag[1]]}”" if flag[1] in FIELDS else f"{flag[1]} (command line only)", text
-    )
+    text = _ELSEWHERE.sub(lambda found: "." if found["clause"] else "", text)
+    return _FLAG.sub(lambda flag: f"“{FIELDS[flag[1]]}”" if flag[1] in FIELDS else flag[1], text)
 
 
 def report_for_the_page(html: str) -> str:

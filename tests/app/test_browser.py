@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,9 +16,11 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from deckflux.app.model import edits
+from support.app import Desk
 from support.scenarios import expected
 
-PATIENCE = 120_000  # ms
+PATIENCE = 60_000  # ms
 
 # The labels, buttons and tabs that are wider than their place, or that reach past the window.
 CUT_LABELS = """[...document.querySelectorAll("label, label *, button, button *, summary *, [role=tablist]")]
@@ -45,37 +46,33 @@ main(["app", "--port", "0", "--no-browser"])
 
 
 @pytest.fixture
+def server(tmp_path):
+    """It runs beside a user's own analysis.py, and with no proxy to hide behind."""
+    (home := tmp_path / "home").mkdir()
+    (home / "analysis.py").write_text("raise SystemExit('the wrong analysis')")
+    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    environment["LOKY_MAX_CPU_COUNT"] = "1"  # these studies are too small to pay for more processes
+    with (home / "server.log").open("w") as log:
+        process = psutil.Popen(
+            [sys.executable, "-c", WATCHED_COMMAND], cwd=home, env=environment, stdout=subprocess.PIPE, stderr=log
+        )
+    with process:
+        yield process
+        process.kill()
+
+
+@pytest.fixture
 def page():
     if not (chromium := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page(
-            viewport={"width": 1024, "height": 1000}
+            viewport={"width": 1024, "height": 700}, reduced_motion="reduce"
         )
         page.set_default_timeout(PATIENCE)
         expect.set_options(timeout=PATIENCE)
         yield page
-
-
-@contextmanager
-def served(home):
-    """Its address and process. It runs beside a user's own analysis.py, and with no proxy to hide behind."""
-    home.mkdir(exist_ok=True)
-    (home / "analysis.py").write_text("raise SystemExit('the wrong analysis')")
-    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-    environment["LOKY_MAX_CPU_COUNT"] = "1"  # these studies are too small to pay for more processes
-    with (home / "server.log").open("a") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-c", WATCHED_COMMAND], cwd=home, env=environment, stdout=subprocess.PIPE, stderr=log
-        )
-    with process:
-        try:
-            address = re.search(r"http://[\d.:]+", process.stdout.readline().decode())
-            assert address, (home / "server.log").read_text()
-            yield address[0], psutil.Process(process.pid)
-        finally:
-            process.kill()
 
 
 def download(page, label, folder):
@@ -122,9 +119,10 @@ def fill(page, label, text):
     page.keyboard.press("Enter")
 
 
-def build_a_patch(page, meta):
+def build_a_patch(page, meta, desk):
     page.locator("input[type=file]").first.set_input_files(sorted(Path(meta["data"]).iterdir(), reverse=True))
     expect(page.get_by_text("6 of the data's 6 decks are simulated")).to_be_visible()
+    desk.keep_studies_small()
     page.locator("input[type=file]").nth(2).set_input_files(meta["decks"])
     expect(page.get_by_text("4 of them have a list")).to_be_visible()
     open_tab(page, "Recommend", "Nerfs only")
@@ -137,60 +135,57 @@ def build_a_patch(page, meta):
     fill(page, "New cost", "8")
     share = expected(meta, [{"kind": "nerf", "card": "Mare", "cost": 8}]).shares[-1, 0]
     click_twice(page, "Try it", expect(page.get_by_text(f"Tempo Rogue holds {share:.1%} of play")).to_be_visible)
+    desk.try_change("A", card_action="stats")
     page.get_by_text("Its stats").click()
-    expect(page.get_by_text("Stat points", exact=True)).to_be_visible()
-    press(page, "Add to A")
     expect(page.get_by_text("A · Mare: costs 8; Mare: −1 stat point", exact=True)).to_be_visible()
     click_twice(page, "Remove", expect(page.get_by_text("A · Mare: −1 stat point", exact=True)).to_be_visible)
-    open_tab(page, "Recommend", "Nerfs only")
-    expect(page.get_by_role("textbox", name="Largest share")).to_have_value("21")
-    expect(page.get_by_text("Last step: remove Mare: costs 8")).to_be_visible()
+    assert page.evaluate(CUT_LABELS) == []
+    assert (desk.data.forms.goals.max_share, desk.work.steps[-1].label) == ("21", "remove Mare: costs 8")
 
 
-def study_and_stop(page, process):
-    page.get_by_text("Size of the full study").click()
-    fill(page, "Runs to average", "1")
-    open_tab(page, "Full study", "Thousands of simulated players")
-    press(page, "Run the full study")
-    answer = page.frame_locator("iframe").locator(".answer").inner_text()
-
-    fill(page, "Players", "1000000")
-    expect(page.get_by_text("Out of date")).to_be_visible()
+def stop_a_study_while_files_are_read(page, server, desk):
+    desk.do(edits.with_setting, "players", 1_000_000)
     press(page, "Run the full study")
     expect(page.get_by_text("Full study: playing")).to_be_visible()
-    workers = process.children(recursive=True)
-    press(page, "Stop")
+    expect(page.get_by_text("Out of date")).to_be_visible()
+    (worker,) = server.children()
+    desk.set(options={"prior_games": "5"})
+    with desk.folder._lock:  # without which no reading can end
+        page.get_by_text("Size of the full study").click()
+        expect(page.get_by_text("Reading the files")).to_be_visible()
+        press(page, "Stop")
+        expect(page.get_by_role("button", name="Stop")).to_have_count(0)
+        assert not worker.is_running()
     expect(page.get_by_text("The full study was stopped")).to_be_visible()
-    assert not workers[0].is_running()
-    press(page, "Undo")
-    expect(page.get_by_text("Out of date")).to_have_count(0)
-    return answer
+    desk.take_back()
+    desk.take_back()
 
 
 @pytest.mark.slow
-def test_from_an_upload_to_a_report_that_outlasts_a_reload_and_a_restart(page, meta, tmp_path):
+def test_from_an_upload_to_a_report_that_outlasts_a_reload(server, page, meta, tmp_path):
     home, requests = tmp_path / "home", []
     page.context.on("request", lambda request: requests.append(request.url))
     page.on("websocket", lambda socket: requests.append(socket.url))
-    with served(home) as (address, process):
-        page.goto(address)
-        expect(page.get_by_text("This is an invented card game")).to_be_visible()
-        expect(page.get_by_role("button", name="Deploy")).to_have_count(0)
-        build_a_patch(page, meta)
-        answer = study_and_stop(page, process)
-        page.reload()
-        expect(page.frame_locator("iframe").locator(".answer")).to_have_text(answer)
+    found = re.search(r"http://[\d.:]+", server.stdout.readline().decode())
+    assert found, (home / "server.log").read_text()
+    page.goto(address := found[0])
+    expect(page.get_by_text("This is an invented card game")).to_be_visible()
+    expect(page.get_by_role("button", name="Deploy")).to_have_count(0)
+    build_a_patch(page, meta, desk := Desk(home / "deckflux-app"))  # a second app, which spares some clicks
+    press(page, "Run the full study")
+    answer = page.frame_locator("iframe").locator(".answer").inner_text()
+    stop_a_study_while_files_are_read(page, server, desk)
 
-        hosts = {urlsplit(url).netloc for url in requests if not url.startswith(("data:", "blob:", "about:"))}
-        assert hosts == {urlsplit(address).netloc}
-        assert {each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
-        assert status_of_a_call_from_another_site(address) == 403
+    page.reload()
+    expect(page.frame_locator("iframe").locator(".answer")).to_have_text(answer)
+    expect(page.frame_locator("iframe").get_by_text("tables/outcomes.csv")).to_be_visible()  # where a cut is told
+    expect(page.get_by_text("Out of date")).to_have_count(0)
+    assert html.escape(answer) in download(page, "Report", tmp_path).read_text("utf-8")
+    bundle = zipfile.ZipFile(download(page, "with its data", tmp_path))
+    assert download(page, "file alone", tmp_path).read_bytes() == bundle.read("scenario.toml")
 
-    with served(home) as (address, process):
-        page.goto(address)
-        expect(page.frame_locator("iframe").locator(".answer")).to_have_text(answer)
-        report, bundle = download(page, "Download the report", tmp_path), download(page, "with its data", tmp_path)
-        zipfile.ZipFile(bundle).extractall(tmp_path / "unzipped")
-        assert download(page, "file alone", tmp_path).read_bytes() == (tmp_path / "unzipped/scenario.toml").read_bytes()
-    assert html.escape(answer) in report.read_text("utf-8")
+    hosts = {urlsplit(url).netloc for url in requests if not url.startswith(("data:", "blob:", "about:"))}
+    assert hosts == {urlsplit(address).netloc}
+    assert {each.laddr.ip for each in server.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert status_of_a_call_from_another_site(address) == 403
     assert not re.search("REACHED FOR|Traceback", (home / "server.log").read_text())

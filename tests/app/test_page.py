@@ -1,11 +1,15 @@
 """What only the page can get wrong: what it says, and whether its widgets reach the work."""
 
+import io
+import zipfile
+
 import pytest
 
 from deckflux.app.model import edits
-from deckflux.app.state import DATA, META, PATCH, RECOMMEND, TABS
+from deckflux.app.model.work import Change, Finished
+from deckflux.app.state import DATA, META, PATCH, RECOMMEND, REPLAY, REVIEW, STUDY, TABS
 from support.app import Designer
-from support.scenarios import expected
+from support.scenarios import expected, nerf
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unrendered")]
 
@@ -26,11 +30,57 @@ def test_the_preview_follows_the_form_and_the_sliders_and_explains_a_drifting_ba
     assert holds() in designer.press("Undo").text("answer")
     assert "Even without a patch" not in designer.text()
     assert "Even without a patch" in designer.set("selectbox", "How players behave", "paper").text("warning")
+    assert "Even without a patch" in designer.open(STUDY).text("warning")
+    desk.take_back()
 
-    designer.press("Edit").set("text_input", "New cost", "9").press("Save the change")
+    designer.open(PATCH).press("Edit").set("text_input", "New cost", "9").press("Save the change")
     assert desk.events()["A"] == [MARE_TO_8 | {"period": 1, "cost": 9}]
     desk.set(lists=())
     assert "Patch A does not fit this data" in designer.run().text("problem")
+
+
+def test_a_playtest_is_typed_by_deck_and_goes_with_its_card(desk):
+    desk.fill("own", "draft", card="Mare")
+    designer = Designer(desk, PATCH).set("multiselect", "Decks tested", ["Zoo Warlock"])
+    designer.widget("text_input", "Decks tested, in points").set_value("-4")
+    assert "Mare: costs 8 (was 7), playtested in 1 deck" in designer.press("Try it").text()
+    assert desk.events()["A"][0]["playtest"] == {"Zoo Warlock": -0.04}
+    assert not designer.set("selectbox", "Card", "Slayer").widget("multiselect", "Decks tested").value
+
+
+@pytest.mark.parametrize(
+    ("draft", "label", "choice", "stored"),
+    [
+        ({"subject": "rule", "rule": "mulligan"}, "New value (now curve)", "key", "rule_value"),
+        ({"subject": "ban"}, "Successor", "Jade Druid", "successor"),
+        ({"subject": "expansion", "new_deck": "Murlocs"}, "Its other matchups", "Jade Druid", "parent"),
+    ],
+)
+def test_the_other_forms_reach_the_draft(desk, draft, label, choice, stored):
+    desk.fill("own", "draft", **draft)
+    Designer(desk, PATCH).set("selectbox", label, choice)
+    assert getattr(desk.data.forms.draft, stored) == choice
+
+
+def test_a_replay_shows_the_decks_that_are_picked_and_its_tables_come_whole(weeks, monkeypatch):
+    drawn, replay = [], weeks.study("replay")
+    monkeypatch.setattr("deckflux.app.tabs.replay.plot_overlaid_shares", lambda shares, *_: drawn.append(shares))
+    monkeypatch.setattr("deckflux.app.show.drawn", lambda draw: draw() or "<svg width='1'></svg>")
+    designer = Designer(weeks, REPLAY)
+    assert designer.widget("multiselect", "Decks to show").value == ["Ogres", "=Imps", "Elves"]
+    designer.set("multiselect", "Decks to show", ["Ogres"])
+    assert drawn[-1]["reference_share"].iloc[[0, -1]].tolist() == pytest.approx([0.4, 0.247], abs=0.001)
+    assert drawn[-1]["other_share"].mean() == pytest.approx(0.4, abs=0.03)  # even matchups: nobody has a motive
+    assert "Start from" not in [each.label for each in designer.app.selectbox]
+    tables = zipfile.ZipFile(io.BytesIO(weeks.folder.tables_of(replay)))
+    assert len(tables.read("tables/shares.csv").splitlines()) == 1 + 10 * 3
+
+
+def test_an_event_of_the_datas_calendar_can_be_given_its_decks(weeks):
+    designer = Designer(weeks, REVIEW, panels=["calendar"]).set("selectbox", "Amend", 0)
+    designer.set("multiselect", "Decks hit", ["Ogres"]).press("Add to the calendar")
+    (event,) = weeks.now.series_with_calendar.events
+    assert (event.label, event.cards, event.archetypes) == ("Errata", ("Club",), ("Ogres",))
 
 
 def test_the_meta_tab_tells_records_from_estimates_and_the_datas_shares_from_those_used(desk):
@@ -69,8 +119,11 @@ def test_the_page_takes_a_warnings_advice_and_pairs_a_list_with_its_deck(desk):
 
 
 def test_a_recommendation_that_is_out_of_date_cannot_be_added(desk):
-    desk.fill("own", "limits", levers=["strength"], max_changes=1)
-    desk.study("recommendation")
+    asked = desk.now.question("recommendation")
+    (result := desk.folder.result_folder(asked.id)).mkdir(parents=True)
+    (result / "report.html").write_text("A synthetic report")
+    found = {"changes": [Change(id="0", keys=nerf())], "fingerprint": asked.fingerprint}
+    desk.keep(Finished(id=asked.id, data_set="own", study="recommendation", **found))
     designer = Designer(desk, RECOMMEND).set("multiselect", "Leave alone", ["Tempo Rogue"])
     assert "Out of date" in designer.text("warning")
     assert designer.widget("button", "Add it").disabled
@@ -87,9 +140,10 @@ def test_every_tab_is_drawn_and_names_are_never_read_as_markdown_or_html(desk):
     desk.keep_studies_small()
     desk.try_change(card=f"{card} 1")
     desk.do(edits.with_patch_name, desk.patch("A").id, "<i>PLANT")
-    designer = Designer(desk, DATA)
-    for panel in ("names", "calendar"):
-        designer.app.session_state[f"odd {panel}"] = True
+    desk.fill("odd", "draft", playtest={deck: "-2"})
+    desk.fill("odd", "goals", deck="Plain", matchups={deck: "50"})
+    desk.set(shared=desk.patch("A").id)
+    designer = Designer(desk, DATA, panels=["names", "calendar"])
     for tab in TABS:
         for element in designer.open(tab).app._tree:
             as_markdown = [getattr(element, name, "") for name in ("label", "help")]

@@ -33,7 +33,9 @@ def test_typed_options_are_read_as_import_takes_them():
         ("name its encoding with `import --encoding`", "name its encoding with “Text encoding”"),
         ("--exclude-from-shares a=b leaves out no row", "“Rows to leave out of shares” a=b leaves out no row"),
         ('set [rules] preset = "magic" (or "pocket" or "plain")', "set “Game” on the Data tab"),
-        ("Well--known decks", "Well--known decks"),
+        ("Well--known decks, and --Ogres", "Well--known decks, and --Ogres"),
+        ("Shares leave out 1.5%. `deckflux backtest` scores it in detail. Yes.", "Shares leave out 1.5%. Yes."),
+        ("No bootstrap was run; --resamples 50 adds intervals.", "No bootstrap was run."),
     ],
 )
 def test_messages_name_the_pages_fields(message, shown):

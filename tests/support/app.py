@@ -6,12 +6,14 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from deckflux.app.model import edits
 from deckflux.app.model.questions import answer
 from deckflux.app.model.workspace import Workspace
 from deckflux.app.state import DATA
+from deckflux.app.wording import report_for_the_page
 
 SMALL = {"players": 500, "replicates": 2, "uncertainty.draws": 3}
+
+_COMMAND_LINE = re.compile(r"(?<!\w)--[a-z][\w-]*|\[(?:meta|rules|behaviour)]|[`“]deckflux \w+|command line")
 
 
 def uploads(*paths):
@@ -36,8 +38,7 @@ class Desk(Workspace):
         self.do(lambda data: data.but(**fields))
 
     def keep_studies_small(self):
-        for key, value in SMALL.items():
-            self.do(edits.with_setting, key, value)
+        self.set(settings=self.data.settings | SMALL)
 
     def try_change(self, letter=None, **draft):
         self.fill(self.data.id, "draft", **draft)
@@ -47,11 +48,13 @@ class Desk(Workspace):
         return next(patch for patch in self.data.patches if patch.letter == letter)
 
     def events(self):
-        return {patch.letter: [change.keys for change in patch.changes] for patch in self.data.patches}
+        return {patch.letter: patch.events for patch in self.data.patches}
 
     def study(self, name):
         """As the other process would run it."""
         self.keep(finished := answer(self.now.question(name), self.now.bundle, self.folder, lambda *_: None))
+        prose = re.sub(r"(?s)<(style|svg|pre)\b.*?</\1>", "", report_for_the_page(self.folder.report_of(finished)))
+        assert not _COMMAND_LINE.findall(prose)
         return finished
 
     def take_back(self):
@@ -65,25 +68,25 @@ def _page(workspace):
 
 
 class Designer:
-    def __init__(self, desk, tab=DATA):
+    def __init__(self, desk, tab=DATA, panels=()):
         self.app, self.tab = AppTest.from_function(_page, default_timeout=120, args=(desk,)), tab
+        self.panels = [f"{desk.data.id} {panel}" for panel in panels]  # which are held open
         self.run()
 
     def run(self):
         self.app.session_state["tab"] = self.tab
+        for panel in self.panels:
+            self.app.session_state[panel] = True
         self.app.run()
         self.tab = self.app.session_state["tab"]
         assert not self.app.exception
         assert "fault in deckflux" not in self.text()
-        assert not re.search(r"(?<!\w)--[a-z]|\[(meta|rules|behaviour)]", self.text())
+        assert not _COMMAND_LINE.findall(self.text())
         return self
 
     def open(self, tab):
         self.tab = tab
         return self.run()
-
-    def labels(self, kind):
-        return [each.label for each in getattr(self.app, kind)]
 
     def widget(self, kind, label):
         return next(each for each in getattr(self.app, kind) if each.label.startswith(label))

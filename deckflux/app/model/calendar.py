@@ -5,12 +5,13 @@ from datetime import date
 import pandas as pd
 
 from deckflux.analysis.view import MetaView
-from deckflux.app.model.drafts import typed_number
 from deckflux.app.model.folder import Folder
-from deckflux.app.model.work import CalendarRow, DataSet
+from deckflux.app.model.forms import CalendarRow
+from deckflux.app.model.typed import typed_count
+from deckflux.app.model.work import DataSet
 from deckflux.core.errors import InputError
 from deckflux.core.period_labels import is_date
-from deckflux.core.series import MetaSeries
+from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.io.csv_text import write_csv
 from deckflux.io.limits import MAX_PERIODS
 from deckflux.io.preparation import Preparation
@@ -18,16 +19,21 @@ from deckflux.io.readers.events import join_names
 from deckflux.studies.backtest.clock import Clock
 from deckflux.studies.forecast.calendar import with_announced
 
-KINDS = ("nerf", "buff", "ban", "rotation", "expansion")
+KINDS = ("nerf", "buff", "ban", "unban", "rotation", "expansion")
 
 
 def is_dated(series: MetaSeries) -> bool:
     return is_date(series.periods[0])
 
 
+def row_of(event: SeriesEvent) -> CalendarRow:
+    when = (event.date or str(event.period))[:10]
+    return CalendarRow(when=when, kind=event.kind, label=event.label, cards=event.cards, decks=event.archetypes)
+
+
 def checked(row: CalendarRow, series: MetaSeries) -> CalendarRow:
     if not is_dated(series):
-        return row.but(when=f"{typed_number(row.when, 'Period', 0, MAX_PERIODS, whole=True):.0f}")
+        return row.but(when=str(typed_count(row.when, "Period", 0, MAX_PERIODS)))
     try:
         return row.but(when=date.fromisoformat(row.when.strip()).isoformat())
     except ValueError:

@@ -4,25 +4,31 @@ from collections.abc import Collection, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from deckflux.app.model.work import CalendarRow, Change, DataSet, File, Patch, Role
+from deckflux.app.model.forms import CalendarRow
+from deckflux.app.model.work import Change, DataSet, File, Patch, Role
 from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, fold
-from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
+from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation, RulesChange
 from deckflux.sim.scenario.schema import NO_PATCH
 
 MOST_PATCHES = 6  # as many as a report draws one by one
 
 _AMOUNTS = {"cost", "power_change", "win_rate_change", "change"}
 _NAMING_DECKS = ("archetypes", "successor", "parent", "focus", "lock", "decks", "deck", "cards_of", "renaming")
+_BY_DECK = ("playtest", "playtest_games", "matchups", "meta.heading")
 
 
-def with_key(keys: Mapping[str, Any], key: str, value: object, usual: object = None) -> dict[str, Any]:
+def _with_key(keys: Mapping[str, Any], key: str, value: object, usual: object = None) -> dict[str, Any]:
     """A copy with one key set. A key at its usual value is left out, so that taking a choice back leaves no trace."""
     return {name: old for name, old in keys.items() if name != key} | ({} if value == usual else {key: value})
 
 
+def with_option(data: DataSet, key: str, text: str) -> DataSet:
+    return data.but(options=_with_key(data.options, key, text.strip(), ""))
+
+
 def with_setting(data: DataSet, key: str, value: object, usual: object = None) -> DataSet:
-    return data.but(settings=with_key(data.settings, key, value, usual))
+    return data.but(settings=_with_key(data.settings, key, value, usual))
 
 
 def without_settings(data: DataSet, *keys: str) -> DataSet:
@@ -34,7 +40,7 @@ def without_settings(data: DataSet, *keys: str) -> DataSet:
 def with_files(data: DataSet, role: Role, files: Sequence[File]) -> DataSet:
     """Each takes the place of any file of its name. There is one card file at most."""
     by_name = {fold(file.name): file for file in (*data.files_as(role), *files)}
-    return data.but(**{role: tuple(files[-1:] if role == "card_files" else by_name.values())})
+    return data.but(**{role: tuple(files[-1:] if role == "card_files" and files else by_name.values())})
 
 
 def without_files(data: DataSet, role: Role, files: Sequence[File]) -> DataSet:
@@ -46,16 +52,16 @@ def without_files(data: DataSet, role: Role, files: Sequence[File]) -> DataSet:
 def with_pairing(data: DataSet, name: str, deck: str) -> DataSet:
     """Give the lists of this name to a deck, or to none."""
     others = {key: value for key, value in data.pairings.items() if value != name}
-    return data.but(pairings=with_key(others, name, deck, ""))
+    return data.but(pairings=_with_key(others, name, deck, ""))
 
 
-def with_patch(data: DataSet, patch_id: str, changes: Sequence[Change], name: str = "") -> DataSet:
+def with_patch(data: DataSet, patch_id: str, changes: Sequence[Change]) -> DataSet:
     """Add a patch, unless one has this id or just these changes."""
     if data.patch(patch_id) or twin_of(data, changes):
         return data
     if len(data.patches) >= MOST_PATCHES:
         raise InputError(f"{MOST_PATCHES} patches is the most that can be compared; remove one first")
-    return appended(data, Patch(id=patch_id, letter="", name=name, changes=tuple(changes)))
+    return appended(data, Patch(id=patch_id, letter="", changes=tuple(changes)))
 
 
 def appended(data: DataSet, patch: Patch) -> DataSet:
@@ -109,6 +115,8 @@ def without_change(data: DataSet, patch_id: str, change_id: str) -> DataSet:
 
 
 def _sets_the_same(new: Event, old: Event) -> bool:
+    if isinstance(new, RulesChange) and isinstance(old, RulesChange):
+        return (new.period, new.rules.keys()) == (old.period, old.rules.keys())
     if not (isinstance(new, Nerf | Buff) and isinstance(old, Nerf | Buff)):
         return False
     subjects = [(each.period, each.card, each.archetypes, each.model_fields_set & _AMOUNTS) for each in (new, old)]
@@ -137,12 +145,14 @@ def without_calendar_row(data: DataSet, row: CalendarRow) -> DataSet:
 def with_deck_name(data: DataSet, old: str, new: str, decks: Collection[str]) -> DataSet:
     """Rename one of `decks`, and whatever names it. Decks that are given one name merge."""
 
-    def renamed(value: Any, names_decks: bool = False) -> Any:
+    def renamed(value: Any, under: str = "") -> Any:
+        if isinstance(value, dict) and under in _BY_DECK:
+            return {new if deck == old else deck: number for deck, number in value.items()}
         if isinstance(value, dict):
-            return {key: renamed(item, key in _NAMING_DECKS) for key, item in value.items()}
+            return {key: renamed(item, key) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [renamed(item, names_decks) for item in value]
-        return new if names_decks and value == old else value
+            return [renamed(item, under) for item in value]
+        return new if under in _NAMING_DECKS and value == old else value
 
     if not (new := new.strip()):
         raise InputError("a deck needs a name")

@@ -12,8 +12,9 @@ from typing import get_args
 import tomli_w
 from filelock import FileLock
 
-from deckflux.app.model.uploads import Upload, named_apart
-from deckflux.app.model.work import File, Finished, Role, Work, digest_of
+from deckflux.app.model.stored import digest_of
+from deckflux.app.model.uploads import Upload, files_under, named_apart, zip_of
+from deckflux.app.model.work import File, Finished, Role, Work
 from deckflux.core.errors import InputError
 from deckflux.core.table import validated
 from deckflux.io.files import is_hidden
@@ -117,11 +118,17 @@ class Folder:
     def result_folder(self, result_id: str) -> Path:
         return self.path / _RESULTS / result_id
 
-    def report_of(self, finished: Finished) -> str:
-        report = self.result_folder(finished.id) / "report.html"
-        if not report.is_file():
+    def result_file(self, finished: Finished, name: str) -> Path:
+        if not (file := self.result_folder(finished.id) / name).is_file():
             raise InputError("the report is no longer in the app's folder; run it again")
-        return report.read_text("utf-8", "replace")
+        return file
+
+    def report_of(self, finished: Finished) -> str:
+        return self.result_file(finished, "report.html").read_text("utf-8", "replace")
+
+    def tables_of(self, finished: Finished) -> bytes:
+        """A zip of the report's tables, whole."""
+        return zip_of(file for file in files_under(self.result_folder(finished.id)) if file[0].startswith("tables/"))
 
     def tidy(self, cache_keys: Collection[str]) -> None:
         """Delete what the app wrote and nothing refers to any more."""

@@ -12,16 +12,17 @@ from deckflux import scenarios
 from deckflux.app.model.edits import appended
 from deckflux.app.model.folder import Folder
 from deckflux.app.model.reading import ATTACHED
-from deckflux.app.model.uploads import Upload, naming_uploads, safe_name
+from deckflux.app.model.uploads import Upload, files_under, naming_uploads, safe_name
 from deckflux.app.model.work import Change, DataSet, Patch
 from deckflux.core.errors import InputError
-from deckflux.io.files import is_hidden, unpack
+from deckflux.io.files import unpack
 from deckflux.io.survey import SERIES_TABLES, SETTINGS_FILE
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.keys import with_paths
 
 DEMO = "demo"
 
+_SHARED = "shared"
 _TABLES = ("meta", "behaviour", "rules", "patches", "bans", "uncertainty")
 _SERIES_FILES = (*SERIES_TABLES, "series", "entries", "lists", "days", "player-days")
 
@@ -30,11 +31,6 @@ def demo_data_set(folder: Folder) -> DataSet:
     source = scenarios.FOLDER / "demo-meta"
     files, lists = files_under(source / "series"), [("decks.csv", (source / "decks.csv").read_bytes())]
     return DataSet(id=DEMO, name=_name_of(files), files=folder.keep(files), lists=folder.keep(lists))
-
-
-def files_under(path: Path) -> list[Upload]:
-    files = (file for file in sorted(path.rglob("*")) if file.is_file() and not is_hidden(file.name))
-    return [(file.relative_to(path).as_posix(), file.read_bytes()) for file in files]
 
 
 def data_set_of(data_set_id: str, uploads: Sequence[Upload], folder: Folder) -> DataSet:
@@ -50,7 +46,8 @@ def data_set_of(data_set_id: str, uploads: Sequence[Upload], folder: Folder) -> 
     if len(settings) == len(uploads) == 1:  # a zipped series folder
         uploads = _Beside(settings[0], unpacked).under(".")
     files = folder.keep(uploads)
-    return DataSet(id=data_set_id, name=_name_of(uploads) or files[0].stem, files=files)
+    name = _name_of(uploads) or (files[0].stem if len(files) == 1 else "my data")
+    return DataSet(id=data_set_id, name=name, files=files)
 
 
 def _name_of(files: Iterable[Upload]) -> str:
@@ -127,7 +124,7 @@ def _opened(data_set_id: str, scenario: Scenario, beside: _Beside, folder: Folde
     keys = with_paths(keys, attached)
     files = _named_files(named, beside)
     meta, shared = keys["meta"], keys.pop("events", [])
-    candidates = keys.pop("candidates", None) or ([{"name": scenario.name}] if shared else [])
+    candidates = keys.pop("candidates", [])
     options = meta.pop("prepare", {})
     data = DataSet(
         id=data_set_id,
@@ -144,10 +141,16 @@ def _opened(data_set_id: str, scenario: Scenario, beside: _Beside, folder: Folde
         del settings["name"]
     data = data.but(settings=settings)
     for number, candidate in enumerate(candidates):
-        events = [*shared, *candidate.get("events", [])]
-        changes = tuple(Change(id=f"{number}.{place}", keys=event) for place, event in enumerate(events))
-        data = _with_candidate(data, Patch(id=str(number), letter="", changes=changes), candidate)
+        data = _with_candidate(data, _patch_of(str(number), candidate.get("events", [])), candidate)
+    if shared:
+        data = appended(data, _patch_of(_SHARED, shared).but(name="" if candidates else scenario.name))
+        return data.but(shared=_SHARED)
     return data
+
+
+def _patch_of(patch_id: str, events: Sequence[dict[str, Any]]) -> Patch:
+    changes = tuple(Change(id=f"{patch_id}.{place}", keys=event) for place, event in enumerate(events))
+    return Patch(id=patch_id, letter="", changes=changes)
 
 
 def _named_files(named: Mapping[str, Sequence[str]], beside: _Beside) -> dict[str, list[Upload]]:

@@ -48,15 +48,6 @@ _PAIRS = {"columns": "ROLE=HEADER", "aliases": "OLD=NEW"}
 _CONDITIONS = ("only", "exclude", "exclude_from_shares")
 
 
-def as_text(value: object) -> str:
-    """An option as its field shows it. Those of an opened scenario need not be text."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Mapping):
-        return ", ".join(f"{key}={item}" for key, item in value.items())
-    return "; ".join(value) if isinstance(value, list) else str(value)
-
-
 def for_load(options: Mapping[str, Any]) -> dict[str, Any]:
     """As `load` takes them."""
     read = dict(options)

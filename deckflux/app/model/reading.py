@@ -9,8 +9,9 @@ from pathlib import Path
 
 from deckflux.app.model.folder import Folder
 from deckflux.app.model.options import OPTIONS, for_load
+from deckflux.app.model.stored import digest_of
 from deckflux.app.model.uploads import caught_warnings, naming_uploads, safe_name, without_folders
-from deckflux.app.model.work import DataSet, digest_of
+from deckflux.app.model.work import DataSet
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note, texts_at

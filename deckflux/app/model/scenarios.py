@@ -1,12 +1,11 @@
 """The scenario that a data set amounts to."""
 
-import io
-import zipfile
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
 from deckflux.app.model.reading import ATTACHED, LISTS, SCENARIO_FILE, SERIES, Bundle
+from deckflux.app.model.uploads import files_under, zip_of
 from deckflux.app.model.work import DataSet
 from deckflux.core.errors import InputError
 from deckflux.core.names import Aliases
@@ -43,16 +42,16 @@ def start_in_force(data: DataSet, series: MetaSeries) -> Any:
 
 
 def scenario_of(data: DataSet, bundle: Bundle, *, patched: bool = True) -> Scenario:
-    """What the full study runs, and what is downloaded."""
+    """What the full study runs, and what is downloaded. If not `patched`, only the shared patch is in it."""
     pairings = pairings_in_force(data, bundle.series)
     unpaired = set(stray_lists(bundle)) - set(pairings)
     # Lists of which none is paired up yet would be an error, and decks can be patched without them.
     usable = any(deck.archetype not in unpaired for deck in bundle.lists)
     candidates = [
-        {"name": patch.title, "events": [change.keys for change in patch.changes]}
-        | ({"focus": list(patch.focus)} if patch.focus else {})
-        for patch in data.candidates
+        {"name": patch.title, "events": patch.events} | ({"focus": list(patch.focus)} if patch.focus else {})
+        for patch in (data.candidates if patched else ())
     ]
+    is_compared = patched and data.patch(data.shared) in data.candidates
     settings = {
         "name": f"What-if on {data.name}",
         **data.settings,
@@ -60,7 +59,8 @@ def scenario_of(data: DataSet, bundle: Bundle, *, patched: bool = True) -> Scena
         "meta.decks": LISTS if usable else None,
         "meta.card_file": next((f"{ATTACHED}/{file.name}" for file in data.card_files), None),
         "meta.aliases": pairings or None,
-        "candidates": candidates if patched and candidates else None,
+        "events": None if is_compared else data.shared_events or None,
+        "candidates": candidates or None,
     }
     return _scenario(settings, bundle)
 
@@ -91,12 +91,4 @@ def setup_of(scenario: Scenario, bundle: Bundle) -> Setup:
 
 def zipped(scenario: Scenario, bundle: Bundle) -> bytes:
     """A zip of the scenario file and all that it reads."""
-    buffer = io.BytesIO()
-    files = {path.relative_to(bundle.path).as_posix(): path for path in sorted(bundle.path.rglob("*"))}
-    contents = {name: path.read_bytes() for name, path in files.items() if path.is_file()}
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in {SCENARIO_FILE: scenario.to_toml().encode(), **contents}.items():
-            entry = zipfile.ZipInfo(name)  # without the time of day, so that one scenario gives one zip
-            entry.external_attr = 0o644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    return zip_of([(SCENARIO_FILE, scenario.to_toml().encode()), *files_under(bundle.path)])

@@ -1,9 +1,11 @@
 """Uploaded files. Their names are a stranger's text: they choose no folder, and messages keep them."""
 
+import io
 import os
 import re
 import threading
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
@@ -11,6 +13,7 @@ from typing import Any
 
 from deckflux.core.errors import InputError, InputWarning
 from deckflux.core.names import fold
+from deckflux.io.files import is_hidden
 
 Upload = tuple[str, bytes]  # name, content
 
@@ -52,6 +55,20 @@ def named_apart(uploads: Iterable[Upload]) -> list[Upload]:
             path = first.with_stem(f"{first.stem} ({copy})")
         found[fold(str(path))] = str(path), content
     return list(found.values())
+
+
+def files_under(path: Path) -> list[Upload]:
+    files = (file for file in sorted(path.rglob("*")) if file.is_file() and not is_hidden(file.name))
+    return [(file.relative_to(path).as_posix(), file.read_bytes()) for file in files]
+
+
+def zip_of(files: Iterable[Upload]) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files:
+            entry = zipfile.ZipInfo(name)  # without the time of day, so that the same files give the same zip
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
 
 
 def without_folders(text: str, *folders: Path) -> str:

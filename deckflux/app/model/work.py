@@ -1,12 +1,12 @@
-"""Everything that a designer has chosen, as the values that the app's folder stores. None is changed in place."""
+"""Everything that a designer has chosen, as the values that the app's folder stores."""
 
-import hashlib
-import json
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from pydantic import AfterValidator, Field, TypeAdapter, field_validator, model_validator
 
+from deckflux.app.model.forms import CalendarRow, Forms
+from deckflux.app.model.stored import Stored
 from deckflux.app.model.uploads import safe_path
 from deckflux.core.table import Format, validated
 from deckflux.sim.events import AnyEvent, Event
@@ -17,24 +17,6 @@ Role = Literal["files", "lists", "card_files", "attachments"]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(AnyEvent)
-
-
-def digest_of(value: Any) -> str:
-    """Of bytes, or of plain values and `Stored` ones."""
-    if not isinstance(value, bytes):
-        value = json.dumps(value, sort_keys=True, default=_as_json).encode()
-    return hashlib.sha256(value).hexdigest()[:32]
-
-
-def _as_json(value: object) -> object:
-    return value.model_dump() if isinstance(value, BaseModel) else str(value)
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    def but(self, **fields: Any) -> Self:
-        return validated(type(self), vars(self) | fields)
 
 
 class File(Stored):
@@ -75,87 +57,13 @@ class Patch(Stored):
         return self.name or f"Patch {self.letter}"
 
     @property
+    def events(self) -> list[dict[str, Any]]:
+        return [change.keys for change in self.changes]
+
+    @property
     def title(self) -> str:
         """Its name in reports."""
         return self.name or f"{self.letter} · {'; '.join(change.event.title for change in self.changes)}"
-
-
-class CalendarRow(Stored):
-    """A change to the real game, past or announced, that the data's own calendar lacks."""
-
-    when: str = ""  # a date or, in undated data, a period
-    kind: str = "nerf"
-    label: str = ""
-    cards: tuple[str, ...] = ()
-    decks: tuple[str, ...] = ()
-
-
-# A number in a form is kept as it was typed, so that one that cannot be read is refused and no earlier one stands in.
-class Draft(Stored):
-    """The form that describes one change."""
-
-    editing: str = ""  # the id of the change that it replaces
-    subject: Literal["card", "ban", "deck", "expansion", "rotation"] = "card"
-    period: int = 1
-    cards_of: str = ""
-    card: str = ""
-    card_action: Literal["cost", "stats", "text"] = "cost"
-    cost: str | None = None  # None is one more than now
-    stats: int = -1
-    text: Literal["nerf", "buff"] = "nerf"
-    cards: tuple[str, ...] = ()
-    limit: int = 0
-    reaction: Literal["adapt", "stand-in", "illegal"] = "adapt"
-    deck: str = ""
-    deck_action: Literal["win rate", "ban"] = "win rate"
-    points: float = -2.0
-    label: str = ""
-    new_decks: int = 3
-    new_deck: str = ""
-    parent: str = ""
-    sets: tuple[str, ...] = ()
-    decks: tuple[str, ...] = ()
-
-
-class Goals(Stored):
-    """In percent, points and decks. An empty one is no condition, and None is the usual one."""
-
-    max_share: str | None = None
-    win_rate_band: str = ""
-    class_parity: str = ""
-    effective_decks: str = ""
-
-
-class Limits(Stored):
-    """What a recommended patch may change."""
-
-    levers: tuple[str, ...] = ()
-    lock: tuple[str, ...] = ()
-    max_changes: int = 3
-    max_step: int = 0  # 0 is as far as real patches go
-    nerfs_only: bool = True
-
-
-class Asked(Stored):
-    """What a forecast and a review are asked, and what the other tabs are set to show."""
-
-    horizon: int = 1
-    event: str = ""
-    prediction: str = ""  # the id of the data set whose full study is checked
-    candidate: str = ""
-    with_goals: bool = False
-    renaming: str = ""
-    matchups: Literal["recorded", "estimated"] = "recorded"
-
-
-class Forms(Stored):
-    """What stands in the page's forms. Undo leaves it alone."""
-
-    draft: Draft = Draft()
-    goals: Goals = Goals()
-    limits: Limits = Limits()
-    asked: Asked = Asked()
-    row: CalendarRow = CalendarRow()
 
 
 class DataSet(Stored):
@@ -173,6 +81,7 @@ class DataSet(Stored):
     calendar: tuple[CalendarRow, ...] = ()
     settings: dict[str, Any] = {}  # a scenario's other keys, dotted as `--set` takes them
     patches: tuple[Patch, ...] = ()
+    shared: str = ""  # the id of the patch that ships whichever other is chosen: a scenario's top-level events
     letters_used: int = 0
     forms: Forms = Forms()
 
@@ -185,8 +94,13 @@ class DataSet(Stored):
 
     @property
     def candidates(self) -> tuple[Patch, ...]:
-        """The patches that hold a change."""
-        return tuple(patch for patch in self.patches if patch.changes)
+        """The patches to compare: those that hold a change, and the shared one only if there is no other."""
+        filled = tuple(patch for patch in self.patches if patch.changes)
+        return tuple(patch for patch in filled if patch.id != self.shared) or filled
+
+    @property
+    def shared_events(self) -> list[dict[str, Any]]:
+        return patch.events if (patch := self.patch(self.shared)) else []
 
 
 class Finished(Stored):

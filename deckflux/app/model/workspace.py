@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from deckflux.app.model import edits
-from deckflux.app.model.bench import Bench, Memory
+from deckflux.app.model.bench import Bench
 from deckflux.app.model.drafts import keys_of
 from deckflux.app.model.folder import Folder
 from deckflux.app.model.jobs import Runner
-from deckflux.app.model.opening import DEMO, data_set_of, demo_data_set, files_under
+from deckflux.app.model.memory import Memory
+from deckflux.app.model.opening import DEMO, data_set_of, demo_data_set
 from deckflux.app.model.reading import cache_keys
-from deckflux.app.model.uploads import Upload
-from deckflux.app.model.work import Change, DataSet, File, Finished, Role, Step, Study, Work, digest_of
+from deckflux.app.model.stored import digest_of
+from deckflux.app.model.uploads import Upload, files_under
+from deckflux.app.model.work import Change, DataSet, Finished, Role, Step, Study, Work
 from deckflux.core.errors import InputError
 
 Form = Literal["draft", "goals", "limits", "asked", "row"]
@@ -75,18 +77,20 @@ class Workspace:
         card_data = [upload for upload in uploads if role == "lists" and _is_card_json(upload)]
         cards, files = self.folder.keep(card_data), self.folder.keep(each for each in uploads if each not in card_data)
 
+        def with_new(data: DataSet) -> DataSet:
+            return edits.with_files(edits.with_files(data, role, files), "card_files", cards)
+
         def add(data: DataSet) -> DataSet:
-            data = edits.without_files(edits.with_files(data, role, files), role, refused)
-            return edits.with_files(data, "card_files", cards) if cards else data
+            return edits.without_files(with_new(data), role, refused)
 
         if (data := self.work.data_set(data_set_id)) is None:
             return
+        refusal = self.bench(data).refusal()
         self.memory.forget_refusals()  # this may be a file that had gone missing
-        refused: list[File] = []
-        if problem := self.bench(add(data)).refusal():
-            refused = [file for file in data.files_as(role) if problem.startswith(file.name) and file not in files]
-            if refused and (not self.bench(data).refusal() or self.bench(add(data)).refusal()):
-                refused = []
+        data = with_new(data)
+        refused = [file for file in data.files_as(role) if refusal.startswith(file.name) and file not in files]
+        if refused and (not self.bench(data).refusal() or self.bench(add(data)).refusal()):
+            refused = []
         label = f"add {uploads[0][0] if len(uploads) == 1 else f'{len(uploads)} files'}"
         self.edit(data_set_id, f"{label} in place of the refused {refused[0].name}" if refused else label, add)
 

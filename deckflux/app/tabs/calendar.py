@@ -7,9 +7,10 @@ import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.model import edits
-from deckflux.app.model.calendar import KINDS, checked, is_dated
+from deckflux.app.model.calendar import KINDS, checked, is_dated, row_of
+from deckflux.app.model.forms import CalendarRow
 from deckflux.app.model.work import DataSet
-from deckflux.app.state import View, button, show_problem
+from deckflux.app.state import View, button, choose, show_problem
 from deckflux.core.words import counted
 
 _HEADERS = {"when": "When", "kind": "Kind", "label": "Name", "names": "Cards and decks"}
@@ -17,25 +18,37 @@ _HEADERS = {"when": "When", "kind": "Kind", "label": "Name", "names": "Cards and
 
 def draw(view: View) -> None:
     series, added = view.bench.series, view.data.calendar
-    show.say(
-        f"The calendar has {counted(len(series.events), 'event')} from the data, and {len(added)} of yours.", "note"
-    )
+    yours = f", and {len(added)} of yours" if added else ""
+    show.say(f"The calendar has {counted(len(series.events), 'event')} from the data{yours}.", "note")
     panel = st.expander("Calendar: shipped and announced changes", key=view.key("calendar"), on_change="rerun")
     if not panel.open:
         return
     with panel, st.container(key="calendar"):
         if series.events:
-            rows = [
-                (str(event.date or event.period), event.kind, event.label, "; ".join((*event.cards, *event.archetypes)))
-                for event in series.events
-            ]
-            show.table(pd.DataFrame(rows, columns=list(_HEADERS)), _HEADERS)
+            _from_the_data(view, [row_of(event) for event in series.events])
         for row in added:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                show.say(" · ".join(filter(None, (row.when, row.kind, row.label, "; ".join((*row.cards, *row.decks))))))
+                show.say(" · ".join(filter(None, _cells(row))))
                 remove = partial(view.edit, "remove a row of the calendar", edits.without_calendar_row, row)
                 button("Remove", view.key("row", row), remove, type="tertiary")
         _form(view)
+
+
+def _cells(row: CalendarRow) -> tuple[str, ...]:
+    return row.when, row.kind, row.label, "; ".join((*row.cards, *row.decks))
+
+
+def _from_the_data(view: View, rows: list[CalendarRow]) -> None:
+    def amend(place: int) -> None:
+        if place >= 0:
+            view.workspace.fill(view.data.id, "row", **dict(rows[place]))
+
+    show.table(pd.DataFrame(map(_cells, rows), columns=list(_HEADERS)), _HEADERS)
+    events = {place: " · ".join(filter(None, _cells(row)[:3])) for place, row in enumerate(rows)}
+    about = "A row of yours takes the place of the data's rows of the same day and kind."
+    choose(
+        "Amend one of these", {-1: "Pick one to fill in the form"} | events, view.key("amend"), -1, amend, help=about
+    )
 
 
 def _form(view: View) -> None:
@@ -47,12 +60,12 @@ def _form(view: View) -> None:
     example = f"e.g. {str(series.periods[-1])[:10]}"
     when.text_input("Date" if is_dated(series) else "Period", placeholder=example, **view.field("row", "when"))
     with kind:
-        view.pick("Kind", KINDS, "row", "kind", row.kind)
+        view.pick("Kind", list(dict.fromkeys([*KINDS, row.kind])), "row", "kind", row.kind)
     label.text_input("Name", placeholder="Optional", **view.field("row", "label"))
-    cards, decks = st.columns(2)
     names = list(dict.fromkeys([*choices.bannable, *(series.lists.cards if series.lists else ()), *row.cards]))
-    cards.multiselect("Cards changed", names, accept_new_options=True, select_all=False, **view.field("row", "cards"))
+    st.multiselect("Cards changed", names, accept_new_options=True, select_all=False, **view.field("row", "cards"))
     names = list(dict.fromkeys([*series.archetypes, *row.decks]))
-    decks.multiselect("Decks hit", names, select_all=False, **view.field("row", "decks"))
+    about = "The decks that hold these cards, where no list says so."
+    st.multiselect("Decks hit", names, select_all=False, help=about, **view.field("row", "decks"))
     button("Add to the calendar", view.key("add row"), partial(view.edit, "add to the calendar", add), "calendar")
     show_problem("calendar")

@@ -1,15 +1,18 @@
 """The form that describes one change."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import streamlit as st
 
 from deckflux.app import show
-from deckflux.app.model.drafts import MOST_COPIES, MOST_NEW_DECKS, MOST_POINTS, MOST_STATS, Choices
-from deckflux.app.model.work import Draft
+from deckflux.app.model.choices import RULES, Choices, only
+from deckflux.app.model.drafts import MOST_COPIES, MOST_NEW_DECKS, MOST_POINTS, MOST_STATS
+from deckflux.app.model.forms import Draft
+from deckflux.app.model.typed import as_text
 from deckflux.app.state import View, bound, choose
 from deckflux.core.words import counted
 from deckflux.reports.numbers import percent
+from deckflux.sim.rules import Rules
 from deckflux.studies.whatif.timing import period_in_words
 
 _SUBJECTS = {
@@ -18,6 +21,7 @@ _SUBJECTS = {
     "deck": "Change or ban a whole deck",
     "expansion": "Release an expansion",
     "rotation": "Rotate cards or decks out",
+    "rule": "Change a rule",
 }
 _CARD_ACTIONS = {"cost": "Its cost", "stats": "Its stats", "text": "What it does"}
 _REACTIONS = {"adapt": "Rebuild, shrink or die", "stand-in": "Play on with a weaker card", "illegal": "Become illegal"}
@@ -26,17 +30,12 @@ _HOLDERS_NAMED = 6
 
 def draw(view: View, choices: Choices) -> None:
     draft = choices.fitted(view.data.forms.draft)
-    view.pick("What happens", _only(_SUBJECTS, choices.subjects()), "draft", "subject", draft.subject)
+    view.pick("What happens", only(_SUBJECTS, choices.subjects()), "draft", "subject", draft.subject)
     if not choices.cards:
         show.say("To change single cards, add deck lists on the Data tab.", "note")
-    forms = {"card": _card, "ban": _ban, "deck": _deck, "expansion": _expansion, "rotation": _rotation}
-    forms[draft.subject](view, draft, choices)
+    _FORMS[draft.subject](view, draft, choices)
     periods = {period: period_in_words(choices.setup, period) for period in range(1, choices.setup.periods + 1)}
     view.pick("When", periods, "draft", "period", draft.period)
-
-
-def _only(words: Mapping[str, str], keys: Iterable[str]) -> dict[str, str]:
-    return {key: words[key] for key in keys}
 
 
 def _radio(view: View, label: str, words: Mapping[str, str], field: str, value: str) -> None:
@@ -47,9 +46,8 @@ def _radio(view: View, label: str, words: Mapping[str, str], field: str, value: 
 def _card(view: View, draft: Draft, choices: Choices) -> None:
     decks = {"": "Any deck"} | {deck: deck for deck in choices.decks if choices.setup.catalogue.lists_of(deck)}
     view.pick("From the deck", decks, "draft", "cards_of", draft.cards_of)
-    choose(
-        "Card", choices.cards_of(draft.cards_of), view.key("card"), draft.card, view.filler("draft", "card", cost=None)
-    )
+    store = view.filler("draft", "card", cost=None, playtest={})
+    choose("Card", choices.cards_of(draft.cards_of), view.key("card"), draft.card, store)
     card, holders = choices.cards[draft.card]
     actions, facts = choices.card_actions(card.name), []
     if "cost" in actions:
@@ -58,7 +56,7 @@ def _card(view: View, draft: Draft, choices: Choices) -> None:
         )
     more = f" and {len(holders) - _HOLDERS_NAMED} more" if len(holders) > _HOLDERS_NAMED else ""
     show.say(" ".join([*facts, f"Played in {', '.join(holders[:_HOLDERS_NAMED])}{more}."]), "note")
-    _radio(view, "Change", _only(_CARD_ACTIONS, actions), "card_action", draft.card_action)
+    _radio(view, "Change", only(_CARD_ACTIONS, actions), "card_action", draft.card_action)
     if draft.card_action == "cost":
         st.text_input("New cost", **view.field("draft", "cost", draft.cost, card=draft.card))
     elif draft.card_action == "stats":
@@ -66,6 +64,19 @@ def _card(view: View, draft: Draft, choices: Choices) -> None:
         st.slider("Stat points", -MOST_STATS, MOST_STATS, format="%+d", help=about, **view.field("draft", "stats"))
     else:
         _radio(view, "By as much as a usual", {"nerf": "Nerf", "buff": "Buff"}, "text", draft.text)
+    _playtest(view, draft, holders)
+
+
+def _playtest(view: View, draft: Draft, holders: list[str]) -> None:
+    if draft.playtest:  # nothing that counts is out of sight
+        st.session_state[view.key("playtest")] = True
+    with st.expander("Playtest results", key=view.key("playtest"), on_change="rerun"):
+        show.say(
+            "How each deck's win rate changed with the new card, such as −3 points. This narrows its interval.", "note"
+        )
+        view.numbers_by_deck("Decks tested", holders, "draft", "playtest", draft.playtest, "points", card=draft.card)
+        if draft.playtest:
+            st.text_input("Games for each deck", **view.field("draft", "playtest_games"))
 
 
 def _cards(view: View, draft: Draft, choices: Choices) -> None:
@@ -82,6 +93,13 @@ def _ban(view: View, draft: Draft, choices: Choices) -> None:
     limits = {0: "None: a ban"} | {copies: counted(copies, "copy") for copies in range(1, MOST_COPIES + 1)}
     view.pick("A list may keep", limits, "draft", "limit", draft.limit)
     _reaction(view, draft)
+    _successor(view, draft, choices)
+
+
+def _successor(view: View, draft: Draft, choices: Choices) -> None:
+    decks = {"": "No deck in particular"} | {deck: deck for deck in choices.decks}
+    about = "A deck that you expect to take most of the players who leave."
+    view.pick("Successor", decks, "draft", "successor", draft.successor, help=about)
 
 
 def _deck(view: View, draft: Draft, choices: Choices) -> None:
@@ -93,6 +111,8 @@ def _deck(view: View, draft: Draft, choices: Choices) -> None:
     if draft.deck_action == "win rate":
         keywords = view.field("draft", "points")
         st.slider("Points of win rate", -MOST_POINTS, MOST_POINTS, step=0.5, format="%+.1f", **keywords)
+    else:
+        _successor(view, draft, choices)
 
 
 def _expansion(view: View, draft: Draft, choices: Choices) -> None:
@@ -100,7 +120,10 @@ def _expansion(view: View, draft: Draft, choices: Choices) -> None:
     about = "Leave this empty to have the new decks invented."
     st.text_input("A new deck that you know of", placeholder="Optional", help=about, **view.field("draft", "new_deck"))
     if draft.new_deck.strip():
-        view.pick("Its matchups are like those of", choices.decks, "draft", "parent", draft.parent)
+        view.numbers_by_deck("Its known win rates against", choices.decks, "draft", "matchups", draft.matchups, "%")
+        unstated = "No deck: they follow from these" if draft.matchups else "A deck that the model picks"
+        parents = {"": unstated} | {deck: deck for deck in choices.decks}
+        view.pick("Its other matchups are like those of", parents, "draft", "parent", draft.parent)
     else:
         st.slider("New decks to invent", 0, MOST_NEW_DECKS, **view.field("draft", "new_decks"))
 
@@ -113,3 +136,18 @@ def _rotation(view: View, draft: Draft, choices: Choices) -> None:
     st.multiselect("Decks", choices.decks, **view.field("draft", "decks", draft.decks))
     if choices.bannable:
         _reaction(view, draft)
+
+
+def _rule(view: View, draft: Draft, choices: Choices) -> None:
+    store = view.filler("draft", "rule", rule_value=None)
+    choose("Rule", only(RULES, choices.rules), view.key("rule"), draft.rule, store)
+    label = f"New value (now {as_text(getattr(choices.setup.scenario.rules, draft.rule))})"
+    if values := choices.values_of(draft.rule):
+        store = view.filler("draft", "rule_value", rule=draft.rule)
+        about = Rules.model_fields[draft.rule].description
+        choose(label, list(values), view.key("rule value"), draft.rule_value, store, help=about)
+    else:
+        st.text_input(label, **view.field("draft", "rule_value", draft.rule_value, rule=draft.rule))
+
+
+_FORMS = {"card": _card, "ban": _ban, "deck": _deck, "expansion": _expansion, "rotation": _rotation, "rule": _rule}

@@ -7,8 +7,9 @@ import streamlit as st
 from deckflux.app import show
 from deckflux.app.model import edits
 from deckflux.app.model.opening import DEMO
-from deckflux.app.model.options import OPTIONS, as_text
+from deckflux.app.model.options import OPTIONS
 from deckflux.app.model.reading import series_key
+from deckflux.app.model.typed import as_text
 from deckflux.app.model.workspace import Workspace
 from deckflux.app.state import META, View, bound, button, choose, go_to, show_problem, uploader
 from deckflux.app.tabs import files, lists
@@ -92,11 +93,8 @@ def _import_report(view: View) -> None:
 
 
 def _options(view: View, problem: str) -> None:
-    def store(key: str, text: str | None) -> None:
-        value = (text or "").strip()
-        view.edit(
-            f"set “{OPTIONS[key].label}”", lambda data: data.but(options=edits.with_key(data.options, key, value, ""))
-        )
+    def store(key: str, text: str) -> None:
+        view.edit(f"set “{OPTIONS[key].label}”", edits.with_option, key, text)
 
     options, panel = view.data.options, view.key("options")
     with st.container():

@@ -3,7 +3,6 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from deckflux.analysis.comparison import total_variation
 from deckflux.app import results, show
 from deckflux.app.charts import effect_bars
 from deckflux.app.state import View
@@ -41,7 +40,9 @@ def draw(view: View) -> None:
         result = view.bench.preview(lambda _, done, total: _draw_bar(bar, done / max(total, 1)))
     except InputError as error:
         bar.empty()
-        faults = {patch.heading: view.bench.fault_in(patch) for patch in view.data.candidates}
+        faults = {patch.heading: view.bench.fault_in(patch) for patch in view.data.patches if patch.changes}
+        if (shared := view.data.patch(view.data.shared)) and (fault := faults.get(shared.heading)):
+            faults = {shared.heading: fault}  # which every other patch has too
         told = [f"{name} does not fit this data, so edit or remove it: {why}" for name, why in faults.items() if why]
         for problem in told or [str(error)]:
             show.say(problem, "problem")
@@ -49,8 +50,10 @@ def draw(view: View) -> None:
     bar.empty()
     names = {patch.title: patch.name or patch.letter for patch in view.data.candidates}
     show.say(result.answer, "answer")
+    explain_drift(view)
     with st.container():
-        _baseline(result)
+        if view.data.patch(view.data.shared) not in view.data.candidates:
+            tell_of_shared(view, "Each patch, but not “No patch”, comes")
         show.warnings(map(view.bench.bundle.plain, result.warnings))
     decision = decision_text(result.decision, result.effects, result.aims, {}).drop(index="Changes")
     show.markup(
@@ -74,20 +77,26 @@ def _draw_bar(place: DeltaGenerator, fraction: float) -> None:
     place.progress(min(fraction, 1.0), "Working out the effect")
 
 
-def _baseline(result: WhatIf) -> None:
-    """Why "Without" is not today's share, where it is not."""
-    setup, shares = result.setup, result.unpatched.shares
-    if (drift := float(total_variation(shares[-1], shares[0]))) < _LEAST_DRIFT:
-        return
-    if setup.scenario.meta.heading:
-        cause = "the meta is still moving after its last patch"
-    else:
-        cause = "under “How players behave”, they have no lasting tastes that would hold the observed meta in place"
-    show.say(
-        f"Even without a patch, {percent(drift)} of play changes decks in {time_span(setup)}, because {cause}. Each "
-        "patch is compared with that future, and not with today's shares.",
-        "warning",
-    )
+def explain_drift(view: View) -> None:
+    """Why "No patch" is not today's meta, where it is not."""
+    with st.container():
+        if (drift := view.bench.drift()) < _LEAST_DRIFT:
+            return
+        setup = view.bench.choices.setup
+        if setup.scenario.meta.heading:
+            cause = "the meta is still moving after its last patch"
+        else:
+            cause = "the players of “How players behave” have no lasting tastes to hold the observed meta in place"
+        show.say(
+            f"Even without a patch, {percent(drift)} of play changes decks in {time_span(setup)}, because {cause}. "
+            "Each patch is compared with that future, and not with today's shares.",
+            "warning",
+        )
+
+
+def tell_of_shared(view: View, what: str) -> None:
+    if (shared := view.data.patch(view.data.shared)) and shared.changes:
+        show.say(f"{what} on top of “{shared.title}”, which ships anyway.", "note")
 
 
 def _movers(view: View, result: WhatIf) -> None:

@@ -20,7 +20,5 @@ def draw(view: View) -> None:
         return
     st.slider("Periods ahead", 1, _FURTHEST, width=400, **view.field("asked", "horizon"))
     calendar.draw(view)
-    with st.container(horizontal=True):
-        results.start_button(view, "forecast")
-        results.download(view, "forecast")
+    results.buttons(view, "forecast")
     results.outcome(view, "forecast")

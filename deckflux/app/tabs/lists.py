@@ -1,15 +1,14 @@
 """The lower half of the Data tab: the game, its deck lists and card data, and which list went to which deck."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.model import edits
-from deckflux.app.model.drafts import typed_number
 from deckflux.app.model.rosters import deck_roster, list_roster
 from deckflux.app.model.scenarios import pairings_in_force, stray_lists
+from deckflux.app.model.typed import typed_count
 from deckflux.app.model.work import DataSet
 from deckflux.app.state import View, bound, choose, show_problem
 from deckflux.app.tabs import files
@@ -18,6 +17,7 @@ from deckflux.core.cards import MAX_DECK_SIZE
 from deckflux.core.errors import InputError
 from deckflux.core.names import nearest
 from deckflux.core.notes import texts_at
+from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
 from deckflux.reports.numbers import percent
 from deckflux.sim.scenario.setup import Setup
@@ -41,8 +41,7 @@ def draw(view: View, has_series: bool) -> None:
     if not has_series:
         return
     try:
-        with st.spinner("Reading the lists"):
-            setup, problem = view.bench.choices.setup, ""
+        setup, problem = view.bench.choices.setup, ""
     except InputError as error:
         setup, problem = None, str(error)
     _game(view, setup)
@@ -58,7 +57,7 @@ def _game(view: View, setup: Setup | None) -> None:
         return edits.with_setting(edits.without_settings(data, "rules"), "rules.preset", game, "")
 
     def set_size(text: str) -> None:
-        size = int(typed_number(text, "Cards in a deck", 2, MAX_DECK_SIZE, whole=True)) if text.strip() else None
+        size = typed_count(text, "Cards in a deck", 2, MAX_DECK_SIZE) if text.strip() else None
         view.edit("set the cards in a deck", edits.with_setting, "rules.deck_size", size)
 
     settings, rules = view.data.settings, setup.scenario.rules if setup else None
@@ -97,7 +96,7 @@ def _pairings(view: View) -> None:
                 show.say(f"Paired with {view.data.pairings[name]}, which these files lack. That is kept.", "note")
         with choice:
             offered = [*nearest(name, decks, most=1), *decks, *([paired[name]] if name in paired else [])]
-            words: dict[Any, str] = {"": "Left out"} | {deck: deck for deck in offered}
+            words = {"": "Left out"} | {deck: deck for deck in offered}
             key, store = view.key("pair", name), partial(pair, name)
             choose("Its deck", words, key, paired.get(name, ""), store, label_visibility="collapsed")
 
@@ -107,9 +106,10 @@ def _rosters(view: View, setup: Setup) -> None:
     decks = deck_roster(setup, bundle.series)
     simulated = decks[decks["simulated"]]
     st.subheader("What is simulated")
-    text = f"{len(simulated)} of the data's {counted(len(decks), 'deck')} are simulated"
-    if len(simulated) < len(decks):
-        text += "; the others have too little play at the start, or pool unlike decks"
+    named = sum(not is_unclassified(deck) for deck in decks["deck"])
+    text = f"{len(simulated)} of the data's {counted(named, 'deck')} are simulated"
+    if len(simulated) < named:
+        text += "; the others have too little play at the start"
     listed, bare = simulated[simulated["lists"] > 0], simulated[simulated["lists"] == 0]
     if bundle.lists or len(listed):
         text += f". {len(listed)} of them have a list: {percent(listed['share'].sum())} of play"

@@ -12,12 +12,11 @@ from deckflux.analysis.tiers import has_matchups
 from deckflux.app import show
 from deckflux.app.charts import FEW_GAMES, heat_map
 from deckflux.app.model.reading import series_key
-from deckflux.app.model.scenarios import start_in_force
-from deckflux.app.state import PATCH, View, button, go_to
+from deckflux.app.state import PATCH, View, button, go_to, wait_for
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted, with_and
 from deckflux.reports.numbers import percent
-from deckflux.studies.analyze import Analysis, analyze
+from deckflux.studies.analyze import Analysis
 from deckflux.studies.analyze.figures import shares_figure, tier_figure
 from deckflux.studies.analyze.lists import list_notes, main_cards
 from deckflux.studies.analyze.wording import FORMATS, TIERS_EXPLAINED, main_tiers
@@ -31,16 +30,15 @@ _TIER_HEADERS = {
 }
 _CARD_HEADERS = {"card": "Card", "share": "In lists", "copies": "Copies", "win_rate": "Win rate", "owner": "Most in"}
 _MATCHUP_VIEWS = {"recorded": "As recorded", "estimated": "As estimated for the simulation"}
-_MOST_MATCHUP_DECKS, _MOST_CARDS, _INCHES = 16, 20, 9
+_MOST_MATCHUP_DECKS, _MOST_CARDS = 16, 20
 
 
 def draw(view: View) -> None:
     series = view.bench.series
-    with st.spinner("Measuring the meta"):
-        analysis = view.bench.memory.kept(
-            "analysis", _inputs(view), lambda: analyze(series, period=start_in_force(view.data, series), resamples=0)
-        )
-        show.say(analysis.answer, "answer")
+    with st.container():
+        wait_for(lambda: view.bench.analysis.answer, "Measuring the meta")
+    analysis = view.bench.analysis
+    show.say(analysis.answer, "answer")
     button("Build a patch", "to the patches", partial(go_to, PATCH), type="primary")
     _standing(view, analysis)
     if has_matchups(analysis.estimate):
@@ -56,12 +54,9 @@ def draw(view: View) -> None:
     _information(view, analysis)
 
 
-def _inputs(view: View) -> object:
-    return series_key(view.data), view.data.settings.get("meta.start")
-
-
 def _figure(view: View, name: str, draw: Callable[[], Figure], caption: str) -> None:
-    show.figure(view.bench.memory.kept(f"figure of {name}", _inputs(view), lambda: show.drawn(draw, _INCHES)), caption)
+    inputs = series_key(view.data), view.bench.analysis.period
+    show.figure(view.bench.memory.kept(f"figure of {name}", inputs, lambda: show.drawn(draw)), caption)
 
 
 def _standing(view: View, analysis: Analysis) -> None:

@@ -6,28 +6,33 @@ import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.model import edits
-from deckflux.app.model.drafts import Choices, draft_of
+from deckflux.app.model.choices import Choices
+from deckflux.app.model.drafts import draft_of, rules_in_words
 from deckflux.app.model.work import Change, Patch
 from deckflux.app.state import View, bound, button, show_problem
 from deckflux.app.tabs import changes, effect
 from deckflux.core.errors import InputError
+from deckflux.core.words import counted, with_and
+from deckflux.sim.events import Buff, Event, Expansion, Nerf, RulesChange
 from deckflux.studies.whatif.timing import period_in_words
 
 _FORM = "change form"
 
 
 def draw(view: View) -> None:
-    with st.spinner("Setting up the meta"):
-        choices = view.bench.choices
+    choices = view.bench.choices
     left, right = st.container(key="patch-columns").columns([2, 3], gap="medium")
-    with left:
+    building = left.container(key="building")
+    with building.container():
         editing = view.data.forms.draft.editing
         edited = next((patch for patch in view.data.patches for own in patch.changes if own.id == editing), None)
         st.subheader("Edit the change" if edited else "Pick a change")
-        with st.container(key="change-form"):
-            changes.draw(view, choices)
+        changes.draw(view, choices)
         _form_buttons(view, edited)
         show_problem(_FORM)
+    with building.container():
+        if view.data.patches:
+            st.subheader("Your patches")
         for patch in view.data.patches:
             _patch(view, patch, choices)
     with right:
@@ -62,7 +67,11 @@ def _patch(view: View, patch: Patch, choices: Choices) -> None:
     def aim(decks: list[str]) -> None:
         view.edit(f"aim {patch.heading}", edits.with_patch_fields, patch.id, focus=decks)
 
-    key = view.key("patch", patch.id)
+    def share(is_shared: bool) -> None:
+        label = f"ship {patch.heading} {'anyway' if is_shared else 'only if chosen'}"
+        view.edit(label, lambda data: data.but(shared=patch.id if is_shared else ""))
+
+    key, is_shared = view.key("patch", patch.id), view.data.shared == patch.id
     with st.container(border=True, gap="xsmall", key=key):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{patch.letter}**", width="content")
@@ -75,7 +84,7 @@ def _patch(view: View, patch: Patch, choices: Choices) -> None:
             _change(view, patch, change, choices)
         if not patch.changes:
             show.say(f"Empty, so it is left out. “Add to {patch.letter}” fills it.", "note")
-        else:
+        elif patch in view.data.candidates:
             st.multiselect(
                 f"Decks that {patch.letter} aims at",
                 list(dict.fromkeys([*choices.decks, *patch.focus])),
@@ -84,11 +93,14 @@ def _patch(view: View, patch: Patch, choices: Choices) -> None:
                 select_all=False,
                 **bound(f"{key} focus", list(patch.focus), aim),
             )
+        if is_shared or not view.data.patch(view.data.shared):
+            about = "The other patches, and a recommendation, then come on top of this one. “No patch” is without it."
+            st.checkbox("It ships anyway", help=about, **bound(f"{key} shared", is_shared, share))
 
 
 def _change(view: View, patch: Patch, change: Change, choices: Choices) -> None:
     event, key = change.event, view.key("change", patch.id, change.id)
-    words = f"{event.label}: {event.describe()}" if event.label else event.describe()
+    words = ": ".join(dict.fromkeys(filter(None, (event.label, _described(event, choices)))))
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show.say(f"{words} · {period_in_words(choices.setup, event.period)}" if event.period > 1 else words)
         if draft := draft_of(change, choices):
@@ -96,3 +108,14 @@ def _change(view: View, patch: Patch, change: Change, choices: Choices) -> None:
             button("Edit", f"{key} edit", edit, type="tertiary")
         remove = partial(view.edit, f"remove {event.title}", edits.without_change, patch.id, change.id)
         button("Remove", f"{key} remove", remove, type="tertiary")
+
+
+def _described(event: Event, choices: Choices) -> str:
+    """With what its name in a report leaves out."""
+    if isinstance(event, Nerf | Buff) and event.card in choices.cards:
+        card = choices.cards[event.card].card
+        words = event.describe(card.cost if card.has_cost else None)
+        return f"{words}, playtested in {counted(len(event.playtest), 'deck')}" if event.playtest else words
+    if isinstance(event, Expansion) and event.stated_decks:
+        return f"{event.describe()}: {with_and([deck.name for deck in event.stated_decks])}"
+    return rules_in_words(event.rules) if isinstance(event, RulesChange) else event.describe()

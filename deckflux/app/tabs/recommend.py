@@ -3,11 +3,12 @@
 import streamlit as st
 
 from deckflux.app import results, show
-from deckflux.app.model.drafts import Choices
+from deckflux.app.model.choices import Choices
 from deckflux.app.model.edits import twin_of
 from deckflux.app.model.questions import GOAL_LABELS, limit_keywords, shown_goals, usable_levers
 from deckflux.app.model.work import Finished
 from deckflux.app.state import PATCH, View, button, go_to
+from deckflux.app.tabs import effect
 from deckflux.reports.numbers import percent
 
 _LEVERS = {"cost": "Card costs", "power": "Card stats", "ban": "Bans of cards", "strength": "Whole decks"}
@@ -24,22 +25,28 @@ def draw(view: View) -> None:
     with right:
         st.subheader("The limits")
         _limits(view, choices)
+        effect.tell_of_shared(view, "The patch that is found comes")
     found = results.latest(view, "recommendation")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        results.start_button(view, "recommendation")
+    with results.buttons(view, "recommendation"):
         if found and found.changes:
             _adopt_button(view, found)
-        results.download(view, "recommendation")
+    effect.explain_drift(view)
     results.outcome(view, "recommendation")
 
 
 def goals(view: View) -> None:
-    setup = view.bench.choices.setup
-    top = f"{setup.start.archetypes[setup.start.shares.argmax()]}, at {percent(setup.start.shares.max())}"
-    for key, text in shown_goals(view.data.forms.goals, setup):
-        st.text_input(
-            GOAL_LABELS[key], placeholder=f"No limit; e.g. {_EXAMPLES[key]}", **view.field("goals", key, text)
-        )
+    choices = view.bench.choices
+    start, shown = choices.setup.start, shown_goals(view.data.forms.goals, choices)
+    top = f"{start.archetypes[start.shares.argmax()]}, at {percent(start.shares.max())}"
+    for key, label in GOAL_LABELS.items():
+        keywords = view.field("goals", key, getattr(shown, key))
+        st.text_input(label, placeholder=f"No limit; e.g. {_EXAMPLES[key]}", **keywords)
+    decks = {"": "No deck"} | {deck: deck for deck in choices.decks}
+    view.pick("Target matchups for", decks, "goals", "deck", shown.deck)
+    if shown.deck:
+        opponents = [deck for deck in choices.decks if deck != shown.deck]
+        view.numbers_by_deck("Its win rates against", opponents, "goals", "matchups", shown.matchups, "%")
+        st.text_input("Within, points", **view.field("goals", "matchup_tolerance"))
     show.say(f"All that are filled in must hold. The top deck at the start is {top}.", "note")
 
 

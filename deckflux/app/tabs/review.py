@@ -17,20 +17,15 @@ def draw(view: View) -> None:
     if not (events := view.bench.reviewable()):
         show.say("Add the patch to the calendar, or add an events.csv to the data's files.", "warning")
         return
-    asked, (left, right) = view.data.forms.asked, st.columns(2, gap="large")
-    with left:
-        event = asked.event if asked.event in events else ""
-        view.pick("Patch to review", {"": "The last balance patch"} | events, "asked", "event", event)
-        st.checkbox(
-            "Judge it by goals", help="They are those of the Recommend tab.", **view.field("asked", "with_goals")
-        )
-        if asked.with_goals:
+    asked = view.data.forms.asked
+    event = asked.event if asked.event in events else ""
+    view.pick("Patch to review", {"": "The last balance patch"} | events, "asked", "event", event)
+    _prediction(view)
+    st.checkbox("Judge it by goals", help="They are those of the Recommend tab.", **view.field("asked", "with_goals"))
+    if asked.with_goals:
+        with st.container(width=400):
             recommend.goals(view)
-    with right:
-        _prediction(view)
-    with st.container(horizontal=True):
-        results.start_button(view, "review")
-        results.download(view, "review")
+    with results.buttons(view, "review"):
         if finished := results.latest(view, "review"):
             about = "Opens the meta since the patch as a data set of its own."
             button("Try a follow-up patch", "follow up", lambda: _follow_up(view, finished), "review", help=about)

@@ -8,6 +8,7 @@ from deckflux.app import results, show
 from deckflux.app.model.reading import SCENARIO_FILE
 from deckflux.app.model.scenarios import zipped
 from deckflux.app.state import PATCH, View, button, go_to
+from deckflux.app.tabs import effect
 
 
 def draw(view: View) -> None:
@@ -26,10 +27,9 @@ def draw(view: View) -> None:
         results.download(view, "study")
         if view.data.candidates:
             scenario = view.bench.scenario
-            about = (
-                f"The patches as they are now. Open it on the Data tab, or unzip it and `deckflux run {SCENARIO_FILE}`."
-            )
+            about = "The patches as they are now, to pass on. It opens on the Data tab, and on the command line."
             content = partial(zipped, scenario, view.bench.bundle)
             show.download("Scenario with its data", content, "deckflux-scenario.zip", about)
             show.download("Scenario file alone", scenario.to_toml(), SCENARIO_FILE, "For the data from an earlier zip.")
+    effect.explain_drift(view)
     results.outcome(view, "study")

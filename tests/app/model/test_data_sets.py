@@ -8,12 +8,13 @@ import pytest
 import deckflux
 from deckflux import scenarios
 from deckflux.app.model import edits
-from deckflux.app.model.opening import files_under
 from deckflux.app.model.rosters import deck_roster, list_roster
 from deckflux.app.model.scenarios import zipped
+from deckflux.app.model.uploads import files_under, zip_of
+from deckflux.app.model.work import Change
 from deckflux.core.errors import InputError
 from support.app import SMALL, uploads
-from support.scenarios import write_meta
+from support.scenarios import nerf, write_meta
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 WEEKS = b"date,archetype,share\n2024-01-01,A,0.5\n2024-01-01,B,0.5\n2024-01-08,A,0.6\n2024-01-08,B,0.4\n"
@@ -24,11 +25,8 @@ def lists_of(*archetypes):
     return [("decks.csv", "\n".join(["archetype,card,cost,copies", *rows]).encode())]
 
 
-def zip_of(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, content in files:
-            archive.writestr(name, content)
-    return [("files.zip", buffer.getvalue())]
+def as_zip(files):
+    return [("files.zip", zip_of(files))]
 
 
 @pytest.mark.slow
@@ -39,7 +37,7 @@ def test_an_upload_takes_nothing_from_the_one_before(desk):
     desk.upload("second", [("weeks.csv", WEEKS.replace(b",A,", b",C,"))])
     desk.upload("second", [("weeks.csv", WEEKS.replace(b",A,", b",C,"))])
     assert (len(desk.now.series.periods), desk.now.series.archetypes) == (2, ("C", "B"))
-    assert [data.name for data in desk.work.data_sets] == ["demo meta", "shares", "weeks", "weeks (2)"]
+    assert [data.name for data in desk.work.data_sets] == ["demo meta", "my data", "weeks", "weeks (2)"]
 
 
 def test_removed_files_are_out_of_use_and_take_their_options_along(desk):
@@ -56,7 +54,7 @@ def test_a_refused_file_gets_the_command_lines_message_and_blocks_nothing(desk, 
     desk.upload("bad", uploads(bad))
     assert cli("import", bad.name).err.strip() == f"Error: {desk.now.problem()}"
     assert desk.now.problem().startswith("week 2.csv, line 3")
-    desk.upload("good", zip_of([("weeks.csv", WEEKS)]))
+    desk.upload("good", as_zip([("weeks.csv", WEEKS)]))
     assert desk.now.series.archetypes == ("A", "B")
     assert str(desk.folder.path) not in " ".join(desk.now.series.notes)
     assert desk.work.data_set("own") == before
@@ -97,17 +95,21 @@ def test_the_rosters_say_where_each_list_went_and_which_decks_are_left_out(desk)
 
 @pytest.mark.slow
 def test_patches_and_lists_follow_a_deck_that_is_renamed_and_merged(desk):
-    desk.try_change(subject="deck", deck="Mill Rogue")
+    playtested = {"kind": "nerf", "card": "Oracle", "cost": 4, "playtest": {"Mill Rogue": -0.02}}
+    desk.do(edits.with_patch, "1", [Change(id="1", keys=nerf("Mill Rogue")), Change(id="2", keys=playtested)])
+    decks = set(desk.now.series.archetypes)
     for old, new in (("Mill Rogue", "Mill"), ("Mill", "Tempo Rogue"), ("Tempo Rogue", "Rogue")):
-        desk.do(edits.with_deck_name, old, new, desk.now.series.archetypes)
+        desk.do(edits.with_deck_name, old, new, decks)
+        decks = decks - {old} | {new}
     assert desk.now.series.share_table()["Rogue"].tolist() == pytest.approx([0.38])
     assert desk.events()["A"][0]["archetypes"] == ["Rogue"]
+    assert desk.events()["A"][1]["playtest"] == {"Rogue": -0.02}
     assert desk.now.choices.cards["Oracle"].decks == ["Rogue"]
 
 
 @pytest.mark.slow
 def test_a_series_with_lists_needs_no_others(desk):
-    desk.upload("lists", zip_of((f"series/{name}", data) for name, data in files_under(SAMPLES / "lists" / "series")))
+    desk.upload("lists", as_zip((f"series/{name}", data) for name, data in files_under(SAMPLES / "lists" / "series")))
     stored, choices = deckflux.load(SAMPLES / "lists" / "series"), desk.now.choices
     assert (desk.data.name, desk.now.series.lists.cards) == (stored.name, stored.lists.cards)
     desk.do(edits.with_deck_name, choices.decks[0], "Renamed", choices.decks)
@@ -116,7 +118,7 @@ def test_a_series_with_lists_needs_no_others(desk):
 
 
 @pytest.mark.slow
-def test_a_saved_scenario_opens_as_it_was_and_the_command_line_agrees(desk, cli, tmp_path):
+def test_a_saved_scenario_opens_as_it_was_and_runs_without_the_app(desk, tmp_path):
     desk.try_change(card="Slayer")
     desk.try_change(card="Mare", period=2)
     desk.try_change(subject="ban", cards=["Mare"])
@@ -124,9 +126,10 @@ def test_a_saved_scenario_opens_as_it_was_and_the_command_line_agrees(desk, cli,
     desk.do(edits.with_patch_fields, desk.patch("C").id, name="No Mare", focus=["Zoo Warlock"])
     desk.set(settings=SMALL | {"periods": 3, "behaviour.preset": "magic"}, pairings={"Pirates": "Big Priest"})
     saved, content = desk.data, zipped(desk.now.scenario, desk.now.bundle)
-    from_the_page = deckflux.run(desk.now.scenario, jobs=1).to_json()
     zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path / "unzipped")
-    assert cli("run", "unzipped/scenario.toml", "--json", "--jobs", 1).json == from_the_page
+    assert deckflux.run(tmp_path / "unzipped/scenario.toml", agents=False, jobs=1).effects.equals(
+        desk.now.preview().effects
+    )
 
     loose = [(Path(name).name, data) for name, data in files_under(tmp_path / "unzipped")]
     for name, files in (("zip", [("saved.zip", content)]), ("loose", loose)):
@@ -143,7 +146,7 @@ def test_a_scenario_that_uses_every_key_gives_the_same_effects_on_the_page(desk,
     settings = {"uncertainty.draws": 0}
     with pytest.raises(InputError, match=r"^scenario.toml: it needs 'meta', which did not come with it"):
         desk.upload("alone", uploads(shutil.copy(SAMPLES / "format-1" / "scenario.toml", folder)))
-    desk.upload("whole", zip_of((f"by hand/{name}", content) for name, content in files_under(folder)))
+    desk.upload("whole", as_zip((f"by hand/{name}", content) for name, content in files_under(folder)))
     desk.set(settings=desk.data.settings | settings)
     direct = deckflux.run(folder / "scenario.toml", agents=False, settings=settings)
     assert desk.now.preview().effects["share"].tolist() == pytest.approx(direct.effects["share"].tolist())

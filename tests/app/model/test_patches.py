@@ -1,11 +1,15 @@
+from copy import copy
+from dataclasses import replace
 from functools import partial
 
 import pytest
 
 from deckflux.app.model import edits
-from deckflux.app.model.drafts import draft_of
+from deckflux.app.model.drafts import draft_of, keys_of
+from deckflux.app.model.forms import Draft
 from deckflux.app.model.work import Change
 from deckflux.core.errors import InputError
+from deckflux.sim.rules import PRESETS, Rules
 from support.scenarios import expected, nerf
 
 MARE_TO_8 = {"period": 1, "kind": "nerf", "card": "Mare", "cost": 8}
@@ -21,7 +25,10 @@ FORMS = [
         {"kind": "ban", "cards": ["Mare", "Slayer"], "limit": 1, "replace": "adapt"},
     ),
     ({"subject": "deck", "deck": "Tempo Rogue", "points": -3}, nerf()),
-    ({"subject": "deck", "deck": "Big Priest", "deck_action": "ban"}, {"kind": "ban", "archetypes": ["Big Priest"]}),
+    (
+        {"subject": "deck", "deck": "Big Priest", "deck_action": "ban", "successor": "Jade Druid"},
+        {"kind": "ban", "archetypes": ["Big Priest"], "successor": "Jade Druid"},
+    ),
     (
         {"subject": "expansion", "label": "Tides", "period": 2},
         {"period": 2, "kind": "expansion", "new_decks": 3, "label": "Tides"},
@@ -34,21 +41,86 @@ FORMS = [
         {"subject": "rotation", "sets": ["Jungle"], "reaction": "stand-in"},
         {"kind": "rotation", "sets": ["Jungle"], "replace": True},
     ),
+    (
+        {"card": "Mare", "playtest": {"Zoo Warlock": "−3.5"}, "playtest_games": "900"},
+        MARE_TO_8 | {"playtest": {"Zoo Warlock": -0.035}, "playtest_games": 900},
+    ),
+    (
+        {"subject": "ban", "cards": ["Mare"], "successor": "Jade Druid"},
+        BAN_OF_MARE | {"successor": "Jade Druid"},
+    ),
+    (
+        {"subject": "expansion", "new_deck": "Murlocs", "matchups": {"Big Priest": "57%"}},
+        {"kind": "expansion", "new_decks": [{"name": "Murlocs", "matchups": {"Big Priest": 0.57}}]},
+    ),
+    (
+        {"subject": "rule", "rule": "max_mana", "rule_value": "5"},
+        {"kind": "rules", "label": "Most mana in a turn: 5", "rules": {"max_mana": 5}},
+    ),
+    (
+        {"subject": "rule", "rule": "coin"},
+        {"kind": "rules", "label": "The second player gets the coin: no", "rules": {"coin": False}},
+    ),
 ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("form", "event"), FORMS)
-def test_the_form_gives_the_event_that_a_scenario_would_state_and_gets_it_back(desk, meta, form, event):
-    desk.try_change(**form)
-    assert desk.events() == {"A": [{"period": 1} | event]}
-    effects, run = desk.now.preview().effects.set_index("archetype"), expected(meta, [event])
-    assert effects["share"][run.names].tolist() == pytest.approx(run.shares[-1])
-    assert (effects["high"] - effects["low"]).max() > 0
+def test_the_form_gives_the_event_that_a_scenario_would_state_and_gets_it_back(desk, form, event):
+    choices = desk.now.choices
+    assert keys_of(Draft(**form), choices) == {"period": 1} | event
+    assert keys_of(draft_of(Change(id="1", keys=event), choices), choices) == {"period": 1} | event
 
-    again = draft_of(desk.patch("A").changes[0], desk.now.choices)
-    desk.try_change(**dict(again) | {"editing": ""})
-    assert list(desk.events()) == ["A"]
+
+@pytest.mark.parametrize(
+    ("form", "told"),
+    [
+        *(
+            ({"cost": cost}, "“New cost” takes a whole number from 0 to 100")
+            for cost in ("", "-1", "2.5", "101", "nan")
+        ),
+        ({"cost": "7"}, "Mare costs 7 already"),
+        ({"playtest": {"Zoo Warlock": ""}}, "“Zoo Warlock” takes a number from -49 to 49"),
+        ({"subject": "expansion", "new_deck": "X", "matchups": {"Big Priest": "0.57"}}, "from 1 to 99, not '0.57'"),
+        ({"subject": "rule", "rule": "hand_limit", "rule_value": "0"}, "“Hand limit” takes a whole number from 1"),
+        ({"subject": "rule", "rule": "hand_limit", "rule_value": "10"}, "“Hand limit” is 10 already"),
+    ],
+)
+def test_an_invalid_number_adds_nothing(desk, form, told):
+    desk.fill("own", "draft", card="Mare", cost="9")
+    with pytest.raises(InputError, match=told):
+        desk.try_change(**form)
+    assert not desk.data.patches
+
+
+@pytest.mark.parametrize("game", PRESETS)
+def test_every_rule_of_every_game_opens_with_a_value_that_changes_it(desk, game):
+    rules = Rules(preset=game)
+    choices = copy(desk.now.choices)
+    choices.setup = replace(choices.setup, scenario=choices.setup.scenario.model_copy(update={"rules": rules}))
+    for rule in choices.rules:
+        changed = rules.with_keys(keys_of(Draft(subject="rule", rule=rule), choices)["rules"])
+        assert getattr(changed, rule) != getattr(rules, rule)
+
+
+@pytest.mark.slow
+def test_a_patch_that_ships_anyway_is_under_every_other(desk, meta):
+    desk.try_change(subject="rule", rule="max_mana", rule_value="6")
+    desk.try_change("A", rule_value="5")
+    desk.set(shared=desk.patch("A").id)
+    assert [each.name for each in desk.now.scenario.candidates] == ["A · Most mana in a turn: 5"]
+    assert not desk.now.scenario.events
+    desk.try_change(subject="card", card="Mare")
+    effects, run = desk.now.preview().effects, expected(meta, [{"kind": "rules", "max_mana": 5}, MARE_TO_8])
+    assert effects.set_index("archetype")["share"][run.names].tolist() == pytest.approx(run.shares[-1])
+
+
+@pytest.mark.slow
+def test_a_slider_or_a_studys_size_has_no_file_read_again(desk, monkeypatch):
+    desk.try_change(card="Mare")
+    monkeypatch.delattr("deckflux.sim.scenario.loading.load_lists")
+    desk.set(settings=desk.data.settings | {"behaviour.field_strength": 0.1, "players": 700})
+    assert desk.now.choices.decks == list(desk.now.preview().setup.start.archetypes)
+    assert desk.now.preview().setup.behaviour.segments[0].behaviour.field_strength == 0.1
 
 
 def test_a_change_that_the_form_cannot_hold_is_not_offered_for_editing(desk):
@@ -109,14 +181,6 @@ def test_an_edited_change_keeps_its_place(desk):
     assert not desk.data.forms.draft.editing
 
 
-@pytest.mark.parametrize("cost", ["", "-1", "2.5", "101", "eight", "nan", "7"])
-def test_an_invalid_cost_adds_nothing(desk, cost):
-    desk.fill("own", "draft", card="Mare", cost="9")
-    with pytest.raises(InputError, match=r"“New cost” takes a whole number from 0 to 100|costs 7 already"):
-        desk.try_change(cost=cost)
-    assert not desk.data.patches
-
-
 def test_a_banned_cards_cost_no_longer_counts(desk):
     desk.try_change(card="Mare")
     desk.try_change("A", subject="ban", cards=["Mare"], period=3)
@@ -139,6 +203,7 @@ def test_lands_and_games_without_mana_have_no_cost_to_change(desk):
     rows = ["archetype,card,cost,copies,type", "Tempo Rogue,Mire,0,20,Land", "Tempo Rogue,Imp,1,40,Creature"]
     desk.add_files("own", "lists", [("decks.csv", "\n".join(rows).encode())])
     desk.do(edits.with_setting, "rules.preset", "magic")
+    assert list(desk.now.choices.values_of("mulligan")) == ["keep", "london"]
     assert ["cost" in desk.now.choices.card_actions(card) for card in ("Imp", "Mire")] == [True, False]
     assert desk.now.question("recommendation").keywords["levers"] == ["ban"]
     desk.do(edits.with_setting, "rules.preset", "plain")

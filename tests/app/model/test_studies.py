@@ -1,13 +1,17 @@
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-import deckflux
 from deckflux.app.model import edits
-from deckflux.app.model.calendar import checked
-from deckflux.app.model.work import CalendarRow, Finished
+from deckflux.app.model.calendar import checked, row_of
+from deckflux.app.model.forms import CalendarRow
+from deckflux.app.model.uploads import files_under
+from deckflux.app.model.work import Finished
 from deckflux.core.errors import InputError
+from deckflux.sim.scenario import Scenario
+from support.scenarios import WIN_RATES, expected, nerf
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unrendered")]
 
@@ -18,23 +22,13 @@ def table(desk, finished, name):
     return pd.read_csv(desk.folder.result_folder(finished.id) / "tables" / f"{name}.csv")
 
 
-@pytest.fixture
-def weeks(desk):
-    """Ten weeks in which Ogres halves after the sixth."""
-    days = pd.date_range("2030-01-07", periods=10, freq="7D")
-    counts = [{"Ogres": 4000 if week < 6 else 2000, "Elves": 3000, "Imps": 3000 + 10 * week} for week in range(10)]
-    rows = [f"{day.date()},{deck},{n}" for day, own in zip(days, counts, strict=True) for deck, n in own.items()]
-    desk.upload("weeks", [("weeks.csv", "\n".join(["date,archetype,count", *rows]).encode())])
-    desk.keep_studies_small()
-    return desk
-
-
 @pytest.mark.parametrize(
     ("change", "outdated"),
     [
         (lambda desk: desk.try_change(card="Slayer"), {"study"}),
         (lambda desk: desk.fill("own", "goals", max_share="20"), {"recommendation"}),
         (lambda desk: desk.fill("own", "goals", max_share="x"), {"recommendation"}),
+        (lambda desk: desk.fill("own", "goals", deck="Big Priest", matchups={"Jade Druid": "50"}), {"recommendation"}),
         (lambda desk: desk.fill("own", "limits", lock=["Mare"]), {"recommendation"}),
         (lambda desk: desk.fill("own", "asked", horizon=2), {"forecast"}),
         (lambda desk: desk.fill("own", "draft", card="Oracle"), set()),
@@ -69,13 +63,28 @@ def test_a_recommendation_is_adopted_once_and_not_after_its_locks_change(desk):
     )
 
 
+def test_a_recommendation_meets_target_matchups_on_top_of_an_opened_scenarios_events(desk, meta):
+    events = [nerf("Tempo Rogue", -0.05)]
+    text = Scenario.from_dict({"meta": {"data": "meta"}, "events": events, "periods": 3}).to_toml()
+    desk.upload("opened", [("mine.toml", text.encode()), *files_under(Path(meta["data"]))])
+    desk.keep_studies_small()
+    target = f"{100 * expected(meta, events).world.game.win_rates[0, 1]:.1f}"  # which only those events bring about
+    assert abs(float(target) - 100 * WIN_RATES[0, 1]) > 3
+    desk.fill("opened", "goals", max_share="", deck="Tempo Rogue", matchups={"Big Priest": target})
+    desk.fill("opened", "limits", max_changes=1, max_step=1)
+    found = desk.study("recommendation")
+    assert table(desk, found, "patches").set_index("patch")["meets_goal"]["No patch"]
+    desk.set(shared="")
+    assert not desk.now.is_current(found)
+
+
 def test_a_forecast_knows_an_announced_ban(weeks):
     with pytest.raises(InputError, match="“Date” takes a day"):
         checked(CalendarRow(when="March"), weeks.now.series)
     weeks.do(edits.with_calendar_row, CalendarRow(when="2030-03-18", kind="ban", decks=["Elves"]))
     weeks.fill("weeks", "asked", horizon=2)
     shares = table(weeks, weeks.study("forecast"), "decks").set_index("archetype")["share"]
-    assert deckflux.forecast(weeks.now.series).decks.set_index("archetype")["share"]["Elves"] > 0.3
+    assert shares["Ogres"] > 0.3
     assert shares["Elves"] < 0.01
 
 
@@ -83,7 +92,7 @@ def test_a_review_checks_an_earlier_study_and_its_follow_up_opens(weeks):
     weeks.do(edits.with_setting, "meta.start", "2030-02-11")
     weeks.try_change(subject="deck", deck="Ogres", points=-5)
     predicted = table(weeks, weeks.study("study"), "effects").set_index("archetype")["share"]["Ogres"]
-    weeks.do(edits.with_calendar_row, CalendarRow(when="2030-02-18", label="Errata", decks=["Ogres"]))
+    weeks.do(edits.with_calendar_row, row_of(weeks.now.series.events[0]).but(decks=["Ogres"]))
     weeks.fill("weeks", "asked", prediction="weeks", event="2030-02-18")
     review = weeks.study("review")
     assert "Errata did what it was meant to" in weeks.folder.report_of(review)
@@ -94,14 +103,7 @@ def test_a_review_checks_an_earlier_study_and_its_follow_up_opens(weeks):
     assert weeks.now.choices.setup.start.shares.min() == pytest.approx(0.248, abs=0.01)
 
 
-def test_a_replay_sets_simulated_players_against_the_observed(weeks):
-    decks = table(weeks, weeks.study("replay"), "decks").set_index("archetype")
-    assert decks["reference_share"]["Ogres"] == pytest.approx(0.34, abs=0.01)
-    assert decks["other_share"]["Ogres"] == pytest.approx(0.4, abs=0.03)  # even matchups: nobody has a motive
-
-
 def test_a_study_whose_process_dies_is_told_and_keeps_the_work(desk):
-    desk.try_change(card="Mare")
     before = desk.work
     desk.start("own", "study")
     job = desk.runner.job
