@@ -5,6 +5,8 @@ A number in a form is kept as it was typed, so that one that cannot be read is r
 
 from typing import Literal
 
+from pydantic import Field
+
 from deckflux.app.model.stored import Stored
 
 
@@ -30,7 +32,7 @@ class Draft(Stored):
     cost: str | None = None  # None is one more than now
     stats: int = -1
     text: Literal["nerf", "buff"] = "nerf"
-    playtest: dict[str, str] = {}  # by deck, points of win rate
+    playtest: dict[str, str] = Field({})  # by deck, points of win rate
     playtest_games: str = "400"
     cards: tuple[str, ...] = ()
     limit: int = 0
@@ -43,7 +45,7 @@ class Draft(Stored):
     new_decks: int = 3
     new_deck: str = ""
     parent: str = ""
-    matchups: dict[str, str] = {}  # by opponent, the new deck's win rate in percent
+    matchups: dict[str, str] = Field({})  # by opponent, the new deck's win rate in percent
     sets: tuple[str, ...] = ()
     decks: tuple[str, ...] = ()
     rule: str = ""
@@ -58,7 +60,7 @@ class Goals(Stored):
     class_parity: str = ""
     effective_decks: str = ""
     deck: str = ""
-    matchups: dict[str, str] = {}  # by opponent, the win rate that this deck should have
+    matchups: dict[str, str] = Field({})  # by opponent, the win rate that this deck should have
     matchup_tolerance: str = "2"
 
 

@@ -72,14 +72,14 @@ class DataSet(Stored):
     id: str
     name: str
     files: tuple[File, ...] = ()
-    options: dict[str, Any] = {}  # of `import`, as they were typed
-    renames: dict[str, str] = {}  # a deck's name in the files -> its name here
+    options: dict[str, Any] = Field({})  # of `import`, as they were typed
+    renames: dict[str, str] = Field({})  # a deck's name in the files -> its name here
     lists: tuple[File, ...] = ()
     card_files: tuple[File, ...] = Field((), max_length=1)
     attachments: tuple[File, ...] = ()  # other files that an opened scenario names
-    pairings: dict[str, str] = {}  # a list's archetype -> its deck; kept while either is absent
+    pairings: dict[str, str] = Field({})  # a list's archetype -> its deck; kept while either is absent
     calendar: tuple[CalendarRow, ...] = ()
-    settings: dict[str, Any] = {}  # a scenario's other keys, dotted as `--set` takes them
+    settings: dict[str, Any] = Field({})  # a scenario's other keys, dotted as `--set` takes them
     patches: tuple[Patch, ...] = ()
     shared: str = ""  # the id of the patch that ships whichever other is chosen: a scenario's top-level events
     letters_used: int = 0
