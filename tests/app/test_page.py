@@ -2,10 +2,12 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from deckflux.app.model import edits
+from deckflux.app.model.uploads import files_under
 from deckflux.app.model.work import Change, Finished
 from deckflux.app.state import DATA, META, PATCH, RECOMMEND, REPLAY, REVIEW, STUDY, TABS
 from support.app import Designer
@@ -93,6 +95,13 @@ def test_the_meta_tab_tells_records_from_estimates_and_the_datas_shares_from_tho
     assert "It is 0.95 bits of a possible 1.00" in designer.text()
     assert "These are estimates, not results" in designer.set("radio", "Matchups", "estimated").text("note")
     assert "Ogres 33 6" not in designer.text()
+
+
+def test_the_meta_tab_says_that_a_what_if_takes_its_shares_from_recent_lists(desk, monkeypatch):
+    monkeypatch.setattr("deckflux.app.tabs.meta._figure", lambda *_: None)
+    desk.upload("lists", files_under(Path(__file__).parents[1] / "samples" / "lists" / "series"))
+    assert "counts the lists of the last few weeks" in Designer(desk, META).text("note")
+    assert desk.now.choices.setup.last_day
 
 
 def test_an_error_opens_the_option_that_settles_it_and_that_stays_in_sight(desk):

@@ -13,6 +13,7 @@ from deckflux.app import show
 from deckflux.app.charts import FEW_GAMES, heat_map
 from deckflux.app.model.reading import series_key
 from deckflux.app.state import PATCH, View, button, go_to, wait_for
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted, with_and
 from deckflux.reports.numbers import percent
@@ -71,7 +72,10 @@ def _standing(view: View, analysis: Analysis) -> None:
     if pooled := [str(name) for name in in_data.index if is_unclassified(str(name)) and in_data[name] > 0]:
         left_out = f"{with_and([f'“{name}”' for name in pooled])} ({percent(in_data[pooled].sum())} of play)"
         notes.append(f"Those used here leave out {left_out}, and are rescaled over the named decks.")
-    notes.append("A what-if also leaves out the rarest decks, so its shares can be a little higher.")
+    if analysis.series.lists is not None and is_date(analysis.period):
+        notes.append("A what-if counts the lists of the last few weeks instead, so its shares differ from these.")
+    else:
+        notes.append("A what-if also leaves out the rarest decks, so its shares can be a little higher.")
     show.say(" ".join([*notes, *analysis.estimate.notes()]), "note")
     if len(main) < len(tiers):
         with st.expander(f"These are the {len(main)} main decks. See all {len(tiers)}"):
