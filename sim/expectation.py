@@ -1,16 +1,17 @@
 """The noise-free expectation of the model: the same period and the same chances, with shares in place of players."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, padded, stacked
+from deckflux.core.arrays import Floats, padded
 from deckflux.core.errors import InputError
 from deckflux.sim.choice.rule import step_shares
 from deckflux.sim.events import Event
-from deckflux.sim.period import Applied, CardEffect, begin_period, publish
+from deckflux.sim.period import CardEffect, begin_period, publish, skip_periods
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
@@ -22,7 +23,7 @@ _WIN_RATE_TOLERANCE = 0.005
 # A period moves nothing if no share changes by more than this part of itself.
 _AT_REST = 1e-9
 # Pairs of decks in one stack, over all its worlds: more would no longer fit the processor's cache.
-_CELLS_AT_ONCE = 32_000
+_CELLS_AT_ONCE = 128_000
 
 
 class Run(NamedTuple):
@@ -65,79 +66,85 @@ def expect_all(runs: Iterable[Run]) -> list[Expectation]:
 
 def try_all(runs: Iterable[Run]) -> list[Expectation | InputError]:
     """The same, but a run whose events are at fault gives its error, and the others go on."""
-    courses = [_Course(run) for run in runs]
-    for period in range(max((course.periods for course in courses), default=0)):
-        going = [course for course in courses if period < course.periods and not course.error]
+    going = courses = [_Course(run) for run in runs]
+    while going := [course for course in going if course.periods_left and not course.error]:
+        by_length: defaultdict[int, list[_Course]] = defaultdict(list)
         for course in going:
-            course.begin_period()
-        choosing = [course for course in going if not (course.error or course.is_at_rest)]
-        for numbers in alike([course.world for course in choosing]):
-            at_once = max(1, _CELLS_AT_ONCE // len(choosing[numbers[0]].world.names) ** 2)
-            for first in range(0, len(numbers), at_once):
-                _step([choosing[number] for number in numbers[first : first + at_once]])
+            if length := course.begin_stretch():
+                by_length[length].append(course)
+        for length, together in by_length.items():
+            for numbers in alike([course.world for course in together]):
+                at_once = max(1, _CELLS_AT_ONCE // len(together[numbers[0]].world.names) ** 2)
+                for first in range(0, len(numbers), at_once):
+                    _step([together[number] for number in numbers[first : first + at_once]], length)
     return [course.error or course.expectation() for course in courses]
 
 
 class _Course:
-    """A run under way."""
+    """A run under way. It goes in stretches: one period, or in a steady world all those up to the next event."""
 
     def __init__(self, run: Run) -> None:
         self.world = world = run.setup.world() if run.start is None else run.start.copy()
-        self.periods = run.setup.periods if run.periods is None else run.periods
+        self.periods_left = run.setup.periods if run.periods is None else run.periods
         self.by_segment = world.start_shares
-        self.is_at_rest = False  # the last period moved nothing, so none will before the next event
+        self.has_events = False  # in the first period of this stretch
         self.error: InputError | None = None
         self._scenario, self._events = run.setup.scenario, run.events
-        self._event_periods = {event.period for event in run.events}
-        self._shares, self._win_rates = [world.shares], [world.field_win_rates()]
+        self._shares, self._win_rates = [world.shares[None]], [world.field_win_rates()[None]]
         self._card_effects: list[CardEffect] = []
         self._bans: list[PeriodBans] = []
 
-    def begin_period(self) -> None:
+    def begin_stretch(self) -> int:
+        """Begin the next period, and return the periods in its stretch; 0 if its events are at fault."""
         world = self.world
         try:
             applied = begin_period(world, self._events, self._scenario)
         except InputError as error:
             self.error = error
-            return
-        if world.period in self._event_periods:
-            self._take_in(applied)
-        if self.is_at_rest:
-            self._shares.append(self._shares[-1])
-            self._win_rates.append(self._win_rates[-1])
-
-    def end_period(self, by_segment: Floats, shares: Floats, has_moved: bool) -> None:
-        world, self.by_segment = self.world, by_segment
-        publish(world, shares)
-        self._shares.append(shares)
-        self._win_rates.append(world.field_win_rates())
-        if not has_moved and world.period not in self._event_periods:
-            self.is_at_rest = world.appeal.is_still and not world.players.excitement
-
-    def expectation(self) -> Expectation:
-        shares, win_rates = stacked(self._shares), stacked(self._win_rates, np.nan)
-        return Expectation(shares, win_rates, self.world, self._card_effects, self._bans)
-
-    def _take_in(self, applied: Applied) -> None:
-        world, self.is_at_rest = self.world, False
+            return 0
         if applied.missed_win_rate > _WIN_RATE_TOLERANCE and not world.assumptions.draw:
             self.error = _out_of_reach(self._scenario, self._events, world.period, applied.missed_win_rate)
+            return 0
         self.by_segment = padded(self.by_segment, len(world.names))
         self._card_effects += applied.card_effects
         if applied.bans:
             self._bans.append(applied.bans)
+        waits = [event.period - world.period for event in self._events]
+        self.has_events = 0 in waits
+        return min([self.periods_left, *(wait for wait in waits if wait > 0)]) if world.is_steady else 1
+
+    def end_stretch(self, by_segment: Floats, shares: Floats, win_rates: Floats) -> None:
+        """Take in `shares[period, deck]` and the win rates against them."""
+        self.by_segment, self.periods_left = by_segment, self.periods_left - len(shares)
+        skip_periods(self.world, len(shares) - 1)
+        publish(self.world, shares[-1])
+        self._shares.append(shares)
+        self._win_rates.append(win_rates)
+
+    def expectation(self) -> Expectation:
+        size = len(self.world.names)
+        shares = np.concatenate([padded(each, size) for each in self._shares])
+        win_rates = np.concatenate([padded(each, size, np.nan) for each in self._win_rates])
+        return Expectation(shares, win_rates, self.world, self._card_effects, self._bans)
 
 
-def _step(courses: Sequence[_Course]) -> None:
-    """Let the players of worlds that are alike choose, and end the period."""
+def _step(courses: Sequence[_Course], periods: int) -> None:
+    """Let the players of worlds that are alike choose in each period of a stretch."""
     stack = Stack([course.world for course in courses])
-    sizes = np.array([course.world.players.sizes for course in courses])[..., None]
-    before, leaving = np.array([course.by_segment for course in courses]), stack.expected_leaving
-    after = step_shares(before, leaving, stack.pick_chances(sizes * before * leaving))
-    have_moved = (np.abs(after - before) - _AT_REST * before).max(axis=(1, 2)) > 0
-    after[~have_moved] = before[~have_moved]  # so that an event that changes nothing has an effect of exactly 0
-    for course, *ending in zip(courses, after, (sizes * after).sum(axis=1), have_moved, strict=True):
-        course.end_period(*ending)
+    sizes, by_segment = stack.sizes[..., None], np.array([course.by_segment for course in courses])
+    shares, win_rates = np.empty((2, len(courses), periods, by_segment.shape[-1]))
+    for period in range(periods):
+        leaving = stack.expected_leaving
+        after = step_shares(by_segment, leaving, stack.pick_chances(sizes * by_segment * leaving))
+        have_moved = (np.abs(after - by_segment) > _AT_REST * by_segment).any(axis=(1, 2))
+        by_segment[have_moved] = after[have_moved]  # so that an event that changes nothing has an effect of exactly 0
+        stack.publish(reported := (sizes * by_segment).sum(axis=1))
+        shares[:, period:], win_rates[:, period:] = reported[:, None], stack.field_win_rates[:, None]
+        if not have_moved.any() and (period or not any(course.has_events for course in courses)):
+            break  # nor will anything move in the periods after it
+    legal = np.array([course.world.legal for course in courses])[:, None]
+    for course, *ending in zip(courses, by_segment, shares, np.where(legal, win_rates, np.nan), strict=True):
+        course.end_stretch(*ending)
 
 
 def _out_of_reach(scenario: Scenario, events: Sequence[Event], period: int, missed: float) -> InputError:

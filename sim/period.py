@@ -75,6 +75,14 @@ def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> A
     return Applied(card_effects, missed, patch.bans)
 
 
+def skip_periods(world: World, count: int) -> None:
+    """Move a steady `world` on by periods without events, whose choices were worked out on a `Stack`."""
+    if count:
+        world.period += count
+        world.players.calm_down()
+        world.patch = Patch(world.roster.legal_decks())
+
+
 def publish(world: World, shares: Floats, measured: Floats | None = None) -> None:
     """End the period. Players are told the win rates `measured` in its games, or else the means over draws."""
     world.published = Published(shares, world.game.win_rates, measured)

@@ -29,14 +29,14 @@ def _power(base: Floats, exponent: float) -> Floats:
 
 
 def _log_response(gap: Floats, shape: Shape, softness: float, quadratic_scale: float) -> Floats:
-    gap = np.where(np.abs(gap) <= _NO_GAP, 0.0, gap)
     if shape == "none":
         return np.zeros_like(gap)
-    if shape == "quadratic":
-        return np.asarray(quadratic_scale * gap * np.abs(gap))
     exponent = EXPONENTS[shape] if isinstance(shape, str) else shape
     if softness > 0 and exponent < 1:
-        return np.asarray(2 * gap / _power(gap**2 + softness**2, (1 - exponent) / 2))
+        return np.asarray(2 * gap / _power(gap * gap + softness**2, (1 - exponent) / 2))
+    gap = np.where(np.abs(gap) <= _NO_GAP, 0.0, gap)
+    if shape == "quadratic":
+        return np.asarray(quadratic_scale * gap * np.abs(gap))
     return np.asarray(2 * np.sign(gap) * np.abs(gap) ** exponent)
 
 

@@ -5,6 +5,7 @@ longer the period. So they reconsider on different days, and the live terms see 
 it. A player who reconsiders twice keeps the later choice. With no live term this is one choice on the last report.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, Ints, times
+from deckflux.core.arrays import Floats, Ints
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import log_pulls, pick_chances
 from deckflux.sim.choice.terms import TERMS, MetaReport, Responses
@@ -70,20 +71,19 @@ def stacked_picks(
     # With the longest first, the worlds that still step are a slice of the stack.
     order = np.argsort(-steps[:, 0], kind="stable")
     reports, leaving, moving, steps, rates = reports[order], leaving[order], moving[order], steps[order], rates[order]
-    choices = [_Choices(reports, group.of(order), int(steps[0, 0])) for group in groups]
+    choices = [_Choices(reports, group.of(order), rates / moving, int(steps[0, 0])) for group in groups]
     if any(each.live for each in choices):
         current = current_win_rates[order] if current_win_rates is not None and period_days > NEWS_DAYS else None
         news_from, stepping = np.ceil(steps * NEWS_DAYS / period_days), (steps > np.arange(steps[0, 0])).sum(axis=0)
         # Each step takes `rates` of the way to where all its picks would lead: this, plus its arrivals over `moving`.
-        seen, without_arrivals, of_arrivals = reports, rates * (reports.shares - leaving / moving), rates / moving
-        staying = 1 - rates
+        seen, without_arrivals = reports, rates * (reports.shares - leaving / moving)
+        staying = np.repeat(1 - rates, leaving.shape[1], axis=1)
         for step, count in enumerate(stepping.tolist()):
             if count < len(seen.shares):
-                seen, without_arrivals = seen[:count], without_arrivals[:count]
-                of_arrivals, staying = of_arrivals[:count], staying[:count]
+                seen, without_arrivals, staying = seen[:count], without_arrivals[:count], staying[:count]
             shares, win_rates = staying * seen.shares + without_arrivals, seen.win_rates
             for each in choices:
-                shares += of_arrivals * each.arrivals(seen, step)
+                shares += each.arrivals(seen, step)
             if current is not None and (told := news_from[:count] == step + 1).any():
                 win_rates = np.where(told[..., None], current[:count], win_rates)
             seen = MetaReport(shares, win_rates, seen.same_class, overlap=seen.overlap)
@@ -94,39 +94,49 @@ def stacked_picks(
 
 
 class _Choices:
-    """One group's picks at each step: those on the report, each deck's row tilted by the change in its live terms."""
+    """One group's picks at each step: those on the report, each deck's row tilted by the change in its live terms.
 
-    def __init__(self, reports: MetaReport, group: StackedChoosers, most_steps: int) -> None:
-        weighted = zip(TERMS, group.weights.T[..., None], strict=True)
-        self.live = [(term, weights) for term, weights in weighted if term.live and weights.any()]
+    Vectors are kept as columns, `[world, deck, 1]`, which is how features come and how matrices take them.
+    """
+
+    def __init__(self, reports: MetaReport, group: StackedChoosers, in_a_step: Floats, most_steps: int) -> None:
+        """`in_a_step[world, 1]` is the fraction of those who leave who do so in each step."""
+        column = (*reports.shares.shape, 1)
+        weighted = zip(TERMS, group.weights.T[..., None, None], strict=True)
+        self.live = [(term, weights * np.ones(column)) for term, weights in weighted if term.live and weights.any()]
         self._first = pick_chances(log_pulls(reports, group.shapes, group.weights), group.log_appeal)
-        self._group = group
-        self._start = self._live_pull(reports)
-        self._tilts, self._totals = np.ones((2, most_steps, *reports.shares.shape))
+        self._shapes, self._leaving = group.shapes, (in_a_step * group.leaving)[..., None]
+        self._start = np.zeros(column)
+        self._start = self._change_of_pull(reports)
+        self._tilts, self._totals = np.empty((2, most_steps, *column))
 
     def arrivals(self, seen: MetaReport, step: int) -> Floats:
-        """`[world, deck]`: where the group would go, were all of it to choose on `seen`, in the first worlds."""
+        """`[world, deck]`: where those go who choose on `seen` in this step, in the first worlds."""
         count = len(seen.shares)
         first = self._first[:count]
-        tilt = np.exp(self._live_pull(seen) - self._start[:count], out=self._tilts[step, :count])
-        self._totals[step, :count] = total = (tilt[:, None] @ first)[:, 0]
-        return np.asarray(tilt * times(first, self._group.leaving[:count] / total))
+        tilt = np.exp(self._change_of_pull(seen), out=self._tilts[step, :count])
+        total = np.matmul(first.mT, tilt, out=self._totals[step, :count])
+        return (tilt * (first @ (self._leaving[:count] / total)))[..., 0]
 
     def lasting(self, steps: Ints, rates: Floats) -> Floats:
         """`[world, to, from]`: the mean of the steps' picks, each by how much of it no later choice undoes."""
         if not self.live:
             return self._first
-        later = steps - 1 - np.arange(len(self._tilts))
-        kept = np.where(later >= 0, np.exp(later * np.log1p(-rates)), 0.0)
-        kept /= kept.sum(axis=1, keepdims=True)
-        by_step = kept[..., None] / self._totals.swapaxes(0, 1)
-        return np.asarray(self._first * (self._tilts.transpose(1, 2, 0) @ by_step))
+        picks, edges = np.empty_like(self._first), np.flatnonzero(np.diff(steps[:, 0], prepend=0, append=0)).tolist()
+        for start, end in itertools.pairwise(edges):  # worlds with equally many steps
+            kept = (1 - rates[start:end]) ** np.arange(steps[start, 0])[::-1, None, None]
+            kept /= kept.sum(axis=0)
+            tilts, totals = (each[: len(kept), start:end, :, 0] for each in (self._tilts, self._totals))
+            np.matmul(tilts.transpose(1, 2, 0), (kept / totals).swapaxes(0, 1), out=picks[start:end])
+        picks *= self._first
+        return picks
 
-    def _live_pull(self, seen: MetaReport) -> Floats:
-        pull = np.zeros(seen.shares.shape)
+    def _change_of_pull(self, seen: MetaReport) -> Floats:
+        count = len(seen.shares)
+        change = -self._start[:count]
         for term, weights in self.live:
-            pull += weights[: len(pull)] * term.features(seen, self._group.shapes)[..., 0]
-        return pull
+            change += weights[:count] * term.features(seen, self._shapes)
+        return change
 
 
 def _steps(moving: Floats) -> tuple[Ints, Floats]:

@@ -5,14 +5,12 @@ function takes any axes in front, and so steps many worlds at once.
 """
 
 import math
-import statistics
-from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import bdtr, expit
+from numpy.typing import ArrayLike
+from scipy.special import bdtr
 
 from deckflux.core.arrays import Floats, times
-from deckflux.core.matchups import safe_logit
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.terms import TERMS, MetaReport, Responses
 
@@ -20,6 +18,7 @@ from deckflux.sim.choice.terms import TERMS, MetaReport, Responses
 USUAL_GAMES = 10
 
 _SHORT_RECORD = 30
+_CELLS_IN_CACHE = 12_000  # pairs of decks for which a feature's working arrays fit the processor's cache
 _SKILL_NODES, _SKILL_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
@@ -36,9 +35,12 @@ def log_pull(report: MetaReport, behaviour: Behaviour) -> Floats:
 def log_pulls(reports: MetaReport, shapes: Responses, weights: Floats) -> Floats:
     """`[report, to, from]`: `log_pull` for a stack of reports, each with its own `weights[report, term]`."""
     pull = np.zeros(reports.win_rates.shape)
-    for term, weight in zip(TERMS, weights.T, strict=True):
-        if np.count_nonzero(weight):
-            pull += weight[:, None, None] * term.features(reports, shapes)
+    at_once = max(1, _CELLS_IN_CACHE // pull[0].size)
+    for part in (slice(first, first + at_once) for first in range(0, len(pull), at_once)):
+        some, own = reports[part], pull[part]
+        for term, weight in zip(TERMS, weights[part].T, strict=True):
+            if np.count_nonzero(weight):
+                own += weight[:, None, None] * term.features(some, shapes)
     return pull
 
 
@@ -53,8 +55,15 @@ def pick_chances(pull: Floats, log_appeal: Floats) -> Floats:
 
 def reconsider_chances(behaviour: Behaviour, period_days: float, boost: float = 0.0) -> Floats:
     """`[had a losing record]`: the chance of reconsidering in one period. `boost` is added to the weekly chances."""
-    weekly = behaviour.reconsider, behaviour.reconsider * behaviour.loss_factor
-    return np.array([1 - (1 - min(chance + boost, 1.0)) ** (period_days / 7) for chance in weekly])
+    return period_chances(np.array(behaviour.reconsider), behaviour.loss_factor, period_days, boost)
+
+
+def period_chances(
+    reconsider: Floats, loss_factor: Floats | float, period_days: float, boost: Floats | float
+) -> Floats:
+    """`[..., had a losing record]`: `reconsider_chances`, from arrays of the two keys."""
+    weekly = np.stack([reconsider + boost, reconsider * loss_factor + boost], axis=-1)
+    return np.asarray(1 - (1 - np.minimum(weekly, 1.0)) ** (period_days / 7))
 
 
 def losing_chances(
@@ -65,19 +74,22 @@ def losing_chances(
     Skill is normal, in logits, with the mean `skill_edge[...]` and the standard deviation `skill_spread[...]`.
     """
     skills = np.asarray(skill_edge)[..., None] + np.asarray(skill_spread)[..., None] * _SKILL_NODES
-    win_chances = expit(safe_logit(field_win_rates)[..., None] + skills[..., None, :])
-    return np.asarray(_at_most((games - 1) // 2, games, win_chances) @ _SKILL_WEIGHTS / _SKILL_WEIGHTS.sum())
+    rates = np.clip(field_win_rates, 1e-4, 1 - 1e-4)
+    odds = np.exp(skills)[..., None] * (rates / (1 - rates))[..., None, :]  # [..., node, deck]
+    return np.asarray(_SKILL_WEIGHTS / _SKILL_WEIGHTS.sum() @ _at_most((games - 1) // 2, games, odds))
 
 
-def _at_most(wins: int, games: int, chances: Floats) -> Floats:
-    """The binomial distribution function. A short sum is many times quicker than SciPy's."""
+def _at_most(wins: int, games: int, odds: Floats) -> Floats:
+    """The binomial distribution function, from the odds on one win. A short sum is many times quicker than SciPy's."""
     if games > _SHORT_RECORD:
-        return np.asarray(bdtr(wins, games, chances))
-    losing = 1 - chances
-    total, power = np.ones_like(chances), chances
-    for won in range(1, wins + 1):
-        total, power = total * losing + math.comb(games, won) * power, power * chances
-    return np.asarray(total * losing ** (games - wins))
+        return np.asarray(bdtr(wins, games, odds / (1 + odds)))
+    total, ways = np.zeros_like(odds), 1 + odds
+    for won in range(wins, -1, -1):  # Horner's rule for Σ C(games, k) odds^k / (1 + odds)^games
+        total *= odds
+        total += math.comb(games, won)
+    for _ in range(games):
+        total /= ways
+    return total
 
 
 def mean_leaving(by_record: Floats, losing: Floats) -> Floats:
@@ -97,49 +109,46 @@ def step_shares(shares: Floats, leaving: Floats, picks: Floats) -> Floats:
 
 
 def resting_shares(leaving: Floats, picks: Floats) -> Floats:
-    """The shares that `step_shares` leaves as they are."""
-    size = len(leaving)
-    flow = np.linalg.solve(np.eye(size) - picks + 1.0, np.ones(size))
+    """`[..., deck]`: the shares that `step_shares` leaves as they are."""
+    flow = np.linalg.solve(np.eye(leaving.shape[-1]) + 1.0 - picks, np.ones((*leaving.shape, 1)))[..., 0]
     shares = np.maximum(flow, 1e-300) / np.maximum(leaving, 1e-9)
-    return np.asarray(shares / shares.sum())
+    return np.asarray(shares / shares.sum(axis=-1, keepdims=True))
 
 
-def solve_appeal(
-    shares: Floats, pulls: Sequence[Floats], leaving: Sequence[Floats], sizes: Floats
-) -> tuple[Floats, Floats]:
-    """The log-appeal that holds `shares` at rest, and each segment's own shares at that rest.
+def solve_appeal(shares: Floats, pulls: ArrayLike, leaving: ArrayLike, sizes: Floats) -> tuple[Floats, Floats]:
+    """The log-appeal that holds `shares[..., deck]` at rest, and `[..., segment, deck]`, each segment's shares then.
 
-    `pulls`, `leaving` and `sizes` have one entry a segment. Iterates `appeal *= (observed / predicted)^0.7`, from
-    the answer for the mean segment.
+    `pulls`, `leaving` and `sizes` have one entry a segment, after any axes in front. Iterates
+    `appeal *= (observed / predicted)^0.7`, from the answer for the mean segment.
     """
+    pulls, leaving, sizes = np.asarray(pulls), np.asarray(leaving), sizes[..., None]
     observed = np.log(np.maximum(shares, 1e-7))  # a deck that nobody plays keeps a trace of appeal
-    flow = np.exp(observed) * np.maximum(sizes @ np.array(leaving), 1e-9)
-    log_appeal = _balancing_appeal(np.einsum("s,stf->tf", sizes, np.array(pulls)), flow)
-    damping, last_error = 0.7, np.inf
+    flow = np.exp(observed) * np.maximum((sizes * leaving).sum(axis=-2), 1e-9)
+    log_appeal = _balancing_appeal((sizes[..., None] * pulls).sum(axis=-3), flow)
+    damping, last_error = np.array(0.7), np.array(np.inf)
     for _ in range(500):
-        by_segment = np.array(
-            [resting_shares(rate, pick_chances(pull, log_appeal)) for pull, rate in zip(pulls, leaving, strict=True)]
-        )
-        miss = observed - np.log(sizes @ by_segment)
-        error = np.ptp(miss)
-        if error < 1e-7:
+        by_segment = resting_shares(leaving, pick_chances(pulls, log_appeal[..., None, :]))
+        miss = observed - np.log((sizes * by_segment).sum(axis=-2))
+        error = np.ptp(miss, axis=-1, keepdims=True)
+        if (error < 1e-7).all():
             break
-        if error > last_error:
-            damping = max(damping * 0.7, 0.05)
-        log_appeal += damping * np.clip(miss, -5, 5)
-        last_error = error
-    return log_appeal - statistics.median(log_appeal.tolist()), by_segment
+        damping, last_error = np.where(error > last_error, np.maximum(damping * 0.7, 0.05), damping), error
+        log_appeal += (error >= 1e-7) * damping * np.clip(miss, -5, 5)
+    return log_appeal - np.median(log_appeal, axis=-1, keepdims=True), by_segment
 
 
 def _balancing_appeal(pull: Floats, flow: Floats) -> Floats:
     """The log-appeal under which as many arrive at each deck as the `flow` that leaves it, by Sinkhorn's scaling."""
-    level = pull.mean(axis=1)  # taken out, or a strong pull would leave the range of floats
+    level = pull.mean(axis=-1)  # taken out, or a strong pull would leave the range of floats
     start = np.log(flow) - level
-    picks, factor = pick_chances(pull, start) + 1e-300, np.ones(len(flow))
+    picks, factor = pick_chances(pull, start) + 1e-300, np.ones(flow.shape)
+    going = np.ones((*flow.shape[:-1], 1), bool)  # each stops as it would alone
     for _ in range(100):
         last = factor
         for _ in range(4):
-            factor = flow / (picks @ (flow / (factor @ picks)))
-        if np.abs(factor / last - 1).max() < 1e-9:
+            factor = flow / times(picks, flow / times(picks.mT, factor))
+        factor = np.where(going, factor, last)
+        going &= np.abs(factor / last - 1).max(axis=-1, keepdims=True) >= 1e-9
+        if not going.any():
             break
-    return np.asarray(start + np.log(factor) if np.isfinite(factor).all() else start)
+    return np.asarray(start + np.log(np.where(np.isfinite(factor).all(axis=-1, keepdims=True), factor, 1.0)))

@@ -36,7 +36,8 @@ class MetaReport:
 
     def __getitem__(self, index: int | slice | Ints | None) -> "MetaReport":
         """Of a stack, one report or some. None makes a stack of one."""
-        return MetaReport(*[None if values is None else values[index] for values in vars(self).values()])  # type: ignore[arg-type]
+        errors, overlap = (None if each is None else each[index] for each in (self.win_rate_errors, self.overlap))
+        return MetaReport(self.shares[index], self.win_rates[index], self.same_class[index], errors, overlap)
 
 
 class Responses(Table):

@@ -16,9 +16,11 @@ from deckflux.sim.events.lost_cards import drop_lists, key_losses
 from deckflux.sim.match.game import Archetype
 from deckflux.sim.streams import stream
 from deckflux.sim.world import World
+from deckflux.sim.world.appeal import felt
 from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.bans import BanFacts, shares_after
 from deckflux.sim.world.patch import PeriodBans
+from deckflux.sim.world.player_base import resting_appeal
 from deckflux.sim.world.published import Published
 
 # A deck counts as hit once this part of its lists loses a card.
@@ -96,7 +98,7 @@ def _with_new_decks(world: World) -> tuple[int, Floats]:
     shares = _among_legal(world, world.shares if so_far is None else so_far.heading)
     resting = _resting_appeal(world, shares)
     if is_first:  # nobody is drawn to them yet
-        unexplained = world.players.sizes @ world.appeal.felt() - resting
+        unexplained = world.players.sizes @ felt([world.appeal])[0] - resting
         world.appeal.from_events[new_decks] += shares @ unexplained - unexplained[new_decks]
     return new_decks, resting
 
@@ -118,4 +120,4 @@ def _among_legal(world: World, shares: Floats) -> Floats:
 
 
 def _resting_appeal(world: World, shares: Floats) -> Floats:
-    return world.players.resting_appeal(world.roster, world.overlap, Published(shares, world.game.win_rates))[0]
+    return resting_appeal([world.players], [Published(shares, world.game.win_rates)], world.roster, world.overlap)[0][0]

@@ -74,9 +74,9 @@ class Game:
         self.strength = np.zeros(len(archetypes))
         self._unpatched = list(archetypes)
         self._speeds = np.array([archetype.speed for archetype in archetypes])
-        self._chances: WinChances | None = None
-        self._win_rates: tuple[Floats, Floats] | None = None  # and their slopes
-        self._base_bias, self.first_player = self.chances.calibrate(win_rates, shares, engine.first_player_win_rate)
+        chances = self.chances
+        self._base_bias, self.first_player = chances.calibrate(win_rates, shares, engine.first_player_win_rate)
+        self._win_rates: tuple[Floats, Floats] | None = chances.win_rates(self._base_bias, self.first_player)
 
     def copy(self) -> Self:
         self._win_rates_and_slopes()  # now, or each twin would work them out for itself
@@ -87,13 +87,13 @@ class Game:
 
     @property
     def bias(self) -> Floats:
+        if not np.count_nonzero(self.strength):
+            return self._base_bias
         return self._base_bias + self.strength[:, None] - self.strength[None, :]
 
     @property
     def chances(self) -> WinChances:
-        if self._chances is None:
-            self._chances = self._chances_of(self.archetypes)
-        return self._chances
+        return self._chances_of(self.archetypes, self._speeds)
 
     @property
     def win_rates(self) -> Floats:
@@ -112,7 +112,7 @@ class Game:
 
     def set_lists(self, index: int, lists: Sequence[PlayedList]) -> None:
         self.archetypes[index] = Archetype.of(lists, self.archetypes[index].style, self.engine)
-        self._chances = self._win_rates = None
+        self._win_rates = None
 
     def set_engine(self, engine: Engine) -> None:
         self.engine = engine
@@ -126,13 +126,13 @@ class Game:
         old = self.archetypes[index]
         builds, scored, worth = effect_on(old.builds, change, direction)
         self.archetypes[index] = Archetype(builds, old.offsets + size * worth + extra - scored, old.style)
-        self._chances = self._win_rates = None
+        self._win_rates = None
 
     def shift_field_win_rates(self, indices: Ints, changes: Floats, shares: Floats) -> Floats:
         """Move these decks' strengths so that their win rates over `shares` change as stated; return what is missed."""
-        target = self.win_rates[indices] @ shares + changes
+        target, chances = self.win_rates[indices] @ shares + changes, self.chances
         for _ in range(30):
-            win_rates, slopes = self.chances.win_rates(self.bias, self.first_player)
+            win_rates, slopes = chances.win_rates(self.bias, self.first_player)
             pull = slopes * shares
             jacobian = (np.diag(pull.sum(axis=1)) - pull)[np.ix_(indices, indices)]
             step = np.linalg.lstsq(jacobian, target - win_rates[indices] @ shares, rcond=1e-8)[0]
@@ -150,14 +150,14 @@ class Game:
         self._unpatched += archetypes
         self._speeds = np.array([archetype.speed for archetype in self.archetypes])
         self.strength = np.pad(self.strength, (0, len(archetypes)))
-        self._chances = self._win_rates = None
+        self._win_rates = None
         bias = self.chances.solve_bias(win_rates, self.first_player) - self.strength[:, None] + self.strength[None, :]
         bias[:old, :old] = self._base_bias
         self._base_bias = bias
 
     def observe(self, indices: Ints, win_rates: Floats) -> None:
         """Take newly observed win rates among these decks. Patches made so far still apply on top."""
-        chances = self._chances_of([self._unpatched[index] for index in indices])
+        chances = self._chances_of([self._unpatched[index] for index in indices], self._speeds[indices])
         self._base_bias = self._base_bias.copy()
         self._base_bias[np.ix_(indices, indices)] = chances.solve_bias(win_rates, self.first_player)
         self._win_rates = None
@@ -180,7 +180,6 @@ class Game:
             self._win_rates = self.chances.win_rates(self.bias, self.first_player)
         return self._win_rates
 
-    def _chances_of(self, archetypes: Sequence[Archetype]) -> WinChances:
+    def _chances_of(self, archetypes: Sequence[Archetype], speeds: Ints) -> WinChances:
         cumulants = np.array([archetype.cumulants for archetype in archetypes])
-        speeds = np.array([archetype.speed for archetype in archetypes])
         return WinChances(cumulants, speeds, self.skill_variance, self.engine.rules.best_of)

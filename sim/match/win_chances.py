@@ -14,6 +14,7 @@ from deckflux.sim.compiled import compiled
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+_MIDDLE = len(_NODES) // 2
 _SKEW_TERM = (_NODES**3 - 3 * _NODES) / 6
 _KURTOSIS_TERM = (_NODES**4 - 6 * _NODES**2 + 3) / 24
 # Best of three is this much steeper in a lead than one game. Skill lasts a whole match, so it acts nearly as noise
@@ -51,31 +52,57 @@ def mixture_cumulants(moments: Floats, offsets: Floats, weights: Floats) -> Floa
 
 @compiled
 def _quadrature(cumulants: Floats, speeds: Ints, skill_variance: float, odds: Floats, weights: Floats) -> None:
-    """Fill `[i, j, node]`: the `odds` against i at each node of its lead when it goes first, and the nodes' weights."""
+    """Fill `[node, i · decks + j]`: the `odds` against i at each node of its lead when it goes first, and the weights."""
     for i in range(len(speeds)):
         for j in range(len(speeds)):
-            pace = speeds[i] + speeds[j]
+            pair, pace = i * len(speeds) + j, speeds[i] + speeds[j]
             mean = cumulants[i, 0, 0, pace] - cumulants[j, 0, 1, pace]
             variance = cumulants[i, 1, 0, pace] + cumulants[j, 1, 1, pace] + 2 * skill_variance + 1e-12
             spread = math.sqrt(variance)
             skew = (cumulants[i, 2, 0, pace] - cumulants[j, 2, 1, pace]) / (variance * spread)
             kurtosis = (cumulants[i, 3, 0, pace] + cumulants[j, 3, 1, pace]) / (variance * variance)
+            odds[_MIDDLE, pair] = middle = math.exp(min(-mean, _LARGEST_LEAD))
+            for node in range(_MIDDLE):  # and its mirror image
+                factor = math.exp(min(-spread * _NODES[node], _LARGEST_LEAD / 3))
+                odds[node, pair], odds[2 * _MIDDLE - node, pair] = middle * factor, middle / factor
             for node in range(len(_NODES)):
-                odds[i, j, node] = math.exp(min(-mean - spread * _NODES[node], _LARGEST_LEAD))
-                weights[i, j, node] = _WEIGHTS[node] * (1 + skew * _SKEW_TERM[node] + kurtosis * _KURTOSIS_TERM[node])
+                weights[node, pair] = _WEIGHTS[node] * (1 + skew * _SKEW_TERM[node] + kurtosis * _KURTOSIS_TERM[node])
 
 
 @compiled
-def _mean_chances(odds: Floats, weights: Floats, bias: Floats, edge: float, means: Floats, slopes: Floats) -> None:
-    """Fill `[i, j]`: the mean over the nodes of `sigmoid(lead + bias + edge)`, and its slope."""
+def _mean_chances(odds: Floats, weights: Floats, bias: Floats, edge: float, work: Floats) -> None:
+    """Fill `work[mean or slope, pair]` of `sigmoid(lead + bias + edge)` over the nodes; the third row is scratch."""
+    means, slopes, against = work[0], work[1], work[2]
+    for pair in range(len(bias)):
+        means[pair] = slopes[pair] = 0.0
+        against[pair] = math.exp(min(-bias[pair] - edge, _LARGEST_LEAD))
+    for node in range(len(_NODES)):
+        for pair in range(len(bias)):
+            chance = 1 / (1 + odds[node, pair] * against[pair])
+            means[pair] += weights[node, pair] * chance
+            slopes[pair] += weights[node, pair] * chance * (1 - chance)
+
+
+@compiled
+def _over_seats(first: Floats, slope: Floats, win_rates: Floats, slopes: Floats) -> None:
+    """Fill the `win_rates` of one game and their `slopes`, from those when the row's deck goes first."""
+    for i in range(len(first)):
+        for j in range(len(first)):
+            win_rates[i, j] = min(max(0.5 + (first[i, j] - first[j, i]) / 2, 0.0), 1.0)
+            slopes[i, j] = max((slope[i, j] + slope[j, i]) / 2, 1e-9)
+
+
+@compiled
+def _step_towards(target: Floats, bias: Floats, reached: Floats, slope: Floats) -> float:
+    """Take Newton's step on the logit scale in the antisymmetric `bias`, and return the largest miss before it."""
+    largest = 0.0
     for i in range(len(bias)):
-        for j in range(len(bias)):
-            against, mean, slope = math.exp(min(-bias[i, j] - edge, _LARGEST_LEAD)), 0.0, 0.0
-            for node in range(len(_NODES)):
-                chance = 1 / (1 + odds[i, j, node] * against)
-                mean += weights[i, j, node] * chance
-                slope += weights[i, j, node] * chance * (1 - chance)
-            means[i, j], slopes[i, j] = mean, slope
+        for j in range(i):
+            rate = min(max(reached[i, j], 1e-9), 1 - 1e-9)
+            miss = target[i, j] - math.log(rate / (1 - rate))
+            bias[i, j] += min(max(miss * rate * (1 - rate) / slope[i, j], -2.0), 2.0)
+            bias[j, i], largest = -bias[i, j], max(largest, abs(miss))
+    return largest
 
 
 def best_of_three(first: Floats, slope: Floats) -> tuple[Floats, Floats]:
@@ -98,7 +125,8 @@ class WinChances:
         self._best_of = best_of
         if best_of == 3:
             skill_variance *= _THREE_GAMES_SLOPE**2
-        self._odds, self._weights = np.empty((2, len(speeds), len(speeds), len(_NODES)))
+        shape = len(_NODES), len(speeds) ** 2
+        self._odds, self._weights = np.empty(shape), np.empty(shape)
         _quadrature(cumulants, speeds, float(skill_variance), self._odds, self._weights)
 
     def win_rates(self, bias: Floats, first_player: float) -> tuple[Floats, Floats]:
@@ -107,7 +135,7 @@ class WinChances:
 
     def solve_bias(self, win_rates: Floats, first_player: float) -> Floats:
         """The antisymmetric bias under which the mean over draws is `win_rates`."""
-        target = safe_logit(win_rates)
+        target = np.ascontiguousarray(safe_logit(win_rates))
         bias = target.copy()
         for _ in range(_MOST_STEPS):
             if _step_towards(target, bias, *self.win_rates(bias, first_player)) < _CLOSE:
@@ -116,32 +144,25 @@ class WinChances:
 
     def calibrate(self, win_rates: Floats, shares: Floats, first_win_rate: float) -> tuple[Floats, float]:
         """The bias, and the `first_player` term under which going first wins `first_win_rate` of this field's games."""
-        target = safe_logit(win_rates)
-        first_player, bias = 0.0, target.copy()
+        target = np.ascontiguousarray(safe_logit(win_rates))
+        first_player, bias, meetings = 0.0, target.copy(), np.outer(shares, shares)
         for _ in range(_MOST_STEPS):  # each hardly moves what the other is solved for, so both step at once
             first, slope = self._going_first(bias, first_player)
             miss = _step_towards(target, bias, *self._over_both_seats(first, slope))
-            step = float((first_win_rate - shares @ first @ shares) / (shares @ slope @ shares))
+            step = float((first_win_rate - np.vdot(meetings, first)) / np.vdot(meetings, slope))
             first_player += min(max(step, -1), 1)
             if max(miss, abs(step)) < _CLOSE:
                 break
         return bias, first_player
 
     def _going_first(self, bias: Floats, first_player: float) -> tuple[Floats, Floats]:
-        means, slopes = np.empty(bias.shape), np.empty(bias.shape)
-        _mean_chances(self._odds, self._weights, np.ascontiguousarray(bias), float(first_player), means, slopes)
-        return means, slopes
+        work = np.empty((3, *bias.shape))
+        _mean_chances(self._odds, self._weights, bias.ravel(), float(first_player), work.reshape(3, -1))
+        return work[0], work[1]
 
     def _over_both_seats(self, first: Floats, slope: Floats) -> tuple[Floats, Floats]:
         if self._best_of == 3:
             return best_of_three(first, slope)
-        return (0.5 + (first - first.T) / 2).clip(0, 1), np.maximum((slope + slope.T) / 2, 1e-9)
-
-
-def _step_towards(target: Floats, bias: Floats, reached: Floats, slope: Floats) -> float:
-    """Take Newton's step on the logit scale in `bias`, and return the largest miss before it."""
-    reached = reached.clip(1e-9, 1 - 1e-9)
-    rest = 1 - reached
-    miss = target - np.log(reached / rest)
-    bias += (miss * reached * rest / slope).clip(-2, 2)
-    return float(np.abs(miss).max())
+        win_rates, slopes = np.empty(first.shape), np.empty(first.shape)
+        _over_seats(first, slope, win_rates, slopes)
+        return win_rates, slopes

@@ -1,7 +1,7 @@
 """A scenario with its files read and checked: all that a run needs, on any machine."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -24,11 +24,12 @@ from deckflux.sim.match.games import engine_for
 from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.scenario.uncertainty import impact_at
 from deckflux.sim.world import World
+from deckflux.sim.world.appeal import Appeal
 from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.catalogue import Catalogue
 from deckflux.sim.world.overlap import overlap_in
 from deckflux.sim.world.patch import Patch
-from deckflux.sim.world.player_base import PlayerBase
+from deckflux.sim.world.player_base import PlayerBase, resting_appeal
 from deckflux.sim.world.published import Published
 from deckflux.sim.world.roster import Roster
 
@@ -105,28 +106,37 @@ class Setup:
 
         It is at rest there, unless `[meta] heading` says where it would be.
         """
-        if assumptions is None:
-            return self._central_world.copy()
-        shares, engine = assumptions.shares, engine_for(self.scenario.rules)
+        return self._central_world.copy() if assumptions is None else self.worlds([assumptions])[0]
+
+    def worlds(self, drawn: Iterable[Assumptions]) -> list[World]:
+        """`world` for each of this setup's draws, and several times quicker than one by one."""
+        drawn, engine = list(drawn), engine_for(self.scenario.rules)
         roster = Roster.of(self.start.archetypes, self.start.classes, self.aliases)
-        players = PlayerBase(assumptions.segments, self.period_days, self.scenario.games)
-        game = Game(engine, self.archetypes, assumptions.win_rates, shares, players.skill_variance)
-        published = Published(shares, game.win_rates)
-        appeal, start_shares = players.solve_appeal(roster, overlap_in(game), published)
+        bases = [PlayerBase(each.segments, self.period_days, self.scenario.games) for each in drawn]
+        games = [
+            Game(engine, self.archetypes, each.win_rates, each.shares, base.skill_variance)
+            for each, base in zip(drawn, bases, strict=True)
+        ]
+        reports = [Published(each.shares, game.win_rates) for each, game in zip(drawn, games, strict=True)]
+        appeal, start_shares = resting_appeal(bases, reports, roster, overlap_in(games[0]))
         if self.scenario.meta.heading:
-            appeal, _ = players.solve_appeal(roster, overlap_in(game), Published(self._heading(shares), game.win_rates))
-        return World(
-            roster=roster,
-            game=game,
-            catalogue=self.catalogue,
-            appeal=appeal,
-            players=players,
-            published=published,
-            patch=Patch(roster.legal_decks()),
-            assumptions=assumptions,
-            start_shares=start_shares,
-            seed=self.scenario.seed,
-        )
+            heading = [replace(each, shares=self._heading(each.shares)) for each in reports]
+            appeal, _ = resting_appeal(bases, heading, roster, overlap_in(games[0]))
+        return [
+            World(
+                roster=roster.copy(),
+                game=games[number],
+                catalogue=self.catalogue,
+                appeal=Appeal.of(appeal[number], [segment.behaviour for segment in assumptions.segments]),
+                players=bases[number],
+                published=reports[number],
+                patch=Patch(roster.legal_decks()),
+                assumptions=assumptions,
+                start_shares=start_shares[number],
+                seed=self.scenario.seed,
+            )
+            for number, assumptions in enumerate(drawn)
+        ]
 
     def _heading(self, shares: Floats) -> Floats:
         """`[meta] heading`, moved by as much as these shares differ from the start's. Other decks fill the rest."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -35,18 +34,14 @@ class Appeal:
         parts = self.lasting.copy(), self.novelty.copy(), self.from_events.copy()
         return type(self)(*parts, self.behaviours, self.observed_decks, {**self.successors})
 
-    @cached_property
+    @property
     def drifts(self) -> bool:
         return any(behaviour.drift for behaviour in self.behaviours)
 
     @property
     def is_still(self) -> bool:
         """Whether time alone leaves it as it is."""
-        return not (self.drifts or self._fades or self.novelty.any())
-
-    def felt(self) -> Floats:
-        """`[segment, deck]`: the whole log-appeal. `anchor` does not scale what events did."""
-        return np.asarray(self._anchor * (self.lasting + self.novelty) + self.from_events)
+        return not (self.drifts or self._fades or np.count_nonzero(self.novelty))
 
     def age(self, weeks: float, legal: Sequence[int]) -> None:
         """Novelty wears off, and `fade` draws lasting appeal towards the legal decks' median."""
@@ -75,13 +70,9 @@ class Appeal:
             inherited = fraction * np.exp(self.lasting[:, deck])
             self.lasting[:, successor] = np.log(np.exp(self.lasting[:, successor]) + inherited)
 
-    @cached_property
+    @property
     def _fades(self) -> bool:
         return any(behaviour.fade for behaviour in self.behaviours)
-
-    @cached_property
-    def _anchor(self) -> Floats:
-        return self._key("anchor")
 
     def _key(self, key: str) -> Floats:
         """`[segment, 1]`."""
@@ -91,3 +82,10 @@ class Appeal:
         """`[segment, 1]`, over no more decks than were observed: a long run piles up ones that no report would list."""
         leading = np.sort(self.lasting[:, list(decks)])[:, -self.observed_decks :]
         return np.asarray(np.median(leading, axis=1, keepdims=True))
+
+
+def felt(appeals: Sequence[Appeal]) -> Floats:
+    """`[world, segment, deck]`: the whole log-appeal. `anchor` does not scale what events did."""
+    anchors = np.array([[behaviour.anchor for behaviour in each.behaviours] for each in appeals])[..., None]
+    own = np.array([each.lasting for each in appeals]) + np.array([each.novelty for each in appeals])
+    return np.asarray(anchors * own + np.array([each.from_events for each in appeals])[:, None])

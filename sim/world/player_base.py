@@ -1,9 +1,8 @@
 """The players as a whole: their segments, and the chances with which they leave decks."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from deckflux.core.arrays import Bools, Floats
 from deckflux.sim.choice import rule
 from deckflux.sim.choice.resolve import Segment
-from deckflux.sim.world.appeal import Appeal
+from deckflux.sim.choice.terms import MetaReport
 from deckflux.sim.world.published import Published
 from deckflux.sim.world.roster import Roster
 
@@ -28,27 +27,19 @@ class PlayerBase:
     unsettled: dict[int, float] = field(default_factory=dict)  # deck -> fraction of its players that a patch dislodges
 
     def copy(self) -> Self:
-        return copy.copy(self)
+        return type(self)(self.segments, self.period_days, self.games, self.excitement, self.unsettled)
 
-    @cached_property
+    @property
     def sizes(self) -> Floats:
         """`[segment]`: fractions of all players."""
         return np.array([segment.size for segment in self.segments])
 
-    @cached_property
-    def skill_edges(self) -> Floats:
-        """`[segment]`: mean skill above that of all players, in logits."""
-        means = np.array([segment.behaviour.skill for segment in self.segments])
-        return np.asarray(means - self.sizes @ means)
-
-    @cached_property
-    def skill_spreads(self) -> Floats:
-        """`[segment]`: the standard deviation of skill within each."""
-        return np.array([segment.behaviour.skill_spread for segment in self.segments])
-
     @property
     def skill_variance(self) -> float:
-        return float(self.sizes @ (self.skill_edges**2 + self.skill_spreads**2))
+        """Among all players, in logits²."""
+        groups = [(each.size, each.behaviour.skill, each.behaviour.skill_spread) for each in self.segments]
+        mean = sum(size * skill for size, skill, _ in groups)
+        return sum(size * ((skill - mean) ** 2 + spread**2) for size, skill, spread in groups)
 
     def excite(self) -> None:
         self.excitement = _EXCITEMENT
@@ -58,36 +49,55 @@ class PlayerBase:
         self.excitement *= _EXCITEMENT_FADE ** (self.period_days / 7)
         self.unsettled = {}
 
-    def usual_chances(self) -> list[Floats]:
-        """`[segment][had a losing record]`: the chance of reconsidering a legal deck that no patch has unsettled."""
-        return [rule.reconsider_chances(each.behaviour, self.period_days, self.excitement) for each in self.segments]
 
-    def solve_appeal(self, roster: Roster, overlap: Floats, published: Published) -> tuple[Appeal, Floats]:
-        """The appeal that holds the published shares at rest, and `[segment, deck]`, each segment's shares then."""
-        log_appeal, by_segment = self.resting_appeal(roster, overlap, published)
-        return Appeal.of(log_appeal, [segment.behaviour for segment in self.segments]), by_segment
+class Habits:
+    """How readily players leave their decks, in worlds that have the same segments, periods and games."""
 
-    def resting_appeal(self, roster: Roster, overlap: Floats, published: Published) -> tuple[Floats, Floats]:
-        """The same as `[deck]` of log-appeal, 0 for a deck that is not legal; and `[segment, legal deck]`."""
-        report = published.among(roster.legal, roster.same_class, overlap)
-        pulls = [rule.log_pull(report, segment.behaviour) for segment in self.segments]
-        by_record = leaving_chances([self], roster.legal[None])
-        leaving = list(expected_leaving([self], by_record, published.field_win_rates[None])[0][:, roster.legal])
-        log_appeal = np.zeros(len(roster.names))
-        log_appeal[roster.legal], by_segment = rule.solve_appeal(report.shares, pulls, leaving, self.sizes)
-        return log_appeal, by_segment
+    def __init__(self, bases: Sequence[PlayerBase], legal: Bools) -> None:
+        read = attrgetter(
+            "size", *(f"behaviour.{key}" for key in ("skill", "skill_spread", "reconsider", "loss_factor"))
+        )
+        keys = np.array([[read(segment) for segment in base.segments] for base in bases])
+        self.sizes, skills, self._spreads, reconsider, loss_factor = keys.transpose(2, 0, 1)  # [world, segment]
+        self._edges, self._games = skills - (self.sizes * skills).sum(axis=1, keepdims=True), bases[0].games
+        boost = np.array([[base.excitement] for base in bases])
+        chances = rule.period_chances(reconsider, loss_factor, bases[0].period_days, boost)
+        # [world, segment, deck, had a losing record]: the chance of reconsidering, where no patch has just come
+        self.usual_chances: Floats = np.where(legal[:, None, :, None], chances[:, :, None], 1.0)
+
+    def leaving_chances(self, unsettled: Sequence[Mapping[int, float]]) -> Floats:
+        """`usual_chances`, with the players that each world's patch dislodges."""
+        dislodged = np.zeros(self.usual_chances.shape[::2])
+        for world, by_deck in enumerate(unsettled):
+            for deck, fraction in by_deck.items():
+                dislodged[world, deck] = fraction
+        return np.asarray(self.usual_chances + dislodged[:, None, :, None] * (1 - self.usual_chances))
+
+    def over_records(self, by_record: Floats, field_win_rates: Floats) -> Floats:
+        """`[world, segment, deck]`: such chances, averaged over the records that players can have had."""
+        losing = rule.losing_chances(field_win_rates[:, None], self._games, self._spreads, self._edges)
+        return rule.mean_leaving(by_record, losing)
 
 
-def leaving_chances(bases: Sequence[PlayerBase], legal: Bools) -> Floats:
-    """`[world, segment, deck, had a losing record]`: the chance of reconsidering, given `legal[world, deck]`."""
-    leaving = np.where(legal[:, None, :, None], np.array([each.usual_chances() for each in bases])[:, :, None], 1.0)
-    for own, base in zip(leaving, bases, strict=True):
-        for deck, fraction in base.unsettled.items():
-            own[:, deck] += fraction * (1 - own[:, deck])
-    return leaving
+def resting_appeal(
+    bases: Sequence[PlayerBase], reports: Sequence[Published], roster: Roster, overlap: Floats
+) -> tuple[Floats, Floats]:
+    """For worlds with one roster, the log-appeal that holds each one's published shares at rest.
 
-
-def expected_leaving(bases: Sequence[PlayerBase], by_record: Floats, field_win_rates: Floats) -> Floats:
-    """`[world, segment, deck]`: `leaving_chances`, averaged over the records that players can have had."""
-    spreads, edges = np.array([each.skill_spreads for each in bases]), np.array([each.skill_edges for each in bases])
-    return rule.mean_leaving(by_record, rule.losing_chances(field_win_rates[:, None], bases[0].games, spreads, edges))
+    It is `[world, deck]`, and 0 for a deck that is not legal. With it comes `[world, segment, legal deck]`, each
+    segment's own shares at that rest.
+    """
+    legal, count = roster.legal, len(bases)
+    shares, win_rates = np.array([each.shares for each in reports]), np.array([each.win_rates for each in reports])
+    matrices = (
+        np.broadcast_to(each, win_rates.shape)[:, legal][..., legal] for each in (win_rates, roster.same_class, overlap)
+    )
+    seen = MetaReport(shares[:, legal], next(matrices), next(matrices), overlap=next(matrices))
+    weights = np.array([[segment.weights for segment in base.segments] for base in bases])
+    pulls = [rule.log_pulls(seen, each.behaviour, weights[:, number]) for number, each in enumerate(bases[0].segments)]
+    habits = Habits(bases, np.tile(legal, (count, 1)))
+    by_record = habits.leaving_chances([base.unsettled for base in bases])
+    leaving = habits.over_records(by_record, np.array([each.field_win_rates for each in reports]))[..., legal]
+    log_appeal = np.zeros(shares.shape)
+    log_appeal[:, legal], by_segment = rule.solve_appeal(seen.shares, np.stack(pulls, axis=1), leaving, habits.sizes)
+    return log_appeal, by_segment

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deckflux.core.arrays import Bools, Floats
-from deckflux.sim.choice.terms import MetaReport
+from deckflux.core.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +24,6 @@ class Published:
     def field_win_rates(self) -> Floats:
         """`[deck]`: the true win rate against these shares, mirror included."""
         return self.true_win_rates @ self.shares
-
-    def among(self, decks: Bools, same_class: Bools, overlap: Floats) -> MetaReport:
-        """What the choice rule reads, for these decks alone."""
-        pairs = (slice(None), slice(None)) if decks.all() else np.ix_(decks, decks)
-        return MetaReport(self.shares[decks], self.win_rates[pairs], same_class[pairs], overlap=overlap[pairs])
 
     def knowing_last_deck(self, win_rates: Floats) -> "Published":
         """With the matchups `win_rates[opponent]` of the deck that was added last."""

@@ -1,7 +1,7 @@
 """Which decks exist, what they are called, and which are legal."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -29,7 +29,7 @@ class Roster:
         return cls(list(names), list(classes), np.ones(len(names), bool), same_class(classes), aliases)
 
     def copy(self) -> Self:
-        return replace(self, names=[*self.names], classes=[*self.classes], legal=self.legal.copy(), hit={*self.hit})
+        return type(self)([*self.names], [*self.classes], self.legal.copy(), self.same_class, self.aliases, {*self.hit})
 
     def legal_decks(self) -> list[int]:
         return self.legal.nonzero()[0].tolist()

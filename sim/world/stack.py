@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from deckflux.core.arrays import Bools, Floats, times
 from deckflux.sim.choice.days import NEWS_DAYS, StackedChoosers, stacked_picks
 from deckflux.sim.choice.terms import MetaReport
-from deckflux.sim.world.player_base import expected_leaving, leaving_chances
+from deckflux.sim.world.appeal import felt
+from deckflux.sim.world.player_base import Habits
 from deckflux.sim.world.world import World
 
 
@@ -29,58 +30,72 @@ class Stack:
     """Worlds that are `alike`, at the moment when their players choose. A single world is a stack of one."""
 
     def __init__(self, worlds: Sequence[World]) -> None:
-        self._worlds, self._bases = worlds, [world.players for world in worlds]
-        self._legal = np.array([world.roster.legal for world in worlds])
-        self._shares = np.array([world.published.shares for world in worlds])
+        first, bases = worlds[0], [world.players for world in worlds]
+        self._players, self._size = first.players, len(first.names)
+        self._alive = np.flatnonzero(_alive(first))
+        self._decks = slice(None) if len(self._alive) == self._size else self._alive
+        self._is_exact = first.published.measured is None
+        legal = np.array([world.roster.legal for world in worlds])
+        self._habits = Habits(bases, legal)
+        self.sizes: Floats = self._habits.sizes  # [world, segment]
+        # [world, segment, deck, had a losing record]: the chance that a player reconsiders in this period
+        self.leaving_chances = self._habits.leaving_chances([base.unsettled for base in bases])
+        self.win_rates: Floats = np.array([world.game.win_rates for world in worlds])  # [world, deck, opponent]
+        shares = np.array([world.published.shares for world in worlds])
+        self.field_win_rates = times(np.array([world.published.true_win_rates for world in worlds]), shares)
+        self._reports = MetaReport(
+            shares[:, self._decks],
+            self._among_alive(np.array([world.published.win_rates for world in worlds])),
+            self._among_alive(np.array([world.roster.same_class for world in worlds])),
+            overlap=self._among_alive(np.array([world.overlap for world in worlds])),
+        )
+        self._log_appeal = np.where(legal[:, None], felt([world.appeal for world in worlds]), -np.inf)[..., self._decks]
+        self._weights = np.array([[segment.weights for segment in base.segments] for base in bases])
+        self._successors = [
+            (number, banned, successor, fraction)
+            for number, world in enumerate(worlds)
+            for banned, (successor, fraction) in world.appeal.successors.items()
+            if world.legal[successor]
+        ]
 
-    @cached_property
-    def leaving_chances(self) -> Floats:
-        """`[world, segment, deck, had a losing record]`: the chance that a player reconsiders in this period."""
-        return leaving_chances(self._bases, self._legal)
-
-    @cached_property
+    @property
     def expected_leaving(self) -> Floats:
-        """`[world, segment, deck]`: the same, averaged over the records that players can have had."""
-        win_rates = np.array([world.published.true_win_rates for world in self._worlds])
-        return expected_leaving(self._bases, self.leaving_chances, times(win_rates, self._shares))
+        """`[world, segment, deck]`: `leaving_chances`, averaged over the records that players can have had."""
+        return self._habits.over_records(self.leaving_chances, self.field_win_rates)
 
     def pick_chances(self, leaving: Floats) -> Floats:
         """`[world, segment, to, from]`: where one who reconsiders goes. It is 0 from a deck that has died out.
 
         `leaving[world, segment, deck]` is the fraction of all players who do.
         """
-        worlds, first = self._worlds, self._worlds[0]
-        alive, days = np.flatnonzero(_alive(first)), first.players.period_days
-        size = len(first.names)
-        decks = slice(None) if len(alive) == size else alive
-
-        def among_alive(matrices: list[NDArray[Any]]) -> NDArray[Any]:
-            return np.array(matrices)[:, decks][:, :, decks]
-
-        reports = MetaReport(
-            self._shares[:, decks],
-            among_alive([world.published.win_rates for world in worlds]),
-            among_alive([world.roster.same_class for world in worlds]),
-            overlap=among_alive([world.overlap for world in worlds]),
-        )
-        log_appeal = np.where(self._legal[:, None], [world.appeal.felt() for world in worlds], -np.inf)[..., decks]
-        weights = np.array([[segment.weights for segment in base.segments] for base in self._bases])
+        days, leaving = self._players.period_days, leaving[..., self._decks]
         groups = [
-            StackedChoosers(segment.behaviour, weights[:, number], log_appeal[:, number], leaving[:, number, decks])
-            for number, segment in enumerate(first.players.segments)
+            StackedChoosers(each.behaviour, self._weights[:, number], self._log_appeal[:, number], leaving[:, number])
+            for number, each in enumerate(self._players.segments)
         ]
-        has_news = first.published.measured is None and days > NEWS_DAYS
-        current = among_alive([world.game.win_rates for world in worlds]) if has_news else None
-        picks = stacked_picks(reports, groups, days, current)
-        if len(alive) < size:
-            picks, chances = np.zeros((*picks.shape[:2], size, size)), picks
-            picks[..., alive[:, None], alive] = chances
-        for number, world in enumerate(worlds):
-            for banned, (successor, fraction) in world.appeal.successors.items():
-                if world.legal[successor]:
-                    picks[number, :, :, banned] *= 1 - fraction
-                    picks[number, :, successor, banned] += fraction
+        current = self._among_alive(self.win_rates) if self._is_exact and days > NEWS_DAYS else None
+        picks = stacked_picks(self._reports, groups, days, current)
+        if len(self._alive) < self._size:
+            picks, chances = np.zeros((*picks.shape[:2], self._size, self._size)), picks
+            picks[..., self._alive[:, None], self._alive] = chances
+        for number, banned, successor, fraction in self._successors:
+            picks[number, :, :, banned] *= 1 - fraction
+            picks[number, :, successor, banned] += fraction
         return picks
+
+    def publish(self, shares: Floats) -> None:
+        """Report `shares[world, deck]`, and stand at the next period's choice, for worlds that are steady.
+
+        The worlds themselves are left as they were.
+        """
+        self._reports = replace(
+            self._reports, shares=shares[:, self._decks], win_rates=self._among_alive(self.win_rates)
+        )
+        self.leaving_chances, self.field_win_rates = self._habits.usual_chances, times(self.win_rates, shares)
+        self._is_exact = True
+
+    def _among_alive(self, matrices: NDArray[Any]) -> NDArray[Any]:
+        return matrices[:, self._decks][:, :, self._decks]
 
 
 def _alive(world: World) -> Bools:

@@ -1,7 +1,7 @@
 """The world as events see it: the documented methods, in front of the parts that do the work."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -42,14 +42,9 @@ class World:
 
     def copy(self) -> Self:
         """A world that can go through further periods without changing this one."""
-        return replace(
-            self,
-            roster=self.roster.copy(),
-            game=self.game.copy(),
-            appeal=self.appeal.copy(),
-            players=self.players.copy(),
-            patch=Patch(self.patch.incumbents),
-        )
+        parts = self.roster.copy(), self.game.copy(), self.catalogue, self.appeal.copy(), self.players.copy()
+        patch = Patch(self.patch.incumbents)
+        return type(self)(*parts, self.published, patch, self.assumptions, self.start_shares, self.seed, self.period)
 
     # Reading
 
@@ -79,6 +74,11 @@ class World:
     def overlap(self) -> Floats:
         """`[deck, deck]`: the part of their cards that two decks share, from 0 to 1."""
         return overlap_in(self.game)
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether time alone changes nothing in it but the shares."""
+        return self.appeal.is_still and not self.players.excitement
 
     def field_win_rates(self) -> Floats:
         """`[deck]`: the mean win rate against the published shares, mirror included; NaN if not legal."""

@@ -42,9 +42,10 @@ def agents_outcomes(shared: Shared, compute: Compute) -> Floats:
 
 def _miss_under_draws(shared: Shared, draws: tuple[int, ...]) -> Arrays:
     setup, judge, runs = shared
-    central, starts = setup.assumptions, []
+    central, assumed = setup.assumptions, []
     for drawn in draws_of(setup, draws):
-        starts += [setup.world(replace(central, segments=drawn.segments, draw=drawn.draw)), setup.world(drawn)]
+        assumed += [replace(central, segments=drawn.segments, draw=drawn.draw), drawn]
+    starts = setup.worlds(assumed)
     expected = expect_all(Run(setup, events, start) for start in starts for events in runs)
     return {"misses": judge.miss(np.array([judge.outcome_of(run) for run in expected])).reshape(len(draws), 2, -1)}
 

@@ -23,7 +23,7 @@ from deckflux.sim.streams import stream
 from deckflux.studies.whatif.aims import aims_of, stated_aims
 
 # Draws in one task, which are stepped together.
-_DRAWS_A_TASK = 25
+_DRAWS_A_TASK = 100
 # Decks whose interval is kept for every period, not only for the last.
 _BANDED_DECKS = 4
 
@@ -113,7 +113,7 @@ def _run_agents(setup: Setup, player: PlayerTypes, arms: Sequence[Arm], compute:
 def _expect_draws(shared: tuple[Setup, list[list[int]]], draws: tuple[int, ...]) -> Arrays:
     setup, banded = shared
     found: dict[str, list[Floats]] = {}
-    starts, runs = [setup.world(drawn) for drawn in draws_of(setup, draws)], _events_of(setup)
+    starts, runs = setup.worlds(draws_of(setup, draws)), _events_of(setup)
     expected = expect_all(Run(setup, events, start) for start in starts for events in runs)
     for first in range(0, len(expected), len(runs)):
         baseline, *arms = expected[first : first + len(runs)]
