@@ -17,11 +17,16 @@ Word = np.uint64
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
     except RuntimeError:  # neither the package nor the user's cache folder can be written
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy", **options))
+
+
+def compiled_sums(function: Function) -> Function:
+    """`compiled`, and free to add in another order, which lets the processor take several numbers at once."""
+    return compiled(function, fastmath={"reassoc", "contract"})
 
 
 def inlined(function: Function) -> Function:

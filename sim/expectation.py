@@ -23,7 +23,7 @@ _WIN_RATE_TOLERANCE = 0.005
 # A period moves nothing if no share changes by more than this part of itself.
 _AT_REST = 1e-9
 # Pairs of decks in one stack, over all its worlds: more would no longer fit the processor's cache.
-_CELLS_AT_ONCE = 128_000
+_CELLS_AT_ONCE = 24_000
 
 
 class Run(NamedTuple):

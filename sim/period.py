@@ -6,8 +6,9 @@
 4. `publish`: the new report.
 """
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -64,9 +65,10 @@ def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> A
     missed = patch.meet_win_rate_changes(world.game, world.shares)
 
     shocks = patch.appeal_shocks(win_rates_before, world.game.win_rates, world.shares, world.assumptions)
-    world.appeal.from_events[list(shocks)] += list(shocks.values())
+    for deck, shock in shocks.items():
+        world.appeal.from_events[deck] += shock
     # Real decks have collapsed within three days, sooner than their players would otherwise reconsider.
-    unsettled = {deck: 1 - np.exp(min(shock, 0)) for deck, shock in shocks.items()}
+    unsettled = {deck: 1 - math.exp(min(shock, 0)) for deck, shock in shocks.items()}
     for deck, displaced in (patch.bans.displaced() if patch.bans else {}).items():
         unsettled[deck] = 1 - (1 - unsettled.get(deck, 0.0)) * (1 - displaced)
     world.players.unsettled = unsettled
@@ -107,7 +109,7 @@ def _apply(event: Event, world: World, scenario: Scenario) -> CardEffect | None:
     decks = [
         deck
         for deck, (old, new) in enumerate(zip(before.archetypes, world.game.archetypes, strict=False))
-        if old.builds is not new.builds and world.legal[deck] and old.decks != new.decks
+        if old is not new and world.legal[deck] and old.builds.decks != new.builds.decks
     ]
     if not decks:
         return None
@@ -124,4 +126,4 @@ def _announce(world: World, effects: Iterable[CardEffect]) -> None:
     for effect in effects:
         size = len(effect.shares)
         news[:size, :size] += effect.after.win_rates - effect.before.win_rates
-    world.published = replace(world.published, news=news)
+    world.published = world.published._replace(news=news)

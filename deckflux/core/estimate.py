@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from deckflux.core.arrays import Bools, Floats
+from deckflux.core.arrays import Bools, Floats, times
 from deckflux.core.evidence import Evidence
 from deckflux.core.matchups import safe_logit
 from deckflux.core.periods import Snapshot
@@ -70,11 +70,17 @@ class Estimate(Snapshot):
 
     def draw_win_rates(self, rng: np.random.Generator) -> Floats:
         """`[deck, opponent]`: matchups that the same games could have come from."""
-        strengths = np.linalg.cholesky(self.strength_covariance) @ rng.normal(size=len(self.shares))
-        pairs = np.triu(self.pair_errors * rng.normal(size=self.pair_errors.shape), 1)
-        pairs -= pairs.T
+        return np.asarray(self.draws_of_win_rates([rng])[0])
+
+    def draws_of_win_rates(self, rngs: Sequence[np.random.Generator]) -> Floats:
+        """`[draw, deck, opponent]`: `draw_win_rates` with each generator."""
+        size = len(self.shares)
+        deviates = np.array([rng.normal(size=(1 + size, size)) for rng in rngs]).reshape(-1, 1 + size, size)
+        strengths = times(np.linalg.cholesky(self.strength_covariance), deviates[:, 0])
+        pairs = np.triu(self.pair_errors, 1) * deviates[:, 1:]
+        pairs -= pairs.mT
         strengths -= self._pinned * (pairs @ self.shares)
-        errors = self.leaning * (strengths[:, None] - strengths[None, :]) + pairs
+        errors = self.leaning * (strengths[..., None] - strengths[:, None]) + pairs
         return np.asarray(expit(safe_logit(self.win_rates) + errors))
 
     def field_errors(self, field: Floats) -> Floats:

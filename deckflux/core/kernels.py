@@ -70,8 +70,13 @@ def frequency_gaps(shares: Floats) -> Floats:
 def win_rate_gaps(shares: Floats, win_rates: Floats) -> Floats:
     """i's win rate over j less 0.5; on the diagonal, its win rate over the field, mirror included (Eq. 21, 22)."""
     gaps = win_rates - 0.5
-    set_diagonals(gaps, times(gaps, shares))
+    set_diagonals(gaps, field_gaps(shares, win_rates))
     return gaps
+
+
+def field_gaps(shares: Floats, win_rates: Floats) -> Floats:
+    """`[..., deck]`: that diagonal."""
+    return np.asarray(times(win_rates, shares) - 0.5 * shares.sum(axis=-1, keepdims=True))
 
 
 def same_class(classes: Sequence[str]) -> Bools:

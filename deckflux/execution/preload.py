@@ -36,6 +36,7 @@ def _import(study: str) -> None:
 
 def _warm_up(study: str) -> None:
     _import(study)
-    from deckflux.sim.match.win_chances import mixture_cumulants
+    from deckflux.sim.match.win_chances import mix_cumulants
 
-    mixture_cumulants(np.zeros((1, 4, 2, 1)), np.zeros((1, 1)), np.ones(1))  # Numba sets itself up at the first call
+    # Numba sets itself up at the first call.
+    mix_cumulants(np.zeros((1, 4, 2, 1)), np.zeros((1, 1)), np.ones(1), np.empty((4, 2, 1)))

@@ -5,18 +5,17 @@ longer the period. So they reconsider on different days, and the live terms see 
 it. A player who reconsiders twice keeps the later choice. With no live term this is one choice on the last report.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, Ints
+from deckflux.core.arrays import Floats
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import log_pulls, pick_chances
-from deckflux.sim.choice.terms import TERMS, MetaReport, Responses
+from deckflux.sim.choice.rule import Pulls
+from deckflux.sim.choice.terms import MetaReport
+from deckflux.sim.compiled import compiled_sums
 
 # A report is never older than this when players choose.
 NEWS_DAYS = 7
@@ -34,18 +33,6 @@ class Choosers:
     leaving: Floats  # [deck]: as a fraction of all players
 
 
-class StackedChoosers(NamedTuple):
-    """The same segment in each world of a stack."""
-
-    shapes: Responses
-    weights: Floats  # [world, term]
-    log_appeal: Floats  # [world, deck]
-    leaving: Floats  # [world, deck]
-
-    def of(self, worlds: Ints) -> "StackedChoosers":
-        return StackedChoosers(self.shapes, self.weights[worlds], self.log_appeal[worlds], self.leaving[worlds])
-
-
 def period_picks(
     report: MetaReport, groups: Sequence[Choosers], period_days: float, current_win_rates: Floats | None = None
 ) -> list[Floats]:
@@ -53,94 +40,102 @@ def period_picks(
 
     From the second week of a long period, live terms see the `current_win_rates` in place of the report's.
     """
-    stacks = [
-        StackedChoosers(each.behaviour, each.behaviour.weights()[None], each.log_appeal[None], each.leaving[None])
-        for each in groups
-    ]
+    pulls = [Pulls(report[None], each.behaviour, each.behaviour.weights()[None]) for each in groups]
+    log_appeal, leaving = (
+        np.array([[each.log_appeal for each in groups]]),
+        np.array([[each.leaving for each in groups]]),
+    )
     current = None if current_win_rates is None else current_win_rates[None]
-    return list(stacked_picks(report[None], stacks, period_days, current)[0])
+    return list(stacked_picks(pulls, report.shares[None], log_appeal, leaving, period_days, current)[0])
 
 
 def stacked_picks(
-    reports: MetaReport, groups: Sequence[StackedChoosers], period_days: float, current_win_rates: Floats | None
+    groups: Sequence[Pulls],
+    shares: Floats,
+    log_appeal: Floats,
+    leaving: Floats,
+    period_days: float,
+    current_win_rates: Floats | None,
 ) -> Floats:
-    """`[world, group, to, from]`: `period_picks` in each world of a stack."""
-    leaving = np.sum([group.leaving for group in groups], axis=0)
-    moving = np.clip(leaving.sum(axis=1, keepdims=True), 1e-300, 1.0)
-    steps, rates = _steps(moving)
-    # With the longest first, the worlds that still step are a slice of the stack.
-    order = np.argsort(-steps[:, 0], kind="stable")
-    reports, leaving, moving, steps, rates = reports[order], leaving[order], moving[order], steps[order], rates[order]
-    choices = [_Choices(reports, group.of(order), rates / moving, int(steps[0, 0])) for group in groups]
-    if any(each.live for each in choices):
-        current = current_win_rates[order] if current_win_rates is not None and period_days > NEWS_DAYS else None
-        news_from, stepping = np.ceil(steps * NEWS_DAYS / period_days), (steps > np.arange(steps[0, 0])).sum(axis=0)
-        # Each step takes `rates` of the way to where all its picks would lead: this, plus its arrivals over `moving`.
-        seen, without_arrivals = reports, rates * (reports.shares - leaving / moving)
-        staying = np.repeat(1 - rates, leaving.shape[1], axis=1)
-        for step, count in enumerate(stepping.tolist()):
-            if count < len(seen.shares):
-                seen, without_arrivals, staying = seen[:count], without_arrivals[:count], staying[:count]
-            shares, win_rates = staying * seen.shares + without_arrivals, seen.win_rates
-            for each in choices:
-                shares += each.arrivals(seen, step)
-            if current is not None and (told := news_from[:count] == step + 1).any():
-                win_rates = np.where(told[..., None], current[:count], win_rates)
-            seen = MetaReport(shares, win_rates, seen.same_class, overlap=seen.overlap)
-    picks = np.empty((len(order), len(groups), *reports.win_rates.shape[1:]))
-    for number, each in enumerate(choices):
-        picks[order, number] = each.lasting(steps, rates)
+    """`[world, group, to, from]`: `period_picks` in each world of a stack.
+
+    `shares` is `[world, deck]`, and `log_appeal` and `leaving` are `[world, group, deck]`.
+    """
+    picks = _by_group([each.at(shares) for each in groups])
+    slopes = later_slopes = _by_group([each.live_slopes for each in groups])
+    news: Floats = np.zeros(leaving.shape)
+    if current_win_rates is not None and period_days > NEWS_DAYS:
+        told = [Pulls(replace(each.reports, win_rates=current_win_rates), each.shapes, each.weights) for each in groups]
+        later_slopes = _by_group([each.live_slopes for each in told])
+        news = _by_group([now.live(shares) - then.live(shares) for now, then in zip(told, groups, strict=True)])
+    log_appeal, leaving = np.ascontiguousarray(log_appeal), np.ascontiguousarray(leaving)
+    _choose_by_day(picks, log_appeal, leaving, slopes, later_slopes, news, NEWS_DAYS / period_days)
     return picks
 
 
-class _Choices:
-    """One group's picks at each step: those on the report, each deck's row tilted by the change in its live terms.
+def _by_group(parts: Sequence[Floats]) -> Floats:
+    return np.ascontiguousarray(parts[0][:, None] if len(parts) == 1 else np.stack(parts, axis=1))
 
-    Vectors are kept as columns, `[world, deck, 1]`, which is how features come and how matrices take them.
+
+@compiled_sums
+def _choose_by_day(
+    picks: Floats,
+    log_appeal: Floats,
+    leaving: Floats,
+    slopes: Floats,
+    later_slopes: Floats,
+    news: Floats,
+    news_from: float,
+) -> None:
+    """Turn `picks[world, group, to, from]` from log pulls into the mean of each step's picks, by how much of it lasts.
+
+    In a step, live terms tilt each deck's row by `slopes @ moved`, where `moved` is the change in shares so far. After
+    the part `news_from` of the period, it is `news + later_slopes @ moved`.
     """
+    worlds, groups, decks = leaving.shape
+    weights, moved, arrived = np.empty((groups, decks, decks)), np.empty(decks), np.empty(decks)
+    tilts, scales = np.empty(decks), np.empty(decks)
+    for world in range(worlds):
+        moving = 0.0
+        for group in range(groups):
+            for deck in range(decks):
+                moving += leaving[world, group, deck]
+                moved[deck], scales[deck] = 0.0, -np.inf
+            for to in range(decks):
+                for held in range(decks):
+                    scales[held] = max(scales[held], picks[world, group, to, held] + log_appeal[world, group, to])
+            for to in range(decks):
+                for held in range(decks):
+                    pull = picks[world, group, to, held] + log_appeal[world, group, to]
+                    weights[group, to, held], picks[world, group, to, held] = math.exp(pull - scales[held]), 0.0
 
-    def __init__(self, reports: MetaReport, group: StackedChoosers, in_a_step: Floats, most_steps: int) -> None:
-        """`in_a_step[world, 1]` is the fraction of those who leave who do so in each step."""
-        column = (*reports.shares.shape, 1)
-        weighted = zip(TERMS, group.weights.T[..., None, None], strict=True)
-        self.live = [(term, weights * np.ones(column)) for term, weights in weighted if term.live and weights.any()]
-        self._first = pick_chances(log_pulls(reports, group.shapes, group.weights), group.log_appeal)
-        self._shapes, self._leaving = group.shapes, (in_a_step * group.leaving)[..., None]
-        self._start = np.zeros(column)
-        self._start = self._change_of_pull(reports)
-        self._tilts, self._totals = np.empty((2, most_steps, *column))
-
-    def arrivals(self, seen: MetaReport, step: int) -> Floats:
-        """`[world, deck]`: where those go who choose on `seen` in this step, in the first worlds."""
-        count = len(seen.shares)
-        first = self._first[:count]
-        tilt = np.exp(self._change_of_pull(seen), out=self._tilts[step, :count])
-        total = np.matmul(first.mT, tilt, out=self._totals[step, :count])
-        return (tilt * (first @ (self._leaving[:count] / total)))[..., 0]
-
-    def lasting(self, steps: Ints, rates: Floats) -> Floats:
-        """`[world, to, from]`: the mean of the steps' picks, each by how much of it no later choice undoes."""
-        if not self.live:
-            return self._first
-        picks, edges = np.empty_like(self._first), np.flatnonzero(np.diff(steps[:, 0], prepend=0, append=0)).tolist()
-        for start, end in itertools.pairwise(edges):  # worlds with equally many steps
-            kept = (1 - rates[start:end]) ** np.arange(steps[start, 0])[::-1, None, None]
-            kept /= kept.sum(axis=0)
-            tilts, totals = (each[: len(kept), start:end, :, 0] for each in (self._tilts, self._totals))
-            np.matmul(tilts.transpose(1, 2, 0), (kept / totals).swapaxes(0, 1), out=picks[start:end])
-        picks *= self._first
-        return picks
-
-    def _change_of_pull(self, seen: MetaReport) -> Floats:
-        count = len(seen.shares)
-        change = -self._start[:count]
-        for term, weights in self.live:
-            change += weights[:count] * term.features(seen, self._shapes)
-        return change
-
-
-def _steps(moving: Floats) -> tuple[Ints, Floats]:
-    """Into how many steps a period is cut, and the fraction who reconsider in each, for `moving` in all."""
-    staying = np.maximum(1 - moving, (1 - _LARGEST_STEP) ** _MOST_STEPS)
-    steps = np.maximum(_FEWEST_STEPS, np.ceil(np.log(staying) / math.log(1 - _LARGEST_STEP))).astype(int)
-    return steps, 1 - staying ** (1 / steps)
+        moving = min(max(moving, 1e-300), 1.0)
+        staying = max(1 - moving, (1 - _LARGEST_STEP) ** _MOST_STEPS)
+        steps = max(_FEWEST_STEPS, math.ceil(math.log(staying) / math.log(1 - _LARGEST_STEP)))
+        rate, lasting = 1 - staying ** (1 / steps), 0.0
+        for step in range(steps):
+            has_news, lasting = step >= steps * news_from - 1e-9, lasting * (1 - rate) + 1
+            live, newest = later_slopes if has_news else slopes, 1 / lasting
+            for deck in range(decks):
+                arrived[deck] = 0.0
+            for group in range(groups):
+                for to in range(decks):
+                    change = news[world, group, to] if has_news else 0.0
+                    for deck in range(decks):
+                        change += live[world, group, to, deck] * moved[deck]
+                    tilts[to], scales[to] = change, 0.0
+                for to in range(decks):
+                    tilts[to] = tilt = math.exp(tilts[to])
+                    for held in range(decks):
+                        scales[held] += tilt * weights[group, to, held]
+                for held in range(decks):
+                    scales[held] = 1 / scales[held]
+                for to in range(decks):
+                    tilt, arrivals = tilts[to], -leaving[world, group, to]
+                    for held in range(decks):
+                        pick = tilt * weights[group, to, held] * scales[held]
+                        arrivals += pick * leaving[world, group, held]
+                        picks[world, group, to, held] += newest * (pick - picks[world, group, to, held])
+                    arrived[to] += arrivals
+            for deck in range(decks):  # `rate` of the way to where all of this step's picks would lead
+                moved[deck] += rate * (arrived[deck] / moving - moved[deck])

@@ -5,43 +5,79 @@ function takes any axes in front, and so steps many worlds at once.
 """
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
-from deckflux.core.arrays import Floats, times
+from deckflux.core.arrays import Floats, set_diagonals, times
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.terms import TERMS, MetaReport, Responses
+from deckflux.sim.choice.terms import TERMS, Feature, MetaReport, Responses, Term
 
 # Games in a player's record, where nothing says how many.
 USUAL_GAMES = 10
 
 _SHORT_RECORD = 30
-_CELLS_IN_CACHE = 12_000  # pairs of decks for which a feature's working arrays fit the processor's cache
 _SKILL_NODES, _SKILL_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
 def features(report: MetaReport, shapes: Responses) -> Floats:
     """`[to, from, term]`: every term's feature, so that `features @ behaviour.weights()` is `log_pull`."""
-    return np.stack([np.broadcast_to(term.feature(report, shapes), report.win_rates.shape) for term in TERMS], axis=-1)
+    stack, each_alone = report[None], np.eye(len(TERMS))[:, None]
+    return np.stack([Pulls(stack, shapes, weights).at(stack.shares)[0] for weights in each_alone], axis=-1)
 
 
 def log_pull(report: MetaReport, behaviour: Behaviour) -> Floats:
     """`[to, from]`: the sum over the terms of weight × feature, in nats."""
-    return log_pulls(report[None], behaviour, behaviour.weights()[None])[0]  # type: ignore[no-any-return]
+    return np.asarray(Pulls(report[None], behaviour, behaviour.weights()[None]).at(report.shares[None])[0])
 
 
-def log_pulls(reports: MetaReport, shapes: Responses, weights: Floats) -> Floats:
-    """`[report, to, from]`: `log_pull` for a stack of reports, each with its own `weights[report, term]`."""
-    pull = np.zeros(reports.win_rates.shape)
-    at_once = max(1, _CELLS_IN_CACHE // pull[0].size)
-    for part in (slice(first, first + at_once) for first in range(0, len(pull), at_once)):
-        some, own = reports[part], pull[part]
-        for term, weight in zip(TERMS, weights[part].T, strict=True):
-            if np.count_nonzero(weight):
-                own += weight[:, None, None] * term.features(some, shapes)
-    return pull
+class Pulls:
+    """`log_pull` for a stack of reports, each with its own `weights[report, term]`, as their shares change."""
+
+    def __init__(self, reports: MetaReport, shapes: Responses, weights: Floats) -> None:
+        self.reports, self.shapes, self.weights = reports, shapes, weights
+        used = np.flatnonzero(weights.any(axis=0)).tolist()
+        self._terms = [(TERMS[at], weights[:, at, None, None]) for at in used]
+
+    def at(self, shares: Floats) -> Floats:
+        """`[report, to, from]`, given `shares[report, deck]`."""
+        reports, pull, staying = replace(self.reports, shares=shares), self._fixed.copy(), np.zeros(shares.shape)
+        for term, weight in self._terms:
+            if term.staying:
+                staying += weight[..., 0] * term.read(term.staying, reports, self.shapes)
+            else:
+                pull += weight * term.read(term.feature, reports, self.shapes)
+        np.einsum("...ii->...i", pull)[...] += staying
+        return pull
+
+    def live(self, shares: Floats) -> Floats:
+        """`[report, to]`: the live terms' part of it."""
+        reports, pull = replace(self.reports, shares=shares), np.zeros((*shares.shape, 1))
+        for term, weight in self._terms:
+            if term.slopes:
+                pull += weight * term.read(term.feature, reports, self.shapes)
+        return pull[..., 0]
+
+    @cached_property
+    def live_slopes(self) -> Floats:
+        """`[report, to, deck]`: how that moves with each deck's share."""
+        return self._summed((term, term.slopes, weight) for term, weight in self._terms if term.slopes)
+
+    @cached_property
+    def _fixed(self) -> Floats:
+        pull = self._summed((term, term.feature, weight) for term, weight in self._terms if term.staying)
+        set_diagonals(pull, 0)
+        return pull
+
+    def _summed(self, parts: Iterable[tuple[Term, Feature, Floats]]) -> Floats:
+        total = np.zeros(self.reports.win_rates.shape)
+        for term, feature, weight in parts:
+            total += weight * term.read(feature, self.reports, self.shapes)
+        return total
 
 
 def pick_chances(pull: Floats, log_appeal: Floats) -> Floats:

@@ -12,8 +12,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from deckflux.core.arrays import Bools, Floats, Ints, set_diagonals, times
-from deckflux.core.kernels import Response, frequency_gaps, log_frequency_response, log_win_rate_response, win_rate_gaps
+from deckflux.core.arrays import Bools, Floats, Ints, times
+from deckflux.core.kernels import Response, field_gaps, frequency_gaps, log_frequency_response, log_win_rate_response
 from deckflux.core.table import Table
 
 ResponseShape = Response | Literal["none"] | Annotated[float, Field(gt=0, le=4)]
@@ -48,6 +48,9 @@ class Responses(Table):
     softness: float = Field(0.02, ge=0, le=1, description="Rounds off the root responses near a gap of 0.")
 
 
+Feature = Callable[[MetaReport, Responses], Floats]
+
+
 def _half_to_double(value: float) -> tuple[float, float]:
     return value / 2, value * 2
 
@@ -58,13 +61,17 @@ class Term:
 
     `feature` gives `[to, from]`, or `[to, 1]` if the player's present deck does not matter. Its weight is the value of
     `key`, or that value's logarithm if `is_factor`. `plausible` gives the 80% range that intervals try around a value.
-    A `live` term is read anew each day, from the shares as the period's choices so far have left them; its feature
-    must be `[to, 1]`. `scale` is the size of a strong weight: a fit must be sharper than a quarter of it to count.
-    A feature that `stacks` also takes a stack of reports, which is quicker than being called for each.
+    `scale` is the size of a strong weight: a fit must be sharper than a quarter of it to count.
+
+    A term with `slopes` is live: it follows the shares from day to day, as the period's choices move them. Its feature
+    must be `[to, 1]` and linear in the shares, with the slopes `[to, deck]`.
+
+    Two fields only save time. If the shares matter to nobody but one who stays, `staying` gives that case as `[deck]`,
+    and `feature` is read once between events. Functions that `stacks` also take a stack of reports.
     """
 
     key: str
-    feature: Callable[[MetaReport, Responses], Floats]
+    feature: Feature
     default: float
     limits: tuple[float, float]
     label: str  # in a designer's words
@@ -72,15 +79,20 @@ class Term:
     plausible: Callable[[float], tuple[float, float]] = _half_to_double
     slider: tuple[float, float] | None = None  # the values worth trying by hand; by default, the limits
     is_factor: bool = False
-    live: bool = False
+    slopes: Feature | None = None
     scale: float = 1.0
+    staying: Feature | None = None
     stacks: bool = False
 
-    def features(self, reports: MetaReport, shapes: Responses) -> Floats:
-        """`[report, to, from or 1]`: the feature of each report in a stack."""
+    @property
+    def live(self) -> bool:
+        return self.slopes is not None
+
+    def read(self, function: Feature, reports: MetaReport, shapes: Responses) -> Floats:
+        """One of its functions, of each report in a stack."""
         if self.stacks:
-            return self.feature(reports, shapes)
-        return np.array([self.feature(reports[index], shapes) for index in range(len(reports.shares))])
+            return function(reports, shapes)
+        return np.array([function(reports[index], shapes) for index in range(len(reports.shares))])
 
     def weight(self, value: float) -> float:
         return math.log(value) if self.is_factor else value
@@ -95,13 +107,16 @@ def _own_class(report: MetaReport, _: Responses) -> Floats:
 
 
 def _shared_cards(report: MetaReport, _: Responses) -> Floats:
-    """The card overlap of the two decks. Staying counts as the mean move, so the term says where, not whether."""
+    """The card overlap of the two decks."""
+    return np.zeros((*report.shares.shape, 1)) if report.overlap is None else report.overlap
+
+
+def _usual_shared_cards(report: MetaReport, _: Responses) -> Floats:
+    """Staying counts as the mean move, so the term says where, not whether."""
     if report.overlap is None:
-        return np.zeros((*report.shares.shape, 1))
-    overlap = report.overlap.copy()
-    set_diagonals(overlap, 0)
-    set_diagonals(overlap, times(overlap.mT, report.shares) / np.maximum(1 - report.shares, 1e-9))
-    return overlap
+        return np.zeros(report.shares.shape)
+    with_others = times(report.overlap.mT, report.shares) - _diagonals(report.overlap) * report.shares
+    return np.asarray(with_others / np.maximum(1 - report.shares, 1e-9))
 
 
 def _share_gap(report: MetaReport, shapes: Responses) -> Floats:
@@ -110,11 +125,21 @@ def _share_gap(report: MetaReport, shapes: Responses) -> Floats:
 
 
 def _matchup(report: MetaReport, shapes: Responses) -> Floats:
-    """`log g_WR`, Eq. 21 and 22; its mean over what each win rate may have been, if these have errors."""
-    gaps = win_rate_gaps(report.shares, report.win_rates)
-    if report.win_rate_errors is None:
+    """`log g_WR`, Eq. 21."""
+    return _win_rate_response(report.win_rates - 0.5, report.win_rate_errors, shapes)
+
+
+def _own_record(report: MetaReport, shapes: Responses) -> Floats:
+    """`log g_WR` of staying, Eq. 22."""
+    errors = None if report.win_rate_errors is None else _diagonals(report.win_rate_errors)
+    return _win_rate_response(field_gaps(report.shares, report.win_rates), errors, shapes)
+
+
+def _win_rate_response(gaps: Floats, errors: Floats | None, shapes: Responses) -> Floats:
+    """Where the win rates have errors, it is the mean over what each may have been."""
+    if errors is None:
         return log_win_rate_response(gaps, shapes.win_rate_response, shapes.softness)
-    possible = gaps[..., None] + report.win_rate_errors[..., None] * _NODES
+    possible = gaps[..., None] + errors[..., None] * _NODES
     responses = log_win_rate_response(possible, shapes.win_rate_response, shapes.softness)
     return np.asarray(responses @ _WEIGHTS / _WEIGHTS.sum())
 
@@ -122,6 +147,10 @@ def _matchup(report: MetaReport, shapes: Responses) -> Floats:
 def _field_edge(report: MetaReport, _: Responses) -> Floats:
     """Points of win rate above 50% against the field: the paper's linear response (Eq. 21) to its Eq. 22."""
     return np.asarray(100 * (report.win_rates @ report.shares[..., None]) - 50)
+
+
+def _diagonals(matrices: Floats) -> Floats:
+    return matrices.diagonal(axis1=-2, axis2=-1)
 
 
 def _log_share(report: MetaReport, _: Responses) -> Floats:
@@ -139,13 +168,14 @@ TERMS = [
         description="The log pull of each point of win rate against the field: at 0.2, 3.5 points double a deck.",
         plausible=lambda value: (value / 1.6, value * 1.6),
         slider=(0, 0.5),
-        live=True,
+        slopes=lambda report, _: 100 * report.win_rates,
         scale=0.3,
         stacks=True,
     ),
     Term(
         key="char",
         feature=_own_class,
+        staying=lambda report, _: np.ones(report.shares.shape),
         default=2.0,
         limits=(0, 1e6),
         label="Stay with their class",
@@ -158,6 +188,7 @@ TERMS = [
     Term(
         key="overlap",
         feature=_shared_cards,
+        staying=_usual_shared_cards,
         default=2.0,
         limits=(0, 20),
         label="Keep their cards",
@@ -181,6 +212,7 @@ TERMS = [
     Term(
         key="win_rate_strength",
         feature=_matchup,
+        staying=_own_record,
         default=0.15,
         limits=(0, 20),
         label="Pick counters",

@@ -3,8 +3,6 @@
 `shares_after` says where the shares settle. Appeal is moved so that the players' own choices lead there.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from deckflux.core.arrays import Floats, padded
@@ -47,7 +45,7 @@ def adapt(world: World, change: CardChange, successor: tuple[int, float] | None 
     # Not through `world.change_cards`: the players' reaction to a weaker list is part of the ban model.
     for deck in world.holders(change.names):
         world.game.change_cards(deck, change, "worse", world.assumptions.impact_on(deck).card_size)
-    world.catalogue = replace(world.catalogue.after(change), limits={**bans.earlier, **bans.limits})
+    world.catalogue = world.catalogue.after(change)._replace(limits={**bans.earlier, **bans.limits})
     # A difference of two solutions, so that whatever else moves the meta goes on.
     world.appeal.from_events += _resting_appeal(world, _among_legal(world, bans.heading)) - appeal_before
 
@@ -120,4 +118,5 @@ def _among_legal(world: World, shares: Floats) -> Floats:
 
 
 def _resting_appeal(world: World, shares: Floats) -> Floats:
-    return resting_appeal([world.players], [Published(shares, world.game.win_rates)], world.roster, world.overlap)[0][0]
+    report = Published(shares, world.game.win_rates)
+    return np.asarray(resting_appeal([world.players], [report], world.roster, world.overlap)[0][0])

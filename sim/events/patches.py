@@ -120,13 +120,7 @@ class _Adjustment(Event):
         return self.change if self.change and numbers[self.change] is None else None
 
     def _change_card(self, world: World, name: str) -> list[int]:
-        held = [
-            (deck, card)
-            for index in world.holders({name})
-            for deck in world.game.archetypes[index].decks
-            for card in deck.cards
-            if card.name == name
-        ]
+        held = [each for index in world.holders([name]) for each in world.game.archetypes[index].builds.versions[name]]
         if self.key_bonus is not None and not any(card.key for _, card in held):
             raise InputError(
                 f"key_bonus changes nothing, because no list marks {name!r} as a key card; "

@@ -33,6 +33,15 @@ class Builds:
         return {card.name: card for deck in self.decks for card in deck.cards if card.name}
 
     @functools.cached_property
+    def versions(self) -> dict[str, list[tuple[DeckList, Card]]]:
+        """By name, each list that holds the card, with each way in which it does."""
+        versions = defaultdict(list)
+        for deck in self.decks:
+            for card in dict.fromkeys(deck.cards):
+                versions[card.name].append((deck, card))
+        return dict(versions)
+
+    @functools.cached_property
     def copies(self) -> dict[str, float]:
         """Of each card, as a mean over the lists. The nameless cards count as one."""
         copies: dict[str, float] = defaultdict(float)
@@ -52,6 +61,7 @@ class Effect(NamedTuple):
     builds: Builds
     scored: Floats  # [list, pace]: the change in the mean score
     worth: Floats  # [list, pace]: what the change is taken to be worth
+    mean_worth: Floats  # [pace]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -59,12 +69,22 @@ def builds_of(decks: tuple[DeckList, ...], engine: Engine) -> Builds:
     return Builds(decks, engine)
 
 
+@functools.lru_cache(maxsize=256)
+def decks_by_card(*builds: Builds) -> dict[str, list[int]]:
+    """For each card, which of these archetypes hold it."""
+    holders = defaultdict(list)
+    for deck, each in enumerate(builds):
+        for name in each.cards:
+            holders[name].append(deck)
+    return dict(holders)
+
+
 @functools.lru_cache(maxsize=4096)
 def effect_on(builds: Builds, change: CardChange, direction: Direction) -> Effect:
     decks, scored, worth = zip(
         *(_effect_of(change, deck, direction, builds.engine) for deck in builds.decks), strict=True
     )
-    return Effect(builds_of(decks, builds.engine), np.array(scored), np.array(worth))
+    return Effect(builds_of(decks, builds.engine), np.array(scored), np.array(worth), builds.parts @ np.array(worth))
 
 
 def mean_score(deck: DeckList, engine: Engine) -> Floats:

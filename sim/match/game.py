@@ -8,9 +8,10 @@ import numpy as np
 
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import Card, CardChange, DeckList, Style
+from deckflux.sim.compiled import compiled
 from deckflux.sim.match.builds import Builds, Direction, builds_of, effect_on, mean_score
 from deckflux.sim.match.engine import PACES, SPEEDS, Engine, Lineup, PlayRound
-from deckflux.sim.match.win_chances import WinChances, mixture_cumulants
+from deckflux.sim.match.win_chances import WinChances, mix_cumulants
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class Archetype:
 
     def __init__(self, builds: Builds, offsets: Floats, style: Style) -> None:
         self.builds, self.offsets, self.style, self.speed = builds, offsets, style, SPEEDS[style]
-        self.cumulants = mixture_cumulants(builds.moments, offsets, builds.parts)
+        self.cumulants = np.empty(builds.moments.shape[1:])
+        mix_cumulants(builds.moments, offsets, builds.parts, self.cumulants)
 
     @classmethod
     def of(cls, lists: Sequence[PlayedList], style: Style, engine: Engine) -> Self:
@@ -86,6 +88,10 @@ class Game:
         return twin
 
     @property
+    def builds(self) -> list[Builds]:
+        return [archetype.builds for archetype in self.archetypes]
+
+    @property
     def bias(self) -> Floats:
         if not np.count_nonzero(self.strength):
             return self._base_bias
@@ -100,15 +106,11 @@ class Game:
         """The mean over draws, seats and skill."""
         return self._win_rates_and_slopes()[0]
 
-    def points_per_score(self, index: int, shares: Floats) -> Floats:
-        """`[pace]`: the points of win rate over `shares` that a small gain in the deck's score is worth, a logit."""
-        paces = self._speeds[index] + self._speeds
-        return np.asarray(100 * np.bincount(paces, self._win_rates_and_slopes()[1][index] * shares, PACES))
-
-    def score_change(self, index: int, change: CardChange, direction: Direction) -> Floats:
-        """`[pace]`: what `change_cards` would add to the archetype's mean score, at a size of 1."""
-        builds = self.archetypes[index].builds
-        return builds.parts @ effect_on(builds, change, direction).worth
+    def points_per_score(self, shares: Floats) -> Floats:
+        """`[deck, pace]`: the points of win rate over `shares` that a deck gains for each logit of score."""
+        points = np.zeros((len(shares), PACES))
+        _sum_by_pace(self._win_rates_and_slopes()[1], 100 * shares, self._speeds, points)
+        return points
 
     def set_lists(self, index: int, lists: Sequence[PlayedList]) -> None:
         self.archetypes[index] = Archetype.of(lists, self.archetypes[index].style, self.engine)
@@ -124,8 +126,9 @@ class Game:
     ) -> None:
         """Change one archetype's lists, with the effect on their mean scores scaled by `size`, plus `extra`."""
         old = self.archetypes[index]
-        builds, scored, worth = effect_on(old.builds, change, direction)
-        self.archetypes[index] = Archetype(builds, old.offsets + size * worth + extra - scored, old.style)
+        effect = effect_on(old.builds, change, direction)
+        offsets = old.offsets + size * effect.worth - effect.scored
+        self.archetypes[index] = Archetype(effect.builds, offsets + extra if extra else offsets, old.style)
         self._win_rates = None
 
     def shift_field_win_rates(self, indices: Ints, changes: Floats, shares: Floats) -> Floats:
@@ -181,5 +184,12 @@ class Game:
         return self._win_rates
 
     def _chances_of(self, archetypes: Sequence[Archetype], speeds: Ints) -> WinChances:
-        cumulants = np.array([archetype.cumulants for archetype in archetypes])
+        cumulants = np.concatenate([archetype.cumulants for archetype in archetypes]).reshape(len(speeds), 4, 2, -1)
         return WinChances(cumulants, speeds, self.skill_variance, self.engine.rules.best_of)
+
+
+@compiled
+def _sum_by_pace(slopes: Floats, weights: Floats, speeds: Ints, sums: Floats) -> None:
+    for deck in range(len(speeds)):
+        for opponent in range(len(speeds)):
+            sums[deck, speeds[deck] + speeds[opponent]] += slopes[deck, opponent] * weights[opponent]

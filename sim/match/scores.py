@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from deckflux.core.arrays import Floats
-from deckflux.sim.compiled import compiled
+from deckflux.sim.compiled import compiled_sums
 from deckflux.sim.match.engine import PACES
 from deckflux.sim.rules import Rules
 
@@ -24,27 +24,23 @@ def moments_of(gains: Floats, rules: Rules) -> Floats:
     It is read-only, for caches.
     """
     moments = np.empty((4, 2, PACES))
-    _moments(gains, turn_weights(rules), moments)
+    _moments(turn_weights(rules) @ gains.mT, moments)
     moments.flags.writeable = False
     return moments
 
 
-@compiled
-def _moments(gains: Floats, weights: Floats, moments: Floats) -> None:
-    samples = gains.shape[1]
-    scores = np.empty(samples)
+@compiled_sums
+def _moments(scores: Floats, moments: Floats) -> None:
+    """Fill `moments` from `scores[seat, pace, sample]`."""
+    samples = scores.shape[2]
     for seat in range(2):
-        for pace in range(len(weights)):
+        for pace in range(scores.shape[1]):
             mean = second = third = fourth = 0.0
             for sample in range(samples):
-                score = 0.0
-                for turn in range(gains.shape[2]):
-                    score += weights[pace, turn] * gains[seat, sample, turn]
-                scores[sample] = score
-                mean += score
+                mean += scores[seat, pace, sample]
             mean /= samples
             for sample in range(samples):
-                gap = scores[sample] - mean
+                gap = scores[seat, pace, sample] - mean
                 second, third, fourth = second + gap**2, third + gap**3, fourth + gap**4
             moments[0, seat, pace], moments[1, seat, pace] = mean, second / samples
             moments[2, seat, pace], moments[3, seat, pace] = third / samples, fourth / samples

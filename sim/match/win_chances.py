@@ -26,12 +26,11 @@ _CLOSE, _MOST_STEPS = 1e-7, 100
 
 
 @compiled
-def mixture_cumulants(moments: Floats, offsets: Floats, weights: Floats) -> Floats:
-    """`[order, seat, pace]`: cumulants 1 to 4 of a mix of lists, whose scores are raised by `offsets[list, pace]`.
+def mix_cumulants(moments: Floats, offsets: Floats, weights: Floats, cumulants: Floats) -> None:
+    """Fill `[order, seat, pace]`: cumulants 1 to 4 of a mix of lists, with scores raised by `offsets[list, pace]`.
 
     `moments[list, moment, seat, pace]` are each list's mean and three central moments.
     """
-    cumulants = np.empty(moments.shape[1:])
     for seat in range(moments.shape[2]):
         for pace in range(moments.shape[3]):
             mean = variance = skew = fourth = 0.0
@@ -47,12 +46,11 @@ def mixture_cumulants(moments: Floats, offsets: Floats, weights: Floats) -> Floa
                 )
             cumulants[0, seat, pace], cumulants[1, seat, pace] = mean, variance
             cumulants[2, seat, pace], cumulants[3, seat, pace] = skew, fourth - 3 * variance * variance
-    return cumulants
 
 
 @compiled
 def _quadrature(cumulants: Floats, speeds: Ints, skill_variance: float, odds: Floats, weights: Floats) -> None:
-    """Fill `[node, i · decks + j]`: the `odds` against i at each node of its lead when it goes first, and the weights."""
+    """Fill `[node, i · decks + j]`: the `odds` against i, going first, at each node of its lead; and the weights."""
     for i in range(len(speeds)):
         for j in range(len(speeds)):
             pair, pace = i * len(speeds) + j, speeds[i] + speeds[j]

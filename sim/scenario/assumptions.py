@@ -46,10 +46,11 @@ def draws_of(setup: Setup, numbers: Sequence[int]) -> Iterator[Assumptions]:
     limits = {key: bounds(key) for key in drawn if not isinstance(getattr(setup.behaviour.common, key), str)}
     by_deck = [quantiles(name, len(start.archetypes) + 1) for name in ("card_size", "shock", "reaction")]
     median_impact = impact_at(scenario.patches, uncertainty)
-    for row, number in enumerate(numbers):
-        shares, win_rates = start.shares, start.win_rates
-        if uncertainty.sampling:
-            shares, win_rates = _resample(start, stream(seed, "sampling error", number))
+    starts = [(start.shares, start.win_rates)] * len(numbers)
+    if uncertainty.sampling:
+        starts = _resampled(start, [stream(seed, "sampling error", number) for number in numbers])
+    impacts = impacts_at(scenario.patches, uncertainty, *by_deck)
+    for row, (number, (shares, win_rates)) in enumerate(zip(numbers, starts, strict=True)):
         keys = {key: values[row] for key, values in drawn.items()}
         yield Assumptions(
             shares=shares,
@@ -58,7 +59,7 @@ def draws_of(setup: Setup, numbers: Sequence[int]) -> Iterator[Assumptions]:
             median_impact=median_impact,
             bans=scenario.bans,
             draw=number + 1,
-            impacts=impacts_at(scenario.patches, uncertainty, *(own[row] for own in by_deck)),
+            impacts=impacts[row],
         )
 
 
@@ -75,8 +76,8 @@ def _moved(segment: Segment, central: Behaviour, drawn: Mapping[str, float], lim
     return replace(segment, behaviour=segment.behaviour.model_copy(update=moved))
 
 
-def _resample(start: Estimate, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Shares and win rates that the same sample could have come from."""
-    win_rates = start.draw_win_rates(rng)
-    counted = start.sample_size > 0
-    return rng.dirichlet(start.shares * start.sample_size + 1e-3) if counted else start.shares, win_rates
+def _resampled(start: Estimate, rngs: Sequence[np.random.Generator]) -> list[tuple[Floats, Floats]]:
+    """With each generator, shares and win rates that the same sample could have come from."""
+    win_rates, counts = start.draws_of_win_rates(rngs), start.shares * start.sample_size + 1e-3
+    shares = [rng.dirichlet(counts) if start.sample_size > 0 else start.shares for rng in rngs]
+    return list(zip(shares, win_rates, strict=True))

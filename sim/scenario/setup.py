@@ -120,7 +120,7 @@ class Setup:
         reports = [Published(each.shares, game.win_rates) for each, game in zip(drawn, games, strict=True)]
         appeal, start_shares = resting_appeal(bases, reports, roster, overlap_in(games[0]))
         if self.scenario.meta.heading:
-            heading = [replace(each, shares=self._heading(each.shares)) for each in reports]
+            heading = [each._replace(shares=self._heading(each.shares)) for each in reports]
             appeal, _ = resting_appeal(bases, heading, roster, overlap_in(games[0]))
         return [
             World(

@@ -76,20 +76,21 @@ def impact_at(
     patches: PatchEffects, uncertainty: Uncertainty, size: float = 0.5, shock: float = 0.5, reaction: float = 0.5
 ) -> Impact:
     """The impact at these quantiles of the three ranges; by default, the central run's."""
-    return impacts_at(patches, uncertainty, *np.array([[size], [shock], [reaction]]))[0]
+    return impacts_at(patches, uncertainty, *np.reshape([size, shock, reaction], (3, 1, 1)))[0][0]
 
 
 def impacts_at(
     patches: PatchEffects, uncertainty: Uncertainty, sizes: Floats, shocks: Floats, reactions: Floats
-) -> list[Impact]:
-    """`impact_at` for each of several decks."""
-    drawn = zip(
-        (patches.card_size * values_at(sizes, *uncertainty.card_size)).tolist(),
-        (patches.appeal_shock + values_at(shocks, *uncertainty.appeal_shock)).tolist(),
-        values_at(reactions, -uncertainty.reaction, uncertainty.reaction).tolist(),
-        strict=True,
+) -> list[list[Impact]]:
+    """`impact_at` for quantiles that are `[draw, deck]`."""
+    fields = np.broadcast_arrays(
+        patches.card_size * values_at(sizes, *uncertainty.card_size),
+        patches.appeal_shock + values_at(shocks, *uncertainty.appeal_shock),
+        patches.ownership,
+        patches.buff_pull,
+        values_at(reactions, -uncertainty.reaction, uncertainty.reaction),
     )
-    return [Impact(size, shock, patches.ownership, patches.buff_pull, reaction) for size, shock, reaction in drawn]
+    return [list(map(Impact._make, draw)) for draw in np.stack(fields, axis=-1).tolist()]
 
 
 def value_at(quantile: float, low: float, high: float) -> float:

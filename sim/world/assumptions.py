@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from deckflux.core.arrays import Floats
 from deckflux.sim.choice.resolve import Segment
 from deckflux.sim.world.bans import BanRule
 
 
-@dataclass(frozen=True)
-class Impact:
+class Impact(NamedTuple):
     """How hard a patch hits one deck. The fields are the keys of `[patches]` and `[uncertainty]`."""
 
     card_size: float

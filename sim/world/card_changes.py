@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from deckflux.core.arrays import Floats
 from deckflux.core.cards import CardChange
-from deckflux.sim.match.builds import Direction
+from deckflux.sim.match.builds import Direction, effect_on
 from deckflux.sim.match.game import Game
 from deckflux.sim.world.assumptions import Assumptions
 
@@ -25,8 +26,7 @@ class Measurement:
     games: float
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     """What a change to one card did to one deck. Points are of win rate, against unpatched opponents."""
 
     deck: int
@@ -52,43 +52,41 @@ def change_in_holders(
 
     A `playtest` is of the whole patch so far: this change, and the `earlier` hits of its period.
     """
-    cards, median = sorted(change.names), assumed.median_impact.card_size
-    copies = {deck: [game.archetypes[deck].copies_of(card) for card in cards] for deck in holders}
-    field = dict(zip(holders, np.maximum(shares[list(holders)], 1e-12).tolist(), strict=True))
-    played = [sum(field[deck] * copies[deck][column] for deck in holders) for column in range(len(cards))]
-    slopes = {deck: game.points_per_score(deck, shares) for deck in holders}
-    unit = {deck: float(slopes[deck] @ game.score_change(deck, change, direction)) for deck in holders}
-    expected = np.zeros(len(shares))
-    for deck in holders:
-        expected[deck] = median * unit[deck]
-    for hit in earlier:
-        expected[hit.deck] += hit.points
-    corrections, doubts = (by_deck.tolist() for by_deck in _weigh(expected, shares, playtest))
+    cards, median, field = sorted(change.names), assumed.median_impact.card_size, np.maximum(shares, 1e-12).tolist()
+    builds = {deck: game.archetypes[deck].builds for deck in holders}
+    played = {card: sum([field[deck] * builds[deck].copies.get(card, 0.0) for deck in holders]) for card in cards}
+    slopes = game.points_per_score(shares)
+    unit = {deck: float(slopes[deck].dot(effect_on(builds[deck], change, direction).mean_worth)) for deck in holders}
+    tested = _weigh({deck: median * unit[deck] for deck in holders}, earlier, shares, playtest) if playtest else {}
     hits = []
     for deck in holders:
-        held, correction, doubt = game.archetypes[deck].cards, corrections[deck], doubts[deck]
+        (correction, doubt), copies = tested.get(deck, (0.0, 1.0)), builds[deck].copies
         size = median + doubt * (assumed.impact_on(deck).card_size - median)
         game.change_cards(deck, change, direction, size, correction and correction / slopes[deck].sum())
         points, unsure = size * unit[deck] + correction, doubt * median * unit[deck]
-        for card, own, everywhere in zip(cards, copies[deck], played, strict=True):
-            if own:
-                part, owns = own / sum(copies[deck]), field[deck] * own / everywhere
-                hits.append(Hit(deck, card, part * points, owns, own, part * unsure, held[card].centrality))
+        held = [card for card in cards if copies.get(card)]
+        in_all = sum([copies[card] for card in held])
+        for card in held:
+            own, centrality = copies[card], builds[deck].cards[card].centrality
+            part, owns = own / in_all, field[deck] * own / played[card]
+            hits.append(Hit(deck, card, part * points, owns, own, part * unsure, centrality))
     return hits
 
 
-def _weigh(points: Floats, shares: Floats, measured: Mapping[int, Measurement]) -> tuple[Floats, Floats]:
-    """By deck: what a playtest adds to its calibrated `points`, and the fraction of their spread that is left.
+def _weigh(
+    calibrated: Mapping[int, float], earlier: Sequence[Hit], shares: Floats, measured: Mapping[int, Measurement]
+) -> dict[int, tuple[float, float]]:
+    """By measured deck: what a playtest adds to its `calibrated` points, and the fraction of their spread that is left.
 
     This is a Kalman update. A playtest sees a deck's own points less the field's mean, since opponents are patched too.
     """
-    corrections, doubts = np.zeros(len(points)), np.ones(len(points))
-    if not measured:
-        return corrections, doubts
+    points = np.zeros(len(shares))
+    for deck, own in (*calibrated.items(), *((hit.deck, hit.points) for hit in earlier)):
+        points[deck] += own
     rows = list(measured)
     surprise = np.array([100 * each.change for each in measured.values()]) - (points[rows] - shares @ points)
     noise = np.diag([_GAME_NOISE**2 / each.games for each in measured.values()])
     prior, seen = np.diag(np.maximum(np.abs(points[rows]), _SCATTER) ** 2), np.eye(len(rows)) - shares[rows]
     gain = np.linalg.solve(seen @ prior @ seen.T + noise, seen @ prior).T
-    corrections[rows], doubts[rows] = gain @ surprise, np.sqrt(np.clip(1 - np.diag(gain @ seen), 0, 1))
-    return corrections, doubts
+    corrections, doubts = gain @ surprise, np.sqrt(np.clip(1 - np.diag(gain @ seen), 0, 1))
+    return dict(zip(rows, zip(corrections.tolist(), doubts.tolist(), strict=True), strict=True))

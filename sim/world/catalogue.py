@@ -1,8 +1,7 @@
 """The deck lists that a scenario has, and the changes made to their cards."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,18 +9,19 @@ from deckflux.core.cards import CardChange, DeckList
 from deckflux.core.list_use import Exposure, Limits, ListUse
 from deckflux.core.names import find_card_name, fold, unknown
 
+_NONE: Mapping[str, Any] = {}
 
-@dataclass(frozen=True, eq=False)
-class Catalogue:
+
+class Catalogue(NamedTuple):
     lists: Mapping[str, tuple[DeckList, ...]]  # as they were read, by the folded name of their archetype
     unused: tuple[DeckList, ...] = ()  # of archetypes that are not simulated
     changes: tuple[CardChange, ...] = ()
     uses: tuple[ListUse, ...] = ()  # no two of them have the same deck
     from_series: bool = False  # some of `lists` stand for a series' many
     adapts: bool = False  # players adapt to a ban of cards that does not say
-    played: Mapping[str, str] = field(default_factory=dict)  # every card of `uses` that is played now -> its set
-    limits: Limits = field(default_factory=dict)  # those that adapting bans have set
-    retired: Mapping[str, str] = field(default_factory=dict)  # card that no list holds any more -> why
+    played: Mapping[str, str] = _NONE  # every card of `uses` that is played now -> its set
+    limits: Limits = _NONE  # those that adapting bans have set
+    retired: Mapping[str, str] = _NONE  # card that no list holds any more -> why
 
     def lists_of(self, archetype: str) -> tuple[DeckList, ...]:
         return self.lists.get(fold(archetype), ())
@@ -33,8 +33,8 @@ class Catalogue:
             lists = [change(deck) for deck in lists]
         return lists
 
-    def after(self, change: CardChange) -> Self:
-        return replace(self, changes=(*self.changes, change))
+    def after(self, change: CardChange) -> "Catalogue":
+        return self._replace(changes=(*self.changes, change))
 
     def exposure(self, decks: Sequence[str], limits: Limits, earlier: Limits) -> Exposure:
         parts = (use.exposure(decks, limits, earlier) for use in self.uses)

@@ -15,7 +15,7 @@ _MeanList = frozenset[tuple[str, float]]
 
 def overlap_in(game: Game) -> Floats:
     """`[deck, deck]`, read-only: `card_overlap` of the lists as they stand. A deck without lists has 0 throughout."""
-    return _overlap_of(*[archetype.builds for archetype in game.archetypes])
+    return _overlap_of(*game.builds)
 
 
 @functools.lru_cache(maxsize=256)

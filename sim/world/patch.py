@@ -82,17 +82,19 @@ def reaction_to(hits: Sequence[Hit], impact: Impact, field_strength: float) -> f
     the same with `buff_pull`. A draw then adds `reaction · tanh(|Σ points| / 1.5)` to the square root of the factor on
     appeal: on that scale real decks scatter alike, whether they were hit hard or lightly.
     """
-    cards = {hit.card: min(hit.copies, 1) * hit.owns * hit.centrality for hit in hits}
-    points = [sum(hit.points for hit in hits if hit.card == card) for card in cards]
-
-    def beyond_win_rate(moved: list[float], whole: float) -> float:
-        owned = sum(owns * math.tanh(each / _FELT_POINTS) for owns, each in zip(cards.values(), moved, strict=True))
-        won = field_strength * sum(moved)
-        return math.hypot(won, whole * min(owned, 1)) - won
-
-    gain = beyond_win_rate([max(each, 0) for each in points], impact.buff_pull)
-    loss = beyond_win_rate([max(-each, 0) for each in points], impact.ownership)
-    root, scatter = math.exp((gain - loss) / 2), impact.reaction * math.tanh(abs(sum(points)) / _FELT_POINTS)
+    stakes, points = {}, dict.fromkeys([hit.card for hit in hits], 0.0)
+    for hit in hits:
+        stakes[hit.card] = min(hit.copies, 1) * hit.owns * hit.centrality
+        points[hit.card] += hit.points
+    pull = 0.0
+    for sign, whole in ((1, impact.buff_pull), (-1, impact.ownership)):
+        owned = won = 0.0
+        for card, moved in points.items():
+            if sign * moved > 0:
+                owned += stakes[card] * math.tanh(abs(moved) / _FELT_POINTS)
+                won += field_strength * abs(moved)
+        pull += sign * (math.hypot(won, whole * min(owned, 1)) - won)
+    root, scatter = math.exp(pull / 2), impact.reaction * math.tanh(abs(sum(points.values())) / _FELT_POINTS)
     return 2 * math.log(max(root + scatter, _LEAST_ROOT * root))
 
 

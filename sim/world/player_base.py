@@ -94,7 +94,10 @@ def resting_appeal(
     )
     seen = MetaReport(shares[:, legal], next(matrices), next(matrices), overlap=next(matrices))
     weights = np.array([[segment.weights for segment in base.segments] for base in bases])
-    pulls = [rule.log_pulls(seen, each.behaviour, weights[:, number]) for number, each in enumerate(bases[0].segments)]
+    pulls = [
+        rule.Pulls(seen, each.behaviour, weights[:, number]).at(seen.shares)
+        for number, each in enumerate(bases[0].segments)
+    ]
     habits = Habits(bases, np.tile(legal, (count, 1)))
     by_record = habits.leaving_chances([base.unsettled for base in bases])
     leaving = habits.over_records(by_record, np.array([each.field_win_rates for each in reports]))[..., legal]

@@ -1,14 +1,13 @@
 """The report that ends each period."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from deckflux.core.arrays import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Published:
+class Published(NamedTuple):
     shares: Floats  # [deck]
     true_win_rates: Floats  # [deck, opponent]: means over draws, which players' records followed
     measured: Floats | None = None  # the same as measured in the period's games, if players are told those
@@ -18,7 +17,7 @@ class Published:
     def win_rates(self) -> Floats:
         """`[deck, opponent]`, as players are told them."""
         told = self.true_win_rates if self.measured is None else self.measured
-        return told if self.news is None else np.clip(told + self.news, 0, 1)
+        return told if self.news is None else np.minimum(np.maximum(told + self.news, 0), 1)
 
     @property
     def field_win_rates(self) -> Floats:

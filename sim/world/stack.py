@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deckflux.core.arrays import Bools, Floats, times
-from deckflux.sim.choice.days import NEWS_DAYS, StackedChoosers, stacked_picks
+from deckflux.sim.choice.days import stacked_picks
+from deckflux.sim.choice.rule import Pulls
 from deckflux.sim.choice.terms import MetaReport
 from deckflux.sim.world.appeal import felt
 from deckflux.sim.world.player_base import Habits
@@ -41,9 +42,9 @@ class Stack:
         # [world, segment, deck, had a losing record]: the chance that a player reconsiders in this period
         self.leaving_chances = self._habits.leaving_chances([base.unsettled for base in bases])
         self.win_rates: Floats = np.array([world.game.win_rates for world in worlds])  # [world, deck, opponent]
-        shares = np.array([world.published.shares for world in worlds])
+        self._shares = shares = np.array([world.published.shares for world in worlds])
         self.field_win_rates = times(np.array([world.published.true_win_rates for world in worlds]), shares)
-        self._reports = MetaReport(
+        reports = MetaReport(
             shares[:, self._decks],
             self._among_alive(np.array([world.published.win_rates for world in worlds])),
             self._among_alive(np.array([world.roster.same_class for world in worlds])),
@@ -51,6 +52,10 @@ class Stack:
         )
         self._log_appeal = np.where(legal[:, None], felt([world.appeal for world in worlds]), -np.inf)[..., self._decks]
         self._weights = np.array([[segment.weights for segment in base.segments] for base in bases])
+        self._read(reports)
+        self._pulls_are_old = (
+            True  # they are of the last report's win rates, which this period's events may have changed
+        )
         self._successors = [
             (number, banned, successor, fraction)
             for number, world in enumerate(worlds)
@@ -68,13 +73,9 @@ class Stack:
 
         `leaving[world, segment, deck]` is the fraction of all players who do.
         """
-        days, leaving = self._players.period_days, leaving[..., self._decks]
-        groups = [
-            StackedChoosers(each.behaviour, self._weights[:, number], self._log_appeal[:, number], leaving[:, number])
-            for number, each in enumerate(self._players.segments)
-        ]
-        current = self._among_alive(self.win_rates) if self._is_exact and days > NEWS_DAYS else None
-        picks = stacked_picks(self._reports, groups, days, current)
+        shares, days = self._shares[:, self._decks], self._players.period_days
+        current = self._among_alive(self.win_rates) if self._is_exact and self._pulls_are_old else None
+        picks = stacked_picks(self._pulls, shares, self._log_appeal, leaving[..., self._decks], days, current)
         if len(self._alive) < self._size:
             picks, chances = np.zeros((*picks.shape[:2], self._size, self._size)), picks
             picks[..., self._alive[:, None], self._alive] = chances
@@ -88,11 +89,14 @@ class Stack:
 
         The worlds themselves are left as they were.
         """
-        self._reports = replace(
-            self._reports, shares=shares[:, self._decks], win_rates=self._among_alive(self.win_rates)
-        )
+        if self._pulls_are_old:
+            self._read(replace(self._pulls[0].reports, win_rates=self._among_alive(self.win_rates)))
+        self._shares, self._pulls_are_old = shares, False
         self.leaving_chances, self.field_win_rates = self._habits.usual_chances, times(self.win_rates, shares)
-        self._is_exact = True
+
+    def _read(self, reports: MetaReport) -> None:
+        segments = enumerate(self._players.segments)
+        self._pulls = [Pulls(reports, each.behaviour, self._weights[:, number]) for number, each in segments]
 
     def _among_alive(self, matrices: NDArray[Any]) -> NDArray[Any]:
         return matrices[:, self._decks][:, :, self._decks]

@@ -10,7 +10,7 @@ from deckflux.core.arrays import Bools, Floats
 from deckflux.core.cards import Card, CardChange
 from deckflux.core.errors import InputError
 from deckflux.core.names import find_card_name
-from deckflux.sim.match.builds import Direction
+from deckflux.sim.match.builds import Direction, decks_by_card
 from deckflux.sim.match.game import Game
 from deckflux.sim.streams import stream
 from deckflux.sim.world.appeal import Appeal
@@ -119,8 +119,8 @@ class World:
 
     def holders(self, cards: Collection[str]) -> list[int]:
         """The legal decks that hold any of these cards."""
-        legal, archetypes = self.roster.legal_decks(), self.game.archetypes
-        return [index for index in legal if not archetypes[index].builds.cards.keys().isdisjoint(cards)]
+        held = decks_by_card(*self.game.builds)
+        return sorted({deck for card in cards for deck in held.get(card, ()) if self.roster.legal[deck]})
 
     # What events can do
 
@@ -146,7 +146,8 @@ class World:
 
     def scale_appeal(self, decks: Sequence[int], factor: float) -> None:
         """Multiply these decks' appeal, from now on."""
-        self.appeal.from_events[list(decks)] += np.log(factor)
+        if factor != 1:
+            self.appeal.from_events[list(decks)] += np.log(factor)
         self.roster.hit.update(decks)
 
     def remove(self, decks: Sequence[int]) -> None:

@@ -1,5 +1,7 @@
 """Runs that are stepped together end as they do alone, and as they do when every period is worked out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -15,6 +17,7 @@ from deckflux.sim.events import Event
 from deckflux.sim.expectation import Run, expect, expect_all, try_all
 from deckflux.sim.scenario.assumptions import draws_of
 from deckflux.sim.scenario.loading import load_setup
+from deckflux.sim.world import World
 from support.scenarios import nerf, write_meta
 
 SEGMENTS = [{"name": "keen", "share": 1, "reconsider": 0.9}, {"name": "idle", "share": 2, "field_strength": 0}]
@@ -53,10 +56,30 @@ def test_leaving_a_world_at_rest_alone_changes_nothing(meta, monkeypatch, behavi
     setup = load_setup({"meta": meta, "periods": 6, "behaviour": behaviour})
     quick = expect(setup, [Favour(period=4)])
     monkeypatch.setattr(expectation, "_AT_REST", -1)
+    monkeypatch.setattr(World, "is_steady", False)
     stepped = expect(setup, [Favour(period=4)])
     assert quick.shares == pytest.approx(stepped.shares, abs=1e-8)
     assert quick.win_rates == pytest.approx(stepped.win_rates, abs=1e-8)
     assert quick.shares[6, 0] > quick.shares[3, 0] + 0.01
+
+
+@pytest.mark.parametrize("keys", [{}, {"period_days": 20, "segments": SEGMENTS}, {"patches": {"announced": False}}])
+def test_a_stretch_ends_as_its_periods_do_one_by_one(meta, monkeypatch, keys):
+    setup = load_setup({"meta": meta, "periods": 6, "events": [each[0] for each in PATCHES[:3]], **keys})
+    quick = expect(setup, setup.scenario.events)
+    monkeypatch.setattr(World, "is_steady", False)
+    stepped = expect(setup, setup.scenario.events)
+    assert quick.shares == pytest.approx(stepped.shares, abs=1e-12)
+    assert quick.win_rates == pytest.approx(stepped.win_rates, abs=1e-12, nan_ok=True)
+    assert quick.world.period == stepped.world.period == 6
+
+
+def test_worlds_made_together_are_those_made_alone(meta):
+    setup = load_setup({"meta": meta, "segments": SEGMENTS})
+    for number, together in enumerate(setup.worlds(draws_of(setup, range(3)))):
+        (alone,) = setup.worlds(draws_of(setup, [number]))
+        assert together.appeal.lasting == pytest.approx(alone.appeal.lasting, abs=1e-12)
+        assert together.game.win_rates == pytest.approx(alone.game.win_rates, abs=1e-12)
 
 
 def test_a_faulty_run_does_not_stop_the_others(meta):
@@ -69,13 +92,22 @@ def test_a_faulty_run_does_not_stop_the_others(meta):
 
 @settings(max_examples=10, derandomize=True, deadline=None)
 @given(seed=st.integers(0, 1000), decks=st.integers(1, 4))
-def test_a_feature_that_stacks_gives_each_report_its_own(seed, decks):
+def test_each_term_is_what_it_declares(seed, decks):
     rng = np.random.default_rng(seed)
     edges, overlap = rng.uniform(0, 0.2, (2, 3, decks, decks))
     reports = MetaReport(rng.dirichlet(np.ones(decks), 3), 0.5 + edges - edges.mT, edges > 0.1, overlap=overlap)
     for term in TERMS:
-        alone = np.array([term.feature(reports[number], Behaviour()) for number in range(3)])
-        assert term.features(reports, Behaviour()) == pytest.approx(alone)
+        for function in filter(None, (term.feature, term.staying, term.slopes)):
+            alone = np.array([function(reports[number], Behaviour()) for number in range(3)])
+            assert term.read(function, reports, Behaviour()) == pytest.approx(alone)
+        moved = replace(reports, shares=rng.dirichlet(np.ones(decks), 3))
+        change = term.feature(moved, Behaviour()) - term.feature(reports, Behaviour())
+        if term.staying:
+            assert not change.any()
+        if term.slopes:
+            assert change == pytest.approx(
+                term.slopes(reports, Behaviour()) @ (moved.shares - reports.shares)[..., None]
+            )
 
 
 @pytest.mark.parametrize("games", [1, 2, 29, 30, 31])

@@ -23,7 +23,7 @@ from deckflux.sim.streams import stream
 from deckflux.studies.whatif.aims import aims_of, stated_aims
 
 # Draws in one task, which are stepped together.
-_DRAWS_A_TASK = 100
+_DRAWS_A_TASK = 40
 # Decks whose interval is kept for every period, not only for the last.
 _BANDED_DECKS = 4
 

@@ -33,15 +33,14 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
         rules.mulligan != "keep" and card.cost > rules.keep_cost and not (card.key and rules.mulligan == "key")
         for card in cards
     )
-    affordable = [
-        _mask(card.value > 0 and card.current_cost <= mana for card in cards) for mana in range(rules.max_mana + 2)
-    ]
+    costs, values = np.array([card.current_cost for card in cards], np.int64), np.array([card.value for card in cards])
+    affordable = (values > 0) & (costs <= np.arange(rules.max_mana + 2)[:, None])
     return (
-        np.array([card.current_cost for card in cards], np.int64),
-        np.array([card.value for card in cards], np.float64),
+        costs,
+        values,
         np.array([card.draws for card in cards], np.int64),
         np.array([1 << keys.index(card.name) if card.key else 0 for card in cards], np.uint64),
-        np.array(affordable, np.uint64),
+        affordable @ (1 << np.arange(len(cards), dtype=np.uint64)),
         np.array(rejects, np.uint64),
         np.array((1 << len(keys)) - 1, np.uint64),
         np.array(deck.key_bonus, np.float64),
@@ -51,7 +50,7 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
 def pack_lists(lists: Sequence[DeckList], rules: Rules) -> kernel.Decks:
     if any(len(deck.cards) != rules.deck_size for deck in lists):  # the kernel does not check its indices
         raise ValueError(f"every list must hold {rules.deck_size} cards")
-    return kernel.Decks(*map(np.stack, zip(*(_packed(deck, rules) for deck in lists), strict=True)))
+    return kernel.Decks(*map(np.array, zip(*(_packed(deck, rules) for deck in lists), strict=True)))
 
 
 def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int, seed: int = 0) -> Ints:

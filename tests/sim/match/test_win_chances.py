@@ -6,8 +6,13 @@ from scipy.special import expit
 from scipy.stats import moment
 
 from deckflux.sim.match.scores import moments_of, turn_weights
-from deckflux.sim.match.win_chances import WinChances, mixture_cumulants
+from deckflux.sim.match.win_chances import WinChances, mix_cumulants
 from deckflux.sim.rules import Rules
+
+
+def mixture_cumulants(moments, offsets, weights):
+    mix_cumulants(moments, offsets, weights, cumulants := np.empty(moments.shape[1:]))
+    return cumulants
 
 
 def plain_moments(scores):
