@@ -133,15 +133,17 @@ def _step(courses: Sequence[_Course], periods: int) -> None:
     stack = Stack([course.world for course in courses])
     sizes, by_segment = stack.sizes[..., None], np.array([course.by_segment for course in courses])
     shares, win_rates = np.empty((2, len(courses), periods, by_segment.shape[-1]))
+    have_events, going = np.array([course.has_events for course in courses]), np.ones(len(courses), bool)
     for period in range(periods):
         leaving = stack.expected_leaving
         after = step_shares(by_segment, leaving, stack.pick_chances(sizes * by_segment * leaving))
-        have_moved = (np.abs(after - by_segment) > _AT_REST * by_segment).any(axis=(1, 2))
+        have_moved = going & (np.abs(after - by_segment) > _AT_REST * by_segment).any(axis=(1, 2))
         by_segment[have_moved] = after[have_moved]  # so that an event that changes nothing has an effect of exactly 0
         stack.publish(reported := (sizes * by_segment).sum(axis=1))
         shares[:, period:], win_rates[:, period:] = reported[:, None], stack.field_win_rates[:, None]
-        if not have_moved.any() and (period or not any(course.has_events for course in courses)):
-            break  # nor will anything move in the periods after it
+        going = have_moved if period else have_moved | have_events  # the others are at rest until their next event
+        if not going.any():
+            break
     legal = np.array([course.world.legal for course in courses])[:, None]
     for course, *ending in zip(courses, by_segment, shares, np.where(legal, win_rates, np.nan), strict=True):
         course.end_stretch(*ending)
