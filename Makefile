@@ -6,6 +6,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
+# Without cached bytecode, every process would compile deckflux and its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo quick test lint bench
 
 demo: .venv/.core  ## Run the bundled what-if and write deckflux-demo/report.html

@@ -8,6 +8,7 @@ from deckflux.core.series import Period, SeriesEvent
 
 EventGroup = Literal["rotation", "expansion", "patch", "relabel"]
 GROUPS: tuple[EventGroup, ...] = get_args(EventGroup)
+EVENT_LINES_NOTE = "Vertical lines: solid for a rotation, dash-dot for an expansion, dotted for a patch."
 
 
 def event_group(kind: str) -> EventGroup:

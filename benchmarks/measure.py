@@ -1,5 +1,6 @@
 """Clocks and scales, and the row of the table that each benchmark fills."""
 
+import os
 import re
 import subprocess
 import sys
@@ -48,6 +49,7 @@ def run_python(*arguments: str, folder: Path = ROOT, env: Mapping[str, str] | No
     peaks: dict[int, float] = {}
     with tempfile.TemporaryFile("w+") as out:
         started = time.perf_counter()
+        env = {**(env or os.environ), "PYTHONDONTWRITEBYTECODE": ""}  # as once it is installed
         child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, stdout=out, stderr=out)
         while child.poll() is None:
             with suppress(psutil.Error, OSError):

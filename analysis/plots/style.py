@@ -15,8 +15,8 @@ import numpy as np
 from cycler import cycler
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from scipy.optimize import isotonic_regression
 
 P = ParamSpec("P")
 
@@ -27,6 +27,7 @@ DIVERGING, SEQUENTIAL = "RdBu", "cividis_r"
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#117733")
 
 _FONT_SIZE = 9.5
+_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 _WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "PingFang SC", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic")
 
 
@@ -94,7 +95,11 @@ def new_figure(height: float = 3.6, width: float = 9.0) -> Figure:
 def to_svg(figure: Figure) -> str:
     """An `<svg>` element, the same for the same figure."""
     buffer = io.StringIO()
-    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    canvas, dpi = figure.canvas, figure.dpi
+    with _style():  # `savefig` would draw it twice
+        FigureCanvasSVG(figure).print_svg(buffer, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
+    figure.set_canvas(canvas)
+    figure.set_dpi(dpi)
     text = buffer.getvalue()
     # Matplotlib names a clip path after its unrounded box, whose last bit varies from run to run.
     for name, shape in re.findall(r'<clipPath id="(\w+)">(.*?)</clipPath>', text, re.DOTALL):
@@ -145,6 +150,8 @@ def label_line_ends(axes: Axes, ends: Mapping[str, float], colours: Mapping[str,
 
 
 def _spread(heights: Sequence[float], gap: float) -> list[float]:
+    from scipy.optimize import isotonic_regression
+
     steps = gap * np.arange(len(heights))
     nearest = isotonic_regression(np.asarray(heights) - steps).x if len(heights) else steps
     return list(np.clip(nearest, 0, 1 - gap * (len(heights) - 1)) + steps)

@@ -25,7 +25,6 @@ _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
     "patch": ":",
     "relabel": "--",
 }
-EVENT_LINES_NOTE = "Vertical lines: solid for a rotation, dash-dot for an expansion, dotted for a patch."
 
 
 def with_gaps(table: pd.DataFrame) -> pd.DataFrame:

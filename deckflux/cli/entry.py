@@ -41,6 +41,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2, and trouble with the disk with 1."""
     if arguments is None:  # the process is this command's, and collecting its libraries' objects takes half a second
         atexit.register(gc.freeze)
+        gc.set_threshold(100_000)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(str(message))

@@ -2,6 +2,7 @@
 
 from deckflux.execution.cores import usable_cores
 from deckflux.execution.job import Arrays, Failure
+from deckflux.execution.local import aside
 from deckflux.execution.run import Compute, Progress, run_tasks, try_tasks
 
-__all__ = ["Arrays", "Compute", "Failure", "Progress", "run_tasks", "try_tasks", "usable_cores"]
+__all__ = ["Arrays", "Compute", "Failure", "Progress", "aside", "run_tasks", "try_tasks", "usable_cores"]

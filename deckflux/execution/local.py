@@ -1,6 +1,9 @@
 """Workers on this machine, run by loky. They start when there is enough to do, and stay for the next study."""
 
+import functools
+import itertools
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -12,12 +15,14 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from multiprocessing import connection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import loky
 
 from deckflux.execution.fingerprint import users_modules
 from deckflux.execution.job import Failure, Job, Timed, load_job, pack, run_loaded
+
+Made = TypeVar("Made")
 
 _HEAD_START = 0.3  # seconds alone, after which the length of a task can be judged
 _WORTH_A_WORKER = 1.0  # seconds of waiting work for each worker that is started
@@ -40,6 +45,7 @@ class Worker:
             threading.Thread(target=lambda: (connection.wait([lifeline]), os._exit(0)), daemon=True).start()
 
         self._started, self._import_path = time.time(), _import_path()
+        self.prepared: Future[Any] | None = None  # if it was started for a command
         lifeline, self._open_while_parent_lives = connection.Pipe(duplex=False)
         self._executor = loky.ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, initializer=follow_parent, initargs=(lifeline,), env=_ENVIRONMENT
@@ -75,6 +81,7 @@ class Worker:
 # Both are kept by process id, as a forked child must leave its parent's alone.
 _workers: defaultdict[int, list[Worker]] = defaultdict(list)
 _turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+_asides = itertools.count()
 
 
 def start_workers(count: int, prepare: Callable[[Any], Any], argument: Any) -> None:
@@ -83,7 +90,24 @@ def start_workers(count: int, prepare: Callable[[Any], Any], argument: Any) -> N
     with suppress(Exception):  # the study tries again, and tells of what goes wrong
         while len(workers) < count:
             workers.append(Worker())
-            workers[-1].submit(prepare, argument)
+            workers[-1].prepared = workers[-1].submit(prepare, argument)
+
+
+def aside(work: Callable[[], Made]) -> Callable[[], Made]:
+    """Start `work` on one of those workers, between studies, and return a function that waits for its result.
+
+    Without such a worker, or if anything goes wrong there, that function does the work itself.
+    """
+    started: Future[Made] | None = None
+    if ready := [each for each in _workers[os.getpid()] if each.prepared and each.prepared.done()]:
+        with suppress(Exception):
+            started = ready[next(_asides) % len(ready)].submit(lambda packed: pickle.loads(packed)(), pack(work))
+
+    @functools.cache
+    def result() -> Made:
+        return work() if started is None or started.exception() else started.result()
+
+    return result
 
 
 def stop_workers() -> None:

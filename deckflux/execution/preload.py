@@ -13,29 +13,32 @@ from deckflux.execution.local import start_workers
 _MOST_WORKERS = 3
 
 
-def preload(study: str, jobs: int | None = None, scheduler: str | None = None) -> None:
-    """Import the module `study` for a command that is about to simulate, with the `--jobs` and `--scheduler` given."""
+def preload(study: str, jobs: int | None = None, scheduler: str | None = None, figures: str | None = None) -> None:
+    """Import the module `study` for a command that is about to simulate, with the `--jobs` and `--scheduler` given.
+
+    Workers have no files to read, so they have time to import the module `figures` too, and can draw them later.
+    """
     if study in sys.modules:
         return
     if not scheduler:
         cores = usable_cores()
-        start_workers(min(min(jobs or cores, cores) - 1, _MOST_WORKERS), _warm_up, study)
-    _import(study)
+        start_workers(min(min(jobs or cores, cores) - 1, _MOST_WORKERS), _warm_up, [study, *filter(None, [figures])])
+    _import([study])
 
 
-def _import(study: str) -> None:
+def _import(modules: list[str]) -> None:
     # What an import makes lasts as long as the process, so looking through it for garbage is time lost.
     gc.disable()
     try:
-        importlib.import_module("mesa")  # first, as it looks up every module for each import that it is nested in
-        importlib.import_module(study)
+        for module in ("mesa", *modules):  # Mesa first, as it looks up every module for each import that it is in
+            importlib.import_module(module)
     finally:
         gc.freeze()
         gc.enable()
 
 
-def _warm_up(study: str) -> None:
-    _import(study)
+def _warm_up(modules: list[str]) -> None:
+    _import(modules)
     from deckflux.sim.match.win_chances import mix_cumulants
 
     # Numba sets itself up at the first call.

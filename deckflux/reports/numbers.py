@@ -1,5 +1,6 @@
 """How numbers read in reports and in the terminal."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,35 @@ def points(fraction: float) -> str:
     """
     rounded = round(100 * fraction, 1)
     return f"{rounded:+.1f}".replace("-", "−") if rounded else "0.0"
+
+
+def decimals(places: int) -> Callable[[float], str]:
+    """With a true minus sign, and none for a value that rounds to 0.
+
+    >>> decimals(2)(-1.234), decimals(2)(-0.001)
+    ('−1.23', '0.00')
+    """
+    return lambda value: f"{value:z.{places}f}".replace("-", "−")
+
+
+bits = decimals(3)
+
+
+def whole_number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def fine_percent(fraction: float) -> str:
+    return f"{fraction:.2%}"
+
+
+def percent_range(low: float, high: float) -> str:
+    """Empty if it is not known.
+
+    >>> percent_range(0.084, 0.29)
+    '8.4–29.0%'
+    """
+    return "" if math.isnan(low) else f"{100 * low:.1f}–{high:.1%}"
 
 
 def plain(value: Any) -> str:

@@ -22,7 +22,7 @@ class Page:
     def __init__(self, title: str, subtitle: str = "") -> None:
         self.title = title
         self.tables: dict[str, pd.DataFrame] = {}
-        self._blocks = [f'<p class="kicker">deckflux</p><h1>{escape(title)}</h1>']
+        self._blocks: list[str | Callable[[], str]] = [f'<p class="kicker">deckflux</p><h1>{escape(title)}</h1>']
         if subtitle:
             self.note(subtitle)
 
@@ -48,11 +48,15 @@ class Page:
     def code(self, text: str, folded: str = "") -> None:
         self._add(f"<pre>{escape(text)}</pre>", folded)
 
-    def figure(self, figure: "Figure", caption: str = "") -> None:
-        from deckflux.analysis.plots.style import to_svg
-
+    def figure(self, figure: "Figure | Callable[[], str]", caption: str = "") -> None:
+        """A figure, or a function that gives its SVG once `html` needs it."""
         below = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
-        self._blocks.append(f"<figure>{to_svg(figure)}{below}</figure>")
+        if callable(figure):
+            self._blocks.append(lambda: f"<figure>{figure()}{below}</figure>")
+        else:
+            from deckflux.analysis.plots.style import to_svg
+
+            self._blocks.append(f"<figure>{to_svg(figure)}{below}</figure>")
 
     def table(
         self,
@@ -83,11 +87,12 @@ class Page:
         self._add(f'<div class="scroll">{table}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>', "")
 
     def html(self) -> str:
+        blocks = (block if isinstance(block, str) else block() for block in self._blocks)
         return (
             '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
             f"<title>{escape(self.title)}</title><style>{_STYLE.read_text('utf-8')}</style></head>\n"
-            "<body><main>\n" + "\n".join(self._blocks) + "\n</main></body></html>\n"
+            "<body><main>\n" + "\n".join(blocks) + "\n</main></body></html>\n"
         )
 
     def _add(self, block: str, folded: str) -> None:

@@ -5,8 +5,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.intervals import ratio_interval
-from deckflux.reports.numbers import percent, whole_percent
-from deckflux.studies.formats import decimals
+from deckflux.reports.numbers import decimals, percent, whole_percent
 from deckflux.studies.result import Formats
 
 

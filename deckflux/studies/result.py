@@ -54,12 +54,12 @@ class Result(ABC):
         """Write `report.html` and each of its tables as CSV into the folder `out`, and return the report's path."""
         page = self.report()
         with output_folder(Path(out)) as folder:
-            (folder / "report.html").write_text(page.html(), "utf-8")
             for name, table in page.tables.items():
                 write_csv(table, folder / "tables" / f"{name}.csv")
             for name, text in self._files_that_hold_paths(Path(out)).items():
                 (folder / name).write_text(text, "utf-8")
             self._write_files(folder)
+            (folder / "report.html").write_text(page.html(), "utf-8")  # last, as figures may be drawn meanwhile
         return Path(out) / "report.html"
 
     def readable(self, table: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -31,9 +31,7 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario against the same run without its events, and write a report."""
-    from deckflux.execution.preload import preload
-
-    preload("deckflux.studies.whatif", jobs, scheduler)
+    _preload(jobs, scheduler)
     from deckflux.sim.scenario import parse_settings
     from deckflux.studies import whatif
 
@@ -56,14 +54,18 @@ def run(
 
 def demo(out: options.Out = Path("deckflux-demo"), jobs: options.Jobs = None, as_json: options.AsJson = False) -> None:
     """Compare three candidate nerfs on a bundled synthetic meta, and write a report."""
-    from deckflux.execution.preload import preload
-
-    preload("deckflux.studies.whatif", jobs)
+    _preload(jobs)
     from deckflux.studies import whatif
 
     with terminal.progress_bars() as progress:
         result = whatif.demo(out, jobs=jobs, progress=progress)
     terminal.present(result, _print, out, as_json)
+
+
+def _preload(jobs: int | None, scheduler: str | None = None) -> None:
+    from deckflux.execution.preload import preload
+
+    preload("deckflux.studies.whatif", jobs, scheduler, figures="deckflux.studies.whatif.figures")
 
 
 def _print(result: "WhatIf") -> None:

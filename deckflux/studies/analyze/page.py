@@ -11,14 +11,13 @@ from deckflux.analysis.plots import decks, measures
 from deckflux.analysis.sequences import SURROGATES
 from deckflux.analysis.tiers import has_matchups
 from deckflux.core.words import counted
-from deckflux.reports.numbers import percent
+from deckflux.reports.numbers import bits, percent
 from deckflux.reports.page import Page
 from deckflux.reports.paper import PAPER_NOTE
 from deckflux.studies.analyze.figures import matchup_figure, shares_figure, tier_figure
 from deckflux.studies.analyze.lists import add_lists
 from deckflux.studies.analyze.result import AnalysisFindings
 from deckflux.studies.analyze.wording import FORMATS, TIERS_EXPLAINED, analysis_answer, analysis_notes, main_tiers
-from deckflux.studies.formats import bits
 from deckflux.studies.opening import open_page
 from deckflux.studies.recent_patch import recent_patch_notes
 

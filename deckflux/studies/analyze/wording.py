@@ -7,9 +7,8 @@ from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.tiers import MOST_NASH_DECKS, has_matchups, main_decks
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
-from deckflux.reports.numbers import percent, whole_percent
+from deckflux.reports.numbers import bits, decimals, percent, whole_number, whole_percent
 from deckflux.studies.analyze.result import AnalysisFindings
-from deckflux.studies.formats import bits, decimals, whole_number
 from deckflux.studies.result import Formats
 
 _FRACTIONS = ("share", "win_rate", "low", "high", "polarity", "nash_share", "exploitability", "explained")

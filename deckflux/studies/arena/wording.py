@@ -2,9 +2,8 @@
 
 import math
 
-from deckflux.reports.numbers import percent, points
+from deckflux.reports.numbers import decimals, fine_percent, percent, points
 from deckflux.studies.arena.result import ArenaFindings, CardFindings
-from deckflux.studies.formats import decimals, fine_percent
 from deckflux.studies.result import Formats
 
 # Below this split-half correlation, less than about four fifths of the spread between cards is real.

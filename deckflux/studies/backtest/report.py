@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from deckflux.io.load import warnings_of
+from deckflux.reports.numbers import decimals
 from deckflux.reports.page import Page
 from deckflux.reports.paper import PAPER_NOTE
 from deckflux.studies.backtest.result import BacktestFindings
 from deckflux.studies.error_ratios import ratio_verdict, score_formats
-from deckflux.studies.formats import decimals
 from deckflux.studies.opening import open_page
 from deckflux.studies.result import Formats, Result, jsonable
 
@@ -83,7 +83,7 @@ class Backtest(BacktestFindings, Result):
 
 
 def _page(result: Backtest) -> Page:
-    from deckflux.analysis.plots.timeline import EVENT_LINES_NOTE
+    from deckflux.analysis.events import EVENT_LINES_NOTE
 
     series = result.series
     span = f"{len(series.periods)} periods, {series.periods[0]} to {series.periods[-1]}"

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from deckflux.reports.numbers import percent
+from deckflux.reports.numbers import bits, percent
 from deckflux.studies.compare.result import ComparisonFindings
-from deckflux.studies.formats import bits
 
 # Turnovers within this ratio of each other read as alike.
 _ALIKE = 1.2

@@ -4,10 +4,9 @@ import pandas as pd
 
 from deckflux.core.words import counted, with_and
 from deckflux.io.load import warnings_of
-from deckflux.reports.numbers import percent, points
+from deckflux.reports.numbers import bits, percent, points, whole_number
 from deckflux.studies.analyze.wording import measure_note, panel_notes
 from deckflux.studies.compare.result import ComparisonFindings
-from deckflux.studies.formats import bits, whole_number
 from deckflux.studies.result import Formats
 
 _FRACTIONS = ("distance", "raw_distance", "no_change_distance", "previous_period_distance", "noise_floor", "error")

@@ -8,7 +8,7 @@ import pandas as pd
 from deckflux.io.files import StrPath
 from deckflux.io.load import warnings_of
 from deckflux.io.output import write_file
-from deckflux.reports.numbers import percent
+from deckflux.reports.numbers import decimals, percent
 from deckflux.reports.page import Page
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.studies.fit.behaviour_file import behaviour_toml
@@ -16,7 +16,6 @@ from deckflux.studies.fit.evidence import MOST_PERIODS
 from deckflux.studies.fit.held_out import ReplayScores
 from deckflux.studies.fit.reach import FOLLOW_MATCHUPS, SHOWN_BY_SHARES
 from deckflux.studies.fit.result import FitFindings
-from deckflux.studies.formats import decimals
 from deckflux.studies.opening import open_page
 from deckflux.studies.result import Formats, Result, jsonable
 

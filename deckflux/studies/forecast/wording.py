@@ -9,14 +9,13 @@ from deckflux.analysis.tiers import main_decks
 from deckflux.core.names import NEW_DECKS
 from deckflux.core.words import counted, with_and
 from deckflux.io.load import warnings_of
-from deckflux.reports.numbers import percent, points, whole_percent
+from deckflux.reports.numbers import percent, percent_range, points, whole_number, whole_percent
 from deckflux.studies.backtest.clock import Change
 from deckflux.studies.backtest.smoothing import MEMORY
 from deckflux.studies.error_ratios import ratio_verdict
 from deckflux.studies.forecast.choice import FEWEST_GAMES
 from deckflux.studies.forecast.dates import day_in_words, length_in_words, period_in_words
 from deckflux.studies.forecast.result import ForecastFindings
-from deckflux.studies.formats import percent_range, whole_number
 from deckflux.studies.result import Formats
 
 _FRACTIONS = ("now", "share", "low", "high", "win_rate", "win_rate_low", "win_rate_high", "pick_win_rate")

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from deckflux.reports.numbers import percent
+from deckflux.reports.numbers import fine_percent, percent
 from deckflux.reports.page import Page
-from deckflux.studies.formats import fine_percent
 from deckflux.studies.odds.result import OddsFindings
 from deckflux.studies.opening import open_page
 from deckflux.studies.result import Formats, Result, jsonable

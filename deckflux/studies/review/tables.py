@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from deckflux.reports.numbers import percent, whole_percent
-from deckflux.studies.formats import percent_range, whole_number
+from deckflux.reports.numbers import percent, percent_range, whole_number, whole_percent
 from deckflux.studies.result import Formats
 from deckflux.studies.review.result import ReviewFindings
 

@@ -7,8 +7,7 @@ import pandas as pd
 
 from deckflux.core.names import OTHER
 from deckflux.core.words import counted, with_and
-from deckflux.reports.numbers import percent
-from deckflux.studies.formats import percent_range
+from deckflux.reports.numbers import percent, percent_range
 from deckflux.studies.review.goal_check import MISSED
 from deckflux.studies.review.result import ReviewFindings
 from deckflux.studies.review.tables import LEAST_SHOWN, main_outcomes, main_rows

@@ -1,14 +1,15 @@
 """The page of a what-if, from the answer down to what reproduces it."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
+from deckflux.analysis.events import EVENT_LINES_NOTE
 from deckflux.analysis.information import information_table
-from deckflux.analysis.plots.timeline import EVENT_LINES_NOTE
+from deckflux.execution import aside
 from deckflux.reports.numbers import percent
 from deckflux.reports.page import Page
 from deckflux.reports.paper import PAPER_NOTE
@@ -16,7 +17,7 @@ from deckflux.reports.track_record import track_record_line
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.scenario.assumptions import behaviour_ranges
 from deckflux.sim.scenario.setup import Setup
-from deckflux.studies.whatif import bans, decision, figures
+from deckflux.studies.whatif import bans, decision
 from deckflux.studies.whatif.candidate_page import add_candidate
 from deckflux.studies.whatif.outcomes import MEANING, OUTCOMES
 from deckflux.studies.whatif.result import WhatIfFindings
@@ -60,6 +61,18 @@ def build_page(result: WhatIfFindings, warnings: Sequence[str]) -> Page:
     return page
 
 
+def _drawn(figure: str, *arguments: object) -> Callable[[], str]:
+    """Have the function `figure` of figures.py drawn aside. It goes by name, to leave Matplotlib to whoever draws."""
+
+    def svg() -> str:
+        from deckflux.analysis.plots.style import to_svg
+        from deckflux.studies.whatif import figures
+
+        return to_svg(getattr(figures, figure)(*arguments))
+
+    return aside(svg)
+
+
 def _add_decision(page: Page, result: WhatIfFindings) -> None:
     cells = decision_cells(result)
     page.grid(cells if len(result.arms) <= _SIDE_BY_SIDE else cells.T)
@@ -84,10 +97,10 @@ def _add_shares(page: Page, result: WhatIfFindings) -> None:
         caption = (
             "The decks aimed at, under each candidate. The bars at the right are 80% intervals for the last period."
         )
-        page.figure(figures.aims_figure(result, result.arms[:_DETAILED_CANDIDATES]), caption)
+        page.figure(_drawn("aims_figure", result, result.arms[:_DETAILED_CANDIDATES]), caption)
     else:
         band = f"The band is the 80% interval of {result.focus}. " if result.focus in result.arms[0].bands else ""
-        page.figure(figures.shares_figure(result, result.arms[0]), band + EVENT_LINES_NOTE)
+        page.figure(_drawn("shares_figure", result, result.arms[0]), band + EVENT_LINES_NOTE)
 
 
 def _own(result: WhatIfFindings, table: pd.DataFrame) -> pd.DataFrame:
@@ -105,7 +118,7 @@ def _add_bans(page: Page, result: WhatIfFindings) -> None:
 def _add_effects(page: Page, result: WhatIfFindings) -> None:
     page.heading("Winners and losers")
     caption = "Markers are the run under the middle of every assumption, and lines are 80% intervals."
-    page.figure(figures.effects_figure(result.effects, EFFECTS_SHOWN), caption)
+    page.figure(_drawn("effects_figure", result.effects, EFFECTS_SHOWN), caption)
     covered, uncovered = coverage_of(result)
     page.text(f"The intervals cover {'; '.join(covered) or 'nothing: no draws were made and no agents ran'}.")
     page.text(f"They do not cover {'; '.join(uncovered)}.")
@@ -145,7 +158,7 @@ def _add_information(page: Page, result: WhatIfFindings) -> None:
     information = pd.concat(tables, ignore_index=True)
     page.heading("Entropy and AIS")
     page.figure(
-        figures.information_figure(result, information),
+        _drawn("information_figure", result, information),
         "Entropy is how varied the meta is. AIS is the paper's measure (quartic responses, Char 2) of how much last "
         "period's report says about this one's choices. It is not a goodness of fit, and new decks score 0.",
     )

@@ -1,6 +1,7 @@
 """What `run` returns: a what-if's findings, worded and drawn."""
 
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -90,4 +91,7 @@ class WhatIf(WhatIfFindings, Result):
         write_series_files(self.series(), folder / "scenario")
         for number, candidate in enumerate(self.setup.scenario.candidates, start=1):
             slug = "-".join([str(number), *re.findall(r"[a-z0-9]+", candidate.name.lower())])[:48]
-            write_series_files(self.series(candidate.name), folder / "candidates" / slug)
+            if number == 1:  # the one that scenario/ holds
+                shutil.copytree(folder / "scenario", folder / "candidates" / slug)
+            else:
+                write_series_files(self.series(candidate.name), folder / "candidates" / slug)

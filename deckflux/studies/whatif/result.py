@@ -1,7 +1,7 @@
 """What a what-if finds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,7 @@ class WhatIfFindings:
     setup: Setup
     unpatched: Arm
     arms: list[Arm]
+    _series: dict[Arm, MetaSeries] = field(default_factory=dict, init=False)
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -147,7 +148,9 @@ class WhatIfFindings:
     def _series_of(self, arm: Arm) -> MetaSeries:
         if arm.record is None:
             raise InputError("no matches were played, so there is no series; run with agents=True")
-        return to_series(arm.record, self.setup, arm.expected.world.roster, arm.events, arm.name)
+        if arm not in self._series:
+            self._series[arm] = to_series(arm.record, self.setup, arm.expected.world.roster, arm.events, arm.name)
+        return self._series[arm]
 
     def _for_each_arm(self, table_of: Callable[[Arm], pd.DataFrame]) -> pd.DataFrame:
         parts = [table_of(arm).assign(candidate=arm.name) for arm in self.arms]
