@@ -1,8 +1,9 @@
 """Workers that start while a command loads."""
 
 import gc
+import os
 import sys
-import time
+import threading
 from pathlib import Path
 
 import pytest
@@ -27,14 +28,24 @@ def test_only_the_workers_that_a_study_may_use_start(monkeypatch, cores, jobs, s
     assert gc.isenabled()
 
 
-@pytest.mark.slow
-def test_an_early_worker_prepares_itself(tmp_path):
+def test_without_an_early_worker_work_set_aside_is_done_here_once_and_when_needed():
     local.stop_workers()
+    calls = []
+    result = local.aside(lambda: calls.append(1) or os.getpid())
+    assert not calls
+    assert (result(), result(), calls) == (os.getpid(), os.getpid(), [1])
+
+
+@pytest.mark.slow
+def test_an_early_worker_prepares_itself_and_takes_what_work_it_can(tmp_path):
+    local.stop_workers()
+    here, lock = os.getpid(), threading.Lock()
     try:
         local.start_workers(1, Path.touch, tmp_path / "ready")
-        deadline = time.monotonic() + 60
-        while not (tmp_path / "ready").exists() and time.monotonic() < deadline:
-            time.sleep(0.02)
+        local._workers[here][0].prepared.result(60)
         assert (tmp_path / "ready").exists()
+        assert local.aside(os.getpid)() != here
+        assert local.aside(lambda: lock and os.getpid())() == here  # a lock cannot be sent
+        assert local.aside(lambda: os.getpid() == here or os._exit(1))() is True
     finally:
         local.stop_workers()
