@@ -1,5 +1,6 @@
 """One self-contained HTML page that works offline. Every string that enters it is escaped here."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from pathlib import Path
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _STYLE = Path(__file__).with_name("page.css")
+# A command, flag or key between backticks. A name such as Kael`thas, which has one for an apostrophe, is no match.
+_CODE_SPAN = re.compile(r"(?<![\w`])`([a-z-][\w =.-]*)`(?![\w`])")
 
 
 class Page:
@@ -28,29 +31,29 @@ class Page:
 
     def answer(self, text: str) -> None:
         """The finding, in a sentence or two."""
-        self._blocks.append(f'<p class="answer">{escape(text)}</p>')
+        self._blocks.append(f'<p class="answer">{_prose(text)}</p>')
 
     def heading(self, text: str, level: int = 2) -> None:
         self._blocks.append(f"<h{level}>{escape(text)}</h{level}>")
 
     def text(self, text: str) -> None:
-        self._blocks.append(f"<p>{escape(text)}</p>")
+        self._blocks.append(f"<p>{_prose(text)}</p>")
 
     def note(self, text: str) -> None:
-        self._blocks.append(f'<p class="note">{escape(text)}</p>')
+        self._blocks.append(f'<p class="note">{_prose(text)}</p>')
 
     def warning(self, text: str) -> None:
-        self._blocks.append(f'<p class="warning">{escape(text)}</p>')
+        self._blocks.append(f'<p class="warning">{_prose(text)}</p>')
 
     def bullets(self, items: Iterable[str]) -> None:
-        self._blocks.append("<ul>" + "".join(f"<li>{escape(item)}</li>" for item in items) + "</ul>")
+        self._blocks.append("<ul>" + "".join(f"<li>{_prose(item)}</li>" for item in items) + "</ul>")
 
     def code(self, text: str, folded: str = "") -> None:
         self._add(f"<pre>{escape(text)}</pre>", folded)
 
     def figure(self, figure: "Figure | Callable[[], str]", caption: str = "") -> None:
         """A figure, or a function that gives its SVG once `html` needs it."""
-        below = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
+        below = f"<figcaption>{_prose(caption)}</figcaption>" if caption else ""
         if callable(figure):
             self._blocks.append(lambda: f"<figure>{figure()}{below}</figure>")
         else:
@@ -104,6 +107,11 @@ class Page:
             self.tables[name] = table
             parts.append(f"tables/{name}.csv")
         return f'<p class="source">{escape(" · ".join(parts))}</p>' if parts else ""
+
+
+def _prose(text: str) -> str:
+    """Sentences as HTML. Titles and tables hold users' own words, and so are only escaped."""
+    return _CODE_SPAN.sub(r"<code>\1</code>", escape(text))
 
 
 def table_html(table: pd.DataFrame, formats: Mapping[str, Callable[[float], str]] | None = None) -> str:

@@ -1,3 +1,4 @@
+import io
 from html.parser import HTMLParser
 
 import pandas as pd
@@ -40,6 +41,33 @@ def test_text_stays_text_in_every_block():
     parsed = Parsed(page)
     assert not parsed.tags & {"script", "img", "link"}
     assert parsed.texts.count(MARKUP) == 15
+
+
+def test_a_figure_on_a_page_can_still_be_saved_as_it_was():
+    figure, before, after = titled("Shares"), io.BytesIO(), io.BytesIO()
+    canvas = figure.canvas
+    figure.savefig(before, format="rgba")
+    Page("Title").figure(figure)
+    figure.savefig(after, format="rgba")
+    assert (figure.canvas, figure.dpi) == (canvas, 100)
+    assert after.getvalue() == before.getvalue()
+
+
+def test_commands_in_sentences_are_set_as_code():
+    page = Page("Title")
+    for add in (page.answer, page.text, page.note, page.warning, lambda text: page.bullets([text])):
+        add("Try `deckflux review`, or (`--only table=TITLE`).")
+    assert page.html().count("Try <code>deckflux review</code>, or (<code>--only table=TITLE</code>).") == 5
+
+
+def test_backticks_in_names_stay_as_they_are():
+    sentence = "Kael`thas beats gul`dan, `Tempo` and `a <b>bold</b> deck`."
+    page = Page("`aggro`")
+    page.text(sentence)
+    page.table(pd.DataFrame({"deck": ["`aggro`"]}))
+    parsed = Parsed(page)
+    assert not parsed.tags & {"code", "b"}
+    assert (parsed.texts.count(sentence), parsed.texts.count("`aggro`")) == (1, 3)
 
 
 def test_a_long_table_is_cut_on_the_page_and_whole_for_its_csv():
