@@ -3,11 +3,8 @@
 import pandas as pd
 
 from deckflux.core.words import counted
+from deckflux.reports.dates import day_in_words, span_in_words
 from deckflux.studies.backtest.clock import Clock
-
-
-def day_in_words(date: pd.Timestamp) -> str:
-    return f"{date.day} {date:%b %Y}"
 
 
 def period_in_words(clock: Clock, ahead: int) -> str:
@@ -19,15 +16,16 @@ def period_in_words(clock: Clock, ahead: int) -> str:
     first, last = clock.start(ahead), clock.start(ahead + 1) - pd.Timedelta(days=1)
     if clock.is_monthly:
         return f"{first:%B %Y}"
+    start, end = day_in_words(first, short=True), day_in_words(last, short=True)
     if clock.is_irregular and ahead:
-        return f"about {day_in_words(first)}"
+        return f"about {start}"
     if clock.is_irregular or last <= first:
-        return day_in_words(first)
+        return start
     if first.year != last.year:
-        return f"{day_in_words(first)} – {day_in_words(last)}"
+        return f"{start} – {end}"
     if first.month != last.month:
-        return f"{first.day} {first:%b} – {day_in_words(last)}"
-    return f"{first.day}–{day_in_words(last)}"
+        return f"{first.day} {first:%b} – {end}"
+    return f"{first.day}–{end}"
 
 
 def length_in_words(clock: Clock, steps: int) -> str:
@@ -36,6 +34,5 @@ def length_in_words(clock: Clock, steps: int) -> str:
         return counted(steps, "month")
     if not clock.days:
         return counted(steps, "period")
-    days = max(round(steps * clock.days), 1)
-    length = counted(days, "day") if days % 7 else counted(days // 7, "week")
+    length = span_in_words(steps * clock.days)
     return f"about {length}" if clock.is_irregular else length

@@ -9,12 +9,13 @@ from deckflux.analysis.tiers import main_decks
 from deckflux.core.names import NEW_DECKS
 from deckflux.core.words import counted, with_and
 from deckflux.io.load import warnings_of
+from deckflux.reports.dates import day_in_words
 from deckflux.reports.numbers import percent, percent_range, points, whole_number, whole_percent
 from deckflux.studies.backtest.clock import Change
 from deckflux.studies.backtest.smoothing import MEMORY
 from deckflux.studies.error_ratios import ratio_verdict
 from deckflux.studies.forecast.choice import FEWEST_GAMES
-from deckflux.studies.forecast.dates import day_in_words, length_in_words, period_in_words
+from deckflux.studies.forecast.dates import length_in_words, period_in_words
 from deckflux.studies.forecast.result import ForecastFindings
 from deckflux.studies.result import Formats
 
@@ -138,11 +139,8 @@ def _matchup_lines(findings: ForecastFindings) -> list[str]:
 def first_day_lines(findings: ForecastFindings) -> list[str]:
     if (days := findings.first_days) is None:
         return []
-    when = (
-        f"on {day_in_words(days.last)}"
-        if days.first == days.last
-        else f"from {day_in_words(days.first)} to {day_in_words(days.last)}"
-    )
+    first, last = day_in_words(days.first, short=True), day_in_words(days.last, short=True)
+    when = f"on {last}" if days.first == days.last else f"from {first} to {last}"
     return [
         f"The shares are corrected by the {counted(round(days.counts.sum()), 'deck')} counted {when}, after the last"
         " whole period. The matchups and the track record are of whole periods alone."
@@ -157,9 +155,8 @@ def event_lines(findings: ForecastFindings) -> list[str]:
 def _title(change: Change) -> str:
     first = change.events[0]
     names = dict.fromkeys(event.label or event.kind.capitalize() for event in change.events)
-    return (
-        f"{with_and(list(names))}, {day_in_words(pd.Timestamp(first.date)) if first.date else f'period {first.period}'}"
-    )
+    when = day_in_words(pd.Timestamp(first.date), short=True) if first.date else f"period {first.period}"
+    return f"{with_and(list(names))}, {when}"
 
 
 def _effect(findings: ForecastFindings, change: Change) -> str:

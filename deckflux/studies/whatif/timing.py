@@ -5,6 +5,7 @@ import pandas as pd
 from deckflux.core.period_labels import is_date, is_version
 from deckflux.core.series import Period
 from deckflux.core.words import counted
+from deckflux.reports.dates import day_in_words, span_in_words
 from deckflux.sim.scenario.setup import Setup
 
 _DAY = pd.Timedelta(days=1)
@@ -12,8 +13,7 @@ _DAY = pd.Timedelta(days=1)
 
 def time_span(setup: Setup) -> str:
     """How long a run lasts."""
-    days = round(setup.periods * setup.period_days)
-    return counted(days // 7, "week") if days and days % 7 == 0 else counted(max(days, 1), "day")
+    return span_in_words(setup.periods * setup.period_days)
 
 
 def start_in_words(setup: Setup) -> str:
@@ -23,10 +23,10 @@ def start_in_words(setup: Setup) -> str:
         unit = "patch" if is_version(setup.start.period) else "week" if setup.observed_days == 7 else "period"
         return f"{unit} {setup.start.period}"
     if setup.last_day:
-        return f"lists up to {_spelled(last)}"
+        return f"lists up to {day_in_words(last)}"
     if not setup.observed_days or setup.observed_days == 1:
-        return _spelled(last)
-    return f"the {'week' if setup.observed_days == 7 else counted(setup.observed_days, 'day')} to {_spelled(last)}"
+        return day_in_words(last)
+    return f"the {'week' if setup.observed_days == 7 else counted(setup.observed_days, 'day')} to {day_in_words(last)}"
 
 
 def period_in_words(setup: Setup, period: int) -> str:
@@ -36,7 +36,7 @@ def period_in_words(setup: Setup, period: int) -> str:
     days = round((period - 1) * setup.period_days)
     when = f"Week {days // 7 + 1}" if setup.period_days % 7 == 0 else f"Day {days + 1}"
     last = _last_observed_day(setup)
-    return when if last is None else f"{when}, from {_spelled(last + (days + 1) * _DAY)}"
+    return when if last is None else f"{when}, from {day_in_words(last + (days + 1) * _DAY)}"
 
 
 def time_axis(setup: Setup) -> tuple[list[Period], str]:
@@ -57,7 +57,3 @@ def _last_observed_day(setup: Setup) -> pd.Timestamp | None:
     if not is_date(setup.start.period):
         return None
     return pd.Timestamp(str(setup.start.period)[:10]) + (round(setup.observed_days or 1) - 1) * _DAY
-
-
-def _spelled(day: pd.Timestamp) -> str:
-    return f"{day.day} {day.month_name()} {day.year}"
