@@ -157,9 +157,5 @@ def _event(step: int, **keys: object) -> Nerf | Buff:
 
 
 def _copies(card: str, world: World) -> Floats:
-    copies = np.zeros(len(world.names))
-    for deck in world.holders({card}):
-        lists = [played.deck for played in world.game.archetypes[deck].lists]
-        counts = [sum(held.name == card for held in each.cards) for each in lists]
-        copies[deck] = np.average(counts, weights=[each.weight for each in lists])
-    return copies
+    """`[deck]`: in its mean list."""
+    return np.where(world.legal, [archetype.copies_of(card) for archetype in world.game.archetypes], 0.0)

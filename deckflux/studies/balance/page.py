@@ -19,6 +19,7 @@ from deckflux.studies.balance.wording import (
     top_deck_verdict,
 )
 from deckflux.studies.goals import JUDGED_SHARE, RISEN_SHARE
+from deckflux.studies.opening import open_page
 from deckflux.studies.whatif.wording import FORMATS, assumptions_of, source_of
 
 
@@ -54,12 +55,10 @@ def trade_off_figure(findings: BalanceFindings) -> Figure:
 
 def balance_page(findings: BalanceFindings) -> Page:
     setup, budget = findings.setup, findings.budget
-    page = Page("A recommended patch" if findings.met else "No patch meets this goal", source_of(setup))
-    page.answer(balance_answer(findings))
+    title = "A recommended patch" if findings.met else "No patch meets this goal"
+    page = open_page(title, [source_of(setup)], balance_answer(findings), setup.warnings)
     page.text(top_deck_verdict(findings))
     page.note(track_record_line(of_bans=bool(len(findings.bans))))
-    for warning in setup.warnings:
-        page.warning(warning)
 
     if len(findings.breaches):
         page.heading("Where the goal is missed")
@@ -86,7 +85,7 @@ def balance_page(findings: BalanceFindings) -> Page:
         [
             "Miss adds up, over all decks, the points by which the noise-free expectation breaks the goal; below 0 it "
             "is the room to spare.",
-            f"Confirmed: the mean of {setup.scenario.replicates} agent runs on fresh seeds meets the goal too.",
+            f"Confirmed: the mean of {counted(setup.scenario.replicates, 'agent run')} on fresh seeds meets the goal too.",
             "Across behaviours and across all: how often the goal is met when players behave otherwise, and when the "
             "observed matchups and the size of a card change vary too.",
             "Collateral is the share of play on decks that the patch changes although they did not break the goal.",
@@ -95,7 +94,7 @@ def balance_page(findings: BalanceFindings) -> Page:
 
     page.heading("What it does to each deck")
     page.table(findings.effects, "effects", FORMATS, rows=25)
-    page.text("For intervals, and to see where the players go, give patch.toml to “deckflux run”.")
+    page.text("For intervals, and to see where the players go, give patch.toml to `deckflux run`.")
     page.code(findings.scenario.to_toml(), folded="The scenario")
 
     page.heading("The search and its assumptions")

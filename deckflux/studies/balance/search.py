@@ -66,9 +66,8 @@ class Search:
         self.outcomes: dict[Patch, Floats] = {}
         self.misses: dict[Patch, float] = {}  # infinite for a patch that the game does not allow
         self._sizes = np.array([move.size for move in moves])
-        self._targets = np.unique([f"{move.lever == 'strength'} {move.target}" for move in moves], return_inverse=True)[
-            1
-        ]
+        targets = [f"{'deck' if move.lever == 'strength' else 'card'} {move.target}" for move in moves]
+        _, self._targets = np.unique(targets, return_inverse=True)  # a patch has one move for each at most
         self.try_patches([()])
         self._bystanders = judge.shares(self.outcomes[()]) * ~judge.offenders(self.outcomes[()])
 

@@ -22,13 +22,13 @@ _BREACHES = {
 }
 
 
-def _decimals(gap: float) -> int:
-    """Enough of them that a gap does not read as none."""
+def _places_for(gap: float) -> int:
+    """Enough decimal places that a gap does not read as none."""
     return min(max(1, -math.floor(math.log10(abs(gap)))), 6) if gap else 1
 
 
 def _miss_points(miss: float) -> str:
-    return f"{100 * miss:+.{_decimals(100 * miss)}f}".replace("-", "−")
+    return f"{100 * miss:+.{_places_for(100 * miss)}f}".replace("-", "−")
 
 
 # The trade-off as reports and the terminal show it.
@@ -150,4 +150,4 @@ def _breaches_in_words(findings: BalanceFindings, row: int) -> str:
 def _value_and_limit(breach: Any) -> tuple[str, str]:
     scale = 1 if breach.measure == "effective_decks" else 100
     value, limit = scale * breach.value, scale * breach.limit
-    return f"{value:.{_decimals(value - limit)}f}", f"{limit:.4g}"
+    return f"{value:.{_places_for(value - limit)}f}", f"{limit:.4g}"
