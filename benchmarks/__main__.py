@@ -9,7 +9,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import backtest_time, commands, growth, lists, overhead, release, review_time, speed
+from benchmarks import backtest_time, commands, growth, import_scale, lists, overhead, release, review_time, speed
 from deckflux.execution import usable_cores
 
 BENCHMARKS = {
@@ -24,7 +24,7 @@ BENCHMARKS = {
         *(overhead.local, overhead.dask),
     )
 }
-ON_REQUEST = {"backtest": backtest_time.origins}
+ON_REQUEST = {"backtest": backtest_time.origins, "import": import_scale.logs}
 
 
 def main() -> int:

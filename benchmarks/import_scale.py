@@ -1,29 +1,32 @@
 """Time and peak memory of `import` on a synthetic match log, and on one ten times as long.
 
-    python benchmarks/import_scale.py [ROWS]
-
 The logs are shaped like a large tournament site's: 700 archetypes with a long tail, 270 matches a tournament, and
-players and tournaments that grow with the log. Each import runs in a process of its own. Unix only.
+players and tournaments that grow with the log.
 """
 
-import multiprocessing
-import resource
-import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from deckflux.studies.importing.study import import_data
+from benchmarks.measure import Row, run_function
+from benchmarks.workloads import seconds_to_import
 
 ROWS = 370_000
 ARCHETYPES, DAYS, MATCHES_PER_TOURNAMENT, PLAYERS_PER_TOURNAMENT = 700, 231, 270, 137
 
 
-def write_log(rows: int, folder: Path) -> None:
+def logs() -> Iterator[Row]:
+    for rows in (ROWS, 10 * ROWS):
+        with tempfile.TemporaryDirectory() as folder:
+            run_function(_write_log, rows, folder)
+            finished = run_function(seconds_to_import, folder, f"{folder}/series")
+        yield Row(f"Import a log of {rows:,} matches", f"{float(finished.out):.1f} s, {finished.megabytes:.0f} MB")
+
+
+def _write_log(rows: int, folder: str) -> None:
     rng = np.random.default_rng(0)
     tournaments = rows // MATCHES_PER_TOURNAMENT
     size = tournaments * PLAYERS_PER_TOURNAMENT
@@ -41,28 +44,4 @@ def write_log(rows: int, folder: Path) -> None:
     matches = matches.assign(games_a=rng.integers(3, size=rows), games_b=rng.integers(3, size=rows))
     matches["winner"] = np.array(["b", "draw", "a"], object)[np.sign(matches["games_a"] - matches["games_b"]) + 1]
     for name, table in (("entries", entries), ("matches", matches)):
-        table.to_csv(folder / f"{name}.csv.gz", index=False, compression={"method": "gzip", "compresslevel": 1})
-
-
-def measure(folder: Path) -> tuple[float, float]:
-    """Processor seconds, which other work on the machine does not stretch, and peak gigabytes."""
-    started = time.process_time()
-    import_data(folder, out=folder / "series")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.process_time() - started, peak / 1e9
-
-
-def main(rows: int) -> None:
-    times = []
-    for size in (rows, 10 * rows):
-        fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
-        with tempfile.TemporaryDirectory() as name, fresh:
-            fresh.submit(write_log, size, Path(name)).result()
-            seconds, gigabytes = fresh.submit(measure, Path(name)).result()
-        times.append(seconds)
-        print(f"{size:>10,} matches  {seconds:5.1f} s  {gigabytes:.2f} GB")
-    print(f"ten times the rows take {times[1] / times[0]:.1f} times as long")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else ROWS)
+        table.to_csv(Path(folder, f"{name}.csv.gz"), index=False, compression={"method": "gzip", "compresslevel": 1})

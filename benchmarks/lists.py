@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Row, run_function
+from benchmarks.workloads import seconds_to_import
 from deckflux.io.load import load
-from deckflux.studies.importing.study import import_data
 
 ENTRIES = 141_000
 # The shape of Modern's entries over two and a half years.
@@ -28,7 +28,7 @@ def lists() -> Iterator[Row]:
         yield row
         yield Row("Open that series' folder", f"{float(run_function(_open, f'{scratch}/series').out):.1f} s")
         run_function(_write_entries, 10 * ENTRIES, large)
-        finished = run_function(_import, large, f"{scratch}/series")
+        finished = run_function(seconds_to_import, large, f"{scratch}/series")
         ratio = float(finished.out) / seconds
         measured = f"{ratio:.1f} × the time, {finished.megabytes:.0f} MB"
         yield Row("Ten times the entries", measured, "11 × or less", ratio <= 11)
@@ -38,16 +38,10 @@ def lists() -> Iterator[Row]:
 
 
 def _import_row(work: str, data: str, out: str) -> tuple[Row, float]:
-    finished = run_function(_import, data, out)
+    finished = run_function(seconds_to_import, data, out)
     seconds, megabytes = float(finished.out), finished.megabytes
     met = seconds <= _SECONDS and megabytes <= _MEGABYTES
     return Row(work, f"{seconds:.0f} s, {megabytes:.0f} MB", "60 s, 2 GB", met), seconds
-
-
-def _import(data: str, out: str) -> float:
-    started = time.process_time()
-    import_data(data, out=out)
-    return time.process_time() - started
 
 
 def _open(series: str) -> float:

@@ -1,6 +1,7 @@
-"""The synthetic scenarios that the benchmarks run."""
+"""The synthetic scenarios that the benchmarks run, and work that several of them time."""
 
 import itertools
+import time
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from deckflux.io.text import read_toml
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.importing import import_data
 
 
 def demo_nerf(**settings: Any) -> Setup:
@@ -37,3 +39,10 @@ def wide_meta(decks: int, **settings: Any) -> Setup:
     nerf = {"kind": "nerf", "top": 1, "win_rate_change": -0.03}
     meta = {"data": MetaSeries(shares, matchups, synthetic=True), "min_share": 0}
     return load_setup({"meta": meta, "events": [nerf], "uncertainty": {"draws": 0}} | settings)
+
+
+def seconds_to_import(data: str, out: str) -> float:
+    """Of CPU time, which other work on the machine does not stretch."""
+    started = time.process_time()
+    import_data(data, out=out)
+    return time.process_time() - started
