@@ -16,7 +16,6 @@ from benchmarks.workloads import demo_nerf, wide_meta
 from deckflux.core.cards import Card, DeckList
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
-from deckflux.sim.match.hearthstone.draws import sample_scores
 from deckflux.sim.match.hearthstone.engine import Hearthstone
 from deckflux.sim.match.pairing import play_matches
 from deckflux.sim.match.scores import turn_weights
@@ -24,6 +23,7 @@ from deckflux.sim.match.shuffled.draws import sample_gains
 from deckflux.sim.model import MetaModel
 from deckflux.sim.rules import Rules
 from deckflux.sim.world.stack import Stack
+from support.scores import sample_scores
 
 CARDS = [Card(f"Card {n}", n % 9, draws=2 * (n % 4 == 1), key=n in (5, 6)) for n in range(13)]
 CARDS += [Card("Nerfed", 2, new_cost=5), Card("Dead", 1, power=0)]

@@ -8,7 +8,7 @@ import numpy as np
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import DeckList
 from deckflux.sim.match.hearthstone import kernel
-from deckflux.sim.match.scores import moments_of, turn_weights
+from deckflux.sim.match.scores import moments_of
 from deckflux.sim.rules import Rules
 from deckflux.sim.streams import stream_key
 
@@ -64,19 +64,14 @@ def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int
     return seen
 
 
-def _sample_gains(deck: DeckList, rules: Rules, samples: int) -> Floats:
+def sample_gains(deck: DeckList, rules: Rules, samples: int = _SCORE_SAMPLES) -> Floats:
     """`[seat, sample, turn]`. Every list gets the same shuffles, so a card change shows without noise."""
     gains = np.empty((2, samples, rules.turns))
     kernel.sample_gains(pack_lists([deck], rules), deal_of(rules), stream_key(0, "scores"), gains)
     return gains
 
 
-def sample_scores(deck: DeckList, rules: Rules, samples: int = _SCORE_SAMPLES) -> Floats:
-    """`[seat, sample, pace]`, in logits."""
-    return np.asarray(np.einsum("snt,pt->snp", _sample_gains(deck, rules, samples), turn_weights(rules)))
-
-
 @functools.lru_cache(maxsize=8192)
 def score_moments(deck: DeckList, rules: Rules) -> Floats:
     """`[moment, seat, pace]`: the mean of a list's score, then its second to fourth central moments."""
-    return moments_of(_sample_gains(deck, rules, _SCORE_SAMPLES), rules)
+    return moments_of(sample_gains(deck, rules), rules)

@@ -7,8 +7,9 @@ import pytest
 from scipy.special import expit
 
 from deckflux.core.cards import Card, DeckList
-from deckflux.sim.match.hearthstone.draws import cards_seen, sample_scores
+from deckflux.sim.match.hearthstone.draws import cards_seen
 from deckflux.sim.rules import Rules
+from support.scores import sample_scores
 
 # Copies, turn: keep going first, keep going second, full mulligan going first, full mulligan going second.
 EXACT_ODDS = {

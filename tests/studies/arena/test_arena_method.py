@@ -8,7 +8,6 @@ from scipy.optimize import linprog, minimize
 from scipy.special import logit
 
 from deckflux.io.decklists.powers import LOGITS_PER_DRAWN_POWER
-from deckflux.sim.match.hearthstone.draws import sample_scores
 from deckflux.sim.match.hearthstone.templates import template_list
 from deckflux.sim.rules import Rules
 from deckflux.studies.arena.balancing import balance_draft
@@ -17,6 +16,7 @@ from deckflux.studies.arena.pools import Pool, sort_into_buckets
 from deckflux.studies.arena.scoring import fit_card_model
 from deckflux.studies.arena.synthetic import synthetic_format
 from deckflux.studies.arena.weights import Levers, check_constraints, plan_weights
+from support.scores import sample_scores
 
 
 def random_levers(rng, cards=8):
