@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from deckflux.core.names import fold
+
 Style = Literal["aggro", "midrange", "combo", "control"]
 # What a nerf or a buff does to a card.
 ChangeKind = Literal["mana", "stat", "text"]
@@ -46,7 +48,7 @@ class Card:
 
     @property
     def _type_words(self) -> list[str]:
-        return self.types.partition("//")[0].casefold().split()
+        return fold(self.types.partition("//")[0]).split()
 
     @property
     def current_cost(self) -> int:

@@ -26,6 +26,11 @@ class SeriesEvent:
         """Whether it changes the balance of the cards in play, as an expansion, a rotation or new labels do not."""
         return self.kind in PATCH_KINDS
 
+    @property
+    def is_removal(self) -> bool:
+        """Whether its cards leave the game."""
+        return self.kind in ("ban", "rotation")
+
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:

@@ -13,6 +13,7 @@ from deckflux.core.cards import Style
 from deckflux.core.matchups import safe_logit
 from deckflux.core.series import is_unclassified
 from deckflux.core.table import Table
+from deckflux.core.words import counted
 from deckflux.sim.events.base import Event
 from deckflux.sim.match.game import Archetype
 from deckflux.sim.world import World
@@ -63,12 +64,15 @@ class Expansion(Event):
     def stated_decks(self) -> tuple[NewDeck, ...]:
         return () if isinstance(self.new_decks, int) else self.new_decks
 
+    @property
+    def deck_count(self) -> int:
+        return self.new_decks if isinstance(self.new_decks, int) else len(self.new_decks)
+
     def named_archetypes(self) -> tuple[str, ...]:
         return tuple(name for deck in self.stated_decks for name in (deck.parent, *deck.matchups) if name)
 
     def describe(self) -> str:
-        count = len(self.stated_decks) or self.new_decks
-        return f"Expansion with {count} new deck{'' if count == 1 else 's'}"
+        return f"Expansion with {counted(self.deck_count, 'new deck')}"
 
     def apply(self, world: World) -> None:
         world.excite()
@@ -120,10 +124,10 @@ def _parent(deck: NewDeck, world: World, rng: np.random.Generator) -> int | None
     legal = np.array(world.roster.legal_decks() or world.patch.incumbents)  # a rotation may just have taken them all
     cards = {card.name for listed in world.catalogue.lists_of(deck.name) for card in listed.cards}
     shared = Counter({int(index): len(cards & world.game.archetypes[index].cards.keys()) for index in legal})
-    closest, overlap = shared.most_common(1)[0]
+    closest, in_common = shared.most_common(1)[0]
     # Builders start from decks that work. From any deck, each generation would be weaker than the last.
     by_strength = legal[np.argsort(-world.game.win_rates[np.ix_(legal, legal)].mean(axis=1).round(3), kind="stable")]
-    return closest if overlap else int(rng.choice(np.sort(by_strength[: len(legal) // 3 + 1])))
+    return closest if in_common else int(rng.choice(np.sort(by_strength[: len(legal) // 3 + 1])))
 
 
 def _row_from_matchups(deck: NewDeck, world: World, logits: Floats) -> Floats:

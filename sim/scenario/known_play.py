@@ -1,6 +1,6 @@
 """What a series' lists show of the meta on the day that a scenario starts, and from no later day."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +15,6 @@ from deckflux.core.period_labels import is_date
 from deckflux.core.played_lists import PlayedLists
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, is_unclassified
 
-REMOVALS = ("ban", "rotation")
 # In days. The present meta is the last eight weeks, each fortnight counting half as much as the next.
 RECENT_DAYS, HALF_LIFE = 56, 14
 YEAR, _WINDOW = 365, 28
@@ -34,7 +33,8 @@ class KnownPlay:
 
     lists: PlayedLists
     ages: Floats  # [entry]: days before the start
-    legal: Bools  # [entry]: it holds no card that the calendar has removed since
+    removed: Mapping[str, SeriesEvent]  # by `card_key`, the cards that the calendar has taken out by the start
+    legal: Bools  # [entry]: it holds none of them
     weights: Floats  # [entry]: what it counts for in the present meta
     last_day: str | None  # None where the entries have no dates
     gives_shares: bool
@@ -135,7 +135,7 @@ def known_play(series: MetaSeries, last_day: pd.Timestamp | None) -> KnownPlay |
     kept = counted & ~pooled.to_numpy(bool) & (ages < YEAR)
     lists, ages = series.lists.where(kept), ages[kept]
 
-    removed = removed_cards(series)
+    removed = _removed_cards(series)
     legal = ~lists.holding(removed)
     changed = min((_age(event, periods, last_day, days) for event in series.events), default=np.inf)
     weights = legal * recency(ages) * np.where(ages > changed, _OUTDATED, 1)
@@ -144,7 +144,7 @@ def known_play(series: MetaSeries, last_day: pd.Timestamp | None) -> KnownPlay |
     in_series = series.shares.loc[series.shares["period"] == periods[-1], "count"].sum(min_count=1)
     gives_shares = bool((counted & (entries["period"] == periods[-1])).sum() >= _COVERING * in_series)
     day = None if last_day is None else str(last_day.date())
-    return KnownPlay(lists, ages, legal, weights, day, gives_shares and last_day is not None)
+    return KnownPlay(lists, ages, removed, legal, weights, day, gives_shares and last_day is not None)
 
 
 def recency(ages: Floats) -> Floats:
@@ -152,12 +152,12 @@ def recency(ages: Floats) -> Floats:
     return np.asarray(((ages >= 0) & (ages < RECENT_DAYS)) * 0.5 ** (ages.clip(0) / HALF_LIFE))
 
 
-def removed_cards(series: MetaSeries) -> dict[str, SeriesEvent]:
+def _removed_cards(series: MetaSeries) -> dict[str, SeriesEvent]:
     """By `card_key`, the cards that the calendar bans or rotates, and does not bring back."""
     removed = {}
     for event in sorted(series.events, key=lambda event: event.date or ""):
         for card in map(card_key, event.cards):
-            if event.kind in REMOVALS:
+            if event.is_removal:
                 removed[card] = event
             elif event.kind == "unban":
                 removed.pop(card, None)

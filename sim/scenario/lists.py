@@ -9,13 +9,13 @@ from deckflux.core.estimate import Estimate
 from deckflux.core.list_use import ListUse
 from deckflux.core.names import Aliases, card_key, fold, nearest
 from deckflux.core.notes import Note
-from deckflux.core.series import MetaSeries, Period
+from deckflux.core.series import MetaSeries, Period, SeriesEvent
 from deckflux.io.decklists.card_data import card_named, read_card_data
 from deckflux.io.decklists.powers import apply_card_powers
 from deckflux.io.decklists.read import read_deck_lists
 from deckflux.sim.match.games import as_played, engine_for
 from deckflux.sim.scenario.card_notes import played_copies, without_commanders, without_data, without_sets
-from deckflux.sim.scenario.known_play import YEAR, KnownPlay, removed_cards
+from deckflux.sim.scenario.known_play import YEAR, KnownPlay
 from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.scenario.series_lists import rules_for, typical_lists
 from deckflux.sim.world.catalogue import Catalogue
@@ -90,7 +90,7 @@ def load_lists(
         from_series=bool(typical),
         adapts=adapts or bool(typical),
         played={name: card.card_set for name, card in played.items()},
-        retired=_retired_cards(series, played) if typical else {},
+        retired=_retired_cards(series, play.removed, played) if play and typical else {},
     )
     return scenario, catalogue, notes
 
@@ -142,9 +142,9 @@ def _past_year_shares(series: MetaSeries, start: Period) -> dict[str, float]:
     return dict(zip(past.columns, past.mean(), strict=True))
 
 
-def _retired_cards(series: MetaSeries, played: Collection[str]) -> dict[str, str]:
+def _retired_cards(series: MetaSeries, removed: Mapping[str, SeriesEvent], played: Collection[str]) -> dict[str, str]:
     """Why each card that the series once had is not in play."""
-    removed, reasons = removed_cards(series), {}
+    reasons = {}
     for card in series.lists.cards if series.lists else ():
         if event := removed.get(card_key(card)):
             when = event.date or f"period {event.period}"

@@ -184,8 +184,7 @@ def _simulated_archetypes(scenario: Scenario, series: MetaSeries, shares: pd.Dat
 
 def _check_size(scenario: Scenario, archetypes: int, periods: int) -> None:
     for events in scenario.arms().values():
-        expansions = (event.new_decks for event in events if isinstance(event, Expansion))
-        decks = archetypes + sum(new if isinstance(new, int) else len(new) for new in expansions)
+        decks = archetypes + sum(event.deck_count for event in events if isinstance(event, Expansion))
         if decks > limits.MAX_ARCHETYPES:
             cause = f"{decks:,} archetypes are more than the limit of {limits.MAX_ARCHETYPES:,}; raise meta.min_share"
             raise InputError(cause, scenario.file)

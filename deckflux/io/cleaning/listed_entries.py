@@ -10,7 +10,7 @@ import pandas as pd
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.clustering.archetypes import find_archetypes
 from deckflux.core.errors import InputError
-from deckflux.core.names import OTHER, card_key, fold
+from deckflux.core.names import OTHER, card_key
 from deckflux.core.notes import Note
 from deckflux.core.period_labels import is_date
 from deckflux.core.played_lists import ENTRY_COLUMNS, PlayedLists
@@ -22,7 +22,6 @@ from deckflux.io.observations import NO_ARCHETYPE, Observations
 from deckflux.io.preparation import Preparation
 from deckflux.io.times import time_kind
 
-_REMOVALS = ("ban", "rotation")
 _WEEK = 7
 _NEAR_SPELLING = 0.85
 
@@ -78,7 +77,7 @@ def _with_found_names(
     cards = {card_key(card): card for card in lists.cards}
     ignored_from: dict[str, int] = {}
     for time, event in timed:
-        if fold(event.kind) in _REMOVALS and time >= times.min():  # a card that left earlier is here as it came back
+        if event.is_removal and time >= times.min():  # a card that left earlier is here as it came back
             for key in cards.keys() & map(card_key, event.cards):
                 ignored_from.setdefault(cards[key], int(np.searchsorted(edges, time, side="right")))
     found = np.array(

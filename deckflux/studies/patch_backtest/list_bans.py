@@ -16,7 +16,7 @@ from deckflux.sim.choice.tables import BehaviourTable
 from deckflux.sim.events import Ban, Event
 from deckflux.sim.events.adapting import HIT_HOLDING, ban_facts, heading_under
 from deckflux.sim.scenario.assumptions import draw_assumptions
-from deckflux.sim.scenario.known_play import REMOVALS, YEAR, recency
+from deckflux.sim.scenario.known_play import YEAR, recency
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.bans import BanFacts
@@ -99,7 +99,7 @@ def scored_from_lists(series: MetaSeries) -> list[SeriesEvent]:
     """The bans and rotations that have a date and cards, if the series has dated lists."""
     if series.lists is None or not is_date(series.periods[0]) or series.lists.entries["date"].isna().any():
         return []
-    return [event for event in series.events if event.kind in REMOVALS and event.date and event.cards]
+    return [event for event in series.events if event.is_removal and event.date and event.cards]
 
 
 def find_list_cases(series: MetaSeries, behaviour: BehaviourTable) -> Iterator[Case | str]:
