@@ -85,7 +85,8 @@ def balance_page(findings: BalanceFindings) -> Page:
         [
             "Miss adds up, over all decks, the points by which the noise-free expectation breaks the goal; below 0 it "
             "is the room to spare.",
-            f"Confirmed: the mean of {counted(setup.scenario.replicates, 'agent run')} on fresh seeds meets the goal too.",
+            f"Confirmed: the mean of {counted(setup.scenario.replicates, 'agent run')} on fresh seeds meets the goal "
+            "too.",
             "Across behaviours and across all: how often the goal is met when players behave otherwise, and when the "
             "observed matchups and the size of a card change vary too.",
             "Collateral is the share of play on decks that the patch changes although they did not break the goal.",
