@@ -22,11 +22,12 @@ _ABSENT = -1  # in the spells of a player who has left, or not yet joined
 
 
 class History:
-    """Totals for every period, and the decks and records of the first `followed` players."""
+    """Totals for every period, the moves over some `spans` of periods, and the first `followed` players' spells."""
 
-    def __init__(self, population: Population, followed: int = 2000) -> None:
-        self._population = population
-        self._first_decks = population.deck.copy()
+    def __init__(self, population: Population, spans: Sequence[tuple[int, int]] = (), followed: int = 2000) -> None:
+        self._population, self._spans = population, spans
+        self._decks_in = {0: population.deck.copy()}
+        self._moves_over: dict[tuple[int, int], Ints] = {}
         self._followed = followed
         self._counts: list[Any] = []
         self._win_rates: list[Floats] = []
@@ -35,7 +36,11 @@ class History:
         self.first_player_wins = 0
 
     def record(self, counts: Ints, field_win_rates: Floats, results: MatchResults) -> None:
+        period = len(self._counts)
         self._counts.append(counts)
+        if period and any(period == first for first, _ in self._spans):
+            self._decks_in[period] = self._population.deck[: self._population.size].copy()
+        self._moves_over |= {span: self._moves_since(span[0]) for span in set(self._spans) if span[1] == period}
         self._win_rates.append(field_win_rates)
         self._pair_wins.append(results.pair_wins)
         population = self._population
@@ -46,17 +51,23 @@ class History:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All but `spells` can be summed over replicates."""
-        size, starters = len(self._counts[-1]), slice(len(self._first_decks))
-        moved = self._first_decks * size + self._population.deck[starters]
-        moves = np.bincount(moved[self._population.playing[starters]], minlength=size * size)
+        size = len(self._counts[-1])
+        over_spans = [self._moves_over.get(span, np.zeros((1, 1), int)) for span in self._spans]
         spells = [padded(each, self._spells[-1].shape[1], _ABSENT) for each in self._spells]
         return {
             "counts": stacked(self._counts),  # [period, deck]
             "win_rates": stacked(self._win_rates, np.nan),  # [period, deck]
             "pair_wins": np.stack([np.pad(wins, (0, size - len(wins))) for wins in self._pair_wins]),
-            "moves": moves.reshape(size, size),  # [deck at the start, deck at the end]
+            "moves": self._moves_since(0),  # [deck at the start, deck at the end]
+            "span_moves": np.array([np.pad(moves, (0, size - len(moves))) for moves in over_spans]),  # [span, from, to]
             "spells": np.stack(spells),  # [period, deck / wins / losses, player]
         }
+
+    def _moves_since(self, period: int) -> Ints:
+        """`[deck then, deck now]`: the players who have played all along."""
+        then, size = self._decks_in[period], len(self._counts[-1])
+        moved = then * size + self._population.deck[: len(then)]
+        return np.bincount(moved[self._population.playing[: len(then)]], minlength=size * size).reshape(size, size)
 
 
 def to_series(record: Record, setup: Setup, roster: Roster, events: Sequence[Event], name: str) -> MetaSeries:

@@ -59,7 +59,7 @@ class MetaModel(AgentModel):
             world, self.setup.scenario.players, stream(scenario_seed, "start", replicate, 0)
         )
         super().__init__(world, population, player, int(stream_key(scenario_seed, "mesa", replicate)))
-        self.history = History(population)
+        self.history = History(population, self.setup.first_reactions())
         self._report: pd.DataFrame | None = None
         # Only this one is filled here. A subclass with a collector of its own calls `collect`, as in any Mesa model.
         self._collector = mesa.DataCollector({"period": "period", "entropy": _entropy_of, "shares": _shares_of})

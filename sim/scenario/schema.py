@@ -120,6 +120,7 @@ class Scenario(Table):
     bans: BanRule = BanRule()
     uncertainty: Uncertainty = Uncertainty()
     events: tuple[AnyEvent, ...] = Field((), description="What happens. With candidates, it happens in each of them.")
+    events_in_baseline: bool = Field(False, description="With candidates: the baseline has the top-level events too.")
     candidates: tuple[Candidate, ...] = Field((), max_length=limits.MAX_CANDIDATES)
 
     _file: Path | None = PrivateAttr(None)
@@ -204,6 +205,11 @@ class Scenario(Table):
     def arms(self) -> dict[str, tuple[Event, ...]]:
         """What is compared with the baseline: each candidate's events, or the scenario's own."""
         return {each.name: (*self.events, *each.events) for each in self.candidates} or {self.name: self.events}
+
+    @property
+    def background(self) -> tuple[Event, ...]:
+        """The events that the baseline has too."""
+        return self.events if self.events_in_baseline and self.candidates else ()
 
     def focus_of(self, arm: str) -> tuple[str, ...]:
         """The decks that one of `arms` is said to aim at."""

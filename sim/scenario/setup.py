@@ -157,8 +157,17 @@ class Setup:
         return {name: (*self.replay, *events) for name, events in self.scenario.arms().items()}
 
     def baseline_events(self) -> tuple[Event, ...]:
-        """None; but where events are added to a replay, the replay without them."""
-        return self.replay if any(self.scenario.arms().values()) else ()
+        """The scenario's `background`; and where events are added to a replay, the replay."""
+        return (*self.replay, *self.scenario.background) if any(self.scenario.arms().values()) else ()
+
+    def own_events(self, arm: str) -> tuple[Event, ...]:
+        """Those of one of `arms` that are neither a replay's nor the baseline's."""
+        return self.scenario.arms()[arm][len(self.scenario.background) :]
+
+    def first_reactions(self) -> list[tuple[int, int]]:
+        """For each arm, the period before its own events begin, and the one by which players have seen their effect."""
+        firsts = (min((event.period for event in self.own_events(arm)), default=1) for arm in self.scenario.arms())
+        return [(first - 1, min(first + 1, self.periods)) for first in firsts]
 
     def __getstate__(self) -> dict[str, Any]:
         # Without the cached values, so that equal setups pickle alike whether or not they have been used.

@@ -54,6 +54,7 @@ def scenario_of(data: DataSet, bundle: Bundle, *, patched: bool = True) -> Scena
     is_compared = patched and data.patch(data.shared) in data.candidates
     settings = {
         "name": f"What-if on {data.name}",
+        "events_in_baseline": True if candidates and data.shared_events and not is_compared else None,
         **data.settings,
         "meta.start": start_in_force(data, bundle.series),
         "meta.decks": LISTS if usable else None,

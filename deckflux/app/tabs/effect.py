@@ -53,7 +53,8 @@ def draw(view: View) -> None:
     explain_drift(view)
     with st.container():
         if view.data.patch(view.data.shared) not in view.data.candidates:
-            tell_of_shared(view, "Each patch, but not “No patch”, comes")
+            joint = "and" if result.setup.scenario.events_in_baseline else "but not"
+            tell_of_shared(view, f"Each patch, {joint} “No patch”, comes")
         show.warnings(map(view.bench.bundle.plain, result.warnings))
     decision = decision_text(result.decision, result.effects, result.aims, {}).drop(index="Changes")
     show.markup(

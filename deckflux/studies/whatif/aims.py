@@ -37,17 +37,19 @@ def aims_of(setup: Setup, arm: str, run: Expectation, baseline: Expectation) -> 
     """
     if stated := stated_aims(setup, arm, run):
         return [run.names[deck] for deck in stated]
-    owners, holders = set[int](), set[int]()
-    for effect in run.card_effects:
+    owners, holders, events = set[int](), set[int](), setup.own_events(arm)
+    for effect in (each for each in run.card_effects if any(each.event is event for event in events)):
         holders.update(hit.deck for hit in effect.hits)
         by_ownership = sorted(effect.hits, key=lambda hit: hit.owns)
         owners.update({hit.card: hit.deck for hit in by_ownership}.values())
-    for bans in run.bans:
+    for bans in (each for each in run.bans if each.limits not in [shared.limits for shared in baseline.bans]):
         played = bans.facts.shares[:, None] * bans.facts.exposure.lost
         holders.update(np.flatnonzero(played.any(axis=1)).tolist())
         owners.update(played.argmax(axis=0)[played.any(axis=0)].tolist())
     arrived, invented = arrivals(setup, run, baseline), invented_decks(setup, run, baseline)
-    aims = owners | (run.world.roster.hit - holders) or set(arrived) - set(invented) or set(invented)
+    shared = {run.world.roster.index_of(baseline.names[deck]) for deck in baseline.world.roster.hit}
+    named = {run.world.roster.index_of(name) for event in events for name in event.named_archetypes()}
+    aims = owners | (run.world.roster.hit - holders - (shared - named)) or set(arrived) - set(invented) or set(invented)
     unpatched = dict(zip(baseline.names, baseline.shares[-1], strict=True))
     moves = {run.names[deck]: abs(run.shares[-1, deck] - unpatched.get(run.names[deck], 0)) for deck in sorted(aims)}
     return sorted(moves, key=lambda name: -round(moves[name], 9))

@@ -12,7 +12,7 @@ from deckflux.reports.page import Page
 from deckflux.studies.whatif.changes import told
 from deckflux.studies.whatif.result import WhatIfFindings
 from deckflux.studies.whatif.runs import Arm
-from deckflux.studies.whatif.timing import period_in_words
+from deckflux.studies.whatif.timing import period_in_words, time_span
 
 _OPPONENTS, _ROWS, _LISTED_EVENTS, _DESTINATIONS = 10, 8, 6, 5
 # Changes of win rate, and of the part of a deck's players, that round to 0.0 points.
@@ -24,16 +24,15 @@ _LEAST_REACH, _FULL_EDGE = 0.02, 0.2
 def add_candidate(page: Page, result: WhatIfFindings, arm: Arm) -> None:
     page.heading(arm.name if len(result.arms) > 1 else "What happens")
     events = []
-    for event in arm.events:
-        if event.kind != "observed":
-            text = ". ".join(filter(None, [event.label, told(event, result.setup, arm.expected)]))
-            events.append(f"{period_in_words(result.setup, event.period)}: {text}")
+    for event in result.setup.own_events(arm.name):
+        text = ". ".join(filter(None, [event.label, told(event, result.setup, arm.expected)]))
+        events.append(f"{period_in_words(result.setup, event.period)}: {text}")
     if len(events) > _LISTED_EVENTS:
         page.code("\n".join(events), folded=f"{len(events)} events")
     else:
         page.bullets(events)
     _add_matchups(page, result, arm)
-    _add_destinations(page, result.destinations[result.destinations["candidate"] == arm.name])
+    _add_destinations(page, result, arm)
 
 
 def _add_matchups(page: Page, result: WhatIfFindings, arm: Arm) -> None:
@@ -76,23 +75,27 @@ def _fit_across(names: Sequence[str]) -> bool:
     return all(len(name) <= 24 and all(len(word) <= 11 for word in name.split()) for name in names)
 
 
-def _add_destinations(page: Page, destinations: pd.DataFrame) -> None:
-    """Players try other decks anyway, so only the difference from the baseline is the patch's doing."""
-    if len(destinations) < 2:
+def _add_destinations(page: Page, result: WhatIfFindings, arm: Arm) -> None:
+    """Players try other decks anyway, so only the difference from the baseline is the patch's doing.
+
+    It is taken early: by the end, players have mixed so much that where they began no longer shows.
+    """
+    rows = result.destinations[result.destinations["candidate"] == arm.name].dropna(subset="early_change")
+    if len(rows) < 2:
         return
-    origin = destinations["origin"].iloc[0]
-    stay, others = destinations[destinations["archetype"] == origin].iloc[0], destinations["archetype"] != origin
-    gains = destinations[others & (destinations["change"] >= _NOTICEABLE)].sort_values("change", ascending=False)
+    origin, (first, last) = rows["origin"].iloc[0], result.setup.first_reactions()[result.arms.index(arm)]
+    stay, others = rows[rows["archetype"] == origin].iloc[0], rows[rows["archetype"] != origin]
+    gains = others[others["early_change"] >= _NOTICEABLE].sort_values("early_change", ascending=False)
     page.heading(f"Where the patch sends the players of {origin}", 3)
     text = (
-        f"Of those who start on it, {percent(stay['fraction'])} play it at the end, against "
-        f"{percent(stay['baseline_fraction'])} without the patch."
+        f"Of those who play it when the patch comes, {percent(stay['early_fraction'])} still do "
+        f"{time_span(result.setup, last - first)} later, against {percent(stay['early_baseline_fraction'])} without it."
     )
-    if stay["change"] < 0 and len(gains):
+    if stay["early_change"] < 0 and len(gains):
         top = gains.head(_DESTINATIONS)
-        named = [f"{name} ({points(gain)})" for name, gain in zip(top["archetype"], top["change"], strict=True)]
+        named = [f"{name} ({points(gain)})" for name, gain in zip(top["archetype"], top["early_change"], strict=True)]
         text += f" In points of these players, the patch adds most to {with_and(named)}."
         if gains["same_class"].any():
-            in_class = gains.loc[gains["same_class"], "change"].sum() / gains["change"].sum()
+            in_class = gains.loc[gains["same_class"], "early_change"].sum() / gains["early_change"].sum()
             text += f" Decks of the same class take {in_class:.0%} of all that it adds."
     page.text(text)

@@ -10,7 +10,7 @@ from deckflux.reports.numbers import percent
 from deckflux.sim.events import Ban, Event
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.whatif.aims import invented_decks
-from deckflux.studies.whatif.changes import adapts
+from deckflux.studies.whatif.changes import is_taken_as_rigid
 from deckflux.studies.whatif.result import WhatIfFindings
 from deckflux.studies.whatif.runs import Arm
 
@@ -28,7 +28,7 @@ _RESTLESS = 0.05
 def warnings_of(result: WhatIfFindings) -> list[str]:
     setup = result.setup
     found = [*_too_strong(result), *_underplayed(setup), *_out_of_reach(setup), *_rigid_bans(setup), *setup.warnings]
-    return [*found, *_late_patch(setup), *_restless_baseline(setup, result.unpatched)]
+    return [*found, *_shared_events(setup), *_late_patch(setup), *_restless_baseline(setup, result.unpatched)]
 
 
 def _listed(items: Sequence[str]) -> str:
@@ -100,17 +100,22 @@ def _names_cards(event: Event) -> bool:
 
 def _rigid_bans(setup: Setup) -> list[str]:
     bans = (event for _, event in setup.scenario.placed_events() if isinstance(event, Ban) and event.banned_cards)
-    cards = [
-        card
-        for ban in bans
-        if "replace" not in ban.model_fields_set and not adapts(ban, setup)
-        for card in ban.banned_cards
-    ]
+    cards = [card for ban in bans if is_taken_as_rigid(ban, setup) for card in ban.banned_cards]
     if not cards:
         return []
     return [
         f"Every list that holds {_listed(list(dict.fromkeys(cards)))} is removed, but real decks often rebuild. "
         'Add replace = "adapt" to the ban for that, or replace = false to keep this.'
+    ]
+
+
+def _shared_events(setup: Setup) -> list[str]:
+    scenario = setup.scenario
+    if not (scenario.candidates and scenario.events) or "events_in_baseline" in scenario.model_fields_set:
+        return []
+    return [
+        "Each candidate's effect includes that of the top-level events, which the baseline lacks. If they happen "
+        "anyway, set events_in_baseline = true; or false, to keep this."
     ]
 
 

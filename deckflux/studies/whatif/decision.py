@@ -23,6 +23,15 @@ MEANING = (
 _MOST_AIMS = 4
 
 
+def top_deck(arm: Arm) -> dict[str, Any]:
+    single = pd.Series(arm.shares[-1], arm.names).drop(NEW_DECKS, errors="ignore")
+    return {"top_deck": single.idxmax(), "top_share": single.max()}
+
+
+def effective_decks(arm: Arm) -> float:
+    return float(2 ** entropy(arm.shares[-1]))
+
+
 def decision_row(name: str, arm: Arm, baseline: Arm, aims: Sequence[str]) -> dict[str, Any]:
     """The last period of `arm`, which may be the baseline itself."""
     shares, win_rates = (pd.Series(values[-1], arm.names) for values in (arm.shares, arm.win_rates))
@@ -37,11 +46,10 @@ def decision_row(name: str, arm: Arm, baseline: Arm, aims: Sequence[str]) -> dic
         "aimed_share": shares[list(aims)].sum() if aims else np.nan,
         "aimed_change": change[list(aims)].sum() if aims else np.nan,
         "moved": change.abs().sum() / 2,
-        "top_deck": single.idxmax(),
-        "top_share": single.max(),
+        **top_deck(arm),
         "strongest_deck": strengths.idxmax(),
         "strongest_win_rate": strengths.max(),
-        "effective_decks": 2 ** entropy(arm.shares[-1]),
+        "effective_decks": effective_decks(arm),
         "bystanders": len(bystanders),
         "bystander_share": before[bystanders].sum(),
         "bystander_change": change[bystanders].sum(),

@@ -85,8 +85,10 @@ class WhatIfFindings:
 
     @cached_property
     def destinations(self) -> pd.DataFrame:
-        """What the players who started on the first deck that a candidate aims at play in the last period."""
-        return self._for_each_arm(lambda arm: tables.destinations_table(self.unpatched, arm, self.focus_of(arm)))
+        """What the players of the first deck that a candidate aims at play in the last period, and soon after it."""
+        return self._for_each_arm(
+            lambda arm: tables.destinations_table(self.unpatched, arm, self.arms.index(arm), self.focus_of(arm))
+        )
 
     @cached_property
     def focus(self) -> str:

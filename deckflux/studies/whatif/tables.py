@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.information import entropy
+from deckflux.analysis.information import ratio
 from deckflux.core.cards import DeckList
 from deckflux.core.intervals import HIGH, LOW
-from deckflux.core.names import NEW_DECKS
 from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.scenario.uncertainty import value_at
 from deckflux.studies.whatif.changes import told
+from deckflux.studies.whatif.decision import effective_decks, top_deck
 from deckflux.studies.whatif.outcomes import OUTCOMES, outcome_chances
 from deckflux.studies.whatif.runs import Arm, other_name
 
+_MOVES = ("baseline_fraction", "fraction", "change")
 _CARD_COLUMNS = ("card_change", "archetype", "copies", "power", "win_rate_change", "low", "high", "net")
 
 
@@ -47,11 +48,9 @@ def candidates_table(baseline: Arm, arms: Sequence[Arm], focus: str) -> pd.DataF
     rows = []
     for arm in (baseline, *arms):
         effects = effects_table(baseline, arm).set_index("archetype") if arm is not baseline else None
-        last = pd.Series(arm.shares[-1], arm.names)
-        single = last.drop(NEW_DECKS, errors="ignore")
         row: dict[str, object] = {
             "candidate": other_name(NO_PATCH, [each.name for each in arms]) if effects is None else arm.name,
-            "share": last.get(focus, 0.0),
+            "share": pd.Series(arm.shares[-1], arm.names).get(focus, 0.0),
         }
         if effects is not None:
             own = effects.reindex([focus]).iloc[0]
@@ -59,9 +58,8 @@ def candidates_table(baseline: Arm, arms: Sequence[Arm], focus: str) -> pd.DataF
         row |= {
             "win_rate": pd.Series(arm.win_rates[-1], arm.names).get(focus, np.nan),
             "other_decks_hit": sum(arm.names[deck] != focus for deck in arm.expected.world.roster.hit),
-            "top_deck": single.idxmax(),
-            "top_share": single.max(),
-            "effective_decks": 2 ** entropy(arm.shares[-1]),
+            **top_deck(arm),
+            "effective_decks": effective_decks(arm),
         }
         if effects is not None:
             row |= {column: own[column] for column in OUTCOMES}
@@ -69,26 +67,26 @@ def candidates_table(baseline: Arm, arms: Sequence[Arm], focus: str) -> pd.DataF
     return pd.DataFrame(rows, columns=list(rows[-1]))
 
 
-def destinations_table(baseline: Arm, arm: Arm, deck: str) -> pd.DataFrame:
-    """What the players who started on `deck` play in the last period, with and without the events."""
-    columns = ["origin", "archetype", "same_class", "baseline_fraction", "fraction", "change"]
+def destinations_table(baseline: Arm, arm: Arm, number: int, deck: str) -> pd.DataFrame:
+    """What the players who started on `deck` play in the last period, with and without the events of arm `number`.
+
+    The `early_` columns follow those who were on it just before the events, over that arm's `first_reactions`.
+    """
+    columns = ["origin", "archetype", "same_class", *(f"{when}{part}" for when in ("", "early_") for part in _MOVES)]
     if arm.record is None or baseline.record is None or deck not in baseline.names:
         return pd.DataFrame(columns=columns)
-    origin, classes = arm.names.index(deck), arm.expected.world.classes
-    moved, unpatched = arm.record["moves"][origin], arm.aligned(baseline.record["moves"][origin], baseline)
-    if not moved.sum():
-        return pd.DataFrame(columns=columns)
-    same_class = [bool(name) and name == classes[origin] for name in classes]
-    values = (
-        deck,
-        arm.names,
-        same_class,
-        unpatched / moved.sum(),
-        moved / moved.sum(),
-        (moved - unpatched) / moved.sum(),
+    origin, there, classes = arm.names.index(deck), baseline.names.index(deck), arm.expected.world.classes
+    table: list[object] = [deck, arm.names, [bool(name) and name == classes[origin] for name in classes]]
+    for patched, unpatched in (
+        (arm.record["moves"], baseline.record["moves"]),
+        (arm.record["span_moves"][number], baseline.record["span_moves"][number]),
+    ):
+        usual, own = (ratio(moves, moves.sum()) for moves in (arm.aligned(unpatched[there], baseline), patched[origin]))
+        table += [usual, own, own - usual]
+    found = pd.DataFrame(dict(zip(columns, table, strict=True))).dropna(
+        subset=["fraction", "early_fraction"], how="all"
     )
-    table = pd.DataFrame(dict(zip(columns, values, strict=True)))
-    return table.sort_values("fraction", ascending=False, kind="stable", ignore_index=True)
+    return found.sort_values("fraction", ascending=False, kind="stable", ignore_index=True)
 
 
 def matchups_table(baseline: Arm, arm: Arm) -> pd.DataFrame:

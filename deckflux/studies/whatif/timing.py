@@ -11,9 +11,9 @@ from deckflux.sim.scenario.setup import Setup
 _DAY = pd.Timedelta(days=1)
 
 
-def time_span(setup: Setup) -> str:
-    """How long a run lasts."""
-    return span_in_words(setup.periods * setup.period_days)
+def time_span(setup: Setup, periods: int | None = None) -> str:
+    """How long a run lasts, or so many of its periods."""
+    return span_in_words((periods or setup.periods) * setup.period_days)
 
 
 def start_in_words(setup: Setup) -> str:

@@ -22,8 +22,8 @@ from deckflux.studies.whatif.timing import start_in_words, time_span
 
 _SHARES = ("start_share", "baseline_share", "share", "share_low", "share_high", "top_share", "new_deck_share")
 _MORE_SHARES = ("share_before", "aimed_share", "bystander_share", "moved")
-_RATES = ("baseline_win_rate", "win_rate", "baseline_fraction", "fraction")
-_CHANGES = ("change", "low", "high", "net", "win_rate_change", "aimed_change", "bystander_change")
+_RATES = ("baseline_win_rate", "win_rate", "baseline_fraction", "fraction", "early_baseline_fraction", "early_fraction")
+_CHANGES = ("change", "low", "high", "net", "win_rate_change", "aimed_change", "bystander_change", "early_change")
 _PARTS = (*OUTCOMES, "holding", "owns", "lived_without", "play_on", "kill_chance")
 FORMATS = dict.fromkeys((*_SHARES, *_MORE_SHARES, *_RATES), percent)
 FORMATS |= dict.fromkeys(_CHANGES, points) | dict.fromkeys(_PARTS, whole_percent)
@@ -127,10 +127,14 @@ def _runner_up(effects: pd.DataFrame, focus: str) -> str:
 
 def decision_cells(result: WhatIfFindings) -> pd.DataFrame:
     """`decision` as text, with a column for each candidate."""
-    changes = {}
-    for arm in result.arms:
-        notes = [told(event, result.setup, arm.expected) for event in arm.events if event.kind != "observed"]
-        changes[arm.name] = "\n".join(notes if len(notes) <= 4 else [*notes[:3], f"and {len(notes) - 3} more"])
+    setup, changes = result.setup, {}
+    own = [(arm.name, arm, setup.own_events(arm.name)) for arm in result.arms]
+    for name, arm, events in [
+        (result.decision["candidate"].iloc[0], result.unpatched, setup.scenario.background),
+        *own,
+    ]:
+        notes = [told(event, setup, arm.expected) for event in events]
+        changes[name] = "\n".join(notes if len(notes) <= 4 else [*notes[:3], f"and {len(notes) - 3} more"])
     return decision_text(result.decision, result.effects, result.aims, changes)
 
 

@@ -146,6 +146,48 @@ def test_card_changes_and_destinations_tell_what_happened(meta):
 
 
 @pytest.mark.slow
+def test_early_destinations_follow_those_who_held_the_deck_when_a_later_patch_came(meta, unrendered):
+    class Planted(Player):
+        def choose(self):
+            legal = self.model.report.index
+            if self.model.period == 1:  # so that who holds it then is not who began on it
+                return "Tempo Rogue" if self.row % 2 else NAMES[1]
+            if self.model.period == 4:
+                return NAMES[1]
+            return self.deck if self.deck in legal else NAMES[2] if self.row % 4 == 1 else NAMES[3]
+
+    keys = {
+        **QUICK,
+        "replicates": 1,
+        "meta": meta,
+        "events": [{"period": 2, "kind": "ban", "archetypes": "Tempo Rogue"}],
+    }
+    result = run(keys, player=Planted, jobs=1)
+    went = result.destinations.set_index("archetype")
+    assert went["early_change"][lambda change: change != 0].to_dict() == {
+        "Tempo Rogue": -1,
+        NAMES[2]: 0.5,
+        NAMES[3]: 0.5,
+    }
+    assert went.loc[NAMES[1], ["fraction", "change"]].tolist() == [1, 0]
+    assert "0.0% still do 2 weeks later, against 100.0% without it" in result.report().html()
+
+
+def test_events_in_the_baseline_leave_each_candidate_its_own_effect(meta):
+    shared, own = {"kind": "ban", "archetypes": "Jade Druid"}, nerf(change=-0.03)
+    candidates = [{"name": "Nerf", "events": [own]}, {"name": "Nothing more", "events": []}]
+    keys = {**QUICK, "meta": meta, "events": [shared], "candidates": candidates}
+    result = preview(keys | {"events_in_baseline": True})
+    changes = result.effects.set_index(["candidate", "archetype"])["change"]
+    with_it, without = (expected(meta, events, periods=5, games=4).shares[-1] for events in ([shared, own], [shared]))
+    assert changes["Nerf"][NAMES].tolist() == pytest.approx(with_it - without)
+    assert not changes["Nothing more"].any()
+    assert result.aims == {"Nerf": ["Tempo Rogue"], "Nothing more": []}
+    assert not any("events_in_baseline" in warning for warning in result.warnings)
+    assert any("events_in_baseline" in warning for warning in preview(keys).warnings)
+
+
+@pytest.mark.slow
 def test_a_card_change_is_reported_whatever_else_happens_in_the_run(meta):
     later = [
         {"period": 2, "kind": "rotation", "archetypes": "*"},
