@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,14 @@ from hypothesis import settings
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
+MAIN = sys.modules["__main__"]
 REAL_DATA = Path(os.environ.get("DECKFLUX_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(autouse=True)
+def _own_main_module():
+    """Streamlit leaves a page in the place of `__main__`, which a spawned process would then run."""
+    sys.modules["__main__"] = MAIN
 
 
 @pytest.fixture(scope="session")

@@ -31,29 +31,29 @@ class Page:
 
     def answer(self, text: str) -> None:
         """The finding, in a sentence or two."""
-        self._blocks.append(f'<p class="answer">{_prose(text)}</p>')
+        self._blocks.append(f'<p class="answer">{prose_html(text)}</p>')
 
     def heading(self, text: str, level: int = 2) -> None:
         self._blocks.append(f"<h{level}>{escape(text)}</h{level}>")
 
     def text(self, text: str) -> None:
-        self._blocks.append(f"<p>{_prose(text)}</p>")
+        self._blocks.append(f"<p>{prose_html(text)}</p>")
 
     def note(self, text: str) -> None:
-        self._blocks.append(f'<p class="note">{_prose(text)}</p>')
+        self._blocks.append(f'<p class="note">{prose_html(text)}</p>')
 
     def warning(self, text: str) -> None:
-        self._blocks.append(f'<p class="warning">{_prose(text)}</p>')
+        self._blocks.append(f'<p class="warning">{prose_html(text)}</p>')
 
     def bullets(self, items: Iterable[str]) -> None:
-        self._blocks.append("<ul>" + "".join(f"<li>{_prose(item)}</li>" for item in items) + "</ul>")
+        self._blocks.append("<ul>" + "".join(f"<li>{prose_html(item)}</li>" for item in items) + "</ul>")
 
     def code(self, text: str, folded: str = "") -> None:
         self._add(f"<pre>{escape(text)}</pre>", folded)
 
     def figure(self, figure: "Figure | Callable[[], str]", caption: str = "") -> None:
         """A figure, or a function that gives its SVG once `html` needs it."""
-        below = f"<figcaption>{_prose(caption)}</figcaption>" if caption else ""
+        below = f"<figcaption>{prose_html(caption)}</figcaption>" if caption else ""
         if callable(figure):
             self._blocks.append(lambda: f"<figure>{figure()}{below}</figure>")
         else:
@@ -109,7 +109,7 @@ class Page:
         return f'<p class="source">{escape(" · ".join(parts))}</p>' if parts else ""
 
 
-def _prose(text: str) -> str:
+def prose_html(text: str) -> str:
     """Sentences as HTML. Titles and tables hold users' own words, and so are only escaped."""
     return _CODE_SPAN.sub(r"<code>\1</code>", escape(text))
 

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,7 @@ from deckflux.io.csv_text import write_csv
 from deckflux.io.files import StrPath
 from deckflux.io.output import output_folder
 from deckflux.reports.numbers import format_table, percent
-from deckflux.reports.page import Page, table_html
+from deckflux.reports.page import Page, prose_html, table_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,8 +88,8 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         table = self._glance()
-        blocks = [f"<p><b>{escape(self.answer)}</b></p>"]
-        blocks += [f"<p><i>Warning: {escape(warning)}</i></p>" for warning in getattr(self, "warnings", ())]
+        blocks = [f"<p><b>{prose_html(self.answer)}</b></p>"]
+        blocks += [f"<p><i>Warning: {prose_html(warning)}</i></p>" for warning in getattr(self, "warnings", ())]
         blocks.append(table_html(table.head(_ROWS_SHOWN), self._all_formats(table)))
         if len(table) > _ROWS_SHOWN:
             blocks.append(f"<p>The first {_ROWS_SHOWN} of {len(table):,} rows.</p>")

@@ -53,9 +53,8 @@ class Stack:
         self._log_appeal = np.where(legal[:, None], felt([world.appeal for world in worlds]), -np.inf)[..., self._decks]
         self._weights = np.array([[segment.weights for segment in base.segments] for base in bases])
         self._read(reports)
-        self._pulls_are_old = (
-            True  # they are of the last report's win rates, which this period's events may have changed
-        )
+        # They are of the last report's win rates, which this period's events may have changed.
+        self._pulls_are_old = True
         self._successors = [
             (number, banned, successor, fraction)
             for number, world in enumerate(worlds)

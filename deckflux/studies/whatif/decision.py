@@ -18,7 +18,8 @@ NOTABLE_SHARE = 0.01
 MEANING = (
     "Brackets hold 80% intervals. The strongest deck has the best win rate among those with 1% of play. Variety is the "
     "number of equally played decks that would be as varied. Bystanders are decks that the patch changes without "
-    "aiming at them. A deck is killed if it keeps under a quarter of its share; the risk is that of any deck above 1%."
+    "aiming at them. A deck is killed if it keeps under a quarter of its share; the risk is that of any deck above 1%. "
+    "Each deck's fate is drawn apart, so the risk errs high for a card that many decks hold."
 )
 _MOST_AIMS = 4
 

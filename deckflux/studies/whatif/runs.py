@@ -22,8 +22,8 @@ from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.streams import stream
 from deckflux.studies.whatif.aims import aims_of, stated_aims
 
-# Draws in one task, which are stepped together.
-_DRAWS_A_TASK = 40
+# A task's draws are stepped together, and hold no more pairs of decks than this, unless one draw does.
+_DRAWS_A_TASK, _PAIRS_A_TASK = 40, 200_000
 # Decks whose interval is kept for every period, not only for the last.
 _BANDED_DECKS = 4
 
@@ -131,7 +131,8 @@ def _run_draws(setup: Setup, baseline: Arm, arms: Sequence[Arm], compute: Comput
     central = [arm.expected.shares - arm.aligned(baseline.expected.shares, baseline) for arm in arms]
     aimed_at = [name for arm in arms for name in aims_of(setup, arm.name, arm.expected, baseline.expected)[:1]]
     banded = [_most_telling(arm, change, aimed_at) for arm, change in zip(arms, central, strict=True)]
-    items = [tuple(range(draws)[first : first + _DRAWS_A_TASK]) for first in range(0, draws, _DRAWS_A_TASK)]
+    at_once = min(max(_PAIRS_A_TASK // len(baseline.names) ** 2, 1), _DRAWS_A_TASK)
+    items = [tuple(range(draws)[first : first + at_once]) for first in range(0, draws, at_once)]
     results = list(run_tasks(_expect_draws, (setup, banded), items, compute, "Trying other assumptions"))
     for number, arm in enumerate(arms):
         change = arm.shares - arm.aligned(baseline.shares, baseline)
