@@ -140,9 +140,10 @@ def _step(courses: Sequence[_Course], periods: int) -> None:
         have_moved = going & (np.abs(after - by_segment) > _AT_REST * by_segment).any(axis=(1, 2))
         by_segment[have_moved] = after[have_moved]  # so that an event that changes nothing has an effect of exactly 0
         stack.publish(reported := (sizes * by_segment).sum(axis=1))
-        shares[:, period:], win_rates[:, period:] = reported[:, None], stack.field_win_rates[:, None]
+        shares[:, period], win_rates[:, period] = reported, stack.field_win_rates
         going = have_moved if period else have_moved | have_events  # the others are at rest until their next event
         if not going.any():
+            shares[:, period:], win_rates[:, period:] = reported[:, None], stack.field_win_rates[:, None]
             break
     legal = np.array([course.world.legal for course in courses])[:, None]
     for course, *ending in zip(courses, by_segment, shares, np.where(legal, win_rates, np.nan), strict=True):

@@ -16,6 +16,7 @@ from deckflux.sim.world.roster import Roster
 
 # What an expansion adds to the weekly chance of reconsidering, and what is left of that 7 days on.
 _EXCITEMENT, _EXCITEMENT_FADE = 0.45, 0.5
+_HABIT_KEYS = attrgetter("skill", "skill_spread", "reconsider", "loss_factor")
 
 
 @dataclass(eq=False)
@@ -54,10 +55,9 @@ class Habits:
     """How readily players leave their decks, in worlds that have the same segments, periods and games."""
 
     def __init__(self, bases: Sequence[PlayerBase], legal: Bools) -> None:
-        read = attrgetter(
-            "size", *(f"behaviour.{key}" for key in ("skill", "skill_spread", "reconsider", "loss_factor"))
+        keys = np.array(
+            [[(segment.size, *_HABIT_KEYS(segment.behaviour)) for segment in base.segments] for base in bases]
         )
-        keys = np.array([[read(segment) for segment in base.segments] for base in bases])
         self.sizes, skills, self._spreads, reconsider, loss_factor = keys.transpose(2, 0, 1)  # [world, segment]
         self._edges, self._games = skills - (self.sizes * skills).sum(axis=1, keepdims=True), bases[0].games
         boost = np.array([[base.excitement] for base in bases])
@@ -89,10 +89,9 @@ def resting_appeal(
     """
     legal, count = roster.legal, len(bases)
     shares, win_rates = np.array([each.shares for each in reports]), np.array([each.win_rates for each in reports])
-    matrices = (
-        np.broadcast_to(each, win_rates.shape)[:, legal][..., legal] for each in (win_rates, roster.same_class, overlap)
-    )
-    seen = MetaReport(shares[:, legal], next(matrices), next(matrices), overlap=next(matrices))
+    matrices = np.broadcast_arrays(win_rates, roster.same_class, overlap)
+    win_rates, same_class, overlap = (each[:, legal][..., legal] for each in matrices)
+    seen = MetaReport(shares[:, legal], win_rates, same_class, overlap=overlap)
     weights = np.array([[segment.weights for segment in base.segments] for base in bases])
     pulls = [
         rule.Pulls(seen, each.behaviour, weights[:, number]).at(seen.shares)
