@@ -17,16 +17,12 @@ Word = np.uint64
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-def compiled(function: Function, **options: Any) -> Function:
+def compiled(function: Function) -> Function:
+    # No `fastmath`: sums that may be reordered differ in their last bits from one run to the next.
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
+        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
     except RuntimeError:  # neither the package nor the user's cache folder can be written
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy", **options))
-
-
-def compiled_sums(function: Function) -> Function:
-    """`compiled`, and free to add in another order, which lets the processor take several numbers at once."""
-    return compiled(function, fastmath={"reassoc", "contract"})
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
 
 
 def inlined(function: Function) -> Function:

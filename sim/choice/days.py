@@ -15,7 +15,7 @@ from deckflux.core.arrays import Floats
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import Pulls
 from deckflux.sim.choice.terms import MetaReport
-from deckflux.sim.compiled import compiled_sums
+from deckflux.sim.compiled import compiled
 
 # A report is never older than this when players choose.
 NEWS_DAYS = 7
@@ -77,7 +77,7 @@ def _by_group(parts: Sequence[Floats]) -> Floats:
     return np.ascontiguousarray(parts[0][:, None] if len(parts) == 1 else np.stack(parts, axis=1))
 
 
-@compiled_sums
+@compiled
 def _choose_by_day(
     picks: Floats,
     log_appeal: Floats,

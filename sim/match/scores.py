@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from deckflux.core.arrays import Floats
-from deckflux.sim.compiled import compiled_sums
+from deckflux.sim.compiled import compiled
 from deckflux.sim.match.engine import PACES
 from deckflux.sim.rules import Rules
 
@@ -29,7 +29,7 @@ def moments_of(gains: Floats, rules: Rules) -> Floats:
     return moments
 
 
-@compiled_sums
+@compiled
 def _moments(scores: Floats, moments: Floats) -> None:
     """Fill `moments` from `scores[seat, pace, sample]`."""
     samples = scores.shape[2]
