@@ -68,11 +68,12 @@ def try_all(runs: Iterable[Run]) -> list[Expectation | InputError]:
     """The same, but a run whose events are at fault gives its error, and the others go on."""
     going = courses = [_Course(run) for run in runs]
     while going := [course for course in going if course.periods_left and not course.error]:
-        by_length: defaultdict[int, list[_Course]] = defaultdict(list)
+        # Those without events are often at rest, and apart from the others they are done after one period.
+        by_stretch: defaultdict[tuple[int, bool], list[_Course]] = defaultdict(list)
         for course in going:
             if length := course.begin_stretch():
-                by_length[length].append(course)
-        for length, together in by_length.items():
+                by_stretch[length, course.has_events].append(course)
+        for (length, _), together in by_stretch.items():
             for numbers in alike([course.world for course in together]):
                 at_once = max(1, _CELLS_AT_ONCE // len(together[numbers[0]].world.names) ** 2)
                 for first in range(0, len(numbers), at_once):

@@ -60,7 +60,7 @@ def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> A
 
     win_rates_before = world.game.win_rates
     card_effects = [effect for event in due if (effect := _apply(event, world, scenario))]
-    if not world.legal.any():
+    if not np.count_nonzero(world.legal):
         raise scenario.blame(due[-1], InputError("this leaves no legal deck to play"))
     missed = patch.meet_win_rate_changes(world.game, world.shares)
 
@@ -108,8 +108,8 @@ def _apply(event: Event, world: World, scenario: Scenario) -> CardEffect | None:
         raise scenario.blame(event, error) from None
     decks = [
         deck
-        for deck, (old, new) in enumerate(zip(before.archetypes, world.game.archetypes, strict=False))
-        if old is not new and world.legal[deck] and old.builds.decks != new.builds.decks
+        for deck, (old, new) in enumerate(zip(before.builds, world.game.builds, strict=False))
+        if old is not new and world.legal[deck] and old.decks != new.decks
     ]
     if not decks:
         return None

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 
+from deckflux.core.collector import collector_paused
 from deckflux.execution.cores import usable_cores
 from deckflux.execution.local import start_workers
 
@@ -28,13 +29,10 @@ def preload(study: str, jobs: int | None = None, scheduler: str | None = None, f
 
 def _import(modules: list[str]) -> None:
     # What an import makes lasts as long as the process, so looking through it for garbage is time lost.
-    gc.disable()
-    try:
+    with collector_paused():
         for module in ("mesa", *modules):  # Mesa first, as it looks up every module for each import that it is in
             importlib.import_module(module)
-    finally:
         gc.freeze()
-        gc.enable()
 
 
 def _warm_up(modules: list[str]) -> None:

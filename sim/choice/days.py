@@ -69,7 +69,9 @@ def stacked_picks(
         later_slopes = _by_group([each.live_slopes for each in told])
         news = _by_group([now.live(shares) - then.live(shares) for now, then in zip(told, groups, strict=True)])
     log_appeal, leaving = np.ascontiguousarray(log_appeal), np.ascontiguousarray(leaving)
-    _choose_by_day(picks, log_appeal, leaving, slopes, later_slopes, news, NEWS_DAYS / period_days)
+    _add_appeal(picks, log_appeal)
+    np.exp(picks, out=picks)  # several times quicker than inside a kernel
+    _choose_by_day(picks, leaving, slopes, later_slopes, news, NEWS_DAYS / period_days)
     return picks
 
 
@@ -78,64 +80,68 @@ def _by_group(parts: Sequence[Floats]) -> Floats:
 
 
 @compiled
+def _add_appeal(pulls: Floats, log_appeal: Floats) -> None:
+    """Add it to `pulls[world, group, to, from]`, and lower each column until its largest is 0."""
+    worlds, groups, decks = log_appeal.shape
+    largest = np.empty(decks)
+    for world in range(worlds):
+        for group in range(groups):
+            largest[:] = -np.inf
+            for to in range(decks):
+                appeal = log_appeal[world, group, to]
+                for held in range(decks):
+                    pull = pulls[world, group, to, held] + appeal
+                    largest[held] = pull if pull > largest[held] else largest[held]
+            for to in range(decks):
+                appeal = log_appeal[world, group, to]
+                for held in range(decks):
+                    pulls[world, group, to, held] += appeal - largest[held]
+
+
+@compiled
 def _choose_by_day(
-    picks: Floats,
-    log_appeal: Floats,
-    leaving: Floats,
-    slopes: Floats,
-    later_slopes: Floats,
-    news: Floats,
-    news_from: float,
+    picks: Floats, leaving: Floats, slopes: Floats, later_slopes: Floats, news: Floats, news_from: float
 ) -> None:
-    """Turn `picks[world, group, to, from]` from log pulls into the mean of each step's picks, by how much of it lasts.
+    """Turn `picks[world, group, to, from]` from weights into the mean of each step's picks, by how much of it lasts.
 
     In a step, live terms tilt each deck's row by `slopes @ moved`, where `moved` is the change in shares so far. After
-    the part `news_from` of the period, it is `news + later_slopes @ moved`.
+    the part `news_from` of the period, it is `news + later_slopes @ moved`. A step's picks are
+    `tilts[to] · weights[to, from] · scales[from]`, so only the two vectors are kept of it.
     """
     worlds, groups, decks = leaving.shape
-    weights, moved, arrived = np.empty((groups, decks, decks)), np.empty(decks), np.empty(decks)
-    tilts, scales = np.empty(decks), np.empty(decks)
+    tilts, scales = np.empty((groups, _MOST_STEPS + 1, decks)), np.empty((groups, _MOST_STEPS + 1, decks))
+    moved, arrived, row, mixed = np.empty(decks), np.empty(decks), np.empty(decks), np.empty((decks, decks))
     for world in range(worlds):
-        moving = 0.0
-        for group in range(groups):
-            for deck in range(decks):
-                moving += leaving[world, group, deck]
-                moved[deck], scales[deck] = 0.0, -np.inf
-            for to in range(decks):
-                for held in range(decks):
-                    scales[held] = max(scales[held], picks[world, group, to, held] + log_appeal[world, group, to])
-            for to in range(decks):
-                for held in range(decks):
-                    pull = picks[world, group, to, held] + log_appeal[world, group, to]
-                    weights[group, to, held], picks[world, group, to, held] = math.exp(pull - scales[held]), 0.0
-
-        moving = min(max(moving, 1e-300), 1.0)
+        moving = min(max(leaving[world].sum(), 1e-300), 1.0)
         staying = max(1 - moving, (1 - _LARGEST_STEP) ** _MOST_STEPS)
         steps = max(_FEWEST_STEPS, math.ceil(math.log(staying) / math.log(1 - _LARGEST_STEP)))
         rate, lasting = 1 - staying ** (1 / steps), 0.0
+        moved[:] = 0.0
         for step in range(steps):
             has_news, lasting = step >= steps * news_from - 1e-9, lasting * (1 - rate) + 1
-            live, newest = later_slopes if has_news else slopes, 1 / lasting
-            for deck in range(decks):
-                arrived[deck] = 0.0
+            arrived[:] = 0.0
             for group in range(groups):
+                weights, tilt, scale = picks[world, group], tilts[group, step], scales[group, step]
+                np.dot((later_slopes if has_news else slopes)[world, group], moved, tilt)
                 for to in range(decks):
-                    change = news[world, group, to] if has_news else 0.0
-                    for deck in range(decks):
-                        change += live[world, group, to, deck] * moved[deck]
-                    tilts[to], scales[to] = change, 0.0
-                for to in range(decks):
-                    tilts[to] = tilt = math.exp(tilts[to])
-                    for held in range(decks):
-                        scales[held] += tilt * weights[group, to, held]
+                    tilt[to] = math.exp(tilt[to] + has_news * news[world, group, to])
+                np.dot(tilt, weights, scale)
                 for held in range(decks):
-                    scales[held] = 1 / scales[held]
-                for to in range(decks):
-                    tilt, arrivals = tilts[to], -leaving[world, group, to]
-                    for held in range(decks):
-                        pick = tilt * weights[group, to, held] * scales[held]
-                        arrivals += pick * leaving[world, group, held]
-                        picks[world, group, to, held] += newest * (pick - picks[world, group, to, held])
-                    arrived[to] += arrivals
+                    scale[held] = 1 / scale[held]
+                    row[held] = scale[held] * leaving[world, group, held]
+                np.dot(weights, row, mixed[0])
+                for deck in range(decks):
+                    arrived[deck] += tilt[deck] * mixed[0, deck] - leaving[world, group, deck]
             for deck in range(decks):  # `rate` of the way to where all of this step's picks would lead
                 moved[deck] += rate * (arrived[deck] / moving - moved[deck])
+
+        for group in range(groups):
+            lasts = 1 / lasting
+            for step in range(steps - 1, -1, -1):
+                for to in range(decks):
+                    tilts[group, step, to] *= lasts
+                lasts *= 1 - rate
+            np.dot(tilts[group, :steps].T, scales[group, :steps], mixed)
+            for to in range(decks):
+                for held in range(decks):
+                    picks[world, group, to, held] *= mixed[to, held]

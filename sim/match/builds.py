@@ -62,6 +62,7 @@ class Effect(NamedTuple):
     scored: Floats  # [list, pace]: the change in the mean score
     worth: Floats  # [list, pace]: what the change is taken to be worth
     mean_worth: Floats  # [pace]
+    held: list[tuple[Card, float, float]]  # each card as it was, its mean copies, and their part of all that change
 
 
 @functools.lru_cache(maxsize=4096)
@@ -84,7 +85,10 @@ def effect_on(builds: Builds, change: CardChange, direction: Direction) -> Effec
     decks, scored, worth = zip(
         *(_effect_of(change, deck, direction, builds.engine) for deck in builds.decks), strict=True
     )
-    return Effect(builds_of(decks, builds.engine), np.array(scored), np.array(worth), builds.parts @ np.array(worth))
+    copies = {name: builds.copies[name] for name in sorted(change.names) if builds.copies.get(name)}
+    held = [(builds.cards[name], own, own / sum(copies.values())) for name, own in copies.items()]
+    changed = builds_of(decks, builds.engine)
+    return Effect(changed, np.array(scored), np.array(worth), builds.parts @ np.array(worth), held)
 
 
 def mean_score(deck: DeckList, engine: Engine) -> Floats:

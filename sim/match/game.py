@@ -9,7 +9,7 @@ import numpy as np
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import Card, CardChange, DeckList, Style
 from deckflux.sim.compiled import compiled
-from deckflux.sim.match.builds import Builds, Direction, builds_of, effect_on, mean_score
+from deckflux.sim.match.builds import Builds, Direction, Effect, builds_of, effect_on, mean_score
 from deckflux.sim.match.engine import PACES, SPEEDS, Engine, Lineup, PlayRound
 from deckflux.sim.match.win_chances import WinChances, mix_cumulants
 
@@ -71,11 +71,10 @@ class Game:
         self, engine: Engine, archetypes: Sequence[Archetype], win_rates: Floats, shares: Floats, skill_variance: float
     ) -> None:
         self.engine = engine
-        self.archetypes = list(archetypes)
+        self._line_up(archetypes)
         self.skill_variance = skill_variance
         self.strength = np.zeros(len(archetypes))
-        self._unpatched = list(archetypes)
-        self._speeds = np.array([archetype.speed for archetype in archetypes])
+        self._unpatched = tuple(archetypes)
         chances = self.chances
         self._base_bias, self.first_player = chances.calibrate(win_rates, shares, engine.first_player_win_rate)
         self._win_rates: tuple[Floats, Floats] | None = chances.win_rates(self._base_bias, self.first_player)
@@ -84,12 +83,8 @@ class Game:
         self._win_rates_and_slopes()  # now, or each twin would work them out for itself
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
-        twin.archetypes, twin._unpatched = list(self.archetypes), list(self._unpatched)
+        twin.archetypes, twin.builds, twin._cumulants = list(self.archetypes), list(self.builds), self._cumulants.copy()
         return twin
-
-    @property
-    def builds(self) -> list[Builds]:
-        return [archetype.builds for archetype in self.archetypes]
 
     @property
     def bias(self) -> Floats:
@@ -99,7 +94,7 @@ class Game:
 
     @property
     def chances(self) -> WinChances:
-        return self._chances_of(self.archetypes, self._speeds)
+        return WinChances(self._cumulants, self._speeds, self.skill_variance, self.engine.rules.best_of)
 
     @property
     def win_rates(self) -> Floats:
@@ -113,23 +108,22 @@ class Game:
         return points
 
     def set_lists(self, index: int, lists: Sequence[PlayedList]) -> None:
-        self.archetypes[index] = Archetype.of(lists, self.archetypes[index].style, self.engine)
-        self._win_rates = None
+        self._replace(index, Archetype.of(lists, self.archetypes[index].style, self.engine))
 
     def set_engine(self, engine: Engine) -> None:
         self.engine = engine
         for index, archetype in enumerate(self.archetypes):
             self.set_lists(index, archetype.lists)
 
-    def change_cards(
-        self, index: int, change: CardChange, direction: Direction, size: float, extra: float = 0.0
-    ) -> None:
-        """Change one archetype's lists, with the effect on their mean scores scaled by `size`, plus `extra`."""
+    def change_cards(self, index: int, change: CardChange, direction: Direction, size: float) -> None:
+        """Change one archetype's lists, with the effect on their mean scores scaled by `size`."""
+        self.take_effect(index, effect_on(self.archetypes[index].builds, change, direction), size)
+
+    def take_effect(self, index: int, effect: Effect, size: float, extra: float = 0.0) -> None:
+        """The same for an `effect` that is already worked out, with `extra` added to the scores."""
         old = self.archetypes[index]
-        effect = effect_on(old.builds, change, direction)
         offsets = old.offsets + size * effect.worth - effect.scored
-        self.archetypes[index] = Archetype(effect.builds, offsets + extra if extra else offsets, old.style)
-        self._win_rates = None
+        self._replace(index, Archetype(effect.builds, offsets + extra if extra else offsets, old.style))
 
     def shift_field_win_rates(self, indices: Ints, changes: Floats, shares: Floats) -> Floats:
         """Move these decks' strengths so that their win rates over `shares` change as stated; return what is missed."""
@@ -149,9 +143,8 @@ class Game:
     def add(self, archetypes: Sequence[Archetype], win_rates: Floats) -> None:
         """Add archetypes. Their rows of the enlarged matrix `win_rates` are met; the other rows stay as they are."""
         old = len(self.archetypes)
-        self.archetypes += archetypes
-        self._unpatched += archetypes
-        self._speeds = np.array([archetype.speed for archetype in self.archetypes])
+        self._line_up([*self.archetypes, *archetypes])
+        self._unpatched += tuple(archetypes)
         self.strength = np.pad(self.strength, (0, len(archetypes)))
         self._win_rates = None
         bias = self.chances.solve_bias(win_rates, self.first_player) - self.strength[:, None] + self.strength[None, :]
@@ -160,7 +153,8 @@ class Game:
 
     def observe(self, indices: Ints, win_rates: Floats) -> None:
         """Take newly observed win rates among these decks. Patches made so far still apply on top."""
-        chances = self._chances_of([self._unpatched[index] for index in indices], self._speeds[indices])
+        cumulants = np.array([self._unpatched[index].cumulants for index in indices])
+        chances = WinChances(cumulants, self._speeds[indices], self.skill_variance, self.engine.rules.best_of)
         self._base_bias = self._base_bias.copy()
         self._base_bias[np.ix_(indices, indices)] = chances.solve_bias(win_rates, self.first_player)
         self._win_rates = None
@@ -183,9 +177,14 @@ class Game:
             self._win_rates = self.chances.win_rates(self.bias, self.first_player)
         return self._win_rates
 
-    def _chances_of(self, archetypes: Sequence[Archetype], speeds: Ints) -> WinChances:
-        cumulants = np.concatenate([archetype.cumulants for archetype in archetypes]).reshape(len(speeds), 4, 2, -1)
-        return WinChances(cumulants, speeds, self.skill_variance, self.engine.rules.best_of)
+    def _line_up(self, archetypes: Sequence[Archetype]) -> None:
+        self.archetypes, self.builds = list(archetypes), [each.builds for each in archetypes]
+        self._speeds = np.array([each.speed for each in archetypes])
+        self._cumulants = np.array([each.cumulants for each in archetypes])
+
+    def _replace(self, index: int, archetype: Archetype) -> None:
+        self.archetypes[index], self.builds[index] = archetype, archetype.builds
+        self._cumulants[index], self._win_rates = archetype.cumulants, None
 
 
 @compiled

@@ -14,7 +14,6 @@ from deckflux.sim.compiled import compiled
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
-_MIDDLE = len(_NODES) // 2
 _SKEW_TERM = (_NODES**3 - 3 * _NODES) / 6
 _KURTOSIS_TERM = (_NODES**4 - 6 * _NODES**2 + 3) / 24
 # Best of three is this much steeper in a lead than one game. Skill lasts a whole match, so it acts nearly as noise
@@ -49,70 +48,89 @@ def mix_cumulants(moments: Floats, offsets: Floats, weights: Floats, cumulants: 
 
 
 @compiled
-def _quadrature(cumulants: Floats, speeds: Ints, skill_variance: float, odds: Floats, weights: Floats) -> None:
-    """Fill `[node, i · decks + j]`: the `odds` against i, going first, at each node of its lead; and the weights."""
+def _quadrature(cumulants: Floats, speeds: Ints, skill_variance: float, log_odds: Floats, weights: Floats) -> None:
+    """Fill `[node, i · decks + j]`: the `log_odds` against i, going first, at each node of its lead; and weights."""
+    pairs = len(speeds) ** 2
+    mean, spread, skew, kurtosis = np.empty(pairs), np.empty(pairs), np.empty(pairs), np.empty(pairs)
     for i in range(len(speeds)):
         for j in range(len(speeds)):
-            pair, pace = i * len(speeds) + j, speeds[i] + speeds[j]
-            mean = cumulants[i, 0, 0, pace] - cumulants[j, 0, 1, pace]
-            variance = cumulants[i, 1, 0, pace] + cumulants[j, 1, 1, pace] + 2 * skill_variance + 1e-12
-            spread = math.sqrt(variance)
-            skew = (cumulants[i, 2, 0, pace] - cumulants[j, 2, 1, pace]) / (variance * spread)
-            kurtosis = (cumulants[i, 3, 0, pace] + cumulants[j, 3, 1, pace]) / (variance * variance)
-            odds[_MIDDLE, pair] = middle = math.exp(min(-mean, _LARGEST_LEAD))
-            for node in range(_MIDDLE):  # and its mirror image
-                factor = math.exp(min(-spread * _NODES[node], _LARGEST_LEAD / 3))
-                odds[node, pair], odds[2 * _MIDDLE - node, pair] = middle * factor, middle / factor
-            for node in range(len(_NODES)):
-                weights[node, pair] = _WEIGHTS[node] * (1 + skew * _SKEW_TERM[node] + kurtosis * _KURTOSIS_TERM[node])
+            pair, pace = np.uint64(i * len(speeds) + j), np.uint64(speeds[i] + speeds[j])
+            mean[pair] = cumulants[i, 0, 0, pace] - cumulants[j, 0, 1, pace]
+            spread[pair] = cumulants[i, 1, 0, pace] + cumulants[j, 1, 1, pace] + 2 * skill_variance + 1e-12
+            skew[pair] = cumulants[i, 2, 0, pace] - cumulants[j, 2, 1, pace]
+            kurtosis[pair] = cumulants[i, 3, 0, pace] + cumulants[j, 3, 1, pace]
+    for at in range(pairs):  # in loops of their own, which the processor takes several pairs at a time
+        variance = spread[at]
+        spread[at] = math.sqrt(variance)
+        skew[at] /= variance * spread[at]
+        kurtosis[at] /= variance * variance
+    for node in range(len(_NODES)):
+        for at in range(pairs):
+            log_odds[node, at] = min(-mean[at] - spread[at] * _NODES[node], _LARGEST_LEAD)
+            weights[node, at] = _WEIGHTS[node] * (1 + skew[at] * _SKEW_TERM[node] + kurtosis[at] * _KURTOSIS_TERM[node])
 
 
 @compiled
-def _mean_chances(odds: Floats, weights: Floats, bias: Floats, edge: float, work: Floats) -> None:
-    """Fill `work[mean or slope, pair]` of `sigmoid(lead + bias + edge)` over the nodes; the third row is scratch."""
-    means, slopes, against = work[0], work[1], work[2]
-    for pair in range(len(bias)):
-        means[pair] = slopes[pair] = 0.0
-        against[pair] = math.exp(min(-bias[pair] - edge, _LARGEST_LEAD))
+def _going_first(odds: Floats, weights: Floats, bias: Floats, edge: float) -> tuple[Floats, Floats]:
+    """`[i, j]`: the mean of `sigmoid(lead + bias + edge)` over the nodes, and its slope."""
+    means, slopes, against = np.zeros(bias.size), np.zeros(bias.size), np.empty(bias.size)
+    by_pair = bias.ravel()
+    for pair in range(bias.size):
+        against[pair] = math.exp(min(-by_pair[pair] - edge, _LARGEST_LEAD))
     for node in range(len(_NODES)):
-        for pair in range(len(bias)):
+        for pair in range(bias.size):
             chance = 1 / (1 + odds[node, pair] * against[pair])
             means[pair] += weights[node, pair] * chance
             slopes[pair] += weights[node, pair] * chance * (1 - chance)
+    return means.reshape(bias.shape), slopes.reshape(bias.shape)
 
 
 @compiled
-def _over_seats(first: Floats, slope: Floats, win_rates: Floats, slopes: Floats) -> None:
-    """Fill the `win_rates` of one game and their `slopes`, from those when the row's deck goes first."""
-    for i in range(len(first)):
-        for j in range(len(first)):
-            win_rates[i, j] = min(max(0.5 + (first[i, j] - first[j, i]) / 2, 0.0), 1.0)
-            slopes[i, j] = max((slope[i, j] + slope[j, i]) / 2, 1e-9)
-
-
-@compiled
-def _step_towards(target: Floats, bias: Floats, reached: Floats, slope: Floats) -> float:
-    """Take Newton's step on the logit scale in the antisymmetric `bias`, and return the largest miss before it."""
-    largest = 0.0
-    for i in range(len(bias)):
-        for j in range(i):
-            rate = min(max(reached[i, j], 1e-9), 1 - 1e-9)
-            miss = target[i, j] - math.log(rate / (1 - rate))
-            bias[i, j] += min(max(miss * rate * (1 - rate) / slope[i, j], -2.0), 2.0)
-            bias[j, i], largest = -bias[i, j], max(largest, abs(miss))
-    return largest
-
-
-def best_of_three(first: Floats, slope: Floats) -> tuple[Floats, Floats]:
+def over_seats(first: Floats, slope: Floats, best_of: int) -> tuple[Floats, Floats]:
     """Match win rates and their slopes, from `first[i, j]`, i's chance in a game in which it goes first, and its slope.
 
     With a = first[i, j] and b = 1 - first[j, i], a toss for game 1 and the loser going first after that,
 
-        P(i wins the match) = (a² + b²) / 2 + ab (2 - a - b)
+        P(i wins best of three) = (a² + b²) / 2 + ab (2 - a - b)
     """
-    a, b = first, 1 - first.T
-    by_a = (a + b * (2 - 2 * a - b)) * slope
-    return np.clip((a * a + b * b) / 2 + a * b * (2 - a - b), 0, 1), np.maximum(by_a + by_a.T, 1e-9)
+    win_rates, slopes = np.empty(first.shape), np.empty(first.shape)
+    for i in range(len(first)):
+        for j in range(len(first)):
+            a, b = first[i, j], 1 - first[j, i]
+            rate, by_a, by_b = 0.5 + (a - first[j, i]) / 2, 0.5, 0.5
+            if best_of == 3:
+                rate = (a * a + b * b) / 2 + a * b * (2 - a - b)
+                by_a, by_b = a + b * (2 - 2 * a - b), b + a * (2 - a - 2 * b)
+            win_rates[i, j], slopes[i, j] = min(max(rate, 0.0), 1.0), max(by_a * slope[i, j] + by_b * slope[j, i], 1e-9)
+    return win_rates, slopes
+
+
+@compiled
+def _solve(
+    odds: Floats, weights: Floats, best_of: int, target: Floats, bias: Floats, edge: float, field: Floats, wanted: float
+) -> float:
+    """Move the antisymmetric `bias` by Newton's steps until the logits of the win rates are `target`.
+
+    If a `field` of shares is given, `edge` moves until going first wins `wanted` of its games. Each hardly changes
+    what the other is solved for, so both step at once. The last edge is returned.
+    """
+    for _ in range(_MOST_STEPS):
+        first, slope = _going_first(odds, weights, bias, edge)
+        reached, slopes = over_seats(first, slope, best_of)
+        largest = won = steepness = 0.0
+        for i in range(len(bias)):
+            for j in range(i):
+                rate = min(max(reached[i, j], 1e-9), 1 - 1e-9)
+                miss = target[i, j] - math.log(rate / (1 - rate))
+                bias[i, j] += min(max(miss * rate * (1 - rate) / slopes[i, j], -2.0), 2.0)
+                bias[j, i], largest = -bias[i, j], max(largest, abs(miss))
+            for j in range(len(field)):
+                won, steepness = won + field[i] * field[j] * first[i, j], steepness + field[i] * field[j] * slope[i, j]
+        step = (wanted - won) / steepness if len(field) else 0.0
+        edge += min(max(step, -1.0), 1.0)
+        if max(largest, abs(step)) < _CLOSE:
+            break
+    return edge
 
 
 class WinChances:
@@ -126,41 +144,21 @@ class WinChances:
         shape = len(_NODES), len(speeds) ** 2
         self._odds, self._weights = np.empty(shape), np.empty(shape)
         _quadrature(cumulants, speeds, float(skill_variance), self._odds, self._weights)
+        np.exp(self._odds, out=self._odds)
 
     def win_rates(self, bias: Floats, first_player: float) -> tuple[Floats, Floats]:
         """The win rates of matches over both seats, and their slopes in `bias`."""
-        return self._over_both_seats(*self._going_first(bias, first_player))
+        return over_seats(*_going_first(self._odds, self._weights, bias, float(first_player)), self._best_of)
 
     def solve_bias(self, win_rates: Floats, first_player: float) -> Floats:
         """The antisymmetric bias under which the mean over draws is `win_rates`."""
-        target = np.ascontiguousarray(safe_logit(win_rates))
-        bias = target.copy()
-        for _ in range(_MOST_STEPS):
-            if _step_towards(target, bias, *self.win_rates(bias, first_player)) < _CLOSE:
-                break
-        return bias
+        return self._solved(win_rates, first_player, np.empty(0), 0.5)[0]
 
     def calibrate(self, win_rates: Floats, shares: Floats, first_win_rate: float) -> tuple[Floats, float]:
         """The bias, and the `first_player` term under which going first wins `first_win_rate` of this field's games."""
+        return self._solved(win_rates, 0.0, np.array(shares, float), first_win_rate)
+
+    def _solved(self, win_rates: Floats, edge: float, field: Floats, wanted: float) -> tuple[Floats, float]:
         target = np.ascontiguousarray(safe_logit(win_rates))
-        first_player, bias, meetings = 0.0, target.copy(), np.outer(shares, shares)
-        for _ in range(_MOST_STEPS):  # each hardly moves what the other is solved for, so both step at once
-            first, slope = self._going_first(bias, first_player)
-            miss = _step_towards(target, bias, *self._over_both_seats(first, slope))
-            step = float((first_win_rate - np.vdot(meetings, first)) / np.vdot(meetings, slope))
-            first_player += min(max(step, -1), 1)
-            if max(miss, abs(step)) < _CLOSE:
-                break
-        return bias, first_player
-
-    def _going_first(self, bias: Floats, first_player: float) -> tuple[Floats, Floats]:
-        work = np.empty((3, *bias.shape))
-        _mean_chances(self._odds, self._weights, bias.ravel(), float(first_player), work.reshape(3, -1))
-        return work[0], work[1]
-
-    def _over_both_seats(self, first: Floats, slope: Floats) -> tuple[Floats, Floats]:
-        if self._best_of == 3:
-            return best_of_three(first, slope)
-        win_rates, slopes = np.empty(first.shape), np.empty(first.shape)
-        _over_seats(first, slope, win_rates, slopes)
-        return win_rates, slopes
+        bias = target.copy()
+        return bias, _solve(self._odds, self._weights, self._best_of, target, bias, float(edge), field, float(wanted))

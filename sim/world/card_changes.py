@@ -1,5 +1,6 @@
 """Change a card in the decks that hold it, by as much as the draws, the assumptions and any playtest say."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -52,24 +53,24 @@ def change_in_holders(
 
     A `playtest` is of the whole patch so far: this change, and the `earlier` hits of its period.
     """
-    cards, median, field = sorted(change.names), assumed.median_impact.card_size, np.maximum(shares, 1e-12).tolist()
-    builds = {deck: game.archetypes[deck].builds for deck in holders}
-    played = {card: sum([field[deck] * builds[deck].copies.get(card, 0.0) for deck in holders]) for card in cards}
+    median, field = assumed.median_impact.card_size, np.maximum(shares, 1e-12).tolist()
+    effects = {deck: effect_on(game.archetypes[deck].builds, change, direction) for deck in holders}
+    played: defaultdict[str, float] = defaultdict(float)
+    for deck, effect in effects.items():
+        for card, copies, _ in effect.held:
+            played[card.name] += field[deck] * copies
     slopes = game.points_per_score(shares)
-    unit = {deck: float(slopes[deck].dot(effect_on(builds[deck], change, direction).mean_worth)) for deck in holders}
+    unit = {deck: float(slopes[deck].dot(effect.mean_worth)) for deck, effect in effects.items()}
     tested = _weigh({deck: median * unit[deck] for deck in holders}, earlier, shares, playtest) if playtest else {}
     hits = []
-    for deck in holders:
-        (correction, doubt), copies = tested.get(deck, (0.0, 1.0)), builds[deck].copies
+    for deck, effect in effects.items():
+        correction, doubt = tested.get(deck, (0.0, 1.0))
         size = median + doubt * (assumed.impact_on(deck).card_size - median)
-        game.change_cards(deck, change, direction, size, correction and correction / slopes[deck].sum())
+        game.take_effect(deck, effect, size, correction and correction / slopes[deck].sum())
         points, unsure = size * unit[deck] + correction, doubt * median * unit[deck]
-        held = [card for card in cards if copies.get(card)]
-        in_all = sum([copies[card] for card in held])
-        for card in held:
-            own, centrality = copies[card], builds[deck].cards[card].centrality
-            part, owns = own / in_all, field[deck] * own / played[card]
-            hits.append(Hit(deck, card, part * points, owns, own, part * unsure, centrality))
+        for card, copies, part in effect.held:
+            owns = field[deck] * copies / played[card.name]
+            hits.append(Hit(deck, card.name, part * points, owns, copies, part * unsure, card.centrality))
     return hits
 
 

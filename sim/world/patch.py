@@ -82,18 +82,18 @@ def reaction_to(hits: Sequence[Hit], impact: Impact, field_strength: float) -> f
     the same with `buff_pull`. A draw then adds `reaction · tanh(|Σ points| / 1.5)` to the square root of the factor on
     appeal: on that scale real decks scatter alike, whether they were hit hard or lightly.
     """
-    stakes, points = {}, dict.fromkeys([hit.card for hit in hits], 0.0)
+    stakes: dict[str, float] = {}
+    points: dict[str, float] = {}
     for hit in hits:
         stakes[hit.card] = min(hit.copies, 1) * hit.owns * hit.centrality
-        points[hit.card] += hit.points
-    pull = 0.0
-    for sign, whole in ((1, impact.buff_pull), (-1, impact.ownership)):
-        owned = won = 0.0
-        for card, moved in points.items():
-            if sign * moved > 0:
-                owned += stakes[card] * math.tanh(abs(moved) / _FELT_POINTS)
-                won += field_strength * abs(moved)
-        pull += sign * (math.hypot(won, whole * min(owned, 1)) - won)
+        points[hit.card] = points.get(hit.card, 0.0) + hit.points
+    owned, won = [0.0, 0.0], [0.0, 0.0]  # of nerfs, and of buffs
+    for card, moved in points.items():
+        is_buff = int(moved > 0)
+        owned[is_buff] += stakes[card] * math.tanh(abs(moved) / _FELT_POINTS)
+        won[is_buff] += field_strength * abs(moved)
+    pull = math.hypot(won[1], impact.buff_pull * min(owned[1], 1)) - won[1]
+    pull -= math.hypot(won[0], impact.ownership * min(owned[0], 1)) - won[0]
     root, scatter = math.exp(pull / 2), impact.reaction * math.tanh(abs(sum(points.values())) / _FELT_POINTS)
     return 2 * math.log(max(root + scatter, _LEAST_ROOT * root))
 

@@ -1,15 +1,14 @@
 """Find the games in files and folders, told apart by content."""
 
-import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from deckflux.core.collector import collector_paused
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.execution import Progress
@@ -125,7 +124,7 @@ def read_game_logs(
     reading = _Reading(mode, PlayedGames(cut_turn, cards, by_archetype))
     first, *others = [*(path.resolve().name for path in paths), *(grid.name for grid in grids)]
     name = first + (f" and {len(others)} more" if others else "")
-    with _collector_paused():
+    with collector_paused():  # a log is millions of small objects
         logs = replace(collect(reading.games(paths, grids, progress)), name=name)
     _check(logs, reading)
     games, players = len(logs.won), int(logs.player.max()) + 1
@@ -136,18 +135,6 @@ def read_game_logs(
     (evidence,), notes = reading.evidence, (kept, *reading.notes())
     logs = replace(logs, evidence=evidence, other_cards=tuple(reading.played.names), notes=notes)
     return _with_card_facts(logs, cards)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A log is millions of small objects without cycles, and searching them for cycles doubles the time to read it."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _check(logs: GameLogs, reading: _Reading) -> None:

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 from deckflux.analysis.information import ratio
 from deckflux.core.arrays import Floats, padded
+from deckflux.core.collector import collector_paused
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.names import fold
 from deckflux.execution import Arrays, Compute, run_tasks
@@ -110,6 +111,7 @@ def _run_agents(setup: Setup, player: PlayerTypes, arms: Sequence[Arm], compute:
         arm.shares, arm.win_rates = counts / counts.sum(axis=1, keepdims=True), arm.record["win_rates"] / replicates
 
 
+@collector_paused()
 def _expect_draws(shared: tuple[Setup, list[list[int]]], draws: tuple[int, ...]) -> Arrays:
     setup, banded = shared
     found: dict[str, list[Floats]] = {}

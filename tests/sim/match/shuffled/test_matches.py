@@ -14,7 +14,7 @@ from deckflux.sim.expectation import expect
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import as_played, engine_for
 from deckflux.sim.match.pairing import play_matches
-from deckflux.sim.match.win_chances import best_of_three
+from deckflux.sim.match.win_chances import over_seats
 from deckflux.sim.rules import Rules
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.balance.levers import Budget, list_moves
@@ -49,7 +49,7 @@ def test_best_of_three_against_every_order_of_results():
             total += chance * (sum(results) >= 2)
         return total
 
-    win_rates, slopes = best_of_three(expit(edge), expit(edge) * expit(-edge))
+    win_rates, slopes = over_seats(expit(edge), expit(edge) * expit(-edge), 3)
     assert win_rates == pytest.approx(np.array([[0.5, by_enumeration(0)], [1 - by_enumeration(0), 0.5]]))
     assert slopes[0, 1] == pytest.approx((by_enumeration(1e-5) - by_enumeration(-1e-5)) / 2e-5)
 
