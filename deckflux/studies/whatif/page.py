@@ -77,7 +77,7 @@ def _add_decision(page: Page, result: WhatIfFindings) -> None:
     cells = decision_cells(result)
     page.grid(cells if len(result.arms) <= _SIDE_BY_SIDE else cells.T)
     page.note(f"After {time_span(result.setup)}. {decision.MEANING}")
-    if len(result.arms) > 1 and len(result.card_changes):
+    if len(result.arms) > 1 and len(result.card_changes) and not len(result.bans):
         page.note(
             "The ranking counts how often and how early each card is played, and how many decks share it. It does not "
             "know what a card's text does, so if one of them is what makes the deck work, expect that nerf to do more."

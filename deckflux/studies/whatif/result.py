@@ -111,6 +111,11 @@ class WhatIfFindings:
         first, *others = self.aims.values()
         return [deck for deck in first if all(deck in own for own in others)]
 
+    @property
+    def judged_decks(self) -> list[str]:
+        """The candidates' aims, if all have the same. A patch with more aims does more than the shared ones show."""
+        return self.shared_aims if all(len(own) == len(self.shared_aims) for own in self.aims.values()) else []
+
     def focus_of(self, arm: Arm) -> str:
         return self.focus if self.shared_aims else next(iter(self.aims[arm.name]), self.focus)
 
@@ -130,16 +135,17 @@ class WhatIfFindings:
         return self._series_of(self.unpatched)
 
     def effect_size(self, arm: Arm, changes: Floats) -> Floats:
-        """From `changes[..., deck]`: the points by which it moves the `shared_aims` or, without any, all play."""
-        decks = [arm.names.index(deck) for deck in self.shared_aims]
+        """From `changes[..., deck]`: the points by which it moves the `judged_decks` or, without any, all play."""
+        decks = [arm.names.index(deck) for deck in self.judged_decks]
         return np.asarray(np.abs(changes[..., decks]).sum(axis=-1) if decks else np.abs(changes).sum(axis=-1) / 2)
+
+    def central_size(self, arm: Arm) -> float:
+        """The `effect_size` of the run under the middle of every assumption."""
+        return float(self.effect_size(arm, arm.shares[-1] - arm.aligned(self.unpatched.shares[-1], self.unpatched)))
 
     def ranking(self) -> list[Arm]:
         """The candidates, from the one that does most."""
-        changes = {
-            arm.name: arm.shares[-1] - arm.aligned(self.unpatched.shares[-1], self.unpatched) for arm in self.arms
-        }
-        return sorted(self.arms, key=lambda arm: -self.effect_size(arm, changes[arm.name]))
+        return sorted(self.arms, key=self.central_size, reverse=True)
 
     def strongest_chances(self) -> dict[str, float]:
         """For each candidate, the fraction of the draws in which its `effect_size` is the largest."""

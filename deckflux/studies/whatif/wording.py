@@ -32,6 +32,7 @@ EFFECTS_SHOWN = 12
 
 # A smaller change of share rounds to 0.0 points.
 _NOTICEABLE = 0.0005
+_CANDIDATES_NAMED = 4
 
 
 def answer_of(result: WhatIfFindings) -> str:
@@ -53,20 +54,23 @@ def answer_of(result: WhatIfFindings) -> str:
             is_invented = arm.names.index(result.focus) in invented
             fate = f"After {periods}, {together}." if is_invented else f"{fate} In all, {together}."
         return f"{fate}{_also_gone(effects, result.focus)}{_runner_up(effects, result.focus)}"
-    first, *others = result.ranking()
-    rows = {arm.name: _row(effects, arm.name, result.focus_of(arm)) for arm in result.arms}
-    moved = result.decision.set_index("candidate")["moved"]
-    if result.shared_aims:
-        answer = f"“{first.name}” does most: after {periods}, {_fate(rows[first.name])}."
-        held = [f"{percent(rows[arm.name]['share'])} with “{arm.name}”" for arm in others[:3]]
-        answer += f" {result.focus} holds {with_and(held)}."
+    return _comparison(result, periods)
+
+
+def _comparison(result: WhatIfFindings, periods: str) -> str:
+    first, *others = result.ranking()[:_CANDIDATES_NAMED]
+    fate, judged = _fate(_row(result.effects, first.name, result.focus_of(first))), result.judged_decks
+    answer = f"“{first.name}” does most: after {periods}, "
+    if len(judged) == 1:
+        held = [f"{percent(_row(result.effects, arm.name, judged[0])['share'])} with “{arm.name}”" for arm in others]
+        answer += f"{fate}. The deck holds {with_and(held)}."
     else:
-        moves = [f"“{arm.name}” moves {percent(moved[arm.name])}" for arm in others[:3]]
-        answer = f"“{first.name}” does most: after {periods}, it has moved {percent(moved[first.name])} of play, and "
-        answer += f"{_fate(rows[first.name])}. {with_and(moves)}."
+        moves = [f"“{arm.name}” moves {percent(result.central_size(arm))}" for arm in others]
+        where = f" to or from the {len(judged)} decks aimed at" if judged else ""
+        answer += f"it has moved {percent(result.central_size(first))} of play{where}, and {fate}. {with_and(moves)}."
     chance = result.strongest_chances().get(first.name)
     if chance is not None and result.setup.scenario.uncertainty.draws:
-        doubt = "It is a close call: the first does most under only" if chance < 0.8 else "The first does most under"
+        doubt = "It is a close call: the lead holds under only" if chance < 0.8 else "The lead holds under"
         answer += f" {doubt} {chance:.0%} of the assumptions tried."
     return answer
 

@@ -26,6 +26,24 @@ def test_patches_with_different_aims_are_each_judged_on_their_own(meta):
     assert decision_cells(result).loc["Aims at", "Patch 2"] == "Jade Druid"
 
 
+def test_a_patch_with_more_aims_is_not_judged_on_the_one_that_they_share(meta):
+    both = nerf("Tempo Rogue", -0.02) | {"archetypes": ["Tempo Rogue", "Jade Druid", "Big Priest"]}
+    result = compare(meta, nerf("Tempo Rogue", -0.04), both)
+    rogue = result.effects.query("archetype == 'Tempo Rogue'").set_index("candidate")["change"]
+    moved = result.effects["change"].abs().groupby(result.effects["candidate"]).sum() / 2
+    assert rogue["Patch 0"] < rogue["Patch 1"] < 0 < moved["Patch 0"] < moved["Patch 1"]
+    assert result.answer.startswith(f"“Patch 1” does most: after 4 weeks, it has moved {moved['Patch 1']:.1%} of play,")
+
+
+def test_patches_with_the_same_aims_are_judged_on_all_of_them(meta):
+    decks = ["Tempo Rogue", "Jade Druid"]
+    result = compare(meta, nerf("Tempo Rogue", -0.01), nerf("Jade Druid", -0.06), focus=decks)
+    moved = result.effects.query("candidate == 'Patch 1' and archetype in @decks")["change"].abs().sum()
+    assert (
+        f"“Patch 1” does most: after 4 weeks, it has moved {moved:.1%} of play to or from the 2 decks" in result.answer
+    )
+
+
 def test_focus_chooses_the_deck_that_they_are_judged_on(meta):
     patches = nerf("Tempo Rogue", -0.03), nerf("Aggro Druid", -0.03)
     assert compare(meta, *patches).answer.startswith("“Patch 0” does most")
