@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from deckflux.core.names import fold
@@ -16,6 +16,11 @@ MANA_PRICE = 0.5
 # One point of attack or health, in power.
 STAT_POINT = 0.5
 MAX_DECK_SIZE, COMMANDER_DECK = 250, 100
+
+
+@lru_cache(maxsize=1024)
+def _type_words(types: str) -> frozenset[str]:
+    return frozenset(fold(types.partition("//")[0]).split())
 
 
 @dataclass(frozen=True)
@@ -39,16 +44,12 @@ class Card:
     @property
     def is_land(self) -> bool:
         """By its front face."""
-        return "land" in self._type_words
+        return "land" in _type_words(self.types)
 
     @property
     def is_basic(self) -> bool:
         """A basic land, or a Basic Pokémon."""
-        return "basic" in self._type_words and "energy" not in self._type_words
-
-    @property
-    def _type_words(self) -> list[str]:
-        return fold(self.types.partition("//")[0]).split()
+        return "basic" in _type_words(self.types) and "energy" not in _type_words(self.types)
 
     @property
     def current_cost(self) -> int:
