@@ -40,6 +40,13 @@ class Patch:
         return " ".join(words) if is_own or len(words) > 1 else f"the patch of {self.when}"
 
     @property
+    def subject(self) -> str:
+        """The label as a sentence needs it: one that only names cards becomes "the ban of" them."""
+        first, label = self.events[0], self.label
+        noun = first.kind if first.kind in ("nerf", "buff", "ban", "unban") else "change"
+        return f"the {noun} of {with_and(first.cards)}" if label == " + ".join(first.cards) else label
+
+    @property
     def title(self) -> str:
         """The label, with its time."""
         return self.label if self.when in self.label else f"{self.label} ({self.when})"

@@ -39,7 +39,7 @@ def length_of(findings: ReviewFindings, days: float) -> str:
 
 
 def review_answer(findings: ReviewFindings) -> str:
-    verdict, label = findings.verdict, findings.patch.label
+    verdict, label = findings.verdict, findings.patch.subject
     opening = _OPENINGS[verdict.finding].format(label)
     if findings.goal is not None:
         opening += f" ({'; '.join(findings.goal.clauses())})"

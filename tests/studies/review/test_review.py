@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import deckflux
 from deckflux import InputError
+from deckflux.core.series import SeriesEvent
 from deckflux.studies.review.drift import measure_drift
 from deckflux.studies.review.patch import Patch, cut_at
 from deckflux.studies.review.settling import Constants, settle
@@ -56,6 +57,18 @@ def test_the_answer_says_that_it_worked_and_what_it_broke(reviewed):
         "Patch 2.1 did what it was meant to: after 5 days, Rogue fell from 40.0% to 15.0%"
     )
     assert reviewed.broke.to_numpy().tolist() == [["Druid", "dominant"]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "label", "subject"),
+    [
+        ("ban", "Mare + Imp", "the ban of Mare and Imp"),
+        ("restrict", "Mare + Imp", "the change of Mare and Imp"),
+        ("ban", "Spring bans", "Spring bans"),
+    ],
+)
+def test_a_label_that_only_names_cards_is_not_said_to_have_done_anything(kind, label, subject):
+    assert Patch(0, (SeriesEvent(0, kind, label, cards=("Mare", "Imp")),), "period 0").subject == subject
 
 
 def test_players_are_followed_across_the_patch(reviewed):
