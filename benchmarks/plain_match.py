@@ -52,8 +52,11 @@ class PlainGame:
         return bool(self.rng.random() < 1 / (1 + math.exp(-lead)))
 
     def score(self, deck: PlainList, second: bool, pace: int) -> float:
-        """Play one side. Cards are numbered dearest first, and the hand is kept in that order."""
-        hand, pile = self._deal(deck, second)
+        """Deal and play one side."""
+        return self.score_of(deck, *self._deal(deck, second), second, pace)
+
+    def score_of(self, deck: PlainList, hand: list[int], pile: list[int], second: bool, pace: int) -> float:
+        """Cards are numbered dearest first, and the hand is kept in that order. The pile's top is its end."""
         cost, limit, coin = deck.cost, self.rules.hand_limit, second and self.rules.coin
         missing, score = set(deck.keys), deck.offset[pace]
         owed = int(second or self.rules.first_turn_draw)

@@ -19,7 +19,7 @@ from deckflux.core.table import Table, validated
 Preset = Literal["hearthstone", "magic", "pocket", "plain"]
 Mulligan = Literal["keep", "curve", "key", "london", "basic"]
 
-# A Hearthstone hand is one 64-bit mask.
+# Hearthstone's kernel holds a set of cards as a 64-bit mask, and a card's place as a byte.
 MAX_HEARTHSTONE_DECK = 64
 
 # Each preset lists every key that means something in its game. Hearthstone's are the defaults of `Rules`.

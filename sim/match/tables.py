@@ -5,7 +5,7 @@ Kernels inline this file, as they do `sim/compiled.py`: after editing, delete th
 
 import math
 
-from deckflux.sim.compiled import Word, inlined, uniform
+from deckflux.sim.compiled import Word, compiled, inlined, uniform
 from deckflux.sim.match.engine import Lineup
 
 
@@ -16,7 +16,7 @@ def seats_at(table: int, half: int, shift: int, match: Word) -> tuple[int, int]:
     return (second, first) if uniform(match, 0) < 0.5 else (first, second)
 
 
-@inlined
+@compiled
 def list_of(lineup: Lineup, archetype: int, pick: float) -> int:
     """One of the archetype's lists, by their weights; `pick` is uniform on [0, 1)."""
     row: int = lineup.first_list[archetype]

@@ -8,6 +8,8 @@ import numpy as np
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import DeckList
 from deckflux.sim.match.hearthstone import kernel
+from deckflux.sim.match.hearthstone.hands import Deal, Decks
+from deckflux.sim.match.hearthstone.lanes import NEVER
 from deckflux.sim.match.scores import moments_of
 from deckflux.sim.rules import Rules
 from deckflux.sim.streams import stream_key
@@ -16,8 +18,8 @@ from deckflux.sim.streams import stream_key
 _SCORE_SAMPLES = 8192
 
 
-def deal_of(rules: Rules) -> kernel.Deal:
-    return kernel.Deal(*(int(getattr(rules, name)) for name in kernel.Deal._fields))
+def deal_of(rules: Rules) -> Deal:
+    return Deal(*(int(getattr(rules, name)) for name in Deal._fields))
 
 
 def _mask(flags: Iterable[bool]) -> int:
@@ -29,28 +31,24 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
     # Order and mulligan follow the costs before any patch, so a patched list draws the same cards from the same key.
     cards = sorted(deck.cards, key=lambda card: (-card.cost, card.name))
     keys = sorted({card.name for card in cards if card.key})
-    rejects = _mask(
+    rejects = [
         rules.mulligan != "keep" and card.cost > rules.keep_cost and not (card.key and rules.mulligan == "key")
         for card in cards
-    )
-    costs, values = np.array([card.current_cost for card in cards], np.int64), np.array([card.value for card in cards])
-    affordable = (values > 0) & (costs <= np.arange(rules.max_mana + 2)[:, None])
+    ]
+    key_cards = [_mask(card.key and card.name == name for card in cards) for name in keys]
     return (
-        costs,
-        values,
-        np.array([card.draws for card in cards], np.int64),
-        np.array([1 << keys.index(card.name) if card.key else 0 for card in cards], np.uint64),
-        affordable @ (1 << np.arange(len(cards), dtype=np.uint64)),
-        np.array(rejects, np.uint64),
-        np.array((1 << len(keys)) - 1, np.uint64),
-        np.array(deck.key_bonus, np.float64),
+        np.array([min(card.current_cost, NEVER) if card.value > 0 else NEVER for card in cards], np.uint8),
+        np.array([max(card.value, 0.0) for card in cards] + [deck.key_bonus]),
+        np.array([min(card.draws, len(cards)) for card in cards], np.uint8),
+        np.array(rejects, np.uint8),
+        np.array(key_cards + [0] * (len(cards) - len(keys)), np.uint64),
     )
 
 
-def pack_lists(lists: Sequence[DeckList], rules: Rules) -> kernel.Decks:
+def pack_lists(lists: Sequence[DeckList], rules: Rules) -> Decks:
     if any(len(deck.cards) != rules.deck_size for deck in lists):  # the kernel does not check its indices
         raise ValueError(f"every list must hold {rules.deck_size} cards")
-    return kernel.Decks(*map(np.array, zip(*(_packed(deck, rules) for deck in lists), strict=True)))
+    return Decks(*map(np.array, zip(*(_packed(deck, rules) for deck in lists), strict=True)))
 
 
 def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int, seed: int = 0) -> Ints:

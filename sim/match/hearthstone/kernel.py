@@ -1,146 +1,57 @@
-"""Hearthstone's draws and play, compiled.
-
-A deck's cards are numbered dearest first, and a hand is a bit mask, so the next play is the lowest set bit.
-Indices in the inner loops are unsigned, which spares numba its test for negative ones.
-"""
-
-from typing import NamedTuple
+"""Hearthstone's samples and matches, compiled, over batches of `hands`."""
 
 import numpy as np
 
 from deckflux.core.arrays import Floats, Ints
-from deckflux.sim.compiled import GOLDEN, Word, compiled, inlined, lowest_bit, mix, substream, uniform
+from deckflux.sim.compiled import Word, compiled, inlined, substream, uniform
 from deckflux.sim.match.engine import Lineup
+from deckflux.sim.match.hearthstone.hands import Deal, Decks, play
+from deckflux.sim.match.hearthstone.lanes import DEALT, LANES, NEVER, PLAYED, shuffle, zeros
 from deckflux.sim.match.tables import list_of, seats_at, wins_with
 
-_NONE, _ONE = np.uint64(0), np.uint64(1)
-
-
-class Deal(NamedTuple):
-    """The match rules, as the kernel takes them."""
-
-    deck_size: int
-    first_hand: int
-    second_hand: int
-    coin: int
-    first_turn_draw: int
-    hand_limit: int
-    starting_mana: int
-    max_mana: int
-    turns: int
-
-
-class Decks(NamedTuple):
-    """Deck lists, one to a row."""
-
-    cost: Ints  # [list, card]
-    value: Floats  # [list, card]
-    draws: Ints  # [list, card]
-    key_bit: Ints  # [list, card]; the copies of a key card share one bit
-    affordable: Ints  # [list, mana]: mask of the cards worth playing for at most that mana
-    rejects: Ints  # [list]: mask of the cards that the mulligan replaces
-    all_keys: Ints  # [list]
-    key_bonus: Floats  # [list]
+# Enough that most batches hold one list, and few enough for the processor's cache.
+_TABLES_AT_ONCE = 16_384
 
 
 @inlined
-def _draw(pile: Ints, left: int, state: Word) -> tuple[Word, int, Word]:
-    """One step of a Fisher-Yates shuffle: the card's bit, the cards left, and the next random state."""
-    state += GOLDEN
-    slot = ((mix(state) >> np.uint64(32)) * np.uint64(left)) >> np.uint64(32)
-    card = pile[slot]
-    pile[slot] = pile[np.uint64(left - 1)]
-    return _ONE << np.uint64(card), left - 1, state
-
-
-@inlined
-def _opening_hand(pile: Ints, deck_size: int, hand_size: int, rejects: Word, state: Word) -> tuple[Word, int, Word]:
-    """Deal and mulligan. Rejected cards go back only after every replacement is drawn."""
-    for card in range(deck_size):
-        pile[card] = card
-    hand, left = np.uint64(0), deck_size
-    for _ in range(hand_size):
-        bit, left, state = _draw(pile, left, state)
-        hand |= bit
-    rejected = hand & rejects
-    hand ^= rejected
-    waiting = rejected
-    while waiting:
-        bit, left, state = _draw(pile, left, state)
-        hand |= bit
-        waiting &= waiting - _ONE
-    while rejected:
-        pile[left] = lowest_bit(rejected)
-        left += 1
-        rejected &= rejected - _ONE
-    return hand, left, state
-
-
-@inlined
-def _play_hand(decks: Decks, row: int, deal: Deal, second: bool, state: Word, pile: Ints, gains: Floats) -> None:
-    """Play one side of a match, and write each turn's gain into `gains`."""
-    held = deal.second_hand if second else deal.first_hand
-    hand, left, state = _opening_hand(pile, deal.deck_size, held, decks.rejects[row], state)
-    # The top card is drawn ahead of its turn, so that play never waits for the random number.
-    top, left, state = _draw(pile, left, state) if left else (_NONE, left, state)
-    coin = second and deal.coin > 0
-    held += coin
-    keys_missing = decks.all_keys[row]
-    for turn in range(deal.turns):
-        mana = min(deal.starting_mana + turn, deal.max_mana)
-        owed = 1 if turn > 0 or second or deal.first_turn_draw else 0
-        gain = 0.0
-        while True:
-            while owed > 0 and top:
-                owed -= 1
-                if held < deal.hand_limit:
-                    hand |= top
-                    held += 1
-                top, left, state = _draw(pile, left, state) if left else (_NONE, left, state)
-            playable = hand & decks.affordable[row, np.uint64(mana)]
-            if coin:  # spent the first time it buys a dearer card
-                with_coin = hand & decks.affordable[row, np.uint64(mana + 1)]
-                if with_coin and not (playable >> lowest_bit(with_coin)) & _ONE:
-                    playable, coin = with_coin, False
-                    mana += 1
-                    held -= 1
-            if not playable:
-                break
-            card = lowest_bit(playable)
-            hand ^= _ONE << card
-            held -= 1
-            mana -= decks.cost[row, card]
-            gain += decks.value[row, card]
-            owed = decks.draws[row, card]
-            if keys_missing:
-                keys_missing &= ~decks.key_bit[row, card]
-                if not keys_missing:
-                    gain += decks.key_bonus[row]
-        gains[turn] = gain
+def _keys_from(key: Word, start: int, end: int) -> Ints:
+    """Those of one batch of samples."""
+    keys = np.empty(min(LANES, end - start), np.uint64)
+    for lane in range(len(keys)):
+        keys[lane] = substream(key, start + lane)
+    return keys
 
 
 @compiled
 def sample_cards_seen(deal: Deal, second: bool, rejects: Word, turn: int, key: Word, seen: Ints) -> None:
     """Fill `seen` with masks of the cards kept or drawn by `turn`."""
-    pile = np.empty(deal.deck_size, np.uint8)
-    hand_size = deal.second_hand if second else deal.first_hand
-    draws = turn if second or deal.first_turn_draw else turn - 1
-    for sample in range(len(seen)):
-        hand, left, state = _opening_hand(pile, deal.deck_size, hand_size, rejects, substream(key, sample))
-        for _ in range(min(draws, left)):
-            bit, left, state = _draw(pile, left, state)
-            hand |= bit
-        seen[sample] = hand
+    last_seen = DEALT + (turn if second or deal.first_turn_draw else max(turn - 1, 0))
+    hand_sizes = np.full(LANES, deal.second_hand if second else deal.first_hand, np.uint8)
+    places, rejected = zeros(deal.deck_size), zeros(deal.deck_size)
+    for card in range(deal.deck_size):
+        rejected[card] = (rejects >> np.uint64(card)) & np.uint64(1)
+    seen[:] = 0
+    for start in range(0, len(seen), LANES):
+        keys = _keys_from(key, start, len(seen))
+        shuffle(places, hand_sizes, rejected, keys)
+        for card in range(deal.deck_size):
+            for lane in range(len(keys)):
+                seen[start + lane] |= np.uint64(places[card, lane] <= last_seen) << np.uint64(card)
 
 
 @compiled
 def sample_gains(decks: Decks, deal: Deal, key: Word, gains: Floats) -> None:
     """Fill `gains[seat, sample, turn]` for the first list."""
-    pile = np.empty(deal.deck_size, np.uint8)
-    samples = gains.shape[1]
-    for index in range(2 * samples):
-        seat, sample = divmod(index, samples)
-        _play_hand(decks, 0, deal, seat == 1, substream(key, index), pile, gains[seat, sample])
+    by_hand, by_place = gains.reshape(-1, deal.turns), np.zeros(NEVER + 1)
+    for start in range(0, len(by_hand), LANES):
+        keys = _keys_from(key, start, len(by_hand))
+        second = np.arange(start, start + len(keys)) >= gains.shape[1]
+        places = play(decks, deal, np.zeros(len(keys), np.uint32), second, keys)
+        for lane in range(len(keys)):
+            for card in range(len(places)):
+                by_place[places[card, lane]] += decks.value[0, card]
+            for turn in range(deal.turns):
+                by_hand[start + lane, turn], by_place[PLAYED + turn] = by_place[PLAYED + turn], 0.0
 
 
 @compiled
@@ -157,25 +68,59 @@ def play_round(
     pair_wins: Ints,
 ) -> int:
     """A `PlayRound`, once it is given the packed lists, the rules and `turn_weights[pace, turn]`."""
-    pile, gains = np.empty(deal.deck_size, np.uint8), np.empty(deal.turns)
-    half = len(archetype) // 2
-    first_player_wins = 0
-    for table in range(half):
-        match = substream(key, table)
-        first, second = seats_at(table, half, shift, match)
-        i, j = archetype[first], archetype[second]
-        pace = lineup.speed[i] + lineup.speed[j]
-        lead = lineup.bias[i, j] + lineup.first_player + skill[first] - skill[second]
-        for seat in range(2):
-            row = list_of(lineup, j if seat else i, uniform(match, 1 + seat))
-            _play_hand(decks, row, deal, seat == 1, substream(match, 3 + seat), pile, gains)
-            score = lineup.offset[row, pace]
-            for turn in range(deal.turns):
-                score += turn_weights[pace, turn] * gains[turn]
-            lead += -score if seat else score
-        won = wins_with(lead, uniform(match, 5))
-        winner, loser = (first, second) if won else (second, first)
-        wins[winner] += 1
-        pair_wins[archetype[winner], archetype[loser]] += 1
-        first_player_wins += won
+    half, first_player_wins = len(archetype) // 2, 0
+    for start in range(0, half, _TABLES_AT_ONCE):
+        tables = min(_TABLES_AT_ONCE, half - start)
+        seats, rows, paces = np.empty((3, 2 * tables), np.uint32)
+        keys = np.empty(2 * tables, np.uint64)
+        for table in range(tables):
+            match = substream(key, start + table)
+            first, second = seats_at(start + table, half, shift, match)
+            seats[table], seats[tables + table] = first, second
+            paces[table] = paces[tables + table] = lineup.speed[archetype[first]] + lineup.speed[archetype[second]]
+            for side in range(2):
+                hand = side * tables + table
+                rows[hand] = list_of(lineup, archetype[seats[hand]], uniform(match, 1 + side))
+                keys[hand] = substream(match, 3 + side)
+        scores = _scores(decks, deal, turn_weights, lineup.offset, rows, paces, keys)
+        for table in range(tables):
+            first, second = seats[table], seats[tables + table]
+            lead = lineup.bias[archetype[first], archetype[second]] + lineup.first_player + skill[first] - skill[second]
+            won = wins_with(lead + scores[table] - scores[tables + table], uniform(substream(key, start + table), 5))
+            winner, loser = (first, second) if won else (second, first)
+            wins[winner] += 1
+            pair_wins[archetype[winner], archetype[loser]] += 1
+            first_player_wins += won
     return first_player_wins
+
+
+@compiled
+def _scores(
+    decks: Decks, deal: Deal, turn_weights: Floats, offset: Floats, rows: Ints, paces: Ints, keys: Ints
+) -> Floats:
+    """Play these hands, of which the later half go second."""
+    weights = np.zeros((len(turn_weights), NEVER + 1))  # by a card's place
+    for pace in range(len(turn_weights)):
+        for turn in range(deal.turns):
+            weights[pace, PLAYED + turn] = turn_weights[pace, turn]
+    scores, order = np.empty(len(rows)), _by_list(rows, len(offset))
+    for start in range(0, len(rows), LANES):
+        hands = order[start : start + LANES]
+        places = play(decks, deal, rows[hands], hands >= len(rows) // 2, keys[hands])
+        for lane in range(len(hands)):
+            row, pace = rows[hands[lane]], paces[hands[lane]]
+            score = offset[row, pace]
+            for card in range(len(places)):
+                score += decks.value[row, card] * weights[pace, places[card, lane]]
+            scores[hands[lane]] = score
+    return scores
+
+
+@inlined
+def _by_list(rows: Ints, lists: int) -> Ints:
+    """A stable `argsort`, by counting."""
+    ends, order = np.bincount(rows, minlength=lists).cumsum(), np.empty(len(rows), np.uint32)
+    for hand in range(len(rows) - 1, -1, -1):
+        ends[rows[hand]] -= 1
+        order[ends[rows[hand]]] = hand
+    return order
