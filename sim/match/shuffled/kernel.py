@@ -94,7 +94,7 @@ def _opening_hand(
     return hand, size, state
 
 
-@inlined
+@compiled
 def _play_side(
     cards: Records, lists: Records, row: int, deal: Deal, second: bool, state: Word, scratch: Ints, gains: Floats
 ) -> None:
