@@ -11,13 +11,14 @@ from pathlib import Path
 from benchmarks.measure import ROOT, Row, run_python
 
 RELEASE = "ac302e3"
-_ROUNDS = 2
+_ROUNDS = 3
 
 # Each program prints the CPU seconds of `work`, on one process, after a first run has loaded the kernels.
 _PROGRAM = """
-import time, deckflux, deckflux.scenarios
+import gc, time, deckflux, deckflux.scenarios
 demo = deckflux.scenarios.FOLDER / "demo.toml"
 def seconds(study, **keys):
+    gc.collect()  # or the first search through the libraries' objects falls on one timing or the other
     started = time.process_time()
     study(demo, jobs=1, **keys)
     return time.process_time() - started

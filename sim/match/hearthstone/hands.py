@@ -45,7 +45,7 @@ def play(decks: Decks, deal: Deal, rows: Ints, second: Bools, keys: Ints) -> Int
     for lane in range(len(rows)):
         seat[lane], held[lane] = second[lane], deal.second_hand if second[lane] else deal.first_hand
     places = zeros(deal.deck_size + 1)
-    shuffle(places, held, by_lane(decks.rejects, rows)[0], keys)
+    shuffle(places[:-1], held.copy(), by_lane(decks.rejects, rows)[0], keys)
     for lane in range(LANES):
         top[lane], end[lane] = DEALT + 1, DEALT + 1 + deal.deck_size - held[lane]
         coin[lane] = seat[lane] * deal.coin

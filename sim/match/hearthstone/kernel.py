@@ -94,7 +94,7 @@ def play_round(
     return first_player_wins
 
 
-@compiled
+@inlined
 def _scores(
     decks: Decks, deal: Deal, turn_weights: Floats, offset: Floats, rows: Ints, paces: Ints, keys: Ints
 ) -> Floats:

@@ -48,30 +48,31 @@ def by_lane(table: Ints, rows: Ints) -> tuple[Ints, Ints]:
 @compiled
 def shuffle(places: Ints, hand_sizes: Ints, rejects: Ints, keys: Ints) -> None:
     """Fill `places[card, lane]`. Cards that the mulligan `rejects` go back only after every replacement is drawn."""
-    left, drawn, rejected = zeros(3)
-    left[:] = len(rejects)
-    for card in range(len(rejects)):
+    state = zeros(3)
+    left, drawn, rejected = state[0], state[1], state[2]  # unpacked, they would not be known to be contiguous
+    left[:] = len(places)
+    for card in range(len(places)):
         places[card] = card
-    _take(places[: len(rejects)], hand_sizes, left, drawn, keys, False)
-    for card in range(len(rejects)):
+    _take(places, hand_sizes, left, drawn, keys, byte(0))
+    for card in range(len(places)):
         for lane in range(LANES):
             is_rejected = byte(places[card, lane] == DEALT) & rejects[card, lane]
             places[card, lane] = max(places[card, lane], byte(_SET_ASIDE * is_rejected))
             rejected[lane] += is_rejected
-    _take(places[: len(rejects)], rejected, left, drawn, keys, False)
-    for card in range(len(rejects)):
+    _take(places, rejected, left, drawn, keys, byte(0))
+    for card in range(len(places)):
         for lane in range(LANES):
             is_back = byte(places[card, lane] == _SET_ASIDE)
             places[card, lane] -= byte(byte(_SET_ASIDE - left[lane]) * is_back)
             left[lane] += is_back
-    _take(places[: len(rejects)], left.copy(), left, drawn, keys, True)
+    _take(places, left.copy(), left, drawn, keys, byte(1))
 
 
 @compiled
-def _take(places: Ints, wanted: Ints, left: Ints, drawn: Ints, keys: Ints, are_draws: bool) -> None:
+def _take(places: Ints, wanted: Ints, left: Ints, drawn: Ints, keys: Ints, are_draws: byte) -> None:
     """Steps of a Fisher-Yates shuffle: a card leaves its slot in the pile, and the last card takes it."""
     slots, lasts = zeros(2)
-    for step in range(wanted.max()):
+    for step in range(max(wanted)):
         for lane in range(len(keys)):
             chance = substream(keys[lane], drawn[lane] + 1) >> np.uint64(32)
             slots[lane] = (chance * np.uint64(left[lane])) >> np.uint64(32)
