@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import os
 import pkgutil
 import sys
 import warnings
@@ -42,6 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is this command's, and collecting its libraries' objects takes half a second
         atexit.register(gc.freeze)
         gc.set_threshold(100_000)
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # or its idle threads spin on the workers' cores
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(str(message))

@@ -15,6 +15,7 @@ from deckflux.execution.task_queue import TaskQueue
 Worker = TypeVar("Worker")
 
 POLL_SECONDS = 0.05
+_FIRST_POLL_SECONDS = 0.002  # a worker that is already there loads a job in a moment
 _BATCHES_PER_THREAD = 3  # so that a worker has its next batch while the last one's results travel
 
 
@@ -40,6 +41,7 @@ def dispatching(queue: TaskQueue, workers: Workers[Any]) -> Iterator[None]:
 
     def dispatch() -> None:
         running: dict[Future[Timed], tuple[Any, list[int]]] = {}
+        patience = _FIRST_POLL_SECONDS
         try:
             while True:
                 for worker, batch in _next_batches(queue, workers, [worker for worker, _ in running.values()]):
@@ -48,9 +50,10 @@ def dispatching(queue: TaskQueue, workers: Workers[Any]) -> Iterator[None]:
                     future.add_done_callback(arrived.put)
                 with suppress(Empty):
                     for _ in range(max(1, arrived.qsize())):
-                        if (done := arrived.get(timeout=POLL_SECONDS)) is None:
+                        if (done := arrived.get(timeout=patience)) is None:
                             return
                         _receive(queue, workers, done, *running.pop(done))
+                patience = min(1.25 * patience, POLL_SECONDS)
         except Exception as error:
             queue.abort(error)
 
