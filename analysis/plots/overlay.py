@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from deckflux.analysis.plots.panels import finish_panels, panel_grid, stacked_panels
+from deckflux.analysis.plots.panels import finish_panels, panel_grid, panel_title, stacked_panels
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, shorten, styled
 from deckflux.analysis.plots.timeline import draw_line, draw_timeline, percent_axis, with_gaps
 from deckflux.core.series import SeriesEvent
@@ -56,7 +56,7 @@ def plot_overlaid_shares(shares: pd.DataFrame, events: Sequence[SeriesEvent], na
         own = with_gaps(seen)
         for side, name, colour in zip(("reference", "other"), names, (INK, GAIN), strict=True):
             draw_line(axes, own[f"{side}_share"], colour, _legend_text(name))
-        axes.set(title=shorten(str(deck)), ylim=(0, None))
+        axes.set(title=panel_title(str(deck), 3), ylim=(0, None))
         axes.yaxis.set_major_locator(MaxNLocator(4))
         axes.tick_params(labelsize=8)
         percent_axis(axes.yaxis)

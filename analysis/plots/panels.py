@@ -1,14 +1,17 @@
 """Figures of several panels."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from deckflux.analysis.plots.style import new_figure
+from deckflux.analysis.plots.style import new_figure, shorten
 from deckflux.analysis.plots.timeline import draw_timeline, legend_above
 from deckflux.core.series import Period, SeriesEvent
+
+_LETTERS_IN_A_ROW = 90
 
 
 def panel_grid(
@@ -22,6 +25,16 @@ def panel_grid(
     for axes in panels[count:]:
         axes.remove()
     return figure, panels[:count]
+
+
+def panel_title(name: str, columns: int) -> str:
+    """A name over one of so many panels in a row. It takes a second line before it is cut.
+
+    >>> panel_title("Myr Enforcer / Gearseeker Serpent", 3)
+    'Myr Enforcer / Gearseeker\\nSerpent'
+    """
+    width = _LETTERS_IN_A_ROW // columns
+    return textwrap.fill(shorten(name, 2 * width), width, max_lines=2, placeholder="…")
 
 
 def stacked_panels(heights: Sequence[float]) -> tuple[Figure, list[Axes]]:

@@ -49,13 +49,14 @@ def draw(view: View) -> None:
         return
     bar.empty()
     names = {patch.title: patch.name or patch.letter for patch in view.data.candidates}
+    with st.container():
+        show.warnings(map(view.bench.bundle.plain, result.warnings))
     show.say(result.answer, "answer")
     explain_drift(view)
     with st.container():
         if view.data.patch(view.data.shared) not in view.data.candidates:
             joint = "and" if result.setup.scenario.events_in_baseline else "but not"
             tell_of_shared(view, f"Each patch, {joint} “No patch”, comes")
-        show.warnings(map(view.bench.bundle.plain, result.warnings))
     decision = decision_text(result.decision, result.effects, result.aims, {}).drop(index="Changes")
     show.markup(
         table_html(decision.rename(columns=names).rename_axis(f"After {time_span(result.setup)}").reset_index())

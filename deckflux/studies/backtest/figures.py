@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from deckflux.analysis.plots.panels import panel_grid
-from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, deck_colours, new_figure, shorten, styled
+from deckflux.analysis.plots.panels import panel_grid, panel_title
+from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, deck_colours, new_figure, styled
 from deckflux.analysis.plots.timeline import draw_timeline, legend_above, percent_axis
 from deckflux.core.period_labels import with_missing
 from deckflux.core.series import MetaSeries
@@ -41,7 +41,7 @@ def plot_forecasts(forecasts: pd.DataFrame, series: MetaSeries) -> Figure:
         axes.fill_between(x, own["low"], own["high"], color=colours[name], alpha=0.25, linewidth=0)
         axes.plot(x, own["forecast"], color=colours[name], linewidth=1.2)
         axes.plot(x, observed[name], "o", color=INK, markersize=2.2)
-        axes.set(title=shorten(name, 45), ylim=(0, None))
+        axes.set(title=panel_title(name, 2), ylim=(0, None))
         percent_axis(axes.yaxis)
         draw_timeline(axes, observed.index.tolist(), series.events)
     return figure

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from deckflux.analysis.plots.panels import panel_grid
+from deckflux.analysis.plots.panels import panel_grid, panel_title
 from deckflux.analysis.plots.style import (
     FAINT,
     GAIN,
@@ -16,7 +16,6 @@ from deckflux.analysis.plots.style import (
     deck_colours,
     name_rows,
     new_figure,
-    shorten,
     styled,
 )
 from deckflux.analysis.plots.timeline import percent_axis
@@ -49,7 +48,7 @@ def plot_fans(findings: ForecastFindings) -> Figure:
         for change in findings.changes:
             if change.seen_in(findings.clock.last_step + last):
                 axes.axvline(change.time - findings.clock.last_step - 0.5, color=MUTED, linestyle=":", linewidth=0.9)
-        axes.set(title=shorten(name, 30), xlim=(steps[0] - 0.5, last + 0.5), ylim=(0, None))
+        axes.set(title=panel_title(name, _COLUMNS), xlim=(steps[0] - 0.5, last + 0.5), ylim=(0, None))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")
         percent_axis(axes.yaxis)

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from deckflux.analysis.plots.panels import panel_grid
-from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, name_rows, new_figure, shorten, styled
+from deckflux.analysis.plots.panels import panel_grid, panel_title
+from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, name_rows, new_figure, styled
 from deckflux.analysis.plots.timeline import percent_axis
 from deckflux.studies.review.result import ReviewFindings
 from deckflux.studies.review.settling import SETTLED_DAYS, settled_from
@@ -67,7 +67,7 @@ def course_figure(findings: ReviewFindings) -> Figure:
             [first, first + SETTLED_DAYS], deck["low"], deck["high"], color=colour, alpha=0.2, linewidth=0
         )
         axes.hlines(deck["settles"], first, first + SETTLED_DAYS, color=colour)
-        axes.set(title=shorten(deck["archetype"]), ylim=(0, None))
+        axes.set(title=panel_title(deck["archetype"], 3), ylim=(0, None))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         percent_axis(axes.yaxis)
         ticks = [times.min(), cut.day, first + SETTLED_DAYS - 1]

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from deckflux.analysis.plots import style
+from deckflux.analysis.plots.panels import panel_title
 from deckflux.analysis.plots.style import name_rows, new_figure, shorten, styled
 from deckflux.analysis.plots.timeline import draw_band, draw_timeline, legend_above, percent_axis
 from deckflux.sim.history import series_events
@@ -133,7 +134,7 @@ def aims_figure(result: WhatIfFindings, arms: Sequence[Arm]) -> Figure:
             if deck in arm.bands:
                 place = (len(shares) - 1) * (1 + _BAR_GAP * len(decks) * (number + 1))
                 axes.vlines(place, *np.clip(unpatched + arm.bands[deck], 0, 1)[:, -1], look["color"], linewidth=2.5)
-        axes.set(title=textwrap.fill(shorten(deck, 80), 100 // len(decks)), ylim=(0, None))
+        axes.set(title=panel_title(deck, len(decks)), ylim=(0, None))
         axes.grid(axis="y")
         percent_axis(axes.yaxis)
         _draw_time(axes, result, arms[0])
