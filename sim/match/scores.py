@@ -24,23 +24,28 @@ def moments_of(gains: Floats, rules: Rules) -> Floats:
     It is read-only, for caches.
     """
     moments = np.empty((4, 2, PACES))
-    _moments(turn_weights(rules) @ gains.mT, moments)
+    _moments(gains, turn_weights(rules), moments)
     moments.flags.writeable = False
     return moments
 
 
 @compiled
-def _moments(scores: Floats, moments: Floats) -> None:
-    """Fill `moments` from `scores[seat, pace, sample]`."""
-    samples = scores.shape[2]
+def _moments(gains: Floats, weights: Floats, moments: Floats) -> None:
+    # Not `weights @ gains`: its last bits depend on the number of BLAS threads, and a worker must get the same ones.
+    samples = gains.shape[1]
+    scores = np.empty(samples)
     for seat in range(2):
-        for pace in range(scores.shape[1]):
+        for pace in range(len(weights)):
             mean = second = third = fourth = 0.0
             for sample in range(samples):
-                mean += scores[seat, pace, sample]
+                score = 0.0
+                for turn in range(gains.shape[2]):
+                    score += weights[pace, turn] * gains[seat, sample, turn]
+                scores[sample] = score
+                mean += score
             mean /= samples
             for sample in range(samples):
-                gap = scores[seat, pace, sample] - mean
+                gap = scores[sample] - mean
                 second, third, fourth = second + gap**2, third + gap**3, fourth + gap**4
             moments[0, seat, pace], moments[1, seat, pace] = mean, second / samples
             moments[2, seat, pace], moments[3, seat, pace] = third / samples, fourth / samples
