@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from deckflux.core.arrays import Floats
 from deckflux.core.estimate import Estimate
@@ -44,6 +45,11 @@ _KEYS_WITHOUT_READING = re.compile(
 def needs_reading(key: str) -> bool:
     """Whether a scenario key can change what is read from files, or which decks and periods are simulated."""
     return not _KEYS_WITHOUT_READING.fullmatch(key)
+
+
+@cache
+def _linear_algebra() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +156,8 @@ class Setup:
 
     @cached_property
     def _central_world(self) -> World:
-        return self.world(self.assumptions)
+        with _linear_algebra().limit(limits=1):  # as in a worker, which must get the same last bits
+            return self.world(self.assumptions)
 
     def arms(self) -> dict[str, tuple[Event, ...]]:
         """The events of each run that is compared with the baseline."""
