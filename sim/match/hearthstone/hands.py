@@ -41,11 +41,13 @@ class Decks(NamedTuple):
 def play(decks: Decks, deal: Deal, rows: Ints, second: Bools, keys: Ints) -> Ints:
     """Shuffle and play each lane's list, and return the places `[card, lane]`. The key bonus is one more card."""
     # A hand holds the cards at places below its `top`, which rises to `end`. The coin is the last of its `budget`.
-    seat, coin, held, budget, owed, top, end, first_lost = zeros(8)
+    state = zeros(8)
+    seat, coin, held, budget, owed = state[0], state[1], state[2], state[3], state[4]
+    top, end, first_lost = state[5], state[6], state[7]
     for lane in range(len(rows)):
         seat[lane], held[lane] = second[lane], deal.second_hand if second[lane] else deal.first_hand
     places = zeros(deal.deck_size + 1)
-    shuffle(places[:-1], held.copy(), by_lane(decks.rejects, rows)[0], keys)
+    shuffle(places[:-1], held, by_lane(decks.rejects, rows)[0], keys)
     for lane in range(LANES):
         top[lane], end[lane] = DEALT + 1, DEALT + 1 + deal.deck_size - held[lane]
         coin[lane] = seat[lane] * deal.coin

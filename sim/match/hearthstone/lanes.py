@@ -3,8 +3,9 @@
 One byte holds a card's place: below `DEALT` in the unshuffled pile, `DEALT` in the opening hand, `DEALT` + n as the
 nth draw, and `PLAYED` + the turn once it is played.
 
-Loops over lanes become vector instructions. For that they keep to bytes, and multiply by 0 or 1 in place of an `if`,
-which is many times slower on most processors. Other kernels hold this code: after editing, delete `__pycache__`.
+Loops over lanes become vector instructions. For that they keep to bytes, multiply by 0 or 1 in place of an `if`, and
+take rows by index, since unpacked ones are not known to be contiguous. Otherwise they are ten times slower on some
+processors or versions of Numba. Other kernels hold this code: after editing, delete `__pycache__`.
 """
 
 import numpy as np
@@ -49,7 +50,7 @@ def by_lane(table: Ints, rows: Ints) -> tuple[Ints, Ints]:
 def shuffle(places: Ints, hand_sizes: Ints, rejects: Ints, keys: Ints) -> None:
     """Fill `places[card, lane]`. Cards that the mulligan `rejects` go back only after every replacement is drawn."""
     state = zeros(3)
-    left, drawn, rejected = state[0], state[1], state[2]  # unpacked, they would not be known to be contiguous
+    left, drawn, rejected = state[0], state[1], state[2]
     left[:] = len(places)
     for card in range(len(places)):
         places[card] = card
@@ -71,7 +72,8 @@ def shuffle(places: Ints, hand_sizes: Ints, rejects: Ints, keys: Ints) -> None:
 @compiled
 def _take(places: Ints, wanted: Ints, left: Ints, drawn: Ints, keys: Ints, are_draws: byte) -> None:
     """Steps of a Fisher-Yates shuffle: a card leaves its slot in the pile, and the last card takes it."""
-    slots, lasts = zeros(2)
+    state = zeros(2)
+    slots, lasts = state[0], state[1]
     for step in range(max(wanted)):
         for lane in range(len(keys)):
             chance = substream(keys[lane], drawn[lane] + 1) >> np.uint64(32)
