@@ -96,8 +96,9 @@ def _bundled() -> list[Holding]:
 def read_changes(path: StrPath) -> list[Holding]:
     """A table of `card` and `kind`, with optional `mana` and `patch`."""
     table = read_table(path, _CHANGE_COLUMNS, required=["card", "kind"])
+    changes = _changes(table, has_kinds=True)
     table.refuse(_folded(table, "card", "patch").duplicated(), "{} is given twice for one patch", "card")
-    return _changes(table, has_kinds=True)
+    return changes
 
 
 def _changes(table: Table, has_kinds: bool) -> list[Holding]:

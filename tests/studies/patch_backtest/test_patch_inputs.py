@@ -63,7 +63,9 @@ def test_holders_and_changes_read_alike_apart_or_joined(tmp_path, suffixes):
     [
         (read_changes, "card,kind\nWand,words", "line 2, column 'kind'.*none of mana"),
         (read_changes, "card,kind,mana\nWand,mana,0.5", "whole number from 1"),
-        (read_changes, "card,kind\nWand,text\nwand,stat", "twice"),
+        (read_changes, "card,kind\nWand,text\nwand,text", "twice"),
+        (read_changes, "card,kind\nWand,text\nwand,stat", "line 3, column 'card'.*another change"),
+        (read_changes, "card,kind\nWand,text\n,stat\n,stat", "line 3, column 'card'.*empty"),
         (read_holders, "card,deck,kind\nWand,Ash,text\nWand,Elm,stat", "another change"),
         (read_holders, "card,deck,kind,mana\nWand,Ash,mana,2", "cost or the change"),
     ],
