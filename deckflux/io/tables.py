@@ -103,7 +103,10 @@ class Table:
         """Raise for the first row that `bad` marks. "{}" in `cause` stands for its cell in the column `role`."""
         if bad.any():
             line = first_line(bad)
-            raise self.error(cause.replace("{}", repr(self.text(role)[line])) if role else cause, line, role)
+            if role:  # a wide sheet has several rows to a line
+                cells = self.text(role).loc[[line]][bad.loc[[line]].to_numpy()]
+                cause = cause.replace("{}", repr(cells.iloc[0]))
+            raise self.error(cause, line, role)
 
     def text(self, role: str) -> pd.Series:
         """Categorical text; "" where blank or where the table has no such column."""

@@ -72,10 +72,26 @@ def test_one_slip_among_seats_does_not_lose_the_matchups_in_silence(tmp_path):
         ("Ash;1.500\nBirch;500\n", [0.75, 0.25]),
         ("week;Ash;Birch\n1;1.500;500\n2;3.000;1.000\n", [0.75, 0.25]),
         ("Ash;62.500\nBirch;37.500\n", [0.625, 0.375]),
+        ("Ash,62.500\nBirch,25\nCedar,12.500\n", [0.625, 0.25, 0.125]),
+        ("Ash,150.375\nBirch,50.125\n", [0.75, 0.25]),
     ],
 )
 def test_points_between_thousands_in_a_sheet_without_a_column_of_counts(tmp_path, text, shares):
     assert load_text(tmp_path, text).share_table().iloc[0].tolist() == shares
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Ash,900\nBirch,1.500\n", "line 2.*: '1.500' could have a decimal mark or a thousands"),
+        ("deck;share\nAsh;900\nBirch;1.500\n", "line 3.*: '1.500' could have a decimal mark or a thousands"),
+        ("week,Ash,Birch\n1,900,800\n2,850,1.500\n", "line 3.*: '1.500' could have a decimal mark or a thousands"),
+        ("week,Ash,Birch\n1,0.5,0.5\n2,1.1,-0.1\n", "line 3.*: '-0.1' is negative"),
+    ],
+)
+def test_a_doubtful_number_among_shares_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        load_text(tmp_path, text)
 
 
 @pytest.mark.parametrize("number", [float, str])

@@ -16,7 +16,7 @@ from deckflux.io.readers.common.header_words import meaning_of
 from deckflux.io.readers.common.reader import SHARES, Found, Part, Reader, Spread
 from deckflux.io.readers.common.samples import columns_of
 from deckflux.io.readers.common.totals import with_totals, without_totals
-from deckflux.io.readers.shares import period_totals
+from deckflux.io.readers.shares import period_totals, refuse_thousands
 from deckflux.io.table_search import find_table, table_under
 from deckflux.io.tables import Table, is_total
 
@@ -64,6 +64,7 @@ def _find_wide_list(grid: Grid, options: Preparation) -> Part[Table] | None:
     headers = (across, "share", *map(table.header, known))
     long = _counts_or_shares(without_totals(Table(grid, cells, headers, positions, options.date_order)))
     if "count" not in long and not _sums_to_whole(period_totals(long.numbers("share"), when_of(long)), 0.3):
+        refuse_thousands(long)
         return None
     return Part(SHARES, long, grid.name, spread=Spread(replace(table, roles=known), across, spread))
 

@@ -6,6 +6,7 @@ import pandas as pd
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
+from deckflux.io import values
 from deckflux.io.files import short_names, source_name
 from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations
@@ -18,6 +19,8 @@ from deckflux.io.readers.common.totals import settle_totals, without_worded_tota
 from deckflux.io.readers.matrix import MATRICES
 from deckflux.io.readers.overall import overall_records, with_overall_roles
 from deckflux.io.tables import Table, listed
+
+_MOST_PERCENT = 102  # that rounded shares sum to
 
 
 def read(grid: Grid, options: Preparation) -> Found:
@@ -63,6 +66,13 @@ def period_totals(numbers: pd.Series, when: pd.Series) -> pd.Series:
     return pd.Series(numbers.to_numpy()).groupby(when.to_numpy(), dropna=False).transform("sum")
 
 
+def refuse_thousands(table: Table) -> None:
+    """For shares that make no whole, and so may be counts in which 1.500 is 1500."""
+    if values.may_be_thousands(table.text("share").cat.categories.tolist()):
+        dotted = pd.Series(table.marks("share", lambda text: "." in text), index=table.cells.index)
+        table.refuse(dotted, f"{{}} {values.EITHER_MARK}", "share")
+
+
 def _shares(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
     blank = pd.Series(np.nan, index=table.cells.index)
     when, names = when_of(table), table.names("archetype")
@@ -94,6 +104,9 @@ def _stated_shares(table: Table) -> pd.Series:
     table.refuse(shares < 0, "{} is negative", "share")
     marked = table.marks("share", lambda text: "%" in text)
     plain = period_totals(shares.mask(marked), when_of(table)).to_numpy()
+    # Where every number has such a point, both readings rescale to the same shares.
+    if (plain > _MOST_PERCENT).any() and table.marks("share", lambda text: text.isdigit() and text != "0").any():
+        refuse_thousands(table)
     # Beside percents with their sign, bare numbers are fractions if that makes the period whole.
     signed = period_totals(shares.where(marked), when_of(table)).to_numpy()
     fractions = (signed > 0) & (np.abs(signed + 100 * plain - 100) < np.abs(signed + plain - 100))
