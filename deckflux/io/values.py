@@ -12,7 +12,6 @@ from deckflux.io.csv_text import unguard
 _BLANKS = frozenset({"", "-", "--", "---", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nan%", "null", "none"})
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u200e\u200f\xad]")
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?")
-EITHER_MARK = "could have a decimal mark or a thousands separator; write it without the separator"
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 _RECORD = re.compile(
     r"(\d+)\s*(?:w?\s*[-–—/:]|w,?)\s*(\d+)\s*l?(?:(?:\s*[-–—/:]|(?<=l),?)\s*(\d+)\s*[td]?)?", re.IGNORECASE
@@ -73,11 +72,6 @@ def parse_rates(texts: Sequence[str], *, decimal: str | None = None) -> Floats:
         if in_percent and 0 < rate < 0.01 and "%" not in text:
             raise CellError(text, "could be a fraction, but the other rates are percents; write them all one way")
     return rates
-
-
-def may_be_thousands(texts: Sequence[str]) -> bool:
-    """Whether every point in these numbers could part thousands, as in 1.500."""
-    return all(_GROUPED.fullmatch(text) for text in texts if "." in text)
 
 
 def is_record(text: str) -> bool:
@@ -143,7 +137,7 @@ def _decimal_mark(bare: dict[str, str], counts: bool, suggested: str | None) -> 
         return "."
     if suggested is not None or ("," in unsure and counts):
         return suggested or "."
-    raise CellError(unsure, EITHER_MARK)
+    raise CellError(unsure, "could have a decimal mark or a thousands separator; write it without the separator")
 
 
 def _to_float(text: str, number: str, mark: str) -> float:

@@ -73,6 +73,7 @@ def test_one_slip_among_seats_does_not_lose_the_matchups_in_silence(tmp_path):
         ("week;Ash;Birch\n1;1.500;500\n2;3.000;1.000\n", [0.75, 0.25]),
         ("Ash;62.500\nBirch;37.500\n", [0.625, 0.375]),
         ("Ash,62.500\nBirch,25\nCedar,12.500\n", [0.625, 0.25, 0.125]),
+        ("deck,share\nAsh,1.500.000\nBirch,500000\n", [0.75, 0.25]),
         ("Ash,150.375\nBirch,50.125\n", [0.75, 0.25]),
     ],
 )

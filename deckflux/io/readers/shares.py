@@ -6,7 +6,6 @@ import pandas as pd
 from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import counted
-from deckflux.io import values
 from deckflux.io.files import short_names, source_name
 from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations
@@ -19,6 +18,7 @@ from deckflux.io.readers.common.totals import settle_totals, without_worded_tota
 from deckflux.io.readers.matrix import MATRICES
 from deckflux.io.readers.overall import overall_records, with_overall_roles
 from deckflux.io.tables import Table, listed
+from deckflux.io.values import parse_numbers
 
 _MOST_PERCENT = 102  # that rounded shares sum to
 
@@ -68,9 +68,7 @@ def period_totals(numbers: pd.Series, when: pd.Series) -> pd.Series:
 
 def refuse_thousands(table: Table) -> None:
     """For shares that make no whole, and so may be counts in which 1.500 is 1500."""
-    if values.may_be_thousands(table.text("share").cat.categories.tolist()):
-        dotted = pd.Series(table.marks("share", lambda text: "." in text), index=table.cells.index)
-        table.refuse(dotted, f"{{}} {values.EITHER_MARK}", "share")
+    table.parsed("share", lambda texts: parse_numbers(["" if "%" in text else text for text in texts], counts=True))
 
 
 def _shares(table: Table, notes: list[Note], exact: bool) -> pd.DataFrame:
