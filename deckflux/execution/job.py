@@ -13,10 +13,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from deckflux.core.errors import InputError
-from deckflux.sim.match.threads import limit_threads
+from deckflux.sim.match.threads import blas_libraries, limit_threads
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -66,7 +65,7 @@ class Job:
 
     @cached_property
     def _libraries(self) -> Any:
-        return ThreadpoolController().select(user_api="blas")
+        return blas_libraries()
 
     def _attempt(self, item: Any) -> Outcome:
         try:

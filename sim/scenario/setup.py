@@ -8,7 +8,6 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from deckflux.core.arrays import Floats
 from deckflux.core.estimate import Estimate
@@ -22,6 +21,7 @@ from deckflux.sim.events import Event
 from deckflux.sim.events.replay import Observation
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
+from deckflux.sim.match.threads import blas_libraries
 from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.scenario.uncertainty import impact_at
 from deckflux.sim.world import World
@@ -47,9 +47,7 @@ def needs_reading(key: str) -> bool:
     return not _KEYS_WITHOUT_READING.fullmatch(key)
 
 
-@cache
-def _linear_algebra() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+_linear_algebra = cache(blas_libraries)
 
 
 @dataclass(frozen=True, eq=False)
