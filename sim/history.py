@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deckflux.core.arrays import Floats, Ints, padded, stacked
+from deckflux.core.arrays import Floats, Ints, bordered, padded, stacked
 from deckflux.core.series import SIMULATED_FROM, MetaSeries, Period, SeriesEvent
 from deckflux.sim.events import Event
 from deckflux.sim.events.replay import Observation
@@ -57,9 +57,9 @@ class History:
         return {
             "counts": stacked(self._counts),  # [period, deck]
             "win_rates": stacked(self._win_rates, np.nan),  # [period, deck]
-            "pair_wins": np.stack([np.pad(wins, (0, size - len(wins))) for wins in self._pair_wins]),
+            "pair_wins": np.stack([bordered(wins, size) for wins in self._pair_wins]),
             "moves": self._moves_since(0),  # [deck at the start, deck at the end]
-            "span_moves": np.array([np.pad(moves, (0, size - len(moves))) for moves in over_spans]),  # [span, from, to]
+            "span_moves": np.array([bordered(moves, size) for moves in over_spans]),  # [span, from, to]
             "spells": np.stack(spells),  # [period, deck / wins / losses, player]
         }
 

@@ -21,19 +21,12 @@ Shape = Response | Literal["none"] | float
 _NO_GAP = 1e-12
 
 
-def _power(base: Floats, exponent: float) -> Floats:
-    if exponent == 3 / 8:  # that of the usual response, for which three square roots are several times quicker
-        fourth_root = np.sqrt(np.sqrt(base))
-        return np.asarray(fourth_root * np.sqrt(fourth_root))
-    return base**exponent
-
-
 def _log_response(gap: Floats, shape: Shape, softness: float, quadratic_scale: float) -> Floats:
     if shape == "none":
         return np.zeros_like(gap)
     exponent = EXPONENTS[shape] if isinstance(shape, str) else shape
     if softness > 0 and exponent < 1:
-        return np.asarray(2 * gap / _power(gap * gap + softness**2, (1 - exponent) / 2))
+        return np.asarray(2 * gap / (gap * gap + softness**2) ** ((1 - exponent) / 2))
     gap = np.where(np.abs(gap) <= _NO_GAP, 0.0, gap)
     if shape == "quadratic":
         return np.asarray(quadratic_scale * gap * np.abs(gap))

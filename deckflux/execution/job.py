@@ -7,7 +7,6 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import cloudpickle
@@ -15,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deckflux.core.errors import InputError
-from deckflux.sim.match.threads import blas_libraries, limit_threads
+from deckflux.sim.match.threads import limit_threads, one_blas_thread
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -54,18 +53,10 @@ class Job:
         started = time.perf_counter()
         token = cores_of_task.set(self.threads)
         try:
-            # Threaded BLAS sums in another order, so it could make a result depend on the number of cores.
-            with self._libraries.limit(limits=1), limit_threads(self.threads):
+            with one_blas_thread(), limit_threads(self.threads):
                 return [self._attempt(item) for item in items], time.perf_counter() - started
         finally:
             cores_of_task.reset(token)
-
-    def __reduce__(self) -> tuple[type["Job"], tuple[Any, ...]]:
-        return Job, (self.task, self.shared, self.threads)
-
-    @cached_property
-    def _libraries(self) -> Any:
-        return blas_libraries()
 
     def _attempt(self, item: Any) -> Outcome:
         try:

@@ -15,6 +15,7 @@ from pydantic import Field
 from deckflux.core.arrays import Bools, Floats, Ints, times
 from deckflux.core.kernels import Response, field_gaps, frequency_gaps, log_frequency_response, log_win_rate_response
 from deckflux.core.table import Table
+from deckflux.sim.choice.responses import respond
 
 ResponseShape = Response | Literal["none"] | Annotated[float, Field(gt=0, le=4)]
 
@@ -121,7 +122,7 @@ def _usual_shared_cards(report: MetaReport, _: Responses) -> Floats:
 
 def _share_gap(report: MetaReport, shapes: Responses) -> Floats:
     """`log g_FR`, Eq. 19 and 20."""
-    return log_frequency_response(frequency_gaps(report.shares), shapes.frequency_response, shapes.softness)
+    return respond(log_frequency_response, frequency_gaps(report.shares), shapes.frequency_response, shapes.softness)
 
 
 def _matchup(report: MetaReport, shapes: Responses) -> Floats:
@@ -138,9 +139,9 @@ def _own_record(report: MetaReport, shapes: Responses) -> Floats:
 def _win_rate_response(gaps: Floats, errors: Floats | None, shapes: Responses) -> Floats:
     """Where the win rates have errors, it is the mean over what each may have been."""
     if errors is None:
-        return log_win_rate_response(gaps, shapes.win_rate_response, shapes.softness)
+        return respond(log_win_rate_response, gaps, shapes.win_rate_response, shapes.softness)
     possible = gaps[..., None] + errors[..., None] * _NODES
-    responses = log_win_rate_response(possible, shapes.win_rate_response, shapes.softness)
+    responses = respond(log_win_rate_response, possible, shapes.win_rate_response, shapes.softness)
     return np.asarray(responses @ _WEIGHTS / _WEIGHTS.sum())
 
 

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, padded
+from deckflux.core.arrays import Floats, bordered, padded
 from deckflux.core.cards import CardChange
 from deckflux.core.list_use import Limits
 from deckflux.core.names import NEW_DECKS
@@ -77,7 +77,7 @@ def _with_limits(
     facts = ban_facts(world, limits, earlier)._replace(fatal=fatal)
     if so_far is not None:
         spared = (1 - padded(so_far.facts.fatal, size)) * (1 - fatal)
-        overlap = padded(padded(so_far.facts.overlap, size).T, size)
+        overlap = bordered(so_far.facts.overlap, size)
         facts = facts._replace(shares=padded(so_far.facts.shares, size), fatal=1 - spared, overlap=overlap)
         successor = successor or so_far.successor
     heading = heading_under(world.assumptions, facts, world.seed, world.period)
@@ -104,7 +104,7 @@ def _with_new_decks(world: World) -> tuple[int, Floats]:
 def _add_new_decks(world: World) -> int:
     """One deck stands for all that nobody plays yet. Each known deck does as well against it as against the field."""
     against_field = world.game.win_rates @ _among_legal(world, world.shares)
-    win_rates = np.pad(world.game.win_rates, (0, 1), constant_values=0.5)
+    win_rates = bordered(world.game.win_rates, len(world.names) + 1, 0.5)
     win_rates[:-1, -1], win_rates[-1, :-1] = against_field, 1 - against_field
     world.introduce(NEW_DECKS, "", 1.0, 0.0)
     world.game.add([Archetype.fresh(NEW_DECKS, (), world.game.engine)], win_rates)

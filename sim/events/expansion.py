@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, field_validator
 from scipy.special import expit
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Floats, bordered
 from deckflux.core.cards import Style
 from deckflux.core.matchups import safe_logit
 from deckflux.core.series import is_unclassified
@@ -83,7 +83,7 @@ class Expansion(Event):
         # Invented decks are random. A stated deck is typical in the central run, and varies only for the intervals.
         noise = float(not self.stated_decks or world.assumptions.draw > 0)
         old = len(world.names)
-        logits = np.pad(safe_logit(world.game.win_rates), (0, len(decks)))
+        logits = bordered(safe_logit(world.game.win_rates), old + len(decks))
         parents = [_parent(deck, world, rng) for deck in decks]
         family, edge = np.arange(len(logits)), np.zeros(len(logits))
         for row, (deck, parent) in enumerate(zip(decks, parents, strict=True), start=old):

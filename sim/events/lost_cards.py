@@ -1,11 +1,13 @@
 """Which deck lists cannot stand the loss of some cards."""
 
 import functools
+from itertools import compress
 
 import numpy as np
 
 from deckflux.core.arrays import Floats
 from deckflux.core.cards import CardChange, DeckList
+from deckflux.sim.match.builds import Builds
 from deckflux.sim.world import World
 
 
@@ -13,12 +15,12 @@ def drop_lists(world: World, change: CardChange, fatal_loss: float) -> list[int]
     """Drop the lists that lose a key card or more than `fatal_loss` of their cards; return the decks left with none."""
     dead = []
     for index in world.holders(change.names):
-        lists = world.game.archetypes[index].lists
-        survivors = [played for played in lists if _survives(played.deck, change, fatal_loss)]
-        if not survivors:
+        archetype = world.game.archetypes[index]
+        survive = _which_survive(archetype.builds, change, fatal_loss)
+        if not any(survive):
             dead.append(index)
-        elif len(survivors) < len(lists):
-            world.game.set_lists(index, survivors)
+        elif not all(survive):
+            world.game.set_lists(index, list(compress(archetype.lists, survive)))
     return dead
 
 
@@ -26,11 +28,20 @@ def key_losses(world: World, change: CardChange) -> Floats:
     """`[deck]`: the fraction of its lists that lose a key card."""
     losses = np.zeros(len(world.names))
     for index in world.holders(change.names):
-        losses[index] = sum(part for deck, part in world.game.archetypes[index].mix if _loses_key(deck, change))
+        losses[index] = _key_loss(world.game.builds[index], change)
     return losses
 
 
 @functools.lru_cache(maxsize=4096)
+def _which_survive(builds: Builds, change: CardChange, fatal_loss: float) -> tuple[bool, ...]:
+    return tuple(_survives(deck, change, fatal_loss) for deck in builds.decks)
+
+
+@functools.lru_cache(maxsize=4096)
+def _key_loss(builds: Builds, change: CardChange) -> float:
+    return float(builds.parts[[_loses_key(deck, change) for deck in builds.decks]].sum())
+
+
 def _survives(deck: DeckList, change: CardChange, fatal_loss: float) -> bool:
     if not change.reaches(deck):
         return True

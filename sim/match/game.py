@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, Ints
+from deckflux.core.arrays import Floats, Ints, padded
 from deckflux.core.cards import Card, CardChange, DeckList, Style
 from deckflux.sim.compiled import compiled
 from deckflux.sim.match.builds import Builds, Direction, Effect, builds_of, effect_on, mean_score
@@ -73,7 +73,7 @@ class Game:
         self.engine = engine
         self._line_up(archetypes)
         self.skill_variance = skill_variance
-        self.strength = np.zeros(len(archetypes))
+        self.strength: Floats = np.zeros(len(archetypes))
         self._unpatched = tuple(archetypes)
         chances = self.chances
         self._base_bias, self.first_player = chances.calibrate(win_rates, shares, engine.first_player_win_rate)
@@ -145,7 +145,7 @@ class Game:
         old = len(self.archetypes)
         self._line_up([*self.archetypes, *archetypes])
         self._unpatched += tuple(archetypes)
-        self.strength = np.pad(self.strength, (0, len(archetypes)))
+        self.strength = padded(self.strength, len(self.archetypes))
         self._win_rates = None
         bias = self.chances.solve_bias(win_rates, self.first_player) - self.strength[:, None] + self.strength[None, :]
         bias[:old, :old] = self._base_bias

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
@@ -21,7 +21,7 @@ from deckflux.sim.events import Event
 from deckflux.sim.events.replay import Observation
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
-from deckflux.sim.match.threads import blas_libraries
+from deckflux.sim.match.threads import one_blas_thread
 from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.scenario.uncertainty import impact_at
 from deckflux.sim.world import World
@@ -45,9 +45,6 @@ _KEYS_WITHOUT_READING = re.compile(
 def needs_reading(key: str) -> bool:
     """Whether a scenario key can change what is read from files, or which decks and periods are simulated."""
     return not _KEYS_WITHOUT_READING.fullmatch(key)
-
-
-_linear_algebra = cache(blas_libraries)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +151,7 @@ class Setup:
 
     @cached_property
     def _central_world(self) -> World:
-        with _linear_algebra().limit(limits=1):  # as in a worker, which must get the same last bits
+        with one_blas_thread():  # as in a worker, which must get the same last bits
             return self.world(self.assumptions)
 
     def arms(self) -> dict[str, tuple[Event, ...]]:

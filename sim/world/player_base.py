@@ -89,8 +89,8 @@ def resting_appeal(
     """
     legal, count = roster.legal, len(bases)
     shares, win_rates = np.array([each.shares for each in reports]), np.array([each.win_rates for each in reports])
-    matrices = np.broadcast_arrays(win_rates, roster.same_class, overlap)
-    win_rates, same_class, overlap = (each[:, legal][..., legal] for each in matrices)
+    matrices = (each.compress(legal, -2).compress(legal, -1) for each in (win_rates, roster.same_class, overlap))
+    win_rates, same_class, overlap = np.broadcast_arrays(*matrices)
     seen = MetaReport(shares[:, legal], win_rates, same_class, overlap=overlap)
     weights = np.array([[segment.weights for segment in base.segments] for base in bases])
     pulls = [

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Floats, bordered
 
 
 class Published(NamedTuple):
@@ -38,5 +38,5 @@ class Published(NamedTuple):
 
     def with_new_deck(self) -> "Published":
         """With one more deck, of which nothing is known: no share, and even matchups."""
-        measured, true = (np.pad(rates, (0, 1), constant_values=0.5) for rates in (self.win_rates, self.true_win_rates))
+        measured, true = (bordered(rates, len(rates) + 1, 0.5) for rates in (self.win_rates, self.true_win_rates))
         return Published(np.append(self.shares, 0.0), true, None if self.measured is None else measured)

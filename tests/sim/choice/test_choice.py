@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from deckflux.core.kernels import same_class
+from deckflux.core.kernels import log_frequency_response, log_win_rate_response, same_class
 from deckflux.sim.choice import rule as choice
 from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.responses import respond
 from deckflux.sim.choice.terms import MetaReport
 
 SHARES = np.array([0.5, 0.3, 0.2])
@@ -68,3 +69,13 @@ def test_solved_appeal_holds_any_meta_at_rest(seed, size, char, strength, imitat
     appeal, by_segment = choice.solve_appeal(shares, pulls, leaving, sizes)
     stepped = [choice.step_shares(by_segment[n], leaving[n], choice.pick_chances(pulls[n], appeal)) for n in (0, 1)]
     assert sizes @ stepped == pytest.approx(shares, abs=1e-5)
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(seed=st.integers(0, 1000), softness=st.sampled_from([0.0, 1e-6, 0.02, 1.0]))
+def test_the_compiled_response_is_that_of_the_kernels(seed, softness):
+    gaps = np.random.default_rng(seed).uniform(-1, 1, (2, 5, 3)).mT
+    untouched = gaps.copy()
+    for response in (log_frequency_response, log_win_rate_response):
+        assert respond(response, gaps, "quartic", softness) == pytest.approx(response(gaps, 0.25, softness), rel=1e-12)
+    assert (gaps == untouched).all()
