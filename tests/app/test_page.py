@@ -41,6 +41,13 @@ def test_the_preview_follows_the_form_and_the_sliders_and_explains_a_drifting_ba
     assert "Patch A does not fit this data" in designer.run().text("problem")
 
 
+def test_a_change_that_the_form_cannot_hold_says_why_it_cannot_be_edited(desk):
+    desk.do(edits.with_patch, "opened", [Change(id="0", keys=MARE_TO_8 | {"appeal_factor": 0.5})])
+    edit = Designer(desk, PATCH).widget("button", "Edit")
+    assert edit.disabled
+    assert "scenario file" in edit.help
+
+
 def test_a_playtest_is_typed_by_deck_and_goes_with_its_card(desk):
     desk.fill("own", "draft", card="Mare")
     designer = Designer(desk, PATCH).set("multiselect", "Decks tested", ["Zoo Warlock"])

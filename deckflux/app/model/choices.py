@@ -37,7 +37,7 @@ class Held(NamedTuple):
 
 
 class Choices:
-    """The most played decks and cards come first."""
+    """The most played decks and cards come first, but lands last: they are played most and patched least."""
 
     def __init__(self, setup: Setup) -> None:
         held: dict[str, Held] = {}
@@ -47,7 +47,8 @@ class Choices:
                 held.setdefault(name, Held(card, [])).decks.append(deck)
                 play[name] += share
         self.setup, self.decks = setup, list(setup.start.archetypes)
-        self.cards = {name: held[name] for name in sorted(held, key=lambda name: (-play[name], name))}
+        in_order = sorted(held, key=lambda name: (held[name].card.is_land, -play[name], name))
+        self.cards = {name: held[name] for name in in_order}
         self.bannable = list(dict.fromkeys([*self.cards, *sorted(setup.catalogue.played)]))
         self.sets = sorted({card_set for card_set in setup.catalogue.played.values() if card_set})
         self.has_mana = bool(engine_for(setup.scenario.rules).dearest_cost)

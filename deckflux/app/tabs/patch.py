@@ -17,6 +17,7 @@ from deckflux.sim.events import Buff, Event, Expansion, Nerf, RulesChange
 from deckflux.studies.whatif.timing import period_in_words
 
 _FORM = "change form"
+_BEYOND_THE_FORM = "The form cannot hold this change. Edit it in its scenario file and open that again, or remove it."
 
 
 def draw(view: View) -> None:
@@ -106,6 +107,8 @@ def _change(view: View, patch: Patch, change: Change, choices: Choices) -> None:
         if draft := draft_of(change, choices):
             edit = partial(view.workspace.fill, view.data.id, "draft", **dict(draft))
             button("Edit", f"{key} edit", edit, type="tertiary")
+        else:
+            st.button("Edit", f"{key} edit", help=_BEYOND_THE_FORM, type="tertiary", disabled=True)
         remove = partial(view.edit, f"remove {event.title}", edits.without_change, patch.id, change.id)
         button("Remove", f"{key} remove", remove, type="tertiary")
 

@@ -198,6 +198,16 @@ def test_a_change_that_the_model_refuses_is_not_added(desk):
     assert not desk.data.patches
 
 
+def test_the_card_form_starts_on_a_spell_though_a_land_is_played_more(desk):
+    lists = [("Tempo Rogue", "Imp"), ("Jade Druid", "Elf")]
+    rows = [row for deck, spell in lists for row in (f"{deck},Bog,0,20,Basic Land", f"{deck},{spell},1,40,Creature")]
+    desk.add_files("own", "lists", [("decks.csv", "\n".join(["archetype,card,cost,copies,type", *rows]).encode())])
+    desk.do(edits.with_setting, "rules.preset", "magic")
+    choices = desk.now.choices
+    assert choices.fitted(Draft()).card in ("Imp", "Elf")
+    assert choices.cards_of("Tempo Rogue") == ["Imp", "Bog"]
+
+
 @pytest.mark.slow
 def test_lands_and_games_without_mana_have_no_cost_to_change(desk):
     rows = ["archetype,card,cost,copies,type", "Tempo Rogue,Mire,0,20,Land", "Tempo Rogue,Imp,1,40,Creature"]
