@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Bools, Floats, Ints
+from deckflux.core.arrays import Bools, Floats, Ints, padded
 from deckflux.core.period_labels import is_date, steps_from_first
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, is_unclassified
 
@@ -88,7 +88,7 @@ class MetaView:
         if archetypes is not None:
             part.archetypes = pd.Index(archetypes, name="archetype")
             columns = self.archetypes.get_indexer(part.archetypes)
-            part.shares = np.ascontiguousarray(np.pad(part.shares, ((0, 0), (0, 1)))[:, columns])
+            part.shares = np.ascontiguousarray(padded(part.shares, len(self.archetypes) + 1)[:, columns])
         part.played = part.shares > 0
         return part
 

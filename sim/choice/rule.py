@@ -119,14 +119,12 @@ def _at_most(wins: int, games: int, odds: Floats) -> Floats:
     """The binomial distribution function, from the odds on one win. A short sum is many times quicker than SciPy's."""
     if games > _SHORT_RECORD:
         return np.asarray(bdtr(wins, games, odds / (1 + odds)))
-    total, ways = np.full_like(odds, math.comb(games, wins)), 1 + odds
-    for won in range(wins - 1, -1, -1):  # Horner's rule for Σ C(games, k) odds^k / (1 + odds)^games
+    total, ways = np.zeros_like(odds), 1 + odds
+    for won in range(wins, -1, -1):  # Horner's rule for Σ C(games, k) odds^k / (1 + odds)^games
         total *= odds
         total += math.comb(games, won)
-    for bit in range(games.bit_length()):
-        if games >> bit & 1:
-            total /= ways
-        ways *= ways
+    for _ in range(games):
+        total /= ways
     return total
 
 

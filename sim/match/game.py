@@ -58,11 +58,6 @@ class Archetype:
         """The mean over its lists."""
         return self.builds.copies.get(name, 0.0)
 
-    @property
-    def mix(self) -> list[tuple[DeckList, float]]:
-        """Each list, with its fraction of the archetype's play."""
-        return list(zip(self.builds.decks, self.builds.parts.tolist(), strict=True))
-
 
 class Game:
     """Win rates for every pair, which change only through cards, rules and stated shifts of strength."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Bools, Floats
+from deckflux.core.arrays import Bools, Floats, bordered, padded
 from deckflux.core.series import SeriesEvent
 from deckflux.studies.backtest.clock import Change
 
@@ -30,7 +30,7 @@ class SimulatedPatch:
     def factors(self, origin: int, target: int, decks: pd.Index) -> Floats:
         """`[draw, deck]`: what multiplies a share between these two steps. A period may see a part of the change."""
         before, after = (self._mixed(step) for step in (origin, target))
-        return np.pad(after / before, ((0, 0), (0, 1)), constant_values=1.0)[:, self.decks.get_indexer(decks)]
+        return padded(after / before, len(self.decks) + 1, 1.0)[:, self.decks.get_indexer(decks)]
 
     def new_share(self, origin: int, target: int) -> Floats:
         """`[draw]`: the share at the target of new decks that the origin does not show."""
@@ -38,8 +38,8 @@ class SimulatedPatch:
 
     def matchup_shifts(self, origin: int, target: int, decks: pd.Index) -> Floats:
         """`[deck, opponent]`, in logits: what the games up to the origin do not show yet."""
-        places = self.decks.get_indexer(decks)
-        return np.asarray(self.change.unseen(origin, target) * np.pad(self.shifts, (0, 1))[np.ix_(places, places)])
+        places, shifts = self.decks.get_indexer(decks), bordered(self.shifts, len(self.decks) + 1)
+        return np.asarray(self.change.unseen(origin, target) * shifts[np.ix_(places, places)])
 
     def _mixed(self, step: int) -> Floats:
         seen = self.change.seen_in(step)
