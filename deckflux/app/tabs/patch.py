@@ -17,7 +17,7 @@ from deckflux.sim.events import Buff, Event, Expansion, Nerf, RulesChange
 from deckflux.studies.whatif.timing import period_in_words
 
 _FORM = "change form"
-_BEYOND_THE_FORM = "The form cannot hold this change. Edit it in its scenario file and open that again, or remove it."
+_BEYOND_THE_FORM = "The form cannot hold this change. Remove it, or if it is from a scenario file, edit it there."
 
 
 def draw(view: View) -> None:
