@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from deckflux.core.names import fold
 
 Style = Literal["aggro", "midrange", "combo", "control"]
+# How much a deck depends on a card: it is built around it, helped by it, or as good with another.
+Role = Literal["core", "support", "filler"]
 # What a nerf or a buff does to a card.
 ChangeKind = Literal["mana", "stat", "text"]
 
@@ -22,7 +24,8 @@ MAX_DECK_SIZE, COMMANDER_DECK = 250, 100
 _LANDS = ("plains", "island", "swamp", "mountain", "forest", "wastes")
 _ENERGIES = ("grass", "fire", "water", "lightning", "psychic", "fighting", "darkness", "metal", "fairy")
 _BASIC_LANDS = frozenset(f"{snow}{land}" for land in _LANDS for snow in ("", "snow-covered "))
-_BASIC = _BASIC_LANDS | {f"{basic}{energy} energy" for energy in _ENERGIES for basic in ("", "basic ")}
+_ENERGY_SYMBOLS = dict(zip(("{" + letter + "}" for letter in "grwlpfdmy"), _ENERGIES, strict=True))
+_BASIC = _BASIC_LANDS | {f"{basic}{kind} energy" for kind in (*_ENERGIES, *_ENERGY_SYMBOLS) for basic in ("", "basic ")}
 
 
 @lru_cache(maxsize=1024)
@@ -47,6 +50,7 @@ class Card:
     mana: str = ""  # Magic's printed cost, as in "{1}{R}"
     has_cost: bool = True  # False where no file gives one; `cost` is then 0 until a game assumes one
     centrality: float = 1.0  # how much it matters to its deck, up to 1; it scales the value in games that use it
+    role: Role | None = None  # in this list, as the user states it; a key card is read as core
 
     @property
     def is_land(self) -> bool:
@@ -55,8 +59,13 @@ class Card:
 
     @property
     def is_basic(self) -> bool:
-        """A basic land, or a Basic Pokémon."""
-        return "basic" in _type_words(self.types) and "energy" not in _type_words(self.types)
+        """A basic land or a basic Energy, of which any deck may hold any number."""
+        words = _type_words(self.types)
+        return is_basic_resource(self.name) or ("basic" in words and not words.isdisjoint(("land", "energy")))
+
+    @property
+    def is_basic_pokemon(self) -> bool:
+        return "basic" in _type_words(self.types) and not self.is_basic
 
     @property
     def current_cost(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
 
-from deckflux.core.cards import COMMANDER_DECK, MAX_DECK_SIZE, Style
+from deckflux.core.cards import COMMANDER_DECK, MAX_DECK_SIZE, Role, Style
 from deckflux.core.errors import InputError
 from deckflux.core.names import find_card_name, fold, unknown
 from deckflux.core.notes import Note
@@ -15,6 +15,7 @@ from deckflux.io import values
 MOST_COPIES = 1000
 MOST_MANA = 1000
 STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
+ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Line:
     draws: int | None = None
     card_set: str | None = None
     key: bool = False
+    role: Role | None = None
     is_assembled: bool = False  # its sideboard sets its cost, which therefore differs from list to list
     types: str = ""
     mana: str = ""
@@ -100,7 +102,7 @@ def parse_style(text: str, file: Path, place: str) -> Style:
 Headers = dict[str, tuple[str, str]]  # each value with its place in the file
 
 OPENING_HEADERS = ("title", "archetype")  # after a list's cards, one of these begins the next list
-_HEADER = re.compile(r"#\s*(archetype|class|style|weight|key[ _]bonus|key)\s*:\s*(.*)", re.I)
+_HEADER = re.compile(r"#\s*(archetype|class|style|weight|key[ _]bonus|key|core|support|filler)\s*:\s*(.*)", re.I)
 _TITLE = re.compile(r"###\s*([^#].*)")
 
 
@@ -113,7 +115,7 @@ def parse_header(line: str) -> tuple[str, str] | None:
 
 def add_header(headers: Headers, key: str, value: str, file: Path, place: str) -> None:
     if key in headers:
-        if key != "key":
+        if key not in ("key", *ROLES):
             raise InputError(f"this list has its {key} already, on {headers[key][1]}", file, place)
         value = f"{headers[key][0]}; {value}"
     if value:
@@ -133,22 +135,22 @@ def apply_headers(draft: Draft, headers: Headers) -> None:
             draft.weight = parse_number(value, "a weight", draft.file, place, least=0)
         elif key == "key bonus":
             draft.key_bonus = parse_number(value, "a key bonus", draft.file, place)
-        elif key == "key":
-            keys = _key_cards(value, draft.lines, draft.file, place)
-            draft.lines = [replace(line, key=line.name in keys) for line in draft.lines]
+        elif key in ("key", *ROLES):
+            for name in _cards_named(value, f"{key} card", draft.lines, draft.file, place):
+                draft.lines.append(Line(name, 0, place, key=key == "key", role=ROLES.get(key)))
 
 
-def _key_cards(text: str, lines: list[Line], file: Path, place: str) -> set[str]:
+def _cards_named(text: str, what: str, lines: list[Line], file: Path, place: str) -> list[str]:
     """The cards named in `text`, apart by semicolons or commas. Names may hold commas, so the longest match wins."""
-    held, keys = [line.name for line in lines], set()
+    held, keys = [line.name for line in lines], []
     parts = [part.strip() for part in re.split("[,;]", text) if part.strip()]
     most_parts = 1 + max((name.count(",") for name in held), default=0)
     while parts:
         joined = {size: find_card_name(", ".join(parts[:size]), held) for size in range(1, most_parts + 1)}
         fitting = [(size, name) for size, name in joined.items() if name]
         if not fitting:
-            raise InputError(unknown("key card", parts[0], held), file, place)
+            raise InputError(unknown(what, parts[0], held), file, place)
         size, name = fitting[-1]
-        keys.add(name)
+        keys.append(name)
         del parts[:size]
     return keys

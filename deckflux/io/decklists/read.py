@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from deckflux.core.cards import Card, CostlessLine, DeckList
+from deckflux.core.cards import Card, CostlessLine, DeckList, Role
 from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, fold
 from deckflux.core.notes import Note, warn, warning
 from deckflux.core.words import listed
 from deckflux.io.decklists.cards import CardData, look_up, read_card_data
-from deckflux.io.decklists.draft import Draft, Line, check_size
+from deckflux.io.decklists.draft import ROLES, Draft, Line, check_size
 from deckflux.io.decklists.exports import read_deck_file, read_export
 from deckflux.io.decklists.hearthstone import (
     HearthstoneCards,
@@ -147,7 +147,7 @@ def _card(seen: _Mentions, data: CardData | None) -> Card:
     return replace(
         card,
         name=card.name if fold(card.name) == fold(name) else name,
-        card_set=card_set or card.card_set or ("" if card.is_land and card.is_basic else printed_in),
+        card_set=card_set or card.card_set or ("" if card.is_basic else printed_in),
         has_cost=card.has_cost or card.is_land or "cost" in stated,
     )
 
@@ -191,11 +191,12 @@ def _warn_of_typos(costless: _Mentions, data: CardData, notes: list[Note] | None
 def _deck_list(draft: Draft, archetype: str, cards: dict[str, Card], typos: _Typos) -> DeckList:
     bare = next((line for line in draft.lines if line.copies and not cards[fold(line.name)].has_cost), None)
     keys = {cards[fold(line.name)].name for line in draft.lines if line.key}
+    roles = _roles(draft, cards)
     held: list[Card] = []
     for line in sorted(draft.lines, key=lambda line: not line.is_drawn):
         card = cards[fold(line.name)]
-        card = replace(card, key=card.name in keys, cost=(line.cost or 0) if line.is_assembled else card.cost)
-        held += [card] * line.copies
+        cost = (line.cost or 0) if line.is_assembled else card.cost
+        held += [replace(card, key=card.name in keys, role=roles.get(card.name), cost=cost)] * line.copies
     return DeckList(
         archetype,
         tuple(held),
@@ -208,6 +209,18 @@ def _deck_list(draft: Draft, archetype: str, cards: dict[str, Card], typos: _Typ
         undrawn=sum(line.copies for line in draft.lines if not line.is_drawn),
         costless=CostlessLine(clean(bare.name), bare.place, typos.get(card_key(bare.name), ())) if bare else None,
     )
+
+
+def _roles(draft: Draft, cards: dict[str, Card]) -> dict[str, Role]:
+    """The role that a list states for each card, on any of the card's lines."""
+    roles: dict[str, Role] = {}
+    for line in draft.lines:
+        name = cards[fold(line.name)].name
+        for role in filter(None, (line.role, ROLES["core"] if line.key else None)):
+            if roles.setdefault(name, role) != role:
+                cause = f"{name!r} is both {roles[name]} and {role} in this list; keep one (a key card is core)"
+                raise InputError(cause, draft.file, line.place)
+    return roles
 
 
 def _numbered(lists: list[DeckList]) -> list[DeckList]:

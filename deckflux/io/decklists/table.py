@@ -1,5 +1,6 @@
 """Deck lists as a plain table, read and written: one row for each card of each list."""
 
+import difflib
 import math
 from collections import Counter
 from collections.abc import Iterable
@@ -19,7 +20,7 @@ from deckflux.io.decklists.cards import (
     whole_numbers,
     without_sideboard,
 )
-from deckflux.io.decklists.draft import MOST_COPIES, Draft, parse_style
+from deckflux.io.decklists.draft import MOST_COPIES, ROLES, Draft, parse_style
 from deckflux.io.decklists.hearthstone import HearthstoneCards, add_deck_code
 from deckflux.io.tables import Table, is_total
 from deckflux.io.values import is_blank
@@ -31,6 +32,7 @@ COLUMNS = {
     "list": ("list name", "variant", "version", "build", "deck list", "deck", "deck name"),
     "copies": ("count", "quantity", "qty", "amount", "number", "n"),
     "key": ("key card", "combo piece"),
+    "role": ("card role",),
     "style": ("speed",),
     "weight": ("list weight",),
     "class": ("hero", "family", "faction"),
@@ -62,8 +64,8 @@ def read_list_table(table: Table, cards: HearthstoneCards | None) -> list[Draft]
         if coded:
             add_deck_code(draft, row["code"], cards, place)
         else:
-            is_drawn = line not in undrawn_lines
-            draft.lines.append(replace(lines[line], copies=copies.get(line, 1), key=row["key"], is_drawn=is_drawn))
+            stated = {"key": row["key"], "role": row["role"], "is_drawn": line not in undrawn_lines}
+            draft.lines.append(replace(lines[line], copies=copies.get(line, 1), **stated))
     return list(drafts.values())
 
 
@@ -74,9 +76,20 @@ def _rows(table: Table) -> dict[int, dict[str, Any]]:
     columns |= {role: table.text(role) for role in ("list", "style", "class")}
     columns |= {role: table.numbers(role) for role in ("key_bonus", "weight")}
     table.refuse(columns["weight"] < 0, "{} is negative", "weight")
-    columns["key"] = read_flags(table, "key")
+    columns |= {"key": read_flags(table, "key"), "role": _roles(table)}
     cells = {role: [_stated(cell) for cell in column.tolist()] for role, column in columns.items()}
     return {line: {role: cells[role][at] for role in cells} for at, line in enumerate(table.cells.index.tolist())}
+
+
+def _roles(table: Table) -> pd.Series:
+    """Each row's role. A column that mostly holds other words, such as "removal", means something else."""
+    words = table.text("role").astype(object).map(lambda text: "" if is_blank(text) else fold(text))
+    stated = words[words != ""]
+    alike = [word for word in set(stated) if difflib.get_close_matches(word, ROLES, cutoff=0.75)]
+    if 2 * stated.isin(alike).sum() < len(stated):
+        return words.map(lambda _: "")
+    table.refuse(~words.isin(["", *ROLES]), "{} is not core, support or filler; leave it empty if unsure", "role")
+    return words
 
 
 def _stated(cell: Any) -> Any:
@@ -120,6 +133,7 @@ def _card_columns(card: Card) -> dict[str, object]:
         "power": None if is_assumed else card.power_before_patches + card.power_change,
         "draws": card.draws,
         "key": "yes" if card.key else "",
+        "role": None if card.key else card.role,
         "type": card.types,
         "set": card.card_set,
     }

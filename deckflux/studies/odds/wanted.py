@@ -176,7 +176,7 @@ def _problem(
     if isinstance(opening, Replacement):
         marked = [opening.keeps(group < unwanted, card.cost) for card, group in zip(cards, groups, strict=True)]
     else:
-        marked = [card.is_land if isinstance(opening, London) else card.is_basic for card in cards]
+        marked = [card.is_land if isinstance(opening, London) else card.is_basic_pokemon for card in cards]
     if makeup.land_drops:
         groups = _lands_in(unwanted, cards, [group + (group == unwanted) for group in groups], unwanted)
         needs = (*needs, 0)
