@@ -83,6 +83,7 @@ def load_setup(
         scenario=scenario,
         start=with_listed_classes(start, catalogue),
         start_counts=first.counts.reindex(kept.index, fill_value=0.0).to_numpy(),
+        drift=first.drift,
         period_labels=labels,
         period_days=scenario.period_days or series.period_days or 7.0,
         prior_games=series.prior_games,

@@ -23,6 +23,7 @@ from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.match.threads import one_blas_thread
 from deckflux.sim.scenario.schema import Scenario
+from deckflux.sim.state_space.drift import Drift
 from deckflux.sim.world import World
 from deckflux.sim.world.assumptions import Assumptions, median_impact
 from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
@@ -49,6 +50,7 @@ class Setup:
     scenario: Scenario
     start: Estimate
     start_counts: Floats  # [deck]: how precise each of its shares is; see `StartShares.counts`
+    drift: Drift
     period_labels: tuple[Period, ...]  # of period 0 and each one after it
     period_days: float
     prior_games: float

@@ -1,6 +1,6 @@
 """The shares that a scenario starts from, and their error, by the state-space model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from deckflux.core.series import DailyPlay, MetaSeries, Period, is_unclassified
 from deckflux.core.time_axis import day_numbers
 from deckflux.io.cleaning.shares import DEFAULT_MIN_SHARE
 from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.state_space.drift import Drift
 from deckflux.sim.state_space.kernel import XX
 from deckflux.sim.state_space.tracking import Tracker
 
@@ -31,6 +32,7 @@ class StartShares:
     # Each share is as precise as that of a deck counted this often in independent draws; NaN if it is merely stated.
     counts: "pd.Series[float]"
     is_filtered: bool = False
+    drift: Drift = field(default_factory=Drift.usual)
 
     @classmethod
     def of_period(cls, series: MetaSeries, period: Period) -> Self:
@@ -58,7 +60,8 @@ def start_shares(known: MetaSeries, day: float) -> StartShares:
     which tell where shares are heading but not where they are.
     """
     last_period, time = StartShares.of_period(known, known.periods[-1]), known.time
-    if last_period.shares.empty or not _has_noise_to_filter(known, last_period.sample_size):
+    is_noisy = _has_noise_to_filter(known, last_period.sample_size)
+    if last_period.shares.empty or not (is_noisy or len(known.periods) > 1):
         return last_period
     if known.has_days:
         known, since = _without_later_names(known), day - _DAYS_READ
@@ -68,16 +71,19 @@ def start_shares(known: MetaSeries, day: float) -> StartShares:
     relabels = (time.day_of(event) for event in known.events if event.kind == "relabel")
     since = max([since, *(each for each in relabels if each is not None)])
     tracker = Tracker(known, Behaviour(), since=since, reports_since=np.inf)
-    if len(tracker.counts) < 2 or not tracker.play.has_counts:
+    if len(tracker.counts) < 2:
         return last_period
     if not known.has_days:  # stop in the middle of the last period, for which its counts stand
         tracker.ends, day = tracker.moments, tracker.moments[-1]
     belief = tracker.belief(day)
+    drift = Drift.of(belief)
+    if not (is_noisy and tracker.play.has_counts):
+        return replace(last_period, drift=drift)
     shares = np.minimum(belief.shares, _ceilings(tracker, belief.shares))
     order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0)]
     names = pd.Index(belief.decks)[order]
     counts = 1 / belief.mean(XX)[order]  # a count's relative variance is its inverse
-    return StartShares(pd.Series(shares[order] / shares.sum(), names), pd.Series(counts, names), True)
+    return StartShares(pd.Series(shares[order] / shares.sum(), names), pd.Series(counts, names), True, drift)
 
 
 def _has_noise_to_filter(known: MetaSeries, last_sample: float) -> bool:

@@ -68,6 +68,11 @@ class Belief:
         """`[deck]`: the mean; 0 for a deck that has not been seen yet."""
         return self.mean(SHARE)
 
+    @property
+    def relative_variance(self) -> Floats:
+        """`[deck]`: of its share."""
+        return _summing_to_one(self.mean(XX), self.shares)
+
     def mean(self, of: int) -> Floats:
         """`[deck]`: one field of the state, in the mean over the filters."""
         return np.asarray(self.weights @ self.state[..., of])
@@ -95,9 +100,8 @@ class Belief:
             ahead.advance(day)
             shares.append(ahead.shares)
             variances.append(ahead.mean(XX))
-        mean, relative = np.mean(shares, axis=0), variances[len(variances) // 2]
-        # Shares sum to 1, so part of a deck's own error cancels, and each takes on some of the others'.
-        relative = relative * (1 - 2 * mean) + mean**2 @ relative
+        mean = np.mean(shares, axis=0)
+        relative = _summing_to_one(variances[len(variances) // 2], mean)
         dispersion, largest = ahead.parameters[:, [kernel.DISPERSION, kernel.LARGEST_SAMPLE]].T
         weights = ahead.weights
         return Outlook(mean, mean**2 * relative, float(weights @ dispersion), float(1 / (weights @ (1 / largest))))
@@ -142,6 +146,11 @@ class Belief:
 
 
 _BY_FILTER = ("state", "parameters", "log_prior", "log_likelihood")
+
+
+def _summing_to_one(variances: Floats, shares: Floats) -> Floats:
+    """Shares sum to 1, so part of a deck's own error cancels, and each takes on some of the others'."""
+    return np.asarray(np.maximum(variances * (1 - 2 * shares) + shares**2 @ variances, 0))
 
 
 def _edges(pull: Pull, shares: Floats) -> Floats:

@@ -103,7 +103,7 @@ def _fate(effect: "pd.Series[Any]") -> str:
     if pd.isna(effect["win_rate"]):
         return f"{name} is gone, and its {percent(before)} of play has moved on"
     unit = f"of play instead of {percent(before)}" if before else "of play"
-    return f"{name} holds {with_interval(effect['share'], before + effect['low'], before + effect['high'], unit=unit)}"
+    return f"{name} holds {with_interval(effect['share'], effect['share_low'], effect['share_high'], unit=unit)}"
 
 
 def _chances(effect: "pd.Series[Any]") -> str:

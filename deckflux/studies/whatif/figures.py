@@ -100,7 +100,7 @@ def shares_figure(setup: Setup, arm: ArmEffect, shares: pd.DataFrame, focus: str
         unpatched = arm.baseline_shares[:, arm.names.index(focus)]
         axes.plot(unpatched, color=colours[focus], linewidth=1, linestyle="--", label="without the events")
         if focus in arm.bands:
-            low, high = np.clip(unpatched + arm.bands[focus], 0, 1)
+            low, high = arm.bands[focus]
             legal = ~np.isnan(arm.win_rates[:, arm.names.index(focus)])
             draw_band(axes, np.where(legal, low, np.nan), high, colours[focus])
     axes.set_ylim(0)
@@ -126,7 +126,7 @@ def aims_figure(setup: Setup, arms: Sequence[ArmEffect], decks: Sequence[str], b
             handles += axes.plot(shares, linewidth=1.8, markersize=4 if len(shares) <= 30 else 0, **look)
             if deck in arm.bands:
                 place = (len(shares) - 1) * (1 + _BAR_GAP * len(decks) * (number + 1))
-                axes.vlines(place, *np.clip(unpatched + arm.bands[deck], 0, 1)[:, -1], look["color"], linewidth=2.5)
+                axes.vlines(place, *arm.bands[deck][:, -1], look["color"], linewidth=2.5)
         axes.set(title=panel_title(deck, len(decks)), ylim=(0, None))
         axes.grid(axis="y")
         percent_axis(axes.yaxis)

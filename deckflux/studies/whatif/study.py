@@ -17,7 +17,6 @@ from deckflux import scenarios
 from deckflux.analysis.information import ratio
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
-from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.names import NEW_DECKS
 from deckflux.execution import Arrays, Compute, Progress
 from deckflux.io.files import StrPath
@@ -30,6 +29,7 @@ from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
 from deckflux.sim.streams import stream
 from deckflux.studies.experiment import Experiment
 from deckflux.studies.saved_scenario import SCENARIO_FILE
+from deckflux.studies.share_intervals import share_interval
 from deckflux.studies.whatif.result import WhatIf
 from deckflux.studies.whatif.tables import Aims, ArmEffect, ArmRuns, align, unused_name
 
@@ -168,29 +168,35 @@ def _banded_decks(arm: ArmEffect, first_aims: Sequence[str]) -> list[int]:
 
 
 def _changes_in_draw(banded: Sequence[list[int]], runs: Sequence[Expectation]) -> Arrays:
-    """For each arm: its last shares over and minus the baseline's, and the whole path of the banded decks' change."""
+    """For each arm: its last shares, those over and minus the baseline's, and the whole path of the banded decks."""
     baseline, *arms = runs
     measured = {}
     for number, arm in enumerate(arms):
-        unpatched = align(baseline.shares, baseline.names, arm.names)
-        change = arm.shares - unpatched
-        measured[f"ratio{number}"] = ratio(arm.shares[-1], unpatched[-1])
-        measured[f"change{number}"] = change[-1].copy()  # a view would keep every period in memory
-        measured[f"path{number}"] = change[:, banded[number]]
+        unpatched = align(baseline.shares[-1], baseline.names, arm.names)
+        measured[f"share{number}"] = arm.shares[-1].copy()  # a view would keep every period in memory
+        measured[f"ratio{number}"] = ratio(arm.shares[-1], unpatched)
+        measured[f"change{number}"] = arm.shares[-1] - unpatched
+        measured[f"path{number}"] = arm.shares[:, banded[number]]
     return measured
 
 
 def _add_intervals(setup: Setup, arm: ArmEffect, drawn: Arrays, number: int, banded: list[int]) -> None:
     """The draws give the spread around the expectation. The agents, who may be a user's own, give the centre."""
+    expected = arm.expected.shares
+
+    def share_ends(name: str, at: Any) -> Floats:
+        draws = drawn.get(f"{name}{number}", expected[at][None])
+        low, high = share_interval(setup, arm.events, arm.expected, draws, at) + (arm.shares - expected)[at]
+        return np.clip([np.minimum(low, arm.shares[at]), np.maximum(high, arm.shares[at])], 0, 1)
+
+    arm.share_ends, paths = share_ends("share", -1), share_ends("path", np.s_[:, banded])
+    arm.bands = {arm.names[deck]: paths[..., column] for column, deck in enumerate(banded)}
     if not drawn:
         arm.drawn_changes = arm.change[-1] + _simulation_noise(setup, arm, _NOISE_VALUES)
         return
-    offset = arm.change - arm.expected_change
-    changes = drawn[f"change{number}"] + offset[-1]
+    changes = drawn[f"change{number}"] + (arm.change - arm.expected_change)[-1]
     arm.drawn_changes = changes + _simulation_noise(setup, arm, len(changes))
     arm.drawn_ratios = drawn[f"ratio{number}"]
-    ends = np.quantile(drawn[f"path{number}"] + offset[:, banded], [LOW, HIGH], axis=0)
-    arm.bands = {arm.names[deck]: ends[..., column] for column, deck in enumerate(banded)}
 
 
 def _centre_ratios_on_agents(arm: ArmEffect) -> None:

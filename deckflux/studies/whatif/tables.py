@@ -79,7 +79,8 @@ class ArmEffect(ArmRuns):
     # [draw, deck]: the change in the last period, with the simulation noise added
     drawn_changes: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     drawn_ratios: Floats | None = None  # [draw, deck]: the last period's share over the baseline's; None without draws
-    bands: dict[str, Floats] = field(default_factory=dict)  # for a few decks, [low or high, period] of the change
+    share_ends: Floats = field(default_factory=lambda: np.zeros((2, 0)))  # [low or high, deck] in the last period
+    bands: dict[str, Floats] = field(default_factory=dict)  # for a few decks, [low or high, period] of the share
 
     def aligned(self, values: Floats, fill: float = 0) -> Floats:
         """The baseline's `values[..., deck]` over this arm's decks."""
@@ -132,6 +133,8 @@ def effects_table(arm: ArmEffect) -> pd.DataFrame:
         "start_share": arm.expected.shares[0],
         "baseline_share": unpatched,
         "share": arm.shares[-1],
+        "share_low": arm.share_ends[0],
+        "share_high": arm.share_ends[1],
         "change": change,
         "low": np.where(gone, change, np.minimum(low, change)),
         "high": np.where(gone, change, np.maximum(high, change)),
@@ -240,8 +243,7 @@ def candidates_table(baseline_name: str, arms: Sequence[ArmEffect], focus: str) 
     rows = [row_of(baseline_name, arms[0].baseline)]
     for arm in arms:
         effect = effects_table(arm).set_index("archetype").reindex([focus]).iloc[0]
-        ends = {f"share_{end}": effect["baseline_share"] + effect[end] for end in ("low", "high")}
-        rows.append(row_of(arm.name, arm) | ends | {column: effect[column] for column in OUTCOMES})
+        rows.append(row_of(arm.name, arm) | {key: effect[key] for key in ("share_low", "share_high", *OUTCOMES)})
     return pd.DataFrame(rows, columns=list(dict.fromkeys(["candidate", "share", "share_low", "share_high", *rows[-1]])))
 
 

@@ -201,7 +201,7 @@ def interval_sources(setup: Setup, *, agents: bool, card_changes: bool, bans: bo
         covers["which decks and how many new ones the displaced players take up"] = drawn
     else:
         covers |= {"decks that nobody has built yet": False, "lists that adapt to the patch": False}
-    covers["drift that has nothing to do with it"] = False
+    covers["for a share, but not for a change, the drift of the meta and the error of its start"] = True
     return [source for source in covers if covers[source]], [source for source in covers if not covers[source]]
 
 
@@ -214,8 +214,7 @@ def _has_new_decks(setup: Setup) -> bool:
 
 def share_with_interval(effect: "Mapping[Any, Any] | pd.Series[Any]") -> str:
     """The share in a row of `effects`, with its interval in brackets."""
-    before = effect["baseline_share"]
-    return with_interval(effect["share"], before + effect["low"], before + effect["high"], short=True)
+    return with_interval(effect["share"], effect["share_low"], effect["share_high"], short=True)
 
 
 def decision_text(

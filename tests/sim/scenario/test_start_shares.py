@@ -1,7 +1,5 @@
 """The shares that a scenario starts from and their error, on synthetic series."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -142,15 +140,3 @@ def test_a_thin_sample_keeps_a_deck_that_it_missed_until_that_is_long_gone():
 
     assert 0.02 < weeks_later(1)["C"] < 0.25
     assert "C" not in weeks_later(8)
-
-
-@pytest.mark.slow
-def test_the_demo_does_not_wait_for_the_filter_to_compile():
-    program = """
-from deckflux.scenarios import FOLDER
-from deckflux.sim.scenario.loading import load_setup
-from deckflux.sim.state_space.kernel import follow, predict
-load_setup(FOLDER / "demo.toml")
-assert not (follow.signatures or predict.signatures)
-"""
-    subprocess.run([sys.executable, "-c", program], check=True)
