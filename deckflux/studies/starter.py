@@ -18,12 +18,15 @@ from deckflux.sim.rules import PRESETS
 from deckflux.sim.scenario import Scenario
 
 SCHEMA_FILE = "scenario.schema.json"
+_STARTERS = (*PRESETS, "engine")
 _HOLDS = {
     "scenario.toml": "changes to compare",
     "shares.csv": "how much each deck is played (synthetic)",
     "matchups.csv": "who beats whom (synthetic)",
     "decks.csv": "the cards in each deck (synthetic)",
     "cards.csv": "the cards' types and costs (synthetic)",
+    "game.py": "what deckflux needs of an engine: its decks, its settings, and how to play one game",
+    "skirmish.py": "an invented card game with bots, which stands in for yours",
     SCHEMA_FILE: "the scenario's keys, for your editor",
 }
 
@@ -33,10 +36,10 @@ def init(folder: StrPath, preset: str = "hearthstone") -> pd.DataFrame:
 
     Args:
         folder: Where to write them. If a different file there has one of their names, none is written.
-        preset: The game: hearthstone, magic, pocket or plain.
+        preset: The game: hearthstone, magic, pocket or plain. Or engine, for a game with its own rules and bots.
     """
-    if preset not in PRESETS:
-        raise InputError(unknown("preset", preset, PRESETS), option="preset")
+    if preset not in _STARTERS:
+        raise InputError(unknown("preset", preset, _STARTERS), option="preset")
     folder = Path(folder)
     check_output_folder(folder, writes=())
     contents = {folder / name: content for name, content in _files_of(preset).items()}
@@ -54,7 +57,7 @@ def init(folder: StrPath, preset: str = "hearthstone") -> pd.DataFrame:
 def _files_of(preset: str) -> dict[str, bytes]:
     source = scenarios.FOLDER / "starter" / ("" if preset == "hearthstone" else preset)
     samples = {name: (source / name).read_bytes() for name in _HOLDS if (source / name).exists()}
-    return samples | {SCHEMA_FILE: scenario_schema().encode()}
+    return samples | {SCHEMA_FILE: scenario_schema().encode()} if "scenario.toml" in samples else samples
 
 
 def scenario_schema() -> str:

@@ -12,7 +12,11 @@ from deckflux.cli import options, terminal
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them. No file there is replaced.")],
     preset: Annotated[
-        str, typer.Option(metavar="GAME", help="The game's rules: hearthstone, magic, pocket or plain.")
+        str,
+        typer.Option(
+            metavar="GAME",
+            help="hearthstone, magic, pocket or plain; or engine, for a game with its own rules and bots.",
+        ),
     ] = "hearthstone",
     as_json: options.AsJson = False,
 ) -> None:
@@ -24,7 +28,8 @@ def init(
         terminal.print_json({"files": files.to_dict("records")})
     else:
         terminal.print_table(files)
-        terminal.tell(f"Next: deckflux run {shlex.quote((folder / 'scenario.toml').as_posix())}")
+        flags, file = (["--engine"], "game.py") if preset == "engine" else ([], "scenario.toml")
+        terminal.tell(f"Next: deckflux run {shlex.join([*flags, (folder / file).as_posix()])}")
 
 
 def register(app: typer.Typer) -> None:
