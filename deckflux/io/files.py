@@ -1,13 +1,17 @@
-"""Files on disk: which ones a path means, and their bytes, whether plain, gzipped or zipped."""
+"""Files on disk: which ones a path means, and their bytes, whether plain, compressed or zipped."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path, PurePath, PurePosixPath
+from typing import Any
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import nearest
@@ -20,7 +24,12 @@ StrPath = str | PathLike[str]
 _CHUNK_BYTES = 1 << 24
 _USUAL_PACKING = 20  # gzip shrinks a log about tenfold
 _LEFT_BEHIND = ("thumbs.db", "desktop.ini", "_success", "_metadata", "_common_metadata")
-_BROKEN_ARCHIVE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+BROKEN_ARCHIVE = (zipfile.BadZipFile, OSError, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, RuntimeError)
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
+}
 
 
 @dataclass(frozen=True)
@@ -61,8 +70,18 @@ def read_bytes(path: StrPath) -> bytes:
 
 
 def unpack(path: StrPath) -> Iterator[Content]:
-    """The file itself, what a gzip holds, or each member of a zip. An xlsx workbook stays whole."""
+    """The file itself, what a .gz, .xz or .bz2 holds, or each member of a zip. An xlsx workbook stays whole."""
     yield from _unpack(str(path), read_bytes(path), nested=False)
+
+
+def decompressor(head: bytes) -> Callable[..., Any] | None:
+    """The `open` for a compressed file that begins with these bytes."""
+    return next((opener for mark, opener in _OPENERS.items() if re.match(mark, head)), None)
+
+
+def plain_name(name: str) -> str:
+    """A file's name without .gz, .xz or .bz2."""
+    return re.sub(r"(?i)\.(gz|xz|bz2)$", "", name)
 
 
 def is_hidden(name: str) -> bool:
@@ -72,20 +91,20 @@ def is_hidden(name: str) -> bool:
 
 def _unpack(name: str, data: bytes, nested: bool) -> Iterator[Content]:
     try:
-        if data.startswith(b"\x1f\x8b") and not nested:
-            yield from _unpack(name, _gunzip(name, data), nested=True)
+        if (opener := decompressor(data)) and not nested:
+            yield from _unpack(name, _decompressed(name, data, opener), nested=True)
         elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield from _unzip(name, data, nested)
         else:
             yield Content(name, data)
-    except _BROKEN_ARCHIVE as error:
+    except BROKEN_ARCHIVE as error:
         raise InputError(f"the archive is cut short, damaged or locked ({error})", name) from None
 
 
-def _gunzip(name: str, data: bytes) -> bytes:
-    """What a gzip holds. Its stated size cannot be trusted, so an unusually large one is measured first."""
-    with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-        unpacked = stream.read(min(_USUAL_PACKING * len(data), MAX_UNPACKED_BYTES))
+def _decompressed(name: str, data: bytes, opener: Callable[..., Any]) -> bytes:
+    """A stated size cannot be trusted, so an unusually large file is measured first."""
+    with opener(io.BytesIO(data)) as stream:
+        unpacked: bytes = stream.read(min(_USUAL_PACKING * len(data), MAX_UNPACKED_BYTES))
         check_unpacked_size(len(unpacked), name)
         if not stream.peek(1):
             return unpacked
@@ -93,8 +112,8 @@ def _gunzip(name: str, data: bytes) -> bytes:
         while stream.read(_CHUNK_BYTES):
             check_unpacked_size(stream.tell(), name)
         size = stream.tell()
-        stream.rewind()
-        return stream.read(size)
+        stream.seek(0)
+        return bytes(stream.read(size))
 
 
 def _unzip(name: str, data: bytes, nested: bool) -> Iterator[Content]:

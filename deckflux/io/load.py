@@ -16,7 +16,7 @@ from deckflux.core.series import MetaSeries
 from deckflux.io.cleaning.assemble import assemble
 from deckflux.io.cleaning.periods import bounds_of
 from deckflux.io.dates import as_versions
-from deckflux.io.files import StrPath
+from deckflux.io.files import StrPath, plain_name
 from deckflux.io.folder import read_series, series_tables
 from deckflux.io.grids import paths_and_grids
 from deckflux.io.observations import Observations
@@ -69,7 +69,7 @@ def _name(paths: Sequence[Path]) -> str:
     if not paths:
         return "series"
     if len(paths) == 1 and paths[0].is_file():
-        return paths[0].name.removesuffix(".gz").rpartition(".")[0] or paths[0].name
+        return plain_name(paths[0].name).rpartition(".")[0] or paths[0].name
     return Path(os.path.commonpath([path.resolve() for path in paths])).name or "series"
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note, warn
 from deckflux.io.dates import parse_dates
-from deckflux.io.files import Content, StrPath, in_file, unpack
+from deckflux.io.files import Content, StrPath, in_file, plain_name, unpack
 from deckflux.io.grids import Grid, parquet_grid, sheet_grids, text_grid
 from deckflux.io.text import ASSUMED, CodePage, parse_json, to_utf8
 from deckflux.io.values import CellError, clean
@@ -43,7 +43,7 @@ class File:
 
     @property
     def has_json_name(self) -> bool:
-        return self.name.casefold().removesuffix(".gz").endswith((".json", ".jsonl"))
+        return plain_name(self.name).casefold().endswith((".json", ".jsonl"))
 
     @property
     def is_json(self) -> bool:
