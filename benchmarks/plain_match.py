@@ -89,7 +89,7 @@ class PlainGame:
         return lists[0] if len(lists) == 1 else self.rng.choices(lists, cum_weights=self.list_weights[archetype])[0]
 
     def _deal(self, deck: PlainList, second: bool) -> tuple[list[int], list[int]]:
-        pile = list(range(self.rules.deck_size))
+        pile = list(range(len(deck.keep)))
         self.rng.shuffle(pile)
         dealt = [pile.pop() for _ in range(self.rules.second_hand if second else self.rules.first_hand)]
         hand = sorted(card if deck.keep[card] else pile.pop() for card in dealt)

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from deckflux.core.cards import MAX_DECK_SIZE
+from deckflux.core.cards import HEARTHSTONE_DECKS, MAX_DECK_SIZE
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.core.table import Table, validated
@@ -94,7 +94,10 @@ class Rules(Table):
 
     preset: Preset = Field("hearthstone", description="The game. Keys beside it override its values.")
     deck_size: int = Field(
-        _DEFAULT["deck_size"], ge=2, le=MAX_DECK_SIZE, description="Cards in a deck; under magic and plain, the fewest."
+        _DEFAULT["deck_size"],
+        ge=2,
+        le=MAX_DECK_SIZE,
+        description="Cards in a deck; under magic and plain, the fewest. Hearthstone's 30 also admits 40.",
     )
     first_hand: int = Field(
         _DEFAULT["first_hand"], ge=0, le=20, description="Opening hand of the player who goes first."
@@ -202,6 +205,12 @@ class Rules(Table):
     def has_one_size(self) -> bool:
         """Whether every deck holds exactly `deck_size` cards, and not at least that many."""
         return self.preset in ("hearthstone", "pocket")
+
+    @property
+    def deck_sizes(self) -> tuple[int, ...]:
+        """The sizes of a deck in a game that `has_one_size`."""
+        is_usual = self.preset == "hearthstone" and self.deck_size == HEARTHSTONE_DECKS[0]
+        return HEARTHSTONE_DECKS if is_usual else (self.deck_size,)
 
     def with_keys(self, keys: Mapping[str, Any]) -> Self:
         """These rules with some keys changed, or an `InputError`."""

@@ -18,6 +18,7 @@ MANA_PRICE = 0.5
 # One point of attack or health, in power.
 STAT_POINT = 0.5
 MAX_DECK_SIZE, COMMANDER_DECK = 250, 100
+HEARTHSTONE_DECKS = (30, 40)  # some cards, such as Prince Renathal, make a deck larger
 
 
 # Any deck may hold these in any number, so they say little about which deck it is.

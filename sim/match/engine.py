@@ -171,7 +171,7 @@ def without_cost(deck: DeckList) -> InputError:
 
 def wrong_size(deck: DeckList, rules: Rules) -> InputError:
     """The error for a list with too few or too many cards."""
-    size = f"{rules.deck_size}" if rules.has_one_size else f"at least {rules.deck_size}"
+    size = " or ".join(map(str, rules.deck_sizes)) if rules.has_one_size else f"at least {rules.deck_size}"
     cause = f"the list has {len(deck.cards)} cards, but a deck holds {size}"
     option, advice = "rules.deck_size", "mend it, or set [rules] deck_size"
     if _likely_preset(deck) != "plain" and "preset" not in rules.model_fields_set:

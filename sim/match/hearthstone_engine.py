@@ -27,7 +27,7 @@ class Hearthstone:
     def check_list(self, deck: DeckList) -> None:
         if not all(card.has_cost for card in deck.cards):
             raise without_cost(deck)
-        if len(deck.cards) != self.rules.deck_size:
+        if len(deck.cards) not in self.rules.deck_sizes:
             raise wrong_size(deck, self.rules)
 
     def style_of(self, archetype: str, lists: Sequence[DeckList]) -> Style:
@@ -59,9 +59,10 @@ def _mask(flags: Iterable[bool]) -> int:
 
 
 @lru_cache(maxsize=2048)
-def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
+def _packed(deck: DeckList, rules: Rules, width: int) -> tuple[Floats | Ints, ...]:
     # Order and mulligan follow the costs before any patch, so a patched list draws the same cards from the same key.
     cards = sorted(deck.cards, key=lambda card: (-card.cost, card.name))
+    cards += [Card("", 0, power=0.0)] * (width - len(cards))
     keys = sorted({card.name for card in cards if card.key})
     rejects = [
         rules.mulligan != "keep" and card.cost > rules.keep_cost and not (card.key and rules.mulligan == "key")
@@ -69,6 +70,7 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
     ]
     key_cards = [_mask(card.key and card.name == name for card in cards) for name in keys]
     return (
+        np.array([len(deck.cards)], np.uint8),
         np.array(
             [min(card.current_cost, kernel.NEVER) if card.value > 0 else kernel.NEVER for card in cards], np.uint8
         ),
@@ -80,9 +82,10 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[Floats | Ints, ...]:
 
 
 def pack_lists(lists: Sequence[DeckList], rules: Rules) -> kernel.Decks:
-    if any(len(deck.cards) != rules.deck_size for deck in lists):  # the kernel does not check its indices
+    if any(len(deck.cards) not in rules.deck_sizes for deck in lists):  # the kernel does not check its indices
         raise ValueError(f"every list must hold {rules.deck_size} cards")
-    return kernel.Decks(*map(np.array, zip(*(_packed(deck, rules) for deck in lists), strict=True)))
+    width = max(len(deck.cards) for deck in lists)
+    return kernel.Decks(*map(np.array, zip(*(_packed(deck, rules, width) for deck in lists), strict=True)))
 
 
 def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int, seed: int = 0) -> Ints:

@@ -50,13 +50,14 @@ def by_lane(table: Ints, rows: Ints) -> tuple[Ints, Ints]:
 
 
 @compiled
-def shuffle(places: Ints, hand_sizes: Ints, rejects: Ints, keys: Ints) -> None:
+def shuffle(places: Ints, deck_sizes: Ints, hand_sizes: Ints, rejects: Ints, keys: Ints) -> None:
     """Fill `places[card, lane]`. Cards that the mulligan `rejects` go back only after every replacement is drawn."""
     state = zeros(3)
     left, drawn, rejected = state[0], state[1], state[2]
-    left[:] = len(places)
+    left[:] = deck_sizes
     for card in range(len(places)):
-        places[card] = card
+        for lane in range(LANES):
+            places[card, lane] = max(byte(card), byte(NEVER * (byte(card) >= left[lane])))
     _take(places, hand_sizes, left, drawn, keys, byte(0))
     for card in range(len(places)):
         for lane in range(LANES):
@@ -113,8 +114,9 @@ class Deal(NamedTuple):
 
 
 class Decks(NamedTuple):
-    """Deck lists, one to a row."""
+    """Deck lists, one to a row. A shorter list ends in cards that are never dealt."""
 
+    size: Ints  # [list, 1]
     cost: Ints  # [list, card]; `NEVER` for a card that is not worth playing
     value: Floats  # [list, card], and then the key bonus
     draws: Ints  # [list, card]
@@ -131,10 +133,10 @@ def play(decks: Decks, deal: Deal, rows: Ints, second: Bools, keys: Ints) -> Int
     top, end, first_lost = state[5], state[6], state[7]
     for lane in range(len(rows)):
         seat[lane], held[lane] = second[lane], deal.second_hand if second[lane] else deal.first_hand
-    places = zeros(deal.deck_size + 1)
-    shuffle(places[:-1], held, by_lane(decks.rejects, rows)[0], keys)
+    places, sizes = zeros(decks.cost.shape[1] + 1), by_lane(decks.size, rows)[0][0]
+    shuffle(places[:-1], sizes, held, by_lane(decks.rejects, rows)[0], keys)
     for lane in range(LANES):
-        top[lane], end[lane] = DEALT + 1, DEALT + 1 + deal.deck_size - held[lane]
+        top[lane], end[lane] = DEALT + 1, DEALT + 1 + sizes[lane] - held[lane]
         coin[lane] = seat[lane] * deal.coin
         held[lane] += coin[lane]
     (costs, cheapest), (draws, _) = by_lane(decks.cost, rows), by_lane(decks.draws, rows)
@@ -147,7 +149,7 @@ def play(decks: Decks, deal: Deal, rows: Ints, second: Bools, keys: Ints) -> Int
         while most >= 0:  # a hand that plays a card which draws waits, and starts again with the new cards
             if _draw(owed, held, byte(deal.hand_limit), top, end, first_lost):
                 _burn(places[:-1], first_lost, top)
-            for card in range(deal.deck_size):
+            for card in range(len(cheapest)):
                 if cheapest[card] > most:
                     continue
                 for lane in range(LANES):
@@ -244,7 +246,7 @@ def sample_cards_seen(deal: Deal, second: bool, rejects: Word, turn: int, key: W
     seen[:] = 0
     for start in range(0, len(seen), LANES):
         keys = _keys_from(key, start, len(seen))
-        shuffle(places, hand_sizes, rejected, keys)
+        shuffle(places, np.full(LANES, deal.deck_size, np.uint8), hand_sizes, rejected, keys)
         for card in range(deal.deck_size):
             for lane in range(len(keys)):
                 seen[start + lane] |= np.uint64(places[card, lane] <= last_seen) << np.uint64(card)

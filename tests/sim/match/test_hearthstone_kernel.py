@@ -66,7 +66,7 @@ def test_each_lane_scores_what_its_shuffle_does_when_played_alone(rules, seed):
     played = kernel.play(decks, engine.deal_of(rules), rows, second, keys)
     dealt, sizes = np.zeros((rules.deck_size, kernel.LANES), np.uint8), np.zeros(kernel.LANES, np.uint8)
     sizes[:count] = np.where(second, rules.second_hand, rules.first_hand)
-    kernel.shuffle(dealt, sizes, kernel.by_lane(decks.rejects, rows)[0], keys)
+    kernel.shuffle(dealt, kernel.by_lane(decks.size, rows)[0][0], sizes, kernel.by_lane(decks.rejects, rows)[0], keys)
     weights = np.zeros(256)
     weights[kernel.PLAYED : kernel.PLAYED + rules.turns] = turn_weights(rules)[2]
 
@@ -75,6 +75,19 @@ def test_each_lane_scores_what_its_shuffle_does_when_played_alone(rules, seed):
         order, deck = np.argsort(dealt[:, lane], kind="stable").tolist(), plain.lists[row][0]
         alone = plain.score_of(deck, order[:size], order[size:][::-1], bool(second[lane]), 2) - deck.offset[2]
         assert decks.value[row] @ weights[played[:, lane]] == pytest.approx(alone, abs=1e-9)
+
+
+def test_lists_of_30_and_40_play_together_as_each_does_alone():
+    rules, rng = Rules(), np.random.default_rng(0)
+    lists = [any_list(size, random.Random(size)) for size in (30, 40)]
+    rows, second = rng.integers(2, size=200, dtype=np.uint32), rng.random(200) < 0.5
+    keys = rng.integers(2**64, size=200, dtype=np.uint64)
+    mixed = kernel.play(engine.pack_lists(lists, rules), engine.deal_of(rules), rows, second, keys)
+    for row, deck in enumerate(lists):
+        own, lanes = Rules(deck_size=len(deck.cards)), np.flatnonzero(rows == row)
+        alone = kernel.play(engine.pack_lists([deck], own), engine.deal_of(own), 0 * rows, second, keys)
+        assert (mixed[[*range(len(deck.cards)), -1]][:, lanes] == alone[:, lanes]).all()
+        assert (mixed[len(deck.cards) : -1, lanes] == kernel.NEVER).all()
 
 
 @pytest.mark.parametrize("players", [2, 450, 40_000])
