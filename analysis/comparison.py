@@ -11,7 +11,7 @@ import pandas as pd
 from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.resampling import Redrawn, affordable_draws, games_counted, thinned
 from deckflux.core.arrays import Bools, Floats, Ints
-from deckflux.core.names import fold
+from deckflux.core.names import deck_key, find_deck_name
 from deckflux.core.series import SIMULATED_FROM
 
 _THINNING_CELLS, _MOST_THINNINGS = 4e6, 20
@@ -231,10 +231,8 @@ def _row_before(observed: Panel, simulated: Panel) -> int | None:
 
 def _reference_names(reference: Panel, other: Panel) -> list[str]:
     """The other series' decks, as the reference spells them where it has them."""
-    spelled = {fold(name): name for name in reference.archetypes}
-    known = {fold(alias): name for alias, name in reference.series.aliases.items()}
-    known |= {
-        fold(name): spelled[fold(alias)] for alias, name in other.series.aliases.items() if fold(alias) in spelled
-    }
-    known |= spelled
-    return [known.get(fold(name), name) for name in other.archetypes]
+    known = {deck_key(alias): name for alias, name in reference.series.aliases.items()}
+    for alias, name in other.series.aliases.items():
+        if deck := find_deck_name(alias, reference.archetypes):
+            known[deck_key(name)] = deck
+    return [find_deck_name(name, reference.archetypes) or known.get(deck_key(name), name) for name in other.archetypes]

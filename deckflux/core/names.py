@@ -4,7 +4,7 @@ import difflib
 import functools
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 OTHER = "Other"  # the pool of decks too small to name
@@ -13,6 +13,9 @@ NEW_DECKS = "New decks"  # in a prediction, the one row for every deck that nobo
 _QUOTES = dict.fromkeys("’\u2018\u201a\u02bc", "'") | dict.fromkeys("“”„", '"')
 _TYPOGRAPHY = str.maketrans(_QUOTES | dict.fromkeys("\u2010–—", "-"))
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_QUOTE_MARKS = re.compile("['\"`«»]|(?<=[^.])\\.$")
+_HYPHENS = re.compile(r"(?<=[\w*]) ?[-_]+ ?(?=[\w*])")  # between words; elsewhere one may be a sign
+_SPACES = re.compile(r"(?<!\d) | (?!\d)")  # but for one that parts two numbers
 # One slash parts two faces only between words, which leaves "+1/+1" and "D/D/D" whole.
 _OTHER_FACES = re.compile(r"(?: +/+ |(?<=\S[^\W\d]{2})/+ ?(?=[^\W\d])).*")
 
@@ -21,6 +24,29 @@ def fold(name: str) -> str:
     """The form in which names are compared: letter case, spacing and the shape of quotes and dashes do not count."""
     plain = name if name.isascii() else unicodedata.normalize("NFKC", name).translate(_TYPOGRAPHY)
     return " ".join(plain.casefold().split())
+
+
+_folded = functools.lru_cache(maxsize=16384)(fold)
+
+
+def _without_accents(text: str) -> str:
+    return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", text)).replace("æ", "ae")
+
+
+def _words(name: str) -> str:
+    return _HYPHENS.sub(" ", _QUOTE_MARKS.sub("", _without_accents(fold(name))))
+
+
+@functools.lru_cache(maxsize=16384)
+def deck_key(name: str) -> str:
+    """The form in which decks' names are compared: case, spacing, hyphens, quotes and accents do not count.
+
+    >>> {deck_key(name) for name in ("Mono-Red", "mono red", "MonoRed", "“Móno” - Red")}
+    {'monored'}
+    >>> deck_key("Build 1-2") == deck_key("Build 12"), deck_key("Tier A-") == deck_key("Tier A")
+    (False, False)
+    """
+    return _SPACES.sub("", _words(name)) or fold(name)
 
 
 def front_face(name: str) -> str:
@@ -34,17 +60,23 @@ def card_key(name: str) -> str:
     >>> {card_key(name) for name in ("Fire // Ice", "fire/ice", "A-Fire", "Fíre")}
     {'fire'}
     """
-    key = fold(name)
-    if not key.isascii():
-        key = _ACCENTS.sub("", unicodedata.normalize("NFD", key)).replace("æ", "ae")
-    return front_face(key).removeprefix("a-")
+    return front_face(_without_accents(fold(name))).removeprefix("a-")
 
 
 def find_card_name(name: str, known: Collection[str]) -> str | None:
     """The known name of the same card. One spelled alike goes before one that only has its `card_key`."""
+    return _find(name, known, card_key)
+
+
+def find_deck_name(name: str, known: Collection[str]) -> str | None:
+    """The known name of the same deck. A stored series may hold two with one `deck_key`, so the closer goes first."""
+    return _find(name, known, deck_key)
+
+
+def _find(name: str, known: Collection[str], key: Callable[[str], str]) -> str | None:
     if name in known:
         return name
-    for form in (fold, card_key):
+    for form in (_folded, key):
         wanted = form(name)
         if found := next((candidate for candidate in known if form(candidate) == wanted), None):
             return found
@@ -68,9 +100,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}" + (f"; known are {listed}" if names else "")
 
 
-_folded = functools.lru_cache(maxsize=8192)(fold)
-
-
 @dataclass(frozen=True)
 class Aliases:
     """The scenario's aliases, which work in either direction, and the other names that the series knows."""
@@ -83,15 +112,15 @@ class Aliases:
         >>> Aliases({"Razakus": "Highlander Priest"}).resolve(" razakus", ["Zoo", "Highlander Priest"])
         'Highlander Priest'
         """
-        by_fold = {_folded(candidate): candidate for candidate in known}
+        decks = list(known)
         reversed_pairs = ((target, alias) for alias, target in self.stated.items())
         spellings = [*_follow(name, self.stated.items()), name, *_follow(name, reversed_pairs)]
         spellings += [target for spelling in spellings for target in _follow(spelling, self.recorded.items())]
-        return next((by_fold[_folded(spelling)] for spelling in spellings if _folded(spelling) in by_fold), None)
+        return next(filter(None, (find_deck_name(spelling, decks) for spelling in spellings)), None)
 
 
 def _follow(name: str, pairs: Iterable[tuple[str, str]]) -> list[str]:
-    return [target for alias, target in pairs if _folded(alias) == _folded(name)]
+    return [target for alias, target in pairs if deck_key(alias) == deck_key(name)]
 
 
 def decks_named(pattern: str, known: Collection[str], aliases: Aliases) -> list[str]:
@@ -111,4 +140,4 @@ def matches(pattern: str, name: str) -> bool:
     >>> matches("* rogue", "Tempo Rogue"), matches("[UB] *", "U Faeries")
     (True, False)
     """
-    return re.fullmatch(".*".join(map(re.escape, re.split(r"\*+", fold(pattern)))), fold(name)) is not None
+    return re.fullmatch(".*".join(map(re.escape, re.split(r"\*+", _words(pattern)))), _words(name)) is not None

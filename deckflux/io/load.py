@@ -76,7 +76,7 @@ def _name(paths: Sequence[Path]) -> str:
 def _prepare_again(series: MetaSeries, options: Preparation) -> MetaSeries:
     """A series with further options applied. Its tables go through the same steps as raw observations."""
     given = {key: value for key, value in options.recorded().items() if key != "encoding"}
-    if series.lists is None and not options.keep_top_cuts:  # which is the default without lists
+    if not options.keep_top_cuts:  # which is the default
         given.pop("keep_top_cuts", None)
     if too_late := sorted(_FOR_RAW_FILES & set(given)):
         cause = f"{too_late[0]} applies to raw files, and this is a prepared series; import again"

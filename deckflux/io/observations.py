@@ -21,7 +21,8 @@ class Observations:
     In every table `when` is a date, a period number, or NaN throughout where the source is undated.
 
     `shares`: when, archetype, count (NaN if not known) and weight (in proportion to the share at that `when`).
-    A share list adds each deck's overall win_rate and games (NaN if not known).
+    A share list adds each deck's overall win_rate and games (NaN if not known), and what `share_weights` says
+    of the play that it leaves out.
     `top_cuts`: the same of the entries that were left out of the shares.
     `matchups`: when, archetype, opponent, win_rate and games (NaN if not known), from the archetype's side.
     `spells`: player, when, archetype, wins and losses, in time order.

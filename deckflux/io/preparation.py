@@ -91,7 +91,7 @@ class Preparation(BaseModel):
     exclude_from_shares: Conditions = ()
     """Leave rows that meet any condition out of the shares alone."""
     keep_top_cuts: bool | None = None
-    """Count tournaments that list only their best players towards the shares: by default, if there are lists."""
+    """Count tournaments that list only their best players towards the shares, beside whole fields too."""
 
     shares_from: Literal["opponents", "players", "both", "matchups"] | None = None
     """Whose decks in a log make the shares; or "matchups", for each deck's games in a matchup table."""

@@ -13,12 +13,13 @@ from deckflux.core.words import counted
 from deckflux.io.cleaning.names import class_of_unknown
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation, choice_note
+from deckflux.io.readers.share_weights import MOST_OF_WHOLE, rest_of
 
 
 def share_rows(observed: Observations, matchups: pd.DataFrame, options: Preparation, notes: list[Note]) -> pd.DataFrame:
     """The observed shares or, without them or on request, shares made from the matchups."""
     if observed.shares is not None and options.shares_from != "matchups":
-        shares = observed.shares
+        shares = _with_rest(observed.shares, notes) if "rest" in observed.shares else observed.shares
     else:
         sides = [
             matchups.filter(["when", side, "games", entry]).rename(columns={side: "archetype", entry: "entry"})
@@ -41,6 +42,23 @@ def share_rows(observed: Observations, matchups: pd.DataFrame, options: Preparat
     if not shares["weight"].sum() > 0:
         raise InputError("no deck was played: there are no rows, or the filters leave none", observed.source)
     return shares
+
+
+def _with_rest(shares: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+    """Share lists, with a row "Other" for the play that their stated shares leave over."""
+    when = pd.factorize(shares["when"], use_na_sentinel=False)[0]
+    # Files that name different decks, and together stay within 100%, are pages of one list.
+    total = shares["stated"].groupby(when).transform("sum").where(shares["stated"].notna())
+    repeats = shares.duplicated(["when", "archetype"]).groupby(when).transform("any")
+    rest = shares["rest"].mask(~repeats & (total <= MOST_OF_WHOLE), rest_of(total))
+    shares, short = shares.drop(columns=["stated", "rest"]), rest > 0
+    if not short.any():
+        return shares
+    others = shares[["weight", "count"]].mul(rest, axis=0)[short]
+    others = others.groupby(shares["when"][short], dropna=False, observed=True).sum(min_count=1).reset_index()
+    found = f"The shares sum to as little as {1 / (1 + rest.max()):.0%}, so the rest of the play counts as"
+    notes.append(info("rest_as_other", f'{found} "{OTHER}".'))
+    return pd.concat([shares, others.assign(archetype=OTHER, count=others["count"].round())], ignore_index=True)
 
 
 def summed_shares(shares: pd.DataFrame) -> pd.DataFrame:

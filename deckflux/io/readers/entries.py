@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
-from deckflux.core.notes import Note, info, warning
-from deckflux.core.words import counted, quoted
+from deckflux.core.notes import Note
+from deckflux.core.words import quoted
 from deckflux.io.files import source_name
 from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations, days_of
-from deckflux.io.preparation import Preparation, choice_note
+from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.account import read_note, row_notes
 from deckflux.io.readers.common.columns import (
@@ -43,11 +43,8 @@ from deckflux.io.readers.common.results import without_byes
 from deckflux.io.readers.common.shapes import find_deck_table, holds_shares
 from deckflux.io.readers.entry_links import entry_lists, entry_matchups, key_role, refuse_repeated_ids
 from deckflux.io.readers.matches import count_decks, in_time_order
+from deckflux.io.readers.top_cuts import drops_top_cuts, in_top_cuts
 from deckflux.io.tables import Table, find_table, match_roles
-
-# In a whole field every win is someone's loss. Byes leave a small surplus of wins, and a top cut a large one.
-_TOP_CUT_SURPLUS_PER_PLAYER = 0.5
-_TOP_CUT_WIN_RATE = 0.55
 
 
 def read(grid: Grid, options: Preparation) -> Found:
@@ -67,8 +64,8 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     del frames  # which would keep a second copy of a long table
     entries = split_recurring(entries)
     notes = [read_note(len(entries), "entry", tables), *row_notes(tables)]
-    cut = _in_top_cuts(entries)
-    if _drops_top_cuts(entries, cut, options.keep_top_cuts, bool(reading.of(LISTS)), notes if needs_shares else []):
+    cut = in_top_cuts(entries)
+    if drops_top_cuts(entries, cut, options.keep_top_cuts, notes if needs_shares else []):
         entries["in_shares"] &= ~cut
     lists = None
     if reading.of(LISTS):  # a top cut is chosen by its records, so they would bias its cards' win rates
@@ -114,36 +111,6 @@ def _shares(entries: pd.DataFrame) -> pd.DataFrame:
     if "entry" not in entries:
         return count_decks(entries)
     return entries[["archetype", "entry"]].assign(when=days_of(entries["when"]), count=1.0, weight=1.0)
-
-
-def _in_top_cuts(entries: pd.DataFrame) -> pd.Series:
-    """Which entries are of a top cut. Each tournament is judged alone, so later data changes no earlier period."""
-    totals = entries.groupby("tournament", observed=True)[["wins", "losses"]]
-    wins, losses = (totals.transform("mean")[column] for column in ("wins", "losses"))
-    cut = (wins - losses > _TOP_CUT_SURPLUS_PER_PLAYER) & (wins > _TOP_CUT_WIN_RATE * (wins + losses))
-    return cut & (entries["tournament"] != "")
-
-
-def _drops_top_cuts(
-    entries: pd.DataFrame, cut: pd.Series, keep: bool | None, has_lists: bool, notes: list[Note]
-) -> bool:
-    """Whether to leave top cuts out of the shares. With lists they stay by default, as there is little else."""
-    cut = cut & entries["in_shares"]
-    if keep or not cut.any():
-        return False
-    events = counted(entries.loc[cut, "tournament"].nunique(), "tournament")
-    won = entries.loc[cut, "wins"].sum() / entries.loc[cut, ["wins", "losses"]].sum().sum()
-    found = f"{events} ({counted(cut.sum(), 'entry')}) seem to list only their best players, who won {won:.0%}"
-    if keep is None and has_lists:
-        found += ". They count, so the shares favour strong decks."
-        notes.append(info("top_cuts_kept", found, option="keep_top_cuts", advice="See --drop-top-cuts."))
-        return False
-    if cut.sum() > 0.9 * entries["in_shares"].sum():
-        kept = "There is little else, so they are kept, and the shares favour strong decks."
-        notes.append(warning("only_top_cuts", f"{found}. {kept}"))
-        return False
-    notes.append(choice_note("top_cuts_dropped", f"{found}; they are left out of the shares.", "keep_top_cuts"))
-    return True
 
 
 # The ids that tie entries to their lists and matches. A column counts as one only if such a table was given too.

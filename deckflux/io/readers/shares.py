@@ -9,7 +9,6 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
 from deckflux.core.notes import Note, info, warning
-from deckflux.core.words import quoted
 from deckflux.io import values
 from deckflux.io.dates import period_in
 from deckflux.io.files import source_name
@@ -31,10 +30,8 @@ from deckflux.io.readers.common.reader import ENTRIES, SHARES, Found, Part, Read
 from deckflux.io.readers.common.roles import meaning_of
 from deckflux.io.readers.common.shapes import find_deck_table, holds_shares
 from deckflux.io.readers.matrix import MATRICES
+from deckflux.io.readers.share_weights import period_totals, refuse_thousands, share_weights
 from deckflux.io.tables import TOTAL_ROWS, Table, find_table, is_total, match_roles, named_roles, table_under
-from deckflux.io.values import parse_numbers
-
-_MOST_PERCENT = 102  # the most that rounded percents can sum to
 
 
 def read(grid: Grid, options: Preparation) -> Found:
@@ -58,7 +55,7 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
         for table in tables
     ]
     notes = [read_note(sum(map(len, tables)), "share", tables), *checks, *row_notes(tables)]
-    frames = [_shares(table, notes, is_stored) for table in tables]
+    frames = [share_weights(table, notes, is_stored) for table in tables]
     if reading.of(SHARES):
         records = [_overall_records(table, options, notes, is_stored) for table in tables]
         frames = [pd.concat([frame, more], axis=1) for frame, more in zip(frames, records, strict=True)]
@@ -74,78 +71,6 @@ def _matrices_with_shares(reading: Reading) -> list[Table]:
     """The square tables that have a column of shares. One of counts may count anything, so entries go before it."""
     sizes = {"share"} if reading.of(ENTRIES) else {"share", "count"}
     return [matrix.table for matrix in reading.of(MATRICES) if sizes & set(matrix.table.roles)]
-
-
-def _period_totals(numbers: pd.Series, when: pd.Series) -> pd.Series:
-    return pd.Series(numbers.to_numpy()).groupby(when.to_numpy(), dropna=False).transform("sum")
-
-
-def _refuse_thousands(table: Table) -> None:
-    """Raise if shares that do not sum to a whole may be counts, in which 1.500 is 1500."""
-    table.parsed("share", lambda texts: parse_numbers(["" if "%" in text else text for text in texts], counts=True))
-
-
-def _shares(table: Table, notes: list[Note], is_stored: bool) -> pd.DataFrame:
-    """The rows of `Observations.shares`. Counts give the weights, unless stated shares disagree with them."""
-    blank = pd.Series(np.nan, index=table.cells.index)
-    when, names = when_of(table), table.names("archetype")
-    counts = table.counts("count") if "count" in table else blank
-    stated = _stated_shares(table) if "share" in table else blank
-    table.refuse(counts.isna() & stated.isna(), "the deck has no share or count; write 0 if it was not played")
-    rows = pd.DataFrame({"when": when, "archetype": names, "count": counts, "share": stated})
-    periods = rows.reset_index(drop=True).groupby("when", dropna=False, observed=True)
-    complete = {
-        column: periods[column].transform("count") == periods[column].transform("size") for column in ("count", "share")
-    }
-    mixed = pd.Series(~(complete["count"] | complete["share"]).to_numpy(), index=rows.index)
-    table.refuse(mixed, "this period has counts for some decks and shares for others; give one kind for all")
-    scaled = {column: rows[column].to_numpy() / periods[column].transform("sum") for column in complete}
-    differ = bool(((scaled["count"] - scaled["share"]).abs()[complete["count"] & complete["share"]] > 0.01).any())
-    differ &= "count" not in table.named or "share" in table.named
-    if differ and not is_stored:
-        notes.append(
-            table.warning("shares_and_counts_differ", "the shares and the counts disagree; the shares are used.")
-        )
-    by_share = (complete["share"] & (~complete["count"] | differ | is_stored)).to_numpy()
-    notes += _sum_notes(table, periods["share"].transform("sum")[by_share]) + _repeat_notes(table, rows)
-    return rows[["when", "archetype"]].assign(
-        count=np.where(complete["count"], counts, np.nan), weight=np.where(by_share, scaled["share"].fillna(0), counts)
-    )
-
-
-def _stated_shares(table: Table) -> pd.Series:
-    """The column of shares, on one scale within each period."""
-    shares = table.numbers("share")
-    table.refuse(shares < 0, "{} is negative", "share")
-    marked = table.marks("share", lambda text: "%" in text)
-    plain = _period_totals(shares.mask(marked), when_of(table)).to_numpy()
-    # 1.500 beside 900 may be 1500. If no number is plain digits, both readings rescale to the same shares.
-    if (plain > _MOST_PERCENT).any() and table.marks("share", lambda text: text.isdigit() and text != "0").any():
-        _refuse_thousands(table)
-    # Beside percents with their sign, bare numbers are fractions if that makes the period whole.
-    signed = _period_totals(shares.where(marked), when_of(table)).to_numpy()
-    fractions = (signed > 0) & (np.abs(signed + 100 * plain - 100) < np.abs(signed + plain - 100))
-    return shares * np.where(fractions & ~marked, 100, 1)
-
-
-def _sum_notes(table: Table, totals: pd.Series) -> list[Note]:
-    percents = totals.where(totals > 2, totals * 100)
-    off = (percents - 100).abs()
-    if not (off > 0.5).any():
-        return []
-    worst = percents.iloc[int(off.argmax())]
-    where = " in one period" if totals.nunique() > 1 else ""
-    found = f"The shares in {table.short_name} sum to {worst:.4g}%{where}; they are rescaled."
-    return [(warning if off.max() > 10 else info)("shares_rescaled", found)]
-
-
-def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[Note]:
-    repeated = rows.assign(archetype=rows["archetype"].astype(str).map(fold)).duplicated(["when", "archetype"])
-    if "tournament" in table or not repeated.any():
-        return []
-    names = rows.loc[repeated.to_numpy(), "archetype"].unique().tolist()
-    found = f"{table.short_name} repeats {quoted(names, 4)} within a period"
-    return [warning("repeated_deck", f"{found}; the rows are added up.")]
 
 
 # Each deck's overall win rate, from the columns beside a share list's shares.
@@ -250,8 +175,8 @@ def _find_wide_list(grid: Grid, options: Preparation) -> Part[Table] | None:
     positions = {role: at for at, role in enumerate((across, "share", *known))}
     headers = (across, "share", *map(table.header, known))
     long = _counts_or_shares(without_totals(Table(grid, cells, headers, positions, options.date_order)))
-    if "count" not in long and not _sums_to_whole(_period_totals(long.numbers("share"), when_of(long)), 0.3):
-        _refuse_thousands(long)
+    if "count" not in long and not _sums_to_whole(period_totals(long.numbers("share"), when_of(long)), 0.3):
+        refuse_thousands(long)
         return None
     return Part(SHARES, long, grid.name, spread=Spread(replace(table, roles=known), across, spread))
 
@@ -286,7 +211,7 @@ def _counts_or_shares(table: Table) -> Table:
         return table
     # Beside semicolons, 1.500 is a count unless the decimals make a whole.
     counts = table.counts("share") if table.grid.decimal == "," and not (numbers < 0).any() else numbers
-    if (counts.dropna() % 1 != 0).any() or _sums_to_whole(_period_totals(numbers, when_of(table)), 0.02):
+    if (counts.dropna() % 1 != 0).any() or _sums_to_whole(period_totals(numbers, when_of(table)), 0.02):
         return table
     return replace(table, roles={"count" if role == "share" else role: at for role, at in table.roles.items()})
 

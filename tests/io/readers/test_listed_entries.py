@@ -212,12 +212,12 @@ def test_clustering_sees_nothing_past_the_end_and_steps_begin_at_events(monkeypa
     assert noted(series, "misspelt_ban", "'Elves crad 1'", "2030-01-14", "'Elves card 1'")
 
 
-def test_lists_keep_top_cuts_and_entries_outside_the_periods(tmp_path):
+def test_lists_hold_top_cuts_and_entries_outside_the_periods(tmp_path):
     days = [f"2030-01-{day:02}" for day in range(1, 17)]
     entries = "date,tournament,archetype,list,record\n" + "".join(f"{day},{day},A,x,1-1\n" for day in days)
     entries += "2030-01-03,league,B,y,5-0\n"
-    assert load_text(tmp_path, entries, LISTS, start="2030-01-02").archetypes == ("A", "B")
-    series = load_text(tmp_path, entries, LISTS, start="2030-01-02", keep_top_cuts=False)
+    assert load_text(tmp_path, entries, LISTS, start="2030-01-02", keep_top_cuts=True).archetypes == ("A", "B")
+    series = load_text(tmp_path, entries, LISTS, start="2030-01-02")
     rows = series.lists.entries
     assert series.archetypes == ("A",)
     assert rows["date"].is_monotonic_increasing

@@ -3,7 +3,7 @@ import pytest
 
 from deckflux.core.errors import InputError
 from deckflux.io.load import load
-from support.sheets import noted, result_of, warned
+from support.sheets import noted, result_of
 
 
 @pytest.mark.slow
@@ -41,7 +41,7 @@ def test_magic_has_no_bias_from_its_winning_side(real_data):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("files", "pair", "rate", "warning"),
+    ("files", "pair", "rate", "code"),
     [
         ("2019-modern-*", ("Abzan", "Affinity"), 0.25, "suspected_filler"),
         ("*_example.csv", ("Big Shaman", "Libram Paladin"), 0.58, "shares_rescaled"),
@@ -51,10 +51,10 @@ def test_magic_has_no_bias_from_its_winning_side(real_data):
         ("vs1126.csv", ("Tempo Rogue", "Razakus Priest"), 0.4824, "no_shares"),
     ],
 )
-def test_sheets(real_data, files, pair, rate, warning):
+def test_sheets(real_data, files, pair, rate, code):
     series = load(sorted((real_data / "sheets").glob(files)))
     assert result_of(series, *pair)[0] == pytest.approx(rate, abs=1e-4)
-    assert warning in warned(series)
+    assert noted(series, code)
     assert not noted(series, "perspectives", "added up")
     assert "Overall" not in series.archetypes
 
