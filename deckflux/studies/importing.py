@@ -10,6 +10,7 @@ import pandas as pd
 from deckflux.core.notes import Note
 from deckflux.core.period_labels import iso_day
 from deckflux.core.series import MetaSeries
+from deckflux.core.time_axis import date_of
 from deckflux.core.words import counted
 from deckflux.io.cleaning.assemble import period_summary
 from deckflux.io.files import StrPath
@@ -79,7 +80,9 @@ class Imported(Result):
     def answer(self) -> str:
         series = self.series
         ends = [iso_day(end) if series.time.is_dated else str(end) for end in (series.periods[0], series.periods[-1])]
-        if len(series.periods) > 1:
+        if series.time.is_dated and not series.time.is_irregular:  # a period is named after its first day
+            ends[1] = date_of(series.end_day - 1)
+        if ends[0] != ends[1]:
             span = f", {ends[0]} to {ends[1]}"
         else:
             span = f", {ends[0]}" if isinstance(series.periods[0], str) else ""
