@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,15 @@ from pydantic import BaseModel
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
+from deckflux.core.events import PATCH_KINDS
 from deckflux.core.exposure import exposure
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.core.names import NEW_DECKS, Aliases, card_key, fold, unknown
 from deckflux.core.notes import Note, warning
+from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import validated
+from deckflux.core.time_axis import date_of, day_number
 from deckflux.core.words import listed, quoted
 from deckflux.io.decklists.cards import read_flags
 from deckflux.io.decklists.read import read_deck_lists
@@ -33,7 +37,7 @@ from deckflux.sim.state_space.shocks import Predicted
 from deckflux.studies.review.cut import Cut, ShippedPatch
 
 # As in `studies.saved_scenario`, which is not imported because it loads the simulator.
-_SCENARIO_FILE = "as-run/scenario.toml"
+_SCENARIO_FILE, _START_FILE = "as-run/scenario.toml", "as-run/start.toml"
 _SHARES, _WIN_RATES = ("start_share", "baseline_share", "share", "low", "high"), ("baseline_win_rate", "win_rate")
 _LEAST_OVERLAP = 0.5  # of the play that the what-if and the series must have in decks of the same name
 _FAR_APART = 0.3  # of the players: the what-if started from another meta
@@ -41,7 +45,15 @@ _FAR_APART = 0.3  # of the players: the what-if started from another meta
 _LEAST_FOR_A_RATIO = 0.005
 
 
+class _Start(BaseModel):
+    """The last play that a what-if knew of: a day if its data had days, and else a whole period."""
+
+    last_day: date | None = None
+    period: str = ""
+
+
 class _EventKeys(BaseModel):
+    kind: str = ""
     card: str = ""
     cards: str | list[str] = []
     rules: dict[str, Any] = {}
@@ -79,8 +91,7 @@ class Prediction:
     @property
     def cards(self) -> set[str]:
         """The `card_key` of each card that the candidate changes."""
-        values = [event.get(key, []) for event in self.events for key in ("card", "cards")]
-        return {card_key(card) for value in values for card in ([value] if isinstance(value, str) else value)}
+        return {card_key(card) for event in self.events for card in _cards_of(event)}
 
     def file(self, table: str, key: str) -> Path | None:
         """The file that this key of its scenario names, if there is one and it still exists."""
@@ -158,6 +169,11 @@ class Prediction:
         return np.where(rows[:-1] < 0, rows[-1], rows[:-1])
 
 
+def _cards_of(event: Mapping[str, Any]) -> list[str]:
+    values = (event.get(key, []) for key in ("card", "cards"))
+    return [card for value in values for card in ([value] if isinstance(value, str) else value)]
+
+
 def read_prediction(
     folder: Path, candidate: str | None, series: MetaSeries, patch: ShippedPatch, cut: Cut
 ) -> Prediction:
@@ -171,6 +187,9 @@ def read_prediction(
         advice = "give the folder that `deckflux run` wrote"
         raise InputError(cause, folder, code="not_a_prediction", option="prediction", advice=advice)
     scenario, rows = _scenario(folder), _effects(effects)
+    _refuse_hindsight(folder, series, patch)
+    if len(stated := scenario.get("candidates", [])) == 1:  # the table of a lone candidate does not name it
+        rows = rows.assign(candidate=stated[0]["name"])
     aliases = Aliases(scenario.get("meta", {}).get("aliases", {}), series.aliases)
     names = {name: aliases.resolve(name, cut.decks) or name for name in rows["archetype"].unique()}
     rows = rows.assign(archetype=rows["archetype"].map(names)).drop_duplicates(["candidate", "archetype"])
@@ -191,6 +210,38 @@ def read_prediction(
     return replace(chosen, notes=(*notes, *_check_changes(chosen, patch, hit)))
 
 
+def _refuse_hindsight(folder: Path, series: MetaSeries, patch: ShippedPatch) -> None:
+    """A what-if that started from play after the patch predicted nothing."""
+    start = validated(_Start, read_toml(file), file) if (file := folder / _START_FILE).is_file() else _old_start(folder)
+    time, rows = series.time, {str(period): row for row, period in enumerate(series.periods)}
+    row = rows.get(start.period)
+    if not time.is_dated:
+        last, known = -np.inf if row is None else time.starts[row], f"period {start.period}"
+    elif start.last_day or is_date(start.period):
+        last = day_number(start.last_day or start.period)
+        if not start.last_day and time.is_irregular:  # such a report shows the time before its own day
+            last -= 1
+        elif row is not None:
+            last = time.ends[row] - 1
+        known = f"play up to {date_of(last)}"
+    else:
+        return
+    if last >= patch.day:
+        cause = f"this what-if started from {known}, when {patch.title} had already shipped, so it is no prediction"
+        advice = "give one that started before the patch, or run it again with an earlier [meta] start"
+        raise InputError(cause, folder, code="prediction_after_patch", option="prediction", advice=advice)
+
+
+def _old_start(folder: Path) -> _Start:
+    """Earlier releases stated the start only in the report."""
+    found = re.search(r"The start is (?:period (\S+)|(\d{4}-\d\d-\d\d)) of ", _report_in(folder))
+    return validated(_Start, {"period": found[1] or "", "last_day": found[2]} if found else {}, folder)
+
+
+def _report_in(folder: Path) -> str:
+    return file.read_text("utf-8", "replace") if (file := folder / "report.html").is_file() else ""
+
+
 def _scenario(folder: Path) -> dict[str, Any]:
     """Its keys, and not a `Scenario`: it may name events of a user's own classes, and data that is gone."""
     if not (file := folder / _SCENARIO_FILE).is_file():
@@ -200,18 +251,16 @@ def _scenario(folder: Path) -> dict[str, Any]:
 
 
 def _migrate_scenario_from_report(folder: Path) -> dict[str, Any]:
-    """Up to release a14eec1, a run kept its scenario only at the end of its report. No other code reads our HTML.
+    """Up to release a14eec1, a run kept its scenario only at the end of its report.
 
     Its paths were relative to the scenario's file, whose place is not recorded. So the files that a review needs are
     looked for beside the folder, in the working folder, and one folder up.
     """
-    report = folder / "report.html"
-    page = report.read_text("utf-8", "replace") if report.is_file() else ""
-    found = re.search(r"<summary>The scenario</summary><pre>(.*?)</pre>", page, re.DOTALL)
+    found = re.search(r"<summary>The scenario</summary><pre>(.*?)</pre>", _report_in(folder), re.DOTALL)
     try:
         scenario = tomllib.loads(html.unescape(found[1])) if found else {}
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"the scenario at its end is damaged ({error})", report) from None
+        raise InputError(f"the scenario at its end is damaged ({error})", folder / "report.html") from None
     near = (folder.resolve().parent, Path.cwd(), folder.resolve().parent.parent)
     for table, key in (("meta", "card_file"), ("behaviour", "file")):
         if written := scenario.get(table, {}).get(key):
@@ -279,10 +328,24 @@ def _check_decks(prediction: Prediction, cut: Cut, source: str) -> Iterator[Note
 
 def _check_changes(prediction: Prediction, patch: ShippedPatch, hit: set[str]) -> Iterator[Note]:
     """Warn where the what-if tried another patch than the one that shipped."""
-    name, tried = prediction.candidate, prediction.cards
+    name, shipped = prediction.candidate, {card_key(card): row for row in patch.events for card in row.cards}
+    tried = {card_key(card): (card, event) for event in prediction.events for card in _cards_of(event)}
     is_stated = any(event.cards or event.archetypes for event in patch.events)
     if prediction.events and is_stated and not _similarity(prediction, patch, hit):
         finding = f"“{name}” changes none of the cards or decks that {patch.label} did."
+        if tried and shipped:
+            finding += f" It simulated {listed([card for card, _ in tried.values()])}; {listed(patch.cards)} shipped."
         yield warning("prediction_of_other_patch", finding, option="candidate")
-    elif tried and (untried := [card for card in patch.cards if card_key(card) not in tried]):
-        yield warning("cards_not_predicted", f"{listed(untried)} changed too, which “{name}” did not allow for.")
+        return
+    if prediction.events and (untried := [card for card in patch.cards if card_key(card) not in tried]):
+        yield warning("cards_not_predicted", f"{patch.label} changed {listed(untried)}, which “{name}” did not.")
+    # What the run without the patch had too is no part of the prediction.
+    background = prediction.scenario.get("events", []) if prediction.scenario.get("events_in_baseline") else []
+    unshipped = [card for key, (card, event) in tried.items() if key not in shipped and event not in background]
+    if shipped and unshipped:
+        yield warning("cards_not_shipped", f"“{name}” also changes {listed(unshipped)}, which {patch.label} did not.")
+    for key, (card, event) in tried.items():
+        kind = "limit" if event.get("limit") else event.get("kind")
+        if key in shipped and shipped[key].direction and kind in PATCH_KINDS and kind != shipped[key].kind:
+            finding = f"“{name}” simulated the {kind} of {card}, but what shipped was its {shipped[key].kind}."
+            yield warning("other_change_shipped", finding)

@@ -32,7 +32,7 @@ from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.result import Result
-from deckflux.studies.saved_scenario import SCENARIO_FILE, write_scenario
+from deckflux.studies.saved_scenario import SCENARIO_FILE, write_scenario, write_start
 from deckflux.studies.whatif import tables, wording
 from deckflux.studies.whatif.answer import answer_of, notes_of
 from deckflux.studies.whatif.tables import OUTCOMES, ArmEffect, ArmRuns, rows_of
@@ -282,6 +282,7 @@ class WhatIf(Result):
         elif self.unpatched.record is None:
             comments.append("It ran without agents, which only Python can do: agents=False.")
         write_scenario(self._scenario_as_run, SCENARIO_FILE, folder, out, comments)
+        write_start(self.setup, folder)
         if self.unpatched.record is None:
             return
         write_series_files(self.baseline(), folder / "baseline")

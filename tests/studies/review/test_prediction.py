@@ -123,6 +123,39 @@ def test_a_folder_without_a_scenario_file_gives_its_lists_settings_and_behaviour
     assert (tmp_path / "review" / "behaviour.toml").read_text() == PLAYERS
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("events", "told"),
+    [
+        ([{"kind": "nerf", "card": "Dagger", "cost": 4}], set()),
+        ([{"kind": "nerf", "card": "Wand", "cost": 4}], {"prediction_of_other_patch"}),
+        ([{"kind": "nerf", "card": card, "cost": 4} for card in ("Dagger", "Wand")], {"cards_not_shipped"}),
+        ([{"kind": "ban", "card": "Dagger", "limit": 1}], {"other_change_shipped"}),
+        ([{"kind": "nerf", "archetypes": ["Rogue"], "win_rate_change": -0.02}], {"cards_not_predicted"}),
+    ],
+)
+def test_a_lone_candidate_is_held_against_the_cards_that_shipped(series, tmp_path, events, told):
+    settings = {"candidates": [{"name": "Mine", "events": events}], "uncertainty.draws": 0}
+    deckflux.run(write_what_if(tmp_path), tmp_path / "out", settings=settings, agents=False, jobs=1)
+    series = replace(series, events=(replace(series.events[0], archetypes=("Rogue",)),))
+    found = deckflux.review(series, prediction=tmp_path / "out").prediction
+    assert (found.candidate, {note.code for note in found.notes}) == ("Mine", told)
+
+
+@pytest.mark.slow
+def test_a_what_if_that_saw_the_patchs_own_day_is_no_prediction(series, tmp_path):
+    scenario, settings = write_what_if(tmp_path), {"uncertainty.draws": 0}
+    ladder(days_after=1).to_csv(tmp_path / "games.csv", index=False)
+    deckflux.run(scenario, tmp_path / "late", settings=settings, agents=False, jobs=1)
+    assert refusal(series, prediction=tmp_path / "late").code == "prediction_after_patch"
+
+
+@pytest.mark.parametrize("release", ["ac302e3", "a14eec1"])
+def test_an_earlier_releases_what_if_is_refused_for_a_patch_within_its_last_week(series, release):
+    earlier = replace(series, events=(replace(series.events[0], date="2025-04-06", period="2025-03-31"),))
+    assert refusal(earlier, prediction=SAMPLES / f"what-if-{release}").code == "prediction_after_patch"
+
+
 def test_a_folder_without_its_lists_asks_for_them(series, tmp_path):
     folder, lists = SAMPLES / "what-if-ac302e3", write_what_if(tmp_path).with_name("decks.csv")
     assert "prediction_without_lists" in codes(deckflux.review(series, prediction=folder))
