@@ -31,12 +31,17 @@ def share_interval(setup: Setup, events: Sequence[Event], run: Expectation, draw
         drawn: `[draw, ...]`: the same shares in each draw. Without draws, give the central ones as the only one.
         at: An index into `[period, deck]`; by default every deck in the last period.
     """
+    return np.asarray(np.quantile(possible_shares(setup, events, run, drawn, at), [LOW, HIGH], axis=0))
+
+
+def possible_shares(setup: Setup, events: Sequence[Event], run: Expectation, drawn: Floats, at: Any = -1) -> Floats:
+    """`[value, ...]`: what `share_interval` takes its quantiles of. The draws repeat, each time after another drift."""
     shares = np.clip(drawn, 0, 1)
     has_turnover = any(segment.behaviour.has_turnover for segment in setup.behaviour.segments)
     if not (has_turnover and len(shares) > 1):  # or else each draw has drifted already
         # A deck drifts as one of its size in that draw does.
         shares = _drifted(shares, _drift(setup, events, run)[at] * step_scale(shares))
-    return np.asarray(np.quantile(shares, [LOW, HIGH], axis=0).clip(0, 1))
+    return np.asarray(shares.clip(0, 1))
 
 
 def _drift(setup: Setup, events: Sequence[Event], run: Expectation) -> Floats:

@@ -15,7 +15,7 @@ def init(
         str,
         typer.Option(
             metavar="GAME",
-            help="hearthstone, magic, pocket or plain; or engine, for a game with its own rules and bots.",
+            help="hearthstone, magic, pocket or plain; or engine, for a game with rules and bots.",
         ),
     ] = "hearthstone",
     as_json: options.AsJson = False,

@@ -24,11 +24,11 @@ from deckflux.sim.world.assumptions import value_at
 from deckflux.sim.world.bans import lived_without, rebuilding
 from deckflux.studies.whatif.wording import patch_note
 
-_GONE_BELOW = 0.25
+GONE_BELOW = 0.25
 # What can become of a deck, by column: its words, and the least ratio of its share to the baseline's that counts.
 OUTCOMES = {
     "chance_gone": ("gone", 0.0),
-    "chance_weakened": ("weakened", _GONE_BELOW),
+    "chance_weakened": ("weakened", GONE_BELOW),
     "chance_barely_touched": ("barely touched", 0.8),
     "chance_grows": ("clearly more played", 1.25),
 }
@@ -279,7 +279,7 @@ def _decision_row(arm: ArmEffect) -> dict[str, Any]:
         "most_at_risk": "",
     }
     if arm.drawn_ratios is not None:
-        killed = (arm.drawn_ratios < _GONE_BELOW) & (before.to_numpy() >= _DECISION_SHARE)
+        killed = (arm.drawn_ratios < GONE_BELOW) & (before.to_numpy() >= _DECISION_SHARE)
         at_risk = arm.names[int(killed.sum(axis=0).argmax())] if killed.any() else ""
         row |= {"kill_chance": killed.any(axis=1).mean(), "most_at_risk": at_risk}
     return row
