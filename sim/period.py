@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Floats, bordered
 from deckflux.core.errors import InputError
 from deckflux.sim.events import Event
 from deckflux.sim.match.game import Game
@@ -78,18 +78,26 @@ def publish(world: World, shares: Floats, measured: Floats | None = None) -> Non
 
 def _apply_all(due: Sequence[Event], world: World, scenario: Scenario) -> Applied:
     pending, win_rates_before = world.pending, world.game.win_rates
-    card_effects = [effect for event in due if (effect := _apply(event, world, scenario))]
+    card_effects, announced = [], []
+    for event in due:
+        before = world.game.copy()
+        if effect := _apply(event, world, before, scenario):
+            card_effects.append(effect)
+            announced.append(effect.after.win_rates - effect.before.win_rates)
+        elif world.game.pair_shifts is not before.pair_shifts:
+            announced.append(world.game.win_rates - bordered(before.win_rates, len(world.names), 0.5))
     if not np.count_nonzero(world.legal):
         raise scenario.blame(due[-1], InputError("this leaves no legal deck to play", code="no_legal_deck"))
     missed = pending.meet_win_rate_changes(world.game, world.shares)
     _react(world, win_rates_before)
-    if card_effects and scenario.patches.announced:
-        _announce(world, card_effects)
+    if announced and scenario.patches.announced:  # players read of changed cards and matchups before they choose
+        news = np.sum([bordered(change, len(world.names)) for change in announced], axis=0)
+        world.published = world.published._replace(news=news)
     return Applied(card_effects, missed)
 
 
-def _apply(event: Event, world: World, scenario: Scenario) -> CardEffect | None:
-    before, earlier_hits = world.game.copy(), len(world.pending.hits)
+def _apply(event: Event, world: World, before: Game, scenario: Scenario) -> CardEffect | None:
+    earlier_hits = len(world.pending.hits)
     try:
         event.apply(world)
     except InputError as error:
@@ -119,12 +127,3 @@ def _react(world: World, win_rates_before: Floats) -> None:
     for deck, displaced in (pending.bans.displaced() if pending.bans else {}).items():
         dislodged[deck] = 1 - (1 - dislodged.get(deck, 0.0)) * (1 - displaced)
     world.players.dislodged = dislodged
-
-
-def _announce(world: World, effects: Iterable[CardEffect]) -> None:
-    """Correct the last report for the changed cards, which players read of before they choose."""
-    news = np.zeros((len(world.names), len(world.names)))
-    for effect in effects:
-        size = len(effect.shares)
-        news[:size, :size] += effect.after.win_rates - effect.before.win_rates
-    world.published = world.published._replace(news=news)

@@ -36,7 +36,7 @@ from deckflux.io.text import read_toml
 FORMAT = 1
 SERIES_FILES = (*(f"{name}.csv" for name in SERIES_TABLES), SETTINGS_FILE)
 
-# How notes began before they had codes. Only those are here that further preparation replaces, or that tell of overlap.
+# How notes began before they had codes. Only those are here that further preparation replaces, or that code asks for.
 _UNCODED_NOTES = {
     "overlapping": ("Snapshots may cover overlapping days",),
     "undated_matchups": ("The undated matchups hold in every period",),
@@ -46,6 +46,7 @@ _UNCODED_NOTES = {
     "rare_decks_pooled": ("A deck counts as ",),
     "thin_decks_pooled": ("Only decks that met each other ",),
     "calendar": ("The calendar has ",),
+    "no_shares": ("Warning: no shares were given",),
     "no_matchups": ("There are no matchups",),
     "filled_pairs": ("Filled in ",),
     "prior_games": ("Counted win rates are shrunk ",),

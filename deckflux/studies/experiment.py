@@ -139,7 +139,7 @@ class Experiment:
 
     def _starts(self, drawn: Sequence[Assumptions]) -> list[World]:
         """Period 0 of each draw. A patch's impact plays no part in it, so draws of that alone share one solution."""
-        if self.setup.scenario.uncertainty.sampling or behaviour_ranges(self.setup):
+        if self.setup.launch or self.setup.scenario.uncertainty.sampling or behaviour_ranges(self.setup):
             return self.setup.worlds(drawn)
         return [self.setup.world()] * len(drawn)
 

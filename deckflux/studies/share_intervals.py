@@ -38,7 +38,8 @@ def possible_shares(setup: Setup, events: Sequence[Event], run: Expectation, dra
     """`[value, ...]`: what `share_interval` takes its quantiles of. The draws repeat, each time after another drift."""
     shares = np.clip(drawn, 0, 1)
     has_turnover = any(segment.behaviour.has_turnover for segment in setup.behaviour.segments)
-    if not (has_turnover and len(shares) > 1):  # or else each draw has drifted already
+    # Or else each draw has drifted already. The spread of appeal at a launch was measured on metas that had drifted.
+    if not ((has_turnover or setup.launch) and len(shares) > 1):
         # A deck drifts as one of its size in that draw does.
         shares = _drifted(shares, _drift(setup, events, run)[at] * step_scale(shares))
     return np.asarray(shares.clip(0, 1))

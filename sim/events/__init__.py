@@ -3,7 +3,8 @@
 from deckflux.sim.events.base import Event
 from deckflux.sim.events.expansion import Expansion, NewDeck
 from deckflux.sim.events.kinds import AnyEvent
+from deckflux.sim.events.matchups import Matchups
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
 from deckflux.sim.events.removals import Ban, Rotation
 
-__all__ = ["AnyEvent", "Ban", "Buff", "Event", "Expansion", "Nerf", "NewDeck", "Rotation", "RulesChange"]
+__all__ = ["AnyEvent", "Ban", "Buff", "Event", "Expansion", "Matchups", "Nerf", "NewDeck", "Rotation", "RulesChange"]

@@ -7,6 +7,10 @@ from deckflux.sim.state_space.shocks import Shock
 from deckflux.sim.world import World
 
 
+class Measurement:
+    """What was read or played for an event as its scenario was loaded. A saved scenario leaves it out."""
+
+
 class Event(Table):
     """A change that takes effect as its period begins. Subclass it and write `apply` for a kind of your own.
 

@@ -8,10 +8,11 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.sim.events.base import Event
 from deckflux.sim.events.expansion import Expansion
+from deckflux.sim.events.matchups import Matchups
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
 from deckflux.sim.events.removals import Ban, Rotation
 
-_KINDS = ("nerf", "buff", "ban", "expansion", "rotation", "rules")
+_KINDS = ("nerf", "buff", "ban", "expansion", "rotation", "rules", "matchups")
 
 
 def _by_kind(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -31,5 +32,7 @@ def _by_kind(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 
 AnyEvent = Annotated[
-    Nerf | Buff | Ban | Expansion | Rotation | RulesChange, Field(discriminator="kind"), WrapValidator(_by_kind)
+    Nerf | Buff | Ban | Expansion | Rotation | RulesChange | Matchups,
+    Field(discriminator="kind"),
+    WrapValidator(_by_kind),
 ]

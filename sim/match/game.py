@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, Ints, padded
+from deckflux.core.arrays import Floats, Ints, bordered, padded
 from deckflux.core.cards import MANA_PRICE, Card, CardChange, DeckList, Style
 from deckflux.sim.compiled import compiled
 from deckflux.sim.match.engine import PACES, SPEEDS, Engine, Lineup, PlayRound
@@ -23,6 +23,8 @@ Direction = Literal["worse", "better", "either"]
 _LEAST_COST_NERF = 0.25
 # Real nerfs have cost this many times what the score loses.
 _CALIBRATION = 1.8
+# Win rates are calibrated to within this, so a smaller change is none.
+_SOLVED_TO = 1e-6
 # Below this many matches, starting threads costs more than it saves.
 _THREADED_FROM = 10_000
 
@@ -184,6 +186,7 @@ class Game:
         self._line_up(archetypes)
         self.skill_variance = skill_variance
         self.strength: Floats = np.zeros(len(archetypes))
+        self.pair_shifts: Floats | None = None  # [deck, opponent]: the logits that `shift_pairs` has added
         self._unpatched = tuple(archetypes)
         chances = self.chances
         self._base_bias, self.first_player = chances.calibrate(win_rates, shares, engine.rules.first_player_win_rate)
@@ -199,9 +202,10 @@ class Game:
     @property
     def bias(self) -> Floats:
         """`[deck, opponent]`: the logits that a pair's cards do not explain."""
-        if not np.count_nonzero(self.strength):
-            return self._base_bias
-        return self._base_bias + self.strength[:, None] - self.strength[None, :]
+        bias = self._base_bias
+        if self.pair_shifts is not None:
+            bias = bias + bordered(self.pair_shifts, len(bias))
+        return bias + self.strength[:, None] - self.strength[None, :] if np.count_nonzero(self.strength) else bias
 
     @property
     def chances(self) -> WinChances:
@@ -255,6 +259,16 @@ class Game:
             self.strength[indices] = np.clip(self.strength[indices] + np.clip(step, -1, 1), -12, 12)
         self._win_rates = None
         return np.asarray(target - self.win_rates[indices] @ shares)
+
+    def shift_pairs(self, changes: Floats) -> None:
+        """Add the antisymmetric `changes[deck, opponent]` to the win rates, as far as 0% and 100% allow."""
+        moved = np.abs(changes) > _SOLVED_TO
+        if moved.any():
+            shifts = np.where(
+                moved, self.chances.solve_bias(self.win_rates + changes, self.first_player) - self.bias, 0
+            )
+            self.pair_shifts = shifts if self.pair_shifts is None else shifts + bordered(self.pair_shifts, len(shifts))
+            self._win_rates = None
 
     def add(self, archetypes: Sequence[Archetype], win_rates: Floats) -> None:
         """Add archetypes. Their rows of the enlarged matrix `win_rates` are met; the other rows stay as they are."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from deckflux.core.arrays import Floats
 from deckflux.sim.choice.behaviour import Behaviour, Ranges, Segment, bounds
@@ -47,6 +48,10 @@ def draws_of(setup: Setup, numbers: Sequence[int]) -> Iterator[Assumptions]:
     if uncertainty.sampling:
         starts = _resampled(setup, [stream(seed, "sampling error", number) for number in numbers])
     impacts = impacts_at(scenario.patches, uncertainty, *by_deck)
+    log_appeal = np.zeros(len(numbers))
+    if setup.launch:  # every deck has strata of its own, so that no two decks' appeals go together
+        deviates = ndtri(np.hstack([quantiles(f"appeal of {name}") for name in start.archetypes]))
+        log_appeal = uncertainty.appeal * deviates
     for row, (number, (shares, win_rates)) in enumerate(zip(numbers, starts, strict=True)):
         keys = {key: values[row] for key, values in drawn.items()}
         yield Assumptions(
@@ -57,6 +62,8 @@ def draws_of(setup: Setup, numbers: Sequence[int]) -> Iterator[Assumptions]:
             bans=scenario.bans,
             draw=number + 1,
             impacts=impacts[row],
+            log_appeal=log_appeal[row],
+            is_resampled=uncertainty.sampling,
         )
 
 

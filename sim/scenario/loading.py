@@ -13,11 +13,12 @@ from deckflux.core.names import Aliases, fold, unknown
 from deckflux.core.period_labels import with_missing
 from deckflux.core.series import MetaSeries, Period, is_unclassified
 from deckflux.core.time_axis import date_of
-from deckflux.io.load import Preparation, load
 from deckflux.sim.choice.sources import BehaviourFile
-from deckflux.sim.events import Expansion
+from deckflux.sim.events import Expansion, Matchups
 from deckflux.sim.events.replay import observations
+from deckflux.sim.scenario.launch import NO_SHARES, assigned_shares_notes, is_launch
 from deckflux.sim.scenario.lists import load_lists, with_listed_classes
+from deckflux.sim.scenario.measured import load_data, with_measured_matchups
 from deckflux.sim.scenario.schema import MAX_MATCHUP_CELLS, MAX_PERIODS, Scenario
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario, needs_reading
 from deckflux.sim.scenario.start import known_at, known_play, start_notes, start_period
@@ -44,7 +45,8 @@ def load_setup(
     series, is_replay = series or load_series(scenario), scenario.meta.replay
     if scenario.meta.prior_games is not None:
         series = replace(series, prior_games=scenario.meta.prior_games)
-    aliases = _aliases(scenario, series)
+    scenario, table_notes = with_measured_matchups(scenario, series)
+    aliases, launch = _aliases(scenario, series), is_launch(scenario, series)
     _check_heading(scenario, series, aliases)
 
     time, observed = series.time, _observed_periods(scenario, series)
@@ -64,12 +66,14 @@ def load_setup(
         decks = dict.fromkeys([*first.shares.index, *filterfalse(is_unclassified, series.archetypes)])
         shares = first.shares.reindex(list(decks), fill_value=0.0).to_frame(observed[0]).T
     labels = observed if is_replay else tuple(range(scenario.periods + 1))
-    _check_event_periods(scenario, len(labels) - 1)
 
     archetypes = _simulated_archetypes(scenario, series, shares, aliases)
     _check_size(scenario, len(archetypes), len(labels))
     first_shares = shares.iloc[0][archetypes]
     kept = first_shares[(first_shares > 0) | (not is_replay)]
+    if launch:
+        first = StartShares.even(list(kept.index))
+        kept = first.shares
     start = replace(
         series.estimate(observed[0], archetypes=list(kept.index)),
         shares=kept.to_numpy() / kept.sum(),
@@ -77,9 +81,14 @@ def load_setup(
         shares_from_earlier=0.0,
     )
 
-    by_deck = {name: first_shares[name] for name in archetypes}
+    by_deck = {name: kept.get(name, 0.0) for name in archetypes}
     scenario, catalogue, list_notes = load_lists(scenario, series, observed[0], play, by_deck, aliases)
-    return Setup(
+    notes = [*start_notes(scenario, series, start, first, last_day), *series.notes, *table_notes, *list_notes]
+    if launch:
+        notes = [note for note in notes if note.code not in (NO_SHARES, "shares_as_stated")]
+    elif scenario.meta.launch is None and not (is_replay or scenario.meta.heading):
+        notes += assigned_shares_notes(start)
+    setup = Setup(
         scenario=scenario,
         start=with_listed_classes(start, catalogue),
         start_counts=first.counts.reindex(kept.index, fill_value=0.0).to_numpy(),
@@ -96,8 +105,12 @@ def load_setup(
         last_day=last_day,
         found_archetypes=series.lists is not None and series.lists.found,
         synthetic=series.synthetic,
-        data_notes=(*start_notes(scenario, series, start, first, last_day), *series.notes, *list_notes),
-    )
+        data_notes=tuple(notes),
+        launch=launch,
+    ).until_settled()
+    _check_event_periods(scenario, setup.periods)
+    _check_size(scenario, len(archetypes), len(setup.period_labels))
+    return setup
 
 
 def _known(scenario: Scenario, series: MetaSeries, period: Period) -> tuple[MetaSeries, float]:
@@ -109,14 +122,7 @@ def _known(scenario: Scenario, series: MetaSeries, period: Period) -> tuple[Meta
 
 def load_series(scenario: Scenario) -> MetaSeries:
     """The series that `[meta] data` names, read with the options of `[meta] prepare`."""
-    data = scenario.meta.data
-    try:
-        options = Preparation.of(scenario.meta.prepare).relative_to(scenario.path("")).given()
-    except InputError as error:
-        raise scenario.error_at("meta.prepare", error) from None
-    if isinstance(data, MetaSeries):
-        return load(data, **options)
-    return load([scenario.existing(path, "meta.data") for path in data], **options)
+    return load_data(scenario, scenario.meta, "meta")
 
 
 def _behaviour_source(scenario: Scenario) -> BehaviourFile:
@@ -193,7 +199,7 @@ def _simulated_archetypes(scenario: Scenario, series: MetaSeries, shares: pd.Dat
 
 def _check_size(scenario: Scenario, archetypes: int, periods: int) -> None:
     for events in scenario.arms().values():
-        decks = archetypes + sum(event.deck_count for event in events if isinstance(event, Expansion))
+        decks = archetypes + sum(event.deck_count for event in events if isinstance(event, Expansion | Matchups))
         if decks > MAX_ARCHETYPES:
             cause = f"{decks:,} archetypes are more than the limit of {MAX_ARCHETYPES:,}"
             raise InputError(cause, scenario.file, option="meta.min_share", advice="raise meta.min_share")

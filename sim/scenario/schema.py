@@ -9,20 +9,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import pandas as pd
 import tomli_w
-from pydantic import BeforeValidator, ConfigDict, Field, InstanceOf, PrivateAttr, field_validator, model_validator
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
 from deckflux.core.errors import InputError
 from deckflux.core.estimate import LEAST_FIELD_SHARE
 from deckflux.core.names import fold, nearest
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Names, Table, key_path, validated
-from deckflux.io.load import load
+from deckflux.io.data_table import PATHS, DataTable, OnePath
 from deckflux.io.text import read_toml
 from deckflux.sim.choice.sources import MAX_SEGMENTS, BehaviourTable, SegmentTable
-from deckflux.sim.events import AnyEvent, Event, Expansion, NewDeck
+from deckflux.sim.events import AnyEvent, Event, Expansion, Matchups, NewDeck
+from deckflux.sim.events.base import Measurement
 from deckflux.sim.rules import Rules
 from deckflux.sim.world.assumptions import PatchEffects, Uncertainty
 from deckflux.sim.world.bans import BanRule
@@ -41,28 +40,16 @@ MAX_MATCHUP_CELLS = 200_000_000
 NO_PATCH = "No patch"
 
 
-def _as_paths(given: Any) -> Any:
-    if isinstance(given, MetaSeries):
-        return given
-    paths = given if isinstance(given, list | tuple) else [given]
-    return [Path(path).as_posix() if isinstance(path, PathLike) else path for path in paths]
-
-
-_PATHS = BeforeValidator(_as_paths, json_schema_input_type=str | list[str])
-OnePath = Annotated[str, BeforeValidator(lambda given: _as_paths([given])[0])]
 PeriodLabel = Annotated[
     int | float | str, BeforeValidator(lambda given: given.isoformat() if isinstance(given, date) else given)
 ]
 
 
-class Meta(Table):
+class Meta(DataTable):
     """The observed meta that a scenario starts from. Paths are relative to the scenario file."""
 
-    data: Annotated[tuple[str, ...] | SkipJsonSchema[InstanceOf[MetaSeries]], _PATHS] = Field(
-        description="A series folder, or files that `import` reads."
-    )
     start: PeriodLabel | None = Field(None, description="The period to start from: by default the last.")
-    decks: Annotated[tuple[str, ...], _PATHS] = Field((), description="Deck lists: files or folders.")
+    decks: Annotated[tuple[str, ...], PATHS] = Field((), description="Deck lists: files or folders.")
     card_file: OnePath | None = Field(
         None, description="A HearthstoneJSON card file, for deck codes, sets and card draw."
     )
@@ -78,17 +65,9 @@ class Meta(Table):
         {}, description="By deck, the share at which a meta that is still moving would come to rest."
     )
     replay: bool = Field(False, description="Follow the series' matchups, arrivals, removals and events from `start`.")
-    prepare: dict[str, Any] = Field({}, description="Options of `import`, for raw files.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read_frames(cls, given: Any) -> Any:
-        """No file can name a DataFrame, so it is prepared at once, and the series stands in its place."""
-        data: Any = given.get("data") if isinstance(given, dict) else None
-        items = data if isinstance(data, list | tuple) else [data]
-        if not any(isinstance(item, pd.DataFrame) for item in items) or not isinstance(given.get("prepare", {}), dict):
-            return given
-        return given | {"data": load(data, **given.get("prepare", {})), "prepare": {}}
+    launch: bool | None = Field(
+        None, description="Shares are not observed: the meta settles by its matchups. The default without shares."
+    )
 
 
 class Candidate(Table):
@@ -272,8 +251,8 @@ class Scenario(Table):
             yield from ((key_path("candidates", rank, "events", n), event) for n, event in enumerate(candidate.events))
 
     def stated_new_decks(self) -> list[NewDeck]:
-        """The decks that expansions bring under names of their own."""
-        events = (event for _, event in self.placed_events() if isinstance(event, Expansion))
+        """The decks that expansions and measured matchups bring under names of their own."""
+        events = (event for _, event in self.placed_events() if isinstance(event, Expansion | Matchups))
         return [deck for event in events for deck in event.stated_decks]
 
     def blame(self, event: Event, error: InputError) -> InputError:
@@ -294,6 +273,7 @@ _PATH_KEYS = {
     "meta": ("data", "decks", "card_file", "powers"),
     "prepare": ("events", "aliases", "families"),
     "behaviour": ("file",),
+    "events": ("data",),
     "new_decks": ("list",),
 }
 
@@ -358,7 +338,7 @@ def writable(value: Any) -> Any:
     if isinstance(value, MetaSeries):
         return value.name
     if isinstance(value, dict):
-        return {key: writable(item) for key, item in value.items()}
+        return {key: writable(item) for key, item in value.items() if not isinstance(item, Measurement)}
     if isinstance(value, list):
         return [writable(item) for item in value]
     return Path(value).as_posix() if isinstance(value, PathLike) else value

@@ -22,11 +22,13 @@ from deckflux.sim.events.replay import Observation
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.match.threads import one_blas_thread
-from deckflux.sim.scenario.schema import Scenario
+from deckflux.sim.scenario.launch import launch_notes
+from deckflux.sim.scenario.schema import MAX_PERIODS, Scenario
 from deckflux.sim.state_space.drift import Drift
 from deckflux.sim.world import World
 from deckflux.sim.world.assumptions import Assumptions, median_impact
 from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
+from deckflux.sim.world.launch import Course, course_of, periods_to_settle
 from deckflux.sim.world.patch import PeriodChanges
 from deckflux.sim.world.players import Appeal, PlayerBase, PublishedReport, resting_appeal
 
@@ -36,6 +38,7 @@ _KEYS_WITHOUT_READING = re.compile(
     r"|(candidates\.\d+\.)?events\.\d+\.(cost|power_change|key_bonus|draws|win_rate_change|appeal_factor|rules\.\w+)"
     r"|rules\.(?!deck_size|preset)\w+|(patches|bans|uncertainty)\.\w+|players|games|replicates|seed|publish"
 )
+_KEYS_OF_PACE = re.compile(r"behaviour|segments|games")
 
 
 def needs_reading(key: str) -> bool:
@@ -64,6 +67,7 @@ class Setup:
     found_archetypes: bool  # whether the archetypes come from clustering the lists
     synthetic: bool
     data_notes: tuple[Note, ...]
+    launch: bool = False  # whether the start is even shares, which no appeal holds in place
 
     @property
     def periods(self) -> int:
@@ -87,7 +91,30 @@ class Setup:
     @property
     def notes(self) -> list[Note]:
         """All that there is to say of the data, the lists and the behaviour, warnings included."""
-        return [*self.data_notes, *self.behaviour.notes]
+        if not self.launch or self.replay:
+            return [*self.data_notes, *self.behaviour.notes]
+        return [
+            *launch_notes(self.course, self.start.archetypes, self.periods),
+            *self.data_notes,
+            *self.behaviour.notes,
+        ]
+
+    @cached_property
+    def course(self) -> Course:
+        """Where the meta goes without events, however long that takes."""
+        return course_of(self._central_world)
+
+    def until_settled(self) -> "Setup":
+        """For a launch that states no `periods`, a copy that runs until the meta has settled after the last event."""
+        scenario = self.scenario
+        if not self.launch or self.replay or "periods" in scenario.model_fields_set:
+            return self
+        last_event = max((event.period for _, event in scenario.placed_events()), default=1)
+        with one_blas_thread():
+            periods = last_event - 1 + max(periods_to_settle(self._central_world), scenario.periods)
+        longer = replace(self, period_labels=tuple(range(min(periods, MAX_PERIODS) + 1)))
+        vars(longer).update(archetypes=self.archetypes, _central_world=self._central_world)
+        return longer
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Setup":
         """A copy with scenario keys changed, none of which `needs_reading`."""
@@ -95,12 +122,13 @@ class Setup:
         changed = replace(self, scenario=self.scenario.with_settings(settings))
         if changed.scenario.rules == self.scenario.rules:  # scoring the lists again would be a third of a sweep's time
             vars(changed)["archetypes"] = self.archetypes
-        return changed
+        return changed.until_settled() if any(map(_KEYS_OF_PACE.match, settings)) else changed
 
     def world(self, assumptions: Assumptions | None = None) -> World:
         """A world at period 0, calibrated to the win rates and shares of `assumptions`, by default the central ones.
 
-        Its appeal holds it at rest at those shares or, if the scenario states one, at its `[meta] heading`.
+        Its appeal holds it at rest at those shares or, if the scenario states one, at its `[meta] heading`. At a launch
+        it is that of `assumptions`.
         """
         return self._central_world.copy() if assumptions is None else self.worlds([assumptions])[0]
 
@@ -114,7 +142,11 @@ class Setup:
             for each, base in zip(drawn, bases, strict=True)
         ]
         reports = [PublishedReport(each.shares, game.win_rates) for each, game in zip(drawn, games, strict=True)]
-        appeal, start_shares = resting_appeal(bases, reports, roster, overlap_in(games[0]))
+        if self.launch:
+            appeal = np.array([np.zeros(len(each.shares)) + each.log_appeal for each in drawn])
+            start_shares = np.array([[each.shares] * len(each.segments) for each in drawn])
+        else:
+            appeal, start_shares = resting_appeal(bases, reports, roster, overlap_in(games[0]))
         if self.scenario.meta.heading:
             heading = [each._replace(shares=self._heading(each.shares)) for each in reports]
             appeal, _ = resting_appeal(bases, heading, roster, overlap_in(games[0]))

@@ -43,6 +43,11 @@ class StartShares:
         shares = pd.Series(rows["share"].to_numpy(float) / rows["share"].sum(), rows["archetype"].tolist())
         return cls(shares, shares * (rows["count"].sum() or np.nan))
 
+    @classmethod
+    def even(cls, decks: list[str]) -> Self:
+        """Those of a launch."""
+        return cls(pd.Series(1 / len(decks), decks), pd.Series(np.nan, decks))
+
     @property
     def sample_size(self) -> float:
         """The number of independent decks that would measure the shares as well, in the sum of squared errors."""

@@ -59,6 +59,8 @@ class Uncertainty(Table):
     draws: int = Field(200, ge=0, le=10_000, description="Sets of assumptions to try; 0 leaves only simulation noise.")
     sampling: bool = Field(True, description="Cover the sampling error of the observed matchups and shares.")
     behaviour: bool = Field(True, description="Cover other plausible behaviours.")
+    # Measured on the leading decks of real metas, by scripts/record/launch.py.
+    appeal: float = Field(0.7, ge=0, le=5, description="At a launch, the standard deviation of a deck's log appeal.")
     ranges: Annotated[Ranges, AfterValidator(check_ranges)] = Field(
         {}, description="Your own range for a behaviour key."
     )
@@ -99,6 +101,8 @@ class Assumptions:
     # One patch can end one deck and leave the next as it was, so a draw has an impact for each starting deck.
     # One more, at the end, is for the decks that arrive later.
     impacts: Sequence[Impact] = ()
+    log_appeal: Floats | float = 0.0  # [deck], at a launch
+    is_resampled: bool = False  # whether it covers sampling error, so that events draw that of their own games
 
     def impact_on(self, deck: int) -> Impact:
         return self.impacts[min(deck, len(self.impacts) - 1)] if self.impacts else self.median_impact
