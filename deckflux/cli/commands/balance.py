@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from deckflux.studies.balance import Balance
 
 LEVERS = "What the patch may change"
-_MOST_BREACHES = 20
 
 
 def balance(
@@ -44,6 +43,9 @@ def balance(
         ),
     ] = None,
     nerfs_only: Annotated[bool, typer.Option("--nerfs-only", help="Buff nothing.", rich_help_panel=LEVERS)] = False,
+    all_checks: Annotated[
+        bool, typer.Option("--all-checks", help="Also check the best patches with agents who play matches. Slow.")
+    ] = False,
     out: options.Out = None,
     seed: options.Seed = None,
     settings: options.Settings = None,
@@ -76,6 +78,7 @@ def balance(
             max_changes=max_changes,
             max_step=max_step,
             nerfs_only=nerfs_only,
+            all_checks=all_checks,
             seed=seed,
             settings=parse_settings(settings or ()),
             jobs=jobs,
@@ -88,10 +91,8 @@ def balance(
 
 
 def _print(result: "Balance") -> None:
-    terminal.say(result.against_top_deck_nerf)
+    terminal.say("\n".join(result.details))
     terminal.print_table(result.shown_patches(), result.FORMATS)
-    if not result.met:
-        terminal.print_table(result.shown_breaches().head(_MOST_BREACHES))
 
 
 def register(app: typer.Typer) -> None:

@@ -73,6 +73,7 @@ class Move:
     event: Nerf | Buff | Ban
     exposure: Floats  # [deck]: 1 for the deck itself, for two copies of a changed card, or for a banned playset
     owns: Floats  # [deck]: its fraction of all played copies of the card; 0 for a change to a whole deck
+    core: Floats  # [deck]: the chance that the card is core to it; 0 likewise
     step_size: float = 1.0
 
     @property
@@ -83,6 +84,10 @@ class Move:
         if self.lever == "power":
             return f"{self.target}: {counted(abs(self.steps), 'stat point')} {'more' if self.steps > 0 else 'less'}"
         return self.event.describe()
+
+    @property
+    def verb(self) -> str:
+        return "banning" if self.lever == "ban" else "buffing" if self.steps > 0 else "nerfing"
 
     @property
     def size(self) -> float:
@@ -164,11 +169,12 @@ def _moves(lever: Lever, budget: Budget, world: World, cards: set[str], decks: s
             name, exposure = world.names[deck], np.eye(len(world.names))[deck]
             for step in budget.steps():
                 event = _event(step, archetypes=[name], win_rate_change=step / 100)
-                yield Move(name, lever, step, event, exposure, np.zeros_like(exposure))
+                yield Move(name, lever, step, event, exposure, 0 * exposure, 0 * exposure)
         return
     for name, card in sorted(world.cards().items()):
         copies = _copies(name, world)
         held = copies / 2, copies * world.shares / (copies @ world.shares or 1)
+        held = *held, held[1]
         for step in budget.steps(card.current_cost) if name not in cards else []:
             if lever == "power":
                 yield Move(name, lever, step, _event(step, card=name, power_change=step * STAT_POINT), *held)
@@ -182,7 +188,9 @@ def _bans(world: World, locked: set[str], size: float) -> Iterator[Move]:
     for name in sorted({name for name, card in world.cards().items() if not card.is_land} - locked):
         losses = world.catalogue.losses(world.names, {name: 0}, {})
         if world.shares @ losses.loss >= _LEAST_BAN_LOSS and not is_basic_resource(name):
-            yield Move(name, "ban", -1, Ban(card=name, replace="adapt"), losses.loss, losses.owned(world.shares), size)
+            yield Move(
+                name, "ban", -1, Ban(card=name, replace="adapt"), losses.loss, *[losses.owned(world.shares)] * 2, size
+            )
 
 
 def _has_price(card: Card) -> bool:

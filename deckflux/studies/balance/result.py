@@ -1,21 +1,23 @@
 """What `balance` returns: the best patch of each size and the one to ship, in tables, sentences and a report."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deckflux.core.names import NEW_DECKS
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted, listed
-from deckflux.reports.numbers import percent, whole_percent
+from deckflux.reports.numbers import interval, percent, plain, whole_percent
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import track_record_line
 from deckflux.sim.events import Event
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.setup import Setup
-from deckflux.studies.balance.levers import BAN_SIZE, Budget
+from deckflux.studies.balance.levers import BAN_SIZE, Budget, Move
 from deckflux.studies.balance.search import WORTH_SHOWING
 from deckflux.studies.goals import JUDGED_SHARE, RISEN_SHARE, Goal
 from deckflux.studies.result import Result
@@ -27,9 +29,10 @@ if TYPE_CHECKING:
 
 PATCH_FILE = "patch.toml"
 
-_MOST_NAMED = 3
-# Bans whose bystanders differ by less than this share of play do equally well.
-_SAME_COLLATERAL = 0.02
+_MOST_NAMED, _MOST_LINES = 3, 8
+# From these chances of meeting the goal, and of killing the deck, the words apply.
+_VERDICTS = {0.0: "Unlikely to hold", 1 / 3: "May work", 2 / 3: "Likely to work"}
+_RISKS = {0.0: "with little risk of killing it", 0.1: "and may kill it", 0.5: "and will probably kill it"}
 _BREACHES = {
     "share": "{} holds {}% of play",
     "win_rate": "{} wins {}%",
@@ -48,17 +51,22 @@ def _miss_points(miss: float) -> str:
     return f"{100 * miss:+.{_places_for(100 * miss)}f}".replace("-", "−")
 
 
+def _chance(fraction: float) -> str:
+    """So few draws cannot show that anything is certain."""
+    return "under 5%" if fraction < 0.05 else "over 95%" if fraction > 0.95 else whole_percent(fraction)
+
+
 @dataclass(eq=False, repr=False)
 class Balance(Result):
     """The smallest patch found that meets a goal. `save` also writes `patch.toml`, a scenario for `run`.
 
     Attributes:
         patches: The best patch found at each size, and last the obvious patch, if there is one.
-        chosen: The row of `patches` to ship. It is the smallest that meets the goal and that agents confirm, and of two
-            the one with less collateral; failing that, the smallest that meets it; failing that, the closest.
-        events: The chosen patch.
+        chosen: The row of `patches` to ship. It is the smallest that meets the goal in every check, and of two the one
+            with less collateral; failing that, the smallest that meets it; failing that, the closest.
         effects: Each deck's last share and win rate, with and without the chosen patch.
         breaches: For each `row` of `patches`, all that breaks the goal, the worst first.
+        courses: Shares by period and deck, without a patch and with the chosen one.
         obvious_decks: The decks that the obvious patch is aimed at.
         bans: Each single ban that was run, best first, with the deck that plays most of the card.
     """
@@ -68,29 +76,59 @@ class Balance(Result):
     budget: Budget
     patches: pd.DataFrame
     chosen: int
-    events: tuple[Event, ...]
+    moves: Sequence[Move]
     effects: pd.DataFrame
     breaches: pd.DataFrame
+    courses: Sequence[pd.DataFrame]
     obvious_decks: tuple[str, ...]
     bans: pd.DataFrame
     patches_tried: int
 
     TABLES = ("patches", "effects", "breaches", ("bans", "_bans_if_any"))
     JSON = (
-        *("answer", "met", ("goal", "_goal_keys"), ("events", "_event_keys"), "chosen", "against_top_deck_nerf"),
-        *("obvious_decks", "patches", "bans", "misses", "breaches", "effects", "warnings"),
+        *("verdict", "answer", "met", "chance", ("goal", "_goal_keys"), ("events", "_event_keys"), "chosen"),
+        *("against_top_deck_nerf", "obvious_decks", "patches", "bans", "misses", "breaches", "effects", "warnings"),
     )
     FORMATS = wording.FORMATS | {
+        **dict.fromkeys(["across_behaviours", "across_all", "chance"], _chance),
+        **dict.fromkeys(["collateral", "bystanders", "top_deck", "play_of_other_decks_hit"], percent),
         "miss": _miss_points,
-        "across_behaviours": whole_percent,
-        "across_all": whole_percent,
-        "collateral": percent,
-        "bystanders": percent,
+        "size": plain,
     }
 
     @property
+    def verdict(self) -> str:
+        if not self.met:
+            return "Goal not met"
+        if not self.moves:
+            return "No patch needed"
+        return "Goal met" if math.isnan(self.chance) else _word_for(self.chance, _VERDICTS)
+
+    @property
     def answer(self) -> str:
-        return _answer(self)
+        if not self.met:
+            found = "No patch that was tried meets the goal"
+            return f"{found}. At best, {_fate(self)}." if self.moves else f"{found}, or does better than none."
+        sure = "" if math.isnan(self.chance) else f" The chance of meeting the goal is {_chance(self.chance)}."
+        fate = _fate(self) if self.moves else f"the goal is met as it is, and {_leader(self)}"
+        return f"{fate[0].upper()}{fate[1:]}.{sure}"
+
+    @property
+    def details(self) -> list[str]:
+        """The lines under the answer."""
+        row = self.patches.iloc[self.chosen]
+        lines = [f"Patch: {row['patch']}."] if self.moves else []
+        lines.append(f"Goal: {listed(self.goal.clauses())}, after {wording.time_span(self.setup)}.")
+        if self.moves and not self.met:
+            lines.append(f"With this patch, {_breaches_in_words(self, self.chosen)}.")
+        if len(self.breaches_at(0)):
+            lines.append(f"Without a patch, {_breaches_in_words(self, 0)}.")
+        if stuck := _out_of_reach(self):
+            lines.append(f"No allowed change reaches {listed(stuck, _MOST_NAMED + 1)}.")
+        deck = _main_deck(self)
+        if self.moves and (ends := interval(deck["share_low"], deck["share_high"], whole_percent)):
+            lines.append(f"With the patch, {deck['archetype']} may hold {ends} of play (80% interval).")
+        return lines
 
     @property
     def notes(self) -> list[Note]:
@@ -101,9 +139,19 @@ class Balance(Result):
         return self.patches
 
     @property
+    def events(self) -> tuple[Event, ...]:
+        """The chosen patch."""
+        return tuple(move.event for move in self.moves)
+
+    @property
     def met(self) -> bool:
-        """Whether the chosen patch meets the goal."""
+        """Whether the chosen patch meets the goal, if all turns out as expected."""
         return bool(self.patches["meets_goal"].iloc[self.chosen])
+
+    @property
+    def chance(self) -> float:
+        """The chance that it does, with all that is not known and the meta's own drift. NaN without draws."""
+        return float(self.patches["across_all"].iloc[self.chosen])
 
     @property
     def misses(self) -> pd.DataFrame:
@@ -131,41 +179,34 @@ class Balance(Result):
 
     def shown_patches(self) -> pd.DataFrame:
         """`patches` as the report and the terminal show it."""
-        patches = self.patches
-        names = patches["patch"].where(patches["source"] == "search", "Obvious: " + patches["patch"])
-        columns = ["patch", "size", "miss", "confirmed", "across_behaviours", "across_all", "collateral"]
-        return patches[columns].assign(patch=names)
-
-    def shown_breaches(self) -> pd.DataFrame:
-        """As text, all that breaks the goal after the chosen patch or without one."""
-        rows = []
-        for row in dict.fromkeys((self.chosen, 0)):
-            for breach in self.breaches_at(row).itertuples():
-                value, limit = _value_and_limit(breach)
-                unit = "" if breach.measure == "effective_decks" else "%"
-                when = "after the patch" if row else "without a patch"
-                rows.append((when, breach.subject, str(breach.measure).replace("_", " "), value + unit, limit + unit))
-        return pd.DataFrame(rows, columns=["when", "what", "measure", "value", "limit"])
+        patches = self.patches.rename(columns={"top_share": "top_deck", "across_all": "chance"})
+        shown = patches.assign(play_of_other_decks_hit=patches["collateral"]).drop_duplicates("patch")
+        columns = ["patch", "size", "top_deck", "meets_goal", "chance", "play_of_other_decks_hit"]
+        return shown[columns].sort_values("size", kind="stable").dropna(axis=1, how="all")
 
     def plot(self) -> "Figure":
-        """Patch size against distance from the goal."""
-        from deckflux.studies.balance.figures import trade_off_figure
+        """The leading decks' shares over time, without a patch and with the chosen one."""
+        from deckflux.studies.balance.figures import course_figure
 
-        return trade_off_figure(self.patches, self.chosen)
+        periods, axis = wording.axis_labels(self.setup)
+        decks = pd.concat(self.courses).mean().nlargest(_MOST_LINES).index
+        titles = ["Without a patch", *(["With the patch"] if self.moves else [])]
+        courses = {title: each[decks].set_axis(periods) for title, each in zip(titles, self.courses, strict=False)}
+        return course_figure(courses, axis, self.goal.max_share)
 
     def report(self) -> Page:
         title = "A recommended patch" if self.met else "No patch meets this goal"
         page = self._open_page(title, [wording.source_of(self.setup)])
-        page.text(self.against_top_deck_nerf)
-        page.note(track_record_line(of_bans=bool(len(self.bans))))
-        if len(self.breaches):
-            page.heading("Where the goal is missed")
-            page.table(self.shown_breaches(), rows=25)
-        _add_bans(page, self)
+        page.bullets(self.details)
+        page.figure(self.plot(), "The most played decks, if all turns out as expected.")
         _add_trade_off(page, self)
+        _add_bans(page, self)
         _add_effects(page, self)
         _add_method(page, self)
         return page
+
+    def _glance(self) -> pd.DataFrame:
+        return self.shown_patches()
 
     def _write_files(self, folder: Path, out: Path) -> None:
         write_scenario(self.scenario, PATCH_FILE, folder, out)
@@ -186,36 +227,38 @@ class Balance(Result):
 # Sentences
 
 
-def _answer(result: Balance) -> str:
-    row, goal = result.patches.iloc[result.chosen], " and ".join(result.goal.clauses())
-    if not result.met:
-        most, left = counted(result.budget.max_changes, "change"), _breaches_in_words(result, result.chosen)
-        closest = (
-            f"With the closest, “{row['patch']}”," if result.events else "None does better than no patch, with which"
-        )
-        return f"No patch of at most {most} was found that gives {goal}. {closest} {left}.{_why_not(result)}"
-    if not result.events:
-        return f"No patch is needed: the meta already has {goal}."
-    agents = f"Agents on fresh seeds {'confirm' if row['confirmed'] else 'do not confirm'} it"
-    holding, link = row["across_behaviours"], "and" if row["confirmed"] else "though"
-    holds = "" if pd.isna(holding) else f", {link} it holds for {holding:.0%} of plausible behaviours"
-    return (
-        f"“{row['patch']}” gives {goal} after {wording.time_span(result.setup)}. {agents}{holds}. Without a patch, "
-        f"{_breaches_in_words(result, 0)}.{_other_bans(result)}"
-    )
+def _word_for(chance: float, words: dict[float, str]) -> str:
+    return words[max(least for least in words if least <= chance)]
 
 
-def _other_bans(result: Balance) -> str:
-    """Lists cannot tell a deck's engine from the other cards that only it plays."""
-    working = result.bans[result.bans["meets_goal"]]
-    if len(working) < 2 or result.patches["changes"].iloc[result.chosen] > 1:
-        return ""
-    alike = working[working["bystanders"] <= working["bystanders"].iloc[0] + _SAME_COLLATERAL]
-    cards = [card for card in alike["card"] if not any(getattr(event, "card", "") == card for event in result.events)]
-    if not cards:
-        return ""
-    named = f"any one of {listed(cards[:_MOST_NAMED])}" if len(cards) > 1 else cards[0]
-    return f" Banning {named} does as well: lists do not show which of a deck's own cards makes it work."
+def _main_deck(result: Balance) -> "pd.Series[Any]":
+    """The row of `effects` that matters most: the deck that breaks the goal most, or else the one that moves most."""
+    effects = result.effects[result.effects["archetype"] != NEW_DECKS].set_index("archetype", drop=False)
+    offenders = [name for name in result.breaches_at(0)["subject"] if name in effects.index]
+    return effects.iloc[effects.index.tolist().index(offenders[0]) if offenders else effects["change"].abs().argmax()]
+
+
+def _leader(result: Balance) -> str:
+    top = result.effects.iloc[0]
+    return f"the top deck, {top['archetype']}, holds {whole_percent(top['share'])} of play"
+
+
+def _fate(result: Balance) -> str:
+    """What the chosen patch does to the main deck."""
+    deck, by_verb = _main_deck(result), dict[str, list[str]]()
+    for move in result.moves:
+        by_verb.setdefault(move.verb, []).append(move.target)
+    patch = " and ".join(f"{verb} {listed(targets)}" for verb, targets in by_verb.items())
+    patch = patch if len(result.moves) <= _MOST_NAMED else "the patch below"
+    broken = result.breaches_at(0).loc[lambda rows: rows["subject"] == deck["archetype"], "measure"].tolist()
+    if broken[:1] == ["win_rate"]:
+        move_of = f"a win rate of {percent(deck['baseline_win_rate'])} to {percent(deck['win_rate'])}"
+    else:
+        share = whole_percent if abs(deck["change"]) >= 0.03 else percent
+        move_of = f"{share(deck['baseline_share'])} to {share(deck['share'])} of play"
+    risk = f", {_word_for(deck['chance_gone'], _RISKS)}" if deck["change"] < 0 <= deck["chance_gone"] else ""
+    name = "it" if [move.target for move in result.moves] == [deck["archetype"]] else deck["archetype"]
+    return f"{patch} takes {name} from {move_of}{risk}"
 
 
 def _against_obvious(result: Balance) -> str:
@@ -235,10 +278,9 @@ def _against_obvious(result: Balance) -> str:
         verdict = "beats" if min(gains) >= 0 < max(gains) else "does not beat"
         if min(gains) < 0 < max(gains):
             verdict = f"is {'smaller' if gains[0] > 0 else 'larger'} than"
-        unconfirmed = " Agents do not confirm the obvious one." if row["confirmed"] and not obvious["confirmed"] else ""
         return (
-            f"This {verdict} {named}, which meets the goal too: {sizes}, and it hits bystanders with "
-            f"{row['collateral']:.1%} of play against {obvious['collateral']:.1%}.{unconfirmed}"
+            f"This {verdict} {named}, which meets the goal too: {sizes}, and it hits other decks with "
+            f"{row['collateral']:.1%} of play against {obvious['collateral']:.1%}."
         )
     left = f"With the obvious one, {_breaches_in_words(result, len(result.patches) - 1)}."
     if not result.met and row["miss"] > obvious["miss"] - WORTH_SHOWING:
@@ -248,18 +290,8 @@ def _against_obvious(result: Balance) -> str:
     return f"This {verdict} {named}, {price}: {sizes}. {left}"
 
 
-def _why_not(result: Balance) -> str:
-    if result.patches["confirmed"].iloc[result.chosen]:
-        return " Agents on fresh seeds do meet the goal, so that is within simulation noise of it."
-    stuck = _out_of_reach(result)
-    return f" No allowed change reaches {listed(stuck, _MOST_NAMED + 1)}." if stuck else ""
-
-
 def _not_met(result: Balance) -> Note:
-    finding = "The goal is not met."
-    if result.patches["confirmed"].iloc[result.chosen]:
-        return warning("goal_nearly_met", finding)
-    budget = result.budget
+    finding, budget = "The goal is not met.", result.budget
     by_cards = "strength" not in budget.levers_in(result.setup.world())
     limits = {  # by option: whether it may be what keeps a deck out of reach, and how to lift it
         "lock": (budget.lock, "lift a --lock"),
@@ -276,28 +308,38 @@ def _not_met(result: Balance) -> Note:
 
 def _out_of_reach(result: Balance) -> list[str]:
     """What breaks the goal after the chosen patch, and no allowed move would help."""
-    return list(result.misses.loc[~result.misses["reachable"], "subject"].unique())
+    return list(result.misses.loc[~result.misses["reachable"].astype(bool), "subject"].unique())
 
 
 def _breaches_in_words(result: Balance, row: int) -> str:
     breaches, parts = result.breaches_at(row), []
     named = _MOST_NAMED if len(breaches) > _MOST_NAMED + 1 else len(breaches)
-    for breach in breaches.head(named).itertuples():
-        value, limit = _value_and_limit(breach)
-        target = f" (limit {limit}%)" if breach.measure == "matchup" else ""
-        parts.append(_BREACHES[str(breach.measure)].format(breach.subject, value) + target)
+    for _, breach in breaches.head(named).iterrows():
+        scale = 1 if breach.measure == "effective_decks" else 100
+        value, limit = scale * breach.value, scale * breach.limit
+        target = f" (limit {limit:.4g}%)" if breach.measure == "matchup" else ""
+        parts.append(
+            _BREACHES[breach.measure].format(breach.subject, f"{value:.{_places_for(value - limit)}f}") + target
+        )
     if len(breaches) > named:
         parts.append(f"{len(breaches) - named:,} more break the goal")
     return listed(parts)
 
 
-def _value_and_limit(breach: Any) -> tuple[str, str]:
-    scale = 1 if breach.measure == "effective_decks" else 100
-    value, limit = scale * breach.value, scale * breach.limit
-    return f"{value:.{_places_for(value - limit)}f}", f"{limit:.4g}"
-
-
 # The report
+
+
+def _add_trade_off(page: Page, result: Balance) -> None:
+    page.heading("Smaller and larger patches")
+    page.table(result.shown_patches(), formats=result.FORMATS)
+    page.text(result.against_top_deck_nerf)
+    page.note(
+        f"Size counts steps: a mana, a stat point, a point of win rate or a step of a setting. Beside those a ban is "
+        f"{BAN_SIZE:g}. A patch meets the goal if it does when all turns out as expected. Its chance allows for other "
+        "matchups, roles of cards and behaviour of players, and for the meta's own drift."
+    )
+    if len(result.misses):
+        page.table(result.misses[["subject", "measure", "value", "limit"]], folded="What still breaks the goal")
 
 
 def _add_bans(page: Page, result: Balance) -> None:
@@ -308,33 +350,13 @@ def _add_bans(page: Page, result: Balance) -> None:
             "Bystanders is the play on decks that broke no goal and would lose the card; less than a playset counts "
             "in part. Of the bans that meet the goal, those with the fewest come first."
         )
-        page.table(result.bans, "bans", result.FORMATS, rows=12)
-
-
-def _add_trade_off(page: Page, result: Balance) -> None:
-    page.heading("Patch size against balance")
-    levers, sizes = result.budget.levers_in(result.setup.world()), "1 for each mana, stat point or point of win rate"
-    if "ban" in levers:
-        sizes = f"{sizes}, and {BAN_SIZE:g} for a ban" if len(levers) > 1 else "the cards that are banned"
-    page.figure(result.plot(), f"Size counts {sizes}.")
-    page.table(result.shown_patches(), formats=result.FORMATS)
-    agent_runs = counted(result.setup.scenario.replicates, "agent run")
-    page.bullets(
-        [
-            "Miss adds up, over all decks, the points by which the noise-free expectation breaks the goal; below 0 it "
-            "is the room to spare.",
-            f"Confirmed: the mean of {agent_runs} on fresh seeds meets the goal too.",
-            "Across behaviours and across all: how often the goal is met when players behave otherwise, and when the "
-            "observed matchups and the size of a card change vary too.",
-            "Collateral is the share of play on decks that the patch changes although they did not break the goal.",
-        ]
-    )
+        page.table(result.bans.drop(columns="miss"), "bans", result.FORMATS, rows=12)
 
 
 def _add_effects(page: Page, result: Balance) -> None:
     page.heading("What it does to each deck")
     page.table(result.effects, "effects", result.FORMATS, rows=25)
-    advice = f"For intervals, and to see where the players go, give {PATCH_FILE} to `deckflux run`."
+    advice = f"To see where the players go, give {PATCH_FILE} to `deckflux run`."
     page.text(info("run_recommended_patch", "", option="run", advice=advice))
     page.code(result.scenario.to_toml(), folded="The scenario")
 
@@ -355,3 +377,4 @@ def _add_method(page: Page, result: Balance) -> None:
             *result.remarks,
         ]
     )
+    page.note(track_record_line(of_bans=bool(len(result.bans))))

@@ -16,10 +16,9 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import NEW_DECKS
 from deckflux.execution import Arrays, Compute, run_tasks
 from deckflux.sim.events import Event, Nerf
-from deckflux.sim.events.removals import RowForNewDecks, ban_facts
+from deckflux.sim.events.removals import RowForNewDecks
+from deckflux.sim.period import begin_period
 from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world import World
-from deckflux.sim.world.bans import shares_after
 from deckflux.studies.balance.levers import Move
 from deckflux.studies.experiment import Arm, Experiment
 from deckflux.studies.goals import Breach, Judge
@@ -27,12 +26,11 @@ from deckflux.studies.goals import Breach, Judge
 # A patch, as the indices of its moves in rising order.
 MoveSet = tuple[int, ...]
 
-# Patches this much larger than the smallest that works are still searched, to show what a safety margin costs.
-_SPARE_SIZE = 2.0
 _PATCHES_PER_TASK = 40
-# Rough guesses for a move that has not been run: the points of win rate that a step on a two-of is worth, and the
-# log-appeal that it adds to a deck that plays all copies of the card.
-_TWO_OF_POINTS, _OWNED_APPEAL = 2.0, 0.7
+# Rough guesses for a move that has not been run: the points of win rate that a step is worth to a deck that it reaches
+# in full, and the log-appeal that it takes from a deck to which the card is core.
+_POINTS = {"cost": 2.0, "power": 2.0, "strength": 1.0, "ban": 0.0}
+_CORE_APPEAL = 0.7
 # A larger patch must do this much better to be worth showing, unless it is the first to meet the goal.
 WORTH_SHOWING = 0.0005
 _LEVERS_BY_OBVIOUSNESS = ("cost", "power", "strength", "ban")
@@ -43,10 +41,14 @@ class Effort:
     """How widely the search looks."""
 
     first_moves: int = 150  # single moves run in the first round
-    first_bans: int = 25  # fewer, since their rough effects are nearly exact
     anchors: int = 3  # patches of each size that a round starts from
     proposals: int = 12  # patches of each size that a round runs
     spare_rounds: int = 6  # rounds beyond one for each change in the budget
+    spare_size: float = 2.0  # patches this much larger than the smallest that works show what a safety margin costs
+
+
+# For patches that are dear to run: a ban scores many lists again, and a setting plays games.
+THRIFTY = Effort(first_moves=12, anchors=2, proposals=3, spare_rounds=1, spare_size=1.0)
 
 
 def background(setup: Setup, with_bans: bool = False) -> tuple[Event, ...]:
@@ -57,47 +59,61 @@ def background(setup: Setup, with_bans: bool = False) -> tuple[Event, ...]:
     return (*([RowForNewDecks()] if with_bans else []), *setup.replay, *setup.scenario.events)
 
 
-def _run_patches(shared: tuple[Setup, Judge, tuple[Event, ...]], patches: Sequence[tuple[Event, ...]]) -> Arrays:
-    setup, judge, background_events = shared
+def _run_patches(shared: tuple[Setup, Judge], patches: Sequence[tuple[Event, ...]]) -> Arrays:
+    setup, judge = shared
     # The outcome of a patch that asks for a win rate out of reach, or for a card that the scenario has removed.
-    refused = np.full(2 * len(judge.judged) + len(judge.targets), np.nan)
-    runs = Experiment(setup, [Arm((*background_events, *events)) for events in patches]).try_expectation()
-    outcomes = [refused if isinstance(run, InputError) else judge.outcome_of(run) for run in runs]
-    return {"outcomes": np.stack(outcomes)}
+    refused = np.full(judge.outcome_size, np.nan)
+    runs = _experiment(setup, judge, patches).try_expectation()
+    return {"outcomes": np.stack([refused if isinstance(run, InputError) else judge.outcome_of(run) for run in runs])}
+
+
+def _experiment(setup: Setup, judge: Judge, patches: Iterable[Sequence[Event]]) -> Experiment:
+    return Experiment(setup, [Arm((*background(setup, NEW_DECKS in judge.names), *events)) for events in patches])
 
 
 class Search:
     """The patches that have been run so far, with their `outcomes` and `misses` (see `Judge`)."""
 
     def __init__(self, setup: Setup, judge: Judge, moves: Sequence[Move], max_changes: int, compute: Compute) -> None:
-        self.background = background(setup, NEW_DECKS in judge.names)
         self.setup, self.judge, self.moves, self.max_changes, self.compute = setup, judge, moves, max_changes, compute
         self.outcomes: dict[MoveSet, Floats] = {}
         self.misses: dict[MoveSet, float] = {}  # infinite for a patch that the game does not allow
         self._sizes = np.array([move.size for move in moves])
         targets = [f"{'deck' if move.lever == 'strength' else 'card'} {move.target}" for move in moves]
         _, self._targets = np.unique(targets, return_inverse=True)  # a patch has one move for each at most
-        self.try_patches([()])
+        self._effort = Effort()
+        self._record([()], [()], "Without a patch")
         # [deck]: the share of each deck that breaks no goal without a patch, and 0 for the others
         self.bystanders = judge.shares(self.outcomes[()]) * ~judge.offenders(self.outcomes[()])
 
     def size(self, patch: MoveSet) -> float:
         return float(self._sizes[list(patch)].sum())
 
+    def label(self, patch: MoveSet) -> str:
+        return "; ".join(self.moves[move].label for move in patch) or "No patch"
+
     def events(self, patch: MoveSet) -> tuple[Event, ...]:
         return tuple(self.moves[move].event for move in patch)
+
+    def decks_hit(self, patch: MoveSet) -> list[int]:
+        """The patch is only applied, not run: without the scenario's own events, its win rates may be out of reach."""
+        world = self.setup.world()
+        begin_period(world, self.events(patch), self.setup.scenario)
+        return sorted(world.roster.hit)
 
     def try_patches(self, patches: Iterable[MoveSet], label: str = "Searching") -> None:
         """Run those that have not been run yet."""
         new = [patch for patch in dict.fromkeys(patches) if patch not in self.outcomes]
-        for patch, outcome in zip(new, self._run([self.events(patch) for patch in new], label), strict=True):
-            self.outcomes[patch] = outcome
-            self.misses[patch] = np.inf if np.isnan(outcome).any() else float(self.judge.miss(outcome))
+        self._record(new, [self.events(patch) for patch in new], label)
+
+    def second_look(self, patches: Sequence[MoveSet]) -> Experiment:
+        """An arm for each patch, by which to check what the search found."""
+        return _experiment(self.setup, self.judge, map(self.events, patches))
 
     def ranked(self) -> list[MoveSet]:
         """The patches that were run and that the game allows, best first."""
         allowed = (patch for patch, miss in self.misses.items() if np.isfinite(miss))
-        return sorted(allowed, key=lambda patch: (self._rank(patch, self.misses[patch]), len(patch), patch))
+        return sorted(allowed, key=lambda patch: (self._rank(patch), len(patch), patch))
 
     def frontier(self) -> list[MoveSet]:
         """From no patch upwards, the best patch of each size that beats every smaller one."""
@@ -112,54 +128,49 @@ class Search:
         """Run the most promising single moves, and then rounds of proposals until the best patches stay the same."""
         if self.misses[()] <= 0 or not self.moves:
             return
-        effects = self._rough_effects()
-        promise = np.argsort(self.judge.miss(self.outcomes[()] + effects), kind="stable")
-        bans = [move for move in promise.tolist() if self.moves[move].lever == "ban"]
-        bans.sort(key=lambda move: self._rank((move,), float(self.judge.miss(self.outcomes[()] + effects[move]))))
-        others = [move for move in promise.tolist() if self.moves[move].lever != "ban"]
-        singles = [*others[: effort.first_moves], *bans[: effort.first_bans]]
-        self.try_patches([(move,) for move in singles], "Trying single changes")
+        self._effort, effects = effort, self._rough_effects()
+        promise = np.argsort(self.judge.miss(self.outcomes[()] + effects), kind="stable").tolist()
+        self.try_patches([(move,) for move in promise[: effort.first_moves]], "Trying single changes")
         for number in range(self.max_changes + effort.spare_rounds):
             before = self._ranked_by_size(effort.anchors)
-            for patch, outcome in self.outcomes.items():
-                if len(patch) == 1:
-                    effects[patch[0]] = np.nan_to_num(outcome - self.outcomes[()])
-            proposals = self._proposals([patch for patches in before for patch in patches], effects, effort.proposals)
+            proposals = self._proposals([patch for patches in before for patch in patches], self._updated(effects))
             self.try_patches([*proposals, *((move,) for patch in proposals for move in patch)], f"Round {number + 1}")
-            if self._ranked_by_size(effort.anchors) == before and number >= self.max_changes - 1:
+            if self._ranked_by_size(effort.anchors) == before and number >= min(self.max_changes, self._reach()) - 1:
                 return
 
-    def _run(self, patches: Sequence[tuple[Event, ...]], label: str) -> Iterator[Floats]:
+    def run(self, patches: Sequence[tuple[Event, ...]], label: str) -> Iterator[Floats]:
+        """The outcome of each set of events."""
         items = [patches[first : first + _PATCHES_PER_TASK] for first in range(0, len(patches), _PATCHES_PER_TASK)]
-        for result in run_tasks(_run_patches, (self.setup, self.judge, self.background), items, self.compute, label):
+        for result in run_tasks(_run_patches, (self.setup, self.judge), items, self.compute, label):
             yield from result["outcomes"]
 
+    def _record(self, patches: Sequence[MoveSet], events: Sequence[tuple[Event, ...]], label: str) -> None:
+        for patch, outcome in zip(patches, self.run(events, label), strict=True):
+            self.outcomes[patch] = outcome
+            self.misses[patch] = np.inf if np.isnan(outcome).any() else float(self.judge.miss(outcome))
+
     def _rough_effects(self) -> Floats:
-        """`[move, outcome]`, from each deck's response to win rate and appeal, and the cards it holds and owns."""
-        steps = np.array([move.exposure * move.steps * (move.lever != "ban") for move in self.moves])
-        points = steps * np.array([[1 if move.lever == "strength" else _TWO_OF_POINTS] for move in self.moves])
-        appeal = np.clip(steps, -1, 1) * np.array([move.owns for move in self.moves])
+        """`[move, outcome]`, from each deck's response to win rate and appeal, and how much it needs each card."""
+        steps = np.array([move.exposure * move.steps for move in self.moves])
+        points = steps * np.array([[_POINTS[move.lever]] for move in self.moves])
+        appeal = np.clip(steps, -1, 1) * np.array([move.core for move in self.moves])
         by_win_rate = self._extrapolated(points, win_rate_change=-0.01)
-        effects = by_win_rate + self._extrapolated(appeal, appeal_factor=np.exp(-_OWNED_APPEAL))
-        world = self.setup.world()
-        for number, move in enumerate(self.moves):
-            if move.lever == "ban":
-                effects[number] = self._ban_effect(world, move.target)
+        return by_win_rate + self._extrapolated(appeal, appeal_factor=np.exp(-_CORE_APPEAL))
+
+    def _updated(self, rough: Floats) -> Floats:
+        """`[move, outcome]`: the effect of each move that has been run alone, and the rough one of the others."""
+        effects = rough.copy()
+        for patch, outcome in self.outcomes.items():
+            if len(patch) == 1:
+                effects[patch[0]] = np.nan_to_num(outcome - self.outcomes[()])
         return effects
 
-    def _ban_effect(self, world: World, card: str) -> Floats:
-        """From where the ban model says that the shares head, without running it."""
-        after = shares_after(ban_facts(world, {card: 0}, {}), world.assumptions.bans)
-        size = len(self.judge.names)
-        shares, matchups = np.zeros((2, size)), np.full((size, size), 0.5)
-        shares[:, : len(after)], matchups[: len(after), : len(after)] = (world.shares, after), world.game.win_rates
-        shares[1, self.judge.names.index(NEW_DECKS)] += max(1 - after.sum(), 0)
-        without, banned = (self.judge.outcome(row, matchups @ row, matchups) for row in shares)
-        return banned - without
-
-    def _rank(self, patch: MoveSet, miss: float) -> tuple[float, float, float]:
+    def _rank(self, patch: MoveSet) -> tuple[float, float, float]:
         """The nearest to the goal first. Of bans that meet it, those that take least from bystanders."""
-        bans = [self.moves[move].exposure for move in patch if self.moves[move].lever == "ban"]
+        bans, miss = (
+            [self.moves[move].exposure for move in patch if self.moves[move].lever == "ban"],
+            self.misses[patch],
+        )
         taken = np.max(bans, axis=0) @ self.bystanders[: len(bans[0])] if bans and miss <= 0 else 0.0
         return round(max(miss, 0), 9), round(float(taken), 2), round(miss, 9)
 
@@ -170,30 +181,32 @@ class Search:
         """
         decks = np.flatnonzero(amounts.any(axis=0))
         probes = [(Nerf(archetypes=(self.setup.start.archetypes[deck],), **nerf),) for deck in decks]
-        probed = np.reshape(list(self._run(probes, "Probing each deck")), (len(decks), len(self.outcomes[()])))
+        probed = np.reshape(list(self.run(probes, "Probing each deck")), (len(decks), len(self.outcomes[()])))
         return np.asarray(amounts[:, decks] @ np.nan_to_num(self.outcomes[()] - probed))
 
-    def _largest_size(self) -> float:
-        return _SPARE_SIZE + min((self.size(patch) for patch, miss in self.misses.items() if miss <= 0), default=np.inf)
+    def _reach(self) -> float:
+        """The largest size that is still worth trying."""
+        working = (self.size(patch) for patch, miss in self.misses.items() if miss <= 0)
+        return self._effort.spare_size + min(working, default=np.inf)
 
     def _ranked_by_size(self, most: int) -> list[list[MoveSet]]:
         by_size: dict[float, list[MoveSet]] = {}
         for patch in self.ranked():
             by_size.setdefault(self.size(patch), []).append(patch)
-        largest = self._largest_size()
+        largest = self._reach()
         return [by_size[size][:most] for size in sorted(by_size) if size <= largest]
 
-    def _proposals(self, anchors: Sequence[MoveSet], effects: Floats, most: int) -> list[MoveSet]:
+    def _proposals(self, anchors: Sequence[MoveSet], effects: Floats) -> list[MoveSet]:
         """For each size, the untried neighbours of the anchors that are predicted to do best."""
         # A proposal is a stem, which is an anchor or an anchor without one move, and at most one more move.
-        stems = {anchor: self.outcomes[anchor] for anchor in anchors}
+        stems, most = {anchor: self.outcomes[anchor] for anchor in anchors}, self._effort.proposals
         for anchor in anchors:
             for dropped in anchor:
                 stems.setdefault(
                     tuple(move for move in anchor if move != dropped), self.outcomes[anchor] - effects[dropped]
                 )
         predicted: dict[float, dict[MoveSet, float]] = {}
-        largest = self._largest_size()
+        largest = self._reach()
         for stem, outcome in stems.items():
             predicted.setdefault(self.size(stem), {})[stem] = float(self.judge.miss(outcome))
             sizes = self.size(stem) + self._sizes
@@ -252,7 +265,7 @@ def _next_patches(search: Search, patch: MoveSet) -> Iterator[tuple[MoveSet, str
 
 def _obviousness(move: Move, deck: int) -> tuple[float, ...]:
     """Costs before stats, a fresh card before a second step, the deck's own cards first, and of those the dearest."""
-    ownership = round(move.exposure[deck] * move.owns[deck], 1)
+    ownership = round(move.exposure[deck] * move.owns[deck] * move.core[deck], 1)
     return _LEVERS_BY_OBVIOUSNESS.index(move.lever), abs(move.steps), -ownership, -(move.cost or 0)
 
 

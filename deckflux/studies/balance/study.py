@@ -1,42 +1,30 @@
 """Search for the smallest patch that meets a goal after the players have adapted.
 
-The search runs on the noise-free expectation. The best patch of each size is then checked twice: with agents on fresh
-seeds, and under draws of the assumptions.
+The search runs on the noise-free expectation. The best patch of each size is then checked under other assumptions.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.information import entropy
-from deckflux.core.arrays import Floats
-from deckflux.core.names import NEW_DECKS
 from deckflux.core.table import validated
-from deckflux.execution import Arrays, Compute, Progress
+from deckflux.execution import Compute, Progress
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
-from deckflux.sim.events import Event
-from deckflux.sim.expectation import Expectation
-from deckflux.sim.model import MetaModel
-from deckflux.sim.period import begin_period
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
+from deckflux.studies.balance.check import Check, recommended
 from deckflux.studies.balance.levers import Budget, list_moves, sensible_moves
 from deckflux.studies.balance.result import PATCH_FILE, Balance
-from deckflux.studies.balance.search import MoveSet, Search, background, obvious_patch, remedies
+from deckflux.studies.balance.search import THRIFTY, Effort, MoveSet, Search, background, obvious_patch
 from deckflux.studies.experiment import Arm, Experiment
 from deckflux.studies.goals import Goal, Judge
 
-# Each row of the trade-off is confirmed with agents, so a long one is thinned.
-_MOST_ROWS = 9
-# Above any replicate that `run` plays, so that running the written scenario is one more independent check.
-_FRESH_REPLICATES = 1_000_000
-_MOST_DRAWS, _DRAWS_PER_TASK = 100, 20
+# Each row of the trade-off is run under many draws, so a long one is thinned.
+_MOST_ROWS = 7
 
 
 def balance(
@@ -55,6 +43,7 @@ def balance(
     max_changes: int = 3,
     max_step: int | None = None,
     nerfs_only: bool = False,
+    all_checks: bool = False,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
@@ -83,6 +72,8 @@ def balance(
         max_step: The most mana, stat points or points of win rate in one change. By default 1 on a card, 2 if it costs
             5 or more, and 3 points of win rate.
         nerfs_only: If true, nothing is buffed.
+        all_checks: If true, the best patches are also played by agents, and run under other behaviours alone. That is
+            slow, and fills the columns `agents_miss` and `across_behaviours`.
         seed: Replaces the scenario's `seed`.
         settings: Any other scenario keys to change, as in `{"behaviour.char": 3}`.
         jobs: The number of local processes; by default one for each core. It changes no result.
@@ -108,112 +99,43 @@ def balance(
     if out is not None:
         check_output_folder(Path(out), writes=["report.html", PATCH_FILE], reads=scenario.files())
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
-    setup = load_setup(scenario)
-    (unpatched,) = Experiment(setup, [Arm(background(setup, "ban" in budget.levers_in(setup.world())))]).expectation()
-    judge = Judge.of(goal, unpatched)
-    moves = sensible_moves(list_moves(budget, setup.world()), judge, unpatched)
-    search = Search(setup, judge, moves, budget.max_changes, compute)
-    search.search()
-    result = _checked(search, budget)
+    result = _checked(_searched(load_setup(scenario), goal, budget, compute), budget, all_checks)
     if out is not None:
         result.save(out)
     return result
 
 
-def _checked(search: Search, budget: Budget) -> Balance:
-    """The best patches of a finished search and the obvious one, each checked with agents and under draws."""
+def _searched(setup: Setup, goal: Goal, budget: Budget, compute: Compute) -> Search:
+    levers = budget.levers_in(setup.world())
+    (unpatched,) = Experiment(setup, [Arm(background(setup, "ban" in levers))]).expectation()
+    judge = Judge.of(goal, unpatched)
+    moves = sensible_moves(list_moves(budget, setup.world()), judge, unpatched)
+    search = Search(setup, judge, moves, budget.max_changes, compute)
+    search.search(THRIFTY if levers == ("ban",) else Effort())
+    return search
+
+
+def _checked(search: Search, budget: Budget, all_checks: bool) -> Balance:
+    """The best patches of a finished search and the obvious one, checked, and the one to ship."""
     obvious, obvious_decks = obvious_patch(search) or (None, ())
-    found, setup, judge = _thinned(search), search.setup, search.judge
-    patches = [*found, *([] if obvious is None else [obvious])]
-    experiment = Experiment(setup, [Arm((*search.background, *search.events(patch))) for patch in patches])
-    expected, agents_miss = experiment.expectation(), _agents_miss(experiment, judge, search.compute)
-    bystanders = expected[0].shares[-1] * ~judge.offenders(search.outcomes[()])
-    hit = [_decks_hit(setup, search.events(patch)) for patch in patches]
-    table = pd.DataFrame(
-        {
-            "patch": ["; ".join(search.moves[move].label for move in patch) or "No patch" for patch in patches],
-            "source": ["search" if row < len(found) else "top deck" for row in range(len(patches))],
-            "changes": [len(patch) for patch in patches],
-            "size": [search.size(patch) for patch in patches],
-            "miss": [search.misses[patch] for patch in patches],
-            "meets_goal": [search.misses[patch] <= 0 for patch in patches],
-            "agents_miss": agents_miss,
-            "confirmed": agents_miss <= 0,
-            "across_behaviours": _chance_of_meeting(replace(experiment, behaviour_only=True), judge, search.compute),
-            "across_all": _chance_of_meeting(experiment, judge, search.compute),
-            "collateral": [bystanders[decks].sum() for decks in hit],
-            "top_share": [run.shares[-1].max() for run in expected],
-            "effective_decks": [2 ** entropy(run.shares[-1]) for run in expected],
-        }
-    )
+    found = _thinned(search)
+    check = Check(search, [*found, *([] if obvious is None else [obvious])], all_checks)
+    table = check.table(len(found))
     chosen = recommended(table)
     return Balance(
-        setup=setup,
-        goal=judge.goal,
+        setup=check.experiment.setup,
+        goal=search.judge.goal,
         budget=budget,
         patches=table,
         chosen=chosen,
-        events=search.events(patches[chosen]),
-        effects=_effects(expected[0], expected[chosen], hit[chosen]),
-        breaches=_breaches(search, patches),
+        moves=[search.moves[move] for move in check.patches[chosen]],
+        effects=check.effects(chosen),
+        breaches=check.breaches(),
+        courses=[pd.DataFrame(check.runs[row].shares, columns=search.judge.names) for row in (0, chosen)],
         obvious_decks=obvious_decks,
         bans=_bans(search),
         patches_tried=len(search.outcomes),
     )
-
-
-def _agents_miss(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
-    """`[arm]`: the miss of the mean shares and win rates over replicates."""
-    outcomes, count = [], experiment.setup.scenario.replicates
-    for ends in experiment.measure_replicates(
-        _ending, compute, first=_FRESH_REPLICATES, label="Confirming with agents"
-    ):
-        mean: dict[str, Floats] = {}
-        for end in ends:
-            mean = {name: mean.get(name, 0.0) + values / count for name, values in end.items()}
-        outcomes.append(judge.outcome(**mean))
-    return judge.miss(np.array(outcomes))
-
-
-def _ending(model: MetaModel) -> Arrays:
-    world = model.world
-    return {"shares": world.shares, "win_rates": world.field_win_rates(), "matchups": world.game.win_rates}
-
-
-def _chance_of_meeting(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
-    """`[arm]`: the fraction of draws in which the goal is met; NaN if the scenario has none."""
-    draws = min(experiment.setup.scenario.uncertainty.draws, _MOST_DRAWS)
-    if not draws:
-        return np.full(len(experiment.arms), np.nan)
-    experiment = replace(experiment, setup=experiment.setup.with_settings({"uncertainty.draws": draws}))
-    label = f"Trying other {'behaviours' if experiment.behaviour_only else 'assumptions'}"
-    drawn = experiment.measure_draws(partial(_outcomes, judge), compute, per_task=_DRAWS_PER_TASK, label=label)
-    return np.asarray((judge.miss(drawn["outcomes"]) <= 0).mean(axis=0))
-
-
-def _outcomes(judge: Judge, runs: Sequence[Expectation]) -> Arrays:
-    return {"outcomes": np.array([judge.outcome_of(run) for run in runs])}
-
-
-def recommended(patches: pd.DataFrame) -> int:
-    """The row of the smallest patch that meets the goal, a confirmed one if any; or else of the closest.
-
-    The search ranks patches of one size by their margin, so the obvious patch may be kinder to bystanders.
-    """
-    works = patches.assign(unconfirmed=~patches["confirmed"])[patches["meets_goal"]]
-    if works.empty:
-        return int(patches.index[patches["source"] == "search"][-1])
-    return int(works.sort_values(["unconfirmed", "size", "collateral"], kind="stable").index[0])
-
-
-def _breaches(search: Search, patches: Sequence[MoveSet]) -> pd.DataFrame:
-    """A row for each patch (`row`) and breach. It is `reachable` if an allowed move would help one of its decks."""
-    rows = []
-    for row, patch in enumerate(patches):
-        for breach in search.judge.breaches(search.outcomes[patch]):
-            reachable = any(remedies(int(deck), breach, search.moves) for deck in np.flatnonzero(breach.blame))
-            rows.append((row, breach.subject, breach.measure, breach.value, breach.limit, breach.excess, reachable))
-    return pd.DataFrame(rows, columns=["row", "subject", "measure", "value", "limit", "miss", "reachable"])
 
 
 def _bans(search: Search) -> pd.DataFrame:
@@ -230,32 +152,10 @@ def _bans(search: Search) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def _decks_hit(setup: Setup, patch: Sequence[Event]) -> list[int]:
-    """The patch is only applied, not run: without the scenario's own events, its win rates may be out of reach."""
-    world = setup.world()
-    begin_period(world, patch, setup.scenario)
-    return sorted(world.roster.hit)
-
-
 def _thinned(search: Search) -> list[MoveSet]:
     """The frontier, with as many of the patches that fall short as there is room for, evenly spaced."""
     frontier = search.frontier()
     short = [patch for patch in frontier if search.misses[patch] > 0]
-    room = _MOST_ROWS - (len(frontier) - len(short))
+    room = max(_MOST_ROWS - (len(frontier) - len(short)), 2)
     kept = np.unique(np.linspace(0, len(short) - 1, min(room, len(short))).round().astype(int))
     return [*(short[index] for index in kept), *frontier[len(short) :]]
-
-
-def _effects(unpatched: Expectation, patched: Expectation, hit: Sequence[int]) -> pd.DataFrame:
-    table = {
-        "archetype": patched.names,
-        "hit": [deck in hit for deck in range(len(patched.names))],
-        "baseline_share": unpatched.shares[-1],
-        "share": patched.shares[-1],
-        "change": patched.shares[-1] - unpatched.shares[-1],
-        "baseline_win_rate": unpatched.win_rates[-1],
-        "win_rate": patched.win_rates[-1],
-    }
-    effects = pd.DataFrame(table)
-    unused = (effects["archetype"] == NEW_DECKS) & (effects["share"] < 1e-5)
-    return effects[~unused].sort_values("baseline_share", ascending=False, kind="stable", ignore_index=True)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.balance import balance
+from deckflux.studies.balance.check import recommended
 from deckflux.studies.balance.levers import Budget, list_moves, sensible_moves
-from deckflux.studies.balance.study import recommended
 from deckflux.studies.goals import Goal, Judge
 from support.metas import make_series
 from support.scenarios import expected
@@ -80,15 +80,14 @@ def test_a_miss_is_stated_deck_by_deck_as_a_run_of_the_patch_has_it(missed):
     assert len(outside) == 2
     assert {each["subject"]: each["value"] for each in missed.to_json()["misses"]} == pytest.approx(outside)
     for deck, rate in outside.items():
-        assert f"{deck} wins {rate:.1%}" in missed.answer
-    assert "after the patch" in missed.report().html()
+        assert f"{deck} wins {rate:.1%}" in " ".join(missed.details)
+    assert "What still breaks the goal" in missed.report().html()
 
 
-def test_a_narrow_miss_does_not_read_as_none_and_says_that_agents_meet_the_goal(missed):
+def test_a_narrow_miss_does_not_read_as_none(missed):
     breaches = missed.breaches_at(missed.chosen).head(1).assign(subject="Elm", value=0.51003, limit=0.51)
-    narrow = replace(missed, patches=missed.patches.assign(miss=0.00003, confirmed=True), breaches=breaches)
-    assert "51.003%" in narrow.answer
-    assert narrow.notes[-1].code == "goal_nearly_met"
+    narrow = replace(missed, patches=missed.patches.assign(miss=0.00003), breaches=breaches)
+    assert "51.003%" in " ".join(narrow.details)
     assert narrow.readable()["miss"].iloc[0] == "+0.003"
 
 
@@ -129,7 +128,7 @@ def test_a_budget_without_a_sensible_move_proposes_nothing():
     keys = {"max_win_rate": 0.51, "lock": ["Elm", "Oak"], "nerfs_only": True, "jobs": 1}
     result = balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, **keys)
     assert (result.met, result.events) == (False, ())
-    assert "None does better than no patch, with which Elm wins" in result.answer
+    assert result.misses["subject"].tolist() == ["Elm"]
 
 
 def test_a_deck_that_no_allowed_change_reaches_is_named():
@@ -137,7 +136,7 @@ def test_a_deck_that_no_allowed_change_reaches_is_named():
     result = balance({**QUICK, "meta": {"data": LOVED_BUT_WEAK}}, **keys)
     assert result.misses.loc[~result.misses["reachable"], "subject"].tolist() == ["Elm"]
     assert (result.notes[-1].code, result.notes[-1].option) == ("goal_out_of_reach", "lock")
-    assert "No allowed change reaches Elm" in result.answer
+    assert "No allowed change reaches Elm." in result.details
 
 
 def test_a_fringe_deck_is_judged_once_the_patch_has_lifted_it():

@@ -1,0 +1,159 @@
+"""Check the best patches of a search under draws of all that is not known, and choose the one to ship."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from deckflux.analysis.information import entropy
+from deckflux.core.arrays import Floats
+from deckflux.core.intervals import HIGH, LOW
+from deckflux.core.names import NEW_DECKS
+from deckflux.execution import Arrays, Compute
+from deckflux.sim.expectation import Expectation
+from deckflux.sim.streams import stream
+from deckflux.studies.balance.search import MoveSet, Search, remedies
+from deckflux.studies.experiment import Experiment
+from deckflux.studies.goals import Judge
+from deckflux.studies.share_intervals import possible_shares
+from deckflux.studies.whatif.tables import GONE_BELOW
+
+if TYPE_CHECKING:  # it loads Mesa
+    from deckflux.sim.model import MetaModel
+
+# Above any replicate that `run` plays, so that running the written scenario is one more independent check.
+_FRESH_REPLICATES = 1_000_000
+_MOST_DRAWS, _DRAWS_PER_TASK = 60, 20
+
+
+class Check:
+    """Some patches of a finished search, run again. The first is no patch. A `row` is a place among them."""
+
+    def __init__(self, search: Search, patches: Sequence[MoveSet], all_checks: bool) -> None:
+        self.search, self.patches, self.judge, self._all_checks = search, patches, search.judge, all_checks
+        self.experiment = search.second_look(patches)
+        self.runs = self.experiment.expectation()
+        self.outcomes = np.array([self.judge.outcome_of(run) for run in self.runs])
+        self._drawn = _drawn(self.experiment, self.judge, search.compute)  # [draw, row, outcome]
+        self._possible = [self._with_drift(row) for row in range(len(patches))]
+
+    def table(self, found: int) -> pd.DataFrame:
+        """`Balance.patches`. The rows after the first `found` are not the search's, but the obvious patch."""
+        search, judge, rows = self.search, self.judge, range(len(self.patches))
+        misses, agents_miss, behaviours = judge.miss(self.outcomes), np.full(len(rows), np.nan), self._drawn[:0]
+        if self._all_checks:
+            agents_miss = _agents_miss(self.experiment, judge, search.compute)
+            behaviours = _drawn(replace(self.experiment, behaviour_only=True), judge, search.compute)
+        in_search = np.array([search.misses[patch] for patch in self.patches])
+        bystanders = self.runs[0].shares[-1] * ~judge.offenders(self.outcomes[0])
+        return pd.DataFrame(
+            {
+                "patch": [search.label(patch) for patch in self.patches],
+                "source": ["search" if row < found else "top deck" for row in rows],
+                "changes": [len(patch) for patch in self.patches],
+                "size": [search.size(patch) for patch in self.patches],
+                "miss": misses,
+                "meets_goal": misses <= 0,
+                "agents_miss": agents_miss,
+                "confirmed": np.nanmax([misses, in_search, agents_miss], axis=0) <= 0,
+                "across_behaviours": [self._chance(behaviours[:, row]) for row in rows],
+                "across_all": [self._chance(outcomes) for outcomes in self._possible],
+                "collateral": [bystanders[self._hit(row)].sum() for row in rows],
+                "top_share": [run.shares[-1].max() for run in self.runs],
+                "effective_decks": [2 ** entropy(run.shares[-1]) for run in self.runs],
+            }
+        )
+
+    def effects(self, row: int) -> pd.DataFrame:
+        """Each deck in the last period, with this patch and with none."""
+        before, after, hit = self.runs[0], self.runs[row], self._hit(row)
+        table = pd.DataFrame(
+            {
+                "archetype": after.names,
+                "hit": [deck in hit for deck in range(len(after.names))],
+                "baseline_share": before.shares[-1],
+                "share": after.shares[-1],
+                **dict.fromkeys(["share_low", "share_high", "chance_gone"], np.nan),
+                "change": after.shares[-1] - before.shares[-1],
+                "baseline_win_rate": before.win_rates[-1],
+                "win_rate": after.win_rates[-1],
+            }
+        )
+        if len(self._drawn):
+            shares = self.judge.shares(self._drawn)
+            table["chance_gone"] = (shares[:, row] < GONE_BELOW * shares[:, 0]).mean(axis=0)
+            table["share_low"], table["share_high"] = np.quantile(self._possible_shares(row), [LOW, HIGH], axis=0)
+        unused = (table["archetype"] == NEW_DECKS) & (table["share"] < 1e-5)
+        return table[~unused].sort_values("baseline_share", ascending=False, kind="stable", ignore_index=True)
+
+    def breaches(self) -> pd.DataFrame:
+        """A row for each patch (`row`) and breach. It is `reachable` if an allowed move would help one of its decks."""
+        rows = []
+        for row, outcome in enumerate(self.outcomes):
+            for each in self.judge.breaches(outcome):
+                reachable = any(remedies(int(deck), each, self.search.moves) for deck in np.flatnonzero(each.blame))
+                rows.append((row, each.subject, each.measure, each.value, each.limit, each.excess, reachable))
+        return pd.DataFrame(rows, columns=["row", "subject", "measure", "value", "limit", "miss", "reachable"])
+
+    def _hit(self, row: int) -> list[int]:
+        return self.search.decks_hit(self.patches[row])
+
+    def _chance(self, outcomes: Floats) -> float:
+        return float((self.judge.miss(outcomes) <= 0).mean()) if len(outcomes) else np.nan
+
+    def _possible_shares(self, row: int) -> Floats:
+        """`[value, deck]`: the draws' last shares over and over, each time after another drift."""
+        setup, events = self.experiment.setup, self.experiment.arms[row].events
+        return possible_shares(setup, events, self.runs[row], self.judge.shares(self._drawn[:, row]))
+
+    def _with_drift(self, row: int) -> Floats:
+        """`[value, outcome]`: how the last period may turn out."""
+        drawn, decks = self._drawn[:, row], len(self.judge.names)
+        if not len(drawn):
+            return drawn
+        shares = self._possible_shares(row).reshape(-1, len(drawn), decks)
+        # Those are all high or all low together, and a goal is about all decks at once.
+        shares = stream(self.experiment.setup.scenario.seed, "drift").permuted(shares, axis=0).reshape(-1, decks)
+        return self.judge.with_shares(np.tile(drawn, (len(shares) // len(drawn), 1)), shares)
+
+
+def recommended(patches: pd.DataFrame) -> int:
+    """The row of the smallest patch that meets the goal, a confirmed one if any; or else of the closest.
+
+    The search ranks patches of one size by their margin, so the obvious patch may be kinder to bystanders.
+    """
+    works = patches.assign(unconfirmed=~patches["confirmed"])[patches["meets_goal"]]
+    if works.empty:
+        return int(patches.loc[patches["source"] == "search", "miss"].idxmin())
+    return int(works.sort_values(["unconfirmed", "size", "collateral"], kind="stable").index[0])
+
+
+def _drawn(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
+    """`[draw, arm, outcome]`."""
+    draws = min(experiment.setup.scenario.uncertainty.draws, _MOST_DRAWS)
+    experiment = replace(experiment, setup=experiment.setup.with_settings({"uncertainty.draws": draws}))
+    drawn = experiment.measure_draws(partial(_outcomes, judge), compute, per_task=_DRAWS_PER_TASK)
+    return drawn.get("outcomes", np.zeros((0, len(experiment.arms), judge.outcome_size)))
+
+
+def _outcomes(judge: Judge, runs: Sequence[Expectation]) -> Arrays:
+    return {"outcomes": np.array([judge.outcome_of(run) for run in runs])}
+
+
+def _agents_miss(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
+    """`[arm]`: the miss of the mean shares and win rates over replicates."""
+    outcomes, count = [], experiment.setup.scenario.replicates
+    for ends in experiment.measure_replicates(_ending, compute, first=_FRESH_REPLICATES):
+        mean: dict[str, Floats] = {}
+        for end in ends:
+            mean = {name: mean.get(name, 0.0) + values / count for name, values in end.items()}
+        outcomes.append(judge.outcome(**mean))
+    return judge.miss(np.array(outcomes))
+
+
+def _ending(model: "MetaModel") -> Arrays:
+    world = model.world
+    return {"shares": world.shares, "win_rates": world.field_win_rates(), "matchups": world.game.win_rates}
