@@ -1,5 +1,6 @@
 from .core.errors import InputError as InputError
 from .core.series import MetaSeries as MetaSeries
+from .engines.loading import load_engine as load_engine
 from .io.load import load as load
 from .sim.agents import Player as Player
 from .sim.events import Event as Event

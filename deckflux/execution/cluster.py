@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import pickle
-import sys
 import time
 import uuid
 import warnings
@@ -12,12 +11,10 @@ from concurrent.futures import CancelledError, Future
 from contextlib import closing, contextmanager
 from typing import Any
 
-import cloudpickle
-
 from deckflux.core.errors import InputError, import_extra
 from deckflux.execution.dispatch import BATCHES_AHEAD
-from deckflux.execution.fingerprint import source_fingerprint, users_modules
-from deckflux.execution.job import Failure, Job, Timed, pack, run_packed
+from deckflux.execution.fingerprint import source_fingerprint
+from deckflux.execution.job import Failure, Job, Timed, pack_with_modules, run_packed
 
 _CONNECT_SECONDS = 10.0
 _NO_WORKER_SECONDS = 120.0  # a cluster that scales itself needs a while to answer the first tasks
@@ -50,7 +47,6 @@ class DaskWorkers:
     def __init__(self, client: Any, job: Job, address: str) -> None:
         self.size = 1
         self._client, self._place = client, f"scheduler {address}"
-        self._modules = [module for module in users_modules() if module.__name__ in sys.modules]
         self._threads: dict[str | None, int] = {}
         self._numbers = itertools.count()
         self._counted, self._last_seen = -_RECOUNT_SECONDS, time.monotonic()
@@ -98,18 +94,10 @@ class DaskWorkers:
         return ConnectionError(f"{self._place}: the connection was lost. Run the same command again to resume")
 
     def _pack(self, value: Any) -> bytes:
-        """Pack with the user's own modules inside, since workers do not have those files."""
-        registered = cloudpickle.list_registry_pickle_by_value()
-        modules = {each.__name__: each for each in self._modules if each.__name__ not in registered}
-        for module in modules.values():
-            cloudpickle.register_pickle_by_value(module)
         try:
-            return pack(value)
+            return pack_with_modules(value)  # workers do not have the user's files
         except (TypeError, pickle.PicklingError) as error:
             raise InputError(f"this study cannot be sent to a cluster: {error}", place=self._place) from None
-        finally:
-            for module in modules.values():
-                cloudpickle.unregister_pickle_by_value(module)
 
 
 def _run_batch(packed_job: bytes, packed_items: bytes, source: str) -> Timed:

@@ -3,6 +3,7 @@
 import io
 import pickle
 import pkgutil
+import sys
 import threading
 import time
 import traceback
@@ -16,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deckflux.core.errors import InputError
-from deckflux.execution.fingerprint import is_users
+from deckflux.execution.fingerprint import is_users, users_modules
 from deckflux.sim.match.threads import limit_threads, one_blas_thread
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -73,6 +74,19 @@ def pack(value: Any) -> bytes:
     """A pickle in which classes and functions from a script or a notebook travel by value."""
     _Packer(buffer := io.BytesIO()).dump(value)
     return buffer.getvalue()
+
+
+def pack_with_modules(value: Any) -> bytes:
+    """Like `pack`, but what comes from the user's own modules travels by value too, as it now stands."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    modules = {each.__name__: each for each in users_modules() if each.__name__ in sys.modules.keys() - registered}
+    for module in modules.values():
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return pack(value)
+    finally:
+        for module in modules.values():
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -3,7 +3,7 @@
 import io
 import pickle
 import zipfile
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,8 +40,13 @@ class Compute:
 
 
 def run_tasks(
-    task: Callable[[Shared, Item], Arrays], shared: Shared, items: Sequence[Item], compute: Compute, label: str
-) -> Iterator[Arrays]:
+    task: Callable[[Shared, Item], Arrays],
+    shared: Shared,
+    items: Sequence[Item],
+    compute: Compute,
+    label: str,
+    keep: Callable[[Item, Arrays], None] | None = None,
+) -> Generator[Arrays, None, None]:
     """Yield `task(shared, item)` for each item, in order, and raise the error of the first that fails.
 
     Args:
@@ -50,8 +55,9 @@ def run_tasks(
         items: What tells the tasks apart.
         compute: Where they run, where they are stored, and who is told of their progress.
         label: The name of this stage, for `compute.progress`.
+        keep: In place of the store: is given each result as soon as it arrives, in any order and from any thread.
     """
-    with closing(try_tasks(task, shared, items, compute, label)) as outcomes:
+    with closing(try_tasks(task, shared, items, compute, label, keep)) as outcomes:
         for outcome in outcomes:
             if isinstance(outcome, Failure):
                 raise outcome.error
@@ -59,15 +65,20 @@ def run_tasks(
 
 
 def try_tasks(
-    task: Callable[[Shared, Item], Arrays], shared: Shared, items: Sequence[Item], compute: Compute, label: str
+    task: Callable[[Shared, Item], Arrays],
+    shared: Shared,
+    items: Sequence[Item],
+    compute: Compute,
+    label: str,
+    keep: Callable[[Item, Arrays], None] | None = None,
 ) -> Generator[Outcome, None, None]:
     """Like `run_tasks`, but a task that raises an error yields a `Failure`, and the rest go on."""
     if not len(items):
         return
     job = Job(task, shared)
-    store, stored = _open_store(job, items, compute.store)
+    store, stored = _open_store(job, items, None if keep else compute.store)
     queue = TaskQueue(
-        items, (index for index in range(len(items)) if index not in stored), store.save if store else None
+        items, (index for index in range(len(items)) if index not in stored), store.save if store else keep
     )
     processes, threads = _share_of_cores(compute, queue.waiting)
     job = replace(job, threads=threads)

@@ -21,15 +21,14 @@ def _as_paths(given: Any) -> Any:
 
 
 PATHS = BeforeValidator(_as_paths, json_schema_input_type=str | list[str])
+Data = Annotated[tuple[str, ...] | SkipJsonSchema[InstanceOf[MetaSeries]], PATHS]
 OnePath = Annotated[str, BeforeValidator(lambda given: _as_paths([given])[0])]
 
 
 class DataTable(Table):
     """A table that names data. From Python, `data` may also be a `MetaSeries` or DataFrames."""
 
-    data: Annotated[tuple[str, ...] | SkipJsonSchema[InstanceOf[MetaSeries]], PATHS] = Field(
-        description="A series folder, or files that `import` reads."
-    )
+    data: Data = Field(description="A series folder, or files that `import` reads.")
     prepare: dict[str, Any] = Field({}, description="Options of `import`, for raw files.")
 
     @model_validator(mode="before")

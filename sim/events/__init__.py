@@ -6,5 +6,18 @@ from deckflux.sim.events.kinds import AnyEvent
 from deckflux.sim.events.matchups import Matchups
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
 from deckflux.sim.events.removals import Ban, Rotation
+from deckflux.sim.events.setting import Setting
 
-__all__ = ["AnyEvent", "Ban", "Buff", "Event", "Expansion", "Matchups", "Nerf", "NewDeck", "Rotation", "RulesChange"]
+__all__ = [
+    "AnyEvent",
+    "Ban",
+    "Buff",
+    "Event",
+    "Expansion",
+    "Matchups",
+    "Nerf",
+    "NewDeck",
+    "Rotation",
+    "RulesChange",
+    "Setting",
+]

@@ -11,8 +11,9 @@ from deckflux.sim.events.expansion import Expansion
 from deckflux.sim.events.matchups import Matchups
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
 from deckflux.sim.events.removals import Ban, Rotation
+from deckflux.sim.events.setting import Setting
 
-_KINDS = ("nerf", "buff", "ban", "expansion", "rotation", "rules", "matchups")
+_KINDS = ("nerf", "buff", "ban", "expansion", "rotation", "rules", "matchups", "setting")
 
 
 def _by_kind(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -32,7 +33,7 @@ def _by_kind(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 
 AnyEvent = Annotated[
-    Nerf | Buff | Ban | Expansion | Rotation | RulesChange | Matchups,
+    Nerf | Buff | Ban | Expansion | Rotation | RulesChange | Matchups | Setting,
     Field(discriminator="kind"),
     WrapValidator(_by_kind),
 ]

@@ -122,6 +122,10 @@ def _known(scenario: Scenario, series: MetaSeries, period: Period) -> tuple[Meta
 
 def load_series(scenario: Scenario) -> MetaSeries:
     """The series that `[meta] data` names, read with the options of `[meta] prepare`."""
+    if not scenario.meta.data:
+        advice = "name the data to start from, or play your own game with --engine"
+        key, place = ("data", "meta") if "meta" in scenario.model_fields_set else ("meta", None)
+        raise InputError(f"the key {key!r} is missing", scenario.file, place, code="no_data", advice=advice)
     return load_data(scenario, scenario.meta, "meta")
 
 

@@ -17,7 +17,7 @@ from deckflux.core.estimate import LEAST_FIELD_SHARE
 from deckflux.core.names import fold, nearest
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Names, Table, key_path, validated
-from deckflux.io.data_table import PATHS, DataTable, OnePath
+from deckflux.io.data_table import PATHS, Data, DataTable, OnePath
 from deckflux.io.text import read_toml
 from deckflux.sim.choice.sources import MAX_SEGMENTS, BehaviourTable, SegmentTable
 from deckflux.sim.events import AnyEvent, Event, Expansion, Matchups, NewDeck
@@ -48,6 +48,7 @@ PeriodLabel = Annotated[
 class Meta(DataTable):
     """The observed meta that a scenario starts from. Paths are relative to the scenario file."""
 
+    data: Data = Field((), description="A series folder, or files that `import` reads. An engine can stand in for it.")
     start: PeriodLabel | None = Field(None, description="The period to start from: by default the last.")
     decks: Annotated[tuple[str, ...], PATHS] = Field((), description="Deck lists: files or folders.")
     card_file: OnePath | None = Field(
@@ -127,7 +128,7 @@ class Scenario(Table):
     replicates: int = Field(8, ge=1, le=MAX_REPLICATES, description="Runs to average, each with its baseline.")
     seed: int = Field(1, ge=0, lt=2**63)
     publish: Literal["expected", "measured"] = Field("expected", description="Which matchups players get to see.")
-    meta: Meta
+    meta: Meta = Meta()
     behaviour: BehaviourTable = BehaviourTable()
     segments: tuple[SegmentTable, ...] = Field((), max_length=MAX_SEGMENTS)
     rules: Rules = Rules()

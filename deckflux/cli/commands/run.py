@@ -14,7 +14,7 @@ _MOVERS_SHOWN = 10
 
 
 def run(
-    scenario: options.ScenarioFile,
+    scenario: options.OptionalScenarioFile = None,
     out: Annotated[
         Path | None,
         typer.Option("--out", metavar="DIR", help="Folder for the results. By default deckflux-NAME, after the file."),
@@ -26,6 +26,9 @@ def run(
         list[str] | None, typer.Option(metavar="DECK", help="A deck that the patch aims at. Repeatable.")
     ] = None,
     settings: options.Settings = None,
+    engine: options.Engine = None,
+    engine_games: options.EngineGames = None,
+    engine_timeout: options.EngineTimeout = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
@@ -35,8 +38,8 @@ def run(
     from deckflux.sim.scenario import parse_settings
     from deckflux.studies import whatif
 
-    if out is None and not as_json:
-        out = Path(f"deckflux-{scenario.stem}")
+    if out is None and not as_json and (named_after := scenario or engine):
+        out = Path(f"deckflux-{named_after.stem}")
     with terminal.progress_bars() as progress:
         result = whatif.run(
             scenario,
@@ -45,6 +48,7 @@ def run(
             players=players,
             replicates=replicates,
             settings=parse_settings(settings or ()) | ({"focus": focus} if focus else {}),
+            engine=options.engine(engine, engine_games, engine_timeout),
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
@@ -69,6 +73,8 @@ def _preload(jobs: int | None, scheduler: str | None = None) -> None:
 
 
 def _print(result: "WhatIf") -> None:
+    if result.played:
+        terminal.say(result.played.summary)
     if len(result.arms) > 1:
         cells = result.decision_cells().drop(index="Changes")
         terminal.print_table((cells if len(result.arms) <= 3 else cells.T).reset_index(names=" "))

@@ -20,6 +20,7 @@ from deckflux.core.names import NEW_DECKS, unknown
 from deckflux.core.notes import Note, info
 from deckflux.core.series import MetaSeries
 from deckflux.core.words import listed
+from deckflux.engines import Played
 from deckflux.execution import aside
 from deckflux.io.decklists.table import list_table
 from deckflux.io.folder import write_series_files
@@ -59,18 +60,19 @@ class WhatIf(Result):
     unpatched: ArmRuns
     arms: list[ArmEffect]
     has_own_players: bool = False
+    played: Played | None = None  # the games of the user's engine
     _series: dict[ArmRuns, MetaSeries] = field(default_factory=dict, init=False)
 
     TABLES = (
         *("decision", "candidates", "effects", "outcomes", "shares", "matchups", "destinations", "information"),
         *("bans", ("card_changes", "_distinct_card_changes"), "lists", "deck_lists", "behaviour"),
-        *("segments", "segment_shares"),
+        *("segments", "segment_shares", "engine_games"),
     )
     JSON = (
         *(("name", "setup.scenario.name"), "answer", ("seed", "setup.scenario.seed"), ("periods", "setup.periods")),
         *(("players", "setup.scenario.players"), ("replicates", "setup.scenario.replicates")),
         *(("effects", "_first_effects"), ("candidates", "_candidates_effects")),
-        *("decision", "card_changes", "bans", "segments", "segment_shares", "warnings"),
+        *("decision", "card_changes", "bans", "segments", "segment_shares", ("engine", "_engine"), "warnings"),
     )
     FORMATS = FORMATS
 
@@ -90,6 +92,15 @@ class WhatIf(Result):
     def effects(self) -> pd.DataFrame:
         """Each archetype in the last period. `low` and `high` bound an 80% interval of `change`."""
         return self._for_each_arm(tables.effects_table)
+
+    @property
+    def engine_games(self) -> pd.DataFrame | None:
+        """With an engine: its games by event and pair of decks, and what they measured."""
+        return self.played.table if self.played else None
+
+    @property
+    def _engine(self) -> dict[str, Any] | None:
+        return self.played.to_json() if self.played else None
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
@@ -281,6 +292,7 @@ class WhatIf(Result):
             comments.append("It ran with players of your own, which only Python can give it.")
         elif self.unpatched.record is None:
             comments.append("It ran without agents, which only Python can do: agents=False.")
+        comments += [self.played.reminder] if self.played else []
         write_scenario(self._scenario_as_run, SCENARIO_FILE, folder, out, comments)
         write_start(self.setup, folder)
         if self.unpatched.record is None:
@@ -297,7 +309,7 @@ class WhatIf(Result):
     @property
     def _scenario_as_run(self) -> Scenario:
         """With its name and seed stated: a copy would otherwise be named after its own file."""
-        scenario = self.setup.scenario
+        scenario = (self.played or self.setup).scenario
         return scenario.with_settings({"name": scenario.name, "seed": scenario.seed})
 
     @property
@@ -551,6 +563,7 @@ def _add_reproduction(page: Page, result: WhatIf) -> None:
     advice = (
         f"Give {SCENARIO_FILE}, beside this report, to `deckflux run`. It has every change made on the command line."
     )
+    advice += f" {result.played.reminder}" if result.played else ""
     page.heading("Reproduce this run")
     page.text(
         info("rerun_scenario", "", option="run", advice=advice),

@@ -18,6 +18,7 @@ from deckflux.analysis.information import ratio
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import NEW_DECKS
+from deckflux.engines import EngineLike, engine_scenario, play_scenario
 from deckflux.execution import Arrays, Compute, Progress
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
@@ -44,7 +45,7 @@ _NOISE_VALUES = 200
 
 
 def run(
-    scenario: ScenarioLike,
+    scenario: ScenarioLike | None = None,
     out: StrPath | None = None,
     *,
     seed: int | None = None,
@@ -53,6 +54,7 @@ def run(
     settings: Mapping[str, Any] | None = None,
     player: PlayerTypes = Player,
     agents: bool = True,
+    engine: EngineLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -60,7 +62,7 @@ def run(
     """Run a scenario's events, or each of its candidates, against the same run without them.
 
     Args:
-        scenario: A scenario file, a dict of its keys, or a `Scenario`.
+        scenario: A scenario file, a dict of its keys, or a `Scenario`. With an engine it may be left out.
         out: The folder to save the results in. An interrupted run resumes from it. By default nothing is written.
         seed: Replaces the scenario's `seed`.
         players: Replaces the scenario's `players`, the number of agents in each run.
@@ -68,6 +70,7 @@ def run(
         settings: Any other scenario keys to change, as in `{"behaviour.char": 3}`.
         player: Your own `Player` subclass, or a dict of one for each named segment.
         agents: If false, no matches are played: the noise-free expectation is the estimate, and there is no `series`.
+        engine: Your rules engine, as a Python file, a module or what `load_engine` gives. It plays the matchups.
         jobs: The number of local processes; by default one for each core. It changes no result.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: Called with a label, the number of tasks done and their total.
@@ -75,11 +78,13 @@ def run(
     keywords = {"seed": seed, "players": players, "replicates": replicates}
     changes = dict(settings or {}) | {key: value for key, value in keywords.items() if value is not None}
     if changes or not isinstance(scenario, Setup):
-        scenario = as_scenario(scenario).with_settings(changes)
+        scenario = engine_scenario(scenario, engine).with_settings(changes)
     if out is not None:
         check_output_folder(Path(out), ["report.html", SCENARIO_FILE], reads=as_scenario(scenario).files())
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
-    result = _estimate(load_setup(scenario), player if agents else None, compute)
+    played = None if engine is None else play_scenario(scenario, engine, compute)
+    result = _estimate(played.setup if played else load_setup(scenario), player if agents else None, compute)
+    result.played = played
     if out is not None:
         result.save(out)
     return result
