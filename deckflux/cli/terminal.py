@@ -68,14 +68,18 @@ def print_part(
 def present(
     result: Shown, print_details: Callable[[Shown], None], out: Path | None, as_json: bool, flag: str = "--out"
 ) -> None:
-    """End a command: its warnings, then the JSON or the answer with its details, then where the report is."""
-    for warning in result.warnings:
-        warn(warning)
+    """End a command: what changes the answer, the answer and its details or the JSON, other warnings, the report."""
+    for note in result.warnings_above:
+        warn(note.text)
     if as_json:
         print_json(result.to_json())
     else:
+        if result.verdict_word:
+            say(f"[{result.verdict_word}]", "bold reverse")
         say(result.answer, "bold")
         print_details(result)
+    for note in result.warnings_below:
+        warn(note.text)
     if out is not None:
         tell(f"Report: {out / 'report.html'}")
     elif not as_json:

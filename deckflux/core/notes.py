@@ -91,6 +91,18 @@ def warn(note: Note, notes: list[Note] | None) -> None:
         notes.append(note)
 
 
+def merged_warnings(notes: Iterable[Note]) -> list[Note]:
+    """The warnings, with those of one kind as one that gives their advice once.
+
+    >>> merged_warnings([warning("gap", f"{name} is empty.", advice="Fill it in.") for name in "AB"])
+    ['Warning: A is empty. B is empty. Fill it in.']
+    """
+    kinds: dict[tuple[str, str], list[Note]] = {}
+    for note in dict.fromkeys(note for note in notes if note.level == "warning"):
+        kinds.setdefault((note.code or note, note.advice), []).append(note)
+    return [alike[0].with_finding(" ".join(note.finding for note in alike)) for alike in kinds.values()]
+
+
 def texts_at(level: Level, notes: Iterable[Note]) -> list[str]:
     """The sentences of the notes of one level, in order."""
     return [note.text for note in notes if note.level == level]

@@ -39,9 +39,10 @@ class Page:
         if subtitle:
             self.note(subtitle)
 
-    def answer(self, text: str) -> None:
-        """The finding, in a sentence or two."""
-        self._paragraph('<p class="answer">', [text])
+    def answer(self, text: str, verdict: str = "") -> None:
+        """The finding in a sentence or two, under its `verdict` in a word or two."""
+        badge = f'<b class="verdict">{escape(verdict)}</b> ' if verdict else ""
+        self._paragraph(f'<p class="answer">{badge}', [text])
 
     def heading(self, text: str, level: int = 2) -> None:
         self._blocks.append(f"<h{level}>{escape(text)}</h{level}>")
@@ -53,8 +54,10 @@ class Page:
         """A paragraph in small print."""
         self._paragraph('<p class="note">', sentences)
 
-    def warning(self, text: str) -> None:
-        self._paragraph('<p class="warning">', [text])
+    def warning(self, *texts: str) -> None:
+        """A box for each."""
+        for text in texts:
+            self._paragraph('<p class="warning">', [text])
 
     def bullets(self, items: Iterable[str]) -> None:
         kept = list(items)

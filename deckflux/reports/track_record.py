@@ -14,24 +14,13 @@ def read_record(name: str) -> dict[str, Any]:
     return dict(tomllib.loads((RECORDS / f"{name}.toml").read_text("utf-8"))[name])
 
 
-def track_record_line(of_bans: bool = False) -> str:
-    """Of nerfs, or of bans to which players adapt."""
-    if of_bans:
-        bans = read_record("bans")
-        return (
-            f"Track record: on {bans['patches']} real Magic bans, each held out, what-ifs had "
-            f"{bans['error'] / bans['no_change_error']:.2f} times the error of “nothing changes” and "
-            f"{bans['ratio']:.2f} times that of sharing out the lost players pro rata ({bans['ratio_known']:.2f} among "
-            f"the decks played before). With drift added, 80% intervals held {bans['hit_coverage80']:.0%} of outcomes "
-            "for the decks hit. No ban in another game has been scored."
-        )
-    patches, forecasts = read_record("patches"), read_record("forecasts")
+def track_record_line() -> str:
+    """Of what-ifs, over all the sources of real patches."""
+    mean = read_record("patches")["mean"]
     return (
-        f"Track record: on {patches['distinct_patches']} real Hearthstone nerfs, what-ifs had "
-        f"{patches['error'] / patches['no_change_error']:.2f} times the error of “nothing changes” and "
-        f"{patches['ratio']:.2f} times that of sharing out the lost players pro rata; with drift added, 80% intervals "
-        f"held {patches['hit_coverage80']:.0%} of outcomes for the nerfed decks. One-period forecasts had "
-        f"{forecasts['ratio']:.2f} times the error of “nothing changes”."
+        f"Track record: on {mean['patches']} real patches, a what-if's error was {mean['ratio_known']:.2f} times that "
+        "of a rule of thumb in which all the decks hit lose alike. Its 80% intervals held "
+        f"{mean['hit_coverage80']:.0%} of the decks that were hit, and {mean['other_coverage80']:.0%} of the others."
     )
 
 

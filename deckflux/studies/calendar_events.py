@@ -23,7 +23,7 @@ from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.decks import Catalogue
 
-SIMULATED_KINDS = ("nerf", "buff", "limit", "ban", "rotation")
+SIMULATED_KINDS = ("ban", "limit", "nerf", "rotation", "buff")  # the first that a patch has names its kind
 
 # A mean such as 1.4 copies is shared out among this many stand-in lists.
 _STAND_IN_LISTS = 4

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from deckflux.core.notes import Note, texts_at
+from deckflux.core.notes import Note, merged_warnings, texts_at
 from deckflux.io.csv_text import write_csv
 from deckflux.io.files import StrPath
 from deckflux.io.output import output_folder
@@ -38,6 +38,8 @@ class Result(ABC):
     TABLES: ClassVar[Declared] = ()  # saved as tables/NAME.csv, unless the attribute is None
     JSON: ClassVar[Declared] = ()  # the keys that `--json` prints, in order
     FORMATS: ClassVar[Formats] = {}  # how numbers read, by column; shares and win rates need no entry
+    # The codes of the warnings without which the answer misleads. They stand above it, and all others below.
+    CHANGES_ANSWER: ClassVar[tuple[str, ...]] = ("no_win_rates", "shares_look_assigned", "launch_unsettled")
 
     if TYPE_CHECKING:  # a subclass may give it as a field or as a property
 
@@ -54,6 +56,21 @@ class Result(ABC):
     def remarks(self) -> tuple[Note, ...]:
         """The notes that are not warnings."""
         return tuple(note for note in self.notes if note.level == "info")
+
+    @property
+    def warnings_above(self) -> list[Note]:
+        """The warnings that change the answer, one of each kind."""
+        return [note for note in merged_warnings(self.notes) if note.code in self.CHANGES_ANSWER]
+
+    @property
+    def warnings_below(self) -> list[Note]:
+        """The other warnings, one of each kind."""
+        return [note for note in merged_warnings(self.notes) if note.code not in self.CHANGES_ANSWER]
+
+    @property
+    def verdict_word(self) -> str:
+        """The answer in a word or two; empty if it is no verdict."""
+        return ""
 
     @property
     @abstractmethod
@@ -118,13 +135,15 @@ class Result(ABC):
         pairs = ((entry, entry) if isinstance(entry, str) else entry for entry in declared)
         return {name: attrgetter(attribute)(self) for name, attribute in pairs}
 
-    def _open_page(self, title: str, facts: Iterable[str] = (), synthetic: bool = False) -> Page:
-        """The top of the report: the title, a line of the `facts` that are not empty, the answer and the warnings."""
+    def _open_page(self, title: str, facts: Iterable[str] = (), synthetic: bool = False, warn: bool = True) -> Page:
+        """The top of the report: the title, a line of the `facts` that are not empty, the answer and the warnings.
+
+        Without `warn`, it is left to the caller to place `warnings_below`.
+        """
         page = Page(title, " · ".join(filter(None, [*facts, "synthetic data" if synthetic else ""])))
-        page.answer(self.answer)
-        for note in self.notes:
-            if note.level == "warning":
-                page.warning(note)
+        page.warning(*self.warnings_above)
+        page.answer(self.answer, self.verdict_word)
+        page.warning(*self.warnings_below if warn else ())
         return page
 
     def _glance(self) -> pd.DataFrame:
@@ -136,8 +155,9 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         table = self._glance()
-        blocks = [f"<p><b>{prose_html(self.answer)}</b></p>"]
-        blocks += [f"<p><i>Warning: {prose_html(warning)}</i></p>" for warning in self.warnings]
+        word = f"<mark>{prose_html(self.verdict_word)}</mark> " if self.verdict_word else ""
+        blocks = [f"<p>{word}<b>{prose_html(self.answer)}</b></p>"]
+        blocks += [f"<p><i>{prose_html(note)}</i></p>" for note in merged_warnings(self.notes)]
         blocks.append(table_html(table.head(_ROWS_SHOWN), self._all_formats(table)))
         if len(table) > _ROWS_SHOWN:
             blocks.append(f"<p>The first {_ROWS_SHOWN} of {len(table):,} rows.</p>")

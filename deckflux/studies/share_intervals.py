@@ -31,7 +31,8 @@ def share_interval(setup: Setup, events: Sequence[Event], run: Expectation, draw
         drawn: `[draw, ...]`: the same shares in each draw. Without draws, give the central ones as the only one.
         at: An index into `[period, deck]`; by default every deck in the last period.
     """
-    return np.asarray(np.quantile(possible_shares(setup, events, run, drawn, at), [LOW, HIGH], axis=0))
+    low, high = np.quantile(possible_shares(setup, events, run, drawn, at), [LOW, HIGH], axis=0)
+    return np.array([np.minimum(low, run.shares[at]), np.maximum(high, run.shares[at])])
 
 
 def possible_shares(setup: Setup, events: Sequence[Event], run: Expectation, drawn: Floats, at: Any = -1) -> Floats:

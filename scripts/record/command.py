@@ -22,8 +22,8 @@ from scripts.record.rendering import render
 
 # The slowest first, so that the processes end together.
 SECTIONS = (
-    *("arena", "reviews", "bans", "recovery", "forecasts", "synthetic", "presets", "replays"),
-    *("patches", "archetypes", "matchups", "calibration", "starts", "shadowverse", "unite"),
+    *("arena", "reviews", "patches", "recovery", "forecasts", "synthetic", "presets", "replays"),
+    *("archetypes", "matchups", "calibration", "starts"),
 )
 PICTURES = Path("docs/figures")
 

@@ -8,10 +8,21 @@ import pytest
 from support import interface
 
 RELEASED = [line for file in sorted(Path(__file__).parent.glob("*.txt")) for line in file.read_text().splitlines()]
+# What has been taken out since, on purpose. The changelog's upgrade steps must name each.
+WITHDRAWN = {"backtest-patches": ("observed_preset", "learned", "constants", "ranges", "chosen")}
+
+
+def is_withdrawn(line):
+    return any(owner in line and name in line for owner, names in WITHDRAWN.items() for name in names)
+
+
+def test_the_changelog_names_what_was_withdrawn():
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
+    assert [name for names in WITHDRAWN.values() for name in names if f"`{name}" not in changelog] == []
 
 
 def released(*kinds):
-    lines = {line for line in RELEASED if line.startswith(kinds)}
+    lines = {line for line in RELEASED if line.startswith(kinds) and not is_withdrawn(line)}
     assert lines
     return lines
 

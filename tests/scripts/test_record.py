@@ -41,15 +41,15 @@ def test_each_section_has_a_record_and_each_record_a_section():
 
 
 def test_a_figure_is_rewritten_in_tables_and_in_sentences():
-    pages = render(with_figure("bans", ratio=0.4321, error=0.1234)).pages
-    assert "**0.43 × pro rata's**" in pages[README]
-    assert "| **0.43** (" in pages[PAGE]
-    assert "misplaces 12.3% of players" in pages[PAGE]
+    pages = render(with_figure("patches", mean=COMMITTED["patches"]["mean"] | {"ratio_known": 0.9321})).pages
+    assert "**0.93 × pro rata's**" in pages[README]
+    assert "| **0.93** |" in pages[PAGE]
+    assert "has 0.93 × pro rata's error" in pages[PAGE]
 
 
 def test_a_sentence_is_noticed_when_its_figure_moves():
-    as_good = with_figure("patches", win_rates_alone_ratio=COMMITTED["patches"]["ratio"])
-    assert render(as_good).doubtful == ["**The gain is ownership.**"]
+    better = with_figure("patches", mean=COMMITTED["patches"]["mean"] | {"ratio_known": 0.5})
+    assert render(better).doubtful == ["**Lists say little about how hard a patch hits.**"]
 
 
 def test_only_the_marked_part_of_the_readme_is_rewritten():
@@ -71,14 +71,14 @@ def test_what_moved_is_listed_old_to_new():
 
 
 def test_a_failed_section_keeps_its_record_and_spares_the_others(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("scripts.record.bans.measure", lambda _: COMMITTED["bans"] | {"ratio": 0.4321})
-    assert main(["matchups", "bans", "--data", str(tmp_path), "--out", str(tmp_path), "--jobs", "1"]) == 1
-    assert f"bans.ratio: {COMMITTED['bans']['ratio']} -> 0.4321" in capsys.readouterr().out
-    assert list(read_records(tmp_path)) == ["bans"]
-    assert (tmp_path / PAGE).read_text("utf-8") == render(with_figure("bans", ratio=0.4321)).pages[PAGE]
+    monkeypatch.setattr("scripts.record.patches.measure", lambda _: COMMITTED["patches"] | {"rotations": 7})
+    assert main(["matchups", "patches", "--data", str(tmp_path), "--out", str(tmp_path), "--jobs", "1"]) == 1
+    assert f"patches.rotations: {COMMITTED['patches']['rotations']} -> 7" in capsys.readouterr().out
+    assert list(read_records(tmp_path)) == ["patches"]
+    assert (tmp_path / PAGE).read_text("utf-8") == render(with_figure("patches", rotations=7)).pages[PAGE]
 
 
-@pytest.mark.parametrize("arguments", [[], ["--data", "nowhere"], ["bands", "--data", "."], ["bans", "--pages"]])
+@pytest.mark.parametrize("arguments", [[], ["--data", "nowhere"], ["bands", "--data", "."], ["patches", "--pages"]])
 def test_bad_arguments_are_refused_before_anything_is_measured(arguments, monkeypatch):
     monkeypatch.delattr(command, "remeasure")
     with pytest.raises(SystemExit, match="2"):
@@ -120,6 +120,8 @@ def invented(tmp_path_factory):
     (data / "cards.json").write_text('[{"id": "C0", "dbfId": 1, "name": "Card 0", "cost": 1, "type": "MINION"}]')
     (data / "patches").mkdir()
     (data / "patches/holders.csv").write_text("card,archetype\nSpark,Swarm Hexer\n")
+    (data / "clash-royale").mkdir()
+    (data / "clash-royale/holders.csv").write_text("date,card,archetype,held\n1,Spark,*,1\n")
     (data / "patches/card-changes.csv").write_text("card,kind\nSpark,stat\n")
     listed = deckflux.load(data / "lists", period_length="7d")
     loaded = {
@@ -128,6 +130,7 @@ def invented(tmp_path_factory):
         "magic-lists": listed,
         "shadowverse": deckflux.load(data / "nerfed", period_length="7d"),
     }
+    loaded["clash-royale"] = loaded["shadowverse"]
     return InventedInputs(data, data, quick=True, loaded=loaded)
 
 
@@ -145,7 +148,7 @@ def test_a_section_measures_invented_data_and_fills_in_the_pages(section, invent
 
 @pytest.mark.slow
 def test_a_slice_of_the_real_data_gives_the_committed_figures(real_data, tmp_path):
-    assert main(["unite", "matchups", "--data", str(real_data), "--out", str(tmp_path), "--jobs", "2"]) == 0
-    for section in ("unite", "matchups"):
+    assert main(["starts", "matchups", "--data", str(real_data), "--out", str(tmp_path), "--jobs", "2"]) == 0
+    for section in ("starts", "matchups"):
         measured, committed = (dict(figures_of(each[section], section)) for each in (read_records(tmp_path), COMMITTED))
         assert measured == pytest.approx(committed, abs=2e-3), f"run: make record DATA=... SECTIONS={section}"

@@ -49,3 +49,13 @@ def test_its_json_has_the_declared_keys_and_no_nan():
 
 def test_its_tables_read_in_percent_and_points():
     assert Example(DECKS).readable().to_numpy().tolist() == [["Ash", "12.3%", "−3.1"], ["Elm", "–", "+2.0"]]
+
+
+def test_only_a_warning_that_changes_the_answer_stands_above_it_and_those_of_a_kind_are_one():
+    class Warned(Example):
+        verdict_word = "Clear"
+        notes = (*(warning("thin", f"{deck} is thin.") for deck in ("Ash", "Elm")), warning("no_win_rates", "Even."))
+
+    page = Warned(DECKS).report().html()
+    places = [page.index(text) for text in ("Even.", ">Clear<", "Ash leads.", "Ash is thin. Elm is thin.")]
+    assert places == sorted(places)

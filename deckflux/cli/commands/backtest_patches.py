@@ -11,8 +11,6 @@ from deckflux.cli.terminal import present, print_table, progress_bars, say
 if TYPE_CHECKING:
     from deckflux.studies.patch_backtest import PatchBacktest
 
-_PATCH_COLUMNS = ["series", "patch", "error", "pro_rata_error", "no_change_error", "hit_coverage80", "other_coverage80"]
-
 
 def backtest_patches(
     data: Annotated[
@@ -47,7 +45,7 @@ def backtest_patches(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Predict past nerfs, buffs and bans as what-ifs, and score that against pro rata and "nothing changes"."""
+    """Predict past nerfs, buffs and bans as what-ifs, and score that against what happened."""
     from deckflux.studies.patch_backtest import backtest_patches as study
 
     with progress_bars() as progress:
@@ -68,11 +66,11 @@ def backtest_patches(
 
 
 def _print(result: "PatchBacktest") -> None:
-    from deckflux.studies.error_ratios import score_formats
+    from deckflux.studies.patch_backtest.result import RULE_OF_THUMB
 
-    print_table(result.patches[_PATCH_COLUMNS], score_formats(result.patches))
-    say("Each way to predict them, with what it learns taken from the other patches; the ratio is to pro rata:")
-    print_table(result.methods, score_formats(result.methods))
+    say(result.trust)
+    print_table(result.glance())
+    say(RULE_OF_THUMB, "dim")
 
 
 def register(app: typer.Typer) -> None:

@@ -377,4 +377,4 @@ def _add_method(page: Page, result: Balance) -> None:
             *result.remarks,
         ]
     )
-    page.note(track_record_line(of_bans=bool(len(result.bans))))
+    page.note(track_record_line())

@@ -59,6 +59,10 @@ class ModelCheck(Result):
         return wording.verdict(self.ensembles[0])
 
     @property
+    def verdict_word(self) -> str:
+        return {"yes": "Alike", "partly": "Partly alike", "no": "Not alike"}.get(self.verdict, "Inconclusive")
+
+    @property
     def faults(self) -> list[str]:
         """The statistics that are wrong by more than chance explains: the worst of each topic, worst first."""
         return wording.faults(self.ensembles[0]) if self.ensembles[0].misses.is_faulted else []

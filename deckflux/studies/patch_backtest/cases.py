@@ -1,15 +1,13 @@
 """A series' patches as cases: what was known before each and, kept apart from that, what happened."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.view import MetaView
-from deckflux.core.arrays import Floats, normalise
+from deckflux.core.arrays import Floats
 from deckflux.core.card_holders import CardRecords
 from deckflux.core.errors import InputError
 from deckflux.core.estimate import Estimate
@@ -18,13 +16,8 @@ from deckflux.core.period_labels import is_date
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, is_unclassified
 from deckflux.core.time_axis import date_of, day_number
 from deckflux.core.words import listed
-from deckflux.sim.choice.sources import BehaviourTable, resolve
-from deckflux.sim.events import Ban
-from deckflux.sim.events.removals import ban_facts
-from deckflux.sim.state_space.tracking import Tracker
-from deckflux.sim.world.bans import BanFacts
+from deckflux.sim.choice.sources import BehaviourTable
 from deckflux.studies.calendar_events import SIMULATED_KINDS, CalendarWhatIf, calendar_what_if, title_of
-from deckflux.studies.patch_backtest.drift import Drift, Target
 
 # Periods after a patch's origin that are scored. The first holds the patch itself, with days from before it.
 HORIZONS = (2, 3, 4)
@@ -34,6 +27,8 @@ FIRST_DAY, LAST_DAY = 2, 29
 _KINDS_BY_PERIOD = set(SIMULATED_KINDS) - {"rotation"}
 # Snapshots have no period length, so those taken this many days after a patch are scored.
 _SNAPSHOT_DAYS = range(7, 29)
+# A patch up to this many days into a month leaves enough of it to score.
+_LATEST_IN_MONTH = 10
 _FEWEST_DAYS, _FEWEST_ENTRIES = 7, 30
 
 
@@ -42,11 +37,10 @@ class Question(NamedTuple):
 
     what_if: CalendarWhatIf
     steps: list[list[int]]  # [target]: the simulated periods whose mean predicts it
-    ban_facts: BanFacts | None  # what the rule in [bans] reads, if the patch only takes cards out of a series' lists
 
     def at_targets(self, shares: Floats) -> Floats:
-        """`[target, deck]`, from a run's `shares[period, deck]`, without its column for new decks."""
-        return np.array([shares[steps, : len(self.what_if.hit)].mean(axis=0) for steps in self.steps])
+        """`[..., target, deck]`, from `shares[..., period, deck]`."""
+        return np.stack([shares[..., steps, :].mean(axis=-2) for steps in self.steps], axis=-2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,52 +52,42 @@ class Case:
     when: str  # its date, or its period
     rows: Sequence[SeriesEvent]
     question: Question
-    by_day: bool
     targets: list[Period]  # their labels
     observed: Floats  # [target, deck]; a row is short of 1 by the decks that were not played before the patch
     last_row: int  # among the series' periods, the last that is scored
-    drift: Drift
-    ban_rule: Mapping[str, Any] = field(default_factory=dict)  # learned from other bans; empty for the one that ships
-
-    @property
-    def title(self) -> str:
-        return f"{self.label} ({self.series.name})"
 
     @property
     def what_if(self) -> CalendarWhatIf:
         return self.question.what_if
 
     @property
-    def ban_facts(self) -> BanFacts | None:
-        return self.question.ban_facts
-
-    @property
     def start(self) -> Estimate:
         return self.what_if.setup.start
 
     @property
-    def as_predicted(self) -> Floats:
-        """`observed`, as shares of what the prediction covers. Only a ban from lists foresees new decks."""
-        return self.observed if self.what_if.from_lists and self._bans else normalise(self.observed)
-
-    @property
-    def is_rotation(self) -> bool:
-        return {row.kind for row in self.rows if row.kind in SIMULATED_KINDS} == {"rotation"}
+    def kind(self) -> str:
+        """The weightiest among its rows."""
+        kinds = {row.kind for row in self.rows}
+        return next(kind for kind in SIMULATED_KINDS if kind in kinds)
 
     def is_same_patch(self, other: "Case") -> bool:
         """In whatever series: by its date or, where periods are numbers, by its label and period."""
         return self.when == other.when and (self.label == other.label or is_date(self.when))
 
+    def is_like(self, other: "Case") -> bool:
+        """Both take cards out of a series' lists, both do so without lists, or neither takes any out."""
+        return self._bans == other._bans and (other.kind != "rotation" or self.kind == "rotation")
+
     def may_learn_from(self, other: "Case") -> bool:
-        """Bans learn from bans and nerfs from nerfs, but none from a patch whose periods overlap its own."""
-        is_alike = (self._bans, self.ban_facts is None) == (other._bans, other.ban_facts is None)
-        if not is_alike or other.is_rotation or self.is_same_patch(other):
+        """A like patch that is no rotation, and whose periods do not overlap its own."""
+        if not self.is_like(other) or other.kind == "rotation" or self.is_same_patch(other):
             return False
         return self.series is not other.series or other.last_row <= self._origin or other._origin > self.last_row
 
     @property
-    def _bans(self) -> bool:
-        return any(event.kind in ("ban", "rotation") for event in self.what_if.events)
+    def _bans(self) -> tuple[bool, bool]:
+        bans = self.kind in ("ban", "limit", "rotation")
+        return bans, bans and self.what_if.from_lists
 
     @property
     def _origin(self) -> int:
@@ -117,8 +101,6 @@ class _Aftermath(NamedTuple):
     steps: list[list[int]]
     shares: pd.DataFrame  # [target, archetype], of the classified decks
     last_row: int
-    known_until: float  # the first day that the prediction knows nothing of
-    targets: list[Target]
 
 
 def find_cases(series: MetaSeries, records: CardRecords, behaviour: BehaviourTable, notes: list[Note]) -> list[Case]:
@@ -131,13 +113,11 @@ def find_cases(series: MetaSeries, records: CardRecords, behaviour: BehaviourTab
     if not patches:
         finding = f"No nerf, buff or ban falls within {series.name}."
         notes.append(warning("no_patches", finding, option="events", advice="List them in its events.csv."))
-    # One for all the cases, and none for a series without any.
-    tracker = cache(lambda: Tracker(series, resolve(behaviour.source(), behaviour).common, reports_since=np.inf))
     cases = []
     for rows, by_day in patches:
         label = " and ".join(dict.fromkeys(title_of(row) for row in rows if row.kind in SIMULATED_KINDS))
         try:
-            cases.append(_case(series, tracker, label, rows, by_day, records, behaviour, notes))
+            cases.append(_case(series, label, rows, by_day, records, behaviour, notes))
         except InputError as error:
             finding = f"{label} ({series.name}) is left out: {error.cause}."
             notes.append(warning(error.code or "patch_left_out", finding))
@@ -158,7 +138,6 @@ def _patches(series: MetaSeries) -> Iterator[tuple[list[SeriesEvent], bool]]:
 
 def _case(
     series: MetaSeries,
-    tracker: Callable[[], Tracker],
     label: str,
     rows: Sequence[SeriesEvent],
     by_day: bool,
@@ -187,21 +166,11 @@ def _case(
         label=label,
         when=date or str(rows[0].period),
         rows=rows,
-        question=Question(what_if, after.steps, _ban_facts(what_if)),
-        by_day=by_day,
+        question=Question(what_if, after.steps),
         targets=after.shares.index.tolist(),
         observed=after.shares.reindex(columns=list(start.archetypes), fill_value=0.0).to_numpy(),
         last_row=after.last_row,
-        drift=Drift.of(tracker(), after.known_until, after.targets, start.archetypes),
     )
-
-
-def _ban_facts(what_if: CalendarWhatIf) -> BanFacts | None:
-    bans = [event for event in what_if.events if isinstance(event, Ban) and event.replace == "adapt"]
-    if len(bans) < len(what_if.events):
-        return None
-    limits = {card: ban.limit for ban in bans for card in ban.banned_cards}
-    return ban_facts(what_if.setup.world(), dict(sorted(limits.items())), {})
 
 
 def _too_close() -> InputError:
@@ -229,8 +198,6 @@ def _days_after(series: MetaSeries, day: float) -> _Aftermath:
         steps=[list(range(1, round(last / 7) + 1))],
         shares=pd.DataFrame([shares], [f"{date_of(day + FIRST_DAY)} to {date_of(day + last)}"], list(names)),
         last_row=int(np.searchsorted(time.starts, day + last, side="right")) - 1,
-        known_until=day,
-        targets=[Target(day + FIRST_DAY, day + last + 1, scored.sum())],
     )
 
 
@@ -240,20 +207,19 @@ def _periods_after(series: MetaSeries, period: Period | None, date: str | None) 
     played = shares.any(axis=1).to_numpy()
     if origin < 0 or not played[origin]:
         raise InputError("the series has no shares from the period before it", code="patch_outside_series")
-    steps = {row: count for row, count in _steps_to_targets(series, origin, date) if played[row]}
-    # The patch's own period will do if it begins on the day of the patch, and holds no other kind of event.
-    if not steps and played[origin + 1] and series.period_days and date == period:
-        steps = {origin + 1: 1} if _kinds_in(series, period) <= _KINDS_BY_PERIOD else {}
+    if any(event.group != "patch" for event in series.events if event.period == period):
+        raise _too_close()
+    steps = {row: [count] for row, count in _steps_to_targets(series, origin, date) if played[row]}
+    if not steps and played[origin + 1] and (within := _steps_in_own_period(series, origin + 1, date)):
+        steps = {origin + 1: within}
     if not steps:
         raise _too_close()
-    rows, time, sizes = list(steps), series.time, MetaView(series).sample_sizes
+    rows = list(steps)
     return _Aftermath(
         origin=series.periods[origin],
-        steps=[[count] for count in steps.values()],
+        steps=list(steps.values()),
         shares=shares.iloc[rows],
         last_row=rows[-1],
-        known_until=time.ends[origin],
-        targets=[Target(time.starts[row], time.ends[row], sizes[row] if sizes[row] > 0 else np.inf) for row in rows],
     )
 
 
@@ -261,7 +227,7 @@ def _steps_to_targets(series: MetaSeries, origin: int, date: str | None) -> Iter
     """The position of each period to score, with the simulated periods from the patch to its end."""
     time = series.time
     for row in range(origin + 1, len(series.periods)):
-        if _kinds_in(series, series.periods[row]) - (_KINDS_BY_PERIOD if row == origin + 1 else set()):
+        if row > origin + 1 and any(event.period == series.periods[row] for event in series.events):
             return
         days = time.starts[row] - day_number(date) if date and time.is_dated else None
         if days is not None and not series.period_days:
@@ -271,5 +237,9 @@ def _steps_to_targets(series: MetaSeries, origin: int, date: str | None) -> Iter
             yield row, row - origin if days is None else max(round(days / series.period_days) + 1, 1)
 
 
-def _kinds_in(series: MetaSeries, period: Period | None) -> set[str]:
-    return {event.kind for event in series.events if event.period == period}
+def _steps_in_own_period(series: MetaSeries, row: int, date: str | None) -> list[int]:
+    """The simulated periods that cover the patch's own, if it begins with the patch or is a month with it early on."""
+    time = series.time
+    if date and time.is_monthly and day_number(date) < time.starts[row] + _LATEST_IN_MONTH:
+        return list(range(1, round((time.ends[row] - day_number(date)) / 7) + 1))
+    return [1] if series.period_days and date == series.periods[row] else []

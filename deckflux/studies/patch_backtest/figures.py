@@ -38,9 +38,8 @@ def _draw_decks(axes: Axes, decks: pd.DataFrame) -> None:
     )
     axes.plot(decks["predicted"], y, "|", color=INK, markersize=11, markeredgewidth=1.5, label="predicted", zorder=4)
     axes.plot(decks["observed"], y, "D", color=LOSS, markersize=4.5, label="observed", zorder=5, clip_on=False)
-    for prefix, alpha, label in (("what_if_", 0.55, "what-if's 80% interval"), ("", 0.18, "with drift")):
-        low, high = decks[f"{prefix}low"], decks[f"{prefix}high"]
-        axes.barh(y, high - low, 0.55, low, color=GAIN, alpha=alpha, linewidth=0, label=label)
+    low, high = decks["low"], decks["high"]
+    axes.barh(y, high - low, 0.55, low, color=GAIN, alpha=0.3, linewidth=0, label="80% interval")
     names = [
         shorten(name, 26) + (" *" if hit else "") for name, hit in zip(decks["archetype"], decks["hit"], strict=True)
     ]

@@ -164,6 +164,10 @@ class Review(Result):
         return " ".join(filter(None, sentences))
 
     @property
+    def verdict_word(self) -> str:
+        return "" if self.verdict.finding == "no aim" else self.verdict.finding.capitalize()
+
+    @property
     def prediction_answer(self) -> str:
         """How the what-if fared. Empty without one."""
         if self.prediction is None:

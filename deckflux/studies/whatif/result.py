@@ -382,7 +382,7 @@ def _add_decision(page: Page, result: WhatIf) -> None:
             "The ranking counts how often and how early each card is played, and how many decks share it. It does not "
             "know what a card's text does, so if one of them is what makes the deck work, expect that nerf to do more."
         )
-    page.note(track_record_line(of_bans=bool(len(result.bans))))
+    page.note(track_record_line())
 
 
 def _add_effects(page: Page, result: WhatIf) -> None:

@@ -191,8 +191,8 @@ def _add_intervals(setup: Setup, arm: ArmEffect, drawn: Arrays, number: int, ban
 
     def share_ends(name: str, at: Any) -> Floats:
         draws = drawn.get(f"{name}{number}", expected[at][None])
-        low, high = share_interval(setup, arm.events, arm.expected, draws, at) + (arm.shares - expected)[at]
-        return np.clip([np.minimum(low, arm.shares[at]), np.maximum(high, arm.shares[at])], 0, 1)
+        ends = share_interval(setup, arm.events, arm.expected, draws, at)
+        return np.asarray(np.clip(ends - expected[at] + arm.shares[at], 0, 1))
 
     arm.share_ends, paths = share_ends("share", -1), share_ends("path", np.s_[:, banded])
     arm.bands = {arm.names[deck]: paths[..., column] for column, deck in enumerate(banded)}

@@ -33,7 +33,7 @@ OUTCOMES = {
     "chance_grows": ("clearly more played", 1.25),
 }
 # The decision leaves out smaller decks: their win rates are mostly guesses, and nobody minds their end.
-_DECISION_SHARE = 0.01
+DECISION_SHARE = 0.01
 
 
 @dataclass(eq=False)
@@ -259,7 +259,7 @@ def _decision_row(arm: ArmEffect) -> dict[str, Any]:
         pd.Series(values[-1], arm.names) for values in (arm.shares, arm.win_rates, arm.baseline_shares)
     )
     aims, change, single_decks = arm.aims.decks, shares - before, shares.drop(NEW_DECKS, errors="ignore")
-    strengths = win_rates[single_decks.index[single_decks >= min(_DECISION_SHARE, single_decks.max())]]
+    strengths = win_rates[single_decks.index[single_decks >= min(DECISION_SHARE, single_decks.max())]]
     hit = {arm.names[deck] for deck in arm.hit - arm.baseline.hit}
     bystanders = [deck for deck in arm.names if deck in hit and deck not in aims and before[deck] > 0]
     row = {
@@ -279,7 +279,7 @@ def _decision_row(arm: ArmEffect) -> dict[str, Any]:
         "most_at_risk": "",
     }
     if arm.drawn_ratios is not None:
-        killed = (arm.drawn_ratios < GONE_BELOW) & (before.to_numpy() >= _DECISION_SHARE)
+        killed = (arm.drawn_ratios < GONE_BELOW) & (before.to_numpy() >= DECISION_SHARE)
         at_risk = arm.names[int(killed.sum(axis=0).argmax())] if killed.any() else ""
         row |= {"kill_chance": killed.any(axis=1).mean(), "most_at_risk": at_risk}
     return row

@@ -1,14 +1,10 @@
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import deckflux
-from deckflux.core.list_use import ListLosses
 from deckflux.core.series import SeriesEvent
-from deckflux.sim.world.bans import BanFacts, BanRule, shares_after
-from deckflux.studies.patch_backtest.scores import fit_ban_rule
 from support.banned import FIELD, day, series
 
 pytestmark = pytest.mark.slow
@@ -58,7 +54,6 @@ def test_a_planted_nerf_is_scored_from_its_lists_and_predicted_from_nothing_afte
     assert decks.loc["Burn", "pro_rata"] == pytest.approx(0.8 * start["Burn"] / (1 - 0.2 * start["Burn"]))
     assert result.summary["no_change_error"] == pytest.approx(start["Burn"] - 3 / 18)
     assert result.summary["error"] < result.summary["no_change_error"] / 2
-    assert "lists alone" in result.report().html()
 
     otherwise = backtest(BEFORE, (32, FIELD | {"Burn": 20}, ()), events=[(31, "nerf", "Spark")])
     shown = ["archetype", "start_share", "predicted", "what_if_low", "what_if_high", "pro_rata"]
@@ -104,17 +99,3 @@ def test_shadowverse_is_scored_from_its_own_lists(real_data):
     result = deckflux.backtest_patches(real_data / "shadowverse", draws=2, jobs=1)
     assert len(result.patches) == 7
     assert [note.code for note in result.notes].count("patch_with_release") == 2
-
-
-def test_a_planted_rule_is_learned():
-    rng, bans = np.random.default_rng(0), []
-    truth = BanRule(rebuild=-0.6, ownership=1.0, lived_without=1.5, new_decks=0.25, comeback=1.0, likeness=0.0)
-    for _ in range(80):
-        shares, loss = rng.dirichlet(np.full(8, 3)), (rng.random(8) < 0.4) * 1.0
-        past = shares * rng.lognormal(0, 0.5, 8)
-        losses = ListLosses(
-            loss, loss, loss[:, None] * np.eye(3)[rng.integers(3, size=8)], past * rng.random(8) ** 4, past
-        )
-        facts = BanFacts(shares, losses, np.zeros(8), np.eye(8))
-        bans.append((facts, shares_after(facts, truth)))
-    assert fit_ban_rule(bans) == pytest.approx(truth.model_dump(), abs=0.15)

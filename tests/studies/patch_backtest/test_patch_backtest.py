@@ -12,13 +12,13 @@ from deckflux.io.folder import write_series_files
 from deckflux.sim.choice.sources import BehaviourTable
 from deckflux.studies.patch_backtest import backtest_patches
 from deckflux.studies.patch_backtest.cases import find_cases
-from deckflux.studies.patch_backtest.scores import Intervals, error_of
-from deckflux.studies.patch_backtest.study import draw_changes, predict
+from deckflux.studies.patch_backtest.scores import error_of
+from deckflux.studies.patch_backtest.study import predict
 from deckflux.studies.whatif import run
 from support.metas import make_series
-from support.patches import CLASSES, RATES, START, patched_series, simulated_series
+from support.patches import CLASSES, RATES, START, patched_series
 
-PREDICTED = ["predicted", "observed_preset", "pro_rata", "what_if_low", "what_if_high", "low", "high"]
+PREDICTED = ["predicted", "pro_rata", "what_if_low", "what_if_high", "low", "high"]
 
 
 def backtest(*series, **options):
@@ -27,10 +27,6 @@ def backtest(*series, **options):
 
 def cases_of(series, notes=None):
     return find_cases(series, CardRecords(), BehaviourTable(), [] if notes is None else notes)
-
-
-def codes(result):
-    return [note.code for note in result.notes]
 
 
 @pytest.mark.slow
@@ -72,14 +68,14 @@ def test_pro_rata_takes_its_loss_from_the_other_patch():
 
 
 @pytest.mark.slow
-def test_a_planted_ownership_is_learned_from_three_other_patches_and_not_from_fewer(tmp_path):
-    series = [simulated_series(deck, tmp_path, ownership=0.8) for deck in ("Ash", "Birch", "Cedar", "Elm")]
-    methods = backtest(*series).methods.set_index("method")
-    assert methods.loc["default", "learned"] == "card_size 1, ownership 0.8, buff_pull 0.8"
-    assert methods.loc["default", "error"] < methods.loc["as shipped", "error"] / 10
-    few = backtest(*series[:3], replace(series[0], name="copy"))
-    assert few.patches["constants"].str.contains("ownership 1.6").all()
-    assert "few_to_learn_from" in codes(few)
+def test_the_risk_of_killing_a_deck_is_scored_against_what_happened():
+    killed, spared = patched_series(START | {"Ash": 0.02}, label="Hard"), patched_series(START, label="Soft")
+    result = backtest(killed, spared, draws=20)
+    (chance,) = set(result.decks.query("hit and period == period.max()")["chance_gone"])
+    assert result.patches["killed"].tolist() == [True, False]
+    assert result.summary["gone_brier"] == pytest.approx(((1 - chance) ** 2 + chance**2) / 2)
+    assert result.summary["gone_base_brier"] == 0.25
+    assert result.reliability[["decks", "chance_gone", "were_gone"]].to_numpy().tolist() == [[2, chance, 0.5]]
 
 
 @pytest.mark.slow
@@ -110,11 +106,12 @@ def test_the_prediction_and_its_interval_are_those_of_run(kind):
         replace(setup := case.what_if.setup, scenario=setup.scenario.with_settings(keys)), agents=False, jobs=1
     )
     effects = what_if.effects.set_index("archetype").loc[list(start.archetypes)]
-    (central,) = predict(question, [{}])
-    assert central[-1] == pytest.approx(effects["share"].to_numpy())
+    shown = {name: np.ravel(values)[-len(effects) :] for name, values in predict(question, 10).items()}
+    for ours, theirs in (("predicted", "share"), ("low", "share_low"), ("high", "share_high"), ("chance_gone",) * 2):
+        assert shown[ours] == pytest.approx(effects[theirs].to_numpy(), abs=1e-9)
+    assert shown["what_if_high"] - start.shares == pytest.approx(effects["high"].to_numpy(), abs=1e-6)
+    assert shown["kill_chance"] == pytest.approx(what_if.decision["kill_chance"].iloc[-1])
     assert np.sign(effects.loc["Ash", "change"]) == (1 if kind == "buff" else -1)
-    ends = Intervals.of(case, central, draw_changes(question, [({}, {})], range(10), 10)).what_if[0, :, -1]
-    assert ends - start.shares == pytest.approx(effects[["low", "high"]].to_numpy().T, abs=1e-6)
 
 
 @pytest.mark.slow
@@ -139,7 +136,6 @@ def test_nothing_after_a_patch_changes_its_prediction(second_patch):
 def test_a_patch_does_not_learn_from_its_copy_in_another_series():
     series = patched_series(START | {"Ash": 0.03})
     result = backtest(series, replace(series, name="copy"))
-    assert "nothing_to_learn_from" in codes(result)
     assert result.patches["pro_rata_error"].min() > 0.1
 
 
@@ -152,6 +148,13 @@ def test_simulated_time_runs_from_the_day_of_the_patch(date, days, steps):
     event = SeriesEvent(periods[1], "nerf", date=date, archetypes=("A*",))
     (case,) = cases_of(make_series(dict.fromkeys(periods, START), events=(event,), period_days=days))
     assert case.question.steps == [[step] for step in steps]
+
+
+@pytest.mark.parametrize(("date", "steps"), [("2024-02-06", [[[1, 2, 3]]]), ("2024-02-20", [])])
+def test_a_month_is_scored_if_the_patch_came_early_in_it_though_a_rework_came_too(date, steps):
+    events = tuple(SeriesEvent("2024-02-01", kind, date=date, archetypes=("Ash",)) for kind in ("nerf", "patch"))
+    months = dict.fromkeys(["2023-12-01", "2024-01-01", "2024-02-01"], START)
+    assert [case.question.steps for case in cases_of(make_series(months, events=events, period_days=None))] == steps
 
 
 def test_scoring_stops_at_the_next_event():
@@ -207,5 +210,5 @@ def test_real_bans_beat_nothing_changes(real_data):
     cases = cases_of(load(real_data / "magic" / "pauper"))
     assert [case.when for case in cases] == ["2024-05-13", "2025-03-31", "2025-11-10"]
     for case in cases:
-        predicted, start = predict(case.question, [{}])[0], case.start.shares
+        predicted, start = predict(case.question, 1)["predicted"], case.start.shares
         assert error_of(predicted, case.observed) < error_of(start, case.observed)

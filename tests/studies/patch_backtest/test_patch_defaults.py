@@ -2,26 +2,14 @@ import numpy as np
 import pytest
 
 from deckflux.core.errors import InputError
-from deckflux.reports.track_record import read_record
 from deckflux.sim.expectation import expect
 from deckflux.sim.period import begin_period
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.draws import draw_assumptions
 from deckflux.sim.scenario.loading import load_setup
-from deckflux.sim.world.assumptions import Uncertainty
 from deckflux.sim.world.stack import Stack
 from deckflux.studies.whatif import run
 from support.scenarios import NAMES, expected, nerf
-
-
-def test_the_defaults_are_those_that_the_record_chose():
-    record = read_record("patches")
-    assert record["ranges"] == f"reaction {Uncertainty().reaction:g}"
-
-
-def test_the_ban_rule_that_ships_does_as_well_as_one_that_the_other_bans_teach():
-    record = read_record("bans")
-    assert record["shipped_ratio"] <= record["ratio"] + 0.01
 
 
 def test_the_preset_fills_only_what_is_not_stated(meta):
