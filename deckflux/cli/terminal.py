@@ -65,6 +65,14 @@ def print_part(
         say(f"The {end} {len(part)} of {total:,} {noun}.", "dim")
 
 
+def say_reading(result: "Result") -> None:
+    """How the study read any raw tables, in the words of `import`."""
+    from deckflux.io.load import reading_notes
+
+    for note in reading_notes(result.notes):
+        say(f"- {note}", "dim")
+
+
 def present(
     result: Shown, print_details: Callable[[Shown], None], out: Path | None, as_json: bool, flag: str = "--out"
 ) -> None:

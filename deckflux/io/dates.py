@@ -41,6 +41,8 @@ _SPANS = [
     )
 ]
 _TWO_DATES = re.compile(rf"(.+[ ./]\d{{4}}){_TO}.+[ ./]\d{{4}}")
+_ZONE = r" ?(?:Z|(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|UTC|[A-Z]{1,3}T)(?: ?[(\[].*[)\]])?"
+_ISO = re.compile(rf"(\d{{4}}[-/.]\d\d?(?:[-/.]\d\d?)?)(?:([T ]\d\d?:?\d\d[\d:.]*|T\d\d)(?:{_ZONE})?|Z)?")
 # Each is rewritten so that ISO 8601 reads it, which is a hundred times as fast as reading cell by cell.
 _NEARLY_ISO = (
     (r"^(\d{4}-\d\d-\d\d)(?: ?[-–/_] ?| to |\.\.)\d{4}-\d\d-\d\d$", r"\1"),
@@ -50,12 +52,11 @@ _NEARLY_ISO = (
     (r"^(\d{4}[-/.]\d\d?[-/.]\d\d?)(?:[-_ T]|, | - | at )(\d\d?)[-_.:h](\d\d)[-_.:m](\d\d)(?!:)", r"\1T\2:\3:\4"),
     (r"^(\d{4}[-/.]\d\d?[-/.]\d\d?)(?:[-_ T]|, | - | at )(\d\d?)[-_.:h]?(\d\d)(?!\d)", r"\1T\2:\3"),
     (r"(:\d\d),(\d+)$", r"\1.\2"),
-    (r" (?:UTC|GMT)$", "Z"),
 )
 
 
 def parse_dates(texts: Sequence[str], order: DateOrder | None = None) -> pd.DatetimeIndex:
-    """The moments in one column, NaT where blank. A time with a zone is moved to UTC."""
+    """The moments in one column, NaT where blank. A time with a zone keeps its own day and hour."""
     spelled = pd.Series(list(texts), dtype=object)
     dates = _iso_dates(spelled)
     if len(rewritten := spelled[dates.isna()]):
@@ -91,8 +92,8 @@ def _is_numeric_date(text: str) -> bool:
 
 
 def _iso_dates(spelled: pd.Series) -> pd.Series:
-    iso = spelled.where(spelled.str.match(r"\d{4}[-/.]\d").astype(bool))
-    return pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
+    local = [found[1] + (found[2] or "") if (found := _ISO.fullmatch(text)) else None for text in spelled]
+    return pd.to_datetime(pd.Series(local, spelled.index, object), format="ISO8601", errors="coerce").dt.as_unit("us")
 
 
 def _first_day(text: str) -> str:
@@ -148,12 +149,11 @@ def _parse_date(text: str, day: str, day_first: bool) -> pd.Timestamp:
         moment = _spelled_date(day, day_first)
     except (ValueError, OverflowError):
         raise CellError(text, "is not a date; write dates as YYYY-MM-DD") from None
-    return moment.tz_convert(None) if moment.tzinfo else moment
+    return moment.tz_localize(None)
 
 
 def _spelled_date(text: str, day_first: bool) -> pd.Timestamp:
-    # pandas would take GMT+1 for an hour behind, as POSIX does.
-    text = re.sub(r" ?(?:GMT|UTC)([+-]\d[\d:]*)(?: \(.*\))?$", r" \1", text)
+    text = re.sub(rf"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?){_ZONE}$", r"\1", text)
     if found := _DAY_AND_MONTH.fullmatch(text):
         day, month = (found[1], found[3]) if day_first else (found[3], found[1])
         year = found[4] if len(found[4]) == 4 else f"20{found[4]}"

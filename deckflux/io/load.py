@@ -21,16 +21,19 @@ from deckflux.io.folder import read_series, series_tables
 from deckflux.io.grids import paths_and_grids
 from deckflux.io.observations import Observations
 from deckflux.io.preparation import Preparation, choice_note
+from deckflux.io.readers.common.account import ColumnsNote
 from deckflux.io.readers.events import read_calendar
 from deckflux.io.survey import SETTINGS_FILE, gather
 
-__all__ = ["Data", "Preparation", "load"]
+__all__ = ["Data", "Preparation", "load", "reading_notes"]
 
 Data = MetaSeries | StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFrame]
 
 _LABELS = frozenset({"name", "origin", "prior_games"})  # options that change no row
 _FOR_RAW_FILES = frozenset({"mode", "ranks", "only", "exclude", "exclude_from_shares", "keep_top_cuts", "keep_partial"})
 _FOR_RAW_FILES |= {"perspectives", "columns", "matrix", "sheet", "format"}
+_READING_NOTES = frozenset({"read", "rows_left_out", "repeated_rows", "far_dates", "respelled", "rest_as_other"})
+_READING_NOTES |= {"shares_from", "perspectives", "filler", "top_cuts_dropped", "period_length", "partial_period"}
 _CUMULATIVE_NOTES = frozenset({"matchups_outside_periods", "renamed", "respelled", "filler"})
 
 
@@ -62,6 +65,14 @@ def load(data: Data, **options: Any) -> MetaSeries:
         events = read_calendar(Path(preparation.events), preparation, observed.notes)
     typed_by_hand = len(paths) == 1 and bool(series_tables(paths[0]))
     return assemble(observed, events, preparation, _name(paths), guess_families=not typed_by_hand)
+
+
+def reading_notes(notes: Sequence[Note]) -> list[Note]:
+    """Those of a study's notes that say how raw tables were read. A stored series was accounted for by its import."""
+    is_stored = any(note.code == "columns" and not isinstance(note, ColumnsNote) for note in notes)
+    has_tables = any(isinstance(note, ColumnsNote) for note in notes)
+    codes = _READING_NOTES if has_tables and not is_stored else ()
+    return [note for note in notes if isinstance(note, ColumnsNote) or (note.level == "info" and note.code in codes)]
 
 
 def _name(paths: Sequence[Path]) -> str:

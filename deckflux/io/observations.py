@@ -38,7 +38,7 @@ class Observations:
     spells: pd.DataFrame | None = None
     lists: PlayedLists | None = None
     days: DailyPlay | None = None  # of a series that is prepared again
-    needs_names: bool = False  # the lists come from raw files, so some may lack an archetype
+    is_raw: bool = False  # not from a series, whose names and numbers are settled
     is_log: bool = False  # the shares count single games or entries, which must be gathered into periods
     spells_are_games: bool = False  # the rows of `spells` are single games, still to be joined
     overlapping: bool = False  # different dates may count the same games

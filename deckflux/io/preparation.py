@@ -101,8 +101,8 @@ class Preparation(BaseModel):
     """Keep only decks that met every other kept deck this often in the period. The paper uses 20."""
     prior_games: float | None = Field(None, ge=0)
     """Games at 50% added to each counted matchup; 0 is raw."""
-    filler: Fraction | None = None
-    """A stated win rate that stands for "not observed", as in 0.5."""
+    filler: Fraction | Literal["none"] | None = None
+    """A stated win rate that stands for "not observed", as in 0.5, or "none"."""
 
     aliases: dict[str, str] | Text | None = None
     """Other names, each with the name to use, or a table of them. Decks given one name merge."""

@@ -14,6 +14,8 @@ from deckflux.core.notes import Note, info, warning
 from deckflux.core.period_labels import time_key
 from deckflux.core.series import SeriesEvent
 from deckflux.core.words import listed
+from deckflux.io.cleaning.far_dates import far_times, without_far_rows
+from deckflux.io.cleaning.repeats import without_shared_rows
 from deckflux.io.dates import is_patch_header
 from deckflux.io.files import Content, is_hidden, missing_path, short_names, unpack
 from deckflux.io.grids import Grid, partitions
@@ -51,6 +53,7 @@ _SERIES = Kind[None]("series folder", "skipped")
 _COPY = Kind[None]("a copy of another file", "skipped")
 _DOCUMENTS = frozenset({".md", ".rst", ".html", ".htm", ".py", ".r", ".ipynb", ".svg", ".log", ".sh", ".yml", ".yaml"})
 _DEEPEST_TABLE, _DEEPEST_FOLDER = 4, 8  # tournaments are filed by site, year, month and day
+_NUMBER = re.compile(r"\d+")
 _LONGEST_SHEET = 1000  # rows; a longer table is a log
 
 
@@ -64,9 +67,8 @@ def gather(
     survey = _Survey(options)
     try:
         parts = [_with_spellings(part, options, is_stored) for part in survey.read(inputs)]
-        reading = Reading(options, _without_redundant_times(parts, options), is_stored)
-        _refuse_mixtures(reading, [each for each in inputs if isinstance(each, Path)])
-        observed = _combined(_observe(reading))
+        parts = _without_redundant_times(parts, options)
+        reading, observed = _joined(parts, options, is_stored, [each for each in inputs if isinstance(each, Path)])
         observed.origin = ", ".join(dict.fromkeys(part.origin for part in reading.parts if part.origin))
         observed.notes += reading.notes + reading.row_filter.notes() + survey.notes()
         if not is_stored:
@@ -99,6 +101,11 @@ class _Survey:
                 self.parts = reader.join(self.parts, self.options, self._join_notes)
         if not any(part.kind.use == "data" for part in self.parts):
             raise self._nothing_found(inputs[0] if isinstance(inputs[0], Path) else inputs[0].name)
+        # Named as a file that was read, but for its numbers, it is a part of the same data.
+        read = {_NUMBER.sub("0", part.file) for part in self.parts if part.kind.use == "data"}
+        for error in _errors_in(self.parts):
+            if Path(str(error.file)).is_file() and _NUMBER.sub("0", str(error.file)) in read:
+                raise error
         return self.parts
 
     def _add(self, path: Path, *, required: bool = True) -> None:
@@ -234,6 +241,22 @@ def _with_spellings(part: Part[Any], options: Preparation, is_stored: bool) -> P
     return replace(part, item=replace(table, grid=grid, date_order=options.date_order))
 
 
+def _joined(
+    parts: list[Part[Any]], options: Preparation, is_stored: bool, paths: Sequence[Path]
+) -> tuple[Reading, Observations]:
+    """What the parts say together, without the rows that files share and those with a stray date."""
+    notes: list[Note] = []
+    parts = parts if is_stored else without_shared_rows(parts, notes)
+    reading = Reading(options, [*parts], is_stored, [*notes])
+    observed = _combined(_observe(reading), is_stored)
+    if not is_stored and (far := far_times(observed, options)) is not None:
+        reading = Reading(options, without_far_rows(parts, far, observed.source, notes), is_stored, notes)
+        del observed  # which would keep a second copy of a long log
+        observed = _combined(_observe(reading), is_stored)
+    _refuse_mixtures(reading, paths)
+    return reading, observed
+
+
 def _observe(reading: Reading) -> list[Observations]:
     """What each reader makes of its parts, the preferred source of shares first."""
     observed: list[Observations] = []
@@ -244,7 +267,7 @@ def _observe(reading: Reading) -> list[Observations]:
     return observed
 
 
-def _combined(observed: list[Observations]) -> Observations:
+def _combined(observed: list[Observations], is_stored: bool) -> Observations:
     """One set of observations: the first shares, the only matchups, and the spells that have records."""
     with_matchups = [each for each in observed if each.matchups is not None]
     if len(with_matchups) > 1:
@@ -261,7 +284,7 @@ def _combined(observed: list[Observations]) -> Observations:
         matchups=matchups.matchups,
         spells=spells.spells,
         lists=next((each.lists for each in observed if each.lists is not None), None),
-        needs_names=True,
+        is_raw=not is_stored,
         is_log=shares.is_log,
         spells_are_games=spells.spells_are_games,
         overlapping=matchups.overlapping or shares.overlapping,

@@ -12,7 +12,7 @@ from deckflux.io.dates import parse_dates, parse_periods
 from deckflux.io.folder import write_series_files
 from deckflux.io.load import load
 from support.layouts import assert_same_matchups, assert_same_shares, random_truth, truths
-from support.sheets import load_text, shares_of, warned, write
+from support.sheets import load_text, shares_of, write
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "patches" / "series"
 PATCHES = ("1.9", "1.10", "1.11")
@@ -120,10 +120,19 @@ def test_a_lone_patch_gives_way(tmp_path):
     assert series.matchups["win_rate"].tolist() == [0.6]
 
 
+@pytest.mark.parametrize(
+    "zone", ["Z", "+01:00", "-0800", " +09", " UTC", " GMT+1", " CET", " PST", "+01:00[Europe/Paris]"]
+)
+@pytest.mark.parametrize("time", ["00:30", "23:30:15", "23:30:15.250"])
+@pytest.mark.parametrize("day", ["2026-03-22T", "2026-03-22 ", "22.03.2026 ", "Mar 22, 2026 "])
+def test_a_time_with_a_zone_keeps_its_own_day(day, time, zone):
+    assert parse_dates([day + time + zone])[0] == pd.Timestamp(f"2026-03-22 {time}")
+
+
 def test_zones_and_times_since_1970():
     texts = ["Mon Mar 02 2026 20:05:00 GMT+0100 (Central European Time)", "2026-03-02-14:05-05:00", "1772478300.25"]
     texts += ["1772478300" + "000" * places for places in range(4)]
-    assert set(parse_dates(texts)) == {pd.Timestamp("2026-03-02 19:05")}
+    assert [f"{time:%d %H:%M}" for time in parse_dates(texts)] == ["02 20:05", "02 14:05", *["02 19:05"] * 5]
 
 
 def test_weeks_that_iso_lacks_stay_in_order():
@@ -136,8 +145,10 @@ def test_versions_and_decimals_are_told_apart(tmp_path):
     assert load_text(tmp_path, shares_in("1.8", "1.9", "1.11")).periods == ("1.8", "1.9", "1.11")
     assert load_text(tmp_path, shares_in("25.09", "25.1", header="patch")).periods == ("25.09", "25.10")
     assert load_text(tmp_path, shares_in("0.5", "1", "1.5")).periods == (0.5, 1, 1.5)
-    unsure = load_text(tmp_path, shares_in("1.11", "1.8", "1.9"))
-    assert warned(unsure) == ["decimal_periods"]
+    with pytest.raises(InputError, match="as patches"):
+        load_text(tmp_path, shares_in("1.11", "1.8", "1.9"))
+    named = load_text(tmp_path, shares_in("1.11", "1.8", "1.9", header="step"), columns={"period": "step"})
+    assert named.periods == (1.11, 1.8, 1.9)
 
 
 @pytest.mark.parametrize(

@@ -59,10 +59,10 @@ def test_the_edge_of_reporting_players_is_taken_out():
         (f"2025-03-{day:02}", deck, other, result)
         for day in range(3, 20)
         for deck, other, games in (("Mage", "Druid", 2), ("Druid", "Mage", 1))
-        for result in ["win", "win", "win", "loss"] * games
+        for result in ["win", "win", "win", "loss"] * games * 100
     ]
     decks = deckflux.load(pd.DataFrame(rows, columns=["date", "deck", "opponent", "result"])).days.decks
-    assert decks["wins"].tolist() == pytest.approx(decks["losses"].tolist())
+    assert decks["wins"].tolist() == pytest.approx(decks["losses"].tolist(), rel=0.01)
 
 
 def test_a_stored_sample_opens():

@@ -115,9 +115,9 @@ def test_any_spelling_of_dates_gives_the_date(dates, spelling):
     assert list(parse_periods([date.strftime(spelling) for date in dates], "day-first").date) == dates
 
 
-def test_periods_may_be_numbered_and_times_are_utc():
+def test_periods_may_be_numbered_and_times_are_local():
     assert parse_periods(["Week 9", "week 10"]).tolist() == [9, 10]
-    assert parse_periods(["2024-01-05T23:30:00-02:00"])[0] == pd.Timestamp("2024-01-06 01:30")
+    assert parse_periods(["2024-01-05T23:30:00-02:00"])[0] == pd.Timestamp("2024-01-05 23:30")
 
 
 @pytest.mark.slow

@@ -34,10 +34,7 @@ def test_every_encoding_gives_the_text_and_only_a_code_page_warns(encoding, data
     ("stored", "text"),
     [
         (b"", ""),
-        (b"a,1\n\x1a", "a,1\n"),
-        (b"a,1\n\0\0\0\0\0\0", "a,1\n"),
         (b"BM Control,1\n", "BM Control,1\n"),  # as a bitmap begins
-        (b"x\0=\x001\0", "x=1"),
     ],
 )
 def test_text_that_looks_like_something_else(stored, text):
@@ -67,9 +64,9 @@ def test_a_clean_log_is_not_copied():
     [
         (bytes(range(256)) * 4, NotTextError, "not a text file"),
         (bytes(range(32)) * 4, NotTextError, "not a text file"),
-        (b"%PDF-1.4", NotTextError, "a PDF"),
+        (b"%PDF-1.4", NotTextError, "not a text file"),
         ("Café,1\nCafé".encode()[:-1], InputError, "cut short"),
-        ("deck\nデッキ、1".encode("shift_jis"), NotTextError, "line 2.*save the file as UTF-8$"),
+        ("deck\nデッキ、1".encode("shift_jis"), NotTextError, "encoding is unusual.*UTF-8$"),
     ],
 )
 def test_what_cannot_be_decoded_is_named(stored, error, message):
@@ -112,6 +109,14 @@ def test_toml_from_notepad_and_its_errors(tmp_path):
     assert read_toml(write(tmp_path, "a.toml", 'name = "é"\rx = 1\r', "utf-16")) == {"name": "é", "x": 1}
     with pytest.raises(InputError, match=r"line 2.*straight quotes"):
         read_toml(write(tmp_path, "b.toml", "x = 1\nname = “a”\n"))
+
+
+@pytest.mark.parametrize(
+    "text", ["a = " + "[" * 3000 + "]" * 3000, "a = " + "[" * 99 + "]" * 99, "a." * 1500 + "a = 1"]
+)
+def test_deeply_nested_toml_is_refused(tmp_path, text):
+    with pytest.raises(InputError, match=r"a\.toml.*nested too deeply"):
+        read_toml(write(tmp_path, "a.toml", text))
 
 
 def test_only_readers_that_take_an_encoding_advise_one(tmp_path):

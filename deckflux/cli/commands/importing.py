@@ -57,7 +57,9 @@ def import_command(
     perspectives: Annotated[Text, _option(_MATCHUPS, "HOW", "A-vs-B and B-vs-A: average, pool or same.")] = None,
     min_games: Annotated[Text, _option(_MATCHUPS, "N", "Keep decks that all met N times (the paper: 20).")] = None,
     prior_games: Annotated[Text, _option(_MATCHUPS, "N", "Prior games added to each pair; 20, or 0 for raw.")] = None,
-    filler: Annotated[Text, _option(_MATCHUPS, "RATE", "A win rate that means not observed, as in 0.5.")] = None,
+    filler: Annotated[
+        Text, _option(_MATCHUPS, "RATE", "A win rate that means not observed, as in 0.5, or none.")
+    ] = None,
     aliases: Annotated[Texts, _option(_DECKS, "OLD=NEW", "Rename or merge. Repeatable, or one file.")] = None,
     families: Annotated[
         Text, _option(_DECKS, "FROM", "For Char: a column, a file, first-word, last-word, first-part or none.")

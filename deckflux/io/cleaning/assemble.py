@@ -10,7 +10,7 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.evidence import places_in
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES
-from deckflux.core.names import OTHER, fold, nearest
+from deckflux.core.names import OTHER, Aliases, deck_key, fold, nearest
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
 from deckflux.core.words import counted, quoted
@@ -19,9 +19,8 @@ from deckflux.io.cleaning.lists import entries_in_periods, labelled_lists, name_
 from deckflux.io.cleaning.names import (
     class_of_unknown,
     find_families,
-    matchup_spellings,
+    is_typo,
     misspelt_aliases,
-    near_name_notes,
     new_names,
     read_aliases,
     without_class,
@@ -38,7 +37,7 @@ from deckflux.io.cleaning.shares import (
     thinly_played,
 )
 from deckflux.io.limits import check_archetypes
-from deckflux.io.observations import Observations, time_kind
+from deckflux.io.observations import Observations, period_label, time_kind
 from deckflux.io.preparation import Preparation, choice_note
 from deckflux.io.readers.common.columns import id_of
 
@@ -85,24 +84,21 @@ def assemble(
     `name` holds unless the options give one. `guess_families` allows classes to be told from the decks' names.
     """
     notes = list(observed.notes)
-    matchups = _no_matchups() if observed.matchups is None else without_filler(observed.matchups, options.filler, notes)
+    matchups = _no_matchups() if observed.matchups is None else observed.matchups
+    matchups = without_filler(matchups, observed, options.filler, notes)
     shares = share_rows(observed, matchups, options, notes)
-    bins = make_bins(shares, observed.is_log, options, observed.source, notes)
+    bins = make_bins(shares, observed, options, notes)
     events = place_events(events, bins, observed.source)
     lists, found = name_lists(observed, events, bins, notes)
     spells = None if observed.spells is None else with_entry_names(observed.spells, found)
     dated = _Tables(with_entry_names(shares, found), with_entry_names(matchups, found), spells)
-    tables = _in_periods(dated, bins, observed.source, notes)
+    tables = _in_periods(dated, bins, observed, notes)
     tables.entries = None if lists is None else entries_in_periods(lists, bins)
     are_found = lists is not None and lists.found  # names made of cards suggest no families and have no typos
     classes, aliases = _settle_names(tables, observed, options, guess_families and not are_found, notes)
-    _check_decks_have_shares(tables, observed, notes)
-    if not are_found:
-        notes += near_name_notes(tables.played())
+    _check_decks_have_shares(tables, observed, options, notes)
     _pool_rare_decks(tables, observed.is_log, options, notes)
-    tables.matchups = combine_sides(
-        tables.matchups, options.perspectives or observed.perspectives, observed.source, notes
-    )
+    tables.matchups, edge = combine_sides(tables.matchups, observed, options, notes)
     _pool_thin_decks(tables, options.min_games, observed.source, notes)
     if all(map(is_unclassified, tables.shares.loc[tables.shares["share"] > 0, "archetype"].unique())):
         raise InputError(
@@ -118,7 +114,7 @@ def assemble(
         matchups=_labelled(tables.matchups, bins)[list(MATCHUP_COLUMNS)],
         players=_players(tables.spells, bins, observed.spells_are_games),
         classes={deck: family for deck, family in classes.items() if deck in decks},
-        events=_with_deck_names(events, aliases),
+        events=_with_deck_names(events, aliases, tables.decks()),
         name=options.name or name,
         origin=options.origin or observed.origin,
         period_days=bins.days,
@@ -130,7 +126,7 @@ def assemble(
     )
     top_cuts = None if observed.top_cuts is None else with_entry_names(observed.top_cuts, found)
     log = replace(observed, shares=dated.shares, top_cuts=top_cuts, matchups=dated.matchups, spells=dated.spells)
-    return replace(series, notes=(*notes, *_summary_notes(series)), days=daily_play(log, series, bins, options))
+    return replace(series, notes=(*notes, *_summary_notes(series)), days=daily_play(log, series, bins, options, edge))
 
 
 def _are_undated(matchups: pd.DataFrame) -> bool:
@@ -142,9 +138,9 @@ def _no_matchups() -> pd.DataFrame:
     return pd.DataFrame({column: pd.Series(dtype=kind) for column, kind in kinds.items()})
 
 
-def _in_periods(tables: _Tables, bins: PeriodBins, source: str, notes: list[Note]) -> _Tables:
+def _in_periods(tables: _Tables, bins: PeriodBins, observed: Observations, notes: list[Note]) -> _Tables:
     """The tables with `period` in place of `when`, and without the rows that no period holds."""
-    matchups, kind = tables.matchups, time_kind(tables.matchups["when"])
+    matchups, kind, source = tables.matchups, time_kind(tables.matchups["when"]), observed.source
     if _are_undated(matchups) and bins.kind != kind:
         if len(bins.starts) > 1:
             notes.append(info("undated_matchups", "The undated matchups hold in every period."))
@@ -158,11 +154,19 @@ def _in_periods(tables: _Tables, bins: PeriodBins, source: str, notes: list[Note
             )
         matchups = _placed(matchups, bins)
         if len(matchups) < len(tables.matchups):
+            if matchups.empty and observed.is_raw and bins.in_bounds(tables.matchups["when"]).all():
+                first = period_label(tables.matchups["when"].min())
+                cause = f"the matchups, from {first}, all lie outside the periods of the shares, from {bins.labels[0]}"
+                raise InputError(f"{cause}; date them alike, or take the matchups' dates out", source)
             lost = tables.matchups["games"].sum() - matchups["games"].sum()
             what = counted(lost, "game") if lost else counted(len(tables.matchups) - len(matchups), "matchup")
             text = f"Left out {what} from outside the periods that have shares."
-            notes.append((warning if matchups.empty else info)("matchups_outside_periods", text))
+            notes.append(info("matchups_outside_periods", text))
     shares = _placed(tables.shares, bins)
+    mixed = shares["count"].notna().groupby(shares["period"]).nunique() > 1
+    if observed.is_raw and mixed.any():
+        cause = "some of its shares have counts and others have none, so they cannot be pooled; give counts for all"
+        raise InputError(cause, source, f"period {bins.labels[mixed.index[int(mixed.argmax())]]}")
     totals = shares.groupby("period")["weight"].sum()
     if not (totals > 0).all():
         raise InputError("no deck was played", source, f"period {bins.labels[totals.index[int(totals.argmin())]]}")
@@ -187,14 +191,14 @@ def _settle_names(
     """Rename, merge and sum the decks, and return their classes and their other names."""
     check_archetypes(len(tables.decks()), observed.source)
     given = read_aliases(options, notes)
-    aliased = {fold(name) for pair in given.items() for name in pair}
-    played, met = ([deck for deck in decks if fold(deck) not in aliased] for decks in (tables.played(), tables.met()))
-    given |= matchup_spellings(played, met, notes)
     if tables.entries is not None:
         notes += misspelt_aliases(given, [*tables.decks(), *observed.aliases])
-    new = new_names(tables.decks(), given, observed.aliases, options, notes)
-    by_fold = {fold(old): name for old, name in new.items()}
-    stated = {by_fold[fold(deck)]: family for deck, family in observed.classes.items() if fold(deck) in by_fold}
+    # A stored series keeps the decks that it has, however alike their names.
+    new = new_names(tables.decks(), () if observed.is_raw else tables.played(), given, observed.aliases, notes)
+    if options.unclassified == "class":
+        new |= {old: f"{OTHER} {family}" for old, name in new.items() if (family := class_of_unknown(name))}
+    by_key = {deck_key(old): name for old, name in new.items()}
+    stated = {by_key[deck_key(deck)]: family for deck, family in observed.classes.items() if deck_key(deck) in by_key}
     stated |= {deck: family for deck, family in observed.classes.items() if new.get(deck) == deck}
     stated |= {name: family for old, name in new.items() if (family := class_of_unknown(old)) and name != old}
     tables.rename(new)
@@ -202,7 +206,9 @@ def _settle_names(
     tables.shares = settle_unclassified(tables.shares, classes, options.unclassified, notes)
     tables.rename({deck: without_class(deck) for deck in tables.decks()})
     tables.shares = summed_shares(tables.shares)
-    aliases = {old: by_fold.get(fold(name), name) for old, name in {**observed.aliases, **given}.items()}
+    aliases = {
+        old: new.get(name) or by_key.get(deck_key(name), name) for old, name in {**observed.aliases, **given}.items()
+    }
     listed_already = set(map(fold, aliases))
     aliases |= {
         old: name for old, name in new.items() if fold(old) not in listed_already and old in observed.aliases.values()
@@ -210,29 +216,29 @@ def _settle_names(
     return classes, {old: name for old, name in aliases.items() if fold(old) != fold(name)}
 
 
-def _check_decks_have_shares(tables: _Tables, observed: Observations, notes: list[Note]) -> None:
-    """Note the decks that have matchups but no share. Different sheets often spell a deck differently."""
+def _check_decks_have_shares(tables: _Tables, observed: Observations, options: Preparation, notes: list[Note]) -> None:
+    """Note the decks that have matchups but no share, and refuse one that the shares seem to spell another way."""
     played = [deck for deck in tables.played() if not is_unclassified(deck)]
     met = [deck for deck in tables.met() if not is_unclassified(deck)]
-    without_share, without_matchups = sorted(set(met) - set(played)), set(played) - set(met)
+    without_share, without_matchups = sorted(set(met) - set(played)), sorted(set(played) - set(met))
     if not without_share or not played or (observed.is_log and len(without_share) < len(met)):
         return
-    close = [
-        (deck, near[0]) for deck in without_share[:20] if (near := nearest(deck, sorted(without_matchups), most=1))
-    ]
-    guess, alias = (f"; {close[0][0]!r} may be {close[0][1]!r}", "=".join(close[0])) if close else ("", "")
+    close = [(deck, near[0]) for deck in without_share[:20] if (near := nearest(deck, without_matchups, most=1))]
+    settled = set(map(deck_key, read_aliases(options, [])))
+    typos = [pair for pair in close if observed.is_raw and deck_key(pair[0]) not in settled and is_typo(*pair)]
+    deck, other = (*typos, *close, ("", ""))[0]
+    guess, alias = (f"; {deck!r} may be {other!r}", f"{deck}={other}") if deck else ("", "")
+    advice = f'if so, give --aliases "{alias}"' if deck else ""
     if len(without_share) == len(met):
         cause = f"no deck of the matchups ({quoted(met, 3)}) is among the shares{guess}"
-        advice = "if so, say so with `import --aliases`" if close else ""
-        raise InputError(
-            cause, observed.source, code="decks_without_share", option="aliases", value=alias, advice=advice
-        )
-    found = f"No share is given for {quoted(without_share, 4)}, found in the matchups{guess}."
-    if close:
-        advice = "If so, say so with `import --aliases`."
-        notes.append(warning("decks_without_share", found, option="aliases", value=alias, advice=advice))
+    elif typos:
+        cause, advice = f"a deck of the matchups has no share{guess}", f'{advice}, and if not, "{deck}={deck}"'
     else:
-        notes.append(info("decks_without_share", found))
+        found = f"No share is given for {quoted(without_share, 4)}, found in the matchups{guess}."
+        note, advice = (warning, f"I{advice[1:]}.") if deck else (info, "")
+        notes.append(note("decks_without_share", found, option="aliases" if deck else "", value=alias, advice=advice))
+        return
+    raise InputError(cause, observed.source, code="decks_without_share", option="aliases", value=alias, advice=advice)
 
 
 def _pool_rare_decks(tables: _Tables, is_log: bool, options: Preparation, notes: list[Note]) -> None:
@@ -265,11 +271,17 @@ def _pool_thin_decks(tables: _Tables, least: int, source: str, notes: list[Note]
     tables.shares = summed_shares(tables.shares.assign(archetype=tables.shares["archetype"].mask(thin, OTHER)))
 
 
-def _with_deck_names(events: Sequence[SeriesEvent], aliases: Mapping[str, str]) -> tuple[SeriesEvent, ...]:
+def _with_deck_names(
+    events: Sequence[SeriesEvent], aliases: Mapping[str, str], decks: Sequence[str]
+) -> tuple[SeriesEvent, ...]:
     """The events, each once, with the names that their decks have in the series."""
-    new = {fold(old): name for old, name in aliases.items()}
-    named = (replace(each, archetypes=tuple(new.get(fold(deck), deck) for deck in each.archetypes)) for each in events)
-    return tuple(dict.fromkeys(named))
+    known = Aliases(recorded=aliases)
+
+    def named(deck: str) -> str:
+        alias = next((name for old, name in aliases.items() if fold(old) == fold(deck)), deck)
+        return known.resolve(alias, decks) or alias
+
+    return tuple(dict.fromkeys(replace(each, archetypes=tuple(map(named, each.archetypes))) for each in events))
 
 
 def _labelled(rows: pd.DataFrame, bins: PeriodBins) -> pd.DataFrame:

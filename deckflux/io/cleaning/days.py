@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.arrays import Bools
-from deckflux.core.names import OTHER, fold
+from deckflux.core.names import OTHER, deck_key, fold
 from deckflux.core.series import DAY_COLUMNS, PLAYER_DAY_COLUMNS, TOP_CUTS, DailyPlay, MetaSeries, is_unclassified
 from deckflux.core.time_axis import day_number, day_numbers
 from deckflux.io.cleaning.names import class_of_unknown, without_class
@@ -20,8 +20,13 @@ _LAST_DAYS = 14
 _Rename = Callable[[pd.Series], pd.Series]
 
 
-def daily_play(observed: Observations, series: MetaSeries, bins: PeriodBins, options: Preparation) -> DailyPlay | None:
-    """The play of each day between the start and the end; None unless days are finer than the series' periods."""
+def daily_play(
+    observed: Observations, series: MetaSeries, bins: PeriodBins, options: Preparation, edge: float
+) -> DailyPlay | None:
+    """The play of each day between the start and the end; None unless days are finer than the series' periods.
+
+    `edge` is that of the players who report, which is taken out of the results.
+    """
     if observed.days is not None:
         decks, players = observed.days.decks, observed.days.players
     elif observed.shares is not None and _is_daily(observed.shares, observed.is_log, bins):
@@ -33,7 +38,7 @@ def daily_play(observed: Observations, series: MetaSeries, bins: PeriodBins, opt
     rename = _renaming(decks, observed, series, bins, options)
     parts = [decks.assign(archetype=rename(decks["archetype"]))]
     if observed.days is None:
-        parts += _results(observed, rename, options.perspectives or observed.perspectives)
+        parts += _results(observed, rename, options.perspectives or observed.perspectives, edge)
     if (cuts := observed.top_cuts) is not None:
         parts.append(
             pd.DataFrame({"date": cuts["when"], "archetype": rename(cuts["archetype"]), TOP_CUTS: cuts["count"]})
@@ -62,14 +67,15 @@ def _renaming(
     decks: pd.DataFrame, observed: Observations, series: MetaSeries, bins: PeriodBins, options: Preparation
 ) -> _Rename:
     """A function from raw names to the series'. A deck that grows large only after the last period is named too."""
-    spelling = {fold(name): name for name in series.archetypes}
-    aliases = {fold(old): new for old, new in series.aliases.items() if old not in observed.aliases}
+    spelling = {deck_key(name): name for name in series.archetypes}
+    own = {fold(name): name for name in series.archetypes}
+    aliases = {deck_key(old): new for old, new in series.aliases.items() if old not in observed.aliases}
 
     def settled(name: str) -> str:
-        name = aliases.get(fold(name), name)
+        name = aliases.get(deck_key(name), name)
         family = class_of_unknown(name) if options.unclassified == "class" else None
         name = f"{OTHER} {family}" if family else without_class(name)
-        return spelling.setdefault(fold(name), name)
+        return own.get(fold(name)) or spelling.setdefault(deck_key(name), name)
 
     late = decks[day_numbers(decks["date"]) >= bins.ends[-1]]
     counts = late["count"].groupby(late["archetype"].astype(object).map(settled)).sum()
@@ -84,7 +90,7 @@ def _renaming(
     return rename
 
 
-def _results(observed: Observations, rename: _Rename, perspectives: str | None) -> list[pd.DataFrame]:
+def _results(observed: Observations, rename: _Rename, perspectives: str | None, edge: float) -> list[pd.DataFrame]:
     """Wins and losses by date and archetype, in a table for each side of the games."""
     if (rows := observed.matchups) is None or rows.empty:
         return _stated_results(observed, rename)
@@ -93,8 +99,9 @@ def _results(observed: Observations, rename: _Rename, perspectives: str | None) 
     dates, decks, opponents = rows["when"].dt.floor("D"), rename(rows["archetype"]), rename(rows["opponent"])
     games = rows["games"] * (_is_classified(decks) & _is_classified(opponents)) / (2 if perspectives == "same" else 1)
     wins, losses = games * rows["win_rate"], games * (1 - rows["win_rate"])
-    if perspectives == "average" and wins.any() and losses.any():
-        wins, losses = (side * games.sum() / (2 * side.sum()) for side in (wins, losses))
+    if edge and wins.any() and losses.any():
+        extra = min(edge * games.sum(), wins.sum()) if edge > 0 else max(edge * games.sum(), -losses.sum())
+        wins, losses = wins * (1 - extra / wins.sum()), losses * (1 + extra / losses.sum())
     return [_summed(dates, decks, wins, losses), _summed(dates, opponents, losses, wins)]
 
 

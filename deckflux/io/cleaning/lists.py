@@ -42,9 +42,9 @@ def name_lists(
         notes.append(info("no_lists_in_range", "No entry with a list lies between the start and the end."))
         return None, None
     lists = observed.lists.where(inside)
-    if observed.needs_names:
+    if observed.is_raw:
         notes += _misspelt_bans(lists, events)
-    if not observed.needs_names or not (lists.entries["archetype"] == NO_ARCHETYPE).any():
+    if not observed.is_raw or not (lists.entries["archetype"] == NO_ARCHETYPE).any():
         return lists, None
     if observed.shares is not None and "entry" not in observed.shares and (entries["archetype"] == NO_ARCHETYPE).all():
         cause = "the share list names its decks, but the entries have no archetypes; import one or the other"

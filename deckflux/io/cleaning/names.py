@@ -1,12 +1,12 @@
 """One name for each deck, and its family."""
 
+import difflib
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from deckflux.core.errors import InputError
-from deckflux.core.names import OTHER, fold, nearest, unknown
+from deckflux.core.names import OTHER, deck_key, fold, nearest, unknown
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted, quoted
@@ -18,6 +18,7 @@ from deckflux.io.values import clean
 
 _POOLS = dict.fromkeys(("unknown", "unclassified", "unidentified", "?"), NO_ARCHETYPE)
 _POOLS |= dict.fromkeys(("other", "others", "other decks", "all other decks"), OTHER)
+_TYPO_LIKENESS = 0.9
 _HEARTHSTONE_CLASS = re.compile(
     r"\b(death knight|demon hunter|druid|hunter|mage|paladin|priest|rogue|shaman|warlock|warrior)$"
 )
@@ -43,11 +44,11 @@ def read_aliases(options: Preparation, notes: list[Note]) -> dict[str, str]:
         given = dict(zip(table.names("alias"), table.names("archetype"), strict=True))
     if empty := [old or new for old, new in given.items() if not clean(old) or not clean(new)]:
         raise InputError(f"the alias of {empty[0]!r} is empty", option="aliases")
-    steps = {fold(old): clean(new) for old, new in given.items()}
+    steps = {deck_key(old): clean(new) for old, new in given.items()}
     aliases = {}
     for old in given:
         chain = [clean(old)]
-        while (new := steps.get(fold(chain[-1]))) is not None and new != chain[-1]:
+        while (new := steps.get(deck_key(chain[-1]))) is not None and new != chain[-1]:
             if new in chain:
                 raise InputError(f"the aliases run in a circle: {' -> '.join([*chain, new])}", option="aliases")
             chain.append(new)
@@ -57,45 +58,56 @@ def read_aliases(options: Preparation, notes: list[Note]) -> dict[str, str]:
 
 def misspelt_aliases(aliases: Mapping[str, str], decks: Sequence[str]) -> list[Note]:
     """Warnings for aliases that name no deck but resemble one. Any other may be for a deck still to come."""
-    known = {fold(name) for name in (*decks, *aliases.values())}
-    unnamed = [deck for deck in decks if fold(deck) not in set(map(fold, aliases))]
+    known, aliased = {deck_key(name) for name in (*decks, *aliases.values())}, set(map(deck_key, aliases))
+    unnamed = [deck for deck in decks if deck_key(deck) not in aliased]
     return [
         warning("misspelt_alias", f"The alias {old!r} names no deck; did you mean {close[0]!r}?", option="aliases")
         for old in aliases
-        if fold(old) not in known and (close := nearest(old, unnamed, most=1))
+        if deck_key(old) not in known and (close := nearest(old, unnamed, most=1))
     ]
 
 
 def new_names(
-    names: Iterable[str],
+    names: Sequence[str],
+    apart: Collection[str],
     aliases: Mapping[str, str],
     known_as: Mapping[str, str],
-    options: Preparation,
     notes: list[Note],
 ) -> dict[str, str]:
-    """The name to use for each name in the data. Spellings that differ in letter case take the first.
+    """The name to use for each name in the data. Spellings with one `deck_key` take the first, unless they are `apart`.
 
     `known_as` holds the other names that the source itself knows, which the user's `aliases` may use on either side.
     """
-    spelling: dict[str, str] = {}
-    names = list(names)
+    first: dict[str, str] = {}
     for name in names:
-        spelling.setdefault(fold(name), _POOLS.get(fold(name), name))
-    source = {fold(other): name for other, name in known_as.items() if fold(other) not in spelling}
-    wanted = {}
-    for old, new in aliases.items():
-        old, known = source.get(fold(old), old), source.get(fold(new), new)
-        wanted[fold(old)] = new if fold(known) == fold(old) else spelling.get(fold(known), _POOLS.get(fold(new), new))
-    renamed = {name: wanted.get(fold(name), spelling[fold(name)]) for name in names}
-    if changed := [name for name in spelling.values() if wanted.get(fold(name), name) != name]:
+        first.setdefault(deck_key(name), _POOLS.get(fold(name), name))
+    own = {fold(name): name for name in reversed([*apart]) if fold(name) not in _POOLS}
+    source = {deck_key(other): name for other, name in known_as.items()}
+    first = {
+        deck_key(new): _POOLS.get(fold(new), new) for new in aliases.values() if deck_key(new) not in source
+    } | first
+
+    def spelled(name: str) -> str:
+        if deck_key(name) not in first:
+            name = source.get(deck_key(name), name)
+        return own.get(fold(name)) or first.get(deck_key(name)) or _POOLS.get(fold(name), name)
+
+    # An alias between two spellings of one deck chooses the spelling.
+    chosen = {spelled(new): new for old, new in aliases.items() if spelled(old) == spelled(new)}
+    wanted = {spelled(old): chosen.get(spelled(new), spelled(new)) for old, new in aliases.items()}
+    usual = {name: spelled(name) for name in names}
+    if changed := [name for name in dict.fromkeys(usual.values()) if wanted.get(name, name) != name]:
         found = f"Renamed or merged {counted(len(changed), 'deck')}: {quoted(changed, 4)}."
         notes.append(info("renamed", found, option="aliases"))
-    if respelt := [name for name in names if spelling[fold(name)] != name]:
-        usual = [spelling[fold(name)] for name in respelt]
-        notes.append(info("respelled", f"Read {quoted(respelt, 3)} as {quoted(usual, 3)}."))
-    if options.unclassified == "class":
-        renamed |= {name: f"{OTHER} {family}" for name in names if (family := class_of_unknown(renamed[name]))}
-    return renamed
+    if respelt := {name: spelling for name, spelling in usual.items() if spelling != name}:
+        notes.append(info("respelled", f"Read {quoted([*respelt], 3)} as {quoted([*respelt.values()], 3)}."))
+    return {name: wanted.get(spelling, spelling) for name, spelling in usual.items()}
+
+
+def is_typo(name: str, other: str) -> bool:
+    """Whether two names differ by no more than a letter or two. Those with other numbers are other decks."""
+    is_close = difflib.SequenceMatcher(None, deck_key(name), deck_key(other)).ratio() >= _TYPO_LIKENESS
+    return is_close and re.findall(r"\d+", name) == re.findall(r"\d+", other)
 
 
 def without_class(name: str) -> str:
@@ -116,8 +128,8 @@ def find_families(
         cause = f"no column or file of families is called {given!r}; {unknown('rule', given, _RULES)}"
         raise InputError(cause, option="families")
     elif isinstance(given, dict) or (given is not None and not stated):
-        by_fold = {fold(deck): family for deck, family in _listed_families(given, options, notes).items()}
-        families, how = {deck: by_fold.get(fold(deck), stated.get(deck, "")) for deck in decks}, "the list given"
+        by_key = {deck_key(deck): family for deck, family in _listed_families(given, options, notes).items()}
+        families, how = {deck: by_key.get(deck_key(deck), stated.get(deck, "")) for deck in decks}, "the list given"
     elif not stated and guess:
         families, how = _guess_families(decks)
     spelling: dict[str, str] = {}
@@ -145,43 +157,3 @@ def _guess_families(decks: list[str]) -> tuple[dict[str, str], str]:
     if sum(" / " in deck for deck in decks) > len(decks) / 4:
         return {deck: _RULES["first-part"](deck) for deck in decks}, 'the part of each name before " / "'
     return {}, ""
-
-
-# Names that differ only by accents, quotes or hyphens.
-
-
-_MARKS = re.compile("[\u0300-\u036f'\"`«» _-]|\\.$")
-
-
-def matchup_spellings(played: Collection[str], met: Collection[str], notes: list[Note]) -> dict[str, str]:
-    """Aliases from the matchups' spelling of a deck to the shares', where each table uses only one of them."""
-    in_shares, in_matchups = set(map(fold, played)), set(map(fold, met))
-    new = {}
-    for names in _near_duplicates([*played, *met]):
-        if len(names) == 2 and fold(names[0]) not in in_matchups and fold(names[1]) not in in_shares:
-            new[names[1]] = names[0]
-    if new:
-        old, name = next(iter(new.items()))
-        found = f"The matchups spell {counted(len(new), 'deck')} another way: {old!r} is read as {name!r}."
-        notes.append(info("respelled", found))
-    return new
-
-
-def near_name_notes(decks: Iterable[str]) -> list[Note]:
-    """A warning if two decks' names differ only by accents, quotes, hyphens or spaces."""
-    if not (groups := _near_duplicates(decks)):
-        return []
-    first, second = groups[0][:2]
-    more = f" (one of {len(groups)} such pairs)" if len(groups) > 1 else ""
-    found = f"The names {first!r} and {second!r} differ only by accents, quotes, hyphens or spaces{more}"
-    alias = f"{second}={first}"
-    advice = f'To merge them, give --aliases "{alias}".'
-    return [warning("similar_names", f"{found}. They are kept apart.", option="aliases", value=alias, advice=advice)]
-
-
-def _near_duplicates(names: Iterable[str]) -> list[list[str]]:
-    groups: dict[str, dict[str, str]] = {}
-    for name in names:
-        bare = _MARKS.sub("", unicodedata.normalize("NFD", fold(name)))
-        groups.setdefault(bare, {}).setdefault(fold(name), name)
-    return [list(group.values()) for group in groups.values() if len(group) > 1]

@@ -5,9 +5,10 @@ import pandas as pd
 
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
-from deckflux.core.notes import Note, info, warning
+from deckflux.core.notes import Note, info
 from deckflux.core.words import counted
-from deckflux.io.preparation import choice_note
+from deckflux.io.observations import Observations
+from deckflux.io.preparation import Preparation, choice_note
 
 _KEYS = ["period", "archetype", "opponent"]
 _FULL_WEIGHT_GAMES = 20  # in an average, a side with fewer games counts in proportion
@@ -16,43 +17,60 @@ _AMPLE_GAMES, _AMPLE_PAIRS = 100, 20
 # if they share 75% of them.
 _OVERLAP_SPREAD = 0.5
 _ROUNDING = 0.0101  # two whole percents may miss 100 by this much
+_TYPO = 0.0501  # a smaller miss may be draws
+_USUAL_EDGE = 0.05  # the standard deviation of its prior: those who track their games win about 54%
 
 
-def without_filler(rows: pd.DataFrame, filler: float | None, notes: list[Note]) -> pd.DataFrame:
-    """The rows without the stated win rates that equal `filler`. Without one, warn if 50% looks like it."""
+def without_filler(
+    rows: pd.DataFrame, observed: Observations, filler: float | str | None, notes: list[Note]
+) -> pd.DataFrame:
+    """The matchups without the stated win rates that equal `filler`, or that equal 50% too often to be real."""
     stated = rows["games"].isna()
     if stated.any():
         stated &= rows["archetype"].astype(object) != rows["opponent"].astype(object)
-    same = stated & np.isclose(rows["win_rate"], 0.5 if filler is None else filler, rtol=0, atol=1e-12)
-    if filler is not None:
-        found = f"Took {counted(same.sum(), 'win rate')} of exactly {filler:g} as not observed."
-        notes.append(info("filler", found, option="filler"))
-        return rows[~same]
-    if same.sum() > max(stated.sum() / 2, 20):
-        found = f"{same.sum() / stated.sum():.0%} of the win rates are exactly 50%, which looks like a filler"
-        found += ". They are taken as given."
-        advice = "`import --filler 0.5` estimates them instead."
-        notes.append(warning("suspected_filler", found, option="filler", value="0.5", advice=advice))
-    return rows
+    rate = filler if isinstance(filler, float) else 0.5
+    same = stated & np.isclose(rows["win_rate"], rate, rtol=0, atol=1e-12)
+    if not isinstance(filler, float):
+        if filler or not observed.is_raw or same.sum() <= max(stated.sum() / 2, 20):
+            return rows
+        # Measured win rates are seldom exactly 50%. Among estimates in steps of 5%, it may well be meant.
+        steps = 20 * rows.loc[stated & ~same, "win_rate"]
+        if not ((steps - steps.round()).abs() > 1e-6).mean() > 0.1:
+            if same.sum() <= 0.75 * stated.sum() or steps.empty:
+                return rows
+            first = " against ".join(map(repr, rows.loc[same, ["archetype", "opponent"]].iloc[0]))
+            cause = f"{same.sum() / stated.sum():.0%} of the win rates are exactly 50%, first {first}"
+            cause += ", which may stand for a pair that was not observed"
+            advice = "give --filler 0.5 to have them estimated, or --filler none if they are even matchups"
+            raise InputError(
+                cause, observed.source, code="suspected_filler", option="filler", value="0.5", advice=advice
+            )
+    found = f"Took {counted(same.sum(), 'win rate')} of exactly {rate:g} as not observed."
+    notes.append(info("filler", found, option="filler", advice="" if filler else "--filler none keeps them."))
+    return rows[~same]
 
 
-def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[Note]) -> pd.DataFrame:
-    """One row for each pair and period, without mirrors. `how` is "average", "pool", "same", or None to choose.
+def combine_sides(
+    rows: pd.DataFrame, observed: Observations, options: Preparation, notes: list[Note]
+) -> tuple[pd.DataFrame, float]:
+    """One row for each pair and period, without mirrors, and the edge of those who report, which was taken out.
 
     `games` is the effective sample size of the win rate, and `met` the plain number of games played.
     """
+    how = options.perspectives or observed.perspectives
     pairs = _both_sides(rows[rows["archetype"] != rows["opponent"]])
     rate, games, other_rate, other_games = (
         pairs[key].to_numpy(float) for key in ("rate", "games", "rate_other", "games_other")
     )
     both = (games > 0) & (other_games > 0)
     is_counted = (games > 0) | (other_games > 0)
-    _check_stated(pairs[~is_counted], source, notes)
+    _check_stated(pairs[~is_counted], observed.source, observed.is_raw and not options.perspectives, notes)
     stated_how = how is not None
     how = how or ("same" if _count_same_games(pairs[both]) else "pool")
     weight, other_weight = games, other_games
+    overall_edge = 0.0
     if how == "average":
-        edge = _reporters_edge(pairs, both)
+        edge, overall_edge = _reporters_edge(pairs, both)
         rate, other_rate = rate - edge, other_rate + edge
         weight, other_weight = np.minimum(games, _FULL_WEIGHT_GAMES), np.minimum(other_games, _FULL_WEIGHT_GAMES)
     weight = np.where(is_counted, weight, ~np.isnan(rate))
@@ -66,12 +84,15 @@ def combine_sides(rows: pd.DataFrame, how: str | None, source: str, notes: list[
             1 / (part[both] ** 2 / games[both] + (1 - part[both]) ** 2 / other_games[both])
         )
     if both.any() and (how != "pool" or not stated_how):
-        notes.append(choice_note("perspectives", f"{_DESCRIPTIONS[how]}.", "perspectives"))
-    return pairs[_KEYS].assign(win_rate=win_rate, games=np.where(is_counted, effective_games, np.nan), met=met)
+        found = _DESCRIPTIONS[how].format(100 * overall_edge, counted(met[both].sum(), "game"))
+        notes.append(choice_note("perspectives", f"{found}.", "perspectives"))
+    effective_games[~is_counted] = np.nan
+    return pairs[_KEYS].assign(win_rate=win_rate, games=effective_games, met=met), overall_edge
 
 
 _DESCRIPTIONS = {
-    "average": "A-vs-B and B-vs-A are averaged, which cancels the edge of the players who report",
+    "average": "A-vs-B and B-vs-A are averaged. The players who report have an edge of {:+.1f} points, judged from {} "
+    "of pairs seen from both sides, and it is taken out of every win rate",
     "pool": "A-vs-B and B-vs-A are different games, and are added up",
     "same": "A-vs-B and B-vs-A agree too well to be separate samples: both are used, but their games count once",
 }
@@ -114,16 +135,23 @@ def _count_same_games(pairs: pd.DataFrame) -> bool:
     return bool(alike.mean() > 0.9 or z_scores[ample].std() < _OVERLAP_SPREAD)
 
 
-def _reporters_edge(pairs: pd.DataFrame, both: np.ndarray) -> Floats:
-    """For each pair, its period's precision-weighted excess of a deck's win rate when its own player reports."""
-    precision = (1 / (1 / pairs["games"] + 1 / pairs["games_other"])).where(both, 0.0)
+def _reporters_edge(pairs: pd.DataFrame, both: np.ndarray) -> tuple[Floats, float]:
+    """How much more a deck wins when its own player reports: in each pair's period, and over all periods.
+
+    Each period's edge is shrunk towards that of the periods before it, and that towards none, by the games behind it.
+    """
+    # The edge is half the gap between the two sides, so its variance is (1/n + 1/m) / 16.
+    precision = (16 / (1 / pairs["games"] + 1 / pairs["games_other"])).where(both, 0.0)
     weighted = (precision * (pairs["rate"] - pairs["rate_other"]) / 2).fillna(0.0)
-    edge = weighted.groupby(pairs["period"]).transform("sum") / precision.groupby(pairs["period"]).transform("sum")
-    return edge.fillna(0.0).to_numpy(float)
+    weighted, precision = (column.groupby(pairs["period"]).sum() for column in (weighted, precision))
+    prior = 1 / _USUAL_EDGE**2
+    earlier = (weighted.cumsum() - weighted) / (precision.cumsum() - precision + prior)
+    edges = (weighted + prior * earlier) / (precision + prior)
+    return pairs["period"].map(edges).to_numpy(float), float(weighted.sum() / (precision.sum() + prior))
 
 
-def _check_stated(pairs: pd.DataFrame, source: str, notes: list[Note]) -> None:
-    """Warn where the two sides of a win rate without counts do not sum to 100%."""
+def _check_stated(pairs: pd.DataFrame, source: str, is_strict: bool, notes: list[Note]) -> None:
+    """Check the two sides of win rates without counts. Separate samples differ in most pairs, and a typo in few."""
     pairs = pairs[pairs["rate_other"].notna()]
     gaps = (pairs["rate"] - pairs["rate_other"]).abs()
     off = pairs[gaps > _ROUNDING]
@@ -138,5 +166,9 @@ def _check_stated(pairs: pd.DataFrame, source: str, notes: list[Note]) -> None:
         raise InputError(
             f"the win rates are symmetric, not antisymmetric: {example}. Empty one half of the table", source
         )
-    found = f"The win rates are not antisymmetric: in {len(off):,} of {len(pairs):,} pairs the sides do not sum to 100%"
-    notes.append(warning("not_antisymmetric", f"{found}. At worst, {example}. The two sides are averaged."))
+    if is_strict and len(off) <= max(1, len(pairs) / 3) and gaps.max() > _TYPO:
+        cause = f"{example}, but the two should sum to 100%; correct one of them"
+        advice = "or give --perspectives average to take their mean"
+        raise InputError(cause, source, code="not_antisymmetric", option="perspectives", value="average", advice=advice)
+    found = f"In {len(off):,} of {len(pairs):,} pairs the two sides' win rates do not sum to 100%, so they are averaged"
+    notes.append(info("not_antisymmetric", f"{found}. At worst, {example}."))

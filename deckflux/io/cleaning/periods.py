@@ -15,11 +15,11 @@ from deckflux.core.notes import Note, info, warning
 from deckflux.core.period_labels import VERSION, are_months, steps_from_first, version_key
 from deckflux.core.series import Period, SeriesEvent
 from deckflux.core.time_axis import TimeAxis
-from deckflux.core.words import counted
+from deckflux.core.words import counted, quoted
 from deckflux.io import values
 from deckflux.io.dates import parse_dates
 from deckflux.io.limits import check_periods
-from deckflux.io.observations import TimeKind, period_label, time_kind
+from deckflux.io.observations import Observations, TimeKind, period_label, time_kind
 from deckflux.io.preparation import Preparation, choice_note
 
 _LENGTHS = (7, 14, 28)
@@ -73,14 +73,16 @@ class PeriodBins:
         return (times >= self.bounds[0]) & (times <= self.bounds[1])
 
 
-def make_bins(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str, notes: list[Note]) -> PeriodBins:
+def make_bins(shares: pd.DataFrame, observed: Observations, options: Preparation, notes: list[Note]) -> PeriodBins:
     """The bins for these rows of shares, with notes on how they were chosen and on any gap between them."""
-    bins = _bins(shares, is_log, options, source, notes)
+    bins = _bins(shares, observed.is_log, options, observed.source, notes)
     labels = bins.labels
     decimals = [str(label) for label in labels if isinstance(label, float) and label > 0]
-    if decimals != sorted(decimals, key=version_key):
-        found = f"The periods are put in order as decimal numbers, from {labels[0]} to {labels[-1]}"
-        notes.append(warning("decimal_periods", f'{found}. If they are patches, call their column "patch".'))
+    if observed.is_raw and "period" not in options.columns and decimals != sorted(decimals, key=version_key):
+        cause = f"the periods {quoted(decimals, 4)} have one order as decimal numbers and another as patches"
+        cause += '; if they are patches, call their column "patch"'
+        advice = "if they are numbers, name their column with --columns period=HEADER"
+        raise InputError(cause, observed.source, code="decimal_periods", option="columns", advice=advice)
     missing = int(steps_from_first(labels)[-1]) + 1 - len(labels)
     if bins.kind == "dates" and bins.days and len(labels) > 1:
         missing = round((bins.starts[-1] - bins.starts[0]) / bins.days) + 1 - len(labels)

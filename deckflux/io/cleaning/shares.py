@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
-from deckflux.core.names import OTHER, fold
+from deckflux.core.names import OTHER, deck_key
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
@@ -28,7 +28,7 @@ def share_rows(observed: Observations, matchups: pd.DataFrame, options: Preparat
         rows = pd.concat(sides, ignore_index=True).astype({"archetype": object})
         if options.shares_from != "matchups":
             notes.append(warning("no_shares", "No shares were given, so every deck is assumed to have the same share."))
-            rows = rows[~rows.assign(archetype=rows["archetype"].map(fold)).duplicated(["when", "archetype"])]
+            rows = rows[~rows.assign(archetype=rows["archetype"].map(deck_key)).duplicated(["when", "archetype"])]
             shares = rows.assign(count=np.nan, weight=1.0)
         elif rows["games"].isna().any():
             raise InputError(

@@ -125,10 +125,11 @@ def _lists_in(table: Table, card_keys: pd.Index, notes: list[Note]) -> tuple[np.
     matrix.sum_duplicates()
     if matrix.nnz < len(table):
         again = pd.Series(lists.astype(np.int64) * len(card_keys) + cards, ids.index).duplicated()
-        found = f"a list names a card again in {counted(again.sum(), 'row')}"
-        notes.append(
-            table.warning("repeated_card", f"{found}, first in {table.place_of_first(again)}. The copies are added.")
-        )
+        is_doubled = again.groupby(lists).transform("mean") >= 0.5
+        cause = "the list {} names all its cards again; keep one copy of it, or give each list its own id"
+        table.refuse(again & is_doubled & (again.groupby(lists).transform("sum") > 2), cause, "list")
+        found = f"In {table.short_name}, a list names a card again in {counted(again.sum(), 'row')}"
+        notes.append(info("repeated_card", f"{found}, first in {table.place_of_first(again)}. The copies are added."))
     return ids.cat.categories.to_numpy(object), matrix
 
 

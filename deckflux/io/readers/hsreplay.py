@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from deckflux.core.errors import InputError
-from deckflux.core.names import fold
+from deckflux.core.names import deck_key
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted, listed
 from deckflux.io import values
@@ -185,16 +185,16 @@ def _names(played: Counter[int], lists: Sequence[NameList]) -> dict[int, str]:
         if deck < 0:
             names[deck] = unknown_of(_class_name(-deck))
         else:
-            names[deck] = f"{name} ({deck})" if fold(name) in taken else name
-        taken.add(fold(name))
+            names[deck] = f"{name} ({deck})" if deck_key(name) in taken else name
+        taken.add(deck_key(name))
     return names
 
 
 def _aliases(names: dict[int, str], lists: Sequence[NameList]) -> dict[str, str]:
     """The other names that the lists give to these ids."""
-    used = set(map(fold, names.values()))
+    used = set(map(deck_key, names.values()))
     others = [(other, deck) for known in lists[::-1] for deck, other in known.names.items() if deck in names]
-    return {other: names[deck] for other, deck in others if fold(other) not in used}
+    return {other: names[deck] for other, deck in others if deck_key(other) not in used}
 
 
 def _shares(snapshot: MatchupSnapshot, options: Preparation) -> pd.DataFrame:

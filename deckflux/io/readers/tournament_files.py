@@ -240,6 +240,8 @@ def _named_in(title: str, known: Sequence[str]) -> tuple[str, ...]:
 
 
 _TOURNAMENT = Kind[Tournament]("tournament's file")
+_POSTING_DAYS = 3  # by which two sites' dates for one event may differ
+_NEARLY_ALL = 0.75
 _WITHOUT_LISTS = Kind[None]("tournament without lists", "skipped", "give ones that have decks")
 
 
@@ -311,21 +313,37 @@ def _format_counts(counts: Counter[str]) -> str:
 
 
 def _without_duplicates(tournaments: Sequence[Tournament], notes: list[Note]) -> list[Tournament]:
-    """Each tournament once, from its fullest file. It is known by its day and either its address or its entries."""
-    seen: set[tuple[str, object]] = set()
+    """Each tournament once, from its fullest file. It is known by its address, or by nearly all of its entries."""
+    addresses: set[tuple[str, str]] = set()
+    holders: dict[Entry, list[Tournament]] = {}
     kept, repeats = [], []
-    for tournament in sorted(tournaments, key=lambda each: (-len(each.entries), -len(each.matches))):
-        marks = tournament.address.rstrip("/"), frozenset(tournament.entries)
-        keys = {(tournament.day, mark) for mark in marks if mark}
-        if keys & seen:
+    for tournament in sorted(tournaments, key=lambda each: (-len(each.entries), -len(each.matches), each.day)):
+        address = tournament.day, tournament.address.rstrip("/")
+        shared = Counter(other for entry in set(tournament.entries) for other in holders.get(entry, ()))
+        if address in addresses or any(_is_repeat(tournament, *each) for each in shared.items()):
             repeats.append(tournament.file)
         else:
             kept.append(tournament)
-        seen |= keys
+            for entry in set(tournament.entries):
+                holders.setdefault(entry, []).append(tournament)
+        addresses |= {address} if tournament.address else set()
     notes += left_out(
         "repeated_tournaments", len(repeats), "tournament", f"that other files hold too: {short_names(repeats)}"
     )
     return sorted(kept, key=lambda each: (each.day, each.file))
+
+
+def _is_repeat(tournament: Tournament, other: Tournament, shared: int) -> bool:
+    """Whether so many entries with the same player, list and record make it one event. Regulars keep their lists."""
+    size = len(set(tournament.entries))
+    if tournament.day == other.day and shared == size == len(set(other.entries)):
+        return True
+    days = abs((datetime.date.fromisoformat(tournament.day) - datetime.date.fromisoformat(other.day)).days)
+    ids = [re.findall(r"(?:\d{4}-\d\d-\d\d)?(\d{5,})", each.address) for each in (tournament, other)]
+    if days == 0 or (ids[0] and ids[0] == ids[1]):
+        return shared >= max(4, _NEARLY_ALL * size)
+    has_records = any(entry.record for entry in tournament.entries)
+    return has_records and days <= _POSTING_DAYS and shared >= max(8, _NEARLY_ALL * size)
 
 
 # From tournaments to the tables that the reader of entries takes: entries, their lists and their matches.

@@ -6,7 +6,7 @@ from deckflux.core.errors import InputError
 from deckflux.io.load import load
 from deckflux.studies.importing import import_data
 from support.layouts import assert_same_matchups, assert_same_shares, random_truth, truths
-from support.sheets import load_text, note_of, noted, result_of, shares_of, warned, write
+from support.sheets import load_text, noted, result_of, shares_of, warned, write
 
 
 @pytest.mark.slow
@@ -174,7 +174,7 @@ def test_a_total_that_is_not_the_total(tmp_path):
 def test_names_that_differ_only_by_marks(tmp_path):
     assert shares_of(load_text(tmp_path, 'deck,count\n"X ""Y""-Z",1\nX “Y”–Z,2\nW,1\n'))['X "Y"-Z'] == 0.75
     both = "deck,count\nMono-Red,3\nMono Red,1\n"
-    assert note_of(load_text(tmp_path, both), "similar_names").value == "Mono Red=Mono-Red"
+    assert shares_of(load_text(tmp_path, both)) == {"Mono-Red": 1}
     assert warned(load_text(tmp_path, both, aliases={"Mono Red": "Mono-Red"})) == []
     series = load_text(tmp_path, "deck,count\nÉlan,3\nY,1\n", "deck,opponent,wins,losses\nElan,Y,3,1\n")
     assert (result_of(series, "Élan", "Y"), warned(series)) == ((0.75, 4), [])

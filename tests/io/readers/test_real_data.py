@@ -43,7 +43,7 @@ def test_magic_has_no_bias_from_its_winning_side(real_data):
 @pytest.mark.parametrize(
     ("files", "pair", "rate", "code"),
     [
-        ("2019-modern-*", ("Abzan", "Affinity"), 0.25, "suspected_filler"),
+        ("2019-modern-*", ("Abzan", "Affinity"), 0.25, "filler"),
         ("*_example.csv", ("Big Shaman", "Libram Paladin"), 0.58, "shares_rescaled"),
         ("limitless*", ("Dragapult Dusknoir", "Alakazam Dudunsparce"), 624 / 1001, "repeated_deck"),
         ("trainerhill*", ("aerodactyl-ex-a1a-farfetchd-a1", "aerodactyl-ex-primeape-a1a"), 37 / 58, "no_shares"),
@@ -52,7 +52,8 @@ def test_magic_has_no_bias_from_its_winning_side(real_data):
     ],
 )
 def test_sheets(real_data, files, pair, rate, code):
-    series = load(sorted((real_data / "sheets").glob(files)))
+    has_typos = files in ("*_example.csv", "vs1125.csv")
+    series = load(sorted((real_data / "sheets").glob(files)), perspectives="average" if has_typos else None)
     assert result_of(series, *pair)[0] == pytest.approx(rate, abs=1e-4)
     assert noted(series, code)
     assert not noted(series, "perspectives", "added up")

@@ -75,8 +75,10 @@ def test_matchups_without_shares_start_from_a_stated_assumption(tmp_path):
     assert shares_of(by_games) == approx({"A": 0.5, "B": 0.375, "C": 0.125})
 
 
-def test_sides_that_disagree_are_named_and_averaged(tmp_path):
-    series = load_text(tmp_path, SHARES, SQUARE.replace("B,.4", "B,.2"))
+def test_sides_that_disagree_are_refused_or_averaged_on_request(tmp_path):
+    with pytest.raises(InputError, match=r"'A' beats 'B' 60\.0%"):
+        load_text(tmp_path, SHARES, SQUARE.replace("B,.4", "B,.2"))
+    series = load_text(tmp_path, SHARES, SQUARE.replace("B,.4", "B,.2"), perspectives="average")
     assert result_of(series, "A", "B")[0] == approx(0.7)
     assert noted(series, "not_antisymmetric", "'A' beats 'B' 60.0%")
 
