@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from os import PathLike
@@ -18,7 +17,7 @@ from deckflux.core.names import fold, nearest
 from deckflux.core.series import MetaSeries
 from deckflux.core.table import Format, Names, Table, key_path, validated
 from deckflux.io.data_table import PATHS, Data, DataTable, OnePath
-from deckflux.io.text import read_toml
+from deckflux.io.text import parse_toml, read_toml
 from deckflux.sim.choice.sources import MAX_SEGMENTS, BehaviourTable, SegmentTable
 from deckflux.sim.events import AnyEvent, Event, Expansion, Matchups, NewDeck
 from deckflux.sim.events.base import Measurement
@@ -293,8 +292,8 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
                 f"write KEY=VALUE, as in behaviour.char=3, not {setting!r}", place="--set", option="settings"
             )
         try:
-            parsed[key] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
+            parsed[key] = parse_toml(f"value = {value}")["value"]
+        except InputError:
             parsed[key] = value
     return parsed
 

@@ -1,7 +1,6 @@
 """Make a data set of an upload: data, or a saved scenario with the files that it names."""
 
 import posixpath
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -17,6 +16,7 @@ from deckflux.app.model.work import Change, DataSet, ProposedPatch
 from deckflux.core.errors import InputError
 from deckflux.io.files import unpack
 from deckflux.io.survey import SERIES_TABLES, SETTINGS_FILE
+from deckflux.io.text import parse_toml
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.schema import with_paths
 
@@ -54,7 +54,7 @@ def data_set_of(data_set_id: str, uploads: Sequence[Upload], folder: AppFolder) 
 def _name_of(files: Iterable[Upload]) -> str:
     """The name in a series folder's settings; empty for other files."""
     with suppress(ValueError):
-        return str(tomllib.loads(dict(files).get(SETTINGS_FILE, b"").decode("utf-8-sig")).get("name", ""))
+        return str(parse_toml(dict(files).get(SETTINGS_FILE, b"").decode("utf-8-sig")).get("name", ""))
     return ""
 
 

@@ -91,6 +91,7 @@ def balance(
 
 
 def _print(result: "Balance") -> None:
+    terminal.say_reading(result)
     terminal.say("\n".join(result.details))
     terminal.print_table(result.shown_patches(), result.FORMATS)
 

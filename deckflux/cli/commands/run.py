@@ -73,6 +73,7 @@ def _preload(jobs: int | None, scheduler: str | None = None) -> None:
 
 
 def _print(result: "WhatIf") -> None:
+    terminal.say_reading(result)
     if result.played:
         terminal.say(result.played.summary)
     if len(result.arms) > 1:

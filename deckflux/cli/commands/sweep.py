@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli.options import TRUST, AsJson, Jobs, Out, ScenarioFile, Scheduler, Seed, Settings
-from deckflux.cli.terminal import present, print_part, print_table, progress_bars, say
+from deckflux.cli.terminal import present, print_part, print_table, progress_bars, say, say_reading
 
 if TYPE_CHECKING:
     from deckflux.studies.sweep import Sweep
@@ -64,6 +64,7 @@ def sweep(
 
 
 def _print(result: "Sweep") -> None:
+    say_reading(result)
     if len(result.points) <= _MOST_ROWS:
         columns = [*result.design.keys, "candidate", "baseline_share", "share", "change", "win_rate"]
         print_table(result.trimmed(result.points[columns]), result.formats)

@@ -3,7 +3,6 @@
 import itertools
 import math
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
+from deckflux.io.text import parse_toml
 from deckflux.sim.scenario import Scenario, parse_settings
 from deckflux.sim.scenario.draws import behaviour_ranges
 from deckflux.sim.scenario.setup import Setup
@@ -171,8 +171,8 @@ def _read_factor(key: str, given: Any, scenario: Scenario) -> Factor:
 
 def _values_in(text: str) -> list[Any]:
     try:
-        return list(tomllib.loads(f"values = [{text}]")["values"])
-    except tomllib.TOMLDecodeError:
+        return list(parse_toml(f"values = [{text}]")["values"])
+    except InputError:
         return [parse_settings([f"value={part}"])["value"] for part in text.split(",") if part.strip()]
 
 
