@@ -11,11 +11,11 @@ from deckflux.sim.world.launch import Course
 
 NO_SHARES = "no_shares"  # the code of the note by which a series says that its shares were not observed
 
-# Shares look assigned if two decks differ by this much in win rate, beyond two standard errors, and yet the worse one
-# has this part of the better one's play. Players would give it about a seventh.
-_CLEAR_GAP, _ALIKE = 0.1, 0.5
-# And the standard deviation of all log shares is below this. In real metas it is about 1.
-_EVEN_SPREAD = 0.45
+# Players give a deck about this much more log share for each unit of win rate. Shares look assigned if they spread
+# less than half as much as that would make them, and less than any real meta's do.
+_PULL, _REAL_SPREAD = 20, 0.6
+# With a smaller standard deviation of win rates, even shares are what players would choose.
+_LEAST_SPREAD = 0.015
 
 
 def is_launch(scenario: Scenario, series: MetaSeries) -> bool:
@@ -55,22 +55,16 @@ def launch_notes(course: Course, decks: tuple[str, ...], periods: int) -> list[N
 
 
 def assigned_shares_notes(start: Estimate) -> list[Note]:
-    """A warning if the shares look like a playtest's: nearly even, and blind to clear gaps in win rate."""
+    """A warning if the shares look like a playtest's: far more even than the win rates would make them."""
     played = start.shares > 0
     shares, rates = start.shares[played], start.field_win_rates[played]
-    if np.log(shares).std() > _EVEN_SPREAD:
+    if rates.std() < _LEAST_SPREAD or np.log(shares).std() >= min(_PULL * rates.std() / 2, _REAL_SPREAD):
         return []
-    margins = np.sqrt(2) * start.field_errors(start.shares)[played]
-    is_clear = (rates - margins)[:, None] - (rates + margins) >= _CLEAR_GAP
-    gaps = np.where(is_clear & (shares >= _ALIKE * shares[:, None]), rates[:, None] - rates, 0)  # [better, worse]
-    if not gaps.any():
-        return []
-    better, worse = np.unravel_index(gaps.argmax(), gaps.shape)
+    worse = rates.argmin()
     names = np.array(start.archetypes)[played]
     finding = (
-        f"The shares look assigned, as in a playtest: {names[worse]} wins {rates[worse]:.0%} and is played about as "
-        f"much as {names[better]}, which wins {rates[better]:.0%}. This run takes them for the players' own choice, "
-        "so it keeps them."
+        f"The shares look assigned, as in a playtest: {names[worse]} wins only {rates[worse]:.0%} of its games, and "
+        f"still has {shares[worse]:.0%} of play. This run takes the shares for the players' own choice, and keeps them."
     )
     advice = "If the testers were given their decks, set launch = true in [meta] to let the matchups decide."
     return [warning("shares_look_assigned", finding, option="meta.launch", value="true", advice=advice)]
