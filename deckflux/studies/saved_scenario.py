@@ -7,6 +7,7 @@ import tomli_w
 
 from deckflux.core.series import MetaSeries
 from deckflux.core.words import listed
+from deckflux.io.data_table import DataTable
 from deckflux.io.folder import write_series_files
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.setup import Setup
@@ -20,14 +21,16 @@ START_FILE = "as-run/start.toml"
 def write_scenario(scenario: Scenario, name: str, staging: Path, out: Path, comments: Iterable[str] = ()) -> None:
     """Write the file `name` into the folder `staging`, with paths that are right once that is published as `out`.
 
-    A series held in memory is written beside the file, as `data/`. An event of a user's own class cannot be written:
-    it is named, so that `run` refuses the file and does not run it without the event.
+    A series held in memory is written beside the file. An event of a user's own class cannot be written: it is
+    named, so that `run` refuses the file and does not run it without the event.
     """
     file, moved = staging / name, scenario.moved_to(out / name)
     file.parent.mkdir(exist_ok=True)
-    if isinstance(moved.meta.data, MetaSeries):
-        write_series_files(moved.meta.data, file.parent / "data")
-        moved = moved.with_settings({"meta.data": "data"})
+    for place, table in [("meta", moved.meta), *moved.placed_events()]:
+        if isinstance(table, DataTable) and isinstance(table.data, MetaSeries):
+            folder = "data" if place == "meta" else f"data-{place.replace('.', '-')}"
+            write_series_files(table.data, file.parent / folder)
+            moved = moved.with_settings({f"{place}.data": folder})
     kinds = dict.fromkeys(type(event) for _, event in scenario.placed_events())
     if users := [kind.__name__ for kind in kinds if not kind.__module__.startswith("deckflux.")]:
         comments = [*comments, f"Events of your own ({listed(users)}) are only named here. Run them from Python."]

@@ -1,10 +1,12 @@
 """Whether a scenario is a launch, and what its report says of that."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from deckflux.core.errors import InputError
 from deckflux.core.estimate import Estimate
-from deckflux.core.notes import Note, info, warning
+from deckflux.core.notes import Note, warning
 from deckflux.core.series import MetaSeries
 from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.world.launch import Course
@@ -35,23 +37,23 @@ def lacks_shares(series: MetaSeries) -> bool:
     return any(note.code == NO_SHARES for note in series.notes)
 
 
-def launch_notes(course: Course, decks: tuple[str, ...], periods: int) -> list[Note]:
-    """For a launch that takes this `course` without events, and is run for so many periods."""
-    finding = "This is a launch: all decks start with the same share, and players choose among them by win rates."
-    notes = [info("launch", finding, option="meta.launch")]
+def launch_notes(course: Course, decks: Sequence[str], periods: int, patch: str = "") -> list[Note]:
+    """A warning if a meta on this `course`, with the `patch` of that name or none, is not at rest by `periods`."""
+    meta = f"With “{patch}”, the meta" if patch else "The meta"
     if course.cycles:
-        late = course.late[:, swinging := int(np.ptp(course.late, axis=0).argmax())]
+        deck, low, high = course.widest_swing
         finding = (
-            f"The meta never settles: players keep chasing counters, and {decks[swinging]} swings between "
-            f"{late.min():.0%} and {late.max():.0%} of play. The last period is only one moment of that cycle."
+            f"{meta} never settles: {decks[deck]} keeps swinging between {low:.0%} and {high:.0%} of play. "
+            "The last period is only one moment of that cycle."
         )
-        notes.append(warning("launch_cycles", finding))
-    elif periods < course.settles_in and np.abs(course.shares[periods] - course.shares[-1]).max() >= 0.01:
-        end, top = course.shares[-1], int(course.shares[-1].argmax())
-        finding = f"The run ends before the meta has settled. It ends up with {decks[top]} on top, at {end[top]:.0%}."
-        advice = "Leave out `periods` to run until it has settled."
-        notes.append(warning("launch_unsettled", finding, option="periods", advice=advice))
-    return notes
+        return [warning("launch_cycles", finding)]
+    if course.moves_after(periods):
+        end = course.shares[-1]
+        finding = f"{meta} is still moving when the run ends. "
+        finding += f"It ends up with {decks[end.argmax()]} on top, at {end.max():.0%} of play."
+        advice = "Raise `periods`, or leave it out to run until the meta has settled."
+        return [warning("launch_unsettled", finding, option="periods", advice=advice)]
+    return []
 
 
 def assigned_shares_notes(start: Estimate) -> list[Note]:

@@ -14,7 +14,7 @@ SETTLED = 0.001
 # A meta is followed for this many days, and for at least and at most so many periods.
 _DAYS_FOLLOWED, _FEWEST_FOLLOWED, _MOST_FOLLOWED = 728, 104, 1000
 _STILL = 1e-6  # a step this small ends the search early
-# In a cycle, some deck's share swings by this much.
+# A smaller move is not worth telling of.
 _LEAST_SWING = 0.01
 
 
@@ -24,10 +24,16 @@ class Course:
 
     shares: Floats  # [period, deck]
 
+    def moves_after(self, period: int) -> bool:
+        """Whether some share is then still a point or more from where it ends."""
+        return bool(np.abs(self.shares[period:] - self.shares[-1]).max(initial=0) >= _LEAST_SWING)
+
     @property
-    def late(self) -> Floats:
-        """`[period, deck]`: the second half of the way."""
-        return self.shares[len(self.shares) // 2 :]
+    def widest_swing(self) -> tuple[int, float, float]:
+        """The deck that moves most in the second half of the way, and its least and its largest share there."""
+        late = self.shares[len(self.shares) // 2 :]
+        deck = int(np.ptp(late, axis=0).argmax())
+        return deck, float(late[:, deck].min()), float(late[:, deck].max())
 
     @property
     def settles_in(self) -> int:

@@ -79,6 +79,8 @@ def _print(result: "WhatIf") -> None:
     if len(result.arms) > 1:
         cells = result.decision_cells().drop(index="Changes")
         terminal.print_table((cells if len(result.arms) <= 3 else cells.T).reset_index(names=" "))
+    elif result.setup.launch and not result.arms[0].events:
+        terminal.print_table(result.table.head(_MOVERS_SHOWN), result.FORMATS)
     else:
         movers = result.effects.loc[result.effects["change"].abs().nlargest(_MOVERS_SHOWN).index.sort_values()]
         columns = ["archetype", "baseline_share", "share", "change", "low", "high", "win_rate"]

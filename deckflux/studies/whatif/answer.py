@@ -14,7 +14,9 @@ from deckflux.core.notes import Note, warning
 from deckflux.core.words import listed
 from deckflux.reports.numbers import percent, points, with_interval
 from deckflux.sim.events import Ban
+from deckflux.sim.scenario.launch import launch_notes
 from deckflux.sim.scenario.setup import Setup
+from deckflux.sim.world.launch import course_of
 from deckflux.studies.whatif.tables import OUTCOMES, ArmEffect, ArmRuns, rows_of
 from deckflux.studies.whatif.wording import (
     NOTICEABLE,
@@ -172,6 +174,7 @@ def notes_of(setup: Setup, arms: Sequence[ArmEffect], effects: pd.DataFrame) -> 
         *_decks_without_lists(setup),
         *_bans_that_remove_decks(setup),
         *setup.notes,
+        *_unsettled_after_launch(setup, arms),
         *_events_not_in_baseline(setup),
         *_patch_in_last_period(setup),
         *_drifting_baseline(setup, arms[0].baseline),
@@ -200,7 +203,7 @@ def _too_strong(arms: Sequence[ArmEffect], effects: pd.DataFrame) -> Iterator[No
 
 def _underplayed(setup: Setup) -> Iterator[Note]:
     """Appeal is solved to hold the start at rest, so the run takes such a deck to be disliked, not undiscovered."""
-    if setup.replay or not setup.behaviour.holds_start_at_rest:
+    if setup.replay or setup.launch or not setup.behaviour.holds_start_at_rest:
         return
     names, shares, win_rates = setup.start.archetypes, setup.start.shares, setup.start.field_win_rates
     small = (shares >= _LEAST_SHARE) & (shares < _UNDERPLAYED * shares.max())
@@ -244,6 +247,13 @@ def _bans_that_remove_decks(setup: Setup) -> Iterator[Note]:
         )
 
 
+def _unsettled_after_launch(setup: Setup, arms: Sequence[ArmEffect]) -> Iterator[Note]:
+    """The setup's notes tell of the run without events. A patch can start a cycle, or need longer."""
+    for arm in arms if setup.launch and not setup.replay else ():
+        if arm.events and not (run := arm.expected).world.appeal.has_turnover:
+            yield from launch_notes(course_of(run.world, run.stretches[-1][-1]), arm.names, 0, arm.name)
+
+
 def _events_not_in_baseline(setup: Setup) -> Iterator[Note]:
     scenario = setup.scenario
     if scenario.candidates and scenario.events and "events_in_baseline" not in scenario.model_fields_set:
@@ -270,7 +280,7 @@ def _patch_in_last_period(setup: Setup) -> Iterator[Note]:
 
 def _drifting_baseline(setup: Setup, baseline: ArmRuns) -> Iterator[Note]:
     """Agents who leave a start that was solved to be at rest, by far more than sampling so many of them explains."""
-    if baseline.last_shares is None or baseline.events or not setup.behaviour.holds_start_at_rest:
+    if baseline.last_shares is None or baseline.events or setup.launch or not setup.behaviour.holds_start_at_rest:
         return
     start = baseline.expected.shares[0]
     drift = total_variation(baseline.last_shares, start).mean()

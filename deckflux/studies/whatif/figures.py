@@ -98,7 +98,8 @@ def shares_figure(setup: Setup, arm: ArmEffect, shares: pd.DataFrame, focus: str
             )
     if focus in arm.names:
         unpatched = arm.baseline_shares[:, arm.names.index(focus)]
-        axes.plot(unpatched, color=colours[focus], linewidth=1, linestyle="--", label="without the events")
+        if arm.events:
+            axes.plot(unpatched, color=colours[focus], linewidth=1, linestyle="--", label="without the events")
         if focus in arm.bands:
             low, high = arm.bands[focus]
             legal = ~np.isnan(arm.win_rates[:, arm.names.index(focus)])

@@ -266,19 +266,22 @@ class WhatIf(Result):
     def report(self) -> Page:
         scenario = self.setup.scenario
         page = self._open_page(scenario.name, [f"{scenario.description} {wording.source_of(self.setup)}".strip()])
+        self._add_findings(page)
+        _add_assumptions(page, self)
+        _add_reproduction(page, self)
+        return page
+
+    def _add_findings(self, page: Page) -> None:
         _add_decision(page, self)
         _add_effects(page, self)
         _add_shares(page, self)
-        _add_segments(page, self)
+        add_segments(page, self)
         for arm in self.arms[:_DETAILED_CANDIDATES]:
             _add_events(page, self, arm)
             _add_matchups(page, self, arm)
             _add_destinations(page, self, arm)
         _add_cards(page, self)
         _add_information(page, self)
-        _add_assumptions(page, self)
-        _add_reproduction(page, self)
-        return page
 
     def csv_tables(self) -> dict[str, pd.DataFrame]:
         saved = super().csv_tables()
@@ -432,7 +435,7 @@ def _add_shares(page: Page, result: WhatIf) -> None:
         page.figure(_drawn("shares_figure", setup, arms[0], result.shares, result.focus), band + EVENT_LINES_NOTE)
 
 
-def _add_segments(page: Page, result: WhatIf) -> None:
+def add_segments(page: Page, result: WhatIf) -> None:
     if len(result.segments):
         page.heading("Segments")
         page.text(
@@ -466,21 +469,21 @@ def _add_matchups(page: Page, result: WhatIf, arm: ArmEffect) -> None:
     changed = [name for name in old if moved[name] >= NOTICEABLE]
     if shown := ([name for name in changed if name in hit] or changed)[:most_rows]:
         page.heading("How the matchups change", 3)
-        table, legend = _fitted_across(changes.loc[shown, old[:most_columns]])
+        table, legend = fitted_across(changes.loc[shown, old[:most_columns]])
         cells = table.map(lambda change: points(change) if abs(change) >= NOTICEABLE else "")
         page.grid(cells, table / max(moved[shown].max(), 0.02))  # under 2 points never gets the full colour
         page.note(f"Points of win rate, row against column, for the largest decks. {legend}")
     if arrivals := [name for name in by_size if name not in (*arm.baseline.names, NEW_DECKS)][:most_rows]:
         page.heading("The new decks' matchups", 3)
         opponents = [name for name in by_size if name != NEW_DECKS][:most_columns]
-        table, legend = _fitted_across(win_rates.loc[arrivals, opponents])
+        table, legend = fitted_across(win_rates.loc[arrivals, opponents])
         page.grid(table.map("{:.0%}".format), (table - 0.5) / 0.2)  # full colour from 70%, and up to 30%
         page.note(f"Win rates, row against column, for the largest decks. {legend}")
     elif not shown:
         page.text("No matchup between the surviving decks changes.")
 
 
-def _fitted_across(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+def fitted_across(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """Ten long names do not fit across a page, so such columns are numbered, and come with a legend."""
     if all(len(name) <= 24 and all(len(word) <= 11 for word in name.split()) for name in table.columns):
         return table, ""

@@ -31,6 +31,7 @@ from deckflux.sim.streams import stream
 from deckflux.studies.experiment import Experiment
 from deckflux.studies.saved_scenario import SCENARIO_FILE
 from deckflux.studies.share_intervals import share_interval
+from deckflux.studies.whatif.launch import Launch
 from deckflux.studies.whatif.result import WhatIf
 from deckflux.studies.whatif.tables import Aims, ArmEffect, ArmRuns, align, unused_name
 
@@ -138,7 +139,8 @@ def _estimate(setup: Setup, player: PlayerTypes | None, compute: Compute) -> Wha
         _add_intervals(setup, arm, drawn, number, banded[number])
         if own_players:
             _centre_ratios_on_agents(arm)
-    return WhatIf(setup, baseline, arms, own_players)
+    is_bare_launch = setup.launch and not any(setup.arms().values())
+    return (Launch if is_bare_launch else WhatIf)(setup, baseline, arms, own_players)
 
 
 # Replicates
@@ -168,7 +170,7 @@ def _banded_decks(arm: ArmEffect, first_aims: Sequence[str]) -> list[int]:
     """The decks that any arm aims at first, the largest that these events hit, and then those that move most."""
     aims = [arm.names.index(name) for name in first_aims if name in arm.names]
     hit = sorted(arm.hit, key=lambda deck: (-arm.expected.shares[0, deck], deck))
-    movers = np.argsort(-np.abs(arm.expected_change[-1]), kind="stable").tolist()
+    movers = np.lexsort((-arm.shares[-1], -np.abs(arm.expected_change[-1]))).tolist()
     return list(dict.fromkeys([*aims, *hit[: _BANDED_DECKS - 1], *movers]))[:_BANDED_DECKS]
 
 

@@ -15,7 +15,7 @@ from deckflux.core.series import Period
 from deckflux.core.time_axis import date_of
 from deckflux.core.words import counted
 from deckflux.reports.numbers import day_in_words, percent, points, span_in_words, whole_percent, with_interval
-from deckflux.sim.events import Ban, Buff, Event, Expansion, Nerf, Rotation
+from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
 from deckflux.sim.expectation import Expectation
 from deckflux.sim.scenario.setup import Setup
 
@@ -142,7 +142,12 @@ def assumptions_of(setup: Setup) -> list[str]:
         f"{scenario.players:,} players play {scenario.games} matches each in a period of {setup.period_days:g} days, "
         f"and choose on last period's shares and {published}.",
     ]
-    if setup.behaviour.holds_start_at_rest:
+    if setup.launch:
+        assumptions.append(
+            "This is a launch: all decks start with the same share and are equally appealing, so win rates decide. The "
+            "intervals try appeals that differ as much as they do in real metas."
+        )
+    elif setup.behaviour.holds_start_at_rest:
         assumptions.append(
             "The observed meta is at rest: each deck's appeal is solved so that nothing moves unprovoked."
         )
@@ -185,6 +190,8 @@ def interval_sources(setup: Setup, *, agents: bool, card_changes: bool, bans: bo
         sampling: drawn and uncertainty.sampling and has_counts,
         "other plausible player behaviours": drawn and bool(uncertainty.behaviour or uncertainty.ranges),
     }
+    if setup.launch:
+        covers["how appealing each deck turns out to be"] = drawn and uncertainty.appeal > 0
     if card_changes:
         playtested = any(getattr(event, "playtest", None) for event in events)
         less = ", less where a playtest measured it" if playtested else ""
@@ -206,7 +213,7 @@ def interval_sources(setup: Setup, *, agents: bool, card_changes: bool, bans: bo
 
 
 def _has_new_decks(setup: Setup) -> bool:
-    return bool(setup.replay) or any(isinstance(event, Expansion) for event in events_of(setup))
+    return bool(setup.replay) or any(getattr(event, "deck_count", 0) for event in events_of(setup))
 
 
 # The decision
