@@ -11,8 +11,8 @@ from deckflux.sim.world.world import World
 
 # A meta has settled once no share is further than this from where it ends.
 SETTLED = 0.001
-# A meta is followed for this many days, and for at least and at most so many periods.
-_DAYS_FOLLOWED, _FEWEST_FOLLOWED, _MOST_FOLLOWED = 728, 104, 1000
+# A meta is followed for this many days, and until each player has reconsidered this often; within these periods.
+_DAYS_FOLLOWED, _CHOICES_FOLLOWED, _PERIODS_FOLLOWED = 728, 20, (104, 1000)
 _STILL = 1e-6  # a step this small ends the search early
 # A smaller move is not worth telling of.
 _LEAST_SWING = 0.01
@@ -29,9 +29,14 @@ class Course:
         return bool(np.abs(self.shares[period:] - self.shares[-1]).max(initial=0) >= _LEAST_SWING)
 
     @property
+    def late(self) -> Floats:
+        """`[period, deck]`: the second half of the way."""
+        return self.shares[len(self.shares) // 2 :]
+
+    @property
     def widest_swing(self) -> tuple[int, float, float]:
-        """The deck that moves most in the second half of the way, and its least and its largest share there."""
-        late = self.shares[len(self.shares) // 2 :]
+        """The deck that moves most in `late`, and its least and its largest share there."""
+        late = self.late
         deck = int(np.ptp(late, axis=0).argmax())
         return deck, float(late[:, deck].min()), float(late[:, deck].max())
 
@@ -58,7 +63,9 @@ def course_of(world: World, by_segment: Floats | None = None) -> Course:
     path = [world.players.sizes @ by_segment[0]]
     stack = Stack([replace(world, published=world.published._replace(shares=path[0]))])
     sizes = stack.sizes[..., None]
-    for _ in range(int(np.clip(_DAYS_FOLLOWED / world.players.period_days, _FEWEST_FOLLOWED, _MOST_FOLLOWED))):
+    slowest = max(float(stack.expected_leaving.min()), _STILL)
+    periods = max(_DAYS_FOLLOWED / world.players.period_days, _CHOICES_FOLLOWED / slowest)
+    for _ in range(int(np.clip(periods, *_PERIODS_FOLLOWED))):
         leaving = stack.expected_leaving
         by_segment = step_shares(by_segment, leaving, stack.pick_chances(sizes * by_segment * leaving))
         stack.publish(shares := (sizes * by_segment).sum(axis=1))

@@ -22,15 +22,17 @@ _MOST_NAMED, _MOST_IN_GRID = 3, 12
 class Launch(WhatIf):
     """A what-if whose answer is the baseline itself."""
 
-    FORMATS = WhatIf.FORMATS | {"launch_win_rate": percent}
+    FORMATS = WhatIf.FORMATS | {"launch_win_rate": percent, "average_share": percent}
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Each deck in the last period, the most played first, with its win rates at launch and then."""
-        start = self.setup.start
-        rows = self.effects.sort_values("share", ascending=False, kind="stable", ignore_index=True)
-        rows["launch_win_rate"] = rows["archetype"].map(dict(zip(start.archetypes, start.field_win_rates, strict=True)))
-        return rows[["archetype", "share", "share_low", "share_high", "launch_win_rate", "win_rate"]]
+        """Each deck in the last period, most played first. If the meta cycles, `average_share` is over the cycle."""
+        start, course = self.setup.start, self.setup.course
+        rows = self.effects.set_index("archetype").loc[list(start.archetypes), ["share", "share_low", "share_high"]]
+        if course.cycles:
+            rows["average_share"] = course.late.mean(axis=0)
+        rows["launch_win_rate"], rows["win_rate"] = start.field_win_rates, self.arms[0].win_rates[-1]
+        return rows.sort_values("share", ascending=False, kind="stable").reset_index()
 
     @cached_property
     def focus(self) -> str:

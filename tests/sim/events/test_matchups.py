@@ -85,7 +85,8 @@ def test_it_brings_new_decks_and_warns_of_a_likely_misspelling(scenario):
     new, rates = run.names.index("Sky Mage"), run.world.game.win_rates
     assert rates[new, [1, run.names.index("Zoo Warlok")]] == pytest.approx([0.7, 0.6], abs=1e-5)
     assert rates[:6, :6] == pytest.approx(WIN_RATES, abs=1e-5)
-    assert run.shares[0, new] == 0 and run.shares[-1].argmax() == new
+    assert run.shares[0, new] == 0
+    assert run.shares[-1].argmax() == new
     assert [note.option for note in setup.notes if note.code == "new_deck_like_old"] == ["meta.aliases"]
 
 

@@ -15,7 +15,7 @@ from deckflux.sim.events.matchups import series_of_matchups
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.experiment import Experiment
-from support.paths import SAMPLES
+from support.paths import ROOT
 
 # With these keys players weigh nothing but the win rate against the field.
 LOGIT = {"char": 1, "frequency_strength": 0, "win_rate_strength": 0, "loss_factor": 1}
@@ -87,13 +87,14 @@ def test_intervals_come_from_the_games_and_from_appeal():
 def test_agents_settle_too_and_the_report_is_written(tmp_path):
     result = deckflux.run(launch(behaviour=LOGIT, replicates=2), tmp_path, jobs=1)
     assert result.table["share"].tolist() == pytest.approx(sorted(logit_equilibrium(LOPSIDED))[::-1], abs=0.02)
-    assert result.focus == "Deck 0" and result.focus in result.arms[0].bands
+    assert result.focus == "Deck 0"
+    assert result.focus in result.arms[0].bands
     assert not codes(result.notes)
     assert load_setup(tmp_path / "as-run/scenario.toml").launch
 
 
 def test_a_cycle_and_a_run_that_stops_early_are_told():
-    restless = {"preset": "paper", "field_strength": 2}
+    restless = {"field_strength": 1}
     assert codes(load_setup(launch(CYCLE, behaviour=restless)).notes) == {"launch_cycles"}
     assert codes(load_setup(launch(periods=2)).notes) == {"launch_unsettled"}
     assert load_setup(launch(periods=2)).periods == 2
@@ -107,8 +108,8 @@ def test_a_cycle_and_a_run_that_stops_early_are_told():
 def test_balance_and_sweep_judge_the_settled_meta():
     found = deckflux.balance(launch(), max_share=0.3, max_changes=1, jobs=1)
     assert not found.met
-    swept = deckflux.sweep(launch(behaviour=LOGIT), {"behaviour.reconsider": [0.1, 0.5]}, jobs=1)
-    assert swept.results["top_share"].tolist() == pytest.approx([logit_equilibrium(LOPSIDED)[0]] * 2, abs=0.01)
+    swept = deckflux.sweep(launch(behaviour=LOGIT), vary={"behaviour.reconsider": [0.1, 0.5]}, jobs=1)
+    assert swept.points.query("archetype == 'Deck 0'")["share"].tolist() == pytest.approx([logit_equilibrium(LOPSIDED)[0]] * 2, abs=0.01)
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +123,8 @@ def playtest():
 
 def test_a_playtest_is_a_launch_only_on_request_and_the_report_points_to_that(playtest):
     kept = load_setup({"meta": {"data": playtest}})
-    assert not kept.launch and "shares_look_assigned" in codes(kept.notes)
+    assert not kept.launch
+    assert "shares_look_assigned" in codes(kept.notes)
     assert "shares_look_assigned" not in codes(load_setup({"meta": {"data": playtest, "launch": False}}).notes)
     setup = load_setup({"meta": {"data": playtest, "launch": True}, "behaviour": LOGIT})
     assert expect(setup, []).shares[-1] == pytest.approx(logit_equilibrium(setup.start.win_rates), abs=0.002)
@@ -135,11 +137,12 @@ def test_shares_that_follow_win_rates_do_not_look_assigned():
 
 
 def test_a_series_stored_without_shares_by_an_earlier_release_is_a_launch():
-    setup = load_setup(SAMPLES / "launch/scenario.toml")
-    assert setup.launch and setup.scenario.uncertainty.appeal == 0.5
+    setup = load_setup(ROOT / "tests/samples/launch/scenario.toml")
+    assert setup.launch
+    assert setup.scenario.uncertainty.appeal == 0.5
     baseline, arm = Experiment.of_scenario(setup).expectation()
     assert [run.names[run.shares[-1].argmax()] for run in (baseline, arm)] == ["Dragons", "Goblins"]
-    assert load_setup({"meta": {"data": SAMPLES / "launch/series", "prepare": {"families": "none"}}}).launch
+    assert load_setup({"meta": {"data": ROOT / "tests/samples/launch/series", "prepare": {"families": "none"}}}).launch
 
 
 def test_a_launch_needs_win_rates_and_takes_no_heading():
