@@ -16,6 +16,7 @@ from deckflux.reports.page import Page
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.result import Formats, Result
 from deckflux.studies.sweep.designs import Design, meaning_of
+from deckflux.studies.sweep.launch import add_launch
 from deckflux.studies.sweep.sensitivity import FEWEST_VALUES, NO_SPREAD, fisher_table, sensitivity
 
 if TYPE_CHECKING:
@@ -72,9 +73,11 @@ class Sweep(Result):
 
     @cached_property
     def archetype(self) -> str:
-        """The one asked for; else the one that the events move most, or the first if they move none."""
+        """The one asked for; else the one that the events move most, or the largest if they move none."""
         if self.asked_archetype:
             return self.asked_archetype
+        if self.setup.launch and not self._has_effect:
+            return str(self.rows.groupby("archetype", sort=False)["share"].median().idxmax())
         changes = self.rows["change"].abs().groupby(self.rows["archetype"], sort=False).agg(["median", "max"])
         changes = changes.drop(NEW_DECKS, errors="ignore")
         if self._has_effect:
@@ -222,7 +225,10 @@ class Sweep(Result):
         _add_tipping_points(page, self)
         if self.has_ranking:
             _add_ranking(page, self)
-        _add_decks(page, self)
+        if setup.launch:
+            add_launch(page, setup, self.rows)
+        if self._has_effect or not setup.launch:
+            _add_decks(page, self)
         _add_method(page, self)
         return page
 

@@ -109,7 +109,9 @@ def test_balance_and_sweep_judge_the_settled_meta():
     found = deckflux.balance(launch(), max_share=0.3, max_changes=1, jobs=1)
     assert not found.met
     swept = deckflux.sweep(launch(behaviour=LOGIT), vary={"behaviour.reconsider": [0.1, 0.5]}, jobs=1)
-    assert swept.points.query("archetype == 'Deck 0'")["share"].tolist() == pytest.approx([logit_equilibrium(LOPSIDED)[0]] * 2, abs=0.01)
+    assert swept.points.query("archetype == 'Deck 0'")["share"].tolist() == pytest.approx(
+        [logit_equilibrium(LOPSIDED)[0]] * 2, abs=0.01
+    )
 
 
 @pytest.fixture(scope="module")
