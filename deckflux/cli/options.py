@@ -65,3 +65,16 @@ def engine(file: Path | None, games: int | None, timeout: float | None) -> "User
     from deckflux.engines import load_engine
 
     return load_engine(file, budget=games, timeout=timeout)
+
+
+def named_pairs(texts: list[str], flag: str, form: str) -> dict[str, str]:
+    if odd := [text for text in texts if "=" not in text]:
+        raise InputError(f"{flag} takes {form}, not {odd[0]!r}", option=flag.lstrip("-").replace("-", "_"))
+    return {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in texts)}
+
+
+def pairs_or_file(texts: list[str] | None, flag: str) -> dict[str, str] | str | None:
+    """The value of a flag that is repeated with OLD=NEW, or given once with a file."""
+    if texts and len(texts) == 1 and ("=" not in texts[0] or Path(texts[0]).is_file()):
+        return texts[0]
+    return named_pairs(texts or [], flag, "OLD=NEW") or None

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.cards import is_basic_resource
 from deckflux.core.names import OTHER, fold
+from deckflux.core.played_lists import PlayedLists
 
 # Memory is counted in entries, since a step may be a day or a year.
 RECENT_ENTRIES = 1500  # the field, against which cards are rare and a new deck is big enough
@@ -91,6 +92,20 @@ def find_archetypes(
     return list(found)
 
 
+def typical_lists(lists: PlayedLists, decks: Sequence[str]) -> dict[str, dict[str, int]]:
+    """Each deck's copies by card, in the one of its latest lists that is nearest to their mean. Lands come last."""
+    positions, typical = lists.positions_among(decks), {}
+    for at in np.unique(positions[positions >= 0]).tolist():
+        latest = lists.copies[lists.numbers[positions == at][-RECENT_MEMBERS:]]
+        held = np.unique(latest.indices)
+        counts = latest[:, held].toarray()
+        best = counts[((counts - counts.mean(axis=0)) ** 2).sum(axis=1).round(DECIMALS).argmin()]
+        cards = [(lists.cards[card], int(copies)) for card, copies in zip(held, best, strict=True) if copies]
+        cards.sort(key=lambda each: (is_basic_resource(each[0]), bool(_PLACE.search(each[0])), -each[1]))
+        typical[decks[at]] = dict(cards)
+    return typical
+
+
 def _fingerprints(lists: csr_array, cards: Sequence[str]) -> Ints:
     """A number for each list that depends on its cards alone: a fixed order that is as good as random."""
     codes = np.array([int.from_bytes(hashlib.sha256(card.encode()).digest()[:5]) for card in cards], dtype=np.int64)
@@ -124,7 +139,7 @@ class KnownArchetypes:
         self._recent = np.concatenate([self._recent, played])[-max(RECENT_ENTRIES, len(played)) :]
         recent = self._lists[self._recent]
         self._held = self._share_holding(recent)
-        self._weights = rarity(self._held) * counted
+        self._weights = np.log1p(1 / (self._held + RARE)) * counted  # from 3.0 for a rare card down to 0.7
         units = unit_lists(recent, self._weights)
         enough = _enough_for_an_archetype(len(self._recent))
 
@@ -151,19 +166,16 @@ class KnownArchetypes:
 
     def _centres(self) -> Floats:
         """[archetype, card] at length 1, and 0 for a retired archetype."""
-        centres = np.zeros((len(self._archetypes), len(self._cards)))
-        for at, archetype in enumerate(self._archetypes):
-            if not archetype.retired:
-                centres[at] = archetype.centre
-        return unit_centres(centres, self._weights)
+        centres = [archetype.centre * (not archetype.retired) for archetype in self._archetypes]
+        return unit_centres(np.reshape(centres, (len(centres), len(self._cards))), self._weights)
 
     def _found_among(self, strays: Ints, units: csr_array, enough: float) -> bool:
         """Make an archetype of each large enough group of strays. True if there was any."""
         if len(strays) < enough:
             return False
-        sample = spread_sample(strays, LARGEST_SAMPLE)
-        needed = max(min(FEWEST_LISTS, enough), enough * len(sample) / len(strays))
-        return sum(self._found(self._recent[sample[rows]]) for rows in groups(units[sample]) if len(rows) >= needed) > 0
+        needed = max(min(FEWEST_LISTS, enough), enough * min(LARGEST_SAMPLE, len(strays)) / len(strays))
+        parts = groups(units, spread_sample(strays, LARGEST_SAMPLE))
+        return sum(self._found(self._recent[part]) for part in parts if len(part) >= needed) > 0
 
     def _split(self, at: int, members: Ints, units: csr_array, enough: float) -> bool:
         """Give a deck that has grown up within an archetype a name of its own."""
@@ -171,7 +183,7 @@ class KnownArchetypes:
             return False
         sample = spread_sample(members, RECENT_MEMBERS)
         needed = max(FEWEST_LISTS, enough * len(sample) / len(members))
-        parts = [sample[rows] for rows in groups(units[sample]) if len(rows) >= FEWEST_LISTS]
+        parts = [part for part in groups(units, sample) if len(part) >= FEWEST_LISTS]
         if len(parts) < 2:
             return False
         archetype = self._archetypes[at]
@@ -254,11 +266,6 @@ def _enough_for_an_archetype(entries: int) -> float:
     return max(2, 0.01 * min(entries, RECENT_ENTRIES), 0.004 * entries)
 
 
-def rarity(held: Floats) -> Floats:
-    """Each card's weight, log(1 + 1 / (held + RARE)), from the share of lists that hold it: 3.0 down to 0.7."""
-    return np.log1p(1 / (held + RARE))
-
-
 def unit_lists(lists: csr_array, weights: Floats) -> csr_array:
     """Rows of [list, card], weighted by card and scaled to length 1. A row with no weight stays 0."""
     values = lists.data * weights[lists.indices]
@@ -274,18 +281,19 @@ def unit_centres(centres: Floats, weights: Floats) -> Floats:
     return np.asarray(weighted / np.maximum(lengths, 1e-12)[..., None])
 
 
-def groups(units: csr_array) -> list[Ints]:
-    """The rows of each group of like lists, largest group first. Takes memory in the square of the rows."""
+def groups(units: csr_array, sample: Ints) -> list[Ints]:
+    """The sample's rows in groups of like lists, largest group first. Takes memory in the square of the rows."""
     # Every command that reads data imports this module, and few of them cluster.
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
-    if units.shape[0] < 2:
-        return [np.arange(units.shape[0])]
+    if len(sample) < 2:
+        return [sample]
+    units = units[sample]
     distances = 1 - squareform((units @ units.T).toarray(), checks=False)
     labels = fcluster(linkage(distances.round(DECIMALS).clip(0), "average"), CUT, "distance")
     order = np.argsort(labels, kind="stable")
-    found = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    found = np.split(sample[order], np.flatnonzero(np.diff(labels[order])) + 1)
     return sorted(found, key=lambda rows: (-len(rows), rows[0]))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from deckflux.core.names import fold
+from deckflux.core.names import BASIC_ENERGIES, fold
 
 Style = Literal["aggro", "midrange", "combo", "control"]
 # How much a deck depends on a card: it is built around it, helped by it, or as good with another.
@@ -23,10 +23,8 @@ HEARTHSTONE_DECKS = (30, 40)  # some cards, such as Prince Renathal, make a deck
 
 # Any deck may hold these in any number, so they say little about which deck it is.
 _LANDS = ("plains", "island", "swamp", "mountain", "forest", "wastes")
-_ENERGIES = ("grass", "fire", "water", "lightning", "psychic", "fighting", "darkness", "metal", "fairy")
 _BASIC_LANDS = frozenset(f"{snow}{land}" for land in _LANDS for snow in ("", "snow-covered "))
-_ENERGY_SYMBOLS = dict(zip(("{" + letter + "}" for letter in "grwlpfdmy"), _ENERGIES, strict=True))
-_BASIC = _BASIC_LANDS | {f"{basic}{kind} energy" for kind in (*_ENERGIES, *_ENERGY_SYMBOLS) for basic in ("", "basic ")}
+_BASIC = _BASIC_LANDS.union(BASIC_ENERGIES)
 
 
 @lru_cache(maxsize=1024)
@@ -105,6 +103,8 @@ class DeckList:
     source: str = ""  # the file it came from; "" for a template
     undrawn: int = 0  # so many of the last `cards` start outside the deck: a companion, or commanders
     costless: CostlessLine | None = field(default=None, compare=False)
+    sideboard: tuple[str, ...] = field(default=(), compare=False)  # a name for each copy, maybeboards included
+    game: str = field(default="", compare=False)  # "Pokémon", "Yu-Gi-Oh!" or "One Piece", where its format shows that
 
     @property
     def draw_pile(self) -> tuple[Card, ...]:

@@ -18,6 +18,14 @@ _HYPHENS = re.compile(r"(?<=[\w*]) ?[-_]+ ?(?=[\w*])")  # between words; elsewhe
 _SPACES = re.compile(r"(?<!\d) | (?!\d)")  # but for one that parts two numbers
 # One slash parts two faces only between words, which leaves "+1/+1" and "D/D/D" whole.
 _OTHER_FACES = re.compile(r"(?: +/+ |(?<=\S[^\W\d]{2})/+ ?(?=[^\W\d])).*")
+_ENERGIES = ("grass", "fire", "water", "lightning", "psychic", "fighting", "darkness", "metal", "fairy")
+# Pokémon's basic Energy by each of its names, as in "Fire Energy" and "Basic {R} Energy".
+BASIC_ENERGIES = {
+    f"{basic}{word} energy": f"{kind} energy"
+    for kind, letter in zip(_ENERGIES, "grwlpfdmy", strict=True)
+    for word in (kind, f"{{{letter}}}")
+    for basic in ("", "basic ")
+}
 
 
 def fold(name: str) -> str:
@@ -60,7 +68,8 @@ def card_key(name: str) -> str:
     >>> {card_key(name) for name in ("Fire // Ice", "fire/ice", "A-Fire", "Fíre")}
     {'fire'}
     """
-    return front_face(_without_accents(fold(name))).removeprefix("a-")
+    key = front_face(_without_accents(fold(name))).removeprefix("a-")
+    return BASIC_ENERGIES.get(key, key)
 
 
 def find_card_name(name: str, known: Collection[str]) -> str | None:

@@ -106,6 +106,8 @@ class Preparation(BaseModel):
 
     aliases: dict[str, str] | Text | None = None
     """Other names, each with the name to use, or a table of them. Decks given one name merge."""
+    card_aliases: dict[str, str] | Text | None = None
+    """Other names of the lists' cards, each with the name to use; or a table of them, or a card file."""
     families: dict[str, str] | Text | None = None
     """Classes for Char: a column, "first-word", "last-word", "first-part", "none", or a table of decks."""
     min_share: Fraction | None = None
@@ -142,7 +144,8 @@ class Preparation(BaseModel):
     @property
     def files(self) -> dict[str, str]:
         """The options that may name a file, by key."""
-        return {key: value for key in ("events", "aliases", "families") if isinstance(value := getattr(self, key), str)}
+        keys = "events", "aliases", "card_aliases", "families"
+        return {key: value for key in keys if isinstance(value := getattr(self, key), str)}
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults, as plain TOML values."""

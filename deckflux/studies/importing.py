@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from deckflux.core.archetypes import typical_lists
 from deckflux.core.notes import Note
 from deckflux.core.period_labels import iso_day
 from deckflux.core.series import MetaSeries
@@ -64,6 +65,7 @@ class Imported(Result):
         ("period_days", "series.period_days"),
         ("periods", "table"),
         "archetypes",
+        "typical_lists",
         ("events", "_events"),
         ("preparation", "series.preparation"),
         "columns",
@@ -105,6 +107,14 @@ class Imported(Result):
         return table.rename_axis("archetype").reset_index()
 
     @cached_property
+    def typical_lists(self) -> pd.DataFrame:
+        """Where archetypes were found from lists: each `archetype`, most played first, and a typical list's `cards`."""
+        lists = self.series.lists
+        found = typical_lists(lists, list(self.archetypes["archetype"])) if lists is not None and lists.found else {}
+        rows = [(deck, "; ".join(f"{n} {card}" for card, n in cards.items())) for deck, cards in found.items()]
+        return pd.DataFrame(rows, columns=["archetype", "cards"])
+
+    @cached_property
     def columns(self) -> pd.DataFrame:
         """Each column of each raw table: its roles, or that it was passed over and what it looks like."""
         uses = [asdict(use) for note in self.series.notes if isinstance(note, ColumnsNote) for use in note.columns]
@@ -129,6 +139,9 @@ class Imported(Result):
         page.table(self.table, "periods", formats=dict.fromkeys(("unnamed_share", "play_observed"), percent))
         page.heading("Archetypes")
         page.table(self.archetypes, "archetypes", formats=dict.fromkeys(self.archetypes.columns[2:], percent))
+        if len(self.typical_lists):
+            page.heading("A typical list of each archetype")
+            page.bullets([f"{deck}: {cards}." for deck, cards in self.typical_lists.itertuples(index=False)])
         return page
 
     def _write_files(self, folder: Path, out: Path) -> None:

@@ -57,7 +57,7 @@ class _Removal(Event):
         """An adapting ban also reaches a card that is too rare to be in the lists that matches are played with."""
         catalogue = world.catalogue
         reaches_rare = self.adapts(catalogue.adapts) and catalogue.from_series
-        card = find_card_name(name, catalogue.played) if reaches_rare else None
+        card = find_card_name(catalogue.name_of(name), catalogue.played) if reaches_rare else None
         return card if card and catalogue.limits.get(card) != 0 else world.find_card(name)
 
 

@@ -17,9 +17,10 @@ from deckflux.core.notes import Note, info, warning
 from deckflux.core.period_labels import Period
 from deckflux.core.series import MetaSeries
 from deckflux.core.words import counted, listed
-from deckflux.io.decklists.cards import card_named, read_card_data
+from deckflux.io.cleaning.lists import with_card_aliases
+from deckflux.io.decklists.cards import CardData, card_named, read_card_data
 from deckflux.io.decklists.powers import apply_card_powers
-from deckflux.io.decklists.read import read_deck_lists
+from deckflux.io.decklists.read import cards_outside, read_deck_lists
 from deckflux.sim.events import Ban, Rotation
 from deckflux.sim.match.engine import Engine
 from deckflux.sim.match.games import as_played, engine_for
@@ -37,6 +38,20 @@ _MUCH_WITHOUT_DATA = 0.05
 _Paired = tuple[str, DeckList]
 
 
+def load_cards(scenario: Scenario, series: MetaSeries) -> tuple[CardData, MetaSeries, list[Note]]:
+    """The scenario's card data, and the series with one name for each of its cards."""
+    file, aliases = scenario.meta.card_file, scenario.meta.card_aliases
+    notes: list[Note] = []
+    data = read_card_data(
+        scenario.existing(file, "meta.card_file") if file else None,
+        notes,
+        scenario.existing(aliases, "meta.card_aliases") if isinstance(aliases, str) else aliases,
+    )
+    lists, events = with_card_aliases(series.lists, series.events, data, notes)
+    is_same = lists is series.lists and events == tuple(series.events)
+    return data, series if is_same else replace(series, lists=lists, events=events), notes
+
+
 def load_lists(
     scenario: Scenario,
     series: MetaSeries,
@@ -44,6 +59,7 @@ def load_lists(
     play: KnownPlay | None,
     shares: Mapping[str, float],
     aliases: Aliases,
+    data: CardData,
 ) -> tuple[Scenario, Catalogue, list[Note]]:
     """The lists of the decks in `shares`: those in the scenario's files and, for the other decks, those of `play`.
 
@@ -51,7 +67,7 @@ def load_lists(
     """
     notes: list[Note] = []
     simulated = [*shares, *(deck.name for deck in scenario.stated_new_decks())]
-    read = _read_lists(scenario, notes)
+    read = _read_lists(scenario, data, notes)
     if series.lists is not None:
         read = _spelled_as(series.lists.cards, read)
     given = [(name, deck) for deck in read if (name := aliases.resolve(deck.archetype, simulated))]
@@ -64,7 +80,7 @@ def load_lists(
     uses, typical, names_preset = [], [], "preset" in scenario.rules.model_fields_set
     if play is not None and without_files:
         uses.append(use := play.use_of(without_files))
-        cards = _cards_in(use, scenario, notes) | cards
+        cards = {name: card_named(data, name) for name in use.in_play} | cards
         if not names_preset:
             scenario = _with_inferred_rules(use, cards, scenario, notes)
         typical = _typical_lists(use, cards, shares, scenario)
@@ -81,6 +97,8 @@ def load_lists(
     catalogue = Catalogue(
         lists={fold(name): lists for name, lists in by_deck.items()},
         unused=unused,
+        aliases={key: data.name_of(name) for key, name in data.aliases.items() if name},
+        outside=cards_outside(read, data),
         uses=tuple(uses),
         from_series=bool(typical),
         adapts=names_preset or bool(typical),
@@ -113,14 +131,12 @@ def _by_deck(paired: Sequence[_Paired], scenario: Scenario) -> dict[str, tuple[D
 # Lists from files
 
 
-def _read_lists(scenario: Scenario, notes: list[Note]) -> list[DeckList]:
-    meta = scenario.meta
-    card_file = scenario.existing(meta.card_file, "meta.card_file") if meta.card_file else None
-    paths = [scenario.existing(path, "meta.decks") for path in meta.decks]
-    lists = read_deck_lists(paths, card_file, notes=notes) if paths else []
+def _read_lists(scenario: Scenario, data: CardData, notes: list[Note]) -> list[DeckList]:
+    paths = [scenario.existing(path, "meta.decks") for path in scenario.meta.decks]
+    lists = read_deck_lists(paths, data, notes=notes) if paths else []
     for name, file in {deck.name: deck.list_file for deck in scenario.stated_new_decks()}.items():
         if file:
-            found = read_deck_lists([scenario.existing(file, f"the list of {name!r}")], card_file, notes=notes)
+            found = read_deck_lists([scenario.existing(file, f"the list of {name!r}")], data, notes=notes)
             named = [deck for deck in found if fold(deck.archetype) == fold(name)]
             lists += [replace(deck, archetype=name) for deck in named or found]
     return lists
@@ -142,12 +158,6 @@ def _past_year_shares(series: MetaSeries, start: Period) -> dict[str, float]:
 
 
 # Lists from the series
-
-
-def _cards_in(use: ListUse, scenario: Scenario, notes: list[Note]) -> dict[str, Card]:
-    file = scenario.meta.card_file
-    data = read_card_data(scenario.existing(file, "meta.card_file"), notes) if file else {}
-    return {name: card_named(data, name) for name in use.in_play}
 
 
 def _with_inferred_rules(use: ListUse, cards: Mapping[str, Card], scenario: Scenario, notes: list[Note]) -> Scenario:

@@ -17,7 +17,7 @@ from deckflux.sim.choice.sources import BehaviourFile
 from deckflux.sim.events import Expansion, Matchups
 from deckflux.sim.events.replay import observations
 from deckflux.sim.scenario.launch import NO_SHARES, assigned_shares_notes, is_launch
-from deckflux.sim.scenario.lists import load_lists, with_listed_classes
+from deckflux.sim.scenario.lists import load_cards, load_lists, with_listed_classes
 from deckflux.sim.scenario.measured import load_data, with_measured_matchups
 from deckflux.sim.scenario.schema import MAX_MATCHUP_CELLS, MAX_PERIODS, Scenario
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario, needs_reading
@@ -45,6 +45,7 @@ def load_setup(
     series, is_replay = series or load_series(scenario), scenario.meta.replay
     if scenario.meta.prior_games is not None:
         series = replace(series, prior_games=scenario.meta.prior_games)
+    cards, series, card_notes = load_cards(scenario, series)
     scenario, table_notes = with_measured_matchups(scenario, series)
     aliases, launch = _aliases(scenario, series), is_launch(scenario, series)
     _check_heading(scenario, series, aliases)
@@ -82,8 +83,9 @@ def load_setup(
     )
 
     by_deck = {name: kept.get(name, 0.0) for name in archetypes}
-    scenario, catalogue, list_notes = load_lists(scenario, series, observed[0], play, by_deck, aliases)
-    notes = [*start_notes(scenario, series, start, first, last_day), *series.notes, *table_notes, *list_notes]
+    scenario, catalogue, list_notes = load_lists(scenario, series, observed[0], play, by_deck, aliases, cards)
+    notes = [*start_notes(scenario, series, start, first, last_day), *series.notes, *table_notes]
+    notes += [*card_notes, *list_notes]
     if launch:
         notes = [note for note in notes if note.code not in (NO_SHARES, "shares_as_stated")]
     elif scenario.meta.launch is None and not (is_replay or scenario.meta.heading):

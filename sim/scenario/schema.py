@@ -51,7 +51,10 @@ class Meta(DataTable):
     start: PeriodLabel | None = Field(None, description="The period to start from: by default the last.")
     decks: Annotated[tuple[str, ...], PATHS] = Field((), description="Deck lists: files or folders.")
     card_file: OnePath | None = Field(
-        None, description="A HearthstoneJSON card file, for deck codes, sets and card draw."
+        None, description="Card data from HearthstoneJSON, Scryfall or MTGJSON, or a table."
+    )
+    card_aliases: dict[str, str] | OnePath | None = Field(
+        None, description="Other names of cards, each with the name to use; or a table of them."
     )
     powers: OnePath | None = Field(None, description="A table of card powers or drawn win rates.")
     aliases: dict[str, str] = Field({}, description="Other names of archetypes, such as those on the deck lists.")
@@ -270,8 +273,8 @@ class Scenario(Table):
 
 # By table, the keys whose values can be paths.
 _PATH_KEYS = {
-    "meta": ("data", "decks", "card_file", "powers"),
-    "prepare": ("events", "aliases", "families"),
+    "meta": ("data", "decks", "card_file", "card_aliases", "powers"),
+    "prepare": ("events", "aliases", "card_aliases", "families"),
     "behaviour": ("file",),
     "events": ("data",),
     "new_decks": ("list",),

@@ -15,7 +15,7 @@ from deckflux.core.events import SeriesEvent
 from deckflux.core.exposure import HIT_HOLDING, RECENT_DAYS
 from deckflux.core.kernels import same_class
 from deckflux.core.list_use import Limits, ListLosses, ListUse
-from deckflux.core.names import Aliases, find_card_name, fold, unknown
+from deckflux.core.names import Aliases, card_key, find_card_name, fold, unknown
 from deckflux.core.played_lists import card_overlap
 from deckflux.core.words import listed
 from deckflux.sim.match.game import Builds, Game
@@ -41,6 +41,11 @@ class Catalogue(NamedTuple):
     played: Mapping[str, str] = _EMPTY  # card -> its set, for every card of `uses` that is played at the start
     limits: Limits = _EMPTY  # those that adapting bans have set
     former: Mapping[str, SeriesEvent | None] = _EMPTY  # card that is played no more -> the event that removed it
+    aliases: Mapping[str, str] = _EMPTY  # `card_key` of a card's other name -> its name
+    outside: Mapping[str, str] = _EMPTY  # `card_key` -> where it is, for cards of sideboards and of the card file
+
+    def name_of(self, card: str) -> str:
+        return self.aliases.get(card_key(card), card)
 
     def lists_of(self, archetype: str) -> tuple[DeckList, ...]:
         return self.lists.get(fold(archetype), ())
@@ -99,7 +104,12 @@ class Catalogue(NamedTuple):
         if holders := _archetypes_with(name, self.unused):
             cause = f"only lists of {holders} hold {name!r}, and they match no simulated archetype"
             return InputError(cause, code="holders_not_simulated", option="meta.aliases", advice="see [meta] aliases")
-        return InputError(unknown("card", name, dict.fromkeys([*in_play, *self.played])), code="unknown_card")
+        reach = " (a series keeps no sideboards)" if self.from_series else ""
+        if where := self.outside.get(card_key(name)):
+            return InputError(f"{name!r} is {where}{reach}, so no change to it reaches a deck", code="card_in_no_deck")
+        cause = unknown("card", name, dict.fromkeys([*in_play, *self.played]))
+        reach = " A card that is only in sideboards is unknown too, as a series keeps none." if self.from_series else ""
+        return InputError(cause + reach, code="unknown_card")
 
 
 def _archetypes_with(card: str, lists: Sequence[DeckList]) -> str:

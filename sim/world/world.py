@@ -128,7 +128,7 @@ class World:
         Args:
             name: The card, in any letter case and with or without accents.
         """
-        if self.decks_playing([name]):
+        if self.decks_playing([name := self.catalogue.name_of(name)]):
             return name
         cards = self.cards()
         if found := find_card_name(name, cards):

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deckflux.cli.options import START, AsJson
+from deckflux.cli.options import START, AsJson, named_pairs, pairs_or_file
 from deckflux.cli.terminal import print_json, print_table, say, warn
-from deckflux.core.errors import InputError
 from deckflux.reports.numbers import percent
 
 if TYPE_CHECKING:
@@ -61,6 +60,9 @@ def import_command(
         Text, _option(_MATCHUPS, "RATE", "A win rate that means not observed, as in 0.5, or none.")
     ] = None,
     aliases: Annotated[Texts, _option(_DECKS, "OLD=NEW", "Rename or merge. Repeatable, or one file.")] = None,
+    card_aliases: Annotated[
+        Texts, _option(_DECKS, "OLD=NEW", "Two names of one card. Repeatable, or a table or card file.")
+    ] = None,
     families: Annotated[
         Text, _option(_DECKS, "FROM", "For Char: a column, a file, first-word, last-word, first-part or none.")
     ] = None,
@@ -81,9 +83,9 @@ def import_command(
     from deckflux.studies.importing import import_data
 
     options = {key: value for key, value in context.params.items() if key not in ("paths", "out", "as_json")}
-    options["columns"] = _pairs(columns or [], "--columns", "ROLE=HEADER")
-    is_file = aliases and len(aliases) == 1 and ("=" not in aliases[0] or Path(aliases[0]).is_file())
-    options["aliases"] = aliases[0] if aliases and is_file else _pairs(aliases or [], "--aliases", "OLD=NEW") or None
+    options["columns"] = named_pairs(columns or [], "--columns", "ROLE=HEADER")
+    options["aliases"] = pairs_or_file(aliases, "--aliases")
+    options["card_aliases"] = pairs_or_file(card_aliases, "--card-aliases")
     show_import(import_data(paths, out=out, **options), as_json)
 
 
@@ -99,15 +101,11 @@ def show_import(result: "Imported", as_json: bool) -> None:
         if len(result.table) == 1:
             decks = decks.drop(columns=["mean_share", "peak_share"]).rename(columns={"last_share": "share"})
         print_table(decks, {column: percent for column in decks.columns if column.endswith("share")})
+        for deck, cards in result.typical_lists.head(_DECKS_SHOWN).itertuples(index=False):
+            say(f"A typical list of {deck}: {cards}.")
     for warning in result.warnings:
         warn(warning)
     if not as_json and result.folder is None:
         say("Nothing was written: give --out DIR to keep the series.")
     elif not as_json:
         say(f"Wrote {result.folder}. Next: deckflux analyze {result.folder}")
-
-
-def _pairs(texts: list[str], flag: str, form: str) -> dict[str, str]:
-    if odd := [text for text in texts if "=" not in text]:
-        raise InputError(f"{flag} takes {form}, not {odd[0]!r}", option=flag.lstrip("-"))
-    return {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in texts)}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deckflux.cli.options import DESIGN, AsJson, Out, Seed
+from deckflux.cli.options import DESIGN, AsJson, Out, Seed, pairs_or_file
 from deckflux.cli.terminal import present, print_table, say
 from deckflux.core.errors import InputError
 
@@ -29,7 +29,13 @@ def odds_command(
         list[int] | None, _option("--at-least", _WANT, "Copies needed, once or for each part. Default: 1.", "N")
     ] = None,
     preset: Annotated[
-        str | None, _option("--preset", _DEAL, "hearthstone (the default), magic, pocket or plain.", "GAME")
+        str | None,
+        _option(
+            "--preset",
+            _DEAL,
+            "hearthstone, magic, pocket or plain. Default: the list's game, else hearthstone.",
+            "GAME",
+        ),
     ] = None,
     second: Annotated[bool, _option("--second", _DEAL, "Go second: be on the draw.")] = False,
     mulligan: Annotated[bool, _option("--mulligan", _DEAL, "Mulligan for what you want.")] = False,
@@ -48,6 +54,9 @@ def odds_command(
     ] = None,
     card_file: Annotated[
         Path | None, _option("--card-file", _LIST, "Card data: HearthstoneJSON, Scryfall, MTGJSON or a table.", "FILE")
+    ] = None,
+    card_aliases: Annotated[
+        list[str] | None, _option("--card-aliases", _LIST, "Two names of one card. Repeatable, or one file.", "OLD=NEW")
     ] = None,
     lands: Annotated[int | None, _option("--lands", _MAGIC, "Lands in the deck.", "N")] = None,
     land_drops: Annotated[bool, _option("--land-drops", _MAGIC, "Want a land for every turn.")] = False,
@@ -84,6 +93,7 @@ def odds_command(
         cards=cards or (),
         list_name=list_name,
         card_file=card_file,
+        card_aliases=pairs_or_file(card_aliases, "--card-aliases"),
         keep_cost=keep_cost,
         deck_size=deck_size,
         hand=hand,
@@ -120,7 +130,7 @@ def _show(result: "Odds") -> None:
             print_table(grid, dict.fromkeys(grid.columns[1:], lambda chance: f"{100 * chance:.1f}"))
     else:
         print_table(result.rows, result.FORMATS)
-    for line in result.terms:
+    for line in (*result.remarks, *result.terms):
         say(line)
 
 

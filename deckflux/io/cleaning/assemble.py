@@ -15,7 +15,13 @@ from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
 from deckflux.core.words import counted, quoted
 from deckflux.io.cleaning.days import daily_play
-from deckflux.io.cleaning.lists import entries_in_periods, labelled_lists, name_lists, with_entry_names
+from deckflux.io.cleaning.lists import (
+    entries_in_periods,
+    labelled_lists,
+    name_lists,
+    with_card_aliases,
+    with_entry_names,
+)
 from deckflux.io.cleaning.names import (
     class_of_unknown,
     find_families,
@@ -36,6 +42,7 @@ from deckflux.io.cleaning.shares import (
     summed_shares,
     thinly_played,
 )
+from deckflux.io.decklists.cards import read_card_data
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations, period_label, time_kind
 from deckflux.io.preparation import Preparation, choice_note
@@ -84,6 +91,8 @@ def assemble(
     `name` holds unless the options give one. `guess_families` allows classes to be told from the decks' names.
     """
     notes = list(observed.notes)
+    lists, events = with_card_aliases(observed.lists, events, read_card_data(None, notes, options.card_aliases), notes)
+    observed = replace(observed, lists=lists)
     matchups = _no_matchups() if observed.matchups is None else observed.matchups
     matchups = without_filler(matchups, observed, options.filler, notes)
     shares = share_rows(observed, matchups, options, notes)

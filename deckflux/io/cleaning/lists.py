@@ -6,22 +6,45 @@ from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from deckflux.core.archetypes import find_archetypes
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.errors import InputError
 from deckflux.core.names import OTHER, card_key
-from deckflux.core.notes import Note, info, warning
+from deckflux.core.notes import Note, info
 from deckflux.core.period_labels import is_date
-from deckflux.core.played_lists import ENTRY_COLUMNS, PlayedLists
+from deckflux.core.played_lists import ENTRY_COLUMNS, PlayedLists, first_equal_rows
 from deckflux.core.series import SeriesEvent, is_unclassified
 from deckflux.core.time_axis import day_number
-from deckflux.core.words import counted
+from deckflux.core.words import counted, listed
 from deckflux.io.cleaning.periods import PeriodBins, times_of
+from deckflux.io.decklists.cards import LIKENESS_OF_A_TYPO, CardData
 from deckflux.io.observations import NO_ARCHETYPE, Observations, time_kind
 
 _WEEK = 7
-_NEAR_SPELLING = 0.85
+
+
+def with_card_aliases(
+    lists: PlayedLists | None, events: Sequence[SeriesEvent], cards: CardData, notes: list[Note]
+) -> tuple[PlayedLists | None, tuple[SeriesEvent, ...]]:
+    """The lists and the calendar, with one name for each card that has several."""
+    events = tuple(replace(event, cards=tuple(dict.fromkeys(map(cards.name_of, event.cards)))) for event in events)
+    if lists is None or not cards.aliases:
+        return lists, events
+    cards.check_aliases(lists.cards)
+    renamed = {old: new for old in lists.cards if (new := cards.name_of(old)) != old}
+    if not renamed:
+        return lists, events
+    pairs = listed((f"{old!r} as {new!r}" for old, new in renamed.items()), 3)
+    notes.append(info("cards_renamed", f"Cards with two names count as one: {pairs}.", option="card_aliases"))
+    spelled = {card_key(name): name for name in (*renamed.values(), *lists.cards)}
+    columns, names = pd.factorize(np.array([spelled[card_key(renamed.get(old, old))] for old in lists.cards], object))
+    merging = csr_array((np.ones(len(columns), lists.copies.dtype), (np.arange(len(columns)), columns)))
+    copies = (lists.copies @ merging).sorted_indices()
+    entries = lists.entries.assign(list=first_equal_rows(copies)[lists.numbers])
+    merged = replace(lists, entries=entries, copies=copies, cards=tuple(names)).where(np.ones(len(entries), bool))
+    return replace(merged, entries=merged.entries.set_axis(entries.index)), events
 
 
 def name_lists(
@@ -43,7 +66,7 @@ def name_lists(
         return None, None
     lists = observed.lists.where(inside)
     if observed.is_raw:
-        notes += _misspelt_bans(lists, events)
+        _check_banned_cards(lists, events, observed.source)
     if not observed.is_raw or not (lists.entries["archetype"] == NO_ARCHETYPE).any():
         return lists, None
     if observed.shares is not None and "entry" not in observed.shares and (entries["archetype"] == NO_ARCHETYPE).all():
@@ -113,18 +136,15 @@ def _timed_events(events: Sequence[SeriesEvent], bins: PeriodBins) -> list[tuple
     return sorted(timed, key=lambda pair: pair[0])
 
 
-def _misspelt_bans(lists: PlayedLists, events: Sequence[SeriesEvent]) -> list[Note]:
-    """Warnings for banned cards that no list has but that resemble one: a card is banned for being played."""
+def _check_banned_cards(lists: PlayedLists, events: Sequence[SeriesEvent], source: str) -> None:
+    """Refuse a banned card that no list has but that resembles one: a card is banned for being played."""
     played = set(map(card_key, lists.cards))
-    return [
-        warning(
-            "misspelt_ban", f"No list has the banned card {card!r} ({event.date or event.period}); is it {close[0]!r}?"
-        )
-        for event in events
-        if event.kind == "ban" and event.period is not None
-        for card in event.cards
-        if card_key(card) not in played and (close := get_close_matches(card, lists.cards, 1, _NEAR_SPELLING))
-    ]
+    for event in (event for event in events if event.kind == "ban" and event.period is not None):
+        for card in (card for card in event.cards if card_key(card) not in played):
+            if close := get_close_matches(card, set(lists.cards) - set(event.cards), 1, LIKENESS_OF_A_TYPO):
+                cause = f"no list has the banned card {card!r}; if it is {close[0]!r}, correct the calendar"
+                place = f"the ban of {event.date or event.period}"
+                raise InputError(f"{cause}, and if not, take it out", source, place, code="misspelt_ban")
 
 
 def _step_edges(times: Floats, event_times: Sequence[float], bins: PeriodBins) -> Floats:

@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
-from deckflux.core.cards import COMMANDER_DECK, MAX_DECK_SIZE, Role, Style
+from deckflux.core.cards import MAX_DECK_SIZE, Role, Style
 from deckflux.core.errors import InputError
-from deckflux.core.names import find_card_name, fold, unknown
+from deckflux.core.names import card_key, find_card_name, fold, unknown
 from deckflux.core.notes import Note
 from deckflux.io import values
 
@@ -16,6 +17,21 @@ MOST_COPIES = 1000
 MOST_MANA = 1000
 STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
 ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
+# With and without a leader or companion.
+USUAL_SIZES = (20, 30, 40, 50, 51, 60, 61, 80, 81, 100)
+CARD_NUMBER = re.compile(r"(?:OP|ST|EB|PRB)\d\d-\d{3}|(?<![A-Z-])P-\d{3}")  # One Piece's
+
+# A commander, companion or leader is "undrawn": in the list, but not shuffled in. A sideboard is "aside".
+Zone = Literal["main", "undrawn", "aside"]
+_ZONE_WORDS: dict[Zone, str] = {  # in the languages of MTG Arena
+    "main": "deck,main,main deck,maindeck,mainboard,main board,mazo,mazzo,baralho,デッキ,колода,덱",
+    "undrawn": "commander,companion,leader,kommandeur,gefährte,commandant,compagnon,comandante,compañero,compagno,"
+    "companheiro,統率者,相棒,командир,спутник",
+    "aside": "side,sb,sideboard,side board,side deck,sidedeck,maybe,maybeboard,maybe board,considering,wishlist,extra,"
+    "extra deck,token,tokens & extra,sticker,attraction,don!!,"
+    "réserve,banquillo,reserva,サイドボード,сайдборд,사이드보드",
+}
+ZONES = {card_key(word): zone for zone, words in _ZONE_WORDS.items() for word in words.split(",")}
 
 
 @dataclass(frozen=True)
@@ -35,7 +51,8 @@ class Line:
     types: str = ""
     mana: str = ""
     printed_in: str = ""  # the set of the player's copy; the card file's set goes before it
-    is_drawn: bool = True  # False for a companion or commander
+    zone: Zone = "main"
+    other_names: tuple[str, ...] = ()
 
 
 @dataclass
@@ -52,25 +69,39 @@ class Draft:
     key_bonus: float | None = None
     lines: list[Line] = field(default_factory=list)
     assumptions: list[Note] = field(default_factory=list)  # warnings, which many lists may share
+    game: str = ""  # where the format shows it
+
+    @property
+    def deck(self) -> list[Line]:
+        """The lines without the sideboard."""
+        return [line for line in self.lines if line.zone != "aside"]
+
+
+def zone_of(words: str) -> Zone | None:
+    return ZONES.get(card_key(words).removesuffix("s"))
+
+
+def size_of(lines: Iterable[Line]) -> int:
+    return sum(line.copies for line in lines)
+
+
+def numbered(line: Line, text: str) -> Line:
+    """One Piece's cards share names, so one whose number is in `text` is called "Nami (OP01-016)"."""
+    if (number := CARD_NUMBER.search(text)) is None:
+        return line
+    name = re.sub(rf"\(?{number[0]}\S*|\(.*?\)", "", line.name).strip()
+    return replace(line, name=f"{name} ({number[0]})" if name else number[0], other_names=(number[0], name))
 
 
 def check_size(draft: Draft) -> None:
     size = 0
-    for line in draft.lines:
+    for line in draft.deck:
         size += line.copies
         if size > MAX_DECK_SIZE:
             cause = f"the list of {draft.archetype!r} passes the limit of {MAX_DECK_SIZE} cards here"
             raise InputError(cause, draft.file, line.place)
-    if not any(line.copies for line in draft.lines if line.is_drawn):
+    if not any(line.copies for line in draft.lines if line.zone == "main"):
         raise InputError(f"the list of {draft.archetype!r} has no cards", draft.file, draft.place)
-
-
-def commanders_among(sideboard: list[Line], main: list[Line]) -> list[Line]:
-    """The commanders in a sideboard, where Magic Online keeps them: one or two cards that make the deck 100."""
-    aside, size = (sum(line.copies for line in lines) for lines in (sideboard, main))
-    if aside <= 2 and size + aside == COMMANDER_DECK:
-        return [replace(line, is_drawn=False) for line in sideboard]
-    return []
 
 
 def parse_number(text: str, what: str, file: Path, place: str, least: float = -math.inf) -> float:
@@ -136,13 +167,15 @@ def apply_headers(draft: Draft, headers: Headers) -> None:
         elif key == "key bonus":
             draft.key_bonus = parse_number(value, "a key bonus", draft.file, place)
         elif key in ("key", *ROLES):
-            for name in _cards_named(value, f"{key} card", draft.lines, draft.file, place):
-                draft.lines.append(Line(name, 0, place, key=key == "key", role=ROLES.get(key)))
+            named = _cards_named(value, f"{key} card", draft.deck, draft.file, place)
+            draft.lines += [
+                replace(line, copies=0, place=place, key=key == "key", role=ROLES.get(key)) for line in named
+            ]
 
 
-def _cards_named(text: str, what: str, lines: list[Line], file: Path, place: str) -> list[str]:
+def _cards_named(text: str, what: str, lines: list[Line], file: Path, place: str) -> list[Line]:
     """The cards named in `text`, apart by semicolons or commas. Names may hold commas, so the longest match wins."""
-    held, keys = [line.name for line in lines], []
+    held, keys = {name: line for line in lines for name in (*line.other_names, line.name)}, []
     parts = [part.strip() for part in re.split("[,;]", text) if part.strip()]
     most_parts = 1 + max((name.count(",") for name in held), default=0)
     while parts:
@@ -151,6 +184,6 @@ def _cards_named(text: str, what: str, lines: list[Line], file: Path, place: str
         if not fitting:
             raise InputError(unknown(what, parts[0], held), file, place)
         size, name = fitting[-1]
-        keys.append(name)
+        keys.append(held[name])
         del parts[:size]
     return keys

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from deckflux.core.cards import Card
+from deckflux.core.cards import HEARTHSTONE_DECKS, Card
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.core.notes import Note, warn, warning
+from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted, quoted
 from deckflux.io.decklists.draft import (
     MOST_COPIES,
@@ -25,6 +25,7 @@ from deckflux.io.decklists.draft import (
     apply_headers,
     check_whole,
     parse_header,
+    size_of,
 )
 from deckflux.io.sources import files_in, moment_of, number_in, text_of, whole_of
 from deckflux.io.values import clean
@@ -151,7 +152,7 @@ _ASSUMED_ASSEMBLY_COST = 6  # two of Zilliax's modules cost 6.25 on average
 
 
 def add_deck_code(draft: Draft, code: str, cards: HearthstoneCards | None, place: str) -> None:
-    """Give the draft the code's cards, without sideboards, and its class unless the draft has one."""
+    """Give the draft the code's cards, and its class unless the draft has one."""
     from hearthstone.deckstrings import parse_deckstring
 
     file = draft.file
@@ -189,6 +190,8 @@ def add_deck_code(draft: Draft, code: str, cards: HearthstoneCards | None, place
     entries = [cards.by_number.get(number) for number in [*heroes, *numbers]]
     draft.deck_class = draft.deck_class or next((each.card_class for each in entries if each and each.card_class), "")
     draft.lines = sorted(lines, key=lambda line: (line.cost, line.name))
+    aside = [(cards.by_number[part].card.name, count) for part, count, _ in sideboards if part in cards.by_number]
+    draft.lines += [Line(name, count, place, zone="aside") for name, count in aside]
 
 
 def _owners_of_missing(numbers: list[int], cards: HearthstoneCards, file: Path, place: str) -> dict[int, int]:
@@ -225,6 +228,7 @@ class _ClipboardList:
     place: str = ""
     headers: Headers = field(default_factory=dict)
     cards: list[Line] = field(default_factory=list)
+    aside: list[Line] = field(default_factory=list)
     sideboard_costs: Counter[int] = field(default_factory=Counter)  # by the position of their card
     code: tuple[str, str] | None = None
     indent: int = 0
@@ -272,13 +276,14 @@ def _add_line(block: _ClipboardList, line: str, file: Path, place: str) -> None:
         indent = len(card["indent"].lstrip("#"))
         if not block.cards:
             block.indent = indent
+        copies = check_whole(int(card["copies"]), "copies", MOST_COPIES, file, place)
+        cost = check_whole(int(card["cost"]), "a cost", MOST_MANA, file, place)
         # The game indents a sideboard by two spaces under the card that owns it.
-        if not block.in_sideboard and indent < block.indent + 2:
-            copies = check_whole(int(card["copies"]), "copies", MOST_COPIES, file, place)
-            cost = check_whole(int(card["cost"]), "a cost", MOST_MANA, file, place)
+        if block.in_sideboard or indent >= block.indent + 2:
+            block.aside.append(Line(card["name"], copies, place, zone="aside"))
+            block.sideboard_costs[len(block.cards) - 1] += 0 if block.in_sideboard else copies * cost
+        else:
             block.cards.append(Line(card["name"], copies, place, cost))
-        elif not block.in_sideboard:
-            block.sideboard_costs[len(block.cards) - 1] += int(card["copies"]) * int(card["cost"])
     elif _CARD_LIKE.match(line):
         raise InputError(f"a card's line must read like '# 2x (3) Name', not {line!r}", file, place)
     elif code := _CODE.fullmatch(line):
@@ -291,8 +296,8 @@ def _add_line(block: _ClipboardList, line: str, file: Path, place: str) -> None:
 
 def _clipboard_draft(block: _ClipboardList, file: Path, cards: HearthstoneCards | None) -> Draft:
     costs = block.sideboard_costs
-    lines = [replace(line, is_assembled=costs.get(at) == line.cost) for at, line in enumerate(block.cards)]
-    draft = Draft(file, block.place, lines=lines)
+    lines = [replace(line, is_assembled=0 < costs[at] == line.cost) for at, line in enumerate(block.cards)]
+    draft = Draft(file, block.place, lines=lines + block.aside)
     if not block.cards and block.code:
         add_deck_code(draft, block.code[0], cards, block.code[1])
     apply_headers(draft, block.headers)
@@ -349,9 +354,7 @@ def _statistics_row(entry: Any, file: str, place: str) -> tuple[str, str, str, f
     return "" if is_unnamed else name, class_name(deck_class), code, games, wins
 
 
-def firestone_lists(
-    files: Sequence[DeckStatistics], cards: HearthstoneCards | None, notes: list[Note] | None
-) -> list[Draft]:
+def firestone_lists(files: Sequence[DeckStatistics], cards: HearthstoneCards | None, notes: list[Note]) -> list[Draft]:
     """A list for each code of a named archetype, weighted by its games, the most played first."""
     drafts: dict[tuple[str, str], Draft] = {}
     for file in files:
@@ -362,14 +365,11 @@ def firestone_lists(
                 add_deck_code(draft, code, cards, draft.place)
                 drafts[archetype, code] = draft
             drafts[archetype, code].weight = (drafts[archetype, code].weight or 0) + games
-    return _of_usual_size(sorted(drafts.values(), key=lambda draft: -(draft.weight or 0)), notes)
-
-
-def _of_usual_size(drafts: list[Draft], notes: list[Note] | None) -> list[Draft]:
-    """The lists of the commonest size. A scenario needs one size, and users cannot mend a list in these files."""
-    sizes = [sum(line.copies for line in draft.lines) for draft in drafts]
-    usual = next((size for size, _ in Counter(sizes).most_common(1)), 0)
-    if odd := [draft.archetype for draft, size in zip(drafts, sizes, strict=True) if size != usual]:
+    # Users cannot mend a list in these files, so one that cannot be played is left out.
+    sizes = Counter(size_of(draft.deck) for draft in drafts.values())
+    usual = HEARTHSTONE_DECKS if sizes.keys() & HEARTHSTONE_DECKS else [size for size, _ in sizes.most_common(1)]
+    if odd := [draft.archetype for draft in drafts.values() if size_of(draft.deck) not in usual]:
         which = f"{counted(len(odd), 'list')} of {quoted(list(dict.fromkeys(odd)), 4)}"
-        warn(warning("odd_list_sizes", f"Left out {which}, for not holding {usual} cards."), notes)
-    return [draft for draft, size in zip(drafts, sizes, strict=True) if size == usual]
+        notes.append(info("odd_list_sizes", f"Left out {which}, for not holding {' or '.join(map(str, usual))} cards."))
+    kept = [draft for draft in drafts.values() if size_of(draft.deck) in usual]
+    return sorted(kept, key=lambda draft: -(draft.weight or 0))

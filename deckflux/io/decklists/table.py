@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,18 +12,13 @@ from typing import Any
 import pandas as pd
 
 from deckflux.core.cards import Card, DeckList
-from deckflux.core.names import fold
-from deckflux.io.decklists.cards import (
-    CARD_COLUMNS,
-    card_lines,
-    read_flags,
-    undrawn_rows,
-    whole_numbers,
-    without_sideboard,
-)
-from deckflux.io.decklists.draft import MOST_COPIES, ROLES, Draft, parse_style
+from deckflux.core.names import deck_key, fold
+from deckflux.core.notes import Note, info
+from deckflux.core.words import quoted
+from deckflux.io.decklists.cards import CARD_COLUMNS, card_lines, read_flags, sideboard_rows, whole_numbers
+from deckflux.io.decklists.draft import MOST_COPIES, ROLES, USUAL_SIZES, Draft, Zone, parse_style, zone_of
 from deckflux.io.decklists.hearthstone import HearthstoneCards, add_deck_code
-from deckflux.io.tables import Table, is_total
+from deckflux.io.tables import Table, header_key, is_total
 from deckflux.io.values import is_blank
 
 COLUMNS = {
@@ -30,7 +26,7 @@ COLUMNS = {
     **CARD_COLUMNS,
     "code": ("deck code", "deckstring"),
     "list": ("list name", "variant", "version", "build", "deck list", "deck", "deck name"),
-    "copies": ("count", "quantity", "qty", "amount", "number", "n"),
+    "copies": ("count", "quantity", "qty", "amount", "card count", "number of copies", "number", "n"),
     "key": ("key card", "combo piece"),
     "role": ("card role",),
     "style": ("speed",),
@@ -40,31 +36,76 @@ COLUMNS = {
     "sideboard": ("board", "section", "zone", "sideboarded"),
 }
 SHAPES = (("archetype", "card"), ("archetype", "code"), ("card", "copies"))
+_COUNT_WORDS = re.compile(
+    "cop(y|ie|ia)|count(?!er|ry)|quanti|qty|qte|anzahl|menge|cantidad|aantal|antal|ilo[sś]|枚数|数量|колич"
+)
+_NO_COUNT_WORDS = re.compile(
+    "att?ac?k|atk|def|health|^hp|tough|life|level|rar|tier|rank|price|rating|score|owned|collect|side|^(row|index|id|no)$"
+)
 
 
-def read_list_table(table: Table, cards: HearthstoneCards | None) -> list[Draft]:
+def with_copies(table: Table) -> Table:
+    """The table with its column of copies, under any header: the one that says so, or that makes whole decks.
+
+    Other small whole numbers beside lists that are no whole decks are refused, as they may well be the copies.
+    """
+    if "card" not in table or ("copies" in table and header_key(table.header("copies")) not in ("number", "n")):
+        return table
+    bare, cards = table.without_roles("copies"), table.rows(~table.marks("card", is_total))
+    in_deck = ~sideboard_rows(cards)
+    lists = pd.MultiIndex.from_arrays([cards.text("archetype"), cards.text("list")]).factorize()[0][in_deck]
+
+    def makes_decks(copies: pd.Series) -> bool:
+        return bool(copies[in_deck].groupby(lists).sum().isin(USUAL_SIZES).mean() > 0.5)
+
+    fits: dict[int, tuple[bool, bool, bool]] = {}  # by position; the first fact weighs most
+    for at, header in enumerate(map(header_key, table.headers)):
+        cells = cards.cells[at].astype(object)
+        is_free = at not in bare.roles.values() and not _NO_COUNT_WORDS.search(header)
+        if is_free and any(cells) and all(re.fullmatch(r"\d{1,3}(\.0+)?|", cell) for cell in cells):
+            copies = cells.replace("", "1").astype(float)
+            fits[at] = makes_decks(copies), bool(_COUNT_WORDS.search(header)), copies.median() <= 4 and copies.max() > 1
+    best = [at for at in fits if fits[at] == max(fits.values()) and any(fits[at])]
+    if len(best) == 1 and (any(fits[best[0]][:2]) or best[0] == table.roles.get("copies")):
+        return replace(bare, roles={**bare.roles, "copies": best[0]})
+    if "copies" in table or not best or (not fits[best[0]][0] and makes_decks(pd.Series(1, cards.cells.index))):
+        return table
+    cause = f"{quoted([table.headers[at] for at in best], word='or')} may hold the copies of each card"
+    raise table.error(f"{cause}; head the right column 'copies', or add an empty one if each row is one copy")
+
+
+def columns_note(table: Table) -> Note:
+    """How a table of lists was read."""
+    uses = ", ".join(f"{table.header(role)!r} as {role}" for role in sorted(table.roles, key=table.roles.__getitem__))
+    rest = [header for at, header in enumerate(table.headers) if header and at not in table.roles.values()]
+    passed_over = f" Passed over: {quoted(rest, 40)}." if rest else ""
+    singles = " Each row is one copy." if "card" in table and "copies" not in table else ""
+    return info("columns", f"Columns of {table.short_name}: {uses}.{passed_over}{singles}")
+
+
+def read_list_table(table: Table, cards: HearthstoneCards | None, notes: list[Note]) -> list[Draft]:
     """The lists in a table with a row for each card, or for each deck code."""
-    table = without_sideboard(table, kept=undrawn_rows(table))
-    table = table.rows(~table.marks("card", is_total))
+    table = _without_other_roles(table.rows(~table.marks("card", is_total)))
     if not len(table):
         raise table.error("there are no cards under the header")
+    notes.append(columns_note(table))
     file, coded = Path(table.grid.file), "card" not in table
     rows, lines = _rows(table), {} if coded else card_lines(table)
     is_vague = table.marks("copies", lambda text: text and is_blank(text))
     table.refuse(pd.Series(is_vague, table.cells.index), "{} is not a number; an empty cell is one copy", "copies")
-    copies, undrawn_lines = whole_numbers(table, "copies", MOST_COPIES), set(table.cells.index[undrawn_rows(table)])
+    copies = whole_numbers(table, "copies", MOST_COPIES)
     drafts: dict[tuple[object, ...], Draft] = {}
     for line, row in rows.items():
         place = table.grid.place(line)
         row["archetype"] = row["archetype"] or file.stem
-        identity = (line,) if coded else (fold(row["archetype"]), fold(row["list"] or ""))
+        identity = (line,) if coded else (deck_key(row["archetype"]), fold(row["list"] or ""))
         draft = drafts.setdefault(identity, Draft(file, place, row["archetype"], row["list"] or ""))
         row["style"] = row["style"] and parse_style(row["style"], file, place)
         _add_list_facts(draft, row, table, line)
         if coded:
             add_deck_code(draft, row["code"], cards, place)
         else:
-            stated = {"key": row["key"], "role": row["role"], "is_drawn": line not in undrawn_lines}
+            stated = {fact: row[fact] for fact in ("key", "role", "zone")}
             draft.lines.append(replace(lines[line], copies=copies.get(line, 1), **stated))
     return list(drafts.values())
 
@@ -76,20 +117,30 @@ def _rows(table: Table) -> dict[int, dict[str, Any]]:
     columns |= {role: table.text(role) for role in ("list", "style", "class")}
     columns |= {role: table.numbers(role) for role in ("key_bonus", "weight")}
     table.refuse(columns["weight"] < 0, "{} is negative", "weight")
-    columns |= {"key": read_flags(table, "key"), "role": _roles(table)}
+    columns |= {"key": read_flags(table, "key"), "zone": pd.Series(_zones(table))}
+    columns["role"] = table.text("role").astype(object).map(lambda text: "" if is_blank(text) else fold(text))
+    table.refuse(
+        ~columns["role"].isin(["", *ROLES]), "{} is not core, support or filler; leave it empty if unsure", "role"
+    )
     cells = {role: [_stated(cell) for cell in column.tolist()] for role, column in columns.items()}
     return {line: {role: cells[role][at] for role in cells} for at, line in enumerate(table.cells.index.tolist())}
 
 
-def _roles(table: Table) -> pd.Series:
-    """Each row's role. A column that mostly holds other words, such as "removal", means something else."""
-    words = table.text("role").astype(object).map(lambda text: "" if is_blank(text) else fold(text))
-    stated = words[words != ""]
-    alike = [word for word in set(stated) if difflib.get_close_matches(word, ROLES, cutoff=0.75)]
-    if 2 * stated.isin(alike).sum() < len(stated):
-        return words.map(lambda _: "")
-    table.refuse(~words.isin(["", *ROLES]), "{} is not core, support or filler; leave it empty if unsure", "role")
-    return words
+def _without_other_roles(table: Table) -> Table:
+    """A column of roles that mostly holds other words, such as "removal", means something else."""
+    words = Counter(fold(text) for text in table.text("role") if not is_blank(text))
+    alike = sum(rows for word, rows in words.items() if difflib.get_close_matches(word, ROLES, cutoff=0.75))
+    return table if 2 * alike >= words.total() else table.without_roles("role")
+
+
+def _zones(table: Table) -> list[Zone]:
+    """By the column of boards or, as in Archidekt's tables, by a card's first category."""
+    at = next((at for at, name in enumerate(table.headers) if header_key(name) in ("category", "categories")), None)
+    categories = [""] * len(table) if at is None else table.cells[at]
+    return [
+        "aside" if is_side else zone_of(board) or zone_of(re.split("[,{]", category)[0]) or "main"
+        for is_side, board, category in zip(sideboard_rows(table), table.text("sideboard"), categories, strict=True)
+    ]
 
 
 def _stated(cell: Any) -> Any:

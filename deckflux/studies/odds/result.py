@@ -33,7 +33,17 @@ class Odds(Result):
     """
 
     TABLES = (("odds", "rows"),)
-    JSON = ("answer", "exact", "monte_carlo", "question", "mulligan", "warnings", "trials", "rows")
+    JSON = (
+        "answer",
+        "exact",
+        "monte_carlo",
+        "question",
+        "mulligan",
+        ("notes", "remarks"),
+        "warnings",
+        "trials",
+        "rows",
+    )
     FORMATS = dict.fromkeys(_CHANCES, fine_percent)
 
     question: str
@@ -91,7 +101,7 @@ class Odds(Result):
 
     def report(self) -> Page:
         page = self._open_page("Odds")
-        page.bullets(self.terms)
+        page.bullets([*self.remarks, *self.terms])
         page.figure(self.plot(), "Lines and bars are exact; dots are simulated.")
         if self.is_grid:
             page.heading("Exact chances by turn")

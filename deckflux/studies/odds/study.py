@@ -4,6 +4,7 @@ There are three kinds of question: cards by a turn, chance draws alone, and rand
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,9 @@ import pandas as pd
 from deckflux.core.cards import MAX_DECK_SIZE, DeckList
 from deckflux.core.errors import InputError, whole_number
 from deckflux.core.names import fold, unknown
-from deckflux.core.notes import Note, warning
+from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted, listed
+from deckflux.io.decklists.cards import CardAliases, read_card_data
 from deckflux.io.files import StrPath
 from deckflux.sim.rules import PRESETS, Rules
 from deckflux.sim.streams import stream
@@ -22,13 +24,14 @@ from deckflux.studies.odds.result import Odds
 from deckflux.studies.odds.wanted import (
     Makeup,
     Outcome,
+    by_listed_names,
     check_costs,
+    check_lands_are_known,
     find_list,
-    land_count_notes,
     means_lands,
     outcomes_of_counts,
     outcomes_of_list,
-    preset_notes,
+    rules_of,
     with_basics,
 )
 
@@ -54,6 +57,7 @@ def odds(
     cards: str | Sequence[str] = (),
     list_name: str | None = None,
     card_file: StrPath | None = None,
+    card_aliases: CardAliases | None = None,
     keep_cost: int | None = None,
     deck_size: int | None = None,
     hand: int | None = None,
@@ -80,7 +84,8 @@ def odds(
     Args:
         copies: Copies of the wanted card in the deck; several numbers make a combination. Leave it out for a table.
         turn: The turn by which to hold it; 0 is the opening hand. Leave it out for a table of turns 1 to 10.
-        preset: Whose rules deal the cards: "hearthstone" (the default), "magic", "pocket" or "plain".
+        preset: Whose rules deal the cards: "hearthstone", "magic", "pocket" or "plain". By default those of the
+            game that `deck` is from, or else Hearthstone's.
         second: Go second, or be on the draw.
         mulligan: Replace every card that is not wanted or, in Magic, every hand without the wanted cards.
         at_least: Copies needed: one number, or one for each part of the combination.
@@ -88,6 +93,7 @@ def odds(
         cards: The list's wanted cards, each a name, "A|B" for either, or "lands". Leave it out for every card.
         list_name: The name or archetype of the list, where `deck` holds several.
         card_file: Card data that gives the list its costs and types.
+        card_aliases: Other names of cards, each with the name to use; or a table of them, or a card file.
         keep_cost: Replace the list's cards that cost more than this, as simulated matches do.
         deck_size: Cards in the deck; by default the preset's.
         hand: Cards in the opening hand; by default the preset's. With 0, only the draws count.
@@ -128,8 +134,8 @@ def odds(
     trials = whole_number(trials, "--trials", 1, _MOST_TRIALS)
     if not 0 <= chance <= 1:
         raise InputError(f"--chance must be a fraction from 0 to 1, not {chance:g}")
-    if deck is None and (cards or list_name or card_file or keep_cost is not None):
-        raise InputError("--card, --list, --card-file and --keep-cost are about a deck list; give one with --deck")
+    if deck is None and (cards or list_name or card_file or card_aliases or keep_cost is not None):
+        raise InputError("--card, --list, --card-file, --card-aliases and --keep-cost need a list; give --deck")
     if deck is not None and (copies or deck_size is not None):
         raise InputError("a deck list fixes the copies and the deck's size; name its cards with --card")
     if (basic_cards and deck is None) or (deck is not None and (basics is not None or is_basic)):
@@ -145,7 +151,20 @@ def odds(
         "--mulligan": mulligan,
         "--keep-cost": keep_cost is not None,
     }
-    rules, rng = _preset_rules(preset, given), stream(whole_number(seed, "seed", 0), "odds")
+    notes: list[Note] = []
+    found, keys = None, {"preset": "hearthstone" if preset is None else fold(preset)}
+    if deck is not None:
+        data = read_card_data(card_file, notes, card_aliases)
+        found = find_list(deck, list_name, data, notes)
+        found, cards = (
+            with_basics(found, by_listed_names(basic_cards, found, data)),
+            by_listed_names(cards, found, data),
+        )
+        if preset is None and hand is None and keep_cost is None and (known := rules_of(found)):
+            game, keys = known
+            finding = f"The list looks like one of {game}, so it is dealt as in that game."
+            notes.append(info("rules_from_lists", finding, option="preset", advice="--preset sets other rules."))
+    rules, rng = _preset_rules(keys, given), stream(whole_number(seed, "seed", 0), "odds")
     if land_drops and at_least != [1] and not (copies or cards):
         raise InputError("--land-drops wants a land for each turn; for a fixed number, give --at-least without it")
 
@@ -168,20 +187,16 @@ def odds(
         dealing = Dealing(rules.preset, second, dealt, opening, skips_first_draw, extra_draws, chance_draws, chance)
         if makeup.land_drops and turn == 0:
             raise InputError("land drops begin on turn 1; for the opening hand, leave out --land-drops")
-        notes: list[Note] = []
-        if deck is None:
+        if found is None:
             if keep_lands and lands is None and not makeup.land_drops:
                 raise InputError("--keep-lands needs the number of --lands in the deck")
             size = rules.deck_size if deck_size is None else deck_size
             outcomes = outcomes_of_counts(copies, at_least, size, dealing, makeup)
         else:
-            found = with_basics(find_list(deck, list_name, card_file, notes), basic_cards)
             if keep_cost is not None:
                 check_costs(found)
             if lands is None and (land_drops or keep_lands or any(means_lands(name, found) for name in cards)):
-                notes += land_count_notes(found)
-            if preset is None and hand is None:
-                notes += preset_notes(found)
+                check_lands_are_known(found)
             outcomes = outcomes_of_list(cards, at_least, found, dealing, makeup)
         if rules.preset == "pocket" and not any(outcomes[0].problem.marked):
             notes.append(_no_basics(has_list=deck is not None))
@@ -200,15 +215,14 @@ def _if_given(flag: str, number: int | None, least: int, most: int) -> int | Non
     return None if number is None else whole_number(number, flag, least, most)
 
 
-def _preset_rules(preset: str | None, given: Mapping[str, bool]) -> Rules:
+def _preset_rules(keys: Mapping[str, Any], given: Mapping[str, bool]) -> Rules:
     """The preset's rules, if every flag that was given belongs to its game."""
-    name = "hearthstone" if preset is None else fold(preset)
-    if name not in PRESETS:
-        raise InputError(unknown("preset", str(preset), PRESETS))
+    if (name := keys["preset"]) not in PRESETS:
+        raise InputError(unknown("preset", name, PRESETS))
     for flag, presets in _PRESETS_OF_FLAGS.items():
         if given[flag] and name not in presets:
             raise InputError(f"{flag} goes with --preset {listed(presets, word='or')}, not {name}")
-    return Rules.model_validate({"preset": name})
+    return Rules.model_validate(dict(keys))
 
 
 def _london(seeks_wanted: bool, seeks_lands: bool, keep_lands: Sequence[int], down_to: int | None) -> London:

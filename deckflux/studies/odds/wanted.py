@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from deckflux.core.cards import Card, DeckList
 from deckflux.core.errors import InputError
-from deckflux.core.names import find_card_name, fold, unknown
-from deckflux.core.notes import Note, warning
+from deckflux.core.names import card_key, find_card_name, find_deck_name, fold, unknown
+from deckflux.core.notes import Note, info
 from deckflux.core.words import counted, quoted
-from deckflux.io.decklists.read import read_deck_lists
+from deckflux.io.decklists.cards import CardData
+from deckflux.io.decklists.read import cards_outside, read_deck_lists
 from deckflux.io.files import StrPath
 from deckflux.studies.odds.dealing import Dealing, DrawProblem, London, Replacement
 
@@ -51,7 +53,7 @@ def outcomes_of_counts(
         counts = range(fewest, min(fewest + _TABLE_COPIES, deck_size + 1))
         return [_from_counts([], at_least, deck_size, dealing, replace(makeup, lands=count)) for count in counts]
     if makeup.lands and not (copies or makeup.land_drops):
-        return [_from_lands(makeup.lands, at_least, deck_size, dealing)]
+        return [_from_counts([makeup.lands], at_least, deck_size, dealing, Makeup(), _LAND)]
     most = min(_TABLE_COPIES, makeup.basics or deck_size) if makeup.is_basic else deck_size - (makeup.basics or 0)
     table = range(at_least[0], max(min(_TABLE_COPIES, most), at_least[0]) + 1)
     asked = [copies] if copies or makeup.land_drops else [[count] for count in table]
@@ -72,29 +74,29 @@ def outcomes_of_list(
 
 
 def _from_counts(
-    copies: Sequence[int], at_least: Sequence[int], deck_size: int, dealing: Dealing, makeup: Makeup
+    copies: Sequence[int],
+    at_least: Sequence[int],
+    deck_size: int,
+    dealing: Dealing,
+    makeup: Makeup,
+    wanted: Card = _OTHER,
 ) -> Outcome:
     wanted_basics = copies[0] if makeup.is_basic else 0
     basics = wanted_basics if makeup.basics is None else makeup.basics
     if basics < wanted_basics:
         raise InputError(f"--basics counts all of the deck's, so it must be at least the {wanted_basics} wanted")
-    cards = [_BASIC] * wanted_basics + [_OTHER] * (sum(copies) - wanted_basics)
+    cards = [_BASIC] * wanted_basics + [wanted] * (sum(copies) - wanted_basics)
     cards += [_BASIC] * (basics - wanted_basics) + [_LAND] * (makeup.lands or 0)
     if len(cards) > deck_size:
         raise InputError(f"{len(cards)} copies do not fit in a deck of {deck_size}")
     needs = _needs(at_least, copies)
     groups = [group for group, count in enumerate([*copies, deck_size - sum(copies)]) for _ in range(count)]
-    parts = [f"{need} of {counted(count, 'copy')}" for need, count in zip(needs, copies, strict=True)]
+    parts = [
+        f"{need} of {counted(count, 'land' if wanted.is_land else 'copy')}"
+        for need, count in zip(needs, copies, strict=True)
+    ]
     cards += [_OTHER] * (deck_size - len(cards))
     return Outcome(" and ".join(parts), _problem(cards, groups, needs, dealing, makeup))
-
-
-def _from_lands(lands: int, at_least: Sequence[int], deck_size: int, dealing: Dealing) -> Outcome:
-    """A fixed number of lands, as opposed to one for each turn."""
-    if lands > deck_size:
-        raise InputError(f"{lands} lands do not fit in a deck of {deck_size}")
-    deck = DeckList("", (_LAND,) * lands + (_OTHER,) * (deck_size - lands))
-    return _from_cards(["lands"], at_least, deck, dealing, Makeup())
 
 
 def _from_cards(
@@ -134,11 +136,9 @@ def _drawn_card_name(name: str, deck: DeckList) -> str:
     held = [card.name for card in deck.draw_pile]
     if found := find_card_name(name, held):
         return found
-    outside = find_card_name(name, [card.name for card in deck.cards])
-    cause = (
-        f"{outside!r} starts outside the deck, and is never drawn" if outside else unknown("card", name.strip(), held)
-    )
-    raise _error(deck, cause)
+    if outside := find_card_name(name, [card.name for card in deck.cards]):
+        raise _error(deck, f"{outside!r} starts outside the deck, and is never drawn")
+    raise _error(deck, unknown("card", name.strip(), held))
 
 
 def _may_be_land(card: Card) -> bool:
@@ -199,20 +199,36 @@ def _needs(at_least: Sequence[int], copies: Sequence[int]) -> tuple[int, ...]:
     return needs
 
 
-def find_list(deck: StrPath | DeckList, name: str | None, card_file: StrPath | None, notes: list[Note]) -> DeckList:
+def find_list(deck: StrPath | DeckList, name: str | None, data: CardData, notes: list[Note]) -> DeckList:
     """The one list in a file or folder, or the one with this name or archetype."""
     source = deck.source if isinstance(deck, DeckList) else deck
-    card_path = Path(card_file) if card_file else None
-    lists = found = [deck] if isinstance(deck, DeckList) else read_deck_lists([Path(deck)], card_path, notes=notes)
+    lists = found = [deck] if isinstance(deck, DeckList) else read_deck_lists([Path(deck)], data, notes=notes)
     if name is not None:
         found = [one for one in lists if fold(one.name) == fold(name)]
-        found = found or [one for one in lists if fold(one.archetype) == fold(name)]
+        found = found or [one for one in lists if find_deck_name(name, [one.archetype])]
         if not found:
             raise InputError(unknown("list", name, [one.name for one in lists]), source)
     if len(found) > 1:
         names = quoted((one.name for one in found), word="or")
         raise InputError(f"there are {len(found)} lists here; choose one with --list: {names}", source)
+    if aside := found[0].sideboard:
+        notes.append(
+            info("sideboard_left_out", f"Left out {counted(len(aside), 'card')} of a sideboard or maybeboard.")
+        )
     return found[0]
+
+
+def by_listed_names(wanted: Sequence[str], deck: DeckList, data: CardData) -> list[str]:
+    """The wanted cards under the list's names for them. One that is known but not in the deck is refused as such."""
+    held, outside = [card.name for card in deck.cards], cards_outside([deck], data)
+    for name in (data.name_of(name.strip()) for part in wanted for name in part.split("|")):
+        if (
+            find_card_name(name, held) is None
+            and (where := outside.get(card_key(name)))
+            and fold(name) not in _EVERY_LAND
+        ):
+            raise _error(deck, f"{name!r} is {where.replace('in no list', 'not in this list')}, so it is never drawn")
+    return ["|".join(map(data.name_of, part.split("|"))) for part in wanted]
 
 
 def with_basics(deck: DeckList, names: Sequence[str]) -> DeckList:
@@ -227,36 +243,25 @@ def check_costs(deck: DeckList) -> None:
         raise _error(deck, f"{cause}; give a --card-file that has them")
 
 
-def land_count_notes(deck: DeckList) -> list[Note]:
-    """Warn of cards that may be lands. If they are as many as the known lands, refuse to count."""
+def check_lands_are_known(deck: DeckList) -> None:
     untyped = [card for card in deck.draw_pile if _may_be_land(card)]
-    advice = "give a --card-file that has them, or the number of --lands"
     known = sum(card.is_land for card in deck.draw_pile)
-    if known <= len(untyped):
-        cause = f"the lands cannot be counted: {known} are known, and {len(untyped)} cards are of unknown type"
-        raise _error(deck, f"{cause}; {advice}")
-    if not untyped:
-        return []
-    finding = f"The count of lands leaves out {counted(len(untyped), 'card')} of unknown type ({_names(untyped)})."
-    return [warning("untyped_cards", finding, option="card_file", advice=f"If some are lands, {advice}.")]
+    if untyped or not known:
+        unknowns = f", and {_names(untyped)} may be lands too" if untyped else ""
+        cause = f"the lands cannot be counted: {known} are known{unknowns}"
+        raise _error(deck, f"{cause}; give the number of --lands, or a --card-file that has every card")
 
 
-def preset_notes(deck: DeckList) -> list[Note]:
-    """Warn if a list that is dealt by default, as in Hearthstone, looks like another game's."""
-    size, is_yugioh = len(deck.draw_pile), deck.source.endswith(".ydk")
-    is_pokemon = any("pokémon" in fold(card.types) for card in deck.cards)
+def rules_of(deck: DeckList) -> tuple[str, dict[str, Any]] | None:
+    """The game that a list is from and its keys of `Rules`, unless that may be Hearthstone."""
+    size, is_pokemon = len(deck.draw_pile), any("pokémon" in fold(card.types) for card in deck.cards)
     if size == _POCKET_DECK and (is_pokemon or not all(card.has_cost for card in deck.cards)):
-        preset = "pocket"
-    elif is_pokemon:
-        preset = "plain --hand 7"
-    elif any(card.is_land for card in deck.cards) or (size >= _MAGIC_DECK and not is_yugioh):
-        preset = "magic"
-    elif is_yugioh:
-        preset = "plain"
-    else:
-        return []
-    finding = f"This list of {size} was dealt as in Hearthstone."
-    return [warning("other_games_list", finding, option="preset", advice=f"It probably wants --preset {preset}.")]
+        return "Pokémon TCG Pocket", {"preset": "pocket"}
+    if is_pokemon or deck.game == "Pokémon":
+        return "Pokémon", {"preset": "plain", "first_hand": 7, "second_hand": 7}
+    if deck.game:
+        return deck.game, {"preset": "plain", "first_turn_draw": False}
+    return ("Magic", {"preset": "magic"}) if size >= _MAGIC_DECK or any(card.is_land for card in deck.cards) else None
 
 
 def _names(cards: Sequence[Card]) -> str:

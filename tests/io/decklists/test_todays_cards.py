@@ -129,14 +129,19 @@ def test_firestones_files_that_do_not_add_up_are_refused(tmp_path):
 def test_a_card_is_nerfed_from_firestones_files_alone(tmp_path):
     fabled, plain = code(FABLED, 501, 502, 119, pairs=13), code(pairs=15)
     firestone(tmp_path, [("ash", fabled, 300, 160), ("ash", plain, 100, 50), ("birch", plain, 400, 190)])
-    firestone(tmp_path, [("ash", fabled, 200, 100), ("birch", code(pairs=20), 5, 2)], ranks="diamond")
+    firestone(
+        tmp_path,
+        [("ash", fabled, 200, 100), ("birch", code(pairs=20), 5, 2), ("ash", code(pairs=9), 5, 2)],
+        ranks="diamond",
+    )
     cards = write(tmp_path, "cards.json", json.dumps(COLLECTIBLE))
     meta = {"data": str(tmp_path), "decks": str(tmp_path), "card_file": str(cards)}
     nerf = {"kind": "nerf", "period": 1, "card": "Elder Ash", "cost": 9}
     result = deckflux.run({"meta": meta, "events": [nerf], "periods": 3, "uncertainty": {"draws": 2}}, agents=False)
     assert [deck.weight for deck in result.setup.catalogue.lists_of("ash")] == [500, 100]
     assert result.focus == "ash"
-    assert all(any(words in text for text in result.warnings) for words in ("companions", "not holding 30 cards"))
+    assert [len(deck.cards) for deck in result.setup.catalogue.lists_of("birch")] == [30, 40]
+    assert {"assumed_companions", "odd_list_sizes"} <= {note.code for note in result.setup.notes}
 
 
 def test_firestones_samples(real_data):

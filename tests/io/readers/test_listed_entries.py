@@ -189,7 +189,7 @@ def test_clustering_sees_nothing_past_the_end_and_steps_begin_at_events(monkeypa
     fields[2].day = "2030-01-15"  # in the second week, after its ban
     fields[4].entries[0][2]["Later"] = 1
     events = [
-        ("2030-01-14", "ban", "burn CARD 0;Elves crad 1"),
+        ("2030-01-14", "ban", "burn CARD 0"),
         ("2030-01-26", "unban", "Burn card 0"),
         ("2030-01-26", "rotation", "Control card 2"),
         ("2030-01-26", "release", "Elves card 3"),
@@ -209,7 +209,6 @@ def test_clustering_sees_nothing_past_the_end_and_steps_begin_at_events(monkeypa
     assert ranks == [number for number, each in enumerate(fields[:4], 1) for _ in each.entries]
     assert ignored_from == {"Burn card 0": steps[ranks.index(3)], "Control card 2": steps[-1]}
     assert [event.kind for event in series.events] == ["ban", "unban", "rotation", "release"]
-    assert noted(series, "misspelt_ban", "'Elves crad 1'", "2030-01-14", "'Elves card 1'")
 
 
 def test_lists_hold_top_cuts_and_entries_outside_the_periods(tmp_path):

@@ -132,8 +132,8 @@ def test_a_magic_list_gives_what_its_counts_give(files):
     assert odds(deck="magic.txt", cards="ash", card_file="cards.csv", **asked).exact == counted
     assert odds(deck="magic.txt", cards="Ash/Elm", lands=24, **asked).exact == counted
     Path("some.csv").write_text(CARDS.replace("Bog", "Fen"))
-    (note,) = (note for note in odds(deck="magic.txt", card_file="some.csv", **asked).notes if note.level == "warning")
-    assert (note.code, "'Bog'" in note.finding) == ("untyped_cards", True)
+    with pytest.raises(InputError, match="'Bog' may be lands too"):
+        odds(deck="magic.txt", card_file="some.csv", **asked)
     lands = exact(turn=0, preset="magic", deck="magic.txt", card_file="cards.csv", cards="Lands", at_least=2)
     assert lands == hypergeom.sf(1, 60, 24, 7)
 
@@ -150,9 +150,12 @@ def test_a_pocket_list_gives_what_its_counts_give(cli, files):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("game", ["magic", "pocket"])
-def test_another_games_list_says_which_preset_it_wants(files, game):
-    assert odds(turn=1, deck=f"{game}.txt", trials=10).warnings[0].endswith(f"wants --preset {game}.")
-    assert odds(turn=1, deck=f"{game}.txt", preset="hearthstone", trials=10).warnings == ()
+def test_another_games_list_is_dealt_as_in_that_game(files, game):
+    found, stated, other = (
+        odds(turn=1, deck=f"{game}.txt", preset=name, trials=10) for name in (None, game, "hearthstone")
+    )
+    assert list(found.rows["exact"]) == list(stated.rows["exact"]) != list(other.rows["exact"])
+    assert ["rules_from_lists" in [note.code for note in each.notes] for each in (found, stated)] == [True, False]
 
 
 @pytest.mark.parametrize(
