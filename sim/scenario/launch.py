@@ -18,6 +18,8 @@ NO_SHARES = "no_shares"  # the code of the note by which a series says that its 
 _PULL, _REAL_SPREAD = 20, 0.6
 # With a smaller standard deviation of win rates, even shares are what players would choose.
 _LEAST_SPREAD = 0.015
+# A deck takes over if it wins this much against even shares, and ends with this share.
+_TOO_STRONG, _MOST_OF_PLAY = 0.55, 0.6
 
 
 def is_launch(scenario: Scenario, series: MetaSeries) -> bool:
@@ -54,6 +56,19 @@ def launch_notes(course: Course, decks: Sequence[str], periods: int, patch: str 
         advice = "Raise `periods`, or leave it out to run until the meta has settled."
         return [warning("launch_unsettled", finding, option="periods", advice=advice)]
     return []
+
+
+def takeover_notes(course: Course, start: Estimate) -> list[Note]:
+    """A warning if one deck takes over, since its win rate at the end then looks healthy."""
+    end = course.shares[-1]
+    top = int(end.argmax())
+    if course.cycles or end[top] < _MOST_OF_PLAY or start.field_win_rates[top] < _TOO_STRONG:
+        return []
+    finding = (
+        f"Left as it is, {start.archetypes[top]} takes over: it wins {start.field_win_rates[top]:.0%} at launch. That "
+        f"falls to {start.win_rates[top] @ end:.0%}, but only because weaker decks vanish and it mostly meets itself."
+    )
+    return [warning("launch_taken_over", finding)]
 
 
 def assigned_shares_notes(start: Estimate) -> list[Note]:

@@ -61,7 +61,8 @@ def load_setup(
         # A whole series has its estimates at hand, and none sees a later period; but its lists would.
         series, observed = series if series.lists is None else known, known.periods[-1:]
         play = known_play(known, cut_day)
-        first = start_shares(known, cut_day).without(play.illegal_decks if play else set())
+        first = StartShares.since_last_event(known) if launch else start_shares(known, cut_day)
+        first = first.without(play.illegal_decks if play else set())
         last_day = date_of(cut_day - 1) if first.is_filtered and known.has_days else None
         # An event may name a deck that is out of play.
         decks = dict.fromkeys([*first.shares.index, *filterfalse(is_unclassified, series.archetypes)])

@@ -22,7 +22,7 @@ from deckflux.sim.events.replay import Observation
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.match.threads import one_blas_thread
-from deckflux.sim.scenario.launch import launch_notes
+from deckflux.sim.scenario.launch import launch_notes, takeover_notes
 from deckflux.sim.scenario.schema import MAX_PERIODS, Scenario
 from deckflux.sim.state_space.drift import Drift
 from deckflux.sim.world import World
@@ -91,13 +91,11 @@ class Setup:
     @property
     def notes(self) -> list[Note]:
         """All that there is to say of the data, the lists and the behaviour, warnings included."""
-        if not self.launch or self.replay:
-            return [*self.data_notes, *self.behaviour.notes]
-        return [
-            *launch_notes(self.course, self.start.archetypes, self.periods),
-            *self.data_notes,
-            *self.behaviour.notes,
-        ]
+        notes = []
+        if self.launch and not self.replay:
+            notes = launch_notes(self.course, self.start.archetypes, self.periods)
+            notes += [] if any(self.arms().values()) else takeover_notes(self.course, self.start)
+        return [*notes, *self.data_notes, *self.behaviour.notes]
 
     @cached_property
     def course(self) -> Course:

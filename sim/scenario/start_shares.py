@@ -37,10 +37,20 @@ class StartShares:
     @classmethod
     def of_period(cls, series: MetaSeries, period: Period) -> Self:
         """One period's own."""
-        rows = series.shares[(series.shares["period"] == period) & (series.shares["share"] > 0)]
-        rows = rows[~rows["archetype"].map(is_unclassified).astype(bool)]
-        rows = rows.sort_values("share", ascending=False, kind="stable")
-        shares = pd.Series(rows["share"].to_numpy(float) / rows["share"].sum(), rows["archetype"].tolist())
+        return cls._of_rows(series.shares[series.shares["period"] == period])
+
+    @classmethod
+    def since_last_event(cls, series: MetaSeries) -> Self:
+        """The mean over those periods. A playtest may have finished with one deck weeks before it tried another."""
+        rows = series.time.rows
+        first = max((rows[event.period] for event in series.events if event.period in rows), default=0)
+        return cls._of_rows(series.shares[series.shares["period"].isin(series.periods[first:])])
+
+    @classmethod
+    def _of_rows(cls, rows: pd.DataFrame) -> Self:
+        rows = rows[(rows["share"] > 0) & ~rows["archetype"].map(is_unclassified).astype(bool)]
+        shares = rows["share"].groupby(rows["archetype"].to_numpy(object), sort=False).sum() / rows["share"].sum()
+        shares = shares.sort_values(ascending=False, kind="stable")
         return cls(shares, shares * (rows["count"].sum() or np.nan))
 
     @classmethod

@@ -49,7 +49,7 @@ def test_a_launch_ends_at_the_logit_equilibrium_however_slow_its_players(decks, 
     shares = expect(setup, []).shares
     assert shares[0] == pytest.approx(1 / decks)
     assert shares[-1] == pytest.approx(logit_equilibrium(0.5 + upper - upper.T), abs=0.002)
-    assert not codes(setup.notes)
+    assert codes(setup.notes) <= {"launch_taken_over"}
 
 
 def test_a_late_patch_has_time_to_settle_and_so_have_players_made_slower_later():
@@ -89,14 +89,14 @@ def test_agents_settle_too_and_the_report_is_written(tmp_path):
     assert result.table["share"].tolist() == pytest.approx(sorted(logit_equilibrium(LOPSIDED))[::-1], abs=0.02)
     assert result.focus == "Deck 0"
     assert result.focus in result.arms[0].bands
-    assert not codes(result.notes)
+    assert codes(result.notes) == {"launch_taken_over"}
     assert load_setup(tmp_path / "as-run/scenario.toml").launch
 
 
 def test_a_cycle_and_a_run_that_stops_early_are_told():
     restless = {"field_strength": 1}
     assert codes(load_setup(launch(CYCLE, behaviour=restless)).notes) == {"launch_cycles"}
-    assert codes(load_setup(launch(periods=2)).notes) == {"launch_unsettled"}
+    assert codes(load_setup(launch(periods=2)).notes) == {"launch_unsettled", "launch_taken_over"}
     assert load_setup(launch(periods=2)).periods == 2
     event = {"kind": "matchups", "data": matrix(CYCLE)}
     result = deckflux.run(
@@ -130,6 +130,14 @@ def test_a_playtest_is_a_launch_only_on_request_and_the_report_points_to_that(pl
     assert "shares_look_assigned" not in codes(load_setup({"meta": {"data": playtest, "launch": False}}).notes)
     setup = load_setup({"meta": {"data": playtest, "launch": True}, "behaviour": LOGIT})
     assert expect(setup, []).shares[-1] == pytest.approx(logit_equilibrium(setup.start.win_rates), abs=0.002)
+
+
+def test_a_deck_that_was_tested_only_early_is_launched_too():
+    rows = [("2025-01-06", "Early", "Late", 0.7), ("2025-04-07", "Late", "Last", 0.5)]
+    table = pd.DataFrame(rows, columns=["date", "deck", "opponent", "win_rate"])
+    run = expect(load_setup({"meta": {"data": table}}), [])
+    assert run.shares[0] == pytest.approx([1 / 3] * 3)
+    assert run.names[run.shares[-1].argmax()] == "Early"
 
 
 def test_shares_that_follow_win_rates_do_not_look_assigned():
