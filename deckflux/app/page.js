@@ -9,3 +9,14 @@ if (!window.deckfluxGuardsClicks) {
     else last = click;
   }, true);
 }
+
+// The check of an upload appears below the uploaders, which can be out of sight.
+if (!window.deckfluxShowsChecks) {
+  window.deckfluxShowsChecks = true;
+  let seen = "";
+  new MutationObserver(() => {
+    const check = document.querySelector(".st-key-check");
+    if (check && check.innerText !== seen) check.scrollIntoView({ block: "nearest" });
+    seen = check ? check.innerText : "";
+  }).observe(document.body, { childList: true, subtree: true });
+}

@@ -7,51 +7,23 @@ from pathlib import Path
 
 import streamlit as st
 
-from deckflux.app import results, show
+from deckflux.app import results, show, widgets
 from deckflux.app.model import edits
 from deckflux.app.model.forms import typed_count
 from deckflux.app.model.scenarios import start_in_force
 from deckflux.app.model.work import DataSet, Work
 from deckflux.app.model.workspace import Workspace
-from deckflux.app.tabs import data, meta, patches, studies
-from deckflux.app.widgets import (
-    DATA,
-    FORECAST,
-    META,
-    PATCH,
-    RECOMMEND,
-    REPLAY,
-    REVIEW,
-    STUDY,
-    TABS,
-    TOP,
-    View,
-    bound,
-    button,
-    choose,
-    go_to,
-    run_queued,
-    show_problem,
-    try_action,
-    wait_for,
-)
-from deckflux.app.wording import FIELDS
+from deckflux.app.tabs import calendar, data, files, meta, patches, studies
+from deckflux.app.widgets import DATA, FORECAST, REVIEW, SYNTHETIC, TABS, TOP, View, bound, button, choose, go_to
+from deckflux.app.wording import FIELDS, period_text, periods_format
 from deckflux.core.errors import InputError
-from deckflux.core.period_labels import iso_day
+from deckflux.core.time_axis import date_of
+from deckflux.core.words import counted
 from deckflux.sim.choice.sources import behaviour_of
 from deckflux.sim.choice.terms import TERMS, Term
 from deckflux.sim.scenario import Scenario
 
-_DRAW = {
-    DATA: data.draw,
-    META: meta.draw,
-    PATCH: patches.draw,
-    STUDY: studies.draw_study,
-    RECOMMEND: studies.draw_recommend,
-    FORECAST: studies.draw_forecast,
-    REVIEW: studies.draw_review,
-    REPLAY: studies.draw_replay,
-}
+_DRAW = dict(zip(TABS, (data.draw, meta.draw, calendar.draw, patches.draw, *studies.TABS), strict=True))
 _PRESETS = {
     "default": "Typical players",
     "hearthstone": "Hearthstone players",
@@ -61,7 +33,7 @@ _PRESETS = {
 }
 _SIZES = {"players": (100, 1_000_000), "replicates": (1, 200), "seed": (0, 10**9)}  # least and most
 # The settings that the page has a field for. An opened scenario may bring others.
-_ON_THE_PAGE = {"periods", "meta.start", "behaviour.preset", "rules.preset", "rules.deck_size", *_SIZES}
+_ON_THE_PAGE = {"periods", "meta.start", "meta.launch", "behaviour.preset", "rules.preset", "rules.deck_size", *_SIZES}
 
 
 @cache
@@ -77,7 +49,7 @@ def draw(workspace: Workspace) -> None:
         script = Path(__file__).with_name("page.js").read_text("utf-8")
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     with st.container(), st.spinner("Working"):
-        run_queued()
+        widgets.run_queued()
     try:
         work = workspace.work
     except InputError as error:
@@ -85,8 +57,8 @@ def draw(workspace: Workspace) -> None:
         return
     st.session_state.setdefault("tab", work.tab if work.tab in TABS else DATA)
     if (tab := st.session_state["tab"]) != work.tab:
-        try_action(lambda: workspace.open_tab(tab))
-    show_problem(TOP)
+        widgets.try_action(lambda: workspace.open_tab(tab))
+    widgets.show_outcome(TOP)
     with results.study_progress(workspace, tab):
         _draw_body(workspace, work, tab)
 
@@ -98,7 +70,7 @@ def _draw_body(workspace: Workspace, work: Work, tab: str) -> None:
         _sidebar_top(workspace, work)
     if view:
         with panel.container():
-            wait_for(view.loaded.start_error, "Reading the files")
+            widgets.wait_for(view.loaded.start_error, "Reading the files")
     problem = view.loaded.series_error() if view else InputError("there is no data yet")
     with st.sidebar, _showing_errors():
         if view and not problem:
@@ -118,7 +90,9 @@ def _showing_errors() -> Iterator[None]:
 
 def _draw_tab(tab: str, workspace: Workspace, view: View | None, problem: Exception | None) -> None:
     if tab == DATA:
-        data.draw_uploader(workspace)
+        files.draw_new_data(workspace)
+    elif view and view.data.forms.upload.every_file:
+        show.say("Files that you uploaded are not in use yet. Add or discard them on the Data tab.", "warning")
     if view and (tab == DATA or not problem):
         _DRAW[tab](view)
     elif problem and tab != DATA:
@@ -156,12 +130,12 @@ def _sidebar_top(workspace: Workspace, work: Work) -> None:
 
 def _sidebar_settings(view: View, tab: str) -> None:
     """The settings that bear on this tab."""
-    if tab not in (FORECAST, REVIEW, REPLAY):
+    if tab not in (FORECAST, REVIEW, SYNTHETIC):
         _start(view)
         _look_ahead(view)
     if tab != REVIEW:
         _behaviour(view)
-    if tab not in (FORECAST, REVIEW):
+    if tab not in (FORECAST, REVIEW, SYNTHETIC):
         with st.expander("Size of the full study", key="sizes", on_change="rerun"):
             for key in _SIZES:
                 st.text_input(
@@ -172,19 +146,19 @@ def _sidebar_settings(view: View, tab: str) -> None:
 
 def _look_ahead(view: View) -> None:
     periods = _setting(view, "periods")
-    st.slider(
-        FIELDS["periods"],
-        min(2, periods),
-        max(26, periods),
-        help=f"A period is {view.data.settings.get('period_days') or view.loaded.series.period_days or 7:g} days.",
-        **bound(view.key("periods"), periods, partial(_set, view, "periods")),
-    )
+    if "periods" not in view.data.settings and not view.loaded.start_error() and view.loaded.choices.setup.launch:
+        show.small_print("This is a launch, so runs go on until the meta stops moving.")
+        return
+    days = view.data.settings.get("period_days") or view.loaded.series.period_days or 7
+    keywords = bound(view.key("periods"), periods, partial(_set, view, "periods"))
+    st.slider(FIELDS["periods"], min(2, periods), max(26, periods), format=periods_format(days), **keywords)
+    if view.data.last_period > periods:
+        show.small_print(f"Runs go on to {view.data.last_period}, to take in your latest change.")
 
 
 def _other_settings(view: View) -> None:
     if others := {key: value for key, value in view.data.settings.items() if key not in _ON_THE_PAGE}:
-        with st.container(border=True):
-            show.small_print("Also set by the opened scenario:")
+        with st.expander(f"{counted(len(others), 'more setting')} from the opened scenario"):
             show.bullets(f"{key} = {value}"[:120] for key, value in others.items())
             drop = partial(view.edit, "drop the scenario's other settings", edits.without_settings, *others)
             button("Drop these", view.key("drop settings"), drop, type="tertiary")
@@ -199,7 +173,7 @@ def _set(view: View, key: str, value: int) -> None:
 
 
 def _set_size(view: View, key: str, text: str) -> None:
-    _set(view, key, typed_count(text.replace(",", ""), FIELDS[key], *_SIZES[key]))
+    _set(view, key, typed_count(text, FIELDS[key], *_SIZES[key]))
 
 
 def _start(view: View) -> None:
@@ -217,12 +191,13 @@ def _start(view: View) -> None:
         start_from(day.strip())
 
     series = view.loaded.series
-    start, last = start_in_force(view.data, series), iso_day(series.periods[-1])
+    start, last = start_in_force(view.data, series), date_of(series.end_day - 1)
     if start is None and "meta.start" in view.data.settings:
         show.say(f"The data has no period {view.data.settings['meta.start']}, so the start is its latest.", "warning")
     if len(series.periods) > 1:
         periods = dict.fromkeys([*series.periods[::-1], *([] if start is None else [start])])
-        words = {"": "The latest period"} | {period: str(period).replace("T", " ") for period in periods}
+        words = {each: period_text(series, each) if each in series.periods else str(each) for each in periods}
+        words = {"": "The end of the data"} | words
         choose(FIELDS["meta.start"], words, view.key("start"), "" if start is None else start, start_from)
     if series.lists is not None and series.time.is_dated:
         day = "" if start is None or start in series.periods else str(start)

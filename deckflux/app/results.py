@@ -1,6 +1,6 @@
-"""What the tabs share about studies: the start button, the progress bar, the latest report, and what it rests on."""
+"""What the tabs share about studies: the start button, the progress bar, their reports, and what they rest on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,7 +11,8 @@ from deckflux.app import show
 from deckflux.app.model.studies import Attempt
 from deckflux.app.model.work import SavedResult, Study
 from deckflux.app.model.workspace import Workspace
-from deckflux.app.widgets import FORECAST, RECOMMEND, REPLAY, REVIEW, STUDY, View, button, go_to, show_problem
+from deckflux.app.widgets import FORECAST, RECOMMEND, REVIEW, STUDY, SYNTHETIC, View, button, go_to, show_outcome
+from deckflux.core.words import listed
 from deckflux.reports.numbers import percent
 from deckflux.studies.whatif.wording import time_span
 
@@ -28,13 +29,15 @@ class _Words(NamedTuple):
 
 
 _WORDS: dict[Study, _Words] = {
-    "study": _Words(STUDY, "full study", "Run the full study", "a patch, the data or a setting", "report"),
+    "study": _Words(
+        STUDY, "full study", "Run the full study", "a patch, the data, the calendar or a setting", "report"
+    ),
     "recommendation": _Words(
         RECOMMEND, "search", "Find the smallest patch", "a goal, a limit, the data or a setting", "recommendation"
     ),
     "forecast": _Words(FORECAST, "forecast", "Forecast", "the data, the calendar or a setting", "forecast"),
     "review": _Words(REVIEW, "review", "Review the patch", "the data, the calendar or the question", "review"),
-    "replay": _Words(REPLAY, "replay", "Replay the data", "the data or a setting", "replay"),
+    "synthetic": _Words(SYNTHETIC, "comparison", "Compare", "the data, the calendar or a setting", "comparison"),
 }
 
 
@@ -84,8 +87,16 @@ def start_button(view: View, study: Study, key: str = "") -> None:
     )
 
 
-def latest(view: View, study: Study) -> SavedResult | None:
-    return view.workspace.work.result(view.data.id, study)
+def shown(view: View, study: Study) -> SavedResult | None:
+    """The result that was picked, or else the latest."""
+    runs = view.workspace.work.results_of(view.data.id, study)
+    return next((each for each in runs if each.id == view.data.forms.asked.shown), runs[-1] if runs else None)
+
+
+def run_names(runs: Sequence[SavedResult]) -> dict[str, str]:
+    """By id, the latest first."""
+    words = [" · ".join(filter(None, (each.label, "; ".join(each.candidates)))) for each in runs]
+    return {runs[place].id: f"Run {place + 1}: {words[place]}" for place in reversed(range(len(runs)))}
 
 
 def buttons(view: View, study: Study) -> DeltaGenerator:
@@ -97,22 +108,16 @@ def buttons(view: View, study: Study) -> DeltaGenerator:
 
 
 def download(view: View, study: Study) -> None:
-    if saved := latest(view, study):
+    if saved := shown(view, study):
         folder, name = view.workspace.folder, f"deckflux-{_WORDS[study].file_name}"
         show.download("Report", lambda: folder.report_of(saved).encode(), f"{name}.html")
         show.download("Tables", lambda: folder.tables_of(saved), f"{name}-tables.zip", "Each one whole, as CSV.")
 
 
 def outcome(view: View, study: Study) -> None:
-    """What became of the latest attempt, and the latest report."""
-    if saved := status(view, study):
-        show.report(view.workspace.folder.report_of(saved))
-
-
-def status(view: View, study: Study) -> SavedResult | None:
-    """Say what became of the latest attempt, and whether the latest result, which is returned, is out of date."""
-    show_problem(study)
-    attempt, words, saved = view.workspace.runner.attempt, _WORDS[study], latest(view, study)
+    """What became of the latest attempt, the runs that are kept, and the report of one of them."""
+    show_outcome(study)
+    attempt, words, saved = view.workspace.runner.attempt, _WORDS[study], shown(view, study)
     with st.container():
         if attempt and (attempt.request.data.id, attempt.request.study) == (view.data.id, study):
             if attempt.state == "stopped":
@@ -123,15 +128,23 @@ def status(view: View, study: Study) -> SavedResult | None:
                 show.say(attempt.problem, "problem")
         if saved and not view.loaded.is_current(saved):
             show.say(f"Out of date: {words.rests_on} has changed since this {words.name} ran.", "warning")
-    return saved
+    if saved:
+        if len(runs := view.workspace.work.results_of(view.data.id, study)) > 1:
+            view.pick("Every run is kept", run_names(runs), "asked", "shown", saved.id)
+        show.report(view.workspace.folder.report_of(saved))
 
 
-def explain_drift(view: View) -> None:
-    """Why "No patch" is not today's meta, where it is not."""
+def explain_baseline(view: View) -> None:
+    """Why "No patch" is not today's meta, where it is not, and what of the calendar it leaves out."""
     with st.container():
-        if (drift := view.loaded.drift()) < _LEAST_DRIFT:
+        later = view.loaded.later_rows
+        if changes := [change.event.title for each in later for change in each.changes]:
+            show.say(f"From the calendar, with and without your patches: {'; '.join(changes)}.", "warning")
+        for reason in dict.fromkeys(each.reason for each in later if each.reason):
+            rows = [f"{row.label or row.kind} ({row.when})" for row, _, its in later if its == reason]
+            show.small_print(f"Left out from the calendar, as {reason}: {listed(rows, 4)}.")
+        if (setup := view.loaded.choices.setup).launch or (drift := view.loaded.drift()) < _LEAST_DRIFT:
             return
-        setup = view.loaded.choices.setup
         if setup.scenario.meta.heading:
             cause = "the meta is still moving after its last patch"
         else:

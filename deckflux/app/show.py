@@ -22,6 +22,7 @@ from deckflux.core.arrays import Floats
 from deckflux.core.notes import Note
 from deckflux.reports.numbers import percent, points, with_interval
 from deckflux.reports.page import table_html
+from deckflux.studies.result import Result
 
 Formats = Mapping[str, Callable[[float], str]]
 
@@ -52,10 +53,16 @@ def error(error: BaseException) -> None:
 
 
 def warnings(notes: Iterable[Note]) -> None:
-    """Those of the notes that are warnings, each once."""
+    """Those of the notes that are warnings or tell of a file that was not read, each once."""
     for note in dict.fromkeys(notes):
-        if note.level == "warning":
+        if note.level == "warning" or note.code == "skipped_files":
             say(note, "warning")
+
+
+def answer(result: Result, word: Callable[[Note], Note]) -> None:
+    with st.container():
+        warnings(map(word, result.notes))
+    say(result.answer, "answer")
 
 
 def bullets(items: Iterable[str]) -> None:

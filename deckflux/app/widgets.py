@@ -12,20 +12,12 @@ import streamlit as st
 from deckflux.app import show
 from deckflux.app.model.loaded import LoadedData
 from deckflux.app.model.uploads import Upload
-from deckflux.app.model.work import DataSet, digest_of
+from deckflux.app.model.work import DataSet, Stored, digest_of
 from deckflux.app.model.workspace import Form, Workspace
 from deckflux.app.wording import error_text
 
-TABS = DATA, META, PATCH, STUDY, RECOMMEND, FORECAST, REVIEW, REPLAY = (
-    "Data",
-    "Meta",
-    "Patches",
-    "Full study",
-    "Recommend",
-    "Forecast",
-    "Review",
-    "Replay",
-)
+_NAMES = "Data", "Meta", "Calendar", "Patches", "Full study", "Recommend", "Forecast", "Review", "Synthetic"
+TABS = DATA, META, CALENDAR, PATCH, STUDY, RECOMMEND, FORECAST, REVIEW, SYNTHETIC = _NAMES
 TOP = "top"  # the place for a problem that has no other
 
 _GLANCE_SECONDS = 0.1
@@ -34,18 +26,20 @@ Setter = Callable[[Any], object]
 
 
 def try_action(action: Callable[[], object], place: str = TOP) -> None:
-    """Do an action. If it fails, its error is kept for `show_problem` at this place."""
+    """Do an action. Its error, or any text that it returns, is kept for `show_outcome` at this place."""
     try:
-        action()
+        outcome = action(), "answer"
     except Exception as error:
-        st.session_state.setdefault("problems", {})[place] = error_text(error)
+        outcome = error_text(error), "problem"
+    if outcome[0]:
+        st.session_state.setdefault("outcomes", {})[place] = outcome
 
 
-def show_problem(place: str) -> None:
-    """Show why the latest action at this place failed, if it did. It is shown once."""
+def show_outcome(place: str) -> None:
+    """Show what the latest action at this place had to say, once."""
     with st.container():
-        if problem := st.session_state.get("problems", {}).pop(place, None):
-            show.say(problem, "problem")
+        if outcome := st.session_state.get("outcomes", {}).pop(place, None):
+            show.say(*outcome)
 
 
 def button(label: str, key: str, action: Callable[[], object], place: str = TOP, **looks: Any) -> None:
@@ -109,7 +103,7 @@ def uploader(label: str, key: str, take: Callable[[str, list[Upload]], object], 
 
     widget = f"{key} {st.session_state.get(f'{key} round', 0)}"
     st.file_uploader(label, accept_multiple_files=True, key=widget, on_change=hand_over, **looks)
-    show_problem(place)
+    show_outcome(place)
 
 
 @dataclass(frozen=True)
@@ -144,6 +138,10 @@ class View:
     def pick(self, label: str, choices: Any, form: Form, field: str, value: Any, **looks: Any) -> None:
         """A drop-down list for a form's field."""
         choose(label, choices, self.key(form, field), value, self.setter(form, field), **looks)
+
+    def show_form(self, form: Form, values: Stored) -> None:
+        """Fill in the whole of a form."""
+        self.workspace.fill(self.data.id, form, **dict(values))
 
     def numbers_by_deck(
         self, label: str, decks: Sequence[str], form: Form, field: str, typed: Mapping[str, str], unit: str, **also: Any

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
+from deckflux.core.series import MetaSeries, Period
+from deckflux.core.time_axis import date_of
 
 
 class ReadingOption(NamedTuple):
@@ -61,10 +63,11 @@ GOAL_LABELS = {
 FIELDS = {key: option.label for key, option in READING_OPTIONS.items()} | {
     "meta.start": "Start from",
     "period": "Start from",
-    "periods": "Periods to look ahead",
+    "meta.launch": "The game is not out yet",
+    "periods": "Look ahead",
     "players": "Players",
     "replicates": "Runs to average",
-    "seed": "Seed",
+    "seed": "Random seed",
     "rules.preset": "Game",
     "rules.deck_size": "Cards in a deck",
     "behaviour.preset": "How players behave",
@@ -80,20 +83,20 @@ FIELDS = {key: option.label for key, option in READING_OPTIONS.items()} | {
     "max_changes": "Changes at most",
     "max_step": "Largest step",
     "nerfs_only": "Nerfs only",
-    "horizon": "Periods ahead",
+    "horizon": "Forecast ahead",
     "event": "Patch to review",
     "prediction": "What-if to check",
     "candidate": "Patch that shipped",
 }
 
-_ON_THE_DATA_TAB = {*READING_OPTIONS, "rules.preset", "rules.deck_size"}
+_ON_THE_DATA_TAB = {*READING_OPTIONS, "rules.preset", "rules.deck_size", "meta.launch"}
 
 # For the options that are no single field.
 ADVICE_BY_OPTION = {
     **dict.fromkeys(("meta.decks", "decks"), "Add lists under “Deck lists” on the Data tab."),
     **dict.fromkeys(("meta.card_file", "card_file"), "Add a file under “Card data” on the Data tab."),
     "meta.aliases": "Pair lists with their decks under “Lists under other names” on the Data tab.",
-    "events": "See the “Calendar” on the Forecast or Review tab.",
+    "events": "See the Calendar tab.",
 }
 
 ADVICE_BY_CODE = {
@@ -104,14 +107,31 @@ ADVICE_BY_CODE = {
     "follow_up": "“Try a follow-up patch” on the Review tab starts from there.",
     "goal_beyond_budget": "Allow more under “Changes at most” or “Largest step”.",
     "goal_out_of_reach": "Add a list where one is missing, or loosen “Leave alone”, “Nerfs only” or “What may change”.",
-    "hit_decks_unknown": "Amend the event in the “Calendar” with its “Decks hit”, or add lists on the Data tab.",
-    "no_patch": "Pick one under “Patch to review”, or add the patch to the “Calendar”.",
+    "hit_decks_unknown": "Give the row its “Decks hit” on the Calendar tab, or add lists on the Data tab.",
+    "no_patch": "Pick one under “Patch to review”, or add the patch on the Calendar tab.",
+    "prediction_after_patch": "Pick another “What-if to check”, or run one with an earlier “Start from”.",
     "recent_patch": "The Review tab says whether it worked and where the meta is heading.",
     "rerun_scenario": "“Scenario with its data”, on the Full study tab, downloads all that this run needs.",
     "run_recommended_patch": "To see where the players go, add it to your patches and run the full study.",
+    "shares_look_assigned": "If decks were handed out, tick “The game is not out yet” on the Data tab.",
     "unsteady_crowd": "A lower “Prefer popular decks” or “Copy the crowd” steadies it.",
     "usual_patch_size": "The Patches tab tries an exact one.",
 }
+
+
+def period_text(series: MetaSeries, period: Period) -> str:
+    """A period by its first and last day, where it has them."""
+    time, row = series.time, series.time.rows[period]
+    if not time.is_dated:
+        return f"{'week' if series.period_days == 7 else 'period'} {period}"
+    if time.is_irregular or time.ends[row] - time.starts[row] <= 1:
+        return str(period).replace("T", " ")
+    return f"{date_of(time.starts[row])} to {date_of(time.ends[row] - 1)}"
+
+
+def periods_format(days: float | None) -> str:
+    """How a slider shows a number of periods of this length."""
+    return {7.0: "%d weeks", 1.0: "%d days"}.get(days or 0, f"%d × {days:g} days" if days else "%d periods")
 
 
 def note_text(note: Note) -> str:

@@ -19,7 +19,7 @@ def _folder_with_the_meta(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     meta, desk = write_meta(folder / "files"), Desk(folder / "work")
     desk.upload("own", uploads(*(Path(meta["data"], name) for name in ("shares.csv", "matchups.csv"))))
-    desk.add_files("own", "lists", uploads(meta["decks"]))
+    desk.add_files("lists", uploads(meta["decks"]))
     desk.keep_studies_small()
     assert not desk.now.start_error()
     return desk

@@ -125,6 +125,7 @@ def build_a_patch(page, meta, desk):
     expect(page.get_by_text("6 of the data's 6 decks are simulated")).to_be_visible()
     desk.keep_studies_small()
     page.locator("input[type=file]").nth(2).set_input_files(meta["decks"])
+    press(page, "Add")
     expect(page.get_by_text("4 of them have a list")).to_be_visible()
     open_tab(page, "Recommend", "Nerfs only")
     fill(page, "Largest share", "21")

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from deckflux.app.model import edits
+from deckflux.app.model.scenarios import zipped
 from deckflux.app.model.uploads import files_under
 from deckflux.app.model.work import Change, SavedResult
-from deckflux.app.widgets import DATA, META, PATCH, RECOMMEND, REPLAY, REVIEW, STUDY, TABS
+from deckflux.app.widgets import CALENDAR, DATA, META, PATCH, RECOMMEND, STUDY, SYNTHETIC, TABS
 from support.app import Designer
 from support.scenarios import expected, nerf
 
@@ -26,7 +27,7 @@ def test_the_preview_follows_the_form_and_the_sliders_and_explains_a_drifting_ba
 
     designer = Designer(desk, PATCH).set("selectbox", "Card", "Mare").press("Try it")
     assert holds() in designer.text("answer")
-    assert designer.press("Try as a new").text("problem") == "This change is there already"
+    assert designer.press("Try as a new").text("problem") == "Patch A is just this already"
     assert "Risk of killing a deck" in designer.text()
     assert holds(behaviour={"field_strength": 0}) in designer.set("slider", "Chase win rates", 0.0).text("answer")
     assert holds() in designer.press("Undo").text("answer")
@@ -71,25 +72,66 @@ def test_the_other_forms_reach_the_draft(desk, draft, label, choice, stored):
     assert getattr(desk.data.forms.draft, stored) == choice
 
 
-def test_a_replay_shows_the_decks_that_are_picked_and_its_tables_come_whole(weeks, monkeypatch):
-    drawn, replay = [], weeks.study("replay")
-    monkeypatch.setattr("deckflux.app.tabs.studies.plot_overlaid_shares", lambda shares, *_: drawn.append(shares))
-    monkeypatch.setattr("deckflux.app.show.drawn", lambda draw: draw() or "<svg width='1'></svg>")
-    designer = Designer(weeks, REPLAY)
-    assert designer.widget("multiselect", "Decks to show").value == ["Ogres", "=Imps", "Elves"]
-    designer.set("multiselect", "Decks to show", ["Ogres"])
-    assert drawn[-1]["reference_share"].iloc[[0, -1]].tolist() == pytest.approx([0.4, 0.247], abs=0.001)
-    assert drawn[-1]["other_share"].mean() == pytest.approx(0.4, abs=0.03)  # even matchups: nobody has a motive
-    assert "Start from" not in [each.label for each in designer.app.selectbox]
-    tables = zipfile.ZipFile(io.BytesIO(weeks.folder.tables_of(replay)))
-    assert len(tables.read("tables/shares.csv").splitlines()) == 1 + 10 * 3
+def test_patches_that_differ_only_by_a_playtest_each_have_their_rows_in_the_card_table(desk):
+    desk.try_change(card="Mare")
+    desk.try_change(playtest={"Zoo Warlock": "-6"})
+    (table,) = (block for block in Designer(desk, PATCH).markup() if "Copies" in block)
+    assert (table.count("Zoo Warlock"), table.count("Patch A"), table.count("Patch B")) == (2, 2, 2)
 
 
-def test_an_event_of_the_datas_calendar_can_be_given_its_decks(weeks):
-    designer = Designer(weeks, REVIEW, panels=["calendar"]).set("selectbox", "Amend", 0)
-    designer.set("multiselect", "Decks hit", ["Ogres"]).press("Add to the calendar")
-    (event,) = weeks.now.series_with_calendar.events
-    assert (event.label, event.cards, event.archetypes) == ("Errata", ("Club",), ("Ogres",))
+def test_matchups_alone_are_a_launch_and_a_playtests_shares_can_be_made_one(desk):
+    games = b"deck,opponent,wins,losses\nOgres,Elves,600,400\nOgres,Imps,600,400\nElves,Imps,500,500\n"
+    desk.upload("launch", [("games.csv", games)])
+    assert "Share of play" in Designer(desk, PATCH).text()
+    alone = desk.now.preview().effects.set_index("archetype")["share"]
+    assert alone["Ogres"] > 0.5
+    desk.add_files("files", [("shares.csv", b"deck,count\nOgres,100\nElves,100\nImps,100\n")])
+    assert not desk.now.choices.setup.launch
+    Designer(desk).set("checkbox", "The game is not out", True)
+    assert desk.now.preview().effects.set_index("archetype")["share"].to_dict() == pytest.approx(alone.to_dict())
+
+
+def test_measured_matchups_are_a_change_that_is_checked_and_outlasts_a_file_of_its_name(desk):
+    def try_table(wins):
+        table = f"deck,opponent,wins,losses\nTempo Rogue,Big Priest,{wins},500\n"
+        return designer.upload([("test.csv", table.encode())], "A matchup table").press("Try")
+
+    designer = Designer(desk, PATCH).set("selectbox", "What happens", "matchups")
+    assert try_table(-1).text("problem").startswith("test.csv, line 2")
+    assert not desk.data.attachments
+    try_table(200), try_table(1200)
+    desk.upload("reopened", [("saved.zip", zipped(desk.now.scenario, desk.now.bundle))])
+    worse, better = desk.now.preview().effects.set_index("archetype").loc["Tempo Rogue", "change"]
+    assert worse < 0 < better
+    assert not Designer(desk, PATCH).widget("button", "Edit").disabled
+
+
+def test_every_run_is_kept_and_its_tables_come_whole(weeks):
+    first, second = weeks.study("forecast"), weeks.study("forecast")
+    designer = Designer(weeks, "Forecast")
+    assert designer.widget("selectbox", "Every run").value == second.id
+    assert designer.set("selectbox", "Every run", first.id).widget("selectbox", "Every run").value == first.id
+    tables = zipfile.ZipFile(io.BytesIO(weeks.folder.tables_of(first)))
+    assert len(tables.read("tables/decks.csv").splitlines()) == 1 + 3
+    assert "Start from" not in [each.label for each in designer.open(SYNTHETIC).app.selectbox]
+
+
+def test_the_datas_own_event_is_edited_and_removed_on_the_calendar_tab(weeks):
+    designer = Designer(weeks, CALENDAR).press("Edit").set("text_input", "Date", "2030-02-20")
+    designer.set("multiselect", "Decks hit", ["Ogres"]).press("Save the row")
+    (event,) = weeks.now.series.events
+    assert (event.date, event.label, event.cards, event.archetypes) == ("2030-02-20", "Errata", ("Club",), ("Ogres",))
+    assert not designer.widget("text_input", "Date").value
+    designer.press("Remove")
+    assert not weeks.now.series.events
+
+
+def test_the_data_tab_gives_the_true_end_and_no_tab_hides_an_upload_that_waits(weeks):
+    designer = Designer(weeks)
+    assert "2030-01-07 to 2030-03-17" in designer.text("answer")
+    designer.upload([("more.csv", b"date,archetype,count\n2030-03-18,Ogres,1\n2030-03-18,Elves,3\n")], "Add files")
+    assert "not in use yet" in designer.open(CALENDAR).text("warning")
+    assert "to 2030-03-24" in designer.open(DATA).press("Add").text("answer")
 
 
 def test_the_meta_tab_tells_records_from_estimates_and_the_datas_shares_from_those_used(desk):
@@ -129,7 +171,7 @@ def test_the_page_takes_a_warnings_advice_and_pairs_a_list_with_its_deck(desk):
     assert "“Columns to use” on the Data tab to archetype=Deck" in designer.text("warning")
     assert "“Names to merge”" in designer.set("text_input", "Columns", "archetype=Deck").text("warning")
     rows = ["archetype,card,cost,copies", *(f"Sprites,Café {n},{1 + n % 6},2" for n in range(15))]
-    designer.upload([("lists.csv", "\n".join(rows).encode("cp1252"))], "Add lists")
+    designer.upload([("lists.csv", "\n".join(rows).encode("cp1252"))], "Add lists").press("Add")
     assert "is not Unicode" in designer.text("warning")
     assert "1 of them have a list: 33.3% of play" in designer.set("selectbox", "Its deck", "Elves").text()
 
@@ -152,14 +194,14 @@ def test_every_tab_is_drawn_and_names_are_never_read_as_markdown_or_html(desk):
     shares = "period,archetype,share\n" + "".join(f"{n},{deck},0.6\n{n},Plain,0.4\n" for n in range(3))
     rows = [f"{name},{card} {n},{1 + n % 6},2" for name in (deck, "<u>PLANT stray") for n in range(15)]
     desk.upload("odd", [("`PLANT` <b>.csv", shares.encode())])
-    desk.add_files("odd", "lists", [("lists.csv", "\n".join(["archetype,card,cost,copies", *rows]).encode())])
+    desk.add_files("lists", [("lists.csv", "\n".join(["archetype,card,cost,copies", *rows]).encode())])
     desk.keep_studies_small()
     desk.try_change(card=f"{card} 1")
     desk.do(edits.with_patch_name, desk.patch("A").id, "<i>PLANT")
     desk.fill("odd", "draft", playtest={deck: "-2"})
     desk.fill("odd", "goals", deck="Plain", matchups={deck: "50"})
     desk.set(shared=desk.patch("A").id)
-    designer = Designer(desk, DATA, panels=["names", "calendar"])
+    designer = Designer(desk, DATA, panels=["names"])
     for tab in TABS:
         for element in designer.open(tab).app._tree:
             as_markdown = [getattr(element, name, "") for name in ("label", "help")]

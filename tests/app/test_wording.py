@@ -8,7 +8,6 @@ import pytest
 from deckflux.app import wording
 from deckflux.app.model.opening import DEMO
 from deckflux.app.model.reading import load_keywords
-from deckflux.app.model.work import CalendarRow
 from deckflux.app.widgets import TABS
 from deckflux.app.wording import FIELDS, READING_OPTIONS, error_text, note_text
 from deckflux.core.errors import InputError
@@ -80,7 +79,7 @@ def test_no_flag_key_or_command_shows_on_a_tab_or_in_a_report(desk, data_set):
     if data_set == DEMO:
         desk.use(DEMO)
     else:
-        tables = frames(tournaments(weeks=10, each=12))
+        tables = frames(tournaments(weeks=12, each=12))
         desk.upload("lists", [(f"{name}.csv", table.to_csv(index=False).encode()) for name, table in tables.items()])
     desk.keep_studies_small()
     card = desk.now.choices.cards_of(desk.now.choices.decks[0])[-2]
@@ -89,10 +88,10 @@ def test_no_flag_key_or_command_shows_on_a_tab_or_in_a_report(desk, data_set):
     desk.try_change(subject="ban", cards=[card], reaction="illegal")
     desk.fill(data_set, "goals", max_share=None if data_set == DEMO else "34")  # which has three decks
     desk.fill(data_set, "limits", max_changes=1, max_step=1, levers=["strength"])
-    desk.set(calendar=[CalendarRow(when=str(periods[-3]), kind="nerf", cards=[card])])
-    for study in ("study", "recommendation", "forecast", "review", "replay"):
+    desk.save(when=str(periods[-3]), kind="nerf", cards=[card])
+    for study in ("study", "recommendation", "forecast", "review", "synthetic"):
         desk.study(study)
-    designer, labels = Designer(desk, panels=["names", "calendar"]), set()
+    designer, labels = Designer(desk, panels=["names"]), set()
     for tab in TABS:
         assert not designer.open(tab).text("problem")
         labels |= {getattr(element, "label", "") for element in designer.app._tree}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
+from deckflux.app.model.offers import offers_for
 from deckflux.app.model.studies import answer
 from deckflux.app.model.workspace import Workspace
 from deckflux.app.widgets import DATA
@@ -40,12 +41,28 @@ class Desk(Workspace):
     def set(self, **fields):
         self.do(lambda data: data.replace(**fields))
 
+    def offers(self, role, files):
+        self.offer(self.data.id, role, files)
+        return offers_for(self.now)
+
+    def add_files(self, role, files):
+        """In place of the files of the same name, if there are any."""
+        offers, names = self.offers(role, files), {name for name, _ in files}
+        offer = next((each for each in offers if {file.name for _, file in each.replaced} & names), offers[0])
+        assert not offer.error, offer.error
+        self.accept(self.data.id, offer)
+
+    def save(self, row=None, **fields):
+        """A row of the calendar: a new one, or `row` with these fields."""
+        self.fill(self.data.id, "row", **dict(row or ()) | fields)
+        self.save_row(self.data.id)
+
     def keep_studies_small(self):
         self.set(settings=self.data.settings | SMALL)
 
     def try_change(self, letter=None, **draft):
         self.fill(self.data.id, "draft", **draft)
-        self.add_drafted(self.data.id, letter and self.patch(letter).id)
+        return self.add_drafted(self.data.id, letter and self.patch(letter).id)
 
     def patch(self, letter):
         return next(patch for patch in self.data.patches if patch.letter == letter)

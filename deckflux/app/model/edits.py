@@ -1,10 +1,11 @@
-"""What can be done to a data set. Each edit names things by id or content, so that doing it twice is doing it once."""
+"""What can be done to a data set. An edit names things by id, and one that would add nothing says why."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from deckflux.app.model.work import CalendarRow, Change, DataSet, ProposedPatch, Role, StoredFile
+from deckflux.app.model.work import Change, DataSet, ProposedPatch, Role, StoredFile, digest_of
 from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, fold
 from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation, RulesChange
@@ -37,12 +38,6 @@ def without_settings(data: DataSet, *keys: str) -> DataSet:
     return data.replace(settings=kept)
 
 
-def with_files(data: DataSet, role: Role, files: Sequence[StoredFile]) -> DataSet:
-    """Add files, each in place of any file of its name. There is one card file at most."""
-    by_name = {fold(file.name): file for file in (*data.files_as(role), *files)}
-    return data.replace(**{role: tuple(files[-1:] if role == "card_files" and files else by_name.values())})
-
-
 def without_files(data: DataSet, role: Role, files: Sequence[StoredFile]) -> DataSet:
     """Remove files. With the data's last file its reading options go too, since they were meant for those files."""
     data = data.replace(**{role: tuple(file for file in data.files_as(role) if file not in files)})
@@ -56,25 +51,31 @@ def with_pairing(data: DataSet, name: str, deck: str) -> DataSet:
 
 
 def with_patch(data: DataSet, patch_id: str, changes: Sequence[Change]) -> DataSet:
-    """Add a patch, unless one has this id or just these changes."""
-    if data.patch(patch_id) or duplicate_of(data, changes):
-        return data
+    if same := duplicate_of(data, changes):
+        raise InputError(f"{same.heading} is just this already")
     if len(data.patches) >= MOST_PATCHES:
         raise InputError(f"{MOST_PATCHES} patches is the most that can be compared; remove one first")
     return with_lettered_patch(data, ProposedPatch(id=patch_id, letter="", changes=tuple(changes)))
 
 
 def with_lettered_patch(data: DataSet, patch: ProposedPatch) -> DataSet:
-    """Add the patch, under a letter that no patch of this data set has had."""
+    """Add the patch, under a letter that no patch of this data set has had, or has as its name."""
     rounds, place = divmod(data.letters_used, len(ascii_uppercase))
     lettered = patch.replace(letter=f"{ascii_uppercase[place]}{rounds + 1 if rounds else ''}")
-    return data.replace(patches=(*data.patches, lettered), letters_used=data.letters_used + 1)
+    data = data.replace(letters_used=data.letters_used + 1)
+    if not patch.name and _is_taken(lettered, data):
+        return with_lettered_patch(data, patch)
+    return data.replace(patches=(*data.patches, lettered))
 
 
-def duplicate_of(data: DataSet, changes: Sequence[Change]) -> ProposedPatch | None:
-    """The patch that holds just these changes."""
-    events = [change.event for change in changes]
-    return next((patch for patch in data.patches if [change.event for change in patch.changes] == events), None)
+def duplicate_of(data: DataSet, changes: Sequence[Change], other_than: str = "") -> ProposedPatch | None:
+    """The patch that holds just these changes, in any order."""
+
+    def content(changes: Sequence[Change]) -> set[str]:
+        return {digest_of(change.event) for change in changes}
+
+    others = (patch for patch in data.patches if patch.id != other_than and patch.changes)
+    return next((patch for patch in others if content(patch.changes) == content(changes)), None)
 
 
 def without_patch(data: DataSet, patch_id: str) -> DataSet:
@@ -82,10 +83,18 @@ def without_patch(data: DataSet, patch_id: str) -> DataSet:
 
 
 def with_patch_name(data: DataSet, patch_id: str, name: str) -> DataSet:
-    others = [patch for patch in data.patches if patch.id != patch_id]
-    if fold(name) in {fold(NO_PATCH), *(fold(taken) for patch in others for taken in (patch.heading, patch.title))}:
-        raise InputError(f"the name {name.strip()!r} is taken")
+    if (patch := data.patch(patch_id)) and _is_taken(named := patch.replace(name=name.strip()), data):
+        raise InputError(f"the name {named.heading!r} is taken")
     return with_patch_fields(data, patch_id, name=name.strip())
+
+
+def _is_taken(patch: ProposedPatch, data: DataSet) -> bool:
+    """Whether the page or a report calls another patch by one of this one's names."""
+    others = (each for each in data.patches if each.id != patch.id)
+    taken = {NO_PATCH, *(name for each in others for name in (each.heading, each.title, each.letter))}
+    names = [patch.name] if patch.name else [patch.heading, patch.letter]
+    looks_lettered = re.match(r"[A-Z]\d* · ", patch.name) and not patch.name.startswith(f"{patch.letter} · ")
+    return bool(looks_lettered) or not set(map(fold, taken)).isdisjoint(map(fold, names))
 
 
 def with_patch_fields(data: DataSet, patch_id: str, **fields: Any) -> DataSet:
@@ -98,9 +107,11 @@ def with_change(data: DataSet, patch_id: str, change: Change) -> DataSet:
     Those are another setting of the same number in the same period, and changes to what it bans.
     """
     patch, event = data.patch(patch_id), change.event
-    if patch is None or any(old.event == event for old in patch.changes):
+    if patch is None:
         return data
     others = [old for old in patch.changes if old.id != change.id]
+    if any(old.event == event for old in others):
+        raise InputError(f"{patch.heading} already holds “{event.title}”")
     if ban := next((old.event for old in others if _removes(old.event, event)), None):
         raise InputError(f"this would do nothing, because {patch.heading} already holds “{ban.title}”")
     by_id = {old.id: old for old in patch.changes} | {change.id: change}
@@ -133,14 +144,6 @@ def _removes(removal: Event, other: Event) -> bool:
     if isinstance(removal, Ban):
         return not removal.limit and card_key(other.card) in map(card_key, removal.banned_cards)
     return card_key(other.card) in map(card_key, removal.cards)
-
-
-def with_calendar_row(data: DataSet, row: CalendarRow) -> DataSet:
-    return data if row in data.calendar else data.replace(calendar=(*data.calendar, row))
-
-
-def without_calendar_row(data: DataSet, row: CalendarRow) -> DataSet:
-    return data.replace(calendar=tuple(each for each in data.calendar if each != row))
 
 
 def with_deck_name(data: DataSet, old: str, new: str, decks: Collection[str]) -> DataSet:

@@ -5,15 +5,15 @@ import shutil
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import get_args
+from typing import Any
 
 import tomli_w
 from filelock import FileLock
 
-from deckflux.app.model.uploads import Upload, files_under, with_unique_names, zip_of
-from deckflux.app.model.work import Role, SavedResult, StoredFile, Work, digest_of
+from deckflux.app.model.uploads import Upload, files_under, with_unique_names, write_under, zip_of
+from deckflux.app.model.work import SavedResult, StoredFile, Work, digest_of
 from deckflux.core.errors import InputError
 from deckflux.core.table import validated
 from deckflux.execution.fingerprint import source_fingerprint
@@ -21,7 +21,7 @@ from deckflux.io.files import is_hidden
 from deckflux.io.output import explain_full_disk, write_atomically
 from deckflux.io.text import read_toml
 
-FORMAT = 1
+FORMAT = 2
 WORK_FILE = "deckflux-app.toml"
 
 _UPLOADS, _RESULTS, _CACHE = "uploads", "results", "cache"
@@ -88,12 +88,7 @@ class AppFolder:
 
     def copy_out(self, files: Iterable[StoredFile], target: Path) -> list[Path]:
         """Write the files under their own names."""
-        paths = []
-        for file in files:
-            paths.append(path := target / file.name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(self.content_of(file))
-        return paths
+        return write_under(((file.name, self.content_of(file)) for file in files), target)
 
     def cached(self, key: str, fill: Callable[[Path], object]) -> Path:
         """A folder that `fill` has written, now or earlier."""
@@ -135,9 +130,9 @@ class AppFolder:
     def tidy(self, cache_keys: Collection[str]) -> None:
         """Delete what the app wrote and nothing refers to any more."""
         work = self.read()
-        digests = {
-            file.digest for each in work.every_version for role in get_args(Role) for file in each.files_as(role)
-        }
+        versions = (files for data in work.every_version for files in (data, data.forms.upload))
+        digests = {file.digest for files in versions for _, file in files.every_file}
+        digests |= {file.digest for data in work.every_version for file in data.forms.draft.uploaded}
         results, cached = {each.id for each in work.results}, set(map(_cache_name, cache_keys))
         for name, used in ((_UPLOADS, digests), (_RESULTS, results), (_CACHE, cached)):
             for path in (self.path / name).glob("*"):
@@ -152,6 +147,8 @@ class AppFolder:
         try:
             keys = read_toml(self._file)
             if not isinstance(stated := keys.get("format"), int) or stated <= FORMAT:
+                with suppress(AttributeError, KeyError, TypeError):  # the validation says what is damaged
+                    _migrate(keys)
                 return validated(Work, keys, self._file)
         except InputError as error:
             cause = f"the saved work is damaged ({error.cause}); mend this file, or name another folder"
@@ -172,6 +169,23 @@ class AppFolder:
                 yield
         except OSError as error:
             raise InputError(f"the app cannot keep its work here: {error.strerror}", self.path) from None
+
+
+def _migrate(keys: dict[str, Any]) -> None:
+    """Format 1 kept one result of each study, and a row of its calendar hid the files' rows of that kind and day."""
+    if keys["format"] != 1:
+        return
+    results, keys["format"] = keys.get("results", []), FORMAT
+    studies = {each["data_set"]: each["id"] for each in results if each["study"] == "study"}
+    for result in results:
+        if result["study"] == "replay":
+            result |= {"study": "synthetic", "label": "a replay"}
+    for data in (*keys.get("data_sets", []), *(step["before"] for step in keys.get("steps", []) if "before" in step)):
+        data["calendar"] = [row | {"id": digest_of(row)} for row in data.get("calendar", [])]
+        data["removed_rows"] = [f"{row.get('kind', 'nerf')} {row['when']}" for row in data["calendar"]]
+        asked = data.get("forms", {}).get("asked", {})
+        asked.pop("replayed_decks", None)
+        asked["prediction"] = studies.get(asked.get("prediction"), "")
 
 
 def _cache_name(key: str) -> str:

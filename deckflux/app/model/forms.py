@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, get_args
 
-from deckflux.app.model.work import Change, DataSet, Draft, Goals
+from deckflux.app.model.work import ATTACHED, Change, DataSet, Draft, Goals
 from deckflux.app.wording import FIELDS, GOAL_LABELS
 from deckflux.core.cards import STAT_POINT, Card
 from deckflux.core.errors import InputError
-from deckflux.sim.events import Ban, Buff, Expansion, Nerf, Rotation, RulesChange
+from deckflux.io.values import parse_numbers
+from deckflux.sim.events import Ban, Buff, Expansion, Matchups, Nerf, Rotation, RulesChange
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.rules import PRESETS, Mulligan, Rules
 from deckflux.sim.scenario.setup import Setup
@@ -36,15 +37,15 @@ _REPLACE: dict[str, str | bool] = {"adapt": "adapt", "stand-in": True, "illegal"
 _HIGHEST_COST, _MOST_MEASURED_POINTS, _MOST_GAMES = 100, 49, 10**9
 
 
-def typed_number(text: str, label: str, low: float, high: float) -> float:
+def typed_number(text: str, label: str, low: float, high: float, counts: bool = False) -> float:
     """What was typed into the field `label`, or an error that says what it takes."""
-    if not low <= (number := _as_number(text)) <= high:
+    if not low <= (number := _as_number(text, counts)) <= high:
         raise _not_wanted(text, label, f"a number from {low:,} to {high:,}")
     return number
 
 
 def typed_count(text: str, label: str, low: int, high: int) -> int:
-    if not (low <= (number := _as_number(text)) <= high and number.is_integer()):
+    if not (low <= (number := _as_number(text, counts=True)) <= high and number.is_integer()):
         raise _not_wanted(text, label, f"a whole number from {low:,} to {high:,}")
     return int(number)
 
@@ -68,9 +69,10 @@ def as_text(value: object) -> str:
     return "; ".join(value) if isinstance(value, list) else str(value)
 
 
-def _as_number(text: str) -> float:
-    with suppress(ValueError):
-        return float(text.strip().removesuffix("%").replace("−", "-"))
+def _as_number(text: str, counts: bool = False) -> float:
+    """As a table's cell is read: 2,000 is a count, and 2,5 a decimal."""
+    with suppress(InputError):
+        return float(parse_numbers([text.strip()], counts=counts)[0])
     return math.nan
 
 
@@ -105,6 +107,7 @@ class Choices:
         self.cards = {name: held[name] for name in in_order}
         self.bannable = list(dict.fromkeys([*self.cards, *sorted(setup.catalogue.played)]))
         self.sets = sorted({card_set for card_set in setup.catalogue.played.values() if card_set})
+        self.shares = setup.course.shares[-1] if setup.launch else setup.start.shares  # without a patch
         self.has_mana = bool(engine_for(setup.scenario.rules).dearest_cost)
 
     @property
@@ -115,7 +118,7 @@ class Choices:
         return [name for name, held in self.cards.items() if not deck or deck in held.decks]
 
     def subjects(self) -> list[str]:
-        return [*(["card", "ban"] if self.cards else []), "deck", "expansion", "rotation", "rule"]
+        return [*(["card", "ban"] if self.cards else []), "deck", "matchups", "expansion", "rotation", "rule"]
 
     def card_actions(self, name: str) -> list[str]:
         has_cost = self.has_mana and not self.cards[name].card.is_land
@@ -139,7 +142,6 @@ class Choices:
         card, rule = _among(draft.card, self.cards_of(cards_of)), _among(draft.rule, self.rules)
         return draft.replace(
             subject=_among(draft.subject, self.subjects()),
-            period=min(draft.period, self.setup.periods),
             cards_of=cards_of,
             card=card,
             card_action=_among(draft.card_action, self.card_actions(card)) if card else "cost",
@@ -165,6 +167,12 @@ class Choices:
         if not (values := self.values_of(rule)):
             return str(now + 1) if typed is None else typed
         return typed if typed in values else next((text for text in values if values[text] != now), as_text(now))
+
+
+def cleared(draft: Draft) -> Draft:
+    """The form for the next change. It keeps only what was being looked at."""
+    looked_at = {"subject", "cards_of", "card", "card_action", "deck", "deck_action", "rule"}
+    return Draft(**draft.model_dump(include=looked_at))
 
 
 def subset(words: Mapping[str, str], keys: Collection[str]) -> dict[str, str]:
@@ -222,6 +230,12 @@ def _deck(draft: Draft, choices: Choices) -> dict[str, Any]:
     return {"kind": kind, "archetypes": [draft.deck], "win_rate_change": draft.points / 100}
 
 
+def _matchups(draft: Draft, choices: Choices) -> dict[str, Any]:
+    if not draft.tables:
+        raise InputError("upload the matchups that you measured")
+    return {"kind": "matchups", "data": [f"{ATTACHED}/{name}" for name in draft.tables]}
+
+
 def _expansion(draft: Draft, choices: Choices) -> dict[str, Any]:
     keys = {"kind": "expansion", "new_decks": draft.new_decks} | _given(label=draft.label.strip())
     if name := draft.new_deck.strip():
@@ -251,7 +265,15 @@ def rules_in_words(rules: Mapping[str, object]) -> str:
     return "; ".join(f"{RULES.get(rule, rule)}: {as_text(value)}" for rule, value in rules.items())
 
 
-_KEYS = {"card": _card, "ban": _ban, "deck": _deck, "expansion": _expansion, "rotation": _rotation, "rule": _rule}
+_KEYS = {
+    "card": _card,
+    "ban": _ban,
+    "deck": _deck,
+    "matchups": _matchups,
+    "expansion": _expansion,
+    "rotation": _rotation,
+    "rule": _rule,
+}
 
 
 def _given(**keys: object) -> dict[str, Any]:
@@ -313,6 +335,8 @@ def _fields_of(change: Change, choices: Choices) -> dict[str, Any]:
         return {"subject": "expansion", "label": event.label, **known}
     if isinstance(event, Expansion):
         return {"subject": "expansion", "label": event.label, "new_decks": event.new_decks or 0}
+    if isinstance(event, Matchups) and isinstance(event.data, tuple):
+        return {"subject": "matchups", "tables": [path.removeprefix(f"{ATTACHED}/") for path in event.data]}
     if isinstance(event, RulesChange):
         rule, value = next(iter(event.rules.items()))
         return {"subject": "rule", "rule": rule, "rule_value": as_text(value)}
@@ -329,7 +353,7 @@ def _card_fields(event: Nerf | Buff) -> dict[str, Any]:
 
 def goals_in_force(goals: Goals, choices: Choices) -> Goals:
     """The goals as the form shows them. Until another is typed, the cap on share is 85% of the top deck's."""
-    usual = str(max(math.floor(85 * choices.setup.start.shares.max()), 1))
+    usual = str(max(math.floor(85 * choices.shares.max()), 1))
     deck = goals.deck if goals.deck in choices.decks else ""
     opponents = set(choices.decks) - {deck} if deck else ()
     max_share = usual if goals.max_share is None else goals.max_share
@@ -384,7 +408,6 @@ def limit_keywords(data: DataSet, choices: Choices) -> dict[str, Any]:
     }
 
 
-def forecast_keywords(data: DataSet) -> dict[str, Any]:
-    """The horizon and the sidebar's behaviour, as `forecast` takes them."""
-    behaviour = {key.partition(".")[2]: value for key, value in data.settings.items() if key.startswith("behaviour.")}
-    return {"horizon": data.forms.asked.horizon, "behaviour": behaviour}
+def behaviour_keys(data: DataSet) -> dict[str, Any]:
+    """The sidebar's behaviour, as `forecast` and `compare` take it."""
+    return {key.partition(".")[2]: value for key, value in data.settings.items() if key.startswith("behaviour.")}

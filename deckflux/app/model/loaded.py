@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from deckflux.analysis.comparison import total_variation
+from deckflux.app.model.calendar import LaterRow, calendar_of, later_rows, with_calendar
 from deckflux.app.model.folder import AppFolder
-from deckflux.app.model.forms import Choices, forecast_keywords, goal_keywords, limit_keywords
-from deckflux.app.model.reading import Bundle, bundle_key, bundle_of, row_of, series_key, series_of, with_calendar
+from deckflux.app.model.forms import Choices, behaviour_keys, goal_keywords, limit_keywords
+from deckflux.app.model.reading import Bundle, bundle_key, bundle_of, files_key, series_key, series_of
 from deckflux.app.model.scenarios import scenario_of, setup_of, start_in_force
 from deckflux.app.model.studies import Request
-from deckflux.app.model.work import DataSet, ProposedPatch, SavedResult, Study, digest_of
+from deckflux.app.model.work import CalendarRow, DataSet, ProposedPatch, SavedResult, Study, digest_of
 from deckflux.core.errors import InputError
 from deckflux.core.series import MetaSeries
 from deckflux.execution import Progress
@@ -79,8 +80,27 @@ class LoadedData:
     cache: Cache
 
     @property
+    def in_files(self) -> MetaSeries:
+        """The series before any edit of its calendar."""
+        return self.cache.get("files", files_key(self.data), lambda: series_of(self.data, self.folder))
+
+    @property
     def series(self) -> MetaSeries:
-        return self.cache.get("series", series_key(self.data), lambda: series_of(self.data, self.folder))
+        return self.cache.get("series", series_key(self.data), lambda: with_calendar(self.in_files, self.data))
+
+    @property
+    def calendar(self) -> list[CalendarRow]:
+        return list(calendar_of(self.in_files, self.data))
+
+    @property
+    def later_rows(self) -> list[LaterRow]:
+        return list(later_rows(self.in_files, self.data, self.choices))
+
+    @property
+    def planned(self) -> DataSet:
+        """The data set with the calendar's announced changes as a scenario's events."""
+        events = [change.keys for later in self.later_rows for change in later.changes]
+        return self.data.replace(settings=self.data.settings | {"events": events}) if events else self.data
 
     def series_error(self) -> Exception | None:
         """Why the data cannot be read."""
@@ -99,11 +119,6 @@ class LoadedData:
         return None
 
     @property
-    def series_with_calendar(self) -> MetaSeries:
-        inputs = series_key(self.data), self.data.calendar
-        return self.cache.get("calendar", inputs, lambda: with_calendar(self.series, self.data))
-
-    @property
     def analysis(self) -> Analysis:
         """The analysis of the period that a what-if starts from."""
         start = start_in_force(self.data, self.series)
@@ -112,11 +127,11 @@ class LoadedData:
 
     @property
     def bundle(self) -> Bundle:
-        return self.cache.get("bundle", bundle_key(self.data), lambda: bundle_of(self.data, self.folder, self.series))
+        return self.cache.get("bundle", bundle_key(self.data), lambda: bundle_of(self.data, self.folder, self.in_files))
 
     @property
     def scenario(self) -> Scenario:
-        return scenario_of(self.data, self.bundle)
+        return scenario_of(self.planned, self.bundle)
 
     @property
     def choices(self) -> Choices:
@@ -126,6 +141,11 @@ class LoadedData:
         }
         inputs = bundle_key(self.data), self.data.pairings, settings
         return self.cache.get("choices", inputs, lambda: Choices(self._setup(patches=(), settings=settings)))
+
+    @property
+    def has_question(self) -> bool:
+        """Whether there is something to simulate: a patch, or a launch."""
+        return bool(self.data.candidates) or self.choices.setup.launch
 
     def drift(self) -> float:
         """The fraction of play that changes decks by the last period, without any patch."""
@@ -139,7 +159,9 @@ class LoadedData:
     def preview(self, progress: Progress | None = None) -> WhatIf:
         """The expected effect with its intervals: no matches are played."""
         inputs = self.request("study").fingerprint
-        return self.cache.get("preview", inputs, lambda: self._expected(self._setup(), progress))
+        return self.cache.get(
+            "preview", inputs, lambda: self._expected(self._setup(settings=self.planned.settings), progress)
+        )
 
     def error_in(self, patch: ProposedPatch) -> InputError | None:
         """Why the model refuses this patch on top of the shared one."""
@@ -165,7 +187,8 @@ class LoadedData:
 
     def request(self, study: Study) -> Request:
         """A new request for this study, as the forms stand."""
-        return Request(id=uuid.uuid4().hex, study=study, data=self.data, keywords=self._keywords(study))
+        data = self.planned if study in ("study", "recommendation") else self.data
+        return Request(id=uuid.uuid4().hex, study=study, data=data, keywords=self._keywords(study))
 
     def is_current(self, asked: SavedResult | Request) -> bool:
         """Whether nothing that it depends on has changed since."""
@@ -176,16 +199,17 @@ class LoadedData:
 
     def prediction(self) -> SavedResult | None:
         """The full study that a review is to check, of this data set or another."""
-        work = self.folder.read()
-        wanted = self.data.forms.asked.prediction
-        return work.result(wanted, "study") if work.data_set(wanted) else None
+        work, wanted = self.folder.read(), self.data.forms.asked.prediction
+        return next((each for each in work.results if each.id == wanted and work.data_set(each.data_set)), None)
 
     def _keywords(self, study: Study) -> dict[str, Any]:
         forms = self.data.forms
         if study == "recommendation":
             return goal_keywords(forms.goals, self.choices) | limit_keywords(self.data, self.choices)
         if study == "forecast":
-            return forecast_keywords(self.data)
+            return {"horizon": forms.asked.horizon, "behaviour": behaviour_keys(self.data)}
+        if study == "synthetic":
+            return {"behaviour": behaviour_keys(self.data) or None, "seed": self.data.settings.get("seed")}
         if study != "review":
             return {}
         keywords = goal_keywords(forms.goals, self.choices) if forms.asked.with_goals else {}
@@ -200,12 +224,9 @@ class LoadedData:
     def reviewable(self) -> dict[str, str]:
         """The calendar's events by day, as `review` takes them, each with its words. The latest comes first."""
         named: dict[str, list[str]] = {}
-        for event in self.series_with_calendar.events:
-            named.setdefault(row_of(event).when, []).append(event.label or event.kind)
-        return {
-            when: f"{when}: {'; '.join(named[when])}"
-            for when in sorted(named, key=lambda day: day.zfill(10), reverse=True)
-        }
+        for row in reversed(self.calendar):
+            named.setdefault(row.when, []).append(row.label or row.kind)
+        return {when: f"{when}: {'; '.join(names)}" for when, names in named.items() if when}
 
 
 def _of_the_start(settings: dict[str, Any]) -> dict[str, Any]:

@@ -5,32 +5,35 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from deckflux.app.model.calendar import with_calendar
 from deckflux.app.model.folder import AppFolder
-from deckflux.app.model.forms import typed_count
-from deckflux.app.model.uploads import caught_warnings, hiding_folders, note_without_folders, safe_name, without_folders
-from deckflux.app.model.work import CalendarRow, DataSet, digest_of
+from deckflux.app.model.forms import typed_number
+from deckflux.app.model.joining import load_with_later_files
+from deckflux.app.model.uploads import hiding_folders, note_without_folders, safe_name, without_folders
+from deckflux.app.model.work import ATTACHED, DataSet, digest_of
+from deckflux.app.wording import FIELDS
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
-from deckflux.core.period_labels import iso_day
-from deckflux.core.series import MetaSeries, SeriesEvent
+from deckflux.core.series import MetaSeries
+from deckflux.io.csv_text import write_csv
+from deckflux.io.decklists.cards import read_card_data
 from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.folder import read_series, write_series_files
-from deckflux.io.limits import MAX_PERIODS
 from deckflux.io.load import load
+from deckflux.io.readers.events import events_table
 from deckflux.io.survey import SETTINGS_FILE
 from deckflux.io.text import read_toml
-from deckflux.studies.forecast.study import with_announced
 
-SCENARIO_FILE, SERIES, LISTS, ATTACHED = "scenario.toml", "series", "decks", "files"  # in a bundle
+SCENARIO_FILE, SERIES, LISTS = "scenario.toml", "series", "decks"  # in a bundle
 
 _PAIRS = {"columns": "ROLE=HEADER", "aliases": "OLD=NEW"}
 _CONDITIONS = ("only", "exclude", "exclude_from_shares")
+_NUMBERS = ("min_games", "prior_games", "min_share", "filler")
 _RELEASE = version("deckflux")
 
 
@@ -42,6 +45,9 @@ def load_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
             read[key] = _pairs(text, key)
         elif isinstance(text, str) and key in _CONDITIONS:
             read[key] = [part.strip(' "') for part in text.split(";") if part.strip()]
+        elif isinstance(text, str) and key in _NUMBERS:
+            number = typed_number(text, FIELDS[key], 0, 10**9, counts=key.endswith("games"))
+            read[key] = number / 100 if "%" in text else number
     return read
 
 
@@ -54,9 +60,15 @@ def _pairs(text: str, key: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def series_key(data: DataSet) -> str:
-    """A digest of all that the data set's series depends on."""
+def files_key(data: DataSet) -> str:
+    """A digest of all that the series in the data set's files depends on."""
     return digest_of([_import_key(data), data.name, data.renames])
+
+
+def series_key(data: DataSet) -> str:
+    """The same, with the calendar as it was edited."""
+    edits = [*data.calendar, *data.removed_rows]
+    return digest_of([files_key(data), edits]) if edits else files_key(data)
 
 
 def bundle_key(data: DataSet) -> str:
@@ -66,7 +78,7 @@ def bundle_key(data: DataSet) -> str:
 
 def cache_keys(data: DataSet) -> tuple[str, ...]:
     """The keys of the folders that it may have in the cache."""
-    return _import_key(data), series_key(data), bundle_key(data)
+    return _import_key(data), files_key(data), bundle_key(data)
 
 
 def _import_key(data: DataSet) -> str:
@@ -74,7 +86,7 @@ def _import_key(data: DataSet) -> str:
 
 
 def series_of(data: DataSet, folder: AppFolder) -> MetaSeries:
-    """The series, read back from its folder, so that the page has the very numbers that the command line will."""
+    """The series in its files, read back from a folder, so that the page has the very numbers of the command line."""
     return read_series(_series_folder(data, folder))
 
 
@@ -84,7 +96,7 @@ def _series_folder(data: DataSet, folder: AppFolder) -> Path:
         write_series_files(load(imported, name=data.name, aliases=aliases or None), target)
 
     imported = folder.cached(_import_key(data), lambda target: _import(data, folder, target))
-    return folder.cached(series_key(data), rename) if data.renames or _name_in(imported) != data.name else imported
+    return folder.cached(files_key(data), rename) if data.renames or _name_in(imported) != data.name else imported
 
 
 def _name_in(series_folder: Path) -> object:
@@ -101,10 +113,13 @@ def _import(data: DataSet, folder: AppFolder, target: Path) -> None:
         for key in {"events", "aliases", "families"} & options.keys():
             if isinstance(text := options[key], str) and (text in attached or key != "aliases"):
                 options[key] = attached.get(text) or safe_name(text)  # it can name no file but an upload
-        is_whole = (raw / SETTINGS_FILE).is_file() or any("/" in file.name for file in data.files)
-        with hiding_folders(raw, scratch / ATTACHED), caught_warnings() as warned:
-            series = load(raw if is_whole else paths, **load_keywords(options) | {"name": data.name})
-    notes = tuple(note_without_folders(note, raw) for note in (*series.notes, *warned))
+        with hiding_folders(raw, scratch / ATTACHED):
+            keywords = load_keywords(options) | {"name": data.name}
+            if (raw / SETTINGS_FILE).is_file():
+                series = load_with_later_files(raw, paths, keywords)
+            else:
+                series = load(raw if any("/" in file.name for file in data.files) else paths, **keywords)
+    notes = tuple(note_without_folders(note, raw) for note in series.notes)
     write_series_files(replace(series, notes=notes), target)
 
 
@@ -141,52 +156,23 @@ class Bundle:
         return self.path / LISTS, self.path / ATTACHED, self.path
 
 
-def bundle_of(data: DataSet, folder: AppFolder, series: MetaSeries) -> Bundle:
+def bundle_of(data: DataSet, folder: AppFolder, in_files: MetaSeries) -> Bundle:
     def fill(target: Path) -> None:
-        shutil.copytree(_series_folder(data, folder), target / SERIES)
+        shutil.copytree(_series_folder(data, folder), target / SERIES, ignore=shutil.ignore_patterns("events.csv"))
+        if series.events:
+            write_csv(events_table(series.events), target / SERIES / "events.csv")
         folder.copy_out(data.lists, target / LISTS)
         folder.copy_out((*data.card_files, *data.attachments), target / ATTACHED)
 
+    series = with_calendar(in_files, data)
     bundle = Bundle(folder.cached(bundle_key(data), fill), series)
     paths, notes = [bundle.path / LISTS / file.name for file in data.lists], list[Note]()
     with bundle.hiding_folder():
-        lists = read_deck_lists(paths, card_file_in(bundle, data), notes=notes) if paths else []
+        if (cards := card_file_in(bundle, data)) and not paths:
+            read_card_data(cards, notes)  # so that a bad one is refused now, and not with the first lists
+        lists = read_deck_lists(paths, cards, notes=notes) if paths else []
     return replace(bundle, lists=tuple(lists), notes=tuple(notes))
 
 
 def card_file_in(bundle: Bundle, data: DataSet) -> Path | None:
     return next((bundle.path / ATTACHED / file.name for file in data.card_files), None)
-
-
-def row_of(event: SeriesEvent) -> CalendarRow:
-    """An event of the data's calendar, as the form holds it."""
-    when = iso_day(event.date or event.period)
-    return CalendarRow(
-        when=when, kind=event.kind, label=event.label, cards=event.cards, decks=event.archetypes, copies=event.copies
-    )
-
-
-def checked_row(row: CalendarRow, series: MetaSeries) -> CalendarRow:
-    """The calendar's form as a row to store, or an error that says what its date or period should be."""
-    row = row.replace(copies=row.copies if row.kind == "limit" else None)
-    if not series.time.is_dated:
-        return row.replace(when=str(typed_count(row.when, "Period", 0, MAX_PERIODS)))
-    try:
-        return row.replace(when=date.fromisoformat(row.when.strip()).isoformat())
-    except ValueError:
-        raise InputError(f"“Date” takes a day such as {iso_day(series.periods[-1])}, not {row.when!r}") from None
-
-
-def with_calendar(series: MetaSeries, data: DataSet) -> MetaSeries:
-    """The series with the rows that were added on the page. Each replaces the data's rows of the same kind and day."""
-    if not data.calendar or len(series.periods) < 2:  # one period gives no measure of time
-        return series
-    try:
-        return with_announced(series, map(_event_of, data.calendar))
-    except InputError as error:
-        raise InputError(error.finding, place="a row added to the calendar", code=error.code) from None
-
-
-def _event_of(row: CalendarRow) -> SeriesEvent:
-    period, day = (int(row.when), None) if row.when.isdecimal() else (None, row.when)
-    return SeriesEvent(period, row.kind, row.label, day, row.cards, row.decks, row.copies)

@@ -1,14 +1,13 @@
 """The scenario that a data set amounts to, and what it makes of the decks and the uploaded lists."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
 import pandas as pd
 
-from deckflux.app.model.reading import ATTACHED, LISTS, SCENARIO_FILE, SERIES, Bundle
+from deckflux.app.model.reading import LISTS, SCENARIO_FILE, SERIES, Bundle
 from deckflux.app.model.uploads import files_under, zip_of
-from deckflux.app.model.work import DataSet
+from deckflux.app.model.work import ATTACHED, DataSet
 from deckflux.core.errors import InputError
 from deckflux.core.names import Aliases
 from deckflux.core.series import MetaSeries, is_unclassified
@@ -16,8 +15,6 @@ from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.schema import set_key
 from deckflux.sim.scenario.setup import Setup
-
-_FOR_REPLAY = ("players", "replicates", "seed", "behaviour", "segments", "rules")
 
 
 def unmatched_lists(bundle: Bundle) -> list[str]:
@@ -54,31 +51,20 @@ def scenario_of(data: DataSet, bundle: Bundle, *, patched: bool = True) -> Scena
         for patch in (data.candidates if patched else ())
     ]
     is_compared = patched and data.patch(data.shared) in data.candidates
+    background = [*data.settings.get("events", []), *([] if is_compared else data.shared_events)]
     settings = {
         "name": f"What-if on {data.name}",
-        "events_in_baseline": True if candidates and data.shared_events and not is_compared else None,
+        "events_in_baseline": True if candidates and background else None,
         **data.settings,
         "meta.start": start_in_force(data, bundle.series),
         "meta.decks": LISTS if usable else None,
         "meta.card_file": next((f"{ATTACHED}/{file.name}" for file in data.card_files), None),
         "meta.aliases": pairings or None,
-        "events": None if is_compared else data.shared_events or None,
+        "events": background or None,
         "candidates": candidates or None,
     }
-    return _scenario(settings, bundle)
-
-
-def replay_settings(data: DataSet) -> dict[str, Any]:
-    """The scenario keys for a replay, in which players start as in the first period and choose for themselves."""
-    settings = {key: value for key, value in data.settings.items() if key.partition(".")[0] in _FOR_REPLAY}
-    return {"name": "Simulated", "meta.replay": True, "uncertainty.draws": 0} | settings
-
-
-def replay_of(data: DataSet, bundle: Bundle) -> Scenario:
-    return _scenario(replay_settings(data), bundle)
-
-
-def _scenario(settings: Mapping[str, Any], bundle: Bundle) -> Scenario:
+    if data.last_period > settings.get("periods", Scenario.model_fields["periods"].default):
+        settings["periods"] = data.last_period
     keys = {"meta": {"data": SERIES}}
     with bundle.hiding_folder():
         for key, value in settings.items():

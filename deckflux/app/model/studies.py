@@ -16,23 +16,14 @@ from typing import Any, Literal, cast
 import pandas as pd
 
 from deckflux.app.model.folder import AppFolder
-from deckflux.app.model.reading import (
-    LISTS,
-    Bundle,
-    bundle_key,
-    bundle_of,
-    card_file_in,
-    series_key,
-    series_of,
-    with_calendar,
-)
-from deckflux.app.model.scenarios import pairings_in_force, replay_of, replay_settings, scenario_of, setup_of
+from deckflux.app.model.reading import LISTS, Bundle, bundle_key, bundle_of, card_file_in, series_key, series_of
+from deckflux.app.model.scenarios import pairings_in_force, scenario_of, setup_of
 from deckflux.app.model.uploads import hiding_folders
 from deckflux.app.model.work import Change, DataSet, Digest, SavedResult, Stored, Study, digest_of
-from deckflux.app.wording import error_text, note_text
+from deckflux.app.wording import error_text, note_text, period_text
 from deckflux.execution import Progress
 from deckflux.execution.pool import Pool
-from deckflux.io.csv_text import unguard, write_csv
+from deckflux.io.csv_text import write_csv
 from deckflux.io.output import write_atomically
 from deckflux.sim.scenario.schema import plain
 from deckflux.studies.balance import balance
@@ -41,8 +32,6 @@ from deckflux.studies.forecast import forecast
 from deckflux.studies.result import Result
 from deckflux.studies.review import review
 from deckflux.studies.whatif import run
-
-REPLAY_NAMES = ("observed play", "simulated play")
 
 _PROGRESS_SECONDS = 0.1  # between two reports of one stage
 
@@ -60,13 +49,12 @@ class Request(Stored):
         """A digest of all that the result depends on. The result is out of date once this changes."""
         data = self.data
         start = [bundle_key(data), data.pairings, data.settings, *data.shared_events]
-        calendar = [row.model_dump(exclude_none=True) for row in data.calendar]
         rests_on = {
             "study": [*start, [(patch.title, patch.focus, patch.events) for patch in data.candidates]],
             "recommendation": start,
-            "forecast": [series_key(data), calendar, data.attachments],
-            "review": [bundle_key(data), data.pairings, calendar],
-            "replay": [series_key(data), replay_settings(data)],
+            "forecast": [series_key(data), data.attachments],
+            "review": [bundle_key(data), data.pairings],
+            "synthetic": [series_key(data), data.attachments],
         }
         return digest_of([self.study, rests_on[self.study], self.keywords])
 
@@ -74,37 +62,33 @@ class Request(Stored):
 def answer(request: Request, bundle: Bundle, folder: AppFolder, progress: Progress) -> SavedResult:
     """Run the study, and write its report and tables into the app's folder."""
     data, keywords, found = request.data, dict(request.keywords), dict[str, Any]()
+    label = time.strftime("%d %b %Y, %H:%M")
     result: Result
     with bundle.hiding_folder(), folder.scratch() as scratch:
         if targets := keywords.get("target_matchups"):
             keywords["target_matchups"] = _matchup_file(targets, scratch)
+        if file := (keywords.get("behaviour") or {}).get("file"):
+            keywords["behaviour"] = keywords["behaviour"] | {"file": str(bundle.path / file)}
         if request.study == "study":
-            result = run(setup_of(scenario_of(data, bundle), bundle), progress=progress)
+            result = run(setup := setup_of(scenario_of(data, bundle), bundle), progress=progress)
+            label += f", starting from {setup.last_day or period_text(bundle.series, setup.start.period)}"
             found["candidates"] = [patch.title for patch in data.candidates]
         elif request.study == "recommendation":
             result = best = balance(scenario_of(data, bundle, patched=False), progress=progress, **keywords)
             found["changes"] = [Change(id=str(place), keys=plain(each)) for place, each in enumerate(best.events)]
-        elif request.study == "replay":
-            simulated = run(setup_of(replay_of(data, bundle), bundle), progress=progress).series()
-            result = compare(replace(bundle.series, name=REPLAY_NAMES[0]), replace(simulated, name=REPLAY_NAMES[1]))
+        elif request.study == "synthetic":
+            progress("Fitting the players", 0, 1)
+            result = compare(bundle.series, progress=progress, **keywords)
         elif request.study == "forecast":
             progress("Forecasting", 0, 1)
-            if file := keywords["behaviour"].get("file"):
-                keywords["behaviour"] = keywords["behaviour"] | {"file": str(bundle.path / file)}
-            result = forecast(with_calendar(bundle.series, data), **keywords)
+            result = forecast(bundle.series, **keywords)
         else:
             progress("Reviewing", 0, 1)
             result = _review(data, bundle, folder, keywords)
         progress("Writing the report", 1, 1)
         result.save(folder.result_folder(request.id), word=lambda note: note_text(bundle.without_folder(note)))
-    return SavedResult(id=request.id, data_set=data.id, study=request.study, fingerprint=request.fingerprint, **found)
-
-
-def replayed_shares(replay: SavedResult, folder: AppFolder) -> pd.DataFrame:
-    """`period, archetype, reference_share, other_share`, from a replay's output."""
-    file = folder.result_file(replay, "tables/shares.csv")
-    shares = pd.read_csv(file, converters={"period": unguard, "archetype": unguard})
-    return shares.astype({"period": int}) if shares["period"].str.fullmatch(r"-?\d+").all() else shares
+    found |= {"study": request.study, "fingerprint": request.fingerprint, "label": label}
+    return SavedResult(id=request.id, data_set=data.id, **found)
 
 
 def _matchup_file(rows: list[list[Any]], folder: Path) -> Path:
@@ -113,8 +97,7 @@ def _matchup_file(rows: list[list[Any]], folder: Path) -> Path:
 
 
 def _review(data: DataSet, bundle: Bundle, folder: AppFolder, keywords: dict[str, Any]) -> Result:
-    series = with_calendar(bundle.series, data)
-    series = replace(series, aliases={**series.aliases, **pairings_in_force(data, series)})
+    series = replace(bundle.series, aliases={**bundle.series.aliases, **pairings_in_force(data, bundle.series)})
     if "prediction" in keywords:
         prediction = keywords["prediction"] = folder.result_folder(keywords["prediction"])
         with hiding_folders(prediction, called="the full study"):
@@ -157,7 +140,7 @@ class Attempt:
 class Runner:
     """Runs one study at a time in a worker process, which leaves the page quick and can be ended at any moment.
 
-    `keep` gets each result. An attempt that fails or is stopped leaves the earlier result as it was.
+    `keep` gets each result.
     """
 
     def __init__(self, folder: Path, keep: Callable[[SavedResult], None]) -> None:

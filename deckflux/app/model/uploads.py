@@ -3,22 +3,21 @@
 import io
 import os
 import re
-import threading
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
-from typing import Any
+from itertools import chain, count
+from pathlib import Path
+from typing import TypeVar
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.core.notes import InputWarning, Note
-from deckflux.io.files import is_hidden
+from deckflux.core.notes import Note
+from deckflux.io.files import is_hidden, plain_name
 
+T = TypeVar("T")
 Upload = tuple[str, bytes]  # name, content
 
-_CATCHING = threading.Lock()  # Python has one handler of warnings, and each visitor has a thread
 _LONGEST_NAME = 180  # bytes; file systems allow 255
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
@@ -45,22 +44,39 @@ def safe_path(name: str) -> str:
     return "/".join(map(safe_name, re.split(r"[/\\]", name)))
 
 
-def with_unique_names(uploads: Iterable[Upload]) -> list[Upload]:
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """The name, numbered if it is taken.
+
+    >>> unused_name("week.csv.gz", ["Week.csv.gz", "week (2).csv.gz"]), unused_name("patch 1.2", ["patch 1.2"])
+    ('week (3).csv.gz', 'patch 1.2 (2)')
+    """
+    stem, folded = re.sub(r"\.[A-Za-z]+$", "", plain_name(name)), set(map(fold, taken))
+    numbered = (f"{stem} ({copy}){name.removeprefix(stem)}" for copy in count(2))
+    return next(each for each in chain([name], numbered) if fold(each) not in folded)
+
+
+def with_unique_names(uploads: Iterable[tuple[str, T]]) -> list[tuple[str, T]]:
     """Under safe names, of which any that come twice are numbered."""
-    found: dict[str, Upload] = {}
+    found: dict[str, tuple[str, T]] = {}
     for name, content in uploads:
-        first = path = PurePosixPath(safe_path(name))
-        copy = 1
-        while fold(str(path)) in found:
-            copy += 1
-            path = first.with_stem(f"{first.stem} ({copy})")
-        found[fold(str(path))] = str(path), content
+        if fold(name := safe_path(name)) in found:
+            name = unused_name(name, found)
+        found[fold(name)] = name, content
     return list(found.values())
 
 
 def files_under(path: Path) -> list[Upload]:
     files = (file for file in sorted(path.rglob("*")) if file.is_file() and not is_hidden(file.name))
     return [(file.relative_to(path).as_posix(), file.read_bytes()) for file in files]
+
+
+def write_under(files: Iterable[Upload], folder: Path) -> list[Path]:
+    paths = []
+    for name, content in files:
+        paths.append(path := folder / safe_path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    return paths
 
 
 def zip_of(files: Iterable[Upload]) -> bytes:
@@ -94,22 +110,3 @@ def hiding_folders(*folders: Path, called: str = "the upload") -> Iterator[None]
             for part in (error.file, error.place, error.finding)
         )
         raise error.at(file, place, finding) from None
-
-
-@contextmanager
-def caught_warnings() -> Iterator[list[Note]]:
-    """Yield a list that gets the notes of this thread's `InputWarning`s, each once, in place of the terminal."""
-    notes: list[Note] = []
-    thread = threading.get_ident()
-    with _CATCHING, warnings.catch_warnings():
-        to_terminal = warnings.showwarning
-
-        def keep(message: Warning | str, *details: Any, **more: Any) -> None:
-            if not isinstance(message, InputWarning) or threading.get_ident() != thread:
-                to_terminal(message, *details, **more)
-            elif message.note not in notes:
-                notes.append(message.note)
-
-        warnings.simplefilter("always", InputWarning)
-        warnings.showwarning = keep
-        yield notes

@@ -6,17 +6,19 @@ These values are the format of `deckflux-app.toml`, so their fields keep their n
 import hashlib
 import json
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
 from deckflux.app.model.uploads import safe_path
-from deckflux.core.table import Format, validated
+from deckflux.core.table import validated
+from deckflux.io.files import plain_name
 from deckflux.sim.events import AnyEvent, Event
 from deckflux.sim.scenario.schema import Candidate
 
-Study = Literal["study", "recommendation", "forecast", "review", "replay"]
+Study = Literal["study", "recommendation", "forecast", "review", "synthetic"]
 Role = Literal["files", "lists", "card_files", "attachments"]
+ATTACHED = "files"  # the folder in which a scenario finds the attachments
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 _EVENT: TypeAdapter[Event] = TypeAdapter(AnyEvent)
 
@@ -42,9 +44,21 @@ class Stored(BaseModel):
         return validated(type(self), vars(self) | fields)
 
 
-class CalendarRow(Stored):
-    """A change to the real game, past or announced, that the data's own calendar lacks."""
+class StoredFile(Stored):
+    """An upload. The folder keeps its content under `digest`."""
 
+    name: Annotated[str, AfterValidator(safe_path)]
+    digest: Digest
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(plain_name(self.name)).stem
+
+
+class CalendarRow(Stored):
+    """A change to the real game, shipped or announced."""
+
+    id: str = ""  # it lasts through every edit; in the form, empty for a new row
     when: str = ""  # a date or, in undated data, a period
     kind: str = "nerf"
     label: str = ""
@@ -57,7 +71,7 @@ class Draft(Stored):
     """The form that describes one change."""
 
     editing: str = ""  # the id of the change that it replaces
-    subject: Literal["card", "ban", "deck", "expansion", "rotation", "rule"] = "card"
+    subject: Literal["card", "ban", "deck", "matchups", "expansion", "rotation", "rule"] = "card"
     period: int = 1
     cards_of: str = ""
     card: str = ""
@@ -81,6 +95,8 @@ class Draft(Stored):
     matchups: dict[str, str] = Field({})  # by opponent, the new deck's win rate in percent
     sets: tuple[str, ...] = ()
     decks: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()  # of measured matchups, by their names among the attachments
+    uploaded: tuple[StoredFile, ...] = ()  # those that become attachments once the change is accepted
     rule: str = ""
     rule_value: str | None = None  # None is the next value after the present one
 
@@ -112,12 +128,29 @@ class TabSettings(Stored):
 
     horizon: int = 1
     event: str = ""
-    prediction: str = ""  # the id of the data set whose full study is checked
+    prediction: str = ""  # the id of the full study that is checked
     candidate: str = ""
     with_goals: bool = False
     renaming: str = ""
     matchups: Literal["recorded", "estimated"] = "recorded"
-    replayed_decks: tuple[str, ...] | None = None  # None is the most played
+    shown: str = ""  # the id of an earlier result that is looked at in place of the latest
+
+
+class Files(Stored):
+    """Uploads, by what they hold."""
+
+    files: tuple[StoredFile, ...] = ()  # the data, which is read as one series
+    lists: tuple[StoredFile, ...] = ()
+    card_files: tuple[StoredFile, ...] = Field((), max_length=1)
+    attachments: tuple[StoredFile, ...] = ()  # other files that a change or an opened scenario names
+
+    def files_as(self, role: Role) -> tuple[StoredFile, ...]:
+        files: tuple[StoredFile, ...] = getattr(self, role)
+        return files
+
+    @property
+    def every_file(self) -> list[tuple[Role, StoredFile]]:
+        return [(role, file) for role in get_args(Role) for file in self.files_as(role)]
 
 
 class Forms(Stored):
@@ -131,17 +164,7 @@ class Forms(Stored):
     limits: Limits = Limits()
     asked: TabSettings = TabSettings()
     row: CalendarRow = CalendarRow()
-
-
-class StoredFile(Stored):
-    """An upload. The folder keeps its content under `digest`."""
-
-    name: Annotated[str, AfterValidator(safe_path)]
-    digest: Digest
-
-    @property
-    def stem(self) -> str:
-        return PurePosixPath(self.name.removesuffix(".gz")).stem
+    upload: Files = Files()  # what waits to be added
 
 
 class Change(Stored):
@@ -185,28 +208,21 @@ class ProposedPatch(Stored):
         return self.name or f"{self.letter} · {'; '.join(change.event.title for change in self.changes)}"
 
 
-class DataSet(Stored):
+class DataSet(Files):
     """Files that are read as one series, and the work on them."""
 
     id: str
     name: str
-    files: tuple[StoredFile, ...] = ()
     options: dict[str, Any] = Field({})  # of `load`, as they were typed
     renames: dict[str, str] = Field({})  # a deck's name in the files -> its name here
-    lists: tuple[StoredFile, ...] = ()
-    card_files: tuple[StoredFile, ...] = Field((), max_length=1)
-    attachments: tuple[StoredFile, ...] = ()  # other files that an opened scenario names
     pairings: dict[str, str] = Field({})  # a list's archetype -> its deck; kept while either is absent
-    calendar: tuple[CalendarRow, ...] = ()
+    calendar: tuple[CalendarRow, ...] = ()  # the rows that were added or edited; the others come from the files
+    removed_rows: tuple[str, ...] = ()  # of the files' calendar: each an id, or a kind and a day
     settings: dict[str, Any] = Field({})  # a scenario's other keys, dotted as `--set` takes them
     patches: tuple[ProposedPatch, ...] = ()
     shared: str = ""  # the id of the patch that ships whichever other is chosen: a scenario's top-level events
     letters_used: int = 0
     forms: Forms = Forms()
-
-    def files_as(self, role: Role) -> tuple[StoredFile, ...]:
-        files: tuple[StoredFile, ...] = getattr(self, role)
-        return files
 
     def patch(self, patch_id: str) -> ProposedPatch | None:
         return next((patch for patch in self.patches if patch.id == patch_id), None)
@@ -218,17 +234,23 @@ class DataSet(Stored):
         return tuple(patch for patch in filled if patch.id != self.shared) or filled
 
     @property
+    def last_period(self) -> int:
+        """That of the latest change, up to which a run goes however short its look-ahead."""
+        return max((keys.get("period", 1) for patch in self.patches for keys in patch.events), default=1)
+
+    @property
     def shared_events(self) -> list[dict[str, Any]]:
         return patch.events if (patch := self.patch(self.shared)) else []
 
 
 class SavedResult(Stored):
-    """A study's latest result. The folder keeps its report and tables under `id`."""
+    """A study's result. The folder keeps its report and tables under `id`."""
 
     id: Digest
     data_set: str
     study: Study
     fingerprint: Digest  # of its request
+    label: str = ""  # when it was made, and from which start
     candidates: tuple[str, ...] = ()  # the titles of the patches that a full study compared
     changes: tuple[Change, ...] = ()  # the patch that a recommendation found
 
@@ -245,7 +267,7 @@ class UndoStep(Stored):
 class Work(Stored):
     """All that the work file holds."""
 
-    format: Format
+    format: int
     in_use: str = ""  # the id of a data set
     tab: str = ""
     data_sets: tuple[DataSet, ...] = ()
@@ -265,8 +287,9 @@ class Work(Stored):
     def current(self) -> DataSet | None:
         return self.data_set(self.in_use) or next(reversed(self.data_sets), None)
 
-    def result(self, data_set_id: str, study: Study) -> SavedResult | None:
-        return next((each for each in self.results if (each.data_set, each.study) == (data_set_id, study)), None)
+    def results_of(self, data_set_id: str, study: Study) -> list[SavedResult]:
+        """The earliest first."""
+        return [each for each in self.results if (each.data_set, each.study) == (data_set_id, study)]
 
     @property
     def every_version(self) -> list[DataSet]:

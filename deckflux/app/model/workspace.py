@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import Any, Literal
 
 from deckflux.app.model import edits
+from deckflux.app.model.calendar import with_row
 from deckflux.app.model.folder import AppFolder
-from deckflux.app.model.forms import keys_of
+from deckflux.app.model.forms import cleared, keys_of
 from deckflux.app.model.loaded import Cache, LoadedData
-from deckflux.app.model.opening import DEMO, data_set_of, demo_data_set
+from deckflux.app.model.offers import Offer, offers_for, with_upload
+from deckflux.app.model.opening import DEMO, data_set_of, demo_data_set, sorted_files
 from deckflux.app.model.reading import cache_keys
 from deckflux.app.model.studies import Runner
-from deckflux.app.model.uploads import Upload, files_under
-from deckflux.app.model.work import Change, DataSet, Role, SavedResult, Study, UndoStep, Work, digest_of
+from deckflux.app.model.uploads import Upload, files_under, unused_name
+from deckflux.app.model.work import CalendarRow, Change, DataSet, Role, SavedResult, Study, UndoStep, Work, digest_of
 from deckflux.core.errors import InputError
+from deckflux.core.words import listed
 
-Form = Literal["draft", "goals", "limits", "asked", "row"]
+Form = Literal["draft", "goals", "limits", "asked", "row", "upload"]
 
 MOST_STEPS = 30
 
@@ -69,30 +72,36 @@ class Workspace:
 
         self.folder.update(edited)
 
-    def add_files(self, data_set_id: str, role: Role, uploads: Sequence[Upload]) -> None:
-        """Add uploads to a data set. Among deck lists, a JSON file that is not Firestone's is taken for card data.
+    def offer(self, data_set_id: str, role: Role, uploads: Sequence[Upload]) -> None:
+        """Have uploads wait, in place of any that waited before. The data set is as it was until `accept`."""
+        self.cache.forget_errors()  # one may be a file that had gone missing
+        self.fill(data_set_id, "upload", **dict(sorted_files(uploads, self.folder, role)))
 
-        An earlier file that was refused is removed, if it alone keeps the new ones from being read.
-        """
-        card_data = [upload for upload in uploads if role == "lists" and _is_card_json(upload)]
-        cards, files = self.folder.keep(card_data), self.folder.keep(each for each in uploads if each not in card_data)
+    def accept(self, data_set_id: str, offer: Offer) -> str:
+        """Take the waiting uploads in this way, if that is still what it would do."""
 
-        def with_new(data: DataSet) -> DataSet:
-            return edits.with_files(edits.with_files(data, role, files), "card_files", cards)
+        def accepted(data: DataSet) -> DataSet:
+            if offer.error or offer not in offers:
+                raise InputError("the data set has changed since these files were checked; look again")
+            return with_upload(data, offer.replaced)
 
-        def add(data: DataSet) -> DataSet:
-            return edits.without_files(with_new(data), role, refused)
+        if (data := self.work.data_set(data_set_id)) is None or not data.forms.upload.every_file:
+            return ""
+        names, offers = (
+            listed([file.name for _, file in data.forms.upload.every_file], 2),
+            offers_for(self.loaded(data)),
+        )
+        self.edit(data_set_id, f"add {names}", accepted)
+        return f"Added {names}."
 
-        if (data := self.work.data_set(data_set_id)) is None:
-            return
-        error = self.loaded(data).start_error()
-        self.cache.forget_errors()  # this may be a file that had gone missing
-        data, at_fault = with_new(data), str(error.file) if error else ""  # which may be inside a zip
-        refused = [file for file in data.files_as(role) if at_fault.startswith(file.name) and file not in files]
-        if refused and (not self.loaded(data).start_error() or self.loaded(add(data)).start_error()):
-            refused = []
-        label = f"add {uploads[0][0] if len(uploads) == 1 else f'{len(uploads)} files'}"
-        self.edit(data_set_id, f"{label} in place of the refused {refused[0].name}" if refused else label, add)
+    def draft_tables(self, data_set_id: str, uploads: Sequence[Upload]) -> None:
+        """Put measured matchups in the form. No attachment is replaced, since an earlier patch may read it."""
+        if data := self.work.data_set(data_set_id):
+            taken, kept = [file.name for file in data.attachments], self.folder.keep(uploads)
+            files = [
+                each if each in data.attachments else each.replace(name=unused_name(each.name, taken)) for each in kept
+            ]
+            self.fill(data_set_id, "draft", uploaded=files, tables=[file.name for file in files])
 
     def fill(self, data_set_id: str, form: Form, **fields: Any) -> None:
         """Change fields of a form, which is no step to undo."""
@@ -105,27 +114,40 @@ class Workspace:
 
         self.folder.update(filled)
 
-    def add_drafted(self, data_set_id: str, patch_id: str | None = None) -> None:
-        """Put the change that the form describes into a patch, or into a new one. The model must accept it."""
+    def add_drafted(self, data_set_id: str, patch_id: str | None = None) -> str:
+        """Put the form's change into a patch, or into a new one, and clear the form. Say what the change replaced."""
         if (data := self.work.data_set(data_set_id)) is None:
-            return
-        draft = data.forms.draft
-        keys = keys_of(draft, self.loaded(data).choices)
-        edited = [change.id for patch in data.patches if patch.id == patch_id for change in patch.changes]
-        change = Change(id=draft.editing if draft.editing in edited else _new_id(), keys=keys)
-        new_id = _new_id()
+            return ""
+        draft, new_id = data.forms.draft, _new_id()
+        held = {change.id: change for patch in data.patches if patch.id == patch_id for change in patch.changes}
+        is_edit = draft.editing in held
+        change = Change(id=draft.editing if is_edit else _new_id(), keys=keys_of(draft, self.loaded(data).choices))
 
         def add(data: DataSet) -> DataSet:
+            data = data.replace(attachments=tuple(dict.fromkeys([*data.attachments, *draft.uploaded])))
             return edits.with_change(data, patch_id, change) if patch_id else edits.with_patch(data, new_id, [change])
 
-        if patch := (changed := add(data)).patch(patch_id or new_id):
-            try:
-                self.loaded(changed).preview()
-            except InputError:  # which may be another patch's fault
-                if error := self.loaded(changed).error_in(patch):
-                    raise error from None
-        self.edit(data_set_id, f"{'edit' if change.id in edited else 'add'} {change.event.title}", add)
-        self.fill(data_set_id, "draft", editing="")
+        if (patch := (changed := add(data)).patch(patch_id or new_id)) is None:
+            raise InputError("that patch has been removed")
+        if is_edit and changed != data and (same := edits.duplicate_of(changed, patch.changes, patch.id)):
+            raise InputError(f"{patch.heading} would then be the same as {same.heading}")
+        try:
+            self.loaded(changed).preview()
+        except InputError:  # which may be another patch's fault
+            if error := self.loaded(changed).error_in(patch):
+                raise error from None
+        self.edit(data_set_id, f"{'edit' if is_edit else 'add'} {change.event.title}", add)
+        self.fill(data_set_id, "draft", **dict(cleared(draft)))
+        gone = [old.event.title for old in held.values() if old.id != change.id and old not in patch.changes]
+        return f"This takes the place of {listed([f'“{title}”' for title in gone])}." if gone else ""
+
+    def save_row(self, data_set_id: str) -> None:
+        """Save the calendar's form as the row that it edits, or as a new one, and clear it."""
+        if data := self.work.data_set(data_set_id):
+            row, series = data.forms.row, self.loaded(data).in_files
+            label = f"{'edit' if row.id else 'add'} the calendar's {row.label or row.kind}"
+            self.edit(data_set_id, label, lambda data: with_row(data, row.replace(id=row.id or _new_id()), series))
+            self.fill(data_set_id, "row", **dict(CalendarRow()))
 
     def adopt(self, recommendation: SavedResult) -> None:
         """Add a recommended patch, unless it answers another question than the one that is asked now."""
@@ -158,21 +180,15 @@ class Workspace:
             self.runner.start(self.loaded(data).request(study))
 
     def keep(self, saved: SavedResult) -> None:
-        """Record a study's result, in place of the earlier one."""
-
-        def kept(work: Work) -> Work:
-            earlier = work.result(saved.data_set, saved.study)
-            return work.replace(results=(*(each for each in work.results if each != earlier), saved))
-
-        self.folder.update(kept)
+        """Record a study's result beside the earlier ones, and show it."""
+        self.folder.update(lambda work: work.replace(results=(*work.results, saved)))
+        self.fill(saved.data_set, "asked", shown="")
 
     def _add(self, new: DataSet) -> None:
         def added(work: Work) -> Work:
             if work.data_set(new.id):
                 return work
-            taken = {data.name for data in work.data_sets}
-            names = (new.name, *(f"{new.name} ({number})" for number in range(2, len(taken) + 2)))
-            named = new.replace(name=next(name for name in names if name not in taken))
+            named = new.replace(name=unused_name(new.name, (data.name for data in work.data_sets)))
             step = UndoStep(id=_new_id(), label=f"add {named.name}", data_set=new.id)
             return _with_step(work.with_data_set(new.id, named), step)
 
@@ -188,7 +204,3 @@ def _with_step(work: Work, step: UndoStep) -> Work:
 
 def _new_id() -> str:
     return uuid.uuid4().hex[:8]
-
-
-def _is_card_json(upload: Upload) -> bool:
-    return upload[0].casefold().endswith(".json") and b'"deckStats"' not in upload[1]

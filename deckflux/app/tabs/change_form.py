@@ -13,10 +13,11 @@ from deckflux.app.model.forms import (
     RULES,
     Choices,
     as_text,
+    cleared,
     subset,
 )
 from deckflux.app.model.work import Draft
-from deckflux.app.widgets import View, bound, choose
+from deckflux.app.widgets import View, bound, choose, uploader
 from deckflux.core.words import counted, listed
 from deckflux.reports.numbers import percent
 from deckflux.sim.rules import Rules
@@ -26,6 +27,7 @@ _SUBJECTS = {
     "card": "Change a card",
     "ban": "Ban or restrict cards",
     "deck": "Change or ban a whole deck",
+    "matchups": "Use matchups from a playtest",
     "expansion": "Release an expansion",
     "rotation": "Rotate cards or decks out",
     "rule": "Change a rule",
@@ -37,11 +39,14 @@ _HOLDERS_NAMED = 7
 
 def draw(view: View, choices: Choices) -> None:
     draft = choices.fitted(view.data.forms.draft)
-    view.pick("What happens", subset(_SUBJECTS, choices.subjects()), "draft", "subject", draft.subject)
+    anew = cleared(draft).replace(editing=draft.editing, period=draft.period).model_dump(exclude={"subject"})
+    store = view.setter("draft", "subject", **anew)
+    choose("What happens", subset(_SUBJECTS, choices.subjects()), view.key("subject"), draft.subject, store)
     if not choices.cards:
         show.small_print("To change single cards, add deck lists on the Data tab.")
     _FORMS[draft.subject](view, draft, choices)
-    periods = {period: period_in_words(choices.setup, period) for period in range(1, choices.setup.periods + 1)}
+    last = max(choices.setup.scenario.periods, view.data.last_period, draft.period)
+    periods = {period: period_in_words(choices.setup, period) for period in range(1, last + 1)}
     view.pick("When", periods, "draft", "period", draft.period)
 
 
@@ -109,16 +114,25 @@ def _successor(view: View, draft: Draft, choices: Choices) -> None:
 
 
 def _deck(view: View, draft: Draft, choices: Choices) -> None:
-    view.pick("Deck", choices.decks, "draft", "deck", draft.deck)
+    choose("Deck", choices.decks, view.key("deck"), draft.deck, view.setter("draft", "deck", successor=""))
     start, deck = choices.setup.start, choices.decks.index(draft.deck)
-    share, win_rate = percent(start.shares[deck]), percent(start.field_win_rates[deck])
-    show.small_print(f"It holds {share} of play and wins {win_rate} of its games.")
+    share, win_rate = percent(choices.shares[deck]), percent(start.win_rates[deck] @ choices.shares)
+    show.small_print(
+        f"It {'would hold' if choices.setup.launch else 'holds'} {share} of play and wins {win_rate} of its games."
+    )
     _radio(view, "How", {"win rate": "Change its win rate", "ban": "Ban it"}, "deck_action", draft.deck_action)
     if draft.deck_action == "win rate":
         keywords = view.field("draft", "points")
         st.slider("Points of win rate", -MOST_POINTS, MOST_POINTS, step=0.5, format="%+.1f", **keywords)
     else:
         _successor(view, draft, choices)
+
+
+def _matchups(view: View, draft: Draft, choices: Choices) -> None:
+    show.small_print("They replace the matchups of the pairs that they hold. A deck that only they have is a new deck.")
+    label = "A matchup table or a log of games, played with the change"
+    uploader(label, view.key("tables"), lambda _, files: view.workspace.draft_tables(view.data.id, files), "tables")
+    show.bullets(draft.tables)
 
 
 def _expansion(view: View, draft: Draft, choices: Choices) -> None:
@@ -156,4 +170,12 @@ def _rule(view: View, draft: Draft, choices: Choices) -> None:
         st.text_input(label, **view.field("draft", "rule_value", draft.rule_value, rule=draft.rule))
 
 
-_FORMS = {"card": _card, "ban": _ban, "deck": _deck, "expansion": _expansion, "rotation": _rotation, "rule": _rule}
+_FORMS = {
+    "card": _card,
+    "ban": _ban,
+    "deck": _deck,
+    "matchups": _matchups,
+    "expansion": _expansion,
+    "rotation": _rotation,
+    "rule": _rule,
+}

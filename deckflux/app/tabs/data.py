@@ -10,16 +10,17 @@ from deckflux.app.model.forms import as_text, typed_count
 from deckflux.app.model.opening import DEMO
 from deckflux.app.model.reading import series_key
 from deckflux.app.model.scenarios import deck_roster, list_roster, pairings_in_force, unmatched_lists
-from deckflux.app.model.work import DataSet, Role
-from deckflux.app.model.workspace import Workspace
-from deckflux.app.widgets import META, View, bound, button, choose, go_to, show_problem, uploader
+from deckflux.app.model.work import DataSet
+from deckflux.app.tabs.files import draw_check, draw_files
+from deckflux.app.widgets import META, View, bound, button, choose, go_to, show_outcome
 from deckflux.app.wording import FIELDS, READING_OPTIONS
 from deckflux.core.cards import MAX_DECK_SIZE
 from deckflux.core.errors import InputError
-from deckflux.core.names import nearest
+from deckflux.core.names import fold, nearest
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted, listed
 from deckflux.reports.numbers import percent
+from deckflux.sim.scenario.launch import lacks_shares
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.analyze import analyze
 from deckflux.studies.importing import Imported
@@ -31,22 +32,8 @@ _PERIOD_HEADERS = {
     "unnamed_share": "Unnamed",
     "play_observed": "Play with known matchups",
 }
-_MOST_UNFOLDED = 4
 _LEAST_MISSED = 0.01  # the share from which a deck without a list is named
 _GAMES = {"hearthstone": "Hearthstone", "magic": "Magic", "pocket": "Pokémon TCG Pocket", "plain": "Another game"}
-
-
-def draw_uploader(workspace: Workspace) -> None:
-    uploader(
-        "**New data, or a saved scenario.** Each upload becomes a data set of its own.",
-        "new data",
-        workspace.upload,
-        "new data",
-        help="Shares and matchups, game logs, tournaments with lists or HSReplay snapshots, as CSV, Excel, JSON or "
-        "zip; or a scenario's zip. The files stay on the computer that runs deckflux.",
-    )
-    if not workspace.work.data_set(DEMO):
-        button("Bring back the demo", "demo", workspace.add_demo, type="tertiary")
 
 
 def draw(view: View) -> None:
@@ -61,8 +48,8 @@ def draw(view: View) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Its files")
-        about = "They are read together with those above. A file replaces one of the same name."
-        _files(view, "files", "Add files to this data set", about)
+        about = "Newer data, or a calendar. You see what it would change before it is used."
+        draw_files(view, "files", "Add files to this data set", about)
     with right:
         st.subheader("Its name")
         st.text_input(
@@ -70,15 +57,16 @@ def draw(view: View) -> None:
         )
         remove = partial(view.edit, f"remove {view.data.name}", lambda data: None)
         button("Remove this data set", view.key("remove"), remove, icon=":material/delete:")
+    _lists_and_cards(view)
+    with st.container():
+        draw_check(view)
     if not problem:
         _deck_names(view)
-    _lists_and_game(view, has_series=not problem)
+        _start(view)
 
 
 def _name(view: View, name: str) -> None:
-    if not name.strip() or any(
-        each.name == name.strip() for each in view.workspace.work.data_sets if each.id != view.data.id
-    ):
+    if fold(name) in {"", *(fold(each.name) for each in view.workspace.work.data_sets if each.id != view.data.id)}:
         raise InputError("a data set needs a name of its own")
     view.edit(f"rename {view.data.name}", lambda data: data.replace(name=name.strip()))
 
@@ -152,7 +140,7 @@ def _deck_names(view: View) -> None:
             view.pick("Deck to rename", decks, "asked", "renaming", old)
         about = "Decks that are given one name merge. Patches follow the new name."
         right.text_input("New name", help=about, **bound(view.key("rename", old), old, partial(rename, old), "rename"))
-        show_problem("rename")
+        show_outcome("rename")
         sources = {
             deck: [source for source, name in view.data.renames.items() if name == deck != source] for deck in decks
         }
@@ -171,31 +159,7 @@ def _telling_cards(view: View) -> dict[str, str]:
     return dict(zip(found["archetype"], found["telling_cards"], strict=True))
 
 
-def _files(view: View, role: Role, label: str, about: str) -> None:
-    files = view.data.files_as(role)
-    with st.container(gap=None):
-        place = st.container(gap=None)
-        if len(files) > _MOST_UNFOLDED:
-            place = st.expander(counted(len(files), "file"), key=view.key(role, "shown"), on_change="rerun")
-        with place:
-            for file in files:
-                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                    show.say(file.name)
-                    remove = partial(view.edit, f"remove {file.name}", edits.without_files, role, [file])
-                    button("Remove", view.key("remove", role, file.name, file.digest), remove, type="tertiary")
-        if len(files) > 1:
-            remove = partial(view.edit, f"remove {len(files)} files", edits.without_files, role, files)
-            button("Remove these files", view.key("remove", role), remove, type="tertiary")
-    uploader(
-        label,
-        view.key(role),
-        lambda _, uploads: view.workspace.add_files(view.data.id, role, uploads),
-        role,
-        help=about,
-    )
-
-
-def _lists_and_game(view: View, has_series: bool) -> None:
+def _lists_and_cards(view: View) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Deck lists")
@@ -203,21 +167,33 @@ def _lists_and_game(view: View, has_series: bool) -> None:
             "Text as a game or site exports it, a table with the columns archetype, card and copies, or a zip of them. "
             "Tournaments that came with their lists need none here."
         )
-        _files(view, "lists", "Add lists, to change single cards", about)
+        draw_files(view, "lists", "Add lists, to change single cards", about)
     with right:
         st.subheader("Card data")
         about = "A HearthstoneJSON or Scryfall file, or a table of card, cost and type. Bare deck codes need one."
-        _files(view, "card_files", "Add costs, types and sets that the lists lack", about)
-    if not has_series:
-        return
+        draw_files(view, "card_files", "Add costs, types and sets that the lists lack", about)
+
+
+def _start(view: View) -> None:
     problem = view.loaded.start_error()
     setup = None if problem else view.loaded.choices.setup
     _game(view, setup)
+    _launch(view)
     if problem:
         show.error(problem)
     if setup:
         _pairings(view)
         _rosters(view, setup)
+
+
+def _launch(view: View) -> None:
+    def store(is_launch: bool) -> None:
+        view.edit("say whether the game is out", edits.with_setting, "meta.launch", is_launch, usual)
+
+    usual = lacks_shares(view.loaded.series) and "meta.heading" not in view.data.settings
+    about = "For playtests, where decks were handed out. All decks then start level, and the matchups decide."
+    keywords = bound(view.key("launch"), view.data.settings.get("meta.launch", usual), store)
+    st.checkbox(FIELDS["meta.launch"], help=about, **keywords)
 
 
 def _game(view: View, setup: Setup | None) -> None:
@@ -242,7 +218,7 @@ def _game(view: View, setup: Setup | None) -> None:
         )
     size = bound(view.key("deck size"), str(settings.get("rules.deck_size", "")), set_size, "game")
     right.text_input(FIELDS["rules.deck_size"], placeholder=str(rules.deck_size) if rules else "", **size)
-    show_problem("game")
+    show_outcome("game")
 
 
 def _pairings(view: View) -> None:

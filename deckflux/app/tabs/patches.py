@@ -2,21 +2,23 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from deckflux.app import results, show
 from deckflux.app.model import edits
-from deckflux.app.model.forms import Choices, draft_of, rules_in_words
+from deckflux.app.model.forms import Choices, cleared, draft_of, rules_in_words
 from deckflux.app.model.work import Change, ProposedPatch
 from deckflux.app.tabs import change_form
-from deckflux.app.widgets import View, bound, button, show_problem
+from deckflux.app.widgets import View, bound, button, show_outcome
 from deckflux.app.wording import error_text
 from deckflux.core.errors import InputError
 from deckflux.core.words import counted, listed
+from deckflux.reports.numbers import percent
 from deckflux.sim.events import Buff, Event, Expansion, Nerf, RulesChange
 from deckflux.studies.whatif import WhatIf
-from deckflux.studies.whatif.wording import DECISION_MEANING, FORMATS, period_in_words, time_span
+from deckflux.studies.whatif.wording import DECISION_MEANING, FORMATS, period_in_words, share_with_interval, time_span
 
 _FORM = "change form"
 _BEYOND_THE_FORM = "The form cannot hold this change. Remove it, or if it is from a scenario file, edit it there."
@@ -30,6 +32,7 @@ _DECK_HEADERS = {
     "win_rate": "Win rate",
 }
 _CARD_HEADERS = {
+    "candidate": "Patch",
     "card_change": "Change",
     "archetype": "Deck",
     "copies": "Copies",
@@ -48,7 +51,7 @@ def draw(view: View) -> None:
         st.subheader("Edit the change" if edited else "Pick a change")
         change_form.draw(view, choices)
         _form_buttons(view, edited)
-        show_problem(_FORM)
+        show_outcome(_FORM)
     with building.container():
         if view.data.patches:
             st.subheader("Your patches")
@@ -58,21 +61,18 @@ def draw(view: View) -> None:
         st.subheader("Expected effect")
         if view.data.candidates:
             _expected_effect(view)
+        elif choices.setup.launch:
+            _launch(view)
         else:
             show.small_print("Pick a change and press “Try it”. Its effect on the meta appears here.")
 
 
 def _form_buttons(view: View, edited: ProposedPatch | None) -> None:
-    def add(patch_id: str | None = None) -> None:
-        before = view.workspace.work.steps
-        view.workspace.add_drafted(view.data.id, patch_id)
-        if view.workspace.work.steps == before and not edited:
-            raise InputError("this change is there already")
-
+    add = partial(view.workspace.add_drafted, view.data.id)
     with st.container(horizontal=True):
         if edited:
             button("Save the change", view.key("save"), partial(add, edited.id), _FORM, type="primary")
-            button("Cancel", view.key("cancel"), partial(view.setter("draft", "editing"), ""))
+            button("Cancel", view.key("cancel"), partial(view.show_form, "draft", cleared(view.data.forms.draft)))
             return
         button("Try as a new patch" if view.data.patches else "Try it", view.key("try"), add, _FORM, type="primary")
         for patch in view.data.patches:
@@ -98,9 +98,11 @@ def _patch(view: View, patch: ProposedPatch, choices: Choices) -> None:
             st.text_input(f"Name of {patch.letter}", placeholder="Name it", label_visibility="collapsed", **name)
             remove = partial(view.edit, f"remove {patch.heading}", edits.without_patch, patch.id)
             button("Remove patch", f"{key} remove", remove, type="tertiary")
-        show_problem(key)
+        show_outcome(key)
         for change in patch.changes:
             _change(view, patch, change, choices)
+        if same := edits.duplicate_of(view.data, patch.changes, patch.id):
+            show.say(f"This is the same as {same.heading}.", "warning")
         if not patch.changes:
             show.small_print(f"Empty, so it is left out. “Add to {patch.letter}” fills it.")
         elif patch in view.data.candidates:
@@ -123,7 +125,7 @@ def _change(view: View, patch: ProposedPatch, change: Change, choices: Choices) 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show.say(f"{words} · {period_in_words(choices.setup, event.period)}" if event.period > 1 else words)
         if draft := draft_of(change, choices):
-            edit = partial(view.workspace.fill, view.data.id, "draft", **dict(draft))
+            edit = partial(view.show_form, "draft", draft)
             button("Edit", f"{key} edit", edit, type="tertiary")
         else:
             st.button("Edit", f"{key} edit", help=_BEYOND_THE_FORM, type="tertiary", disabled=True)
@@ -142,6 +144,15 @@ def _described(event: Event, choices: Choices) -> str:
     return rules_in_words(event.rules) if isinstance(event, RulesChange) else event.describe()
 
 
+def _launch(view: View) -> None:
+    result = view.loaded.preview()
+    show.answer(result, view.loaded.bundle.without_folder)
+    effects = result.effects.sort_values("share", ascending=False)
+    rows = {"Deck": effects["archetype"], "Share of play": effects.apply(share_with_interval, axis=1)}
+    show.whole_table(pd.DataFrame(rows | {"Win rate": effects["win_rate"].map(percent)}))
+    show.small_print("This is without a patch. Brackets hold 80% intervals, as nobody knows yet what players like.")
+
+
 def _expected_effect(view: View) -> None:
     bar = st.empty()
     try:
@@ -152,11 +163,9 @@ def _expected_effect(view: View) -> None:
         _blame(view, error)
         return
     bar.empty()
-    names = {patch.title: patch.name or patch.letter for patch in view.data.candidates}
-    with st.container():
-        show.warnings(map(view.loaded.bundle.without_folder, result.notes))
-    show.say(result.answer, "answer")
-    results.explain_drift(view)
+    names = {patch.title: patch.heading for patch in view.data.candidates}
+    show.answer(result, view.loaded.bundle.without_folder)
+    results.explain_baseline(view)
     with st.container():
         if view.data.patch(view.data.shared) not in view.data.candidates:
             joint = "and" if result.setup.scenario.events_in_baseline else "but not"
@@ -170,7 +179,11 @@ def _expected_effect(view: View) -> None:
     _movers(view, result)
     if len(result.card_changes):
         with st.expander("What each card change does to the decks that hold it"):
-            show.table(result.card_changes.drop_duplicates(["card_change", "archetype"]), _CARD_HEADERS, FORMATS)
+            show.table(
+                result.card_changes.assign(candidate=result.card_changes["candidate"].map(names)),
+                _CARD_HEADERS,
+                FORMATS,
+            )
             show.small_print("The model scores cost and stats. It does not read a card's text.")
     if (every := st.expander("Every deck, in numbers", key="every deck", on_change="rerun")).open:
         with every:

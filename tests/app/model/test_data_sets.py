@@ -36,7 +36,7 @@ def test_an_upload_takes_nothing_from_the_one_before(desk):
     desk.upload("second", [("weeks.csv", WEEKS.replace(b",A,", b",C,"))])
     desk.upload("second", [("weeks.csv", WEEKS.replace(b",A,", b",C,"))])
     assert (len(desk.now.series.periods), desk.now.series.archetypes) == (2, ("C", "B"))
-    assert [data.name for data in desk.work.data_sets] == ["demo meta", "my data", "weeks", "weeks (2)"]
+    assert [data.name for data in desk.work.data_sets] == ["demo meta", "shares and matchups", "weeks", "weeks (2)"]
 
 
 def test_removed_files_are_out_of_use_and_take_their_options_along(desk):
@@ -60,21 +60,12 @@ def test_a_refused_file_gets_the_command_lines_message_and_blocks_nothing(desk, 
 
 
 @pytest.mark.slow
-def test_a_refused_list_gives_way_to_the_next_but_a_good_one_never_does(desk):
-    desk.add_files("own", "lists", [("short.csv", b"archetype,card,cost,copies\nBig Priest,Mare,7,2\n")])
-    assert desk.now.start_error().file == "short.csv"
-    desk.add_files("own", "lists", [("priest.csv", lists_of("Big Priest")[0][1])])
-    assert [file.name for file in desk.data.lists] == ["decks.csv", "priest.csv"]
-    assert desk.now.choices.cards_of("Big Priest")
-
-
-@pytest.mark.slow
 def test_a_pairing_outlasts_files_that_lack_its_deck(desk, sheets):
-    desk.add_files("own", "lists", lists_of("Pirates", "Big Priest"))
+    desk.add_files("lists", lists_of("Pirates", "Big Priest"))
     desk.set(pairings={"Pirates": "Zoo Warlock"})
-    desk.add_files("own", "files", [(name, content.replace(b"Zoo Warlock", b"Zoolock")) for name, content in sheets])
+    desk.add_files("files", [(name, content.replace(b"Zoo Warlock", b"Zoolock")) for name, content in sheets])
     assert list(desk.now.choices.setup.catalogue.lists) == ["big priest"]
-    desk.add_files("own", "files", sheets)
+    desk.add_files("files", sheets)
     assert desk.now.choices.cards["Pirates 1"].decks == ["Zoo Warlock"]
     desk.set(pairings={"Jade Druid": "Pirates"})  # as a scenario may have it
     assert desk.now.choices.cards["Pirates 1"].decks == ["Jade Druid"]
@@ -83,7 +74,7 @@ def test_a_pairing_outlasts_files_that_lack_its_deck(desk, sheets):
 @pytest.mark.slow
 def test_the_rosters_say_where_each_list_went_and_which_decks_are_left_out(desk):
     desk.upload("few", [("few.csv", b"archetype,count\nBig,9000\nTiny,1\nOther,999\n")])
-    desk.add_files("few", "lists", lists_of("Big", "Tiny", "Stray"))
+    desk.add_files("lists", lists_of("Big", "Tiny", "Stray"))
     setup = desk.now.choices.setup
     went = list_roster(setup, desk.now.bundle).set_index("list")
     assert went["deck"].str[:11].to_dict() == {"Big": "Big", "Stray": "No deck: th", "Tiny": "Tiny, which"}
@@ -162,8 +153,8 @@ def test_a_scenario_reads_no_file_but_those_that_came_with_it(desk):
 def test_a_real_snapshot_with_its_names_and_lists(real_data, desk):
     files = real_data / "hsreplay/matchups/hsreplay1126.json", real_data / "hsreplay/archetypes/2017-11-26.json"
     desk.upload("real", uploads(files[0]))
-    desk.add_files("real", "files", uploads(files[1]))
-    desk.add_files("real", "lists", uploads(*(real_data / "decks").iterdir()))
+    desk.add_files("files", uploads(files[1]))
+    desk.add_files("lists", uploads(*(real_data / "decks").iterdir()))
     assert desk.now.series.snapshot().win_rates == pytest.approx(deckflux.load(files).snapshot().win_rates)
     assert not desk.now.choices.cards_of("Highlander Priest")
     desk.set(pairings={"Razakus Priest": "Highlander Priest"})

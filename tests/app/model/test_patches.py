@@ -1,3 +1,4 @@
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -145,8 +146,9 @@ def test_each_action_done_twice_does_one_thing_and_one_undo_takes_it_back(desk):
         earlier.append(desk.data.patches)
         action()
         once = desk.work
-        action()
-        assert desk.work == once
+        with suppress(InputError):  # which says that it is there already
+            action()
+        assert (desk.data.patches, desk.work.steps) == (once.current.patches, once.steps)
         assert desk.data.patches != earlier[-1]
     for patches in reversed(earlier):
         step = desk.work.steps[-1].id
@@ -164,9 +166,52 @@ def test_a_patch_keeps_its_letter_whatever_becomes_of_the_others(desk):
     desk.do(edits.without_patch, first.id)
     desk.try_change(card="Mare")
     assert list(desk.events()) == ["B", "C"]
-    for taken in ("patch b", "No patch"):
+    for taken in ("patch b", "No patch", "b", "B · Slayer: costs 7"):
         with pytest.raises(InputError, match="is taken"):
             desk.do(edits.with_patch_name, desk.patch("C").id, taken)
+
+
+def test_no_two_patches_come_to_have_one_name(desk):
+    desk.try_change(card="Mare")
+    desk.do(edits.with_patch_name, desk.patch("A").id, "Patch B")
+    desk.try_change(card="Slayer")
+    assert [patch.heading for patch in desk.data.patches] == ["Patch B", "Patch C"]
+    with pytest.raises(InputError, match="is taken"):
+        desk.do(edits.with_patch_name, desk.patch("C").id, "A")
+
+
+@pytest.mark.parametrize(("text", "games"), [("2,000", 2000), ("2 000", 2000), ("1,234,567", 1234567), ("2e3", 2000)])
+def test_numbers_are_read_as_people_type_them(desk, text, games):
+    keys = keys_of(Draft(card="Mare", playtest={"Zoo Warlock": "-2,5"}, playtest_games=text), desk.now.choices)
+    assert (keys["playtest"], keys["playtest_games"]) == ({"Zoo Warlock": -0.025}, games)
+
+
+def test_nothing_but_the_subject_carries_over_to_the_next_change(desk):
+    desk.try_change(subject="ban", cards=["Mare"], successor="Jade Druid", period=3, limit=1, reaction="illegal")
+    desk.try_change(cards=["Slayer"])
+    assert desk.events()["B"] == [BAN_OF_MARE | {"cards": ["Slayer"]}]
+
+
+def test_a_change_beyond_the_look_ahead_is_run_and_can_be_edited(desk):
+    desk.try_change(card="Mare", period=6)
+    desk.do(edits.with_setting, "periods", 3)
+    desk.try_change("A", **dict(draft_of(desk.patch("A").changes[0], desk.now.choices)) | {"cost": "9"})
+    assert desk.events()["A"] == [MARE_TO_8 | {"period": 6, "cost": 9}]
+    assert desk.now.preview().setup.periods == 6
+
+
+def test_a_duplicate_is_refused_and_a_replaced_change_is_named(desk):
+    def edit(letter, **fields):
+        desk.try_change(letter, **dict(draft_of(desk.patch(letter).changes[-1], desk.now.choices)) | fields)
+
+    desk.try_change(card="Mare")
+    desk.try_change(cost="9")
+    with pytest.raises(InputError, match="the same as Patch A"):
+        edit("B", cost="8")
+    desk.try_change("A", card="Slayer", cost=None, editing="")
+    with pytest.raises(InputError, match="already holds"):
+        edit("A", card="Mare", cost="8")
+    assert "Mare: costs 8" in desk.try_change("A", cost="10", editing="")
 
 
 def test_an_edited_change_keeps_its_place(desk):
@@ -184,7 +229,7 @@ def test_a_banned_cards_cost_no_longer_counts(desk):
     desk.try_change(card="Mare")
     desk.try_change("A", subject="ban", cards=["Mare"], period=3)
     assert len(desk.events()["A"]) == 2
-    desk.try_change("A", period=1, editing=desk.patch("A").changes[1].id)
+    desk.try_change("A", cards=["Mare"], editing=desk.patch("A").changes[1].id)
     assert desk.events() == {"A": [BAN_OF_MARE]}
     with pytest.raises(InputError, match="would do nothing, because Patch A already holds “Ban of Mare”"):
         desk.try_change("A", subject="card")
@@ -200,8 +245,8 @@ def test_a_change_that_the_model_refuses_is_not_added(desk):
 def test_the_card_form_starts_on_a_spell_though_a_land_is_played_more(desk):
     lists = [("Tempo Rogue", "Imp"), ("Jade Druid", "Elf")]
     rows = [row for deck, spell in lists for row in (f"{deck},Bog,0,20,Basic Land", f"{deck},{spell},1,40,Creature")]
-    desk.add_files("own", "lists", [("decks.csv", "\n".join(["archetype,card,cost,copies,type", *rows]).encode())])
     desk.do(edits.with_setting, "rules.preset", "magic")
+    desk.add_files("lists", [("decks.csv", "\n".join(["archetype,card,cost,copies,type", *rows]).encode())])
     choices = desk.now.choices
     assert choices.fitted(Draft()).card in ("Imp", "Elf")
     assert choices.cards_of("Tempo Rogue") == ["Imp", "Bog"]
@@ -210,8 +255,8 @@ def test_the_card_form_starts_on_a_spell_though_a_land_is_played_more(desk):
 @pytest.mark.slow
 def test_lands_and_games_without_mana_have_no_cost_to_change(desk):
     rows = ["archetype,card,cost,copies,type", "Tempo Rogue,Mire,0,20,Land", "Tempo Rogue,Imp,1,40,Creature"]
-    desk.add_files("own", "lists", [("decks.csv", "\n".join(rows).encode())])
     desk.do(edits.with_setting, "rules.preset", "magic")
+    desk.add_files("lists", [("decks.csv", "\n".join(rows).encode())])
     assert list(desk.now.choices.values_of("mulligan")) == ["keep", "london"]
     assert ["cost" in desk.now.choices.card_actions(card) for card in ("Imp", "Mire")] == [True, False]
     assert desk.now.request("recommendation").keywords["levers"] == ["ban"]

@@ -6,9 +6,8 @@ import psutil
 import pytest
 
 from deckflux.app.model import edits
-from deckflux.app.model.reading import checked_row, row_of
 from deckflux.app.model.uploads import files_under
-from deckflux.app.model.work import CalendarRow, SavedResult
+from deckflux.app.model.work import SavedResult
 from deckflux.core.errors import InputError
 from deckflux.execution import usable_cores
 from deckflux.sim.scenario import Scenario
@@ -17,7 +16,7 @@ from support.tasks import has_ended, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unrendered")]
 
-STUDIES = ("study", "recommendation", "forecast", "review", "replay")
+STUDIES = ("study", "recommendation", "forecast", "review", "synthetic")
 
 
 def table(desk, saved, name):
@@ -36,7 +35,7 @@ def table(desk, saved, name):
         (lambda desk: desk.fill("own", "draft", card="Oracle"), set()),
         (lambda desk: desk.do(edits.with_setting, "periods", 4), {"study", "recommendation"}),
         (lambda desk: desk.do(edits.with_setting, "behaviour.char", 3), set(STUDIES) - {"review"}),
-        (lambda desk: desk.do(edits.with_calendar_row, CalendarRow(when="3")), {"forecast", "review"}),
+        (lambda desk: desk.save(when="3"), set(STUDIES)),
         (lambda desk: desk.set(lists=()), {"study", "recommendation", "review"}),
         (lambda desk: desk.set(options={"prior_games": "5"}), set(STUDIES)),
     ],
@@ -60,7 +59,8 @@ def test_a_recommendation_is_adopted_once_and_not_after_its_locks_change(desk):
         desk.adopt(found)
     desk.fill("own", "limits", lock=[])
     desk.adopt(found)
-    desk.adopt(found)
+    with pytest.raises(InputError, match="already"):
+        desk.adopt(found)
     assert list(desk.events()) == ["A"]
     assert desk.now.preview().decision["top_share"].iloc[-1] == pytest.approx(
         table(desk, found, "effects")["share"].max()
@@ -84,8 +84,8 @@ def test_a_recommendation_meets_target_matchups_on_top_of_an_opened_scenarios_ev
 
 def test_a_forecast_knows_an_announced_ban(weeks):
     with pytest.raises(InputError, match="“Date” takes a day"):
-        checked_row(CalendarRow(when="March"), weeks.now.series)
-    weeks.do(edits.with_calendar_row, CalendarRow(when="2030-03-18", kind="ban", decks=["Elves"]))
+        weeks.save(when="March")
+    weeks.save(when="2030-03-18", kind="ban", decks=["Elves"])
     weeks.fill("weeks", "asked", horizon=2)
     shares = table(weeks, weeks.study("forecast"), "decks").set_index("archetype")["share"]
     assert shares["Ogres"] > 0.3
@@ -95,9 +95,15 @@ def test_a_forecast_knows_an_announced_ban(weeks):
 def test_a_review_checks_an_earlier_study_and_its_follow_up_opens(weeks):
     weeks.do(edits.with_setting, "meta.start", "2030-02-11")
     weeks.try_change(subject="deck", deck="Ogres", points=-5)
-    predicted = table(weeks, weeks.study("study"), "effects").set_index("archetype")["share"]["Ogres"]
-    weeks.do(edits.with_calendar_row, row_of(weeks.now.series.events[0]).replace(decks=["Ogres"]))
-    weeks.fill("weeks", "asked", prediction="weeks", event="2030-02-18")
+    predicted = table(weeks, before := weeks.study("study"), "effects").set_index("archetype")["share"]["Ogres"]
+    weeks.do(edits.without_settings, "meta.start")
+    weeks.fill("weeks", "asked", prediction=weeks.study("study").id, event="2030-02-18")
+    with pytest.raises(InputError) as refusal:
+        weeks.study("review")
+    assert refusal.value.code == "prediction_after_patch"
+
+    weeks.save(*weeks.now.calendar, decks=["Ogres"])
+    weeks.fill("weeks", "asked", prediction=before.id)
     review = weeks.study("review")
     assert "Errata did what it was meant to" in weeks.folder.report_of(review)
     outcome = table(weeks, review, "outcomes").set_index("archetype").loc["Ogres"]
@@ -141,10 +147,3 @@ def test_the_worker_reports_progress_is_stopped_with_its_own_workers_and_is_repl
         assert "fault in deckflux" not in runner.attempt.problem
     assert [each.study for each in weeks.work.results] == ["forecast"]
     runner.warm_up().stop()
-
-
-def test_a_limit_in_the_calendar_keeps_its_copies(weeks):
-    for row in (CalendarRow(kind="limit", copies=2), CalendarRow(kind="unban", copies=2)):
-        weeks.do(edits.with_calendar_row, checked_row(row.replace(when="2030-03-04", cards=["Club"]), weeks.now.series))
-    added = {event.kind: (event.period, event.copies) for event in weeks.now.series_with_calendar.events[1:]}
-    assert added == {"limit": ("2030-03-04", 2), "unban": ("2030-03-04", None)}
