@@ -14,7 +14,7 @@ _QUOTES = dict.fromkeys("’\u2018\u201a\u02bc", "'") | dict.fromkeys("“”„
 _TYPOGRAPHY = str.maketrans(_QUOTES | dict.fromkeys("\u2010–—", "-"))
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _QUOTE_MARKS = re.compile("['\"`«»]|(?<=[^.])\\.$")
-_HYPHENS = re.compile(r"(?<=[\w*]) ?[-_]+ ?(?=[\w*])")  # between words; elsewhere one may be a sign
+_HYPHENS = re.compile(r"(?<=[\w*])(?! -\d) ?[-_]+ ?(?=[\w*])")  # between words; elsewhere one may be a sign
 _SPACES = re.compile(r"(?<!\d) | (?!\d)")  # but for one that parts two numbers
 # One slash parts two faces only between words, which leaves "+1/+1" and "D/D/D" whole.
 _OTHER_FACES = re.compile(r"(?: +/+ |(?<=\S[^\W\d]{2})/+ ?(?=[^\W\d])).*")
@@ -51,7 +51,7 @@ def deck_key(name: str) -> str:
 
     >>> {deck_key(name) for name in ("Mono-Red", "mono red", "MonoRed", "“Móno” - Red")}
     {'monored'}
-    >>> deck_key("Build 1-2") == deck_key("Build 12"), deck_key("Tier A-") == deck_key("Tier A")
+    >>> deck_key("Build 1-2") == deck_key("Build 12"), deck_key("Id -5") == deck_key("Id 5")
     (False, False)
     """
     return _SPACES.sub("", _words(name)) or fold(name)

@@ -86,6 +86,7 @@ def _fractions(table: Table, event: np.ndarray) -> pd.Series:
     if not is_whole.all() and table.marks("share", lambda text: text.isdigit() and text != "0").any():
         refuse_thousands(table)
     are_fractions = ((signed + 100 * plain - 100).abs() < (signed + plain - 100).abs()) & ~marked
+    are_fractions |= (signed == 0) & ~marked & (shares.groupby(event).transform("max") <= 1)  # as of line-ups
     return shares / np.where(are_fractions, 1, 100)
 
 

@@ -183,6 +183,11 @@ def test_shares_well_short_of_a_whole_leave_the_rest_as_other(tmp_path, texts):
     assert shares_of(load(tmp_path / "series")) == pytest.approx(shares_of(series))
 
 
+def test_fractions_of_line_ups_leave_no_rest(tmp_path):
+    series = load_text(tmp_path, "deck,share\nA,0.9\nB,0.9\nC,0.6\nD,0.6\n")
+    assert shares_of(series) == pytest.approx({"A": 0.3, "B": 0.3, "C": 0.2, "D": 0.2})
+
+
 @pytest.mark.parametrize("header", ["event", "venue"])
 def test_events_of_one_day_pool_by_their_counts(tmp_path, header):
     rows = f"{header},date,deck,players,share\n", "x,2024-03-04,A,60,75\nx,2024-03-04,B,20,25\n"
