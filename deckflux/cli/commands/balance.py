@@ -14,7 +14,7 @@ LEVERS = "What the patch may change"
 
 
 def balance(
-    scenario: options.ScenarioFile,
+    scenario: options.OptionalScenarioFile = None,
     max_share: goal_options.MaxShare = None,
     min_win_rate: goal_options.MinWinRate = None,
     max_win_rate: goal_options.MaxWinRate = None,
@@ -31,18 +31,33 @@ def balance(
         ),
     ] = None,
     lock: Annotated[
-        list[str] | None, typer.Option(help="A card or deck to leave alone. Repeatable.", rich_help_panel=LEVERS)
+        list[str] | None,
+        typer.Option(help="A card, deck or setting to leave alone. Repeatable.", rich_help_panel=LEVERS),
     ] = None,
-    max_changes: Annotated[int, typer.Option(help="Cards or decks in one patch.", rich_help_panel=LEVERS)] = 3,
+    max_changes: Annotated[
+        int, typer.Option(help="Cards, decks or settings in one patch.", rich_help_panel=LEVERS)
+    ] = 3,
     max_step: Annotated[
         int | None,
         typer.Option(
-            help="Mana, stat points or points of win rate in one change. By default 1 on a card, 2 if it costs 5 or "
-            "more, and 3 points of win rate.",
+            help="Steps in one change. By default 1 mana or stat point on a card, 2 if it costs 5 or more, and 3 "
+            "points of win rate, or 25 at a launch.",
             rich_help_panel=LEVERS,
         ),
     ] = None,
     nerfs_only: Annotated[bool, typer.Option("--nerfs-only", help="Buff nothing.", rich_help_panel=LEVERS)] = False,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUES",
+            help="A setting of the engine that may change, with its values: 2,3,4 or a range, 2:6. Repeatable. By "
+            "default every number, in steps of about a tenth.",
+            rich_help_panel=LEVERS,
+        ),
+    ] = None,
+    engine: options.Engine = None,
+    engine_games: options.EngineGames = None,
+    engine_timeout: options.EngineTimeout = None,
     all_checks: Annotated[
         bool, typer.Option("--all-checks", help="Also check the best patches with agents who play matches. Slow.")
     ] = False,
@@ -59,9 +74,10 @@ def balance(
     preload("deckflux.studies.balance", jobs, scheduler)
     from deckflux.sim.scenario import parse_settings
     from deckflux.studies.balance import balance as search
+    from deckflux.studies.factors import parse_vary
 
-    if out is None and not as_json:
-        out = Path(f"deckflux-{scenario.stem}-balance")
+    if out is None and not as_json and (named := scenario or engine):
+        out = Path(f"deckflux-{named.stem}-balance")
     with terminal.progress_bars() as progress:
         result = search(
             scenario,
@@ -73,6 +89,8 @@ def balance(
             class_parity=class_parity,
             target_matchups=target_matchups,
             matchup_tolerance=matchup_tolerance,
+            engine=options.engine(engine, engine_games, engine_timeout),
+            vary=parse_vary(vary or ()),
             levers=lever or (),
             lock=lock or (),
             max_changes=max_changes,

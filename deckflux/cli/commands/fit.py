@@ -49,9 +49,9 @@ def fit(
 
     if vary:
         preload("deckflux.studies.fit", jobs, scheduler)
+    from deckflux.studies.factors import parse_vary
     from deckflux.studies.fit import fit as study
     from deckflux.studies.fit.calibration import parse_segments
-    from deckflux.studies.sweep.designs import parse_vary
 
     with progress_bars() as progress:
         result = study(

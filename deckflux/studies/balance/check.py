@@ -37,7 +37,7 @@ class Check:
         self.experiment = search.second_look(patches)
         self.runs = self.experiment.expectation()
         self.outcomes = np.array([self.judge.outcome_of(run) for run in self.runs])
-        self._drawn = _drawn(self.experiment, self.judge, search.compute)  # [draw, row, outcome]
+        self._drawn = drawn_outcomes(self.experiment, self.judge, search.compute)  # [draw, row, outcome]
         self._possible = [self._with_drift(row) for row in range(len(patches))]
 
     def table(self, found: int) -> pd.DataFrame:
@@ -46,7 +46,7 @@ class Check:
         misses, agents_miss, behaviours = judge.miss(self.outcomes), np.full(len(rows), np.nan), self._drawn[:0]
         if self._all_checks:
             agents_miss = _agents_miss(self.experiment, judge, search.compute)
-            behaviours = _drawn(replace(self.experiment, behaviour_only=True), judge, search.compute)
+            behaviours = drawn_outcomes(replace(self.experiment, behaviour_only=True), judge, search.compute)
         in_search = np.array([search.misses[patch] for patch in self.patches])
         bystanders = self.runs[0].shares[-1] * ~judge.offenders(self.outcomes[0])
         return pd.DataFrame(
@@ -84,17 +84,20 @@ class Check:
         )
         if len(self._drawn):
             shares = self.judge.shares(self._drawn)
-            table["chance_gone"] = (shares[:, row] < GONE_BELOW * shares[:, 0]).mean(axis=0)
+            # A deck that would take over a launch is not killed by being cut down to the size of the others.
+            unpatched = shares[:, 0].clip(max=1 / len(table) if self.experiment.setup.launch else 1)
+            table["chance_gone"] = (shares[:, row] < GONE_BELOW * unpatched).mean(axis=0)
             table["share_low"], table["share_high"] = np.quantile(self._possible_shares(row), [LOW, HIGH], axis=0)
         unused = (table["archetype"] == NEW_DECKS) & (table["share"] < 1e-5)
         return table[~unused].sort_values("baseline_share", ascending=False, kind="stable", ignore_index=True)
 
     def breaches(self) -> pd.DataFrame:
         """A row for each patch (`row`) and breach. It is `reachable` if an allowed move would help one of its decks."""
-        rows = []
+        rows, moves = [], self.search.moves
+        by_settings = any(move.lever == "setting" for move in moves)  # which may reach any deck
         for row, outcome in enumerate(self.outcomes):
             for each in self.judge.breaches(outcome):
-                reachable = any(remedies(int(deck), each, self.search.moves) for deck in np.flatnonzero(each.blame))
+                reachable = by_settings or any(remedies(int(deck), each, moves) for deck in np.flatnonzero(each.blame))
                 rows.append((row, each.subject, each.measure, each.value, each.limit, each.excess, reachable))
         return pd.DataFrame(rows, columns=["row", "subject", "measure", "value", "limit", "miss", "reachable"])
 
@@ -131,7 +134,7 @@ def recommended(patches: pd.DataFrame) -> int:
     return int(works.sort_values(["unconfirmed", "size", "collateral"], kind="stable").index[0])
 
 
-def _drawn(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
+def drawn_outcomes(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
     """`[draw, arm, outcome]`."""
     draws = min(experiment.setup.scenario.uncertainty.draws, _MOST_DRAWS)
     experiment = replace(experiment, setup=experiment.setup.with_settings({"uncertainty.draws": draws}))

@@ -1,8 +1,10 @@
 """The changes that a patch can be made of: those that a budget allows, and that a designer would ship."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,19 +12,22 @@ from pydantic import Field
 from deckflux.core.arrays import Floats
 from deckflux.core.cards import STAT_POINT, Card, is_basic_resource
 from deckflux.core.errors import InputError
+from deckflux.core.names import fold, unknown
 from deckflux.core.table import Names, Table
 from deckflux.core.words import counted
-from deckflux.sim.events import Ban, Buff, Nerf
+from deckflux.engines import UserEngine
+from deckflux.sim.events import Ban, Buff, Event, Nerf, Setting
 from deckflux.sim.expectation import Expectation
 from deckflux.sim.world import World
+from deckflux.studies.factors import is_number, setting_levels
 from deckflux.studies.goals import Judge
 
 Lever = Literal["cost", "power", "strength", "ban"]
 
 # Real patches move a card by one mana, and by two only if it is about this dear.
 _DEAR_COST = 5
-# The most points of win rate that a change to a whole deck makes by default.
-_USUAL_POINTS = 3
+# The most points of win rate that a change to a whole deck makes by default, and in a game that is not out yet.
+_USUAL_POINTS, _LAUNCH_POINTS = 3, 25
 # Beside other levers, a ban counts as this many steps.
 BAN_SIZE = 3.0
 # A card is worth banning only if that takes a playset from this much of all play.
@@ -42,8 +47,9 @@ class Budget(Table):
     levers: tuple[Lever, ...] = ()  # if empty, those of `levers_in`
     lock: Names = ()
     max_changes: int = Field(3, ge=1, le=20)
-    max_step: int | None = Field(None, ge=1, le=10)  # by default, as far as real patches go
+    max_step: int | None = Field(None, ge=1, le=_LAUNCH_POINTS)  # by default, as far as real patches go
     nerfs_only: bool = False
+    vary: dict[str, Any] = Field({})  # by an engine's setting, the values that it may take
 
     def levers_in(self, world: World) -> tuple[Lever, ...]:
         """Those given, or the game's usual ones. Magic's printed cards cannot be changed, so they are banned."""
@@ -53,53 +59,60 @@ class Budget(Table):
             return ("strength",)
         return ("ban",) if world.game.engine.rules.preset == "magic" else ("cost", "power")
 
-    def steps(self, cost: int | None = None) -> list[int]:
-        """The steps allowed on a card of this cost, or on a whole deck. Nerfs are negative."""
-        usual = _USUAL_POINTS if cost is None else 1 if cost < _DEAR_COST else 2
+    def steps(self, usual: int) -> list[int]:
+        """The steps allowed where the `usual` most is this. Nerfs are negative."""
         most = self.max_step or usual
         return [*range(-most, 0), *([] if self.nerfs_only else range(1, most + 1))]
 
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """One change to one card or deck. `steps` is positive for a buff.
+    """One change to one card, deck or setting. `steps` is positive for a buff, and for a higher setting.
 
     A step is a mana, a stat point or a point of win rate. On a card, the first two cost a deck about as much.
     """
 
     target: str
-    lever: Lever
+    lever: str  # a `Lever`, or "setting"
     steps: int
-    event: Nerf | Buff | Ban
-    exposure: Floats  # [deck]: 1 for the deck itself, for two copies of a changed card, or for a banned playset
-    owns: Floats  # [deck]: its fraction of all played copies of the card; 0 for a change to a whole deck
-    core: Floats  # [deck]: the chance that the card is core to it; 0 likewise
+    event: Event
+    label: str  # as a patch note would put it
+    verb: str  # as in "nerfing"
+    # By deck. They are empty for a setting, whose reach only games can tell.
+    exposure: Floats = field(default_factory=partial(np.zeros, 0))  # 1 for the deck itself, two copies, or a playset
+    owns: Floats = field(default_factory=partial(np.zeros, 0))  # its fraction of all played copies of the card
+    core: Floats = field(default_factory=partial(np.zeros, 0))  # the chance that the card is core to it
     step_size: float = 1.0
-
-    @property
-    def label(self) -> str:
-        """As a patch note would put it."""
-        if self.cost is not None:
-            return f"{self.target}: costs {self.cost} (was {self.cost + self.steps})"
-        if self.lever == "power":
-            return f"{self.target}: {counted(abs(self.steps), 'stat point')} {'more' if self.steps > 0 else 'less'}"
-        return self.event.describe()
-
-    @property
-    def verb(self) -> str:
-        return "banning" if self.lever == "ban" else "buffing" if self.steps > 0 else "nerfing"
 
     @property
     def size(self) -> float:
         return abs(self.steps) * self.step_size
 
-    @property
-    def cost(self) -> int | None:
-        """The card's new cost."""
-        return None if isinstance(self.event, Ban) else self.event.cost
+
+def setting_moves(budget: Budget, engine: UserEngine) -> list[Move]:
+    """Each value that each setting may take. A step is from one of its values to the next."""
+    if budget.levers:
+        cause, advice = "with an engine, a patch changes its settings", "leave out --lever, and name them with --vary"
+        raise InputError(cause, code="levers_with_engine", option="levers", advice=advice)
+    levels, moves = setting_levels(budget.vary, engine), []
+    for name in budget.lock:
+        if not (locked := [key for key in engine.settings if fnmatchcase(fold(key), fold(name))]):
+            raise InputError(unknown("engine setting", name, engine.settings), code="unknown_lock", option="lock")
+        levels = {key: values for key, values in levels.items() if key not in locked}
+    for name, values in levels.items():
+        was = engine.settings[name]
+        ladder = sorted({*values, was}) if is_number(was) else []
+        for value in (each for each in values if each != was):
+            steps, event = ladder.index(value) - ladder.index(was) if ladder else 1, Setting(values={name: value})
+            verb = "changing" if not ladder else "raising" if steps > 0 else "lowering"
+            if abs(steps) <= (budget.max_step or abs(steps)):
+                moves.append(Move(name, "setting", steps, event, f"{event.describe()} (was {was})", verb))
+    if not moves:
+        raise InputError("no setting is left that could change", engine.name, code="all_locked", option="lock")
+    return moves
 
 
-def list_moves(budget: Budget, world: World) -> list[Move]:
+def list_moves(budget: Budget, world: World, launch: bool = False) -> list[Move]:
     """Every allowed move, in period 1 of `world`."""
     levers = budget.levers_in(world)
     if not world.cards() and (on_cards := [lever for lever in levers if lever != "strength"]):
@@ -112,7 +125,9 @@ def list_moves(budget: Budget, world: World) -> list[Move]:
         cause = f"under the rules “{world.game.engine.rules.preset}” cards cost no mana"
         raise InputError(cause, code="cards_have_no_cost", option="levers", value="power", advice="use --lever power")
     cards, decks = _locked(budget.lock, world)
-    moves = [move for lever in levers for move in _moves(lever, budget, world, cards, decks)]
+    moves = [move for lever in levers if lever != "strength" for move in _card_moves(lever, budget, world, cards)]
+    if "strength" in levers:
+        moves += _deck_moves(budget.steps(_LAUNCH_POINTS if launch else _USUAL_POINTS), world, decks)
     if not moves:
         raise InputError("everything that the levers could change is locked", code="all_locked", option="lock")
     return moves
@@ -160,27 +175,32 @@ def _locked(names: tuple[str, ...], world: World) -> tuple[set[str], set[int]]:
     return cards.union(*(world.game.archetypes[deck].cards for deck in decks)), decks
 
 
-def _moves(lever: Lever, budget: Budget, world: World, cards: set[str], decks: set[int]) -> Iterator[Move]:
+def _deck_moves(steps: Sequence[int], world: World, locked: set[int]) -> Iterator[Move]:
+    for deck in sorted(set(np.flatnonzero(world.legal).tolist()) - locked):
+        name, exposure = world.names[deck], np.eye(len(world.names))[deck]
+        for step in steps:
+            event, verb = _event(step, archetypes=[name], win_rate_change=step / 100)
+            yield Move(name, "strength", step, event, event.describe(), verb, exposure, 0 * exposure, 0 * exposure)
+
+
+def _card_moves(lever: Lever, budget: Budget, world: World, locked: set[str]) -> Iterator[Move]:
     if lever == "ban":
-        yield from _bans(world, cards, BAN_SIZE if len(budget.levers_in(world)) > 1 else 1.0)
-        return
-    if lever == "strength":
-        for deck in sorted(set(np.flatnonzero(world.legal).tolist()) - decks):
-            name, exposure = world.names[deck], np.eye(len(world.names))[deck]
-            for step in budget.steps():
-                event = _event(step, archetypes=[name], win_rate_change=step / 100)
-                yield Move(name, lever, step, event, exposure, 0 * exposure, 0 * exposure)
+        yield from _bans(world, locked, BAN_SIZE if len(budget.levers_in(world)) > 1 else 1.0)
         return
     for name, card in sorted(world.cards().items()):
         copies = _copies(name, world)
-        held = copies / 2, copies * world.shares / (copies @ world.shares or 1)
-        held = *held, held[1]
-        for step in budget.steps(card.current_cost) if name not in cards else []:
+        owns = copies * world.shares / (copies @ world.shares or 1)
+        for step in budget.steps(1 if card.current_cost < _DEAR_COST else 2) if name not in locked else []:
             if lever == "power":
-                yield Move(name, lever, step, _event(step, card=name, power_change=step * STAT_POINT), *held)
+                event, verb = _event(step, card=name, power_change=step * STAT_POINT)
+                label = f"{name}: {counted(abs(step), 'stat point')} {'more' if step > 0 else 'less'}"
             # A card that becomes free changes the game in ways that the draw score cannot see.
             elif _has_price(card) and 1 <= (cost := card.current_cost - step) <= world.game.engine.dearest_cost:
-                yield Move(name, lever, step, _event(step, card=name, cost=cost), *held)
+                event, verb = _event(step, card=name, cost=cost)
+                label = event.describe(card.current_cost)
+            else:
+                continue
+            yield Move(name, lever, step, event, label, verb, copies / 2, owns, owns)
 
 
 def _bans(world: World, locked: set[str], size: float) -> Iterator[Move]:
@@ -188,9 +208,8 @@ def _bans(world: World, locked: set[str], size: float) -> Iterator[Move]:
     for name in sorted({name for name, card in world.cards().items() if not card.is_land} - locked):
         losses = world.catalogue.losses(world.names, {name: 0}, {})
         if world.shares @ losses.loss >= _LEAST_BAN_LOSS and not is_basic_resource(name):
-            yield Move(
-                name, "ban", -1, Ban(card=name, replace="adapt"), losses.loss, *[losses.owned(world.shares)] * 2, size
-            )
+            event, owns = Ban(card=name, replace="adapt"), losses.owned(world.shares)
+            yield Move(name, "ban", -1, event, event.describe(), "banning", losses.loss, owns, owns, size)
 
 
 def _has_price(card: Card) -> bool:
@@ -198,8 +217,9 @@ def _has_price(card: Card) -> bool:
     return card.has_cost and not card.is_land
 
 
-def _event(step: int, **keys: object) -> Nerf | Buff:
-    return (Buff if step > 0 else Nerf).model_validate({"period": 1, **keys})
+def _event(step: int, **keys: object) -> tuple[Nerf | Buff, str]:
+    """And its verb."""
+    return (Buff.model_validate(keys), "buffing") if step > 0 else (Nerf.model_validate(keys), "nerfing")
 
 
 def _copies(card: str, world: World) -> Floats:

@@ -31,7 +31,7 @@ PATCH_FILE = "patch.toml"
 
 _MOST_NAMED, _MOST_LINES = 3, 8
 # From these chances of meeting the goal, and of killing the deck, the words apply.
-_VERDICTS = {0.0: "Unlikely to hold", 1 / 3: "May work", 2 / 3: "Likely to work"}
+_VERDICTS = {0.0: "Risky", 1 / 3: "May work", 2 / 3: "Likely to work"}
 _RISKS = {0.0: "with little risk of killing it", 0.1: "and may kill it", 0.5: "and will probably kill it"}
 _BREACHES = {
     "share": "{} holds {}% of play",
@@ -64,30 +64,44 @@ class Balance(Result):
         patches: The best patch found at each size, and last the obvious patch, if there is one.
         chosen: The row of `patches` to ship. It is the smallest that meets the goal in every check, and of two the one
             with less collateral; failing that, the smallest that meets it; failing that, the closest.
+        events: The chosen patch.
         effects: Each deck's last share and win rate, with and without the chosen patch.
         breaches: For each `row` of `patches`, all that breaks the goal, the worst first.
         courses: Shares by period and deck, without a patch and with the chosen one.
         obvious_decks: The decks that the obvious patch is aimed at.
         bans: Each single ban that was run, best first, with the deck that plays most of the card.
+        games: How many games of an engine were used.
     """
 
     setup: Setup
+    unpatched: Scenario
     goal: Goal
     budget: Budget
     patches: pd.DataFrame
     chosen: int
     moves: Sequence[Move]
+    events: tuple[Event, ...]
     effects: pd.DataFrame
     breaches: pd.DataFrame
     courses: Sequence[pd.DataFrame]
     obvious_decks: tuple[str, ...]
     bans: pd.DataFrame
     patches_tried: int
+    games: int | None
 
     TABLES = ("patches", "effects", "breaches", ("bans", "_bans_if_any"))
     JSON = (
-        *("verdict", "answer", "met", "chance", ("goal", "_goal_keys"), ("events", "_event_keys"), "chosen"),
-        *("against_top_deck_nerf", "obvious_decks", "patches", "bans", "misses", "breaches", "effects", "warnings"),
+        *(
+            ("verdict", "verdict_word"),
+            "answer",
+            "met",
+            "chance",
+            ("goal", "_goal_keys"),
+            ("events", "_event_keys"),
+            "chosen",
+        ),
+        *("against_top_deck_nerf", "obvious_decks", "patches", "bans", "misses", "breaches", "effects", "games"),
+        "warnings",
     )
     FORMATS = wording.FORMATS | {
         **dict.fromkeys(["across_behaviours", "across_all", "chance"], _chance),
@@ -97,7 +111,7 @@ class Balance(Result):
     }
 
     @property
-    def verdict(self) -> str:
+    def verdict_word(self) -> str:
         if not self.met:
             return "Goal not met"
         if not self.moves:
@@ -128,20 +142,21 @@ class Balance(Result):
         deck = _main_deck(self)
         if self.moves and (ends := interval(deck["share_low"], deck["share_high"], whole_percent)):
             lines.append(f"With the patch, {deck['archetype']} may hold {ends} of play (80% interval).")
+        if self.setup.launch and self.chance < 2 / 3:
+            lines.append("Nobody knows yet which decks players will like, so no patch can make the goal certain.")
+        if self.games:
+            lines.append(f"The search used {counted(self.games, 'game')}. These figures are from fresh seeds.")
         return lines
 
     @property
     def notes(self) -> list[Note]:
-        return self.setup.notes if self.met else [*self.setup.notes, _not_met(self)]
+        of_one_stage = ("engine_games", "engine_budget_spent")
+        notes = [note for note in self.setup.notes if note.code not in of_one_stage]
+        return notes if self.met else [*notes, _not_met(self)]
 
     @property
     def table(self) -> pd.DataFrame:
         return self.patches
-
-    @property
-    def events(self) -> tuple[Event, ...]:
-        """The chosen patch."""
-        return tuple(move.event for move in self.moves)
 
     @property
     def met(self) -> bool:
@@ -166,7 +181,7 @@ class Balance(Result):
     @property
     def scenario(self) -> Scenario:
         """The scenario with the patch added, ready for `run`."""
-        scenario = self.setup.scenario
+        scenario = self.unpatched
         verdict = "Meets the goal" if self.met else "The closest patch found; it does NOT meet the goal"
         keys = {key: value for key, value in scenario.to_dict().items() if key != "candidates"}
         keys["name"] = str(self.patches["patch"].iloc[self.chosen])
@@ -221,7 +236,7 @@ class Balance(Result):
 
     @property
     def _event_keys(self) -> list[dict[str, Any]]:
-        return list(self.scenario.to_dict()["events"][len(self.setup.scenario.events) :])
+        return list(self.scenario.to_dict()["events"][len(self.unpatched.events) :])
 
 
 # Sentences
@@ -303,6 +318,8 @@ def _not_met(result: Balance) -> Note:
             "goal_out_of_reach", finding, option=next(iter(ways)), advice=f"Try to {', or '.join(ways.values())}."
         )
     advice = "Allow more changes (--max-changes) or larger steps (--max-step)."
+    if result.games:
+        advice = "Allow more changes (--max-changes), other values (--vary) or more games (--engine-games)."
     return warning("goal_beyond_budget", finding, option="max_changes", advice=advice)
 
 

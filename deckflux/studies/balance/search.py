@@ -63,11 +63,12 @@ def _run_patches(shared: tuple[Setup, Judge], patches: Sequence[tuple[Event, ...
     setup, judge = shared
     # The outcome of a patch that asks for a win rate out of reach, or for a card that the scenario has removed.
     refused = np.full(judge.outcome_size, np.nan)
-    runs = _experiment(setup, judge, patches).try_expectation()
+    runs = experiment_of(setup, judge, patches).try_expectation()
     return {"outcomes": np.stack([refused if isinstance(run, InputError) else judge.outcome_of(run) for run in runs])}
 
 
-def _experiment(setup: Setup, judge: Judge, patches: Iterable[Sequence[Event]]) -> Experiment:
+def experiment_of(setup: Setup, judge: Judge, patches: Iterable[Sequence[Event]]) -> Experiment:
+    """An arm for each patch, on top of the scenario's own events."""
     return Experiment(setup, [Arm((*background(setup, NEW_DECKS in judge.names), *events)) for events in patches])
 
 
@@ -108,7 +109,7 @@ class Search:
 
     def second_look(self, patches: Sequence[MoveSet]) -> Experiment:
         """An arm for each patch, by which to check what the search found."""
-        return _experiment(self.setup, self.judge, map(self.events, patches))
+        return experiment_of(self.setup, self.judge, map(self.events, patches))
 
     def ranked(self) -> list[MoveSet]:
         """The patches that were run and that the game allows, best first."""
@@ -266,7 +267,7 @@ def _next_patches(search: Search, patch: MoveSet) -> Iterator[tuple[MoveSet, str
 def _obviousness(move: Move, deck: int) -> tuple[float, ...]:
     """Costs before stats, a fresh card before a second step, the deck's own cards first, and of those the dearest."""
     ownership = round(move.exposure[deck] * move.owns[deck] * move.core[deck], 1)
-    return _LEVERS_BY_OBVIOUSNESS.index(move.lever), abs(move.steps), -ownership, -(move.cost or 0)
+    return _LEVERS_BY_OBVIOUSNESS.index(move.lever), abs(move.steps), -ownership, -(getattr(move.event, "cost", 0) or 0)
 
 
 def _is_one_more_step(move: Move, taken: Mapping[str, tuple[str, int]]) -> bool:

@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deckflux.core.errors import InputError
 from deckflux.core.table import validated
+from deckflux.engines import EngineLike, engine_scenario, load_engine
 from deckflux.execution import Compute, Progress
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
+from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_setup
-from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
+from deckflux.sim.scenario.setup import ScenarioLike, Setup
 from deckflux.studies.balance.check import Check, recommended
 from deckflux.studies.balance.levers import Budget, list_moves, sensible_moves
 from deckflux.studies.balance.result import PATCH_FILE, Balance
 from deckflux.studies.balance.search import THRIFTY, Effort, MoveSet, Search, background, obvious_patch
+from deckflux.studies.balance.settings import SettingSearch
 from deckflux.studies.experiment import Arm, Experiment
 from deckflux.studies.goals import Goal, Judge
 
@@ -28,7 +32,7 @@ _MOST_ROWS = 7
 
 
 def balance(
-    scenario: ScenarioLike,
+    scenario: ScenarioLike | None = None,
     out: StrPath | None = None,
     *,
     max_share: float | None = None,
@@ -38,6 +42,8 @@ def balance(
     class_parity: float | None = None,
     target_matchups: StrPath | None = None,
     matchup_tolerance: float = 0.02,
+    engine: EngineLike | None = None,
+    vary: Mapping[str, Any] | None = None,
     levers: Sequence[str] = (),
     lock: Sequence[str] = (),
     max_changes: int = 3,
@@ -56,7 +62,7 @@ def balance(
     rates are fractions.
 
     Args:
-        scenario: A scenario file, a dict of its keys, or a `Scenario`.
+        scenario: A scenario file, a dict of its keys, or a `Scenario`. With an engine it may be left out.
         out: The folder to save the results in. An interrupted search resumes from it. By default nothing is written.
         max_share: Goal: no deck has more than this share of play.
         min_win_rate: Goal: no deck with 1% of play or more wins less than this.
@@ -65,12 +71,15 @@ def balance(
         class_parity: Goal: every class's win rate is within this of 0.5.
         target_matchups: Goal: a file with a table of matchups to come close to.
         matchup_tolerance: How close each of those matchups must come.
+        engine: Your rules engine, as `load_engine` takes it. A patch then changes its settings.
+        vary: The only settings to change, each with its values as `sweep` takes them. By default all numbers and
+            switches, a number in steps of about a tenth.
         levers: What a patch may change: any of "cost", "power", "strength" and "ban". By default the cost and power of
             cards; bans under Magic's rules; and the strength of whole decks if there are no lists.
-        lock: Cards or decks to leave alone. A locked deck locks all its cards.
-        max_changes: The most cards or decks in one patch.
-        max_step: The most mana, stat points or points of win rate in one change. By default 1 on a card, 2 if it costs
-            5 or more, and 3 points of win rate.
+        lock: Cards, decks or settings to leave alone. A locked deck locks all its cards.
+        max_changes: The most cards, decks or settings in one patch.
+        max_step: The most steps in one change. By default 1 mana or stat point on a card, 2 if it costs 5 or more, and
+            3 points of win rate, or 25 at a launch.
         nerfs_only: If true, nothing is buffed.
         all_checks: If true, the best patches are also played by agents, and run under other behaviours alone. That is
             slow, and fills the columns `agents_miss` and `across_behaviours`.
@@ -92,30 +101,37 @@ def balance(
             "matchup_tolerance": matchup_tolerance,
         },
     )
-    limits = {"max_changes": max_changes, "max_step": max_step, "nerfs_only": nerfs_only}
+    limits = {"max_changes": max_changes, "max_step": max_step, "nerfs_only": nerfs_only, "vary": vary or {}}
     budget = validated(Budget, {"levers": [levers] if isinstance(levers, str) else levers, "lock": lock, **limits})
     changes = {**(settings or {}), "candidates": [], **({} if seed is None else {"seed": seed})}
-    scenario = as_scenario(scenario).with_settings(changes)
+    scenario = engine_scenario(scenario, engine).with_settings(changes)
     if out is not None:
         check_output_folder(Path(out), writes=["report.html", PATCH_FILE], reads=scenario.files())
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
-    result = _checked(_searched(load_setup(scenario), goal, budget, compute), budget, all_checks)
+    if engine is None:
+        search = _searched(load_setup(scenario), goal, budget, compute)
+    else:
+        search = SettingSearch(scenario, load_engine(engine), goal, budget, compute)
+        search.search()
+    result = _checked(scenario, search, budget, all_checks)
     if out is not None:
         result.save(out)
     return result
 
 
 def _searched(setup: Setup, goal: Goal, budget: Budget, compute: Compute) -> Search:
+    if budget.vary:
+        raise InputError("only an engine has settings to vary", option="engine", advice="give its file with --engine")
     levers = budget.levers_in(setup.world())
     (unpatched,) = Experiment(setup, [Arm(background(setup, "ban" in levers))]).expectation()
     judge = Judge.of(goal, unpatched)
-    moves = sensible_moves(list_moves(budget, setup.world()), judge, unpatched)
+    moves = sensible_moves(list_moves(budget, setup.world(), setup.launch), judge, unpatched)
     search = Search(setup, judge, moves, budget.max_changes, compute)
     search.search(THRIFTY if levers == ("ban",) else Effort())
     return search
 
 
-def _checked(search: Search, budget: Budget, all_checks: bool) -> Balance:
+def _checked(scenario: Scenario, search: Search, budget: Budget, all_checks: bool) -> Balance:
     """The best patches of a finished search and the obvious one, checked, and the one to ship."""
     obvious, obvious_decks = obvious_patch(search) or (None, ())
     found = _thinned(search)
@@ -124,17 +140,20 @@ def _checked(search: Search, budget: Budget, all_checks: bool) -> Balance:
     chosen = recommended(table)
     return Balance(
         setup=check.experiment.setup,
+        unpatched=scenario,
         goal=search.judge.goal,
         budget=budget,
         patches=table,
         chosen=chosen,
         moves=[search.moves[move] for move in check.patches[chosen]],
+        events=search.events(check.patches[chosen]),
         effects=check.effects(chosen),
         breaches=check.breaches(),
         courses=[pd.DataFrame(check.runs[row].shares, columns=search.judge.names) for row in (0, chosen)],
         obvious_decks=obvious_decks,
         bans=_bans(search),
         patches_tried=len(search.outcomes),
+        games=search.games if isinstance(search, SettingSearch) else None,
     )
 
 

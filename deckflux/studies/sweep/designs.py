@@ -2,9 +2,8 @@
 
 import itertools
 import math
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,12 @@ import numpy as np
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
-from deckflux.io.text import parse_toml
-from deckflux.sim.scenario import Scenario, parse_settings
+from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.draws import behaviour_ranges
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.assumptions import value_at
+from deckflux.studies.factors import MAX_POINTS, Factor
 
-MAX_FACTORS = 30
-MAX_POINTS = 100_000
 DESIGNS = ("grid", "lhs", "sobol")
 FEWEST_BLOCKS = 8  # of a Sobol design; a block is a pair of points and their crosses
 
@@ -28,41 +25,21 @@ _GRID_STEPS = 5
 _LHS_POINTS = 256
 _SOBOL_BLOCKS = 64
 
-_NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
-_RANGE = re.compile(rf"{_NUMBER}:{_NUMBER}(?::\s*(\d{{1,12}})\s*)?")
-_SPELLING = "write a list such as 1,2,3, a range such as 0:0.8, or 0:0.8:5 for five even steps"
-
-
-@dataclass(frozen=True)
-class Factor:
-    """A key with either `levels`, or a range from `low` to `high`."""
-
-    key: str
-    levels: tuple[Any, ...] = ()
-    low: float = 0.0
-    high: float = 0.0
-    whole: bool = False  # the key takes only whole numbers
-
-    def stepped(self, steps: int) -> "Factor":
-        """With a range turned into evenly spaced levels."""
-        if self.levels:
-            return self
-        values = np.linspace(self.low, self.high, steps).tolist()
-        return replace(self, levels=tuple(dict.fromkeys(map(round if self.whole else _rounded, values))))
-
-    def values_at(self, fractions: Floats) -> list[Any]:
-        """The values that fractions in [0, 1) stand for. All are equally likely."""
-        if self.levels:
-            return [self.levels[int(fraction * len(self.levels))] for fraction in fractions]
-        if self.whole:
-            return [int(self.low) + int(fraction * (self.high - self.low + 1)) for fraction in fractions]
-        return [_rounded(self.low + fraction * (self.high - self.low)) for fraction in fractions]
-
-    def describe(self) -> str:
-        if not self.levels:
-            return f"{self.low:.4g} to {self.high:.4g}"
-        shown = self.levels if len(self.levels) <= 8 else (*self.levels[:3], "…", self.levels[-1])
-        return ", ".join(f"{level:.4g}" if isinstance(level, float) else str(level) for level in shown)
+# The keys that a sweep varies by default, for a reader who has not named them.
+ASSUMPTIONS = {
+    "behaviour.field_strength": "how hard players chase win rates",
+    "behaviour.char": "how loyal players are to their class",
+    "behaviour.overlap": "how much players keep to their cards",
+    "behaviour.frequency_strength": "how much players prefer popular decks",
+    "behaviour.win_rate_strength": "how often players pick counters",
+    "behaviour.imitation": "how much players copy the crowd",
+    "behaviour.reconsider": "how often players reconsider their deck",
+    "behaviour.loss_factor": "how soon losers switch decks",
+    "patches.card_size": "how much a card's change is worth",
+    "patches.ownership": "how strongly players react to a nerf",
+    "patches.buff_pull": "how strongly players react to a buff",
+    "patches.appeal_shock": "how much a patch changes a deck's appeal",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,37 +61,6 @@ class Design:
 
 
 # Factors
-
-
-def parse_vary(options: Iterable[str]) -> dict[str, str]:
-    """Split each `KEY=VALUES` of the command line."""
-    vary: dict[str, str] = {}
-    for option in options:
-        key, _, values = (part.strip() for part in option.partition("="))
-        if not (key and values):
-            raise InputError(
-                f"write KEY=VALUES, as in behaviour.char=1:3, not {option!r}", place="--vary", option="vary"
-            )
-        if key in vary:
-            raise InputError(f"{key} is given twice; list all its values in one --vary", place="--vary", option="vary")
-        vary[key] = values
-    return vary
-
-
-def written_range(text: str) -> tuple[float, ...] | None:
-    """The numbers of `LOW:HIGH` or `LOW:HIGH:STEPS`; None for any other text."""
-    written = _RANGE.fullmatch(text)
-    return (float(written[1]), float(written[2]), *([int(written[3])] if written[3] else [])) if written else None
-
-
-def read_factors(vary: Mapping[str, Any], scenario: Scenario) -> list[Factor]:
-    """Factors whose keys exist, and whose levels and ends the scenario accepts."""
-    if len(vary) > MAX_FACTORS:
-        raise InputError(f"{len(vary)} keys are more than the limit of {MAX_FACTORS}", place="--vary", option="vary")
-    factors = [_read_factor(re.sub(r"\[(\d+)]", r".\1", key), given, scenario) for key, given in vary.items()]
-    if len({factor.key for factor in factors}) < len(factors):
-        raise InputError("one key is given twice, in two spellings", place="--vary", option="vary")
-    return factors
 
 
 def assumed_ranges(setup: Setup) -> dict[str, tuple[float, float]]:
@@ -146,67 +92,6 @@ def meaning_of(key: str, scenario: Scenario) -> str:
         table = table[int(step)] if isinstance(table, list | tuple) else getattr(table, step, None)
     field = getattr(type(table), "model_fields", {}).get(last)
     return (field.description or "") if field else ""
-
-
-def _read_factor(key: str, given: Any, scenario: Scenario) -> Factor:
-    if key.startswith("uncertainty."):
-        raise InputError("a sweep has no intervals, so this changes nothing; vary behaviour or patches", place=key)
-    if isinstance(given, str):
-        given = written_range(given) or given
-    if isinstance(given, tuple):
-        return _read_range(key, given, scenario)
-    if isinstance(given, str) and re.match(rf"{_NUMBER}(:|\.\.|[-–]\s*\d[\d.]*\s*$)", given):
-        raise InputError(f"{given!r} is not a range; {_SPELLING}", place=key)
-    levels = _values_in(given) if isinstance(given, str) else given
-    if not hasattr(levels, "__len__") or len(levels) < 2:
-        raise InputError(f"this needs two values or more: {_SPELLING}. To fix a key, use --set", place=key)
-    _check_count(key, len(levels))
-    levels = [level.item() if isinstance(level, np.generic) else level for level in levels]
-    if len(set(map(repr, levels))) < len(levels):
-        raise InputError(f"a value is listed twice in {given!r:.80}; write decimals with a point", place=key)
-    for level in levels:
-        scenario.with_settings({key: level})
-    return Factor(key, tuple(levels))
-
-
-def _values_in(text: str) -> list[Any]:
-    try:
-        return list(parse_toml(f"values = [{text}]")["values"])
-    except InputError:
-        return [parse_settings([f"value={part}"])["value"] for part in text.split(",") if part.strip()]
-
-
-def _read_range(key: str, given: tuple[Any, ...], scenario: Scenario) -> Factor:
-    if len(given) not in (2, 3) or not all(isinstance(end, int | float | np.number) for end in given):
-        raise InputError(f"a range is (low, high) or (low, high, steps), not {given}; put values in a list", place=key)
-    low, high = float(given[0]), float(given[1])
-    if not (math.isfinite(high - low) and low < high):
-        raise InputError(f"a range runs from low to high, so not from {low:g} to {high:g}", place=key)
-    taken = [_value_of(scenario.with_settings({key: end}), key) for end in (low, high)]
-    factor = Factor(key, low=low, high=high, whole=all(isinstance(value, int) for value in taken))
-    if len(given) == 2:
-        return factor
-    if given[2] < 2 or given[2] % 1:
-        raise InputError(f"a range needs a whole number of steps, 2 or more, not {given[2]}", place=key)
-    _check_count(key, int(given[2]))
-    return factor.stepped(int(given[2]))
-
-
-def _check_count(key: str, levels: int) -> None:
-    if levels > MAX_POINTS:
-        raise InputError(f"{levels:,} values are more than the limit of {MAX_POINTS:,} points", place=key)
-
-
-def _value_of(scenario: Scenario, key: str) -> Any:
-    value: Any = scenario.to_dict()
-    for step in key.split("."):
-        value = value[int(step)] if isinstance(value, list) else value.get(step)
-    return value
-
-
-def _rounded(value: float) -> float:
-    """Short enough to copy from the table into `--set`, and get the same run."""
-    return float(f"{value:.10g}")
 
 
 # Designs

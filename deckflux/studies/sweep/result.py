@@ -11,11 +11,13 @@ import pandas as pd
 
 from deckflux.core.names import NEW_DECKS
 from deckflux.core.notes import Note, info, warning
+from deckflux.core.words import counted, listed
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.reports.page import Page
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.goals import Goal
 from deckflux.studies.result import Formats, Result
-from deckflux.studies.sweep.designs import Design, meaning_of
+from deckflux.studies.sweep.designs import ASSUMPTIONS, Design, meaning_of
 from deckflux.studies.sweep.launch import add_launch
 from deckflux.studies.sweep.sensitivity import FEWEST_VALUES, NO_SPREAD, fisher_table, sensitivity
 
@@ -43,12 +45,23 @@ class Sweep(Result):
     errors: Mapping[int, str]  # by point, for those that could not run
     asked_archetype: str | None = None
     asked_outcome: str | None = None
+    goal: Goal | None = None  # with one, `rows` has `meets_goal`, and with an engine `confirmed`
+    is_assumed: bool = False  # whether the user left the keys to the sweep
+    games: int = 0  # of an engine
 
     TABLES = (("sweep", "table"), "summary", "sensitivity", "decks", "fisher", "tipping_points", "failures")
     JSON = (
-        *(("design", "design.kind"), "agents", ("keys", "design.keys"), "answer", "archetype", "outcome"),
+        *(
+            ("design", "design.kind"),
+            "agents",
+            ("keys", "design.keys"),
+            ("verdict", "verdict_word"),
+            "answer",
+            "archetype",
+            "outcome",
+        ),
         *("tipping_note", "summary", "ranking", "sensitivity", "decks", "points", "failures", "fisher"),
-        *("tipping_points", "warnings"),
+        *("tipping_points", "games", "warnings"),
     )
     FORMATS: ClassVar[Formats] = {
         **dict.fromkeys(["start_share", "baseline_share", "share", "share_error", "moved"], percent),
@@ -61,28 +74,40 @@ class Sweep(Result):
     }
 
     @property
+    def verdict_word(self) -> str:
+        if self.goal:
+            return "Goal met" if len(self._working) else "Goal not met"
+        signs = np.sign(self.points["change"].round(7)).unique().tolist()
+        if not self._has_outcome or self.outcome != "change" or not self._has_effect:
+            return ""
+        return "Holds" if signs in ([1], [-1]) else "Depends"
+
+    @property
     def answer(self) -> str:
         if not self._has_outcome:
             return f"{self.archetype} has no {OUTCOMES[self.outcome]} at any setting, because it is not legal by then."
-        sentences = _spread_sentence(self), _ranking_sentence(self), _order_sentence(self), *_tipping_sentences(self)
-        return " ".join(filter(None, sentences))
+        return " ".join(filter(None, [_goal_sentence(self) or _spread_sentence(self), _ranking_sentence(self)]))
+
+    @property
+    def details(self) -> list[str]:
+        """The lines under the answer."""
+        lines = [f"Goal: {listed(self.goal.clauses())}.", _spread_sentence(self)] if self.goal else []
+        lines += [_order_sentence(self), *_tipping_sentences(self)] if self._has_outcome else []
+        return [*filter(None, lines), *([f"This rests on {counted(self.games, 'game')}."] if self.games else [])]
 
     @property
     def notes(self) -> list[Note]:
-        return [*_failed_points(self), *_overridden_keys(self), *self.setup.notes]
+        of_setup = (note for note in self.setup.notes if note.code != "engine_games")  # those of one stage
+        return [*_failed_points(self), *_overridden_keys(self), *of_setup]
 
     @cached_property
     def archetype(self) -> str:
-        """The one asked for; else the one that the events move most, or the largest if they move none."""
+        """The one asked for; else the one that the events move most, or the most played if they move none."""
         if self.asked_archetype:
             return self.asked_archetype
-        if self.setup.launch and not self._has_effect:
-            return str(self.rows.groupby("archetype", sort=False)["share"].median().idxmax())
-        changes = self.rows["change"].abs().groupby(self.rows["archetype"], sort=False).agg(["median", "max"])
-        changes = changes.drop(NEW_DECKS, errors="ignore")
-        if self._has_effect:
-            changes = changes.sort_values(["median", "max"], ascending=False)
-        return str(changes.index[0])
+        sizes = self.rows["change" if self._has_effect else "share"].abs().groupby(self.rows["archetype"], sort=False)
+        ranked = sizes.agg(["median", "max"]).drop(NEW_DECKS, errors="ignore")
+        return str(ranked.sort_values(["median", "max"], ascending=False).index[0])
 
     @cached_property
     def outcome(self) -> str:
@@ -200,6 +225,10 @@ class Sweep(Result):
         wide = self.points.pivot(index="point", columns="candidate", values=self.outcome)
         return wide.reindex(index=self._settings["point"], columns=self.rows["candidate"].unique())
 
+    def name_of(self, key: str) -> str:
+        """A key as the user named it, and in words if they did not."""
+        return ASSUMPTIONS.get(key, key) if self.is_assumed else key
+
     def trimmed(self, table: pd.DataFrame) -> pd.DataFrame:
         """One of its tables, without the columns that say nothing in this sweep."""
         table = table.dropna(axis=1, how="all")
@@ -211,17 +240,20 @@ class Sweep(Result):
         """The outcome against each key."""
         from deckflux.studies.sweep.figures import response_panels
 
-        return response_panels(self.points, list(self.ranking["key"]), self.outcome, self.subject, self.tipping_points)
+        names = {key: self.name_of(key) for key in self.ranking["key"]}
+        points, tips = self.points.rename(columns=names), self.tipping_points.replace({"key": names})
+        return response_panels(points, list(names.values()), self.outcome, self.subject, tips)
 
     def report(self) -> Page:
         setup, design = self.setup, self.design
-        engine = "agents" if self.agents else "the noise-free expectation"
-        size = f"{len(design.fractions):,} points of {_DESIGN_NAMES[design.kind]}, run on {engine}"
+        size = f"{len(design.fractions):,} settings, from {_DESIGN_NAMES[design.kind]}"
         page = self._open_page(f"Sweep: {setup.scenario.name}", [size, f"from {setup.source}"], setup.synthetic)
-        keys = [(each.key, each.describe(), meaning_of(each.key, setup.scenario)) for each in design.factors]
-        page.table(pd.DataFrame(keys, columns=["key varied", "values", "meaning"]))
+        page.bullets(self.details)
         if self._has_outcome:
             _add_responses(page, self)
+        page.heading("What was varied")
+        keys = [(each.key, each.describe(), meaning_of(each.key, setup.scenario)) for each in design.factors]
+        page.table(pd.DataFrame(keys, columns=["key varied", "values", "meaning"]))
         _add_tipping_points(page, self)
         if self.has_ranking:
             _add_ranking(page, self)
@@ -244,6 +276,11 @@ class Sweep(Result):
     @property
     def _has_outcome(self) -> bool:
         return bool(self.points[self.outcome].notna().any())
+
+    @property
+    def _working(self) -> pd.DataFrame:
+        """A row for each point and candidate that meets the goal, with an engine on fresh seeds too."""
+        return self.points[self.points["confirmed" if "confirmed" in self.points else "meets_goal"]]
 
     @property
     def _has_effect(self) -> bool:
@@ -274,19 +311,28 @@ def _overridden_keys(result: Sweep) -> Iterator[Note]:
             yield warning("segment_overrides_key", finding, option=f"behaviour.{key}")
 
 
+def _goal_sentence(result: Sweep) -> str:
+    if not result.goal:
+        return ""
+    tried = f"the {result.points['point'].nunique():,} settings tried"
+    if not (working := result._working["point"].nunique()):
+        return f"None of {tried} meets the goal."
+    fresh = ", also in games on fresh seeds" if "confirmed" in result.points else ""
+    return f"The goal is met at {working:,} of {tried}{fresh}."
+
+
 def _spread_sentence(result: Sweep) -> str:
     values = result.points[result.outcome].dropna()
-    candidates = f" and {len(result.summary)} candidates" if len(result.summary) > 1 else ""
-    opening = f"Across {result.points['point'].nunique():,} settings{candidates},"
-    low, high = values.min(), values.max()
+    low, high, share = values.min(), values.max(), f"{result.archetype}’s share"
     if result.outcome != "change":
-        return f"{opening} {result.subject} lies between {percent(low)} and {percent(high)}."
+        return f"{result.subject} ends between {percent(low)} and {percent(high)}."
     falls, rises = (values < -NO_SPREAD).mean(), (values > NO_SPREAD).mean()
     if not (falls or rises):
-        return f"{opening} the events do not change {result.archetype}’s share."
+        return f"The events do not change {share} at any setting."
     verb = "falls" if falls >= rises else "rises"
-    extent = f"it changes by {points(low)} to {points(high)} points"
-    return f"{opening} {result.archetype}’s share {verb} {_how_often(max(falls, rises))}: {extent}."
+    if max(falls, rises) < 1:
+        return f"{share} {verb} {_how_often(max(falls, rises))}: it changes by {points(low)} to {points(high)} points."
+    return f"{share} {verb} every time, by {100 * values.abs().min():.1f} to {100 * values.abs().max():.1f} points."
 
 
 def _ranking_sentence(result: Sweep) -> str:
@@ -296,12 +342,10 @@ def _ranking_sentence(result: Sweep) -> str:
         return ""
     top = result.ranking.dropna(subset="part").head(2)
     if top.empty:
-        return "These settings are too few to rank the keys."
-    (first, second), parts = top["key"], [whole_percent(part) for part in top["part"]]
-    leads = f"{'On average it' if len(result.summary) > 1 else 'It'} hangs most on {first} ({parts[0]} of the variance)"
-    if np.ptp(top["part"]) < np.hypot(*top["margin"].fillna(0)):
-        return f"{leads} and {second} ({parts[1]}), too close to tell apart."
-    return f"{leads}, then on {second} ({parts[1]})."
+        return "These settings are too few to say what matters most."
+    are_tied = np.ptp(top["part"]) < np.hypot(*top["margin"].fillna(0))
+    subject = result.subject if result.goal else "That"
+    return f"{subject} hangs most on {' and on '.join(map(result.name_of, top['key'][: 1 + are_tied]))}."
 
 
 def _order_sentence(result: Sweep) -> str:
@@ -321,7 +365,7 @@ def _tipping_sentences(result: Sweep) -> Iterator[str]:
         moves = f"{percent(sharpest['moved'])} of play moves, most from {sharpest['loser']} and to {sharpest['gainer']}"
         cases = f" in {tipped} of {len(lines)} cases" if len(lines) > 1 else ""
         sharply = ", most sharply" if len(peaks) > 1 else ""
-        yield f"The meta tips along {key}{cases}{sharply} {where}: there {moves}."
+        yield f"The meta tips along {result.name_of(str(key))}{cases}{sharply} {where}: there {moves}."
 
 
 def _how_often(part: float) -> str:

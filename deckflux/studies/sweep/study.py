@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,27 +10,35 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Bools, Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
-from deckflux.core.series import MetaSeries
+from deckflux.core.table import validated
+from deckflux.engines import EngineLike, UserEngine, engine_scenario, least_games, load_engine, play_scenario
 from deckflux.execution import Arrays, Compute, Failure, Progress, try_tasks
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
 from deckflux.sim.agents import Player, PlayerTypes
+from deckflux.sim.events import Event
 from deckflux.sim.period import begin_period
+from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_series, load_setup
-from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario, needs_reading
-from deckflux.studies.experiment import Experiment, expectations
-from deckflux.studies.sweep.designs import Factor, assumed_ranges, make_design, read_factors
+from deckflux.sim.scenario.setup import ScenarioLike, Setup, needs_reading
+from deckflux.studies.experiment import Arm, Experiment, expectations
+from deckflux.studies.factors import Factor, read_factors, usual_levels
+from deckflux.studies.goals import Goal, Judge
+from deckflux.studies.sweep.designs import assumed_ranges, make_design
 from deckflux.studies.sweep.result import OUTCOMES, Sweep
 
 MAX_ROWS = 5_000_000
 MAX_SETUPS = 2_000
+# Of an engine's settings, where none is named. Each point costs games.
+_SETTING_POINTS = 64
 
 _AGENT_KEYS = ("players", "replicates", "publish")
+_ROW = ["point", "candidate", "archetype"]
 _COLUMNS = (
-    *("point", "candidate", "archetype", "start_share", "baseline_share", "share", "change"),
+    *(*_ROW, "start_share", "baseline_share", "share", "change"),
     *("baseline_win_rate", "win_rate", "share_error"),
 )
 # Without agents, the points of a task are stepped together.
@@ -52,12 +60,19 @@ class _Point(NamedTuple):
     number: int  # in the design
     setup: int  # in the plan
     settings: Mapping[str, Any]  # the keys that are still to be set on it
+    change: tuple[Event, ...] = ()  # of the engine's settings
 
 
 def sweep(
-    scenario: ScenarioLike,
+    scenario: ScenarioLike | None = None,
     vary: Mapping[str, Any] | None = None,
     *,
+    engine: EngineLike | None = None,
+    max_share: float | None = None,
+    min_win_rate: float | None = None,
+    max_win_rate: float | None = None,
+    min_effective_decks: float | None = None,
+    class_parity: float | None = None,
     design: str | None = None,
     points: int | None = None,
     agents: bool = False,
@@ -74,9 +89,16 @@ def sweep(
     """Run a scenario at many settings, each against its own baseline, and rank the keys by how much they matter.
 
     Args:
-        scenario: A scenario file, a dict of its keys, or a `Scenario`.
+        scenario: A scenario file, a dict of its keys, or a `Scenario`. With an engine it may be left out.
         vary: For each key to vary, a list of values, a tuple `(low, high)` or `(low, high, steps)`, or the text that
-            the command takes. By default the assumptions behind the intervals of `run` are varied.
+            the command takes. By default the assumptions behind the intervals of `run` are varied or, if an
+            engine has no events to play, its settings by one step each way.
+        engine: Your rules engine, as `load_engine` takes it. Its settings are then keys too, which change in period 1.
+        max_share: A goal, as in `balance`. With any, `points` says which settings meet them all.
+        min_win_rate: Likewise.
+        max_win_rate: Likewise.
+        min_effective_decks: Likewise.
+        class_parity: Likewise.
         design: "grid", "lhs" (a Latin hypercube) or "sobol". By default a grid, or "sobol" if one of several keys is a
             range.
         points: The most points to run.
@@ -96,30 +118,56 @@ def sweep(
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     if outcome is not None and outcome not in OUTCOMES:
         raise InputError(unknown("outcome", outcome, OUTCOMES), place="--outcome", option="outcome")
-    fixed = as_scenario(scenario).with_settings(dict(settings or {}) | ({} if seed is None else {"seed": seed}))
+    fixed = engine_scenario(scenario, engine).with_settings(
+        dict(settings or {}) | ({} if seed is None else {"seed": seed})
+    )
     if compute.store:
         check_output_folder(compute.store, reads=fixed.files())
-    series = load_series(fixed)
-    base = load_setup(fixed, series=series)
+    limits = {"max_share": max_share, "min_win_rate": min_win_rate, "max_win_rate": max_win_rate}
+    limits |= {"min_effective_decks": min_effective_decks, "class_parity": class_parity}
+    goal = validated(Goal, limits) if any(limit is not None for limit in limits.values()) else None
+    planner = _Planner(
+        fixed, None if engine is None else load_engine(engine), compute, (player or Player) if agents else None
+    )
+    base, is_assumed = planner.base, not vary
+    if not vary and planner.engine and not any(fixed.arms().values()):
+        nearby = {name: usual_levels(value, 1) for name, value in planner.engine.settings.items()}
+        vary = {name: levels for name, levels in nearby.items() if len(levels) > 1}
+        if design is None and math.prod(map(len, vary.values())) > (points or _SETTING_POINTS):
+            design, points = "lhs", points or _SETTING_POINTS
     vary = vary or {key: ends for key, ends in assumed_ranges(base).items() if key not in (settings or {})}
-    factors = read_factors(vary, fixed)
-    _check_factors(factors, agents)
+    factors = read_factors(vary, fixed, planner.engine)
+    _check_factors(factors, agents, planner.settings)
     chosen = make_design(factors, design, points, fixed.seed)
     _check_rows(base, len(chosen.fractions))
-    plan, items = _plan_points(base, series, chosen.points(), (player or Player) if agents else None)
+    wanted = dict(enumerate(chosen.points()))
+    plan, items = planner.plan(wanted, part=0.6 if goal else 1.0)
     focus = _find_archetype(plan, archetype) if archetype else None
     rows, failures = _run_points(plan, items, compute)
-    result = Sweep(base, chosen, agents, rows, failures, focus, outcome)
+    if goal:
+        rows["meets_goal"] = _meeting(goal, base, rows)
+        if planner.engine and rows["meets_goal"].any():
+            again, _ = _run_points(
+                *planner.plan(
+                    {point: wanted[point] for point in rows.loc[rows["meets_goal"], "point"]}, 0.4, fresh=True
+                ),
+                compute,
+            )
+            rows = rows.merge(again[_ROW].assign(confirmed=_meeting(goal, base, again)), "left", _ROW)
+            rows["confirmed"] = rows["meets_goal"] & rows["confirmed"].eq(True)
+    if outcome is None and set(chosen.keys) & set(planner.settings):
+        outcome = "share"
+    result = Sweep(planner.base, chosen, agents, rows, failures, focus, outcome, goal, is_assumed, planner.games)
     if compute.store:
         result.save(compute.store)
     return result
 
 
-def _check_factors(factors: Sequence[Factor], agents: bool) -> None:
+def _check_factors(factors: Sequence[Factor], agents: bool, of_engine: Collection[str]) -> None:
     if not factors:
         raise InputError("nothing to vary", option="vary", advice="name a key, as in --vary behaviour.char=1,2,3")
     for factor in factors:
-        if factor.key in _AGENT_KEYS and not agents:
+        if factor.key in _AGENT_KEYS and factor.key not in of_engine and not agents:
             cause = "the expectation does not depend on this key"
             raise InputError(cause, place=factor.key, code="key_needs_agents", option="agents", advice="add --agents")
 
@@ -151,42 +199,105 @@ def _find_archetype(plan: _Plan, name: str) -> str | None:
 # Running the points
 
 
-def _plan_points(
-    base: Setup, series: MetaSeries, settings: Sequence[Mapping[str, Any]], player: PlayerTypes | None
-) -> tuple[_Plan, list[_Point]]:
-    """One setup for each choice of the keys that change what is read. The other keys are set point by point."""
-    read_keys = [key for key in settings[0] if needs_reading(key)]
-    choices = [{key: point[key] for key in read_keys} for point in settings]
-    distinct = {repr(choice): choice for choice in choices}
-    if len(distinct) > MAX_SETUPS:
-        cause = f"these keys make the data be read again, and {len(distinct):,} different settings of them are more"
-        raise InputError(f"{cause} than the limit of {MAX_SETUPS:,}; list fewer values", place=", ".join(read_keys))
-    places = {name: place for place, name in enumerate(distinct)}
-    points = [
-        _Point(number, places[repr(choice)], {key: value for key, value in point.items() if key not in choice})
-        for number, (choice, point) in enumerate(zip(choices, settings, strict=True))
-    ]
-    loaded = None if any(key.startswith(("meta.data", "meta.prepare")) for key in read_keys) else series
-    setups = tuple(_loaded(base, loaded, choice) for choice in distinct.values()) if read_keys else (base,)
-    return _Plan(setups, player), points
+class _Planner:
+    """Reads the files and plays an engine's games, so that the points need neither."""
+
+    def __init__(
+        self, scenario: Scenario, engine: UserEngine | None, compute: Compute, player: PlayerTypes | None
+    ) -> None:
+        self._scenario, self.engine, self._compute, self._player = scenario, engine, compute, player
+        self.settings, self.games = engine.settings if engine else {}, 0
+        self._series = None if engine else load_series(scenario)
+        if engine:  # only to learn the decks and the assumptions
+            fewest = least_games(engine, len(list(scenario.placed_events())))
+            self.base = play_scenario(scenario, engine, compute, budget=min(fewest, engine.budget)).setup
+        else:
+            self.base = load_setup(scenario, series=self._series)
+
+    def plan(
+        self, points: Mapping[int, Mapping[str, Any]], part: float, fresh: bool = False
+    ) -> tuple[_Plan, list[_Point]]:
+        """One setup for each choice of the keys that change what is read or played, with this part of the games."""
+        keys = [key for key in next(iter(points.values())) if key not in self.settings]
+        read_keys = [key for key in keys if needs_reading(key) or (self.engine and "events." in key)]
+        groups: dict[str, list[int]] = {}
+        for number, point in points.items():
+            groups.setdefault(repr([point[key] for key in read_keys]), []).append(number)
+        if len(groups) > MAX_SETUPS:
+            cause = f"these keys make the data be read again, and {len(groups):,} different settings of them are more"
+            raise InputError(f"{cause} than the limit of {MAX_SETUPS:,}; list fewer values", place=", ".join(read_keys))
+        setups, planned = list[Setup | str](), []
+        for place, numbers in enumerate(groups.values()):
+            choice = {key: points[numbers[0]][key] for key in read_keys}
+            if self.engine:
+                budget = int(part * self.engine.budget / len(groups))
+                setup, changes = self._played(self.engine, choice, [points[each] for each in numbers], budget, fresh)
+                setups.append(setup)
+            else:
+                setups.append(self._loaded(choice) if choice else self.base)
+                changes = [()] * len(numbers)
+            for number, change in zip(numbers, changes, strict=True):
+                planned.append(
+                    _Point(number, place, {key: points[number][key] for key in keys if key not in choice}, change)
+                )
+        return _Plan(tuple(setups), self._player), planned
+
+    def _loaded(self, choice: Mapping[str, Any]) -> Setup | str:
+        series = None if any(key.startswith(("meta.data", "meta.prepare")) for key in choice) else self._series
+        try:
+            return load_setup(self._scenario, choice, series)
+        except InputError as error:
+            return str(error)
+
+    def _played(
+        self,
+        engine: UserEngine,
+        choice: Mapping[str, Any],
+        points: Sequence[Mapping[str, Any]],
+        budget: int,
+        fresh: bool,
+    ) -> tuple[Setup, list[tuple[Event, ...]]]:
+        """The setup, and each point's change of settings."""
+        values = [{key: value for key, value in point.items() if key in self.settings} for point in points]
+        variants = {repr(each): each for each in values if each}
+        scenario = self._scenario.with_settings(choice)
+        played = play_scenario(
+            scenario, engine, self._compute, variants=[*variants.values()], budget=budget, fresh=fresh
+        )
+        events, self.games = dict(zip(variants, played.events, strict=True)), self.games + played.games
+        if not fresh:
+            self.base = played.setup
+        return played.setup, [(events[repr(each)],) if each else () for each in values]
 
 
-def _loaded(base: Setup, series: MetaSeries | None, settings: Mapping[str, Any]) -> Setup | str:
-    try:
-        return load_setup(base.scenario, settings, series)
-    except InputError as error:
-        return str(error)
+def _meeting(goal: Goal, base: Setup, rows: pd.DataFrame) -> Bools:
+    """For each row, whether its point and candidate meet the goal."""
+    classes, met = dict(zip(base.start.archetypes, base.start.classes, strict=True)), np.zeros(len(rows), bool)
+    names, (before, shares, rates) = (
+        rows["archetype"].to_numpy(),
+        rows[["baseline_share", "share", "win_rate"]].to_numpy(float).T,
+    )
+    for each in rows.groupby(["point", "candidate"]).indices.values():
+        decks = names[each].tolist()
+        judge = Judge.among(
+            goal, decks, [classes.get(deck, "") for deck in decks], before[each], len(decks), decks.index
+        )
+        met[each] = judge.miss(judge.outcome(shares[each], rates[each], np.zeros((0, 0)))) <= 0
+    return met
 
 
 def _run_points(plan: _Plan, points: Sequence[_Point], compute: Compute) -> tuple[pd.DataFrame, dict[int, str]]:
     """A row for each point that ran, candidate and deck; and by number, why the other points did not."""
+    points = sorted(points, key=lambda point: point.number)
     size = 1 if plan.player else min(_MOST_POINTS_PER_TASK, math.ceil(len(points) / _FEWEST_TASKS))
     parts, errors = _in_tasks(plan, points, size, compute, "Points")
     if size > 1:  # a point at fault has failed its whole task
-        more, errors = _in_tasks(plan, [points[number] for number in errors], 1, compute, "Points to try alone")
+        more, errors = _in_tasks(
+            plan, [point for point in points if point.number in errors], 1, compute, "Points to try alone"
+        )
         parts += more
     if not parts:
-        raise InputError(f"every point failed; the first with: {errors[0]}")
+        raise InputError(f"every point failed; the first with: {next(iter(errors.values()))}")
     rows = pd.DataFrame({column: np.concatenate([part[column] for part in parts]) for column in _COLUMNS})
     return rows.sort_values("point", kind="stable", ignore_index=True), errors
 
@@ -211,7 +322,7 @@ def _in_tasks(
 
 def _rows_of(plan: _Plan, points: Sequence[_Point]) -> Arrays:
     """The `_COLUMNS` of these points, with a row for each candidate and deck in the last period."""
-    experiments = [Experiment.of_scenario(_setup_at(plan, point)) for point in points]
+    experiments = [_experiment_at(plan, point) for point in points]
     if plan.player is None:
         endings = [
             [_ending(run.names, run.shares[-1], run.win_rates[-1], np.nan) for run in runs]
@@ -230,11 +341,12 @@ def _rows_of(plan: _Plan, points: Sequence[_Point]) -> Arrays:
     return {column: np.array(values) for column, values in zip(_COLUMNS, zip(*rows, strict=True), strict=True)}
 
 
-def _setup_at(plan: _Plan, point: _Point) -> Setup:
+def _experiment_at(plan: _Plan, point: _Point) -> Experiment:
     setup = plan.setups[point.setup]
     if isinstance(setup, str):
         raise InputError(setup)
-    return setup.with_settings(point.settings)
+    baseline, *arms = Experiment.of_scenario(setup := setup.with_settings(point.settings)).arms
+    return Experiment(setup, [baseline, *(Arm((*arm.events, *point.change)) for arm in arms)])
 
 
 def _played(experiment: Experiment, arm: int, player: PlayerTypes) -> _Ending:

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from deckflux.core.errors import InputError
 from deckflux.sim.scenario import Scenario
-from deckflux.studies.sweep.designs import Factor, make_design, meaning_of, parse_vary, read_factors
+from deckflux.studies.factors import Factor, parse_vary, read_factors
+from deckflux.studies.sweep.designs import make_design, meaning_of
 from deckflux.studies.sweep.sensitivity import sensitivity
 
 SCENARIO = Scenario.from_dict({"meta": {"data": "meta"}, "events": [{"kind": "nerf", "card": "Golem", "cost": 8}]})

@@ -83,7 +83,7 @@ def test_candidates_and_a_deck_that_an_event_brings(scenario, tmp_path):
     vary = {"behaviour.char": [1, 3], "behaviour.win_rate_response": ["linear", "quartic"]}
     jade = sweep(Scenario.load(scenario).with_settings(keys), vary, archetype="jade", out=tmp_path / "out")
     assert jade.summary["lowest_at"].tolist() == [1, 0]
-    assert "“Nerf” leaves it lowest every time" in jade.answer
+    assert "“Nerf” leaves it lowest every time" in " ".join(jade.details)
     cube = sweep(scenario, vary, settings=keys, archetype="CUBE", outcome="share")
     assert (cube.points["baseline_share"] == 0).all()
     assert (cube.points["share"] > 0).all()
@@ -124,7 +124,7 @@ def test_an_interrupted_sweep_resumes_to_the_same_files(cli, scenario, monkeypat
         sweep(scenario, vary, out="resumed", jobs=1, progress=interrupt)
     assert len(list(Path("resumed").rglob("*.npz"))) == 4
     ran = []
-    monkeypatch.setattr("deckflux.studies.sweep.study._setup_at", counted(ran))
+    monkeypatch.setattr("deckflux.studies.sweep.study._experiment_at", counted(ran))
     assert cli("sweep", scenario, *options, "--out", "resumed", "--jobs", 1).code == 0
     assert len(ran) == 2
     assert files_in("resumed") == files_in("whole")
@@ -143,7 +143,7 @@ def test_points_that_share_a_task_with_a_faulty_one_are_kept(scenario, monkeypat
 
 
 def counted(calls):
-    original = study._setup_at
+    original = study._experiment_at
     return lambda *given: calls.append(given) or original(*given)
 
 

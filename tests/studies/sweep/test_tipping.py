@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from deckflux.studies.factors import Factor
 from deckflux.studies.sweep import sweep
-from deckflux.studies.sweep.designs import Factor, make_design
+from deckflux.studies.sweep.designs import make_design
 from deckflux.studies.sweep.sensitivity import fisher_table
 from support.metas import make_series
 
@@ -38,7 +39,7 @@ def test_two_decks_tip_where_the_lead_changes_hands_in_the_answer_the_json_and_t
     (tip,) = result.to_json()["tipping_points"]
     before, after = result.points.set_index(key)["share"][[tip["low"], tip["high"]]]
     assert before < 0.5 < after
-    assert f"The meta tips along {key} between {tip['low']:g} and {tip['high']:g}" in result.answer
+    assert f"The meta tips along {key} between {tip['low']:g} and {tip['high']:g}" in " ".join(result.details)
     (shade,) = result.plot().axes[0].patches
     assert shade.get_x() == tip["low"]
 

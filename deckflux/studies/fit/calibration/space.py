@@ -17,7 +17,7 @@ from deckflux.sim.choice.behaviour import Behaviour, Segment, bounds
 from deckflux.sim.choice.sources import SegmentTable
 from deckflux.sim.choice.terms import TERMS, Responses
 from deckflux.sim.scenario import parse_settings
-from deckflux.studies.sweep.designs import written_range
+from deckflux.studies.factors import written_range
 
 Segments = Sequence[SegmentTable | Mapping[str, Any]]
 
