@@ -10,7 +10,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import commands, growth, imports, overhead, release, speed, studies
+from benchmarks import commands, growth, imports, overhead, own_engine, release, speed, studies
 from benchmarks.measure import ROOT
 from deckflux.execution import usable_cores
 
@@ -24,6 +24,7 @@ BENCHMARKS = {
         *(commands.demo, commands.preview, commands.start, commands.readonly),
         *(studies.forecast, studies.review, studies.synthetic),
         *(overhead.local, overhead.dask),
+        *(own_engine.sampling, own_engine.playing),
     )
 }
 ON_REQUEST = {"backtest": studies.backtest, "import": imports.logs}

@@ -7,7 +7,9 @@ the first seat, and its game 2k + 1 on the same seed with the seats changed.
 import hashlib
 import json
 import re
+import threading
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -18,7 +20,7 @@ from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.core.words import listed
 from deckflux.engines.loading import UserEngine
-from deckflux.engines.process import Code, process_for
+from deckflux.engines.process import Code, Reply, process_for
 from deckflux.execution import Arrays, Compute, run_tasks
 
 Pair = tuple[str, str]  # in alphabetical order
@@ -30,6 +32,8 @@ _UNPLAYED = b"\xff"
 _TASK_SECONDS, _FIRST_TASK_GAMES, _MOST_TASK_GAMES = 0.1, 8, 20_000
 # Games that are played a second time, to see that a seed decides them; and games that may all end alike by chance.
 _REPEATED_GAMES, _ALIKE_BY_CHANCE = 48, 1000
+
+_failed = threading.local()
 
 
 class Stretch(NamedTuple):
@@ -106,7 +110,10 @@ class Games:
         size = round(_TASK_SECONDS * self.played / self._seconds) if self.played else _FIRST_TASK_GAMES
         size = min(max(size, 1), _MOST_TASK_GAMES)
         tasks = [_Task(settings, batch) for settings, each in stretches.items() for batch in _batches(each, size)]
-        compute, shared = replace(self._compute, store=None, progress=None), (self._code(), self._seeds)
+        compute, shared = (
+            replace(self._compute, store=None, progress=None),
+            (self._code(), self._seeds, uuid.uuid4().hex),
+        )
         outcomes = run_tasks(_play_task, shared, tasks, compute, _LABEL, keep=store if keep else None)
         for task, outcome in zip(tasks, outcomes, strict=True):
             scores = outcome["scores"].tobytes()
@@ -114,7 +121,8 @@ class Games:
                 outcomes.close()
                 raise self._failure(fault, task.settings, _games(self._seeds, task.stretches)[len(scores)])
             self._seconds += outcome["seconds"].item() * keep
-            yield task, scores
+            if scores:
+                yield task, scores
 
     def _code(self) -> Code:
         code = self.engine.code
@@ -204,13 +212,17 @@ def _games(seeds: str, stretches: Iterable[Stretch]) -> list[tuple[str, str, int
     return games
 
 
-def _play_task(shared: tuple[Code, str], task: _Task) -> Arrays:
-    code, seeds = shared
-    process, started = process_for(code), time.perf_counter()
-    reply = process.play(json.loads(task.settings), _games(seeds, task.stretches))
+def _play_task(shared: tuple[Code, str, str], task: _Task) -> Arrays:
+    code, seeds, round_of_play = shared
+    reply, seconds = Reply(b"", "", {}), 0.0
+    # After a failure, the tasks that were already handed out play nothing. Each might hang in its turn.
+    if getattr(_failed, "round_of_play", None) != round_of_play:
+        process, started = process_for(code), time.perf_counter()
+        reply = process.play(json.loads(task.settings), _games(seeds, task.stretches))
+        seconds, _failed.round_of_play = time.perf_counter() - started, reply.fault and round_of_play
     return {
         "scores": np.frombuffer(reply.scores, np.uint8),
         "fault": np.array(reply.fault),
         "files": np.array(json.dumps(reply.files)),
-        "seconds": np.array(time.perf_counter() - started),
+        "seconds": np.array(seconds),
     }

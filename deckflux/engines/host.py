@@ -10,6 +10,7 @@ import io
 import os
 import pickle
 import queue
+import shutil
 import signal
 import subprocess
 import sys
@@ -61,11 +62,12 @@ def as_data(value: Any) -> Any:
 
 
 class _Sources:
-    """The files that games depend on: the user's modules, and whatever in the engine's folder is read or run."""
+    """The files that games depend on: whatever the engine imports, reads or runs, but for installed libraries."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._modules = folder, 0
         self._read: set[Any] = set()
+        self._programs: dict[str, str] = {}  # where each is on the PATH
         self._settled: set[Any] = {__file__}
         # Python's audit hooks would see more, but they slow down every `id`, and so `deepcopy`.
         open_file, start_program = io.open, subprocess.Popen.__init__
@@ -76,8 +78,10 @@ class _Sources:
             return open_file(file, mode, *arguments, **keywords)
 
         def watched_start(process: Any, args: Any, *arguments: Any, **keywords: Any) -> None:
-            words = args if isinstance(args, list | tuple) else str(args).split()
-            self._read.update(str(Path(str(word)).absolute()) for word in words)  # most words name no file
+            words = [*map(str, args)] if isinstance(args, list | tuple) else str(args).split()
+            if (program := words[0] if words else "") not in self._programs:
+                self._programs[program] = shutil.which(program) or ""
+            self._read.update(str(Path(word).absolute()) for word in (*words, self._programs[program]))  # or no file
             start_program(process, args, *arguments, **keywords)
 
         vars(builtins)["open"] = vars(io)["open"] = watched_open
@@ -85,15 +89,15 @@ class _Sources:
 
     def news(self) -> dict[str, str]:
         """The digests of those not yet reported, by their paths from the engine's folder."""
-        found = {file for file in self._read - self._settled if Path(file).is_relative_to(self._folder)}
+        found = {file for file in self._read - self._settled if not file.startswith(("/proc/", "/sys/"))}
         self._read.clear()
         if len(sys.modules) != self._modules:
             self._modules = len(sys.modules)
             files = (getattr(module, "__dict__", {}).get("__file__") for module in sys.modules.copy().values())
             found |= {file for file in files if isinstance(file, str)} - self._settled
-        self._settled |= found
         own = [Path(file) for file in found if not (file.startswith(_LIBRARIES) or "-packages" + os.sep in file)]
         names = {file: file.relative_to(self._folder) if file.is_relative_to(self._folder) else file for file in own}
+        self._settled.update(filter(os.path.isfile, found))
         return {name.as_posix(): digest for file, name in names.items() if (digest := digest_of(file))}
 
 

@@ -16,6 +16,8 @@ from deckflux.sim.scenario.setup import Setup
 
 # With more of the observed play than this in decks that the engine lacks, a note becomes a warning.
 _MUCH_UNKNOWN = 0.2
+# A spent budget is worth a warning from here on, where twice the games would take about 5% off an interval.
+_MUCH_EXCESS = 5.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,10 +30,15 @@ class Played:
     events: list[Setting]  # one for each of the variants
     games: int  # that the answer rests on, whether they were stored or not
     new_games: int  # that this call played. No file tells it, so that files do not depend on the store
-    is_narrow: bool  # whether the intervals had stopped narrowing; if not, the budget was spent
+    excess: float  # the variance that the games leave, over that at which intervals stop narrowing
     table: pd.DataFrame  # by event and pair of decks; the rows without an event have the matchups of a launch
     decks: Mapping[str, str]  # the engine's decks that were played, each with its name in the setup
     idle: Sequence[str]  # the titles of the scenario's events that changed no game
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the intervals had stopped narrowing. If not, the budget was spent."""
+        return self.excess <= 1
 
     @property
     def summary(self) -> str:
@@ -53,7 +60,7 @@ class Played:
     @property
     def notes(self) -> list[Note]:
         notes = [info("engine_games", self.summary)]
-        if not self.is_narrow:
+        if self.excess > _MUCH_EXCESS:
             finding = (
                 f"The budget of {counted(self.engine.budget, 'game')} ran out while more games were still narrowing "
                 "the intervals. They include the error that is left."

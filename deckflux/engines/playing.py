@@ -68,7 +68,7 @@ def play_scenario(
     scenario = engine_scenario(scenario, engine)
     games = Games(engine, compute, f"{scenario.seed} fresh" if fresh else str(scenario.seed))
     measuring = _Measuring(scenario, engine, [Setting(values=dict(values)) for values in variants], games)
-    seeds, is_narrow = measuring.first_seeds(), True
+    seeds, excess = measuring.first_seeds(), 0.0
     if (least := games_in(seeds)) > engine.budget:
         cause = f"a budget of {engine.budget:,} games is too small to try every pair of decks, which takes {least:,}"
         raise InputError(cause, engine.name, code="budget_too_small", option="budget", advice="raise --engine-games")
@@ -81,14 +81,14 @@ def play_scenario(
             answers = allocation.answers_of(setup, measuring.arms(setup, measured), measuring.places(setup), seeds)
         seeds = {step: tally.seeds for step, tally in tallies.items()}
         variances = {step: tally.variance(planning=True) for step, tally in tallies.items()}
-        if is_narrow := allocation.excess(answers, variances, seeds) <= 1:
+        if (excess := allocation.excess(answers, variances, seeds)) <= 1:
             break
         more = allocation.allocate(answers, variances, seeds, min(_GROWTH * games_in(seeds), engine.budget))
         if games_in(more) < (1 + _LEAST_GROWTH) * games_in(seeds):
-            is_narrow = allocation.excess(answers, variances, more) <= 1
+            excess = allocation.excess(answers, variances, more)
             break
         seeds = more
-    return measuring.result(setup, measured, tallies, games_in(seeds), is_narrow)
+    return measuring.result(setup, measured, tallies, games_in(seeds), excess)
 
 
 class _Measuring:
@@ -161,7 +161,7 @@ class _Measuring:
         return np.array([setup.start.archetypes.index(name) for name in self._names.values()])[self._numbers]
 
     def result(
-        self, setup: Setup, measured: Mapping[int, Setting], tallies: Mapping[Step, Tally], games: int, is_narrow: bool
+        self, setup: Setup, measured: Mapping[int, Setting], tallies: Mapping[Step, Tally], games: int, excess: float
     ) -> Played:
         titles = {each.step: each.setting.title for each in self._asked.values()} | {MATCHUPS: ""}
         names = np.array(list(self._names.values()))[self._numbers]
@@ -182,7 +182,7 @@ class _Measuring:
             events=[measured[id(variant)] for variant in self._variants],
             games=games,
             new_games=self._games.played,
-            is_narrow=is_narrow,
+            excess=excess,
             table=table,
             decks=self._names,
             idle=[titles[step] for step, tally in tallies.items() if step in own and not tally.errors.any()],

@@ -78,7 +78,8 @@ class EngineProcess:
         if "fault" in loaded:
             self.stop()
             raise InputError(f"while it was loading, the engine {loaded['fault']}", code.name, code="engine_not_loaded")
-        if edited := [name for name, digest in code.files.items() if loaded["files"].get(name, digest) != digest]:
+        beside = {name: digest for name, digest in loaded["files"].items() if not Path(name).is_absolute()}
+        if edited := [name for name, digest in beside.items() if code.files.get(name, digest) != digest]:
             self.stop()
             cause = f"{edited[0]} was edited after the engine was loaded"
             raise InputError(cause, code.name, code="engine_edited", advice="run the command again")

@@ -23,6 +23,7 @@ import numpy as np
 
 # In a checkout, the last three lie beside the first.
 _SOURCE_PACKAGES = ("deckflux", "deckflux.sim", "deckflux.analysis", "deckflux.scenarios")
+_PLAIN = frozenset({type(None), bool, int, float, complex, str})  # their `repr` is the same in every process
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 # What Python and pydantic derive from a class, and where it stands in its file.
@@ -75,7 +76,7 @@ class _Walk:
         self._open: dict[int, int] = {}
 
     def digest(self, value: Any) -> bytes:
-        if value is None or type(value) in (bool, int, float, complex, str):
+        if type(value) in _PLAIN or _holds_only_plain_values(value):
             return _hash(repr(value).encode())
         if type(value) in (bytes, bytearray):
             return _hash(b"bytes" + value)
@@ -84,7 +85,9 @@ class _Walk:
         if id(value) in self._open:
             return _hash(b"cycle %d" % (len(self._open) - self._open[id(value)]))
         self._open[id(value)] = len(self._open)
-        result = _hash(b"".join(map(self.digest, self._parts(value))))
+        # Plain parts need no digest of their own.
+        parts = [part if type(part) in _PLAIN else self.digest(part) for part in self._parts(value)]
+        result = _hash(b"parts" + repr(parts).encode())
         del self._open[id(value)]
         self._done[id(value)] = value, result
         return result
@@ -94,7 +97,7 @@ class _Walk:
         if kind in (list, tuple):
             return kind.__name__, *value
         if kind in (dict, MappingProxyType):
-            return "dict", *value.items()
+            return "dict", *value, *value.values()
         if kind in (set, frozenset):
             return "set", *sorted(map(self.digest, value))
         if kind is np.ndarray:
@@ -104,6 +107,13 @@ class _Walk:
         if isinstance(value, CodeType):
             return "code", value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_exceptiontable
         return _state(value)
+
+
+def _holds_only_plain_values(value: Any) -> bool:
+    """Such a container is hashed whole, which is many times quicker than value by value."""
+    if type(value) is dict:
+        return _PLAIN.issuperset(map(type, value)) and _PLAIN.issuperset(map(type, value.values()))
+    return type(value) in (list, tuple) and _PLAIN.issuperset(map(type, value))
 
 
 def _definition(value: type | FunctionType | ModuleType) -> tuple[Any, ...]:

@@ -66,10 +66,12 @@ def test_no_game_is_played_twice_but_for_one_check_of_the_seeds(tmp_path):
         ("helper.py", "", "import helper"),
         ("cards.txt", "CARDS = open('cards.txt').read()", ""),
         ("cards.txt", "from pathlib import Path", "if settings['edge'] == 0: Path('cards.txt').read_text()"),
+        ("../cards.txt", "import os; open(os.path.abspath('../cards.txt')).read()", ""),
         ("rules.txt", "import subprocess, sys; subprocess.run([sys.executable, '-S', 'rules.txt'])", ""),
     ],
 )
 def test_an_edit_to_any_file_of_the_engine_sets_its_games_aside(tmp_path, name, top, body):
+    (tmp_path := tmp_path / "engine").mkdir()
     (tmp_path / name).write_text("X = 1\n")
     file, wanted = write_engine(tmp_path, top, body), {(WEAKER, PAIR): 5}
     cold, text = played(file, wanted).played, (tmp_path / name).read_text()
