@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from deckflux.core.cards import Card, DeckList
+from deckflux.core.cards import MAX_DECK_SIZE, Card, DeckList
 from deckflux.core.names import deck_key, fold
 from deckflux.core.notes import Note, info
 from deckflux.core.words import quoted
@@ -45,30 +45,34 @@ _NO_COUNT_WORDS = re.compile(
 
 
 def with_copies(table: Table) -> Table:
-    """The table with its column of copies, under any header: the one that says so, or that makes whole decks.
+    """The table with its column of copies, under any header: the one that makes whole decks, or that says so.
 
     Other small whole numbers beside lists that are no whole decks are refused, as they may well be the copies.
     """
     if "card" not in table or ("copies" in table and header_key(table.header("copies")) not in ("number", "n")):
         return table
-    bare, cards = table.without_roles("copies"), table.rows(~table.marks("card", is_total))
-    in_deck = ~sideboard_rows(cards)
-    lists = pd.MultiIndex.from_arrays([cards.text("archetype"), cards.text("list")]).factorize()[0][in_deck]
+    cards = table.rows(~table.marks("card", is_total) & ~sideboard_rows(table))
+    lists = [cards.text(role).astype(object).map(deck_key).to_numpy() for role in ("archetype", "list")]
+    taken = table.without_roles("copies", "card_id").roles.values()
 
-    def makes_decks(copies: pd.Series) -> bool:
-        return bool(copies[in_deck].groupby(lists).sum().isin(USUAL_SIZES).mean() > 0.5)
+    def sizes(copies: pd.Series) -> pd.Series:
+        return copies.groupby(lists).sum()
 
-    fits: dict[int, tuple[bool, bool, bool]] = {}  # by position; the first fact weighs most
+    fits: dict[int, tuple[bool, ...]] = {}  # by position; the first fact weighs most
     for at, header in enumerate(map(header_key, table.headers)):
         cells = cards.cells[at].astype(object)
-        is_free = at not in bare.roles.values() and not _NO_COUNT_WORDS.search(header)
-        if is_free and any(cells) and all(re.fullmatch(r"\d{1,3}(\.0+)?|", cell) for cell in cells):
-            copies = cells.replace("", "1").astype(float)
-            fits[at] = makes_decks(copies), bool(_COUNT_WORDS.search(header)), copies.median() <= 4 and copies.max() > 1
+        numbers = pd.to_numeric(cells[cells != ""].str.strip("xX×"), errors="coerce")
+        if at not in taken and not _NO_COUNT_WORDS.search(header) and (numbers % 1 == 0).mean() > 0.5:
+            size = sizes(numbers.reindex(cells.index).fillna(1))
+            counts_rows = len(numbers) > 2 and (numbers.diff().iloc[1:] == 1).all()
+            may_count = size.max() <= MAX_DECK_SIZE and numbers.max() > 1 and not counts_rows
+            fits[at] = size.isin(USUAL_SIZES).mean() > 0.5, bool(_COUNT_WORDS.search(header)), may_count
     best = [at for at in fits if fits[at] == max(fits.values()) and any(fits[at])]
-    if len(best) == 1 and (any(fits[best[0]][:2]) or best[0] == table.roles.get("copies")):
-        return replace(bare, roles={**bare.roles, "copies": best[0]})
-    if "copies" in table or not best or (not fits[best[0]][0] and makes_decks(pd.Series(1, cards.cells.index))):
+    if len(best) == 1 and any(fits[best[0]][:2]):
+        others = {role: at for role, at in table.roles.items() if at != best[0]}
+        return replace(table, roles=others | {"copies": best[0]})
+    are_singles = sizes(pd.Series(1, cards.cells.index)).isin(USUAL_SIZES).mean() > 0.5
+    if "copies" in table or not best or (are_singles and not fits[best[0]][0]):
         return table
     cause = f"{quoted([table.headers[at] for at in best], word='or')} may hold the copies of each card"
     raise table.error(f"{cause}; head the right column 'copies', or add an empty one if each row is one copy")

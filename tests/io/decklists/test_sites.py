@@ -100,7 +100,7 @@ def test_basic_energy_is_one_card_under_each_name(write):
     assert {(card.name, card.is_basic) for card in deck.cards} == {("Basic {R} Energy", True)}
 
 
-@pytest.mark.parametrize("header", ["Card Count", "Anzahl", "#", "x", "In deck", "Copies in deck"])
+@pytest.mark.parametrize("header", ["Card Count", "Anzahl", "#", "x", "In deck", "Copies in deck", "Card number"])
 @pytest.mark.parametrize("deck", ["Deck,", ""])
 def test_copies_under_any_header(write, header, deck):
     rows = "".join(f"Card {n},{deck and 'Ash,'}{n + 100},2,{copies}\n" for n, copies in enumerate([4] * 10 + [20]))
@@ -151,6 +151,7 @@ def test_one_pieces_cards_go_by_their_numbers_and_the_leader_is_not_drawn(write,
         (ydke([1, 2, 3], [], [])[:-5], "line 1"),
         ("4xOP01-016\n1xOP01-001\n46xP-084", "line 1"),
         ("card,copies,board\nZap,4,main\nElm,2,binder", "line 3, column 'board'"),
+        ("deck,card,In deck\nAsh,Zap,4\nash,Elm,36\nAsh,Hill,#REF!", None),
         ("deck,card,p,q\nAsh,Zap,2,3\nAsh,Elm,1,2", None),
     ],
 )
