@@ -172,9 +172,6 @@ class Judge:
     def outcome_size(self) -> int:
         return 2 * len(self.names) + len(self.targets)
 
-    def with_shares(self, outcomes: Floats, shares: Floats) -> Floats:
-        return np.concatenate([np.log(shares + self._floors), outcomes[..., len(self.names) :]], axis=-1)
-
     def shares(self, outcomes: Floats) -> Floats:
         """`[..., deck]`. They are scaled to add up to 1, which those of a sum of outcomes need not."""
         floors = _NEW_DECKS_FLOOR * self._is_new_decks

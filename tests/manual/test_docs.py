@@ -23,6 +23,7 @@ SMALLER = {
     ("arena", "--synthetic"): ("--games", 5_000),
     ("sweep",): ("--points", 88),
     ("balance",): ("--max-step", 1, "--max-changes", 1),
+    ("--engine", "mygame/game.py"): ("--engine-games", 6_000),
 }
 WITH_DOCTESTS = sorted(
     module.name

@@ -137,7 +137,7 @@ class Reader:
         if block.language in ("sh", "bash", "console"):
             for words in commands_of(block):
                 self._command(*words)
-        elif block.language in ("python", "pycon"):
+        elif block.language in ("python", "pycon") and not (block.file or "").endswith(".py"):
             self._python(block.text)
         elif block.file and self._in_reach(block.text):
             Path(block.file).parent.mkdir(parents=True, exist_ok=True)

@@ -10,15 +10,13 @@ import pandas as pd
 
 from deckflux.analysis.information import entropy
 from deckflux.core.arrays import Floats
-from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.names import NEW_DECKS
 from deckflux.execution import Arrays, Compute
 from deckflux.sim.expectation import Expectation
-from deckflux.sim.streams import stream
 from deckflux.studies.balance.search import MoveSet, Search, remedies
 from deckflux.studies.experiment import Experiment
 from deckflux.studies.goals import Judge
-from deckflux.studies.share_intervals import possible_shares
+from deckflux.studies.share_intervals import share_interval
 from deckflux.studies.whatif.tables import GONE_BELOW
 
 if TYPE_CHECKING:  # it loads Mesa
@@ -38,7 +36,6 @@ class Check:
         self.runs = self.experiment.expectation()
         self.outcomes = np.array([self.judge.outcome_of(run) for run in self.runs])
         self._drawn = drawn_outcomes(self.experiment, self.judge, search.compute)  # [draw, row, outcome]
-        self._possible = [self._with_drift(row) for row in range(len(patches))]
 
     def table(self, found: int) -> pd.DataFrame:
         """`Balance.patches`. The rows after the first `found` are not the search's, but the obvious patch."""
@@ -60,8 +57,8 @@ class Check:
                 "agents_miss": agents_miss,
                 "confirmed": np.nanmax([misses, in_search, agents_miss], axis=0) <= 0,
                 "across_behaviours": [self._chance(behaviours[:, row]) for row in rows],
-                "across_all": [self._chance(outcomes) for outcomes in self._possible],
-                "collateral": [bystanders[self._hit(row)].sum() for row in rows],
+                "across_all": [self._chance(self._drawn[:, row]) for row in rows],
+                "collateral": [bystanders[search.decks_hit(patch)].sum() for patch in self.patches],
                 "top_share": [run.shares[-1].max() for run in self.runs],
                 "effective_decks": [2 ** entropy(run.shares[-1]) for run in self.runs],
             }
@@ -69,7 +66,7 @@ class Check:
 
     def effects(self, row: int) -> pd.DataFrame:
         """Each deck in the last period, with this patch and with none."""
-        before, after, hit = self.runs[0], self.runs[row], self._hit(row)
+        before, after, hit = self.runs[0], self.runs[row], self.search.decks_hit(self.patches[row])
         table = pd.DataFrame(
             {
                 "archetype": after.names,
@@ -87,7 +84,8 @@ class Check:
             # A deck that would take over a launch is not killed by being cut down to the size of the others.
             unpatched = shares[:, 0].clip(max=1 / len(table) if self.experiment.setup.launch else 1)
             table["chance_gone"] = (shares[:, row] < GONE_BELOW * unpatched).mean(axis=0)
-            table["share_low"], table["share_high"] = np.quantile(self._possible_shares(row), [LOW, HIGH], axis=0)
+            setup, events = self.experiment.setup, self.experiment.arms[row].events
+            table["share_low"], table["share_high"] = share_interval(setup, events, after, shares[:, row])
         unused = (table["archetype"] == NEW_DECKS) & (table["share"] < 1e-5)
         return table[~unused].sort_values("baseline_share", ascending=False, kind="stable", ignore_index=True)
 
@@ -101,26 +99,8 @@ class Check:
                 rows.append((row, each.subject, each.measure, each.value, each.limit, each.excess, reachable))
         return pd.DataFrame(rows, columns=["row", "subject", "measure", "value", "limit", "miss", "reachable"])
 
-    def _hit(self, row: int) -> list[int]:
-        return self.search.decks_hit(self.patches[row])
-
     def _chance(self, outcomes: Floats) -> float:
         return float((self.judge.miss(outcomes) <= 0).mean()) if len(outcomes) else np.nan
-
-    def _possible_shares(self, row: int) -> Floats:
-        """`[value, deck]`: the draws' last shares over and over, each time after another drift."""
-        setup, events = self.experiment.setup, self.experiment.arms[row].events
-        return possible_shares(setup, events, self.runs[row], self.judge.shares(self._drawn[:, row]))
-
-    def _with_drift(self, row: int) -> Floats:
-        """`[value, outcome]`: how the last period may turn out."""
-        drawn, decks = self._drawn[:, row], len(self.judge.names)
-        if not len(drawn):
-            return drawn
-        shares = self._possible_shares(row).reshape(-1, len(drawn), decks)
-        # Those are all high or all low together, and a goal is about all decks at once.
-        shares = stream(self.experiment.setup.scenario.seed, "drift").permuted(shares, axis=0).reshape(-1, decks)
-        return self.judge.with_shares(np.tile(drawn, (len(shares) // len(drawn), 1)), shares)
 
 
 def recommended(patches: pd.DataFrame) -> int:

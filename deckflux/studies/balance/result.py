@@ -11,7 +11,7 @@ import pandas as pd
 from deckflux.core.names import NEW_DECKS
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted, listed
-from deckflux.reports.numbers import interval, percent, plain, whole_percent
+from deckflux.reports.numbers import day_in_words, interval, percent, plain, whole_percent
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import track_record_line
 from deckflux.sim.events import Event
@@ -123,7 +123,7 @@ class Balance(Result):
         if not self.met:
             found = "No patch that was tried meets the goal"
             return f"{found}. At best, {_fate(self)}." if self.moves else f"{found}, or does better than none."
-        sure = "" if math.isnan(self.chance) else f" The chance of meeting the goal is {_chance(self.chance)}."
+        sure = "" if math.isnan(self.chance) else f" The chance that this is enough is {_chance(self.chance)}."
         fate = _fate(self) if self.moves else f"the goal is met as it is, and {_leader(self)}"
         return f"{fate[0].upper()}{fate[1:]}.{sure}"
 
@@ -132,16 +132,18 @@ class Balance(Result):
         """The lines under the answer."""
         row = self.patches.iloc[self.chosen]
         lines = [f"Patch: {row['patch']}."] if self.moves else []
-        lines.append(f"Goal: {listed(self.goal.clauses())}, after {wording.time_span(self.setup)}.")
+        periods, axis = wording.axis_labels(self.setup)
+        day = "" if axis or not self.setup.time.is_dated else f" ({day_in_words(pd.Timestamp(str(periods[-1])))})"
+        lines.append(f"Goal: {listed(self.goal.clauses())}, after {wording.time_span(self.setup)}{day}.")
         if self.moves and not self.met:
             lines.append(f"With this patch, {_breaches_in_words(self, self.chosen)}.")
-        if len(self.breaches_at(0)):
+        if len(self.breaches_at(0)) > bool(self.moves):  # the answer gives the first
             lines.append(f"Without a patch, {_breaches_in_words(self, 0)}.")
         if stuck := _out_of_reach(self):
             lines.append(f"No allowed change reaches {listed(stuck, _MOST_NAMED + 1)}.")
         deck = _main_deck(self)
         if self.moves and (ends := interval(deck["share_low"], deck["share_high"], whole_percent)):
-            lines.append(f"With the patch, {deck['archetype']} may hold {ends} of play (80% interval).")
+            lines.append(f"Shares also move by themselves, so {deck['archetype']} may hold {ends} (80% interval).")
         if self.setup.launch and self.chance < 2 / 3:
             lines.append("Nobody knows yet which decks players will like, so no patch can make the goal certain.")
         if self.games:
@@ -165,7 +167,7 @@ class Balance(Result):
 
     @property
     def chance(self) -> float:
-        """The chance that it does, with all that is not known and the meta's own drift. NaN without draws."""
+        """The chance that it does, with all that is not known but the meta's own drift. NaN without draws."""
         return float(self.patches["across_all"].iloc[self.chosen])
 
     @property
@@ -211,9 +213,10 @@ class Balance(Result):
 
     def report(self) -> Page:
         title = "A recommended patch" if self.met else "No patch meets this goal"
-        page = self._open_page(title, [wording.source_of(self.setup)])
+        page = self._open_page(title, [wording.source_of(self.setup)], warn=False)
         page.bullets(self.details)
         page.figure(self.plot(), "The most played decks, if all turns out as expected.")
+        page.warning(*self.warnings_below)
         _add_trade_off(page, self)
         _add_bans(page, self)
         _add_effects(page, self)
@@ -224,7 +227,8 @@ class Balance(Result):
         return self.shown_patches()
 
     def _write_files(self, folder: Path, out: Path) -> None:
-        write_scenario(self.scenario, PATCH_FILE, folder, out)
+        comments = ["Run this with --engine, since a scenario never names code."] if self.games else []
+        write_scenario(self.scenario, PATCH_FILE, folder, out, comments)
 
     @property
     def _bans_if_any(self) -> pd.DataFrame | None:
@@ -353,7 +357,8 @@ def _add_trade_off(page: Page, result: Balance) -> None:
     page.note(
         f"Size counts steps: a mana, a stat point, a point of win rate or a step of a setting. Beside those a ban is "
         f"{BAN_SIZE:g}. A patch meets the goal if it does when all turns out as expected. Its chance allows for other "
-        "matchups, roles of cards and behaviour of players, and for the meta's own drift."
+        "matchups, roles of cards and behaviour of players. It leaves out the meta's own drift, which can take a deck "
+        "past any goal."
     )
     if len(result.misses):
         page.table(result.misses[["subject", "measure", "value", "limit"]], folded="What still breaks the goal")
@@ -382,16 +387,16 @@ def _add_method(page: Page, result: Balance) -> None:
     budget = result.budget
     page.heading("The search and its assumptions")
     locked = f" Locked: {listed(budget.lock)}." if budget.lock else ""
-    steps = f"at most {counted(budget.max_step, 'step')}" if budget.max_step else "a size that real patches have"
+    steps = f"at most {counted(budget.max_step, 'step')}" if budget.max_step else "the usual size"
     page.bullets(
         [
             f"{result.patches_tried:,} patches were run, each of at most {counted(budget.max_changes, 'change')} of "
             f"{steps}.{locked} The search is not exhaustive, so a smaller patch may exist.",
             f"Win-rate goals apply to decks and classes that would hold {JUDGED_SHARE:.0%} of play or more, and to "
             f"decks that the patch lifts to {RISEN_SHARE:.0%}.",
-            "Which card is named rests on the lists, not on its text: read it as how much to take from which decks.",
             *wording.assumptions_of(result.setup),
             *result.remarks,
         ]
     )
-    page.note(track_record_line())
+    if not result.games:
+        page.note(track_record_line())
