@@ -38,7 +38,7 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-def serve(folder: Path, host: str, port: int | None, when_ready: Callable[[str], None]) -> None:
+def serve(folder: Path, engine: Path | None, host: str, port: int | None, when_ready: Callable[[str], None]) -> None:
     """Serve the page on the work in `folder` until Ctrl-C. `when_ready` is called with its address once it answers."""
     from streamlit import net_util
     from streamlit.web import bootstrap
@@ -50,9 +50,9 @@ def serve(folder: Path, host: str, port: int | None, when_ready: Callable[[str],
     if host in LOOPBACK:
         settings["server.allowedHosts"] = list(LOOPBACK)
     bootstrap.load_config_options(settings)
-    _warm_up(folder)
+    _warm_up(arguments := [str(path) for path in (folder, engine) if path])
     threading.Thread(target=_announce, args=(host, port, when_ready), daemon=True).start()
-    bootstrap.run(str(SCRIPT), False, [str(folder)], settings)
+    bootstrap.run(str(SCRIPT), False, arguments, settings)
 
 
 def _free_port(host: str, wanted: int | None) -> int:
@@ -68,14 +68,14 @@ def _free_port(host: str, wanted: int | None) -> int:
     raise InputError(f"cannot listen on {where}: {reason}", option="port", advice="give another --host or --port")
 
 
-def _warm_up(folder: Path) -> None:
+def _warm_up(arguments: list[str]) -> None:
     """Open the folder and load the compiled match code now, so that the first click is as quick as the rest."""
     from deckflux.app.page import workspace_in
     from deckflux.studies.whatif import run
 
     # A stopped study leaves its workers' locks for loky to clear up, which is nothing to warn of.
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]))
-    workspace_in(folder).runner.warm_up()
+    workspace_in(*arguments).runner.warm_up()
     run(scenarios.FOLDER / "demo.toml", agents=False, settings={"uncertainty.draws": 0})
     gc.freeze()  # Streamlit collects garbage after every click, and need not look through the libraries each time
 

@@ -19,6 +19,7 @@ from deckflux.app.wording import FIELDS, period_text, periods_format
 from deckflux.core.errors import InputError
 from deckflux.core.time_axis import date_of
 from deckflux.core.words import counted
+from deckflux.engines import load_engine
 from deckflux.sim.choice.sources import behaviour_of
 from deckflux.sim.choice.terms import TERMS, Term
 from deckflux.sim.scenario import Scenario
@@ -37,9 +38,9 @@ _ON_THE_PAGE = {"periods", "meta.start", "meta.launch", "behaviour.preset", "rul
 
 
 @cache
-def workspace_in(folder: Path) -> Workspace:
+def workspace_in(folder: str, engine: str = "") -> Workspace:
     """The one workspace of this server for the folder."""
-    return Workspace(folder)
+    return Workspace(Path(folder), load_engine(engine) if engine else None)
 
 
 def draw(workspace: Workspace) -> None:

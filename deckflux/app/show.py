@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from deckflux.analysis.plots.style import DIVERGING, GAIN, LOSS, to_svg
 from deckflux.app.wording import error_text, note_text
 from deckflux.core.arrays import Floats
-from deckflux.core.notes import Note
+from deckflux.core.notes import Note, merged_warnings
 from deckflux.reports.numbers import percent, points, with_interval
 from deckflux.reports.page import table_html
 from deckflux.studies.result import Result
@@ -53,16 +53,20 @@ def error(error: BaseException) -> None:
 
 
 def warnings(notes: Iterable[Note]) -> None:
-    """Those of the notes that are warnings or tell of a file that was not read, each once."""
-    for note in dict.fromkeys(notes):
-        if note.level == "warning" or note.code == "skipped_files":
-            say(note, "warning")
+    """Those of the notes that are warnings or tell of a file that was not read."""
+    notes = list(notes)
+    for note in (*merged_warnings(notes), *(each for each in notes if each.code == "skipped_files")):
+        say(note, "warning")
 
 
 def answer(result: Result, word: Callable[[Note], Note]) -> None:
+    """Its verdict and answer, under only those warnings that change it."""
     with st.container():
-        warnings(map(word, result.notes))
-    say(result.answer, "answer")
+        warnings(map(word, result.warnings_above))
+    badge = f'<b class="verdict">{escape(result.verdict_word)}</b> ' if result.verdict_word else ""
+    st.html(f'<p class="df df-answer">{badge}{escape(result.answer)}</p>')
+    with st.container():
+        warnings(map(word, result.warnings_below))
 
 
 def bullets(items: Iterable[str]) -> None:

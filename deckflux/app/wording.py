@@ -104,6 +104,7 @@ ADVICE_BY_CODE = {
     "cards_have_no_cost": "Pick “Card stats” under “What may change”.",
     "cards_without_set": "Name those that should under the rotation's “Cards”.",
     "commander_banned": "To end a commander's decks, ban them as whole decks.",
+    "engine_needed": "Start the app with your engine: deckflux app --engine FILE.py.",
     "follow_up": "“Try a follow-up patch” on the Review tab starts from there.",
     "goal_beyond_budget": "Allow more under “Changes at most” or “Largest step”.",
     "goal_out_of_reach": "Add a list where one is missing, or loosen “Leave alone”, “Nerfs only” or “What may change”.",

@@ -8,7 +8,7 @@ from typing import Any
 from deckflux.app.model.work import Change, DataSet, ProposedPatch, Role, StoredFile, digest_of
 from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, fold
-from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation, RulesChange
+from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation, RulesChange, Setting
 from deckflux.sim.scenario.schema import NO_PATCH
 
 MOST_PATCHES = 6  # as many as a report draws one by one
@@ -127,6 +127,8 @@ def without_change(data: DataSet, patch_id: str, change_id: str) -> DataSet:
 
 
 def _sets_the_same(new: Event, old: Event) -> bool:
+    if isinstance(new, Setting) and isinstance(old, Setting):
+        return (new.period, new.values.keys()) == (old.period, old.values.keys())
     if isinstance(new, RulesChange) and isinstance(old, RulesChange):
         return (new.period, new.rules.keys()) == (old.period, old.rules.keys())
     if not (isinstance(new, Nerf | Buff) and isinstance(old, Nerf | Buff)):

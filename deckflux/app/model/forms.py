@@ -11,7 +11,7 @@ from deckflux.app.wording import FIELDS, GOAL_LABELS
 from deckflux.core.cards import STAT_POINT, Card
 from deckflux.core.errors import InputError
 from deckflux.io.values import parse_numbers
-from deckflux.sim.events import Ban, Buff, Expansion, Matchups, Nerf, Rotation, RulesChange
+from deckflux.sim.events import Ban, Buff, Expansion, Matchups, Nerf, Rotation, RulesChange, Setting
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.rules import PRESETS, Mulligan, Rules
 from deckflux.sim.scenario.setup import Setup
@@ -93,7 +93,7 @@ class Choices:
     The most played decks and cards come first, but lands last: they are played most and patched least.
     """
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, settings: Mapping[str, Any]) -> None:
         held: dict[str, PlayedCard] = {}
         play: defaultdict[str, float] = defaultdict(float)
         for deck, share in zip(setup.start.archetypes, setup.start.shares, strict=True):
@@ -108,6 +108,7 @@ class Choices:
         self.bannable = list(dict.fromkeys([*self.cards, *sorted(setup.catalogue.played)]))
         self.sets = sorted({card_set for card_set in setup.catalogue.played.values() if card_set})
         self.shares = setup.course.shares[-1] if setup.launch else setup.start.shares  # without a patch
+        self.settings = settings  # of the engine that the app was started with
         self.has_mana = bool(engine_for(setup.scenario.rules).dearest_cost)
 
     @property
@@ -118,7 +119,8 @@ class Choices:
         return [name for name, held in self.cards.items() if not deck or deck in held.decks]
 
     def subjects(self) -> list[str]:
-        return [*(["card", "ban"] if self.cards else []), "deck", "matchups", "expansion", "rotation", "rule"]
+        given = [*(["card", "ban"] if self.cards else []), *(["setting"] if self.settings else [])]
+        return [*given, "deck", "matchups", "expansion", "rotation", "rule"]
 
     def card_actions(self, name: str) -> list[str]:
         has_cost = self.has_mana and not self.cards[name].card.is_land
@@ -154,6 +156,7 @@ class Choices:
             matchups=subset(draft.matchups, self.decks),
             sets=[name for name in draft.sets if name in self.sets],
             decks=[name for name in draft.decks if name in self.decks],
+            setting=_among(draft.setting, list(self.settings)),
             rule=rule,
             rule_value=self._rule_value(rule, draft.rule_value if rule == draft.rule else None),
         )
@@ -171,7 +174,7 @@ class Choices:
 
 def cleared(draft: Draft) -> Draft:
     """The form for the next change. It keeps only what was being looked at."""
-    looked_at = {"subject", "cards_of", "card", "card_action", "deck", "deck_action", "rule"}
+    looked_at = {"subject", "cards_of", "card", "card_action", "deck", "deck_action", "rule", "setting"}
     return Draft(**draft.model_dump(include=looked_at))
 
 
@@ -249,6 +252,19 @@ def _rotation(draft: Draft, choices: Choices) -> dict[str, Any]:
     return {"kind": "rotation"} | leaving | ({"replace": _REPLACE[draft.reaction]} if draft.sets or draft.cards else {})
 
 
+def _setting(draft: Draft, choices: Choices) -> dict[str, Any]:
+    now, text = choices.settings[draft.setting], draft.setting_value.strip()
+    value: object = text
+    if isinstance(now, bool):
+        value = not now
+    elif isinstance(now, int | float):
+        number = typed_number(text, "New value", -_MOST_GAMES, _MOST_GAMES, counts=isinstance(now, int))
+        value = int(number) if isinstance(now, int) and number.is_integer() else number
+    if value == now and draft.period == 1:
+        raise InputError(f"“{draft.setting}” is {as_text(now)} already")
+    return {"kind": "setting", "values": {draft.setting: value}}
+
+
 def _rule(draft: Draft, choices: Choices) -> dict[str, Any]:
     text = draft.rule_value or ""
     if values := choices.values_of(draft.rule):
@@ -273,6 +289,7 @@ _KEYS = {
     "expansion": _expansion,
     "rotation": _rotation,
     "rule": _rule,
+    "setting": _setting,
 }
 
 
@@ -337,6 +354,9 @@ def _fields_of(change: Change, choices: Choices) -> dict[str, Any]:
         return {"subject": "expansion", "label": event.label, "new_decks": event.new_decks or 0}
     if isinstance(event, Matchups) and isinstance(event.data, tuple):
         return {"subject": "matchups", "tables": [path.removeprefix(f"{ATTACHED}/") for path in event.data]}
+    if isinstance(event, Setting):
+        name, value = next(iter(event.values.items()))
+        return {"subject": "setting", "setting": name, "setting_value": as_text(value)}
     if isinstance(event, RulesChange):
         rule, value = next(iter(event.rules.items()))
         return {"subject": "rule", "rule": rule, "rule_value": as_text(value)}

@@ -18,7 +18,8 @@ from deckflux.app.model.studies import Request
 from deckflux.app.model.work import CalendarRow, DataSet, ProposedPatch, SavedResult, Study, digest_of
 from deckflux.core.errors import InputError
 from deckflux.core.series import MetaSeries
-from deckflux.execution import Progress
+from deckflux.engines import UserEngine, play_scenario
+from deckflux.execution import Compute, Progress
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup, needs_reading
@@ -78,6 +79,7 @@ class LoadedData:
     data: DataSet
     folder: AppFolder
     cache: Cache
+    engine: UserEngine | None = None
 
     @property
     def in_files(self) -> MetaSeries:
@@ -136,11 +138,19 @@ class LoadedData:
     @property
     def choices(self) -> Choices:
         """What the forms can offer. It depends neither on the patches nor on how players behave."""
+
+        def choices() -> Choices:
+            setup, engine = self._setup(patches=(), settings=settings), self.engine
+            fits = (
+                engine and sum(bool(setup.aliases.resolve(deck, setup.start.archetypes)) for deck in engine.decks) > 1
+            )
+            return Choices(setup, engine.settings if engine and fits else {})
+
         settings = {
             key: value for key, value in _of_the_start(self.data.settings).items() if not key.startswith("behaviour.")
         }
         inputs = bundle_key(self.data), self.data.pairings, settings
-        return self.cache.get("choices", inputs, lambda: Choices(self._setup(patches=(), settings=settings)))
+        return self.cache.get("choices", inputs, choices)
 
     @property
     def has_question(self) -> bool:
@@ -159,22 +169,23 @@ class LoadedData:
     def preview(self, progress: Progress | None = None) -> WhatIf:
         """The expected effect with its intervals: no matches are played."""
         inputs = self.request("study").fingerprint
-        return self.cache.get(
-            "preview", inputs, lambda: self._expected(self._setup(settings=self.planned.settings), progress)
-        )
+        return self.cache.get("preview", inputs, lambda: self._expected(self.planned, progress))
 
     def error_in(self, patch: ProposedPatch) -> InputError | None:
         """Why the model refuses this patch on top of the shared one."""
         patches = tuple(each for each in self.data.patches if each.id in (patch.id, self.data.shared))
         try:
-            self._expected(self._setup(patches=patches, settings=self.data.settings | {"uncertainty.draws": 0}))
+            self._expected(self.data.replace(patches=patches, settings=self.data.settings | {"uncertainty.draws": 0}))
         except InputError as error:
             return error
         return None
 
-    def _expected(self, setup: Setup, progress: Progress | None = None) -> WhatIf:
+    def _expected(self, data: DataSet, progress: Progress | None = None) -> WhatIf:
         with self.bundle.hiding_folder():
-            return preview(setup, progress=progress)
+            if self.engine and data.needs_engine:
+                compute = Compute(1, None, None, progress)
+                return preview(play_scenario(scenario_of(data, self.bundle), self.engine, compute).setup)
+            return preview(self._setup(**dict(data)), progress=progress)
 
     def _setup(self, **fields: Any) -> Setup:
         """The setup of the data set with these fields replaced. Only a change to its start reads the files again."""
@@ -187,8 +198,11 @@ class LoadedData:
 
     def request(self, study: Study) -> Request:
         """A new request for this study, as the forms stand."""
-        data = self.planned if study in ("study", "recommendation") else self.data
-        return Request(id=uuid.uuid4().hex, study=study, data=data, keywords=self._keywords(study))
+        is_what_if, keywords = study in ("study", "recommendation"), self._keywords(study)
+        if is_what_if and self.engine and self.data.needs_engine:
+            keywords["engine"] = str(self.engine.file)
+        data = self.planned if is_what_if else self.data
+        return Request(id=uuid.uuid4().hex, study=study, data=data, keywords=keywords)
 
     def is_current(self, asked: SavedResult | Request) -> bool:
         """Whether nothing that it depends on has changed since."""
@@ -210,7 +224,7 @@ class LoadedData:
             return {"horizon": forms.asked.horizon, "behaviour": behaviour_keys(self.data)}
         if study == "synthetic":
             return {"behaviour": behaviour_keys(self.data) or None, "seed": self.data.settings.get("seed")}
-        if study != "review":
+        if study == "study":
             return {}
         keywords = goal_keywords(forms.goals, self.choices) if forms.asked.with_goals else {}
         if forms.asked.event in self.reviewable():

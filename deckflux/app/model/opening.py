@@ -27,6 +27,8 @@ from deckflux.app.model.uploads import (
 from deckflux.app.model.work import ATTACHED, Change, DataSet, Files, Forms, ProposedPatch, Role
 from deckflux.core.errors import InputError
 from deckflux.core.words import listed
+from deckflux.engines import UserEngine, play_scenario
+from deckflux.execution import Compute
 from deckflux.io.decklists.read import read_deck_lists
 from deckflux.io.files import plain_name, unpack
 from deckflux.io.load import load
@@ -49,6 +51,13 @@ def demo_data_set(folder: AppFolder) -> DataSet:
     source = scenarios.FOLDER / "demo-meta"
     files, lists = files_under(source / "series"), [("decks.csv", (source / "decks.csv").read_bytes())]
     return DataSet(id=DEMO, name=_name_of(files), files=folder.keep(files), lists=folder.keep(lists))
+
+
+def engine_data_set(engine: UserEngine, folder: AppFolder) -> DataSet:
+    """The matchups that the engine's games give, as a launch."""
+    table = play_scenario(None, engine, Compute()).table[["archetype", "opponent", "win_rate", "games"]]
+    files = folder.keep([("engine matchups.csv", table.to_csv(index=False).encode())])
+    return DataSet(id=f"engine {engine.name}", name=PurePosixPath(engine.name).stem, files=files)
 
 
 def data_set_of(data_set_id: str, uploads: Sequence[Upload], folder: AppFolder) -> DataSet:

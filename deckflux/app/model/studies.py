@@ -70,8 +70,9 @@ def answer(request: Request, bundle: Bundle, folder: AppFolder, progress: Progre
         if file := (keywords.get("behaviour") or {}).get("file"):
             keywords["behaviour"] = keywords["behaviour"] | {"file": str(bundle.path / file)}
         if request.study == "study":
-            result = run(setup := setup_of(scenario_of(data, bundle), bundle), progress=progress)
-            label += f", starting from {setup.last_day or period_text(bundle.series, setup.start.period)}"
+            scenario = scenario_of(data, bundle)
+            result = ran = run(scenario if keywords else setup_of(scenario, bundle), progress=progress, **keywords)
+            label += f", starting from {ran.setup.last_day or period_text(bundle.series, ran.setup.start.period)}"
             found["candidates"] = [patch.title for patch in data.candidates]
         elif request.study == "recommendation":
             result = best = balance(scenario_of(data, bundle, patched=False), progress=progress, **keywords)

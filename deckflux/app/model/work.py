@@ -71,7 +71,7 @@ class Draft(Stored):
     """The form that describes one change."""
 
     editing: str = ""  # the id of the change that it replaces
-    subject: Literal["card", "ban", "deck", "matchups", "expansion", "rotation", "rule"] = "card"
+    subject: Literal["card", "ban", "deck", "matchups", "expansion", "rotation", "rule", "setting"] = "card"
     period: int = 1
     cards_of: str = ""
     card: str = ""
@@ -97,6 +97,8 @@ class Draft(Stored):
     decks: tuple[str, ...] = ()
     tables: tuple[str, ...] = ()  # of measured matchups, by their names among the attachments
     uploaded: tuple[StoredFile, ...] = ()  # those that become attachments once the change is accepted
+    setting: str = ""  # of the engine
+    setting_value: str = ""
     rule: str = ""
     rule_value: str | None = None  # None is the next value after the present one
 
@@ -237,6 +239,10 @@ class DataSet(Files):
     def last_period(self) -> int:
         """That of the latest change, up to which a run goes however short its look-ahead."""
         return max((keys.get("period", 1) for patch in self.patches for keys in patch.events), default=1)
+
+    @property
+    def needs_engine(self) -> bool:
+        return any(keys["kind"] == "setting" for patch in self.patches for keys in patch.events)
 
     @property
     def shared_events(self) -> list[dict[str, Any]]:

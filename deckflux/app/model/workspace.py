@@ -11,13 +11,14 @@ from deckflux.app.model.folder import AppFolder
 from deckflux.app.model.forms import cleared, keys_of
 from deckflux.app.model.loaded import Cache, LoadedData
 from deckflux.app.model.offers import Offer, offers_for, with_upload
-from deckflux.app.model.opening import DEMO, data_set_of, demo_data_set, sorted_files
+from deckflux.app.model.opening import DEMO, data_set_of, demo_data_set, engine_data_set, sorted_files
 from deckflux.app.model.reading import cache_keys
 from deckflux.app.model.studies import Runner
 from deckflux.app.model.uploads import Upload, files_under, unused_name
 from deckflux.app.model.work import CalendarRow, Change, DataSet, Role, SavedResult, Study, UndoStep, Work, digest_of
 from deckflux.core.errors import InputError
 from deckflux.core.words import listed
+from deckflux.engines import UserEngine
 
 Form = Literal["draft", "goals", "limits", "asked", "row", "upload"]
 
@@ -27,13 +28,15 @@ MOST_STEPS = 30
 class Workspace:
     """What the page acts on. Every browser tab has the same one."""
 
-    def __init__(self, path: Path) -> None:
-        """Open the folder, or make it with the demo in it."""
-        self.folder, self.cache = AppFolder(path), Cache()
+    def __init__(self, path: Path, engine: UserEngine | None = None) -> None:
+        """Open the folder, or make it with the demo in it. An engine is code, so no upload or stored file names one."""
+        self.folder, self.cache, self.engine = AppFolder(path), Cache(), engine
         self.runner = Runner(self.folder.path, self.keep)
         if self.folder.create():
             demo = demo_data_set(self.folder)
             self.folder.update(lambda work: work.with_data_set(DEMO, demo))
+        if engine:
+            self._add_launch_of(engine)
         self.folder.tidy({key for data in self.work.data_sets for key in cache_keys(data)})
 
     @property
@@ -41,7 +44,7 @@ class Workspace:
         return self.folder.read()
 
     def loaded(self, data: DataSet) -> LoadedData:
-        return LoadedData(data, self.folder, self.cache)
+        return LoadedData(data, self.folder, self.cache, self.engine)
 
     def use(self, data_set_id: str) -> None:
         self.folder.update(lambda work: work.replace(in_use=data_set_id))
@@ -183,6 +186,15 @@ class Workspace:
         """Record a study's result beside the earlier ones, and show it."""
         self.folder.update(lambda work: work.replace(results=(*work.results, saved)))
         self.fill(saved.data_set, "asked", shown="")
+
+    def _add_launch_of(self, engine: UserEngine) -> None:
+        """The engine's own data set keeps its patches when the engine changes, and gets the new matchups."""
+
+        def measured_again(data: DataSet) -> DataSet:
+            return data.replace(files=tuple({file.name: file for file in (*data.files, *new.files)}.values()))
+
+        self._add(new := engine_data_set(engine, self.folder))
+        self.edit(new.id, "measure the engine's matchups again", measured_again)
 
     def _add(self, new: DataSet) -> None:
         def added(work: Work) -> Work:

@@ -26,6 +26,7 @@ from deckflux.studies.whatif.wording import period_in_words
 _SUBJECTS = {
     "card": "Change a card",
     "ban": "Ban or restrict cards",
+    "setting": "Change a setting of your engine",
     "deck": "Change or ban a whole deck",
     "matchups": "Use matchups from a playtest",
     "expansion": "Release an expansion",
@@ -158,6 +159,16 @@ def _rotation(view: View, draft: Draft, choices: Choices) -> None:
         _reaction(view, draft)
 
 
+def _setting(view: View, draft: Draft, choices: Choices) -> None:
+    store = view.setter("draft", "setting", setting_value="")
+    choose("Setting", list(choices.settings), view.key("setting"), draft.setting, store)
+    if isinstance(now := choices.settings[draft.setting], bool):
+        show.small_print(f"This turns it {'off' if now else 'on'}.")
+    else:
+        st.text_input("New value", **view.field("draft", "setting_value"))
+        show.small_print(f"It is {now} now. Your engine plays games to measure the change.")
+
+
 def _rule(view: View, draft: Draft, choices: Choices) -> None:
     store = view.setter("draft", "rule", rule_value=None)
     choose("Rule", subset(RULES, choices.rules), view.key("rule"), draft.rule, store)
@@ -178,4 +189,5 @@ _FORMS = {
     "expansion": _expansion,
     "rotation": _rotation,
     "rule": _rule,
+    "setting": _setting,
 }

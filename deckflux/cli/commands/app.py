@@ -12,6 +12,7 @@ def app_command(
     folder: Annotated[Path, typer.Argument(help="Where your data, patches and results are kept.")] = Path(
         "deckflux-app"
     ),
+    engine: options.Engine = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="By default 8501, or a free one if that is taken.")
@@ -34,7 +35,9 @@ def app_command(
 
     import_extra("streamlit", "app")
     terminal.tell("Starting. The first time takes longer, while the match code is compiled.")
-    serve(folder, host, port, when_ready)
+    if engine:
+        terminal.tell(f"{engine} plays its decks against each other first. Its games are kept for the next time.")
+    serve(folder, engine, host, port, when_ready)
 
 
 def register(app: typer.Typer) -> None:

@@ -9,7 +9,10 @@ from deckflux.app.model import edits
 from deckflux.app.model.forms import draft_of, keys_of
 from deckflux.app.model.work import Change, Draft
 from deckflux.core.errors import InputError
+from deckflux.engines import load_engine
 from deckflux.sim.rules import PRESETS, Rules
+from support.app import Desk
+from support.engines import write_engine
 from support.scenarios import expected, nerf
 
 MARE_TO_8 = {"period": 1, "kind": "nerf", "card": "Mare", "cost": 8}
@@ -264,3 +267,16 @@ def test_lands_and_games_without_mana_have_no_cost_to_change(desk):
     desk.try_change(card="Imp", cost="2")
     assert desk.events() == {"A": [{"period": 1, "kind": "nerf", "card": "Imp", "power_change": -0.5}]}
     assert desk.now.request("recommendation").keywords["levers"] == ["power"]
+
+
+@pytest.mark.slow
+def test_an_engine_is_played_only_by_an_app_that_was_started_with_it(desk, tmp_path):
+    (tmp_path / "game").mkdir()
+    played = Desk(desk.folder.path, load_engine(write_engine(tmp_path / "game", logs=False), budget=3000))
+    assert (played.now.choices.setup.launch, played.loaded(played.work.data_set("own")).choices.settings) == (True, {})
+    played.try_change(subject="setting", setting="edge", setting_value="-0,1")
+    assert played.events() == {"A": [{"period": 1, "kind": "setting", "values": {"edge": -0.1}}]}
+    assert played.now.preview().effects.set_index("archetype")["change"].idxmin() == "Ash"
+    with pytest.raises(InputError) as refusal:
+        desk.now.preview()
+    assert refusal.value.code == "engine_needed"
