@@ -22,7 +22,7 @@ _PERIODS_BEFORE = 500  # how far before the series an added file may begin
 
 def load_with_later_files(folder: Path, paths: Sequence[Path], options: Mapping[str, Any]) -> MetaSeries:
     """The series in `folder`, with those of `paths` that are no part of it. A later file's periods replace others."""
-    later = [path for path in paths if path.name not in OF_A_SERIES]
+    later = [path for path in paths if path.parent != folder or path.name not in OF_A_SERIES]
     series = _prepared(folder, dict(options), has_raw_files=bool(later))
     calendars = [path for path in later if (error := refusal_of(path)) and error.code == "no_data"]
     for path in calendars:

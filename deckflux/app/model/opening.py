@@ -43,6 +43,7 @@ _SHARED = "shared"
 _TABLES = ("meta", "behaviour", "rules", "patches", "bans", "uncertainty")
 _ROLES: dict[str, Role] = {"meta.decks": "lists", "meta.card_file": "card_files"}
 _CARD_JSON = re.compile(rb'"(dbfId|cardClass|type_line|oracle_id|manaValue|baseSetSize)"\s*:')
+_NOT_DATA = re.compile(rf"^{ATTACHED}/|\.(html|toml|md|py)$")
 _JSON_HEAD, _LARGEST_LISTS = 20_000, 2_000_000  # bytes
 _DECK_SIZES = (20, 30, 40, 60, 100)
 
@@ -230,8 +231,8 @@ def _opened(data_set_id: str, scenario: Scenario, beside: _ScenarioFiles, folder
         attachments=folder.keep(attachments.items()),
         pairings=meta.pop("aliases", {}),
     )
-    # Files that it does not name are checked like any later upload. A review's folder has its report among them.
-    if extra := [file for file in beside.loose(of_series=False) if not file[0].endswith((".html", ".toml"))]:
+    # Other files are checked like a later upload, but for a report and what an earlier change had attached.
+    if extra := [file for file in beside.loose(of_series=False) if not _NOT_DATA.search(file[0])]:
         data = data.replace(forms=Forms(upload=sorted_files(extra, folder)))
     settings = dict(_dotted(keys))
     if scenario.name == f"What-if on {data.name}" or len(candidates) < 2:
