@@ -200,9 +200,9 @@ def _start(view: View) -> None:
         words = {each: period_text(series, each) if each in series.periods else str(each) for each in periods}
         words = {"": "The end of the data"} | words
         choose(FIELDS["meta.start"], words, view.key("start"), "" if start is None else start, start_from)
-    if series.lists is not None and series.time.is_dated:
+    if series.has_days or (series.lists is not None and series.time.is_dated):
         day = "" if start is None or start in series.periods else str(start)
-        about = "Lists up to that day are used, and nothing later."
+        about = "Play up to that day is used, and nothing later."
         st.text_input("Or from a day", placeholder=last, help=about, **bound(view.key("day"), day, start_on))
 
 

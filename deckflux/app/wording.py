@@ -110,6 +110,8 @@ ADVICE_BY_CODE = {
     "goal_out_of_reach": "Add a list where one is missing, or loosen “Leave alone”, “Nerfs only” or “What may change”.",
     "hit_decks_unknown": "Give the row its “Decks hit” on the Calendar tab, or add lists on the Data tab.",
     "no_patch": "Pick one under “Patch to review”, or add the patch on the Calendar tab.",
+    "no_shares": "The Patches tab shows where such a launch ends up.",
+    "prediction_of_other_patch": "Check which study you picked, and the patch's row in the calendar.",
     "prediction_after_patch": "Pick another “What-if to check”, or run one with an earlier “Start from”.",
     "recent_patch": "The Review tab says whether it worked and where the meta is heading.",
     "rerun_scenario": "“Scenario with its data”, on the Full study tab, downloads all that this run needs.",

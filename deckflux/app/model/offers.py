@@ -55,6 +55,8 @@ def offers_for(now: LoadedData) -> list[Offer]:
         if all(offer.error or offer.losses for offer in found.values()) and tuple(old) not in found:
             found[tuple(old)] = _offer(now, tuple(old))
         first, *others = found.values()
+        if all(offer.error for offer in found.values()):
+            return [found[namesakes]]  # in which the files have their own names
         return [first, *(offer for offer in others if not offer.error)]
 
     return now.cache.get("offers", (bundle_key(now.data), now.data.settings, now.data.forms.upload), offers)
@@ -75,7 +77,7 @@ def _offer(now: LoadedData, replaced: tuple[Held, ...]) -> Offer:
         return Offer(replaced, ("The data can then be read.",), notes=(*after.series.notes, *after.notes))
     before = now.bundle
     gains, losses = list(_differences(before, after, "Adds")), list(_differences(after, before, "Removes"))
-    losses += _changes(before, after)
+    losses += _changes(before, after if then.data.lists != now.data.lists else replace(after, lists=before.lists))
     if then.data.card_files != now.data.card_files:
         gains.append("Gives costs, types and sets to the cards whose lists do not state them.")
     known = (*before.series.notes, *before.notes)
