@@ -30,6 +30,7 @@ READING_OPTIONS = {
     "date_order": ReadingOption("Order of dates", choices=("day-first", "month-first")),
     "columns": ReadingOption("Columns to use", "archetype=Mazo, share=Uso"),
     "aliases": ReadingOption("Names to merge", "Mono Red=Mono-Red"),
+    "card_aliases": ReadingOption("Cards' other names", "Blitzschlag=Lightning Bolt"),
     "only": ReadingOption("Rows to keep", "region=Europe; players>=32"),
     "exclude": ReadingOption("Rows to leave out", "source=MTGO"),
     "exclude_from_shares": ReadingOption("Rows to leave out of shares", "source=MTGO"),

@@ -407,9 +407,13 @@ def goal_keywords(goals: Goals, choices: Choices) -> dict[str, Any]:
 
 
 def usable_levers(choices: Choices) -> list[str]:
-    if not choices.cards:
-        return ["strength"]
+    if choices.settings or not choices.cards:
+        return ["setting" if choices.settings else "strength"]
     return ["cost", "power", "ban", "strength"] if choices.has_mana else ["power", "ban", "strength"]
+
+
+def lockable(choices: Choices) -> list[str]:
+    return list(choices.settings or dict.fromkeys([*choices.decks, *choices.bannable]))
 
 
 def limit_keywords(data: DataSet, choices: Choices) -> dict[str, Any]:
@@ -421,7 +425,7 @@ def limit_keywords(data: DataSet, choices: Choices) -> dict[str, Any]:
     usual = "ban" if "ban" in usable and choices.setup.scenario.rules.preset == "magic" else usable[0]
     return {
         "levers": [lever for lever in limits.levers if lever in usable] or [usual],
-        "lock": [name for name in limits.lock if name in choices.decks or name in choices.bannable],
+        "lock": [name for name in limits.lock if name in lockable(choices)],
         "max_changes": limits.max_changes,
         "max_step": limits.max_step or None,
         "nerfs_only": limits.nerfs_only,

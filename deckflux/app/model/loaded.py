@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from deckflux.analysis.comparison import total_variation
 from deckflux.app.model.calendar import LaterRow, calendar_of, later_rows, with_calendar
 from deckflux.app.model.folder import AppFolder
-from deckflux.app.model.forms import Choices, behaviour_keys, goal_keywords, limit_keywords
+from deckflux.app.model.forms import Choices, behaviour_keys, goal_keywords, limit_keywords, subset
 from deckflux.app.model.reading import Bundle, bundle_key, bundle_of, files_key, series_key, series_of
 from deckflux.app.model.scenarios import scenario_of, setup_of, start_in_force
 from deckflux.app.model.studies import Request
@@ -198,10 +198,10 @@ class LoadedData:
 
     def request(self, study: Study) -> Request:
         """A new request for this study, as the forms stand."""
-        is_what_if, keywords = study in ("study", "recommendation"), self._keywords(study)
-        if is_what_if and self.engine and self.data.needs_engine:
-            keywords["engine"] = str(self.engine.file)
-        data = self.planned if is_what_if else self.data
+        keywords = self._keywords(study)
+        if self.engine and (keywords.get("levers") == ["setting"] or (study == "study" and self.data.needs_engine)):
+            keywords = subset(keywords, keywords.keys() - {"levers"}) | {"engine": str(self.engine.file)}
+        data = self.planned if study in ("study", "recommendation") else self.data
         return Request(id=uuid.uuid4().hex, study=study, data=data, keywords=keywords)
 
     def is_current(self, asked: SavedResult | Request) -> bool:

@@ -31,7 +31,7 @@ from deckflux.io.text import read_toml
 
 SCENARIO_FILE, SERIES, LISTS = "scenario.toml", "series", "decks"  # in a bundle
 
-_PAIRS = {"columns": "ROLE=HEADER", "aliases": "OLD=NEW"}
+_PAIRS = {"columns": "ROLE=HEADER", "aliases": "OLD=NEW", "card_aliases": "OLD=NEW"}
 _CONDITIONS = ("only", "exclude", "exclude_from_shares")
 _NUMBERS = ("min_games", "prior_games", "min_share", "filler")
 _RELEASE = version("deckflux")
@@ -110,8 +110,8 @@ def _import(data: DataSet, folder: AppFolder, target: Path) -> None:
         raw = scratch / "raw" / "upload"  # two levels down, because a reader may look in the folders beside a file
         paths, options = folder.copy_out(data.files, raw), dict(data.options)
         attached = {f"{ATTACHED}/{path.name}": path for path in folder.copy_out(data.attachments, scratch / ATTACHED)}
-        for key in {"events", "aliases", "families"} & options.keys():
-            if isinstance(text := options[key], str) and (text in attached or key != "aliases"):
+        for key in {"events", "aliases", "card_aliases", "families"} & options.keys():
+            if isinstance(text := options[key], str) and (text in attached or key not in _PAIRS):
                 options[key] = attached.get(text) or safe_name(text)  # it can name no file but an upload
         with hiding_folders(raw, scratch / ATTACHED):
             keywords = load_keywords(options) | {"name": data.name}

@@ -22,7 +22,6 @@ from deckflux.core.words import counted, listed
 from deckflux.reports.numbers import percent
 from deckflux.sim.scenario.launch import lacks_shares
 from deckflux.sim.scenario.setup import Setup
-from deckflux.studies.analyze import analyze
 from deckflux.studies.importing import Imported
 
 _PERIOD_HEADERS = {
@@ -71,8 +70,12 @@ def _name(view: View, name: str) -> None:
     view.edit(f"rename {view.data.name}", lambda data: data.replace(name=name.strip()))
 
 
+def _imported(view: View) -> Imported:
+    return view.loaded.cache.get("import", series_key(view.data), lambda: Imported(view.loaded.series))
+
+
 def _import_report(view: View) -> None:
-    imported = view.loaded.cache.get("import", series_key(view.data), lambda: Imported(view.loaded.series))
+    imported = _imported(view)
     show.say(imported.answer, "answer")
     if view.data.id == DEMO:
         show.say(
@@ -132,7 +135,6 @@ def _deck_names(view: View) -> None:
         return
     with panel:
         latest = series.share_table().iloc[-1].sort_values(ascending=False, kind="stable")
-        telling = view.loaded.cache.get("found", series_key(view.data), lambda: _telling_cards(view)) if found else {}
         left, right = st.columns(2)
         with left:
             decks = list(latest.index)
@@ -147,16 +149,11 @@ def _deck_names(view: View) -> None:
         table = latest.rename("share").rename_axis("deck").reset_index()
         if view.data.renames:
             table["was"] = ["; ".join(sources[deck]) for deck in decks]
-        if telling:
-            table["telling"] = table["deck"].map(telling)
+        if found:
+            table["list"] = table["deck"].map(_imported(view).typical_lists.set_index("archetype")["cards"])
         show.small_print(f"All {counted(len(decks), 'deck')}, by their share in the last period.")
-        headers = {"deck": "Deck", "share": "Share", "was": "Was", "telling": "Telling cards"}
+        headers = {"deck": "Deck", "share": "Share", "was": "Was", "list": "A typical list"}
         show.table(table, headers, {"share": percent})
-
-
-def _telling_cards(view: View) -> dict[str, str]:
-    found = analyze(view.loaded.series, resamples=0).found_archetypes
-    return dict(zip(found["archetype"], found["telling_cards"], strict=True))
 
 
 def _lists_and_cards(view: View) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from deckflux.app import results, show
 from deckflux.app.model import edits
-from deckflux.app.model.forms import Choices, behaviour_keys, goals_in_force, limit_keywords, usable_levers
+from deckflux.app.model.forms import Choices, behaviour_keys, goals_in_force, limit_keywords, lockable, usable_levers
 from deckflux.app.model.reading import SCENARIO_FILE
 from deckflux.app.model.scenarios import zipped
 from deckflux.app.model.work import SavedResult
@@ -15,7 +15,13 @@ from deckflux.app.wording import FIELDS, GOAL_LABELS, periods_format
 from deckflux.reports.numbers import percent
 from deckflux.studies.backtest.scores import FEWEST_PERIODS
 
-_LEVERS = {"cost": "Card costs", "power": "Card stats", "ban": "Bans of cards", "strength": "Whole decks"}
+_LEVERS = {
+    "cost": "Card costs",
+    "power": "Card stats",
+    "ban": "Bans of cards",
+    "strength": "Whole decks",
+    "setting": "Your engine's settings",
+}
 _GOAL_EXAMPLES = {"max_share": "15", "win_rate_band": "4", "class_parity": "2", "effective_decks": "10"}
 _MOST_CHANGES, _MOST_STEPS = 6, 5
 _LONGEST_HORIZON = 26
@@ -84,8 +90,8 @@ def _limits(view: View, choices: Choices) -> None:
     limits = limit_keywords(view.data, choices)
     levers = view.field("limits", "levers", limits["levers"])
     st.multiselect(FIELDS["levers"], usable_levers(choices), format_func=_LEVERS.__getitem__, **levers)
-    names, lock = list(dict.fromkeys([*choices.decks, *choices.bannable])), view.field("limits", "lock", limits["lock"])
-    st.multiselect(FIELDS["lock"], names, placeholder="Cards or decks", select_all=False, **lock)
+    names, lock = lockable(choices), view.field("limits", "lock", limits["lock"])
+    st.multiselect(FIELDS["lock"], names, placeholder="Nothing", select_all=False, **lock)
     view.pick(FIELDS["max_changes"], range(1, _MOST_CHANGES + 1), "limits", "max_changes", limits["max_changes"])
     steps = {0: "As in real patches"} | {step: str(step) for step in range(1, _MOST_STEPS + 1)}
     about = "A step is one mana, one stat point, or one point of a deck's win rate."

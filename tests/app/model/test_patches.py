@@ -277,6 +277,8 @@ def test_an_engine_is_played_only_by_an_app_that_was_started_with_it(desk, tmp_p
     played.try_change(subject="setting", setting="edge", setting_value="-0,1")
     assert played.events() == {"A": [{"period": 1, "kind": "setting", "values": {"edge": -0.1}}]}
     assert played.now.preview().effects.set_index("archetype")["change"].idxmin() == "Ash"
+    asked = played.now.request("recommendation").keywords
+    assert (asked["engine"], "levers" in asked) == (str(tmp_path / "game" / "game.py"), False)
     with pytest.raises(InputError) as refusal:
         desk.now.preview()
     assert refusal.value.code == "engine_needed"
