@@ -107,3 +107,7 @@ def parse_json(text: str, file: StrPath, object_hook: Callable[[dict[str, Any]],
         raise InputError(cause, file, f"line {error.lineno}, column {error.colno}") from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply", file) from None
+    except InputError:  # from the hook
+        raise
+    except ValueError:
+        raise InputError("not valid JSON: a number is too long", file) from None

@@ -8,7 +8,7 @@ import pandas as pd
 from deckflux.core.names import deck_key
 from deckflux.core.notes import Note, info
 from deckflux.core.words import quoted
-from deckflux.io.readers.common.columns import ids_of, when_of
+from deckflux.io.readers.common.columns import when_of
 from deckflux.io.tables import Table, first_line
 from deckflux.io.values import parse_numbers
 
@@ -25,8 +25,8 @@ def share_weights(table: Table, notes: list[Note], is_stored: bool) -> pd.DataFr
     """
     blank = pd.Series(np.nan, index=table.cells.index)
     rows = pd.DataFrame({"when": when_of(table), "archetype": table.names("archetype")})
-    events = rows.assign(event=ids_of(table, "tournament")).groupby(["when", "event"], dropna=False, observed=True)
-    event = events.ngroup().to_numpy()
+    events = rows.assign(event=table.text("tournament").map(deck_key))
+    event = events.groupby(["when", "event"], dropna=False, observed=True).ngroup().to_numpy()
     counts = table.counts("count") if "count" in table else blank
     stated = _fractions(table, event) if "share" in table else blank
     table.refuse(counts.isna() & stated.isna(), "the deck has no share or count; write 0 if it was not played")
@@ -55,7 +55,7 @@ def share_weights(table: Table, notes: list[Note], is_stored: bool) -> pd.DataFr
     if off.max() > 0.005:
         found = f"The shares in {table.short_name} sum to {100 * total.iloc[int(off.argmax())]:.4g}%"
         notes.append(info("shares_rescaled", f"{found}{' in one period' if event.any() else ''}; they are rescaled."))
-    if (~is_counted.groupby(event).first()).sum() > rows["when"][~is_counted.to_numpy()].nunique(dropna=False):
+    if events[~is_counted.to_numpy()].drop_duplicates(["when", "event"]).duplicated("when").any():
         notes.append(info("events_without_counts", f"The events in {table.short_name} have no counts, so weigh alike."))
     weights = (stated * (size / total).where(is_counted, 1 / total.clip(lower=1))).where(by_share)
     return rows.assign(count=counts, weight=weights.fillna(counts), stated=stated.where(rest > 0), rest=rest)

@@ -16,7 +16,6 @@ from deckflux.core.cards import COMMANDER_DECK, MAX_DECK_SIZE
 from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, fold, front_face, unknown
 from deckflux.core.notes import Note, info
-from deckflux.core.period_labels import iso_day
 from deckflux.core.words import counted, listed
 from deckflux.io import values
 from deckflux.io.files import short_names
@@ -26,7 +25,7 @@ from deckflux.io.readers.common.account import left_out
 from deckflux.io.readers.common.outcomes import is_bye
 from deckflux.io.readers.common.reader import ENTRIES, LISTS, PAIRINGS, Found, Kind, Part
 from deckflux.io.readers.entry_links import COMPANIONS
-from deckflux.io.sources import Json, text_of, whole_of
+from deckflux.io.sources import Json, moment_of, text_of, whole_of
 from deckflux.io.tables import Table
 
 Cards = tuple[tuple[str, int], ...]  # each card's name and copies
@@ -61,7 +60,7 @@ class Tournament:
 
     file: str
     name: str
-    day: str
+    day: datetime.date
     address: str
     formats: tuple[str, ...]
     entries: tuple[Entry, ...] = ()
@@ -80,11 +79,9 @@ def _read_heading(document: Mapping[str, Any], file: str, wanted_format: str | N
     stated = [text_of(name) for name in (stated if isinstance(stated, list) else re.split("[,;]", str(stated)))]
     name = text_of(about.get("Name"))
     formats = _formats_of([*filter(None, stated)], [name, PurePath(file).stem], wanted_format)
-    try:
-        day = datetime.date.fromisoformat(iso_day(text_of(about.get("Date")))).isoformat()
-    except ValueError:
-        raise InputError(f"{about.get('Date')!r} is not a date such as 2025-03-01", file, "Tournament.Date") from None
-    return Tournament(file, name, day, text_of(about.get("Uri")), formats)
+    if (moment := moment_of(about.get("Date"))) is None:
+        raise InputError(f"{about.get('Date')!r} is not a date such as 2025-03-01", file, "Tournament.Date")
+    return Tournament(file, name, moment.date(), text_of(about.get("Uri")), formats)
 
 
 def _read_players(document: Mapping[str, Any], heading: Tournament) -> Tournament:
@@ -314,7 +311,7 @@ def _format_counts(counts: Counter[str]) -> str:
 
 def _without_duplicates(tournaments: Sequence[Tournament], notes: list[Note]) -> list[Tournament]:
     """Each tournament once, from its fullest file. It is known by its address, or by nearly all of its entries."""
-    addresses: set[tuple[str, str]] = set()
+    addresses: set[tuple[datetime.date, str]] = set()
     holders: dict[Entry, list[Tournament]] = {}
     kept, repeats = [], []
     for tournament in sorted(tournaments, key=lambda each: (-len(each.entries), -len(each.matches), each.day)):
@@ -338,7 +335,7 @@ def _is_repeat(tournament: Tournament, other: Tournament, shared: int) -> bool:
     size = len(set(tournament.entries))
     if tournament.day == other.day and shared == size == len(set(other.entries)):
         return True
-    days = abs((datetime.date.fromisoformat(tournament.day) - datetime.date.fromisoformat(other.day)).days)
+    days = abs((tournament.day - other.day).days)
     ids = [re.findall(r"(?:\d{4}-\d\d-\d\d)?(\d{5,})", each.address) for each in (tournament, other)]
     if days == 0 or (ids[0] and ids[0] == ids[1]):
         return shared >= max(4, _NEARLY_ALL * size)
@@ -372,7 +369,7 @@ def _as_parts(tournaments: Sequence[Tournament], name: str, notes: list[Note]) -
         for entry in complete:
             entry_id, list_id = f"e:{len(entries)}", lists.setdefault(entry.cards, f"l:{len(lists)}")
             record = map(str, entry.record or ("", ""))
-            entries.append((entry_id, tournament.day, f"t:{number}", entry.player, *record, list_id, *about))
+            entries.append((entry_id, str(tournament.day), f"t:{number}", entry.player, *record, list_id, *about))
             if entry.player and names[entry.player] == 1:
                 ids[entry.player] = entry_id
         for match in tournament.matches:

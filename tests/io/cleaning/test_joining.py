@@ -31,6 +31,8 @@ def counted_games(*tables):
 
 EXPORTS = {
     "the same": lambda log: log,
+    "other words for results": lambda log: log.assign(result=log["result"].str[0].str.upper()),
+    "one row corrected": lambda log: log.assign(opponent=log["opponent"].mask(log.index == 100, "Z")),
     "newest first": lambda log: log[::-1],
     "sorted by deck": lambda log: log.sort_values(["deck", "opponent"]),
     "numbered afresh": lambda log: log.assign(note=[f"n{at}" for at in range(len(log))]),
@@ -76,6 +78,14 @@ def test_a_later_export_of_a_summary_replaces_its_unfinished_period(tmp_path, st
     pairs = "date,deck,opponent,wins,losses\n2024-03-04,A,B,6,4\n"
     series = load_text(tmp_path, *[pairs, pairs + "2024-03-11,A,B,1,2\n"][::step])
     assert series.matchups["games"].tolist() == [10, 3]
+
+
+def test_a_summary_is_known_again_with_other_spellings_and_more_decks(tmp_path):
+    first = "date,deck,count,share\n2024-03-04,A,6,60%\n2024-03-04,B,4,40%\n"
+    again = (
+        "date;deck;count;share\n04.03.2024;a;6;60,0%\n04.03.2024;B;4;40,0%\n04.03.2024;C;0;0%\n11.03.2024;B;5;100%\n"
+    )
+    assert load_text(tmp_path, first, again).shares["count"].sum() == 15
 
 
 @pytest.mark.parametrize(("address", "day", "entries"), [("x-77001", "02", 8), ("y", "01", 8), ("y-88002", "08", 16)])
