@@ -42,7 +42,7 @@ class Arm(NamedTuple):
 class Answer(NamedTuple):
     """Something that a study reports with an interval."""
 
-    weights: dict[Step, Floats]  # [pair]
+    weights: Mapping[Step, Floats]  # [pair]
     allowed: float  # the variance that the games may leave in it
 
 
@@ -84,7 +84,12 @@ def _slopes(run: Expectation, pairs: Ints) -> Floats:
     by_win_rate = 100 * (heed + _OTHER_TERMS) * (np.diag(shares) - np.outer(shares, shares))
     settled = np.linalg.solve(np.eye(len(shares)) - by_win_rate @ (world.game.win_rates - 0.5), by_win_rate)
     first, second = pairs.T
-    return np.asarray(settled[:, first] * shares[second] - settled[:, second] * shares[first])
+    # A deck's mean change is also its change against the decks that the engine lacks.
+    lacking = ~np.isin(np.arange(len(shares)), pairs)
+    by_mean = settled * shares[lacking].sum() - np.outer(settled[:, lacking].sum(axis=1), shares)
+    by_mean /= np.count_nonzero(~lacking)
+    directly = settled[:, first] * shares[second] - settled[:, second] * shares[first]
+    return np.asarray(directly + by_mean[:, first] - by_mean[:, second])
 
 
 def by_settings(seeds: Seeds) -> dict[str, Ints]:

@@ -66,18 +66,3 @@ class Tally:
         rates = (self.mean * self.seeds + 0.25) / (self.seeds + 0.5)
         games = rates * (1 - rates) * self.seeds / np.maximum(self.variance(), 0.5 / self.seeds * _ONE_GAME)
         return 0.5 + self.square(self.mean - 0.5, -1), self.square(np.maximum(games.round(), 1))
-
-    def change_among(self, decks: Ints) -> tuple[Floats, Floats]:
-        """`[deck, opponent]`: a difference and its errors, for `decks`, which are -1 where the engine lacks one.
-
-        Against such an opponent a deck changes by as much as it does on average. The opponent is taken as untouched.
-        """
-        change, errors, lacking = self.square(self.mean, -1), self.square(self.errors), decks < 0
-        others = len(change) - 1
-        gains = change.mean(axis=1) - np.median(change.mean(axis=1))
-        left = change - (gains[:, None] - gains)
-        spread = np.sqrt(np.median(left**2, axis=1) + (errors**2).sum(axis=1) / others**2)
-        change, errors = change[np.ix_(decks, decks)], errors[np.ix_(decks, decks)]
-        gains, spread = np.where(lacking, 0, gains[decks]), np.where(lacking, 0, spread[decks])
-        filled = lacking[:, None] | lacking
-        return np.where(filled, gains[:, None] - gains, change), np.where(filled, spread[:, None] + spread, errors)

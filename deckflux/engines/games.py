@@ -72,7 +72,7 @@ class Games:
     def scores(self, settings: str, pair: Pair, seeds: int) -> Floats:
         """`[seed]`: the mean score of the pair's first deck over both seats, on seeds that `play` has seen to."""
         seats = np.frombuffer(self._known(settings)[pair][: 2 * seeds], np.uint8).astype(float)
-        return (seats[::2] + 2 - seats[1::2]) / 4
+        return np.asarray((seats[::2] + 2 - seats[1::2]) / 4)
 
     def _known(self, settings: str) -> dict[Pair, bytearray]:
         if settings not in self._scores:

@@ -89,6 +89,8 @@ class Played:
                 f"The engine lacks {listed(np.array(start.archetypes)[lacking], 4)} ({share:.0%} of play). No setting "
                 "is taken to change such a deck, and against it other decks change by as much as they do on average."
             )
+            if len(self.decks) == 2:
+                finding += " Games between only two decks cannot tell which of them changed, so each is given half."
             advice = "If the engine has them under other names, link those in [meta] aliases."
             note = warning if share > _MUCH_UNKNOWN else info
             notes.append(note("decks_not_in_engine", finding, option="meta.aliases", advice=advice))

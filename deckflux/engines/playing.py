@@ -128,14 +128,11 @@ class _Measuring:
 
     def setup_from(self, tallies: Mapping[Step, Tally]) -> tuple[Setup, dict[int, Setting]]:
         """The setup, and each measured event by the `id` of the one that it stands for."""
-        known = list(self._names.values())
-        decks = self._observed.start.archetypes if self._observed else tuple(known)
-        numbers = np.array([known.index(deck) if deck in known else -1 for deck in decks])
-        measured = {}
+        decks, measured = tuple(self._names.values()), {}
+        unchanged = [np.zeros(FIRST_SEEDS)] * len(self._pairs)
         for key, (setting, step) in self._asked.items():
-            change, errors = np.zeros((2, len(decks), len(decks)))
-            if step.before != step.after:
-                change, errors = tallies[step].change_among(numbers)
+            tally = tallies[step] if step.before != step.after else Tally.of(self._numbers, unchanged)
+            change, errors = tally.square(tally.mean, -1), tally.square(tally.errors)
             measured[key] = setting.model_copy(
                 update={"measured": MeasuredChange(setting.values, decks, change, errors)}
             )
@@ -158,7 +155,8 @@ class _Measuring:
 
     def places(self, setup: Setup) -> Ints:
         """`[pair, 2]`: the decks of each pair, by their places in the setup."""
-        return np.array([setup.start.archetypes.index(name) for name in self._names.values()])[self._numbers]
+        places = [setup.start.archetypes.index(name) for name in self._names.values()]
+        return np.asarray(np.take(places, self._numbers))
 
     def result(
         self, setup: Setup, measured: Mapping[int, Setting], tallies: Mapping[Step, Tally], games: int, excess: float

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field, InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
@@ -42,7 +43,26 @@ class Setting(Event):
                 option="engine",
                 advice="give its file with --engine",
             )
-        add_to_matchups(world, self.measured.decks, self.measured.change, self.measured.errors)
+        decks, change = self.measured.decks, self.measured.change
+        if world.assumptions.is_resampled:
+            noise = np.triu(self.measured.errors * world.luck("games of the engine").standard_normal(change.shape), 1)
+            change = change + noise - noise.T
+        lacking = [name for name in world.names if name not in decks]
+        add_to_matchups(world, [*decks, *lacking], *_extended(change, len(lacking)))
+
+
+def _extended(change: Floats, lacking: int) -> tuple[Floats, Floats]:
+    """The change with more decks, which the engine lacks, and the errors of their matchups.
+
+    Those decks are taken as untouched, like the engine's median deck. Against them each other deck gains what it does
+    on average, give or take as much as its matchups usually differ from that.
+    """
+    size, gains = len(change), change.mean(axis=1)
+    gains -= np.median(gains)
+    whole, errors = np.zeros((2, size + lacking, size + lacking))
+    whole[:size, :size], whole[:size, size:] = change, gains[:, None]
+    errors[:size, size:] = np.sqrt(np.median((change - gains[:, None] + gains) ** 2, axis=1))[:, None]
+    return whole, errors
 
 
 def _assignments(values: Mapping[str, Any], prefix: str = "") -> list[str]:

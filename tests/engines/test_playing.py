@@ -87,6 +87,23 @@ def test_with_a_ladder_only_the_change_is_added(tmp_path):
     assert {"decks_not_in_engine", "decks_not_in_data"} <= {note.code for note in played.setup.notes}
 
 
+@pytest.mark.slow
+def test_the_error_of_a_change_counts_in_full_against_decks_that_the_engine_lacks(tmp_path):
+    data = ladder(("Ash", "Elm", "Oak", *(f"Fir {number}" for number in range(12))))
+    engine = load_engine(write_engine(tmp_path, logs=False), budget=600)
+    keys = {"meta": {"data": data}, "events": [NERF], "uncertainty": {"behaviour": False, "draws": 60}}
+    runs = [deckflux.run(keys, seed=seed, engine=engine, agents=False, jobs=1) for seed in range(12)]
+    ash = pd.DataFrame([run.effects.set_index("archetype").loc["Ash"] for run in runs])
+    assert (ash["high"] - ash["low"]).mean() / 2.56 == pytest.approx(ash["change"].std(), rel=0.5)
+    assert not any(run.played.is_narrow for run in runs)
+
+
+def test_a_setting_that_keeps_its_value_needs_no_game(tmp_path):
+    scenario = {"meta": {"data": ladder()}, "events": [NERF | {"values": {"edge": 0.1}}]}
+    played = play_scenario(scenario, write_engine(tmp_path), HERE)
+    assert (played.games, played.setup.scenario.events[0].measured.errors.max()) == (0, 0)
+
+
 def test_a_ladder_without_a_change_of_settings_needs_no_game(tmp_path):
     scenario = {"meta": {"data": ladder()}, "events": [{"kind": "ban", "archetypes": "Elm"}]}
     assert play_scenario(scenario, write_engine(tmp_path), HERE).games == 0
@@ -154,6 +171,7 @@ def files_of(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
+@pytest.mark.slow
 def test_files_are_the_same_at_any_jobs_and_from_the_store(tmp_path, capsys):
     (tmp_path / "patch.toml").write_text('replicates = 2\nplayers = 200\n[[events]]\nkind = "setting"\nvalues.edge = 0')
     outputs = []
