@@ -12,6 +12,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ DEFAULTS = "{}"  # see `settings_key`
 _LABEL = "Playing the engine's games"
 _UNPLAYED = b"\xff"
 # Long enough to hide the cost of a task, short enough that the cores end a round together.
-_TASK_SECONDS, _FIRST_TASK_GAMES, _MOST_TASK_GAMES = 0.1, 8, 20_000
+_TASK_SECONDS, _MOST_TASK_GAMES, _TIMED_GAMES = 0.1, 20_000, 3
 # Games that are played a second time, to see that a seed decides them; and games that may all end alike by chance.
 _REPEATED_GAMES, _ALIKE_BY_CHANCE = 48, 1000
 
@@ -61,7 +62,6 @@ class Games:
         self.engine, self.played = engine, 0  # `played` leaves out what came from the store
         self._compute, self._seeds = compute, seeds
         self._scores: dict[str, dict[Pair, bytearray]] = {}  # half points, for the deck in the first seat
-        self._seconds = 0.0
 
     def play(self, wanted: Mapping[tuple[str, Pair], int]) -> None:
         """See to it that under each key of settings, each pair has been played on so many seeds, in both seats."""
@@ -93,7 +93,14 @@ class Games:
             gaps = re.finditer(_UNPLAYED + b"+", known)
             missing.setdefault(settings, []).extend(Stretch(pair, gap.start(), len(gap[0])) for gap in gaps)
         total = self.played + sum(stretch.size for stretches in missing.values() for stretch in stretches)
-        for task, scores in self._run(missing, keep=True):
+        rounds = [missing]
+        if not self.engine.pace.seconds and total > self.played:  # a few games first, to learn how long one takes
+            settings = next(settings for settings, stretches in missing.items() if stretches)
+            (pair, first, size), *others = missing[settings]
+            few = min(size, _TIMED_GAMES)
+            rest = [Stretch(pair, first + few, size - few), *others]
+            rounds = [{settings: [Stretch(pair, first, few)]}, missing | {settings: rest}]
+        for task, scores in chain.from_iterable(self._run(each, keep=True) for each in rounds):
             for a, b, first, part in _rows(task, scores):
                 self._remember(task.settings, (a, b), first, part)
             self.played += len(scores)
@@ -107,21 +114,18 @@ class Games:
             rows, files = _rows(task, outcome["scores"].tobytes()), json.loads(outcome["files"].item())
             self.engine.store.add(self._seeds, task.settings, rows, files)
 
-        size = round(_TASK_SECONDS * self.played / self._seconds) if self.played else _FIRST_TASK_GAMES
-        size = min(max(size, 1), _MOST_TASK_GAMES)
+        pace = self.engine.pace
+        size = min(max(round(_TASK_SECONDS / pace.seconds), 1), _MOST_TASK_GAMES) if pace.seconds else 1
         tasks = [_Task(settings, batch) for settings, each in stretches.items() for batch in _batches(each, size)]
-        compute, shared = (
-            replace(self._compute, store=None, progress=None),
-            (self._code(), self._seeds, uuid.uuid4().hex),
-        )
-        outcomes = run_tasks(_play_task, shared, tasks, compute, _LABEL, keep=store if keep else None)
+        compute = replace(self._compute, store=None, progress=None, keep=store if keep else None)
+        outcomes = run_tasks(_play_task, (self._code(), self._seeds, uuid.uuid4().hex), tasks, compute, _LABEL)
         for task, outcome in zip(tasks, outcomes, strict=True):
             scores = outcome["scores"].tobytes()
             if fault := outcome["fault"].item():
                 outcomes.close()
                 raise self._failure(fault, task.settings, _games(self._seeds, task.stretches)[len(scores)])
-            self._seconds += outcome["seconds"].item() * keep
             if scores:
+                pace.record(outcome["seconds"].item() / len(scores))
                 yield task, scores
 
     def _code(self) -> Code:

@@ -27,6 +27,17 @@ STORE_FILE = ".deckflux-games.sqlite"
 EngineLike = Any  # a path, a module or any object with the same names, or a `UserEngine`
 
 
+@dataclass
+class Pace:
+    """The seconds that a game has lately taken; 0 before the first. It sets the size of tasks, and no result."""
+
+    seconds: float = 0.0
+
+    def record(self, seconds: float) -> None:
+        # The geometric mean soon forgets a first game that had to warm the engine up.
+        self.seconds = math.sqrt(seconds * (self.seconds or seconds))
+
+
 @dataclass(frozen=True, eq=False)
 class UserEngine:
     """A user's rules engine, loaded and checked. `load_engine` makes one."""
@@ -39,6 +50,7 @@ class UserEngine:
     constants: Mapping[str, Any] = field(repr=False)  # its other upper-case names, as far as they are plain data
     code: Code = field(repr=False)
     store: GameStore = field(repr=False)
+    pace: Pace = field(default_factory=Pace, repr=False)
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """New values under the settings' own names. One that the engine lacks, or of another type, is an error.

@@ -33,6 +33,7 @@ class Compute:
     scheduler: str | None = None  # address of a Dask scheduler
     store: Path | None = None  # the study's output folder, where finished tasks are kept so that it can resume
     progress: Progress | None = None
+    keep: Callable[[Any, Arrays], None] | None = None  # in place of a store: gets each result at once, in any thread
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -40,12 +41,7 @@ class Compute:
 
 
 def run_tasks(
-    task: Callable[[Shared, Item], Arrays],
-    shared: Shared,
-    items: Sequence[Item],
-    compute: Compute,
-    label: str,
-    keep: Callable[[Item, Arrays], None] | None = None,
+    task: Callable[[Shared, Item], Arrays], shared: Shared, items: Sequence[Item], compute: Compute, label: str
 ) -> Generator[Arrays, None, None]:
     """Yield `task(shared, item)` for each item, in order, and raise the error of the first that fails.
 
@@ -55,9 +51,8 @@ def run_tasks(
         items: What tells the tasks apart.
         compute: Where they run, where they are stored, and who is told of their progress.
         label: The name of this stage, for `compute.progress`.
-        keep: In place of the store: is given each result as soon as it arrives, in any order and from any thread.
     """
-    with closing(try_tasks(task, shared, items, compute, label, keep)) as outcomes:
+    with closing(try_tasks(task, shared, items, compute, label)) as outcomes:
         for outcome in outcomes:
             if isinstance(outcome, Failure):
                 raise outcome.error
@@ -65,20 +60,15 @@ def run_tasks(
 
 
 def try_tasks(
-    task: Callable[[Shared, Item], Arrays],
-    shared: Shared,
-    items: Sequence[Item],
-    compute: Compute,
-    label: str,
-    keep: Callable[[Item, Arrays], None] | None = None,
+    task: Callable[[Shared, Item], Arrays], shared: Shared, items: Sequence[Item], compute: Compute, label: str
 ) -> Generator[Outcome, None, None]:
     """Like `run_tasks`, but a task that raises an error yields a `Failure`, and the rest go on."""
     if not len(items):
         return
     job = Job(task, shared)
-    store, stored = _open_store(job, items, None if keep else compute.store)
+    store, stored = _open_store(job, items, compute.store)
     queue = TaskQueue(
-        items, (index for index in range(len(items)) if index not in stored), store.save if store else keep
+        items, (index for index in range(len(items)) if index not in stored), store.save if store else compute.keep
     )
     processes, threads = _share_of_cores(compute, queue.waiting)
     job = replace(job, threads=threads)
