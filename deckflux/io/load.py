@@ -71,7 +71,7 @@ def reading_notes(notes: Sequence[Note]) -> list[Note]:
     """Those of a study's notes that say how raw tables were read. A stored series was accounted for by its import."""
     is_stored = any(note.code == "columns" and not isinstance(note, ColumnsNote) for note in notes)
     has_tables = any(isinstance(note, ColumnsNote) for note in notes)
-    codes = _READING_NOTES if has_tables and not is_stored else ()
+    codes = ("list_columns", *(_READING_NOTES if has_tables and not is_stored else ()))
     return [note for note in notes if isinstance(note, ColumnsNote) or (note.level == "info" and note.code in codes)]
 
 

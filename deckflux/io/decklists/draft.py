@@ -81,6 +81,14 @@ def zone_of(words: str) -> Zone | None:
     return ZONES.get(card_key(words).removesuffix("s"))
 
 
+def zone_of_category(categories: str) -> Zone:
+    """Archidekt goes by a card's first category. Users name their own, and "Tokens" is for cards that make them."""
+    name, _, flags = fold(categories).partition(",")[0].partition("{")
+    if name in ("commander", "companion"):
+        return "undrawn"
+    return "aside" if name in ("sideboard", "maybeboard") or "nodeck" in flags else "main"
+
+
 def size_of(lines: Iterable[Line]) -> int:
     return sum(line.copies for line in lines)
 

@@ -29,7 +29,7 @@ from deckflux.io.decklists.draft import (
     parse_header,
     parse_number,
     size_of,
-    zone_of,
+    zone_of_category,
 )
 from deckflux.io.values import clean
 
@@ -75,12 +75,12 @@ _BEGIN, _COPIES = r"(?i:(?P<side>SB: *))?(?:[*•-] )?", r"(?P<copies>\d{1,9})"
 _COUNT_FIRST = re.compile(rf"{_BEGIN}{_COPIES}(?:(?:X| ?[x×])? (?:[-–—] )?|×|x(?=[A-Z]))(?P<name>\S.*)")
 _COUNT_LAST = re.compile(rf"{_BEGIN}(?P<name>[^#/].*) [xX×] ?{_COPIES}")
 _CAPITAL_X = re.compile(rf"{_BEGIN}{_COPIES} X (?P<name>\S.*)")
-_NAME_PARTS = re.compile(
-    r"(?:\[\w{0,6}(?::\S+)?\] )?(?P<name>.+?)(?: <[^>]*>)?"
-    r"(?: (?:\((?P<set>\w{2,6}|)\)|\[(?!LAND\])(?P<code>[A-Z0-9_]{2,6}|[a-z0-9]{3}|)(?::\S+)?\])(?: [^\s*\[^#]+)?)?"
-    r"(?P<marks>(?: \*\w+\*| \(\w\))*)(?: \[(?P<category>[^],]*)[^]]*\])?"
-    r"(?P<labels>(?: \^.*\^| #!?[^\W\d].*| \*\w+\*)*)"
+_SET_FIRST = re.compile(r"\[\w{0,6}(?::\S+)?\] ")
+_AFTER_NAME = re.compile(
+    r"(?: <[^>]*>)? (?:(?:\((?P<set>\w{2,6}|)(?::\S+)?\)|\[(?!LAND\])(?P<code>[A-Z0-9_]{2,6}|[a-z0-9]{3}|)(?::\S+)?\])"
+    r"(?: [^\s*(\[^#]+)?|(?=\[[^]]*\](?: [*(\[^#]|$)|\*\w+\*|[#^]!?[^\W\d]).*)(?: [*(\[^#].*)?$"
 )
+_COMMANDER_MARK = re.compile(r"(?i)\*CMDR\*|#!Commander")
 _POKEMON_PRINTING = re.compile(r" \(?(?P<set>[A-Z][A-Z0-9-]{1,6}[a-z]?|Energy)[ -][A-Z]*\d+[a-z]?\)?( PH)?$")
 # Pocket's energy is not cards, so its line only names the kinds.
 _REMARK = re.compile(r"(?i)(//|#|\*\*|```).*|about|total cards.*|energy( types?)?: ?\D+")
@@ -102,19 +102,17 @@ def _card_lines(lines: Sequence[str]) -> dict[int, tuple[Line, str]]:
 
 
 def _card(found: re.Match[str], place: str) -> tuple[Line, str]:
-    parts = _NAME_PARTS.fullmatch(found["name"])
-    assert parts is not None  # all but the name is optional
-    # Archidekt goes by a card's first category, and marks the ones that are outside the deck.
-    category, _, flags = (parts["category"] or "").partition("{")
-    zone = zone_of(category) or "main"
-    if re.search(r"(?i)\*CMDR\*|#!Commander", parts["marks"] + parts["labels"]):
-        zone = "undrawn"
-    elif found["side"] or ("noDeck" in flags and zone != "undrawn"):
-        zone = "aside"
+    text = found["name"][first.end() :] if (first := _SET_FIRST.match(found["name"])) else found["name"]
+    name, rest, printed_in = text, "", ""
+    if after := _AFTER_NAME.search(text):
+        name, rest = text[: after.start()], text[max(after.start(), after.end("code")) :]
+        printed_in = (after["set"] or after["code"] or "").upper()
+    categories = next(iter(re.findall(r"\[([^]]*)\]", rest)), "")
+    zone = "aside" if found["side"] else zone_of_category(categories)
+    category = re.split("[,{]", categories)[0]
     types = (_parse_heading(category) or _Heading()).types
-    printed_in = (parts["set"] or parts["code"] or "").upper()
-    line = Line(parts["name"], int(found["copies"]), place, types=types, printed_in=printed_in, zone=zone)
-    return numbered(line, line.name), category
+    line = Line(name, int(found["copies"]), place, types=types, printed_in=printed_in, zone=zone)
+    return numbered(replace(line, zone="undrawn") if _COMMANDER_MARK.search(rest) else line, name), category
 
 
 # A file of such lines, between headings and remarks.

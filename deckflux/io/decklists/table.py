@@ -16,7 +16,16 @@ from deckflux.core.names import deck_key, fold
 from deckflux.core.notes import Note, info
 from deckflux.core.words import quoted
 from deckflux.io.decklists.cards import CARD_COLUMNS, card_lines, read_flags, sideboard_rows, whole_numbers
-from deckflux.io.decklists.draft import MOST_COPIES, ROLES, USUAL_SIZES, Draft, Zone, parse_style, zone_of
+from deckflux.io.decklists.draft import (
+    MOST_COPIES,
+    ROLES,
+    USUAL_SIZES,
+    Draft,
+    Zone,
+    parse_style,
+    zone_of,
+    zone_of_category,
+)
 from deckflux.io.decklists.hearthstone import HearthstoneCards, add_deck_code
 from deckflux.io.tables import Table, header_key, is_total
 from deckflux.io.values import is_blank
@@ -61,7 +70,7 @@ def with_copies(table: Table) -> Table:
     fits: dict[int, tuple[bool, ...]] = {}  # by position; the first fact weighs most
     for at, header in enumerate(map(header_key, table.headers)):
         cells = cards.cells[at].astype(object)
-        numbers = pd.to_numeric(cells[cells != ""].str.strip("xX×"), errors="coerce")
+        numbers = pd.to_numeric(cells[cells != ""].str.strip("xX×"), errors="coerce").replace(math.inf, math.nan)
         if at not in taken and not _NO_COUNT_WORDS.search(header) and (numbers % 1 == 0).mean() > 0.5:
             size = sizes(numbers.reindex(cells.index).fillna(1))
             counts_rows = len(numbers) > 2 and (numbers.diff().iloc[1:] == 1).all()
@@ -84,7 +93,7 @@ def columns_note(table: Table) -> Note:
     rest = [header for at, header in enumerate(table.headers) if header and at not in table.roles.values()]
     passed_over = f" Passed over: {quoted(rest, 40)}." if rest else ""
     singles = " Each row is one copy." if "card" in table and "copies" not in table else ""
-    return info("columns", f"Columns of {table.short_name}: {uses}.{passed_over}{singles}")
+    return info("list_columns", f"Columns of {table.short_name}: {uses}.{passed_over}{singles}")
 
 
 def read_list_table(table: Table, cards: HearthstoneCards | None, notes: list[Note]) -> list[Draft]:
@@ -142,7 +151,7 @@ def _zones(table: Table) -> list[Zone]:
     at = next((at for at, name in enumerate(table.headers) if header_key(name) in ("category", "categories")), None)
     categories = [""] * len(table) if at is None else table.cells[at]
     return [
-        "aside" if is_side else zone_of(board) or zone_of(re.split("[,{]", category)[0]) or "main"
+        "aside" if is_side else zone_of(board) or zone_of_category(category)
         for is_side, board, category in zip(sideboard_rows(table), table.text("sideboard"), categories, strict=True)
     ]
 

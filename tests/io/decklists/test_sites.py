@@ -50,8 +50,20 @@ def parts(path, cards=None):
 @given(
     st.sampled_from(["Zap", "X Speed", "Ash // Elm", "Zed, the Last", "Erase (Not That One)", "Boss's Orders"]),
     st.sampled_from(["4 ", "4x ", "4 x ", "4×", "* 4 ", "4X "]),
-    st.sampled_from(["", " (abc) 12", " (PLST) OLD-25★", " [ABC]", " [ABC:140]", " <art> [ABC]", " (2x2)"]),
-    st.sampled_from(["", " *F*", " (F)"]),
+    st.sampled_from(
+        [
+            "",
+            " (abc) 12",
+            " (PLST) OLD-25★",
+            " [ABC]",
+            " [ABC:140]",
+            " (NEW) 12 (foil)",
+            " [ABC] (F)",
+            " <art> [ABC]",
+            " (2x2)",
+        ]
+    ),
+    st.sampled_from(["", " *F*", " *F* *E*"]),
     st.sampled_from(["", " [Burn]", " [Ramp,Maybeboard{noDeck}{noPrice}]", " [Card Draw{noPrice}]"]),
     st.sampled_from(["", " ^Have (new),#37d67a^", " #draw #!early game"]),
 )
@@ -66,6 +78,7 @@ def test_a_name_comes_back_from_any_line(write, name, copies, printing, mark, ca
         ("60x Hill [Land]\n15x Axe (abc) 4 [Sideboard]\n5x Elm [Cut{noDeck},Burn]", 60, [], 20),
         ("Maybeboard\n1x Elm [Maybeboard{noDeck}]\n\nRamp\n59x Hill [Ramp]\n\nSorcery\n1x Zap [Sorcery]", 60, [], 1),
         ("1x Boss (abc) 1 [Commander{top}]\n99x Hill [Land]\n2x Elm [Maybeboard]", 99, ["Boss"], 2),
+        ("50x Hill [Land]\n10x Nest [Tokens]", 60, [], 0),
         ("23 Cub\n17 Mountain\n\n22 Axe", 40, [], 22),
         ("24 Cub\n17 Mountain\n\n30 Axe\n3 Forest", 41, [], 33),
         ("40 Cub\n20 Mountain\n\n20 Axe", 60, [], 20),
@@ -196,7 +209,7 @@ def test_odds_take_aliases_and_say_where_a_missing_card_is(write):
 
 def test_odds_say_how_they_read_a_table(write):
     found = deckflux.odds(deck=write("Card,Foil,In deck\nZap,,4\nHill,,56", "deck.csv"), turn=0, trials=10)
-    (note,) = (note for note in found.notes if note.code == "columns")
+    (note,) = (note for note in found.notes if note.code == "list_columns")
     assert "'In deck' as copies" in note
 
 
