@@ -266,6 +266,8 @@ class WhatIf(Result):
     def report(self) -> Page:
         scenario = self.setup.scenario
         page = self._open_page(scenario.name, [f"{scenario.description} {wording.source_of(self.setup)}".strip()])
+        if self.played:
+            page.note(self.played.summary)
         self._add_findings(page)
         _add_assumptions(page, self)
         _add_reproduction(page, self)
@@ -385,7 +387,8 @@ def _add_decision(page: Page, result: WhatIf) -> None:
             "The ranking counts how often and how early each card is played, and how many decks share it. It does not "
             "know what a card's text does, so if one of them is what makes the deck work, expect that nerf to do more."
         )
-    page.note(track_record_line())
+    if not result.played:  # the record is of patches that no engine measured
+        page.note(track_record_line())
 
 
 def _add_effects(page: Page, result: WhatIf) -> None:
