@@ -45,7 +45,7 @@ def launch_notes(course: Course, decks: Sequence[str], periods: int, patch: str 
     if course.cycles:
         deck, low, high = course.widest_swing
         finding = (
-            f"{meta} never settles: {decks[deck]} keeps swinging between {low:.0%} and {high:.0%} of play. "
+            f"{meta} cycles: {decks[deck]} keeps swinging between {low:.0%} and {high:.0%} of play. "
             "The last period is only one moment of that cycle."
         )
         return [warning("launch_cycles", finding)]
@@ -53,7 +53,7 @@ def launch_notes(course: Course, decks: Sequence[str], periods: int, patch: str 
         end = course.shares[-1]
         finding = f"{meta} is still moving when the run ends. "
         finding += f"It ends up with {decks[end.argmax()]} on top, at {end.max():.0%} of play."
-        advice = "Raise `periods`, or leave it out to run until the meta has settled."
+        advice = "Run more periods to see that. A launch that states no number of periods runs to the end."
         return [warning("launch_unsettled", finding, option="periods", advice=advice)]
     return []
 

@@ -27,6 +27,8 @@ def load_data(scenario: Scenario, table: DataTable, place: str) -> MetaSeries:
         raise scenario.error_at(f"{place}.prepare", error) from None
     if isinstance(table.data, MetaSeries):
         return load(table.data, **options)
+    if not table.data:
+        raise InputError("no file is named", scenario.file, f"{place}.data")
     paths = [scenario.existing(path, f"{place}.data") for path in table.data]
     is_prepared = any(path.name == SETTINGS_FILE or (path / SETTINGS_FILE).is_file() for path in paths)
     return load(paths, **(options if is_prepared else table.raw_options() | options))
@@ -35,14 +37,15 @@ def load_data(scenario: Scenario, table: DataTable, place: str) -> MetaSeries:
 def with_measured_matchups(scenario: Scenario, series: MetaSeries) -> tuple[Scenario, list[Note]]:
     """The scenario with the table of each `matchups` event read, and what there is to say of those tables."""
     aliases, settings, notes = Aliases(scenario.meta.aliases, dict(series.aliases)), {}, list[Note]()
-    events = [(place, event) for place, event in scenario.placed_events()]
+    events = list(scenario.placed_events())
     expansions = [event for _, event in events if not isinstance(event, Matchups)]
     known = [*series.archetypes, *(deck.name for each in expansions for deck in getattr(each, "stated_decks", ()))]
     for place, event in events:
         if isinstance(event, Matchups):
             table = load_data(scenario, event, place)
+            prior_games = (table if "prior_games" in event.prepare else series).prior_games
             try:
-                measured = _measured_pairs(table, known, aliases, series.prior_games, event)
+                measured = _measured_pairs(table, known, aliases, prior_games)
             except InputError as error:
                 raise scenario.error_at(f"{place}.data", error) from None
             settings[f"{place}.measured"] = measured
@@ -50,9 +53,7 @@ def with_measured_matchups(scenario: Scenario, series: MetaSeries) -> tuple[Scen
     return scenario.with_settings(settings) if settings else scenario, list(dict.fromkeys(notes))
 
 
-def _measured_pairs(
-    table: MetaSeries, known: list[str], aliases: Aliases, prior_games: float, event: Matchups
-) -> MeasuredPairs:
+def _measured_pairs(table: MetaSeries, known: list[str], aliases: Aliases, prior_games: float) -> MeasuredPairs:
     """All the table's games count alike, whatever their dates: they were all played after the change."""
     rows = table.matchups.dropna(subset="win_rate")
     paired = {*rows["archetype"], *rows["opponent"]}
@@ -76,7 +77,7 @@ def _measured_pairs(
     win_rates = np.divide(wins, games, out=stated, where=games > 0)
     classes = {name: table.classes.get(each, "") for each, name in zip(written, names, strict=True)}
     pooled = series_of_matchups(names, win_rates, np.where(is_stated & (games == 0), np.nan, games), classes=classes)
-    estimate = pooled.estimate(archetypes=names, prior_games=event.prepare.get("prior_games", prior_games))
+    estimate = pooled.estimate(archetypes=names, prior_games=prior_games)
     return MeasuredPairs(estimate, tuple(NewDeck(name=name) for name in names if name not in known))
 
 

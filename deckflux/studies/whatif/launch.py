@@ -44,9 +44,7 @@ class Launch(WhatIf):
         if course.cycles:
             deck, low, high = course.widest_swing
             swing = interval(low, high, whole_percent)
-            return (
-                f"The meta never settles, as players keep chasing counters. {names[deck]} swings most: {swing} of play."
-            )
+            return f"The meta cycles, as players keep chasing counters. {names[deck]} swings most: {swing} of play."
         if course.moves_after(self.setup.periods):
             end = course.shares[-1]
             return (
@@ -58,7 +56,7 @@ class Launch(WhatIf):
         )
         dead = self.table.loc[self.table["share"] < _DIES_BELOW / len(names), "archetype"].tolist()[::-1]
         deaths = f" {listed(dead, _MOST_NAMED)} {'dies' if len(dead) == 1 else 'die'} out." if dead else ""
-        return f"The meta settles with {top['archetype']} on top, at {share}.{deaths}"
+        return f"The meta ends up with {top['archetype']} on top, at {share}.{deaths}"
 
     def plot(self, decks: int = 0) -> "Figure":
         """Shares from the launch on.
