@@ -1,4 +1,4 @@
-"""What a designer wants of the meta, as the flags that `balance` and `review` share."""
+"""What a designer wants of the meta, as the flags that `run`, `balance` and `review` share."""
 
 from pathlib import Path
 from typing import Annotated

@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deckflux.cli import options, terminal
+from deckflux.cli import goal_options, options, terminal
 
 if TYPE_CHECKING:
     from deckflux.studies.whatif import WhatIf
-
-_MOVERS_SHOWN = 10
 
 
 def run(
@@ -26,6 +24,11 @@ def run(
         list[str] | None, typer.Option(metavar="DECK", help="A deck that the patch aims at. Repeatable.")
     ] = None,
     settings: options.Settings = None,
+    max_share: goal_options.MaxShare = None,
+    min_win_rate: goal_options.MinWinRate = None,
+    max_win_rate: goal_options.MaxWinRate = None,
+    min_effective_decks: goal_options.MinEffectiveDecks = None,
+    class_parity: goal_options.ClassParity = None,
     engine: options.Engine = None,
     engine_games: options.EngineGames = None,
     engine_timeout: options.EngineTimeout = None,
@@ -52,6 +55,11 @@ def run(
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
+            max_share=max_share,
+            min_win_rate=min_win_rate,
+            max_win_rate=max_win_rate,
+            min_effective_decks=min_effective_decks,
+            class_parity=class_parity,
         )
     terminal.present(result, _print, out, as_json)
 
@@ -76,18 +84,7 @@ def _print(result: "WhatIf") -> None:
     terminal.say_reading(result)
     if result.played:
         terminal.say(result.played.summary)
-    if len(result.arms) > 1:
-        cells = result.decision_cells().drop(index="Changes")
-        terminal.print_table((cells if len(result.arms) <= 3 else cells.T).reset_index(names=" "))
-    elif result.setup.launch and not result.arms[0].events:
-        terminal.print_table(result.table.head(_MOVERS_SHOWN), result.FORMATS)
-    else:
-        movers = result.effects.loc[result.effects["change"].abs().nlargest(_MOVERS_SHOWN).index.sort_values()]
-        columns = ["archetype", "baseline_share", "share", "change", "low", "high", "win_rate"]
-        terminal.print_table(movers[columns], result.FORMATS)
-    if len(result.outcomes):
-        largest = result.outcomes.nlargest(_MOVERS_SHOWN, "baseline_share").sort_index()
-        terminal.print_table(largest if len(result.arms) > 1 else largest.drop(columns="candidate"), result.FORMATS)
+    terminal.print_table(result.glance())
 
 
 def register(app: typer.Typer) -> None:

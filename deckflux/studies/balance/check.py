@@ -16,8 +16,8 @@ from deckflux.sim.expectation import Expectation
 from deckflux.studies.balance.search import MoveSet, Search, remedies
 from deckflux.studies.experiment import Experiment
 from deckflux.studies.goals import Judge
+from deckflux.studies.outcomes import GONE_BELOW
 from deckflux.studies.share_intervals import share_interval
-from deckflux.studies.whatif.tables import GONE_BELOW
 
 if TYPE_CHECKING:  # it loads Mesa
     from deckflux.sim.model import MetaModel

@@ -10,8 +10,8 @@ from deckflux.core.arrays import Bools, Floats, normalise
 from deckflux.core.intervals import LOW
 from deckflux.execution import Arrays
 from deckflux.studies.error_ratios import error_ratio
+from deckflux.studies.outcomes import DECISION_SHARE, GONE_BELOW
 from deckflux.studies.patch_backtest.cases import Case
-from deckflux.studies.whatif.tables import DECISION_SHARE, GONE_BELOW
 
 # The ways to predict a patch, and the start of their columns in `patches`.
 DEFAULT, NO_CHANGE, PRO_RATA, TOLD_LOSS = "default", "nothing changes", "pro rata", "pro rata, told the best loss"

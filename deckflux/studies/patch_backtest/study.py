@@ -20,11 +20,11 @@ from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
 from deckflux.sim.choice.sources import BehaviourLike, BehaviourTable, resolve
 from deckflux.studies.experiment import Arm, Experiment
+from deckflux.studies.outcomes import DECISION_SHARE, GONE_BELOW
 from deckflux.studies.patch_backtest.cases import Question, find_cases
 from deckflux.studies.patch_backtest.result import PatchBacktest
 from deckflux.studies.patch_backtest.scores import scored_tables
 from deckflux.studies.share_intervals import share_interval
-from deckflux.studies.whatif.tables import DECISION_SHARE, GONE_BELOW
 
 _MOST_DRAWS, _DRAWS_AT_ONCE = 1000, 25
 

@@ -58,6 +58,9 @@ class Launch(WhatIf):
         deaths = f" {listed(dead, _MOST_NAMED)} {'dies' if len(dead) == 1 else 'die'} out." if dead else ""
         return f"The meta ends up with {top['archetype']} on top, at {share}.{deaths}"
 
+    def glance(self) -> pd.DataFrame:
+        return self.readable(self.table.head(_MOST_IN_GRID))
+
     def plot(self, decks: int = 0) -> "Figure":
         """Shares from the launch on.
 
@@ -75,6 +78,7 @@ class Launch(WhatIf):
             "nobody knows before launch. The launch win rate is against all decks equally, and the last column against "
             f"the meta after {span}."
         )
+        page.warning(*self.warnings_below)
         page.heading("The way there")
         page.figure(
             self.plot_shares(),

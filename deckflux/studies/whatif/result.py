@@ -32,11 +32,13 @@ from deckflux.sim.history import to_series
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.goals import Goal
+from deckflux.studies.outcomes import OUTCOMES
 from deckflux.studies.result import Result
 from deckflux.studies.saved_scenario import SCENARIO_FILE, write_scenario, write_start
-from deckflux.studies.whatif import tables, wording
-from deckflux.studies.whatif.answer import answer_of, notes_of
-from deckflux.studies.whatif.tables import OUTCOMES, ArmEffect, ArmRuns, rows_of
+from deckflux.studies.whatif import headline, tables, wording
+from deckflux.studies.whatif.cautions import notes_of
+from deckflux.studies.whatif.tables import ArmEffect, ArmRuns, rows_of
 from deckflux.studies.whatif.wording import FORMATS, NOTICEABLE, patch_note, time_span
 
 if TYPE_CHECKING:
@@ -61,6 +63,7 @@ class WhatIf(Result):
     arms: list[ArmEffect]
     has_own_players: bool = False
     played: Played | None = None  # the games of the user's engine
+    goal: Goal | None = None
     _series: dict[ArmRuns, MetaSeries] = field(default_factory=dict, init=False)
 
     TABLES = (
@@ -69,16 +72,44 @@ class WhatIf(Result):
         *("segments", "segment_shares", "engine_games"),
     )
     JSON = (
-        *(("name", "setup.scenario.name"), "answer", ("seed", "setup.scenario.seed"), ("periods", "setup.periods")),
+        *(("name", "setup.scenario.name"), "verdict_word", "answer", ("seed", "setup.scenario.seed")),
+        ("periods", "setup.periods"),
         *(("players", "setup.scenario.players"), ("replicates", "setup.scenario.replicates")),
         *(("effects", "_first_effects"), ("candidates", "_candidates_effects")),
         *("decision", "card_changes", "bans", "segments", "segment_shares", ("engine", "_engine"), "warnings"),
     )
     FORMATS = FORMATS
+    CHANGES_ANSWER = (
+        *Result.CHANGES_ANSWER,
+        *("launch_cycles", "setting_changed_no_game", "patch_in_last_period", "unsteady_crowd"),
+    )
+
+    @property
+    def verdict_word(self) -> str:
+        """Whether the goal is met; without one, what becomes of the deck in focus, if all candidates agree."""
+        if self.goal is not None:
+            return "Goal met" if any(arm.meets_goal for arm in self.arms) else "Goal not met"
+        words = {headline.verdict_on(effect) for effect in self._focus_effects.values()}
+        return words.pop() if len(words) == 1 and any(arm.events for arm in self.arms) else ""
 
     @property
     def answer(self) -> str:
-        return answer_of(self.setup, self.arms, self.effects, [self.focus_of(arm) for arm in self.arms])
+        span, arm, effects = time_span(self.setup), self.arms[0], self._focus_effects
+        if self.goal is not None:
+            met = {each.name: bool(each.meets_goal) for each in self.arms}
+            return f"{headline.of_goal(met)} {headline.range_of(effects, span)}".strip()
+        if not any(each.events for each in self.arms):
+            moved = np.abs(arm.shares[-1] - arm.expected.shares[0]).sum() / 2
+            return f"With no events, {percent(moved)} of play shifts between decks in {span}."
+        if self.effects["change"].abs().max() < NOTICEABLE:
+            return f"No deck's share has changed noticeably after {span}."
+        if len(self.arms) > 1:
+            return headline.of_candidates(effects, span)
+        if arm.names.index(self.focus) in arm.aims.invented:
+            share = arm.shares[-1, arm.aims.arrivals].sum()
+            return headline.of_new_decks(len(arm.aims.arrivals), share, *arm.arrivals_ends, span)
+        gone = self.effects.query("win_rate.isna() and baseline_share > 0 and archetype != @self.focus")
+        return headline.of_one_patch(effects[arm.name], gone["archetype"].tolist(), span)
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -90,7 +121,7 @@ class WhatIf(Result):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """Each archetype in the last period. `low` and `high` bound an 80% interval of `change`."""
+        """Each archetype in the last period. Of its 80% intervals, `low` and `high` bound that of `change`."""
         return self._for_each_arm(tables.effects_table)
 
     @property
@@ -241,7 +272,17 @@ class WhatIf(Result):
 
         changes = {arm.name: patch_notes(arm, self.setup.added_events(arm.name)) for arm in self.arms}
         changes[self._no_patch] = patch_notes(self.unpatched, self.setup.scenario.background)
-        return wording.decision_text(self.decision, self.effects, self.aims, changes)
+        verdicts = {name: headline.verdict_on(effect) for name, effect in self._focus_effects.items()}
+        heads = pd.DataFrame({"Changes": changes, "The deck aimed at": verdicts}).fillna("").T
+        return wording.decision_text(self.decision, self.effects, self.aims, heads)
+
+    def glance(self) -> pd.DataFrame:
+        """As text, what to read after the answer: the candidates side by side, or else the decks that move most."""
+        if len(self.arms) > 1:
+            cells = self.decision_cells().drop(index="Changes")
+            return (cells if len(self.arms) < _SIDE_BY_SIDE else cells.T).reset_index(names=" ")
+        sizes = self.effects["change"].abs() + (self.effects["archetype"] == self.focus)
+        return wording.effects_text(self.effects.loc[sizes.nlargest(_DECKS_SHOWN).index.sort_values()])
 
     def plot(self, decks: int = _DECKS_SHOWN) -> "Figure":
         """The winners and losers that move most, with their intervals.
@@ -265,9 +306,9 @@ class WhatIf(Result):
 
     def report(self) -> Page:
         scenario = self.setup.scenario
-        page = self._open_page(scenario.name, [f"{scenario.description} {wording.source_of(self.setup)}".strip()])
-        if self.played:
-            page.note(self.played.summary)
+        facts = [f"{scenario.description} {wording.source_of(self.setup)}".strip()]
+        page = self._open_page(scenario.name, facts, warn=False)
+        page.note(self.played.summary if self.played else "")
         self._add_findings(page)
         _add_assumptions(page, self)
         _add_reproduction(page, self)
@@ -290,6 +331,9 @@ class WhatIf(Result):
         saved |= {name: self._shown(saved[name]) for name in ("effects", "outcomes", "bans")}
         optional = ("outcomes", "bans", "card_changes", "segments", "segment_shares")
         return {name: rows for name, rows in saved.items() if len(rows) or name not in optional}
+
+    def _glance(self) -> pd.DataFrame:
+        return self.glance()
 
     def _write_files(self, folder: Path, out: Path) -> None:
         comments = ["The scenario as deckflux ran it. Paths are relative to this file."]
@@ -317,13 +361,23 @@ class WhatIf(Result):
         scenario = (self.played or self.setup).scenario
         return scenario.with_settings({"name": scenario.name, "seed": scenario.seed})
 
+    @cached_property
+    def _focus_effects(self) -> dict[str, headline.Effect]:
+        """For each candidate, its row of the deck that it is about or, if it has none such, that it moves most."""
+        found: dict[str, headline.Effect] = {}
+        for arm in self.arms:
+            rows = rows_of(self.effects, arm.name)
+            ranks = rows["change"].abs() + (rows["archetype"] == self.focus_of(arm))
+            found[arm.name] = rows.iloc[int(ranks.to_numpy().argmax())].to_dict()
+        return found
+
     @property
     def _no_patch(self) -> str:
         return tables.unused_name(NO_PATCH, self.aims)
 
     @property
     def _distinct_card_changes(self) -> pd.DataFrame:
-        return self.card_changes.drop(columns="candidate").drop_duplicates()
+        return self._shown(self.card_changes).drop_duplicates()
 
     @property
     def _first_effects(self) -> pd.DataFrame:
@@ -381,38 +435,27 @@ def _drawn(figure: str, *arguments: object) -> Callable[[], str]:
 def _add_decision(page: Page, result: WhatIf) -> None:
     cells = result.decision_cells()
     page.grid(cells if len(result.arms) <= _SIDE_BY_SIDE else cells.T)
-    page.note(f"After {time_span(result.setup)}. {wording.DECISION_MEANING}")
-    if len(result.arms) > 1 and len(result.card_changes) and not len(result.bans):
-        page.note(
-            "The ranking counts how often and how early each card is played, and how many decks share it. It does not "
-            "know what a card's text does, so if one of them is what makes the deck work, expect that nerf to do more."
-        )
-    if not result.played:  # the record is of patches that no engine measured
-        page.note(track_record_line())
+    goal = f"The goal is {listed(result.goal.clauses())}." if result.goal else ""
+    page.note(f"After {time_span(result.setup)}.", goal, wording.DECISION_MEANING)
+    page.warning(*result.warnings_below)
 
 
 def _add_effects(page: Page, result: WhatIf) -> None:
     page.heading("Winners and losers")
-    caption = "Markers are the run under the middle of every assumption, and lines are 80% intervals."
+    caption = "What the patch itself does to each share, with its likely range. Drift comes on top of this."
     page.figure(_drawn("effects_figure", result.effects, _DECKS_SHOWN), caption)
-    covered, uncovered = wording.interval_sources(
-        result.setup,
-        agents=result.unpatched.record is not None,
-        card_changes=bool(len(result.card_changes)),
-        bans=any(arm.expected.bans for arm in result.arms),
-    )
-    page.text(f"The intervals cover {'; '.join(covered) or 'nothing: no draws were made and no agents ran'}.")
-    page.text(f"They do not cover {'; '.join(uncovered)}.")
+    if len(result.arms) == 1:
+        page.table(result.glance())
+        page.note("* The patch hits this deck.")
     effects = result._shown(result.effects).drop(columns=list(OUTCOMES))
     page.table(effects, formats=FORMATS, folded="Every deck, in numbers", rows=400)
     if len(result.outcomes):
         page.heading("What becomes of the decks that are hit", 3)
-        page.text(
-            "A deck is gone if it keeps less than a quarter of the share that it would have had, weakened if it keeps "
-            "less than four fifths, and grows if it gains a quarter or more. The chances are over the assumptions "
-            "tried."
-        )
         page.table(result._shown(result.outcomes), "outcomes", FORMATS, rows=_DECKS_SHOWN * len(result.arms))
+        page.note(
+            "A deck is gone if it keeps under a quarter of the share that it would have had, and weakened if it keeps "
+            "under four fifths. It grows if it gains a quarter or more."
+        )
     if len(result.bans):
         page.heading("Who loses cards, and who can rebuild", 3)
         page.text(
@@ -431,10 +474,10 @@ def _add_shares(page: Page, result: WhatIf) -> None:
         decks = list(dict.fromkeys([*map(result.focus_of, arms), *result.shared_aims]))
         page.figure(
             _drawn("aims_figure", setup, arms, decks, result._no_patch),
-            "The decks aimed at, under each candidate. The bars at the right are 80% intervals for the last period.",
+            "The decks aimed at, under each candidate. The bars at the right are the likely ranges at the end.",
         )
     else:
-        band = f"The band is the 80% interval of {result.focus}. " if result.focus in arms[0].bands else ""
+        band = f"The band is the likely range of {result.focus}. " if result.focus in arms[0].bands else ""
         page.figure(_drawn("shares_figure", setup, arms[0], result.shares, result.focus), band + EVENT_LINES_NOTE)
 
 
@@ -542,7 +585,7 @@ def _add_cards(page: Page, result: WhatIf) -> None:
 def _add_information(page: Page, result: WhatIf) -> None:
     if result.information is None:
         return
-    page.heading("Entropy and AIS")
+    page.heading("How varied and how predictable the meta is: entropy and AIS")
     page.figure(
         _drawn("information_figure", result.setup, result.arms[0].events, result.information, result._no_patch),
         "Entropy is how varied the meta is. AIS is the paper's measure (quartic responses, Char 2) of how much last "
@@ -553,7 +596,15 @@ def _add_information(page: Page, result: WhatIf) -> None:
 
 
 def _add_assumptions(page: Page, result: WhatIf) -> None:
-    page.heading("Assumptions")
+    page.heading("How far to trust this")
+    draws = result.setup.scenario.uncertainty.draws
+    page.text(
+        f"A likely range is an 80% interval. It comes from {draws:,} runs, each with other plausible matchups, players "
+        "and sizes of the patch. That of a share also holds the error of the start, and the drift that this game has "
+        "shown. It cannot foresee a new set, or a patch that the scenario leaves out.",
+        "" if result.played else track_record_line(),  # it is of patches that no engine measured
+    )
+    page.heading("Assumptions", 3)
     page.bullets(wording.assumptions_of(result.setup))
     page.table(result.behaviour, "behaviour", folded="Player behaviour, and the 80% ranges that the intervals try")
     page.heading("The data", 3)

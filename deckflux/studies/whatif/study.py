@@ -17,7 +17,9 @@ from deckflux import scenarios
 from deckflux.analysis.information import ratio
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.names import NEW_DECKS
+from deckflux.core.table import validated
 from deckflux.engines import EngineLike, engine_scenario, play_scenario
 from deckflux.execution import Arrays, Compute, Progress
 from deckflux.io.files import StrPath
@@ -29,8 +31,9 @@ from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
 from deckflux.sim.streams import stream
 from deckflux.studies.experiment import Experiment
+from deckflux.studies.goals import Goal, Judge
 from deckflux.studies.saved_scenario import SCENARIO_FILE
-from deckflux.studies.share_intervals import share_interval
+from deckflux.studies.share_intervals import possible_shares, share_interval
 from deckflux.studies.whatif.launch import Launch
 from deckflux.studies.whatif.result import WhatIf
 from deckflux.studies.whatif.tables import Aims, ArmEffect, ArmRuns, align, unused_name
@@ -59,6 +62,7 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    **goal: Any,
 ) -> WhatIf:
     """Run a scenario's events, or each of its candidates, against the same run without them.
 
@@ -75,7 +79,10 @@ def run(
         jobs: The number of local processes; by default one for each core. It changes no result.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: Called with a label, the number of tasks done and their total.
+        **goal: Any of `balance`'s goals, such as `max_share=0.1`. The answer then says which candidates meet it.
     """
+    stated = {key: value for key, value in goal.items() if value is not None}
+    wanted = validated(Goal, stated) if stated else None
     keywords = {"seed": seed, "players": players, "replicates": replicates}
     changes = dict(settings or {}) | {key: value for key, value in keywords.items() if value is not None}
     if changes or not isinstance(scenario, Setup):
@@ -84,7 +91,7 @@ def run(
         check_output_folder(Path(out), ["report.html", SCENARIO_FILE], reads=as_scenario(scenario).files())
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     played = None if engine is None else play_scenario(scenario, engine, compute)
-    result = _estimate(played.setup if played else load_setup(scenario), player if agents else None, compute)
+    result = _estimate(played.setup if played else load_setup(scenario), player if agents else None, wanted, compute)
     result.played = played
     if out is not None:
         result.save(out)
@@ -115,7 +122,7 @@ def demo(out: StrPath | None = None, *, jobs: int | None = None, progress: Progr
     return run(scenarios.FOLDER / "demo.toml", out, jobs=jobs, progress=progress)
 
 
-def _estimate(setup: Setup, player: PlayerTypes | None, compute: Compute) -> WhatIf:
+def _estimate(setup: Setup, player: PlayerTypes | None, goal: Goal | None, compute: Compute) -> WhatIf:
     """The expectation runs first, so that a faulty event or focus stops the study before any long work."""
     experiment = Experiment.of_scenario(setup)
     names = [unused_name("baseline", setup.arms()), *setup.arms()]
@@ -124,9 +131,13 @@ def _estimate(setup: Setup, player: PlayerTypes | None, compute: Compute) -> Wha
         for name, arm, expected in zip(names, experiment.arms, experiment.expectation(), strict=True)
     ]
     aims = [_aims(setup, arm.name, arm.expected, runs[0].expected) for arm in runs[1:]]
+    if goal is not None:
+        Judge.of(goal, runs[0].expected)  # refuses one that cannot be met
     if player is not None:
         records = experiment.measure_replicates(_history, compute, player=player)
         runs = [_with_replicates(arm, replicates) for arm, replicates in zip(runs, records, strict=True)]
+    if goal is not None:
+        runs = [replace(arm, meets_goal=_meets(goal, arm, runs[0])) for arm in runs]
     baseline, *others = runs
     arms = [ArmEffect(**vars(arm), baseline=baseline, aims=aim) for arm, aim in zip(others, aims, strict=True)]
 
@@ -140,7 +151,13 @@ def _estimate(setup: Setup, player: PlayerTypes | None, compute: Compute) -> Wha
         if own_players:
             _centre_ratios_on_agents(arm)
     is_bare_launch = setup.launch and not any(setup.arms().values())
-    return (Launch if is_bare_launch else WhatIf)(setup, baseline, arms, own_players)
+    return (Launch if is_bare_launch else WhatIf)(setup, baseline, arms, own_players, goal=goal)
+
+
+def _meets(goal: Goal, arm: ArmRuns, baseline: ArmRuns) -> bool:
+    world, unpatched = arm.expected.world, align(baseline.shares[-1], baseline.names, arm.names)
+    judge = Judge.among(goal, arm.names, world.classes, unpatched, len(arm.names), world.find_archetype)
+    return bool(judge.miss(judge.outcome(arm.shares[-1], arm.win_rates[-1], world.game.win_rates)) <= 0)
 
 
 # Replicates
@@ -198,6 +215,11 @@ def _add_intervals(setup: Setup, arm: ArmEffect, drawn: Arrays, number: int, ban
 
     arm.share_ends, paths = share_ends("share", -1), share_ends("path", np.s_[:, banded])
     arm.bands = {arm.names[deck]: paths[..., column] for column, deck in enumerate(banded)}
+    if arm.aims.invented:
+        at = np.s_[-1, arm.aims.arrivals]
+        draws = drawn.get(f"share{number}", expected[-1:])[:, arm.aims.arrivals]
+        low, high = np.quantile(possible_shares(setup, arm.events, arm.expected, draws, at).sum(axis=1), [LOW, HIGH])
+        arm.arrivals_ends = min(low, total := arm.shares[at].sum()), min(max(high, total), 1.0)
     if not drawn:
         arm.drawn_changes = arm.change[-1] + _simulation_noise(setup, arm, _NOISE_VALUES)
         return

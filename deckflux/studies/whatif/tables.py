@@ -22,18 +22,8 @@ from deckflux.sim.scenario.draws import behaviour_ranges
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.assumptions import value_at
 from deckflux.sim.world.bans import lived_without, rebuilding
+from deckflux.studies.outcomes import DECISION_SHARE, GONE_BELOW, OUTCOMES
 from deckflux.studies.whatif.wording import patch_note
-
-GONE_BELOW = 0.25
-# What can become of a deck, by column: its words, and the least ratio of its share to the baseline's that counts.
-OUTCOMES = {
-    "chance_gone": ("gone", 0.0),
-    "chance_weakened": ("weakened", GONE_BELOW),
-    "chance_barely_touched": ("barely touched", 0.8),
-    "chance_grows": ("clearly more played", 1.25),
-}
-# The decision leaves out smaller decks: their win rates are mostly guesses, and nobody minds their end.
-DECISION_SHARE = 0.01
 
 
 @dataclass(eq=False)
@@ -47,6 +37,7 @@ class ArmRuns:
     win_rates: Floats  # likewise; NaN while a deck is not legal
     record: Arrays | None = None  # the agents' histories, summed over replicates
     last_shares: Floats | None = None  # [replicate, deck]
+    meets_goal: bool | None = None  # None without a goal
 
     @property
     def names(self) -> list[str]:
@@ -80,6 +71,7 @@ class ArmEffect(ArmRuns):
     drawn_changes: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     drawn_ratios: Floats | None = None  # [draw, deck]: the last period's share over the baseline's; None without draws
     share_ends: Floats = field(default_factory=lambda: np.zeros((2, 0)))  # [low or high, deck] in the last period
+    arrivals_ends: tuple[float, float] = (0.0, 0.0)  # the same for the sum of `aims.arrivals`
     bands: dict[str, Floats] = field(default_factory=dict)  # for a few decks, [low or high, period] of the share
 
     def aligned(self, values: Floats, fill: float = 0) -> Floats:
@@ -151,7 +143,7 @@ def _outcome_chances(arm: ArmEffect) -> dict[str, Floats]:
     if arm.drawn_ratios is None:
         return dict.fromkeys(OUTCOMES, np.full(len(arm.names), np.nan))
     known = ~np.isnan(arm.drawn_ratios)
-    outcome = np.digitize(arm.drawn_ratios, [least for _, least in OUTCOMES.values()]) - 1
+    outcome = np.digitize(arm.drawn_ratios, list(OUTCOMES.values())) - 1
     draws = np.where(known.any(axis=0), known.sum(axis=0), np.nan)
     return {column: (known & (outcome == number)).sum(axis=0) / draws for number, column in enumerate(OUTCOMES)}
 
@@ -277,7 +269,7 @@ def _decision_row(arm: ArmEffect) -> dict[str, Any]:
         "bystander_change": change[bystanders].sum(),
         "kill_chance": np.nan,
         "most_at_risk": "",
-    }
+    } | ({} if arm.meets_goal is None else {"meets_goal": arm.meets_goal})
     if arm.drawn_ratios is not None:
         killed = (arm.drawn_ratios < GONE_BELOW) & (before.to_numpy() >= DECISION_SHARE)
         at_risk = arm.names[int(killed.sum(axis=0).argmax())] if killed.any() else ""

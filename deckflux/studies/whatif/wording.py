@@ -3,7 +3,6 @@
 The reports of `run` and `balance` and the app all use these.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,10 +30,9 @@ FORMATS = {
     **dict.fromkeys(["holding", "owns", "lived_without", "play_on", "kill_chance"], whole_percent),
 }
 DECISION_MEANING = (
-    "Brackets hold 80% intervals. The strongest deck has the best win rate among those with 1% of play. Variety is the "
-    "number of equally played decks that would be as varied. Bystanders are decks that the patch changes without "
-    "aiming at them. A deck is killed if it keeps under a quarter of its share; the risk is that of any deck above 1%. "
-    "Each deck's fate is drawn apart, so the risk errs high for a card that many decks hold."
+    "Brackets hold the likely range, in which four of five outcomes fall. A deck is killed if it keeps under a quarter "
+    "of its players. Bystanders are decks that a patch hits without aiming at them. Variety is the number of equally "
+    "played decks that would be as varied. Only decks with 1% of play count as strongest, or as killed."
 )
 # A smaller change of a share or a win rate rounds to 0.0 points.
 NOTICEABLE = 0.0005
@@ -149,10 +147,10 @@ def assumptions_of(setup: Setup) -> list[str]:
         )
     elif setup.behaviour.holds_start_at_rest:
         assumptions.append(
-            "The observed meta is at rest: each deck's appeal is solved so that nothing moves unprovoked."
+            "Without a patch, shares are expected to stay as they are. Their likely ranges allow for drift."
         )
     else:
-        assumptions.append("With fade, drift or an anchor below 1 the meta is not at rest, so the baseline moves too.")
+        assumptions.append("These players keep the meta moving, so shares change without a patch too.")
     if setup.catalogue.lists:
         by_cost = scenario.rules.preset == "hearthstone"
         power = "a card's power is its cost + 1" if by_cost else "a card matters by how central it is to its deck"
@@ -174,44 +172,6 @@ def assumptions_of(setup: Setup) -> list[str]:
     return assumptions
 
 
-def interval_sources(setup: Setup, *, agents: bool, card_changes: bool, bans: bool) -> tuple[list[str], list[str]]:
-    """The sources of error that a run's intervals cover, and those that they do not.
-
-    The keywords say whether agents played, a card changed, and players adapted to a ban.
-    """
-    scenario, events = setup.scenario, events_of(setup)
-    uncertainty, drawn = scenario.uncertainty, scenario.uncertainty.draws > 0
-    has_counts = bool((setup.start.games > 0).any() or setup.start.filled.any())
-    small, large = (scenario.patches.card_size * size for size in uncertainty.card_size)
-    mild, harsh = (1 - math.exp(-scenario.patches.appeal_shock - shock) for shock in uncertainty.appeal_shock)
-    sampling = "sampling error in the observed matchups" + ("" if has_counts else ", which came without game counts")
-    covers = {
-        "simulation noise between paired replicates": agents,
-        sampling: drawn and uncertainty.sampling and has_counts,
-        "other plausible player behaviours": drawn and bool(uncertainty.behaviour or uncertainty.ranges),
-    }
-    if setup.launch:
-        covers["how appealing each deck turns out to be"] = drawn and uncertainty.appeal > 0
-    if card_changes:
-        playtested = any(getattr(event, "playtest", None) for event in events)
-        less = ", less where a playtest measured it" if playtested else ""
-        covers[f"the size of a card change, from {small:.2g} to {large:.2g} times the usual{less}"] = drawn
-        if uncertainty.reaction or mild == harsh:
-            reaction = "how each deck's players take a change to its cards, apart from its win rate"
-            covers[reaction] = drawn and uncertainty.reaction > 0
-    if mild < harsh and (card_changes or any(event.kind in ("nerf", "buff") for event in events)):
-        shock = f"{mild:.0%} to {harsh:.0%} of appeal for each point of win rate"
-        covers[f"players who react to the patch itself ({shock})"] = drawn
-    if _has_new_decks(setup):
-        covers["the unknown strength, matchups and lasting appeal of new decks"] = drawn
-    if bans:
-        covers["which decks and how many new ones the displaced players take up"] = drawn
-    else:
-        covers |= {"decks that nobody has built yet": False, "lists that adapt to the patch": False}
-    covers["for a share, but not for a change, the drift of the meta and the error of its start"] = True
-    return [source for source in covers if covers[source]], [source for source in covers if not covers[source]]
-
-
 def _has_new_decks(setup: Setup) -> bool:
     return bool(setup.replay) or any(getattr(event, "deck_count", 0) for event in events_of(setup))
 
@@ -224,12 +184,26 @@ def share_with_interval(effect: "Mapping[Any, Any] | pd.Series[Any]") -> str:
     return with_interval(effect["share"], effect["share_low"], effect["share_high"], short=True)
 
 
+def effects_text(effects: pd.DataFrame) -> pd.DataFrame:
+    """Some rows of one candidate's `effects` as text, under plain headings."""
+    rows = effects.to_dict("records")
+    cells = {
+        "deck": [row["archetype"] + (" *" if row["hit"] else "") for row in rows],
+        "without the patch": effects["baseline_share"].map(percent).tolist(),
+        "with it (likely range)": ["gone" if pd.isna(row["win_rate"]) else share_with_interval(row) for row in rows],
+        "change, in points": effects["change"].map(points).tolist(),
+        "win rate": effects["win_rate"].map(percent, na_action="ignore").tolist(),
+        "risk of being killed": effects["chance_gone"].where(effects["hit"]).map(whole_percent, "ignore").tolist(),
+    }
+    return pd.DataFrame(cells).dropna(axis=1, how="all").fillna("–")
+
+
 def decision_text(
-    decision: pd.DataFrame, effects: pd.DataFrame, aims: Mapping[str, Sequence[str]], changes: Mapping[str, str]
+    decision: pd.DataFrame, effects: pd.DataFrame, aims: Mapping[str, Sequence[str]], heads: pd.DataFrame
 ) -> pd.DataFrame:
     """A what-if's `decision` as text: a column for no patch and each candidate, and a row for each thing to weigh.
 
-    `changes` has each column's patch notes, by its name.
+    `heads` has the first rows.
     """
     # Each candidate's first aim comes before any one's second.
     ranked = sorted((rank, place, deck) for place, each in enumerate(aims.values()) for rank, deck in enumerate(each))
@@ -240,7 +214,9 @@ def decision_text(
         name = row["candidate"]
         patched = name in aims
         rows = effects[effects["candidate"] == name] if patched else effects.drop_duplicates("archetype")
-        cells = {"Changes": changes.get(name, "")}
+        cells = {str(title): text for title, text in heads[name].items()}
+        if "meets_goal" in row:
+            cells["Meets the goal"] = "yes" if row["meets_goal"] else "no"
         if aims_differ:
             cells["Aims at"] = "\n".join(aims.get(name, ())[:_AIMS_SHOWN])
         by_deck = rows.set_index("archetype").to_dict("index")

@@ -1,5 +1,9 @@
+import re
+
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from deckflux import InputError, run
 from deckflux.sim.scenario.loading import load_setup
@@ -22,34 +26,44 @@ def test_patches_with_different_aims_are_each_judged_on_their_own(meta):
     patches = nerf("Tempo Rogue", -0.005), nerf("Tempo Rogue", -0.006), nerf("Jade Druid", -0.06)
     result = compare(meta, *patches)
     assert list(result.aims.values()) == [["Tempo Rogue"], ["Tempo Rogue"], ["Jade Druid"]]
-    assert result.answer.startswith("“Patch 2” does most: after 4 weeks, it has moved")
-    assert "Jade Druid holds" in result.answer
+    assert result.decision_cells().loc["The deck aimed at"].tolist()[1:] == ["Barely touched"] * 2 + ["Weakened"]
+    assert result.answer.endswith("“Patch 2” weakens Jade Druid.")
     assert result.decision_cells().loc["Aims at", "Patch 2"] == "Jade Druid"
 
 
-def test_a_patch_with_more_aims_is_not_judged_on_the_one_that_they_share(meta):
-    both = nerf("Tempo Rogue", -0.02) | {"archetypes": ["Tempo Rogue", "Jade Druid", "Big Priest"]}
-    result = compare(meta, nerf("Tempo Rogue", -0.04), both)
-    rogue = result.effects.query("archetype == 'Tempo Rogue'").set_index("candidate")["change"]
-    moved = result.effects["change"].abs().groupby(result.effects["candidate"]).sum() / 2
-    assert rogue["Patch 0"] < rogue["Patch 1"] < 0 < moved["Patch 0"] < moved["Patch 1"]
-    assert result.answer.startswith(f"“Patch 1” does most: after 4 weeks, it has moved {moved['Patch 1']:.1%} of play,")
+def numbers_in(answer):
+    return re.findall(r"\d+(?:\.\d+)?", re.sub("“.*?”", "", answer))
 
 
-def test_patches_with_the_same_aims_are_judged_on_all_of_them(meta):
-    decks = ["Tempo Rogue", "Jade Druid"]
-    result = compare(meta, nerf("Tempo Rogue", -0.01), nerf("Jade Druid", -0.06), focus=decks)
-    moved = result.effects.query("candidate == 'Patch 1' and archetype in @decks")["change"].abs().sum()
-    assert (
-        f"“Patch 1” does most: after 4 weeks, it has moved {moved:.1%} of play to or from the 2 decks" in result.answer
-    )
+@settings(max_examples=15, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.tuples(st.sampled_from(list(SHARES)[:2]), st.floats(0.002, 0.1)), min_size=1, max_size=5))
+def test_a_headline_is_two_sentences_and_three_numbers_at_most(meta, nerfs):
+    answer = compare(meta, *(nerf(deck, -size) for deck, size in nerfs)).answer
+    assert len(numbers_in(answer)) <= 3
+    assert answer.count(". ") <= 1
+
+
+def test_the_headline_of_one_patch_gives_the_share_and_its_interval(meta):
+    result = compare(meta, nerf("Tempo Rogue", -0.03), draws=10)
+    shares = result.effects.set_index("archetype").loc["Tempo Rogue", ["share", "share_low", "share_high"]]
+    assert numbers_in(result.answer) == [f"{100 * share:.0f}" for share in shares]
+
+
+@pytest.mark.parametrize(("cap", "word"), [(0.27, "Goal met"), (0.18, "Goal not met")])
+def test_with_a_goal_each_patch_is_said_to_meet_it_or_not(meta, cap, word):
+    patches = [{"name": f"By {size}", "events": [nerf("Tempo Rogue", -size)]} for size in (0.001, 0.02)]
+    scenario = {"meta": meta, "candidates": patches, "periods": 4, "uncertainty": {"draws": 0}}
+    result = run(scenario, agents=False, max_share=cap)
+    assert result.decision["meets_goal"].tolist() == (result.decision["top_share"] <= cap).tolist()
+    assert (result.verdict_word, "By 0.02" in result.answer, "By 0.001" in result.answer) == (word, cap > 0.2, False)
+    with pytest.raises(InputError, match="max_share"):
+        run(scenario, agents=False, max_shar=cap)
 
 
 def test_focus_chooses_the_deck_that_they_are_judged_on(meta):
     patches = nerf("Tempo Rogue", -0.03), nerf("Aggro Druid", -0.03)
-    assert compare(meta, *patches).answer.startswith("“Patch 0” does most")
     chosen = compare(meta, *patches, focus="aggro druid")
-    assert chosen.answer.startswith("“Patch 1” does most: after 4 weeks, Aggro Druid holds")
+    assert chosen.answer.startswith("Aggro Druid has 5")
     assert chosen.decision["bystanders"].tolist() == [0, 1, 0]
     with pytest.raises(InputError, match="'Aggro Druid'") as refused:
         compare(meta, *patches, focus="Agro Druid")
@@ -116,11 +130,11 @@ def test_invented_decks_are_told_together_and_after_those_that_are_named(meta):
     invented = {"kind": "expansion", "new_decks": 3}
     result = run({"meta": meta, "events": [invented], "uncertainty": {"draws": 5}}, agents=False, jobs=1)
     together = result.effects.loc[result.effects["start_share"] == 0, "share"].sum()
-    assert result.answer.startswith(f"After 8 weeks, the 3 new decks hold {together:.1%} of play")
+    share, low, high = map(float, numbers_in(result.answer))
+    assert low < share == round(100 * together) < high
     named = {"kind": "expansion", "new_decks": [{"name": "Oak", "parent": "Mill Rogue", "strength": -1}]}
     both = run({"meta": meta, "events": [invented, named], "uncertainty": {"draws": 0}}, agents=False)
-    assert both.answer.startswith("After 8 weeks, Oak holds")
-    assert "In all, the 4 new decks hold" in both.answer
+    assert both.answer.startswith("After eight weeks, Oak has")
 
 
 def test_a_deck_that_is_too_strong_under_every_candidate_is_named_once():

@@ -51,8 +51,7 @@ def test_a_faulty_event_names_its_cause(meta, event, message):
 @pytest.mark.slow
 def test_the_answer_names_every_deck_that_a_ban_takes(meta):
     answer = run({**QUICK, "meta": meta, "events": [{"kind": "ban", "card": "Mare"}]}, agents=False).answer
-    assert "Tempo Rogue is gone" in answer
-    assert "Also gone, with 20.0% of play: Zoo Warlock." in answer
+    assert answer == "Tempo Rogue, which had 30% of play, is gone. So is Zoo Warlock."
 
 
 @pytest.mark.slow

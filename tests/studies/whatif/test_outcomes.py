@@ -37,7 +37,6 @@ def test_the_chances_are_those_of_the_assumptions_that_lead_to_each_outcome(meta
     mild, fatal = (norm.cdf(np.log(strength_that_keeps(part)), np.log(0.02 * 0.8) / 2, spread) for part in (0.8, 0.25))
     (row,) = result.outcomes[CHANCES].to_numpy()
     assert row == pytest.approx([1 - fatal, fatal - mild, mild, 0], abs=0.026)
-    assert f"The chances: barely touched {row[2]:.0%}, weakened {row[1]:.0%}, gone {row[0]:.0%}." in result.answer
 
 
 @pytest.mark.slow
@@ -72,7 +71,7 @@ def test_a_deck_that_ends_above_55_percent_is_named_with_its_candidate():
     ]
     result = run({"meta": meta, "candidates": buffs, "periods": 2, **QUIET}, agents=False)
     win_rate = result.effects.query("candidate == 'Large' and archetype == 'Aggro Druid'")["win_rate"].item()
-    assert result.warnings[0] == f"With “Large”, Aggro Druid ({win_rate:.1%}) ends above a 55% win rate."
+    assert f"Aggro Druid ({win_rate:.1%} with “Large”)" in result.warnings[0]
     assert "Small" not in " ".join(result.warnings)
 
 

@@ -46,7 +46,7 @@ def test_one_seed_gives_identical_files_at_any_jobs_and_they_agree_with_the_json
             effects[column]
         )
     assert effects["change"].to_numpy() == pytest.approx(effects["share"] - effects["baseline_share"])
-    assert document["answer"].startswith("“Five points” does most: after 5 weeks, Tempo Rogue holds")
+    assert document["answer"].startswith("Tempo Rogue has 30% of play without a patch.")
     assert cli("run", scenario_file, "--seed", 2, "--json").json["effects"] != document["effects"]
 
 
@@ -129,7 +129,7 @@ def test_card_changes_and_destinations_tell_what_happened(meta):
     went = result.destinations.set_index("archetype")
     assert went.loc["Tempo Rogue", "fraction"] == 0
     assert went[["fraction", "baseline_fraction"]].sum().tolist() == pytest.approx([1, 1])
-    assert "Tempo Rogue is gone" in result.answer
+    assert result.verdict_word == "Gone"
 
 
 @pytest.mark.slow
