@@ -136,7 +136,7 @@ def build_a_patch(page, meta, desk):
     expect(page.get_by_role("alert")).to_contain_text("from 0 to 100, not '200'")
     fill(page, "New cost", "8")
     share = expected(meta, [{"kind": "nerf", "card": "Mare", "cost": 8}]).shares[-1, 0]
-    click_twice(page, "Try it", expect(page.get_by_text(f"Tempo Rogue holds {share:.1%} of play")).to_be_visible)
+    click_twice(page, "Try it", expect(page.get_by_text(f"it has {share:.{int(share < 0.05)}%} of play")).to_be_visible)
     desk.try_change("A", card_action="stats")
     page.get_by_text("Its stats").click()
     expect(page.get_by_text("A · Mare: costs 8; Mare: −1 stat point", exact=True)).to_be_visible()

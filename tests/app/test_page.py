@@ -21,9 +21,8 @@ MARE_TO_8 = {"kind": "nerf", "card": "Mare", "cost": 8}
 
 def test_the_preview_follows_the_form_and_the_sliders_and_explains_a_drifting_baseline(desk, meta):
     def holds(**keys):
-        return (
-            f"Tempo Rogue holds {expected(meta, [MARE_TO_8], **keys).shares[-1, 0]:.1%} of play instead of 30.0% (80%"
-        )
+        share = expected(meta, [MARE_TO_8], **keys).shares[-1, 0]
+        return f"it has {share:.{int(share < 0.05)}%} of play"
 
     designer = Designer(desk, PATCH).set("selectbox", "Card", "Mare").press("Try it")
     assert holds() in designer.text("answer")

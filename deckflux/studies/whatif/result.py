@@ -446,7 +446,6 @@ def _add_effects(page: Page, result: WhatIf) -> None:
     page.figure(_drawn("effects_figure", result.effects, _DECKS_SHOWN), caption)
     if len(result.arms) == 1:
         page.table(result.glance())
-        page.note("* The patch hits this deck.")
     effects = result._shown(result.effects).drop(columns=list(OUTCOMES))
     page.table(effects, formats=FORMATS, folded="Every deck, in numbers", rows=400)
     if len(result.outcomes):

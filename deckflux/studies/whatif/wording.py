@@ -188,7 +188,7 @@ def effects_text(effects: pd.DataFrame) -> pd.DataFrame:
     """Some rows of one candidate's `effects` as text, under plain headings."""
     rows = effects.to_dict("records")
     cells = {
-        "deck": [row["archetype"] + (" *" if row["hit"] else "") for row in rows],
+        "deck": effects["archetype"].tolist(),
         "without the patch": effects["baseline_share"].map(percent).tolist(),
         "with it (likely range)": ["gone" if pd.isna(row["win_rate"]) else share_with_interval(row) for row in rows],
         "change, in points": effects["change"].map(points).tolist(),
