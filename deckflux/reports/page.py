@@ -41,7 +41,7 @@ class Page:
 
     def answer(self, text: str, verdict: str = "") -> None:
         """The finding in a sentence or two, under its `verdict` in a word or two."""
-        badge = f'<b class="verdict">{escape(verdict)}</b> ' if verdict else ""
+        badge = f'<span class="verdict">{escape(verdict)}</span> ' if verdict else ""
         self._paragraph(f'<p class="answer">{badge}', [text])
 
     def heading(self, text: str, level: int = 2) -> None:

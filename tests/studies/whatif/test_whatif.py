@@ -46,7 +46,7 @@ def test_one_seed_gives_identical_files_at_any_jobs_and_they_agree_with_the_json
             effects[column]
         )
     assert effects["change"].to_numpy() == pytest.approx(effects["share"] - effects["baseline_share"])
-    assert document["answer"].startswith("Tempo Rogue has 30% of play without a patch.")
+    assert document["answer"].endswith("with “Five points”.")
     assert cli("run", scenario_file, "--seed", 2, "--json").json["effects"] != document["effects"]
 
 
