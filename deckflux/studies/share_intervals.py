@@ -18,6 +18,7 @@ from deckflux.sim.state_space.shocks import Reaction, Shock
 
 _VALUES = 1000  # about so many are behind each interval: the draws, each with several steps of drift
 _LEAST_SHARE = 1e-4
+_NO_PLAY = 0.0005  # a smaller share is shown as 0.0%, and the model never takes one to 0 by itself
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -32,6 +33,7 @@ def share_interval(setup: Setup, events: Sequence[Event], run: Expectation, draw
         at: An index into `[period, deck]`; by default every deck in the last period.
     """
     low, high = np.quantile(possible_shares(setup, events, run, drawn, at), [LOW, HIGH], axis=0)
+    low = np.where(low < _NO_PLAY, 0.0, low)
     return np.array([np.minimum(low, run.shares[at]), np.maximum(high, run.shares[at])])
 
 

@@ -23,6 +23,7 @@ _VERBS = {
     "New deck": "brings",
 }
 _AT_RISK, _SURELY = 0.25, 0.9  # chances of being killed
+_ALIVE = 0.05  # nobody calls a deck of this share killed, however large it was
 _PARTS = {
     0.0: "",
     0.1: "a tenth",
@@ -44,9 +45,10 @@ def verdict_on(effect: Effect) -> str:
         return "Gone"
     if not effect["baseline_share"]:
         return "New deck"
-    if (kept := effect["share"] / effect["baseline_share"]) < GONE_BELOW:
+    kept = effect["share"] / effect["baseline_share"]
+    if kept < GONE_BELOW and effect["share"] < _ALIVE:
         return "Likely killed" if effect["chance_gone"] < _SURELY else "Killed"
-    if effect["chance_gone"] >= _AT_RISK:
+    if effect["chance_gone"] >= _AT_RISK and effect["share_low"] < _ALIVE:
         return "At risk"
     return "Weakened" if kept < WEAKENED_BELOW else "Barely touched" if kept < GROWS_FROM else "Grows"
 
