@@ -108,8 +108,7 @@ class Catalogue(NamedTuple):
         if where := self.outside.get(card_key(name)):
             return InputError(f"{name!r} is {where}{reach}, so no change to it reaches a deck", code="card_in_no_deck")
         cause = unknown("card", name, dict.fromkeys([*in_play, *self.played]))
-        reach = " A card that is only in sideboards is unknown too, as a series keeps none." if self.from_series else ""
-        return InputError(cause + reach, code="unknown_card")
+        return InputError(f"{cause}{reach}", code="unknown_card")
 
 
 def _archetypes_with(card: str, lists: Sequence[DeckList]) -> str:
