@@ -21,7 +21,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, NamedTuple
 
-import psutil
+import psutil  # type: ignore[import-untyped]
 
 from deckflux.core.errors import InputError
 from deckflux.engines import host
