@@ -39,7 +39,12 @@ class Result(ABC):
     JSON: ClassVar[Declared] = ()  # the keys that `--json` prints, in order
     FORMATS: ClassVar[Formats] = {}  # how numbers read, by column; shares and win rates need no entry
     # The codes of the warnings without which the answer misleads. They stand above it, and all others below.
-    CHANGES_ANSWER: ClassVar[tuple[str, ...]] = ("no_win_rates", "shares_look_assigned", "launch_unsettled")
+    CHANGES_ANSWER: ClassVar[tuple[str, ...]] = (
+        "no_win_rates",
+        "shares_look_assigned",
+        "launch_unsettled",
+        "launch_cycles",
+    )
 
     if TYPE_CHECKING:  # a subclass may give it as a field or as a property
 

@@ -12,6 +12,8 @@ from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.world.launch import Course
 
 NO_SHARES = "no_shares"  # the code of the note by which a series says that its shares were not observed
+# The codes of the warnings under which the last period of a run does not show that a meta is healthy.
+DOUBTS = ("shares_look_assigned", "launch_unsettled", "launch_cycles", "launch_taken_over")
 
 # Players give a deck about this much more log share for each unit of win rate. Shares look assigned if they spread
 # less than half as much as that would make them, and less than any real meta's do.

@@ -16,6 +16,7 @@ from deckflux.reports.page import Page
 from deckflux.reports.track_record import track_record_line
 from deckflux.sim.events import Event
 from deckflux.sim.scenario import Scenario
+from deckflux.sim.scenario.launch import DOUBTS
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.balance.levers import BAN_SIZE, Budget, Move
 from deckflux.studies.balance.search import WORTH_SHOWING
@@ -110,12 +111,14 @@ class Balance(Result):
         "size": plain,
     }
 
+    CHANGES_ANSWER = (*Result.CHANGES_ANSWER, "launch_taken_over")
+
     @property
     def verdict_word(self) -> str:
         if not self.met:
             return "Goal not met"
         if not self.moves:
-            return "No patch needed"
+            return "Read the warning" if any(note.code in DOUBTS for note in self.setup.notes) else "No patch needed"
         return "Goal met" if math.isnan(self.chance) else _word_for(self.chance, _VERDICTS)
 
     @property

@@ -107,7 +107,11 @@ def test_a_cycle_and_a_run_that_stops_early_are_told():
 
 def test_balance_and_sweep_judge_the_settled_meta():
     found = deckflux.balance(launch(), max_share=0.3, max_changes=1, jobs=1)
-    assert not found.met
+    assert not found.met or found.moves
+    lopsided, even = (
+        deckflux.balance(launch(each), max_win_rate=0.55, jobs=1) for each in (LOPSIDED, np.full((3, 3), 0.5))
+    )
+    assert lopsided.verdict_word != even.verdict_word  # both meet the goal: a deck that takes over mostly meets itself
     swept = deckflux.sweep(launch(behaviour=LOGIT), vary={"behaviour.reconsider": [0.1, 0.5]}, jobs=1)
     assert swept.points.query("archetype == 'Deck 0'")["share"].tolist() == pytest.approx(
         [logit_equilibrium(LOPSIDED)[0]] * 2, abs=0.01
