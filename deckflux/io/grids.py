@@ -1,4 +1,4 @@
-"""Grids of text cells that remember their line. Delimited text, workbooks, Parquet and DataFrames all become one."""
+"""Grids of text cells that remember their line. Delimited text, workbooks, Parquet, DataFrames and JSON become one."""
 
 import csv
 import datetime
@@ -7,7 +7,7 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, zip_longest
@@ -29,12 +29,12 @@ from deckflux.core.words import counted
 from deckflux.io.dates import period_in
 from deckflux.io.files import Content, StrPath
 from deckflux.io.limits import check_cells, check_unpacked_size
-from deckflux.io.values import clean
+from deckflux.io.values import UNSTORED, clean
 
 _DELIMITERS = ("\t", ";", ",", "|")  # a tie goes to the earlier: commas may be decimal
 _SAMPLE_ROWS = 200
 _HEAD_ROWS = 30
-_DECORATION = re.compile(r"```\w*|:?-{3,}:?|sep=.?")
+_DECORATION = re.compile(r"```\w*|:?-{3,}:?|\+[-=+ ]{3,}\+|sep=.?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Grid:
     sheet: str | None = None
     unit: str = "line"  # what messages call a row
     title: str | None = None  # of one among several tables in a sheet, where it may be ""
-    caution: Note | None = None  # a warning about the grid as a whole, which may also explain an error in it
+    caution: Note | None = None  # a note on the grid as a whole, which may also explain an error in it
 
     @property
     def name(self) -> str:
@@ -204,7 +204,7 @@ def _sheet_grid(file: str, sheet: str, rows: _Rows, unstored: list[str]) -> Grid
     check_cells(len(rows), max(map(len, rows.values()), default=0), file)
     caution = None
     if unstored:
-        found = f"formulas without a stored value read as blank ({counted(len(unstored), 'cell')}, from {unstored[0]})"
+        found = f"some formulas have no stored value ({counted(len(unstored), 'cell')}, from {unstored[0]})"
         caution = warning("unstored_formulas", f"{found}; open the workbook in a spreadsheet program and save it.")
     return Grid(file, tidy(cells_of(rows)), decimal=".", sheet=sheet, unit="row", caution=caution)
 
@@ -239,7 +239,9 @@ def _sheet_rows(sheet: Any, layout: _Layout) -> _Rows:
     unstored = set(map(coordinate_to_tuple, layout.unstored))
     rows = {}
     for line, row in enumerate(sheet.iter_rows(), start=1):
-        texts = ["" if unstored and (line, at) in unstored else _cell_text(cell) for at, cell in enumerate(row, 1)]
+        texts = [
+            UNSTORED if unstored and (line, at) in unstored else _cell_text(cell) for at, cell in enumerate(row, 1)
+        ]
         while texts and not texts[-1]:  # cells that are only formatted
             texts.pop()
         if texts:
@@ -296,6 +298,7 @@ def _number_text(value: float, number_format: str) -> str:
 # Parquet files and DataFrames, which are to read like the same table in CSV.
 
 
+_MOST_PARQUET_ROWS = 10_000_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -309,10 +312,15 @@ def parquet_grid(content: Content) -> Grid:
     try:
         file = parquet.ParquetFile(io.BytesIO(content.data))
         facts = file.metadata
+        if facts.num_rows > _MOST_PARQUET_ROWS:  # equal rows pack into almost nothing
+            cause = f"{facts.num_rows:,} rows are more than the limit of {_MOST_PARQUET_ROWS:,}; split the file"
+            raise InputError(cause, content.name, code="too_many_rows")
         check_cells(facts.num_rows, len(file.schema_arrow), content.name)
         size = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
         check_unpacked_size(size, content.name)
         flat = [field.name for field in file.schema_arrow if not arrow.types.is_nested(field.type)]
+        # As dictionaries, texts that come again and again are held once.
+        file = parquet.ParquetFile(io.BytesIO(content.data), read_dictionary=flat)
         frame = file.read(flat).to_pandas(strings_to_categorical=True, integer_object_nulls=True, self_destruct=True)
     except (arrow.ArrowException, OSError) as error:
         raise InputError(f"the Parquet file is cut short or damaged ({error})", content.name) from None
@@ -341,13 +349,18 @@ def _frame_grid(frame: pd.DataFrame, name: str) -> Grid:
     """A DataFrame, with its header as row 0. An index that is more than row numbers becomes a column."""
     check_cells(*frame.shape, name)
     columns = [(header, frame.index.get_level_values(level)) for level, header in _index_headers(frame).items()]
-    columns += [(_label_text(label), pd.Index(frame.iloc[:, at])) for at, label in enumerate(frame.columns)]
+    columns += [(_label_text(label), _widened(frame.iloc[:, at])) for at, label in enumerate(frame.columns)]
     if not columns:
         return Grid(name, pd.DataFrame())
     cells = pd.DataFrame({at: _frame_cells(header, column) for at, (header, column) in enumerate(columns)})
     if frame.columns.equals(pd.RangeIndex(frame.shape[1])) and len(columns) == frame.shape[1]:
         cells = cells.iloc[1:]  # as read with header=None
     return Grid(name, tidy(cells), decimal=".", unit="row")
+
+
+def _widened(column: pd.Series) -> pd.Index:
+    """An index cannot hold half-precision numbers. By way of their texts, 0.6 stays 0.6."""
+    return pd.Index(column.to_numpy().astype(str).astype(float) if column.dtype == np.float16 else column)
 
 
 def partitions(name: str) -> dict[str, str]:
@@ -383,7 +396,7 @@ def _frame_cells(header: str, column: pd.Index) -> pd.Categorical:
     except TypeError:  # lists or dictionaries
         codes, distinct = np.full(len(column), -1), column[:0]
     if isinstance(distinct, pd.DatetimeIndex):
-        moments = distinct.tz_convert(None) if distinct.tz else distinct
+        moments = distinct.tz_localize(None)  # a time with a zone keeps its own day
         unit: Any = "D" if (moments == moments.normalize()).all() else "s"
         texts = np.datetime_as_string(moments.to_numpy(), unit).tolist()
     else:
@@ -404,3 +417,40 @@ def _value_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None else str(value)
+
+
+# JSON, in which a list of records is a table and their nested fields are its columns.
+
+
+_DEEPEST_FIELD = 3
+
+
+def record_grids(document: Any, file: str) -> list[Grid]:
+    """A grid for the document if it is a list of records, or else for each such list under one of its keys."""
+    lists = document if isinstance(document, dict) else {"": document}
+    tables = {key: rows for key, rows in lists.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
+    # A date beside the lists is that of all their records.
+    dates = {key: value for key, value in lists.items() if key.casefold() == "date" and isinstance(value, str)}
+    return [_record_grid(rows, dates, file, key if len(tables) > 1 else None) for key, rows in tables.items()]
+
+
+def _record_grid(records: list[Any], shared: dict[str, str], file: str, title: str | None) -> Grid:
+    columns: dict[str, list[str]] = {}
+    for number, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise InputError("this is not a record, as those before it are", file, f"record {number + 1}")
+        for header, text in _fields(shared | record):
+            if header not in columns:
+                check_cells(len(records), len(columns) + 1, file)
+                columns[header] = [""] * len(records)
+            columns[header][number] = text
+    cells = {at: categorical(np.array([header, *texts], object)) for at, (header, texts) in enumerate(columns.items())}
+    return Grid(file, tidy(pd.DataFrame(cells)), decimal=".", unit="record", title=title)
+
+
+def _fields(record: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and len(path) < _DEEPEST_FIELD:
+            yield from _fields(value, (*path, key))
+        elif value is not None and not isinstance(value, dict | list):
+            yield ".".join((*path, key)), _value_text(value)

@@ -7,7 +7,7 @@ Every error names the file, the line and the column. For example:
 """
 
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -132,6 +132,14 @@ class Table:
             return self
         return replace(self, cells=self.cells[~unwanted], left_out=(*self.left_out, (reason, self.cells[unwanted])))
 
+    def with_totals(self) -> "Table":
+        """The table with its rows of totals put back, if their "Total" stands in the column of decks."""
+        dropped = [cells for reason, cells in self.left_out if reason == TOTAL_ROWS]
+        others = tuple(each for each in self.left_out if each[0] != TOTAL_ROWS)
+        whole = replace(self, cells=pd.concat([self.cells, *dropped]).sort_index(kind="stable"), left_out=others)
+        unnamed = ~whole.cells.index.isin(self.cells.index) & ~whole.marks("archetype", is_total)
+        return whole.without(unnamed, TOTAL_ROWS)
+
     def without_roles(self, *unwanted: str) -> "Table":
         return replace(self, roles={role: at for role, at in self.roles.items() if role not in unwanted})
 
@@ -162,14 +170,14 @@ class Table:
     def place_of_first(self, marked: pd.Series) -> str:
         return self.grid.place(first_line(marked))
 
-    def refuse(self, bad: pd.Series, cause: str, role: str | None = None) -> None:
+    def refuse(self, bad: pd.Series, cause: str, role: str | None = None, **details: str) -> None:
         """Raise for the first row that `bad` marks. "{}" in `cause` stands for its cell in the column `role`."""
         if bad.any():
             line = first_line(bad)
             if role:  # a wide sheet has several rows to a line
                 cells = self.text(role).loc[[line]][bad.loc[[line]].to_numpy()]
                 cause = cause.replace("{}", repr(cells.iloc[0]))
-            raise self.error(cause, line, role)
+            raise self.error(cause, line, role, **details)
 
     def text(self, role: str) -> pd.Series:
         """Categorical text; "" where blank or where the table has no such column."""
@@ -299,21 +307,27 @@ def find_table(
     return None
 
 
-def table_under(grid: Grid, line: int, roles: Mapping[str, int]) -> Table:
-    """The table whose header is on `line`, without its rows of units, totals and repeated headers."""
-    headers = tuple(grid.head[line])
+def table_under(grid: Grid, line: int, roles: Mapping[str, int], headers: Sequence[str] = ()) -> Table:
+    """The table under `line`, without its rows of units, totals and repeated headers. `headers` replace that line's."""
     above = grid.cells.loc[: line - 1]
     titles = (("above the header", above),) if len(above) else ()
-    table = Table(grid, grid.cells.loc[line + 1 :], headers, roles, left_out=titles)
-    for role, position in roles.items():
-        if headers[position] and headers.count(headers[position]) > 1:
+    table = Table(grid, grid.cells.loc[line + 1 :], tuple(headers or grid.head[line]), roles, left_out=titles)
+    for role, position in () if headers else roles.items():
+        if table.headers[position] and table.headers.count(table.headers[position]) > 1:
             raise table.error("two columns have this name; rename or remove one", line, role)
     table = _without_other_rows(table)
-    last = max(position for position, header in enumerate(headers) if header)
-    if last + 1 < len(headers) and last in roles.values():
+    last = max(position for position, header in enumerate(table.headers) if header)
+    if last + 1 < len(table.headers) and last in roles.values() and line in grid.head and grid.head[line][last]:
         cause = "this line has more cells than the header; quote text that holds a separator, or name the column"
         table.refuse(table.cells[last + 1] != "", cause)
+    refuse_unstored(table, roles.values())
     return table
+
+
+def refuse_unstored(table: Table, positions: Iterable[int]) -> None:
+    """Raise if these columns hold a formula whose value the workbook does not store."""
+    for at in positions if table.grid.sheet else ():
+        table.refuse(table.cells[at] == values.UNSTORED, f"the column {table.headers[at]!r} lacks a value")
 
 
 def missing_columns(grid: Grid, synonyms: Synonyms, required: Sequence[str]) -> InputError:

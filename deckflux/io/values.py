@@ -10,7 +10,8 @@ from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
 from deckflux.io.csv_text import unguard
 
-_BLANKS = frozenset({"", "-", "--", "---", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nan%", "null", "none"})
+UNSTORED = "(formula)"  # stands in a cell whose formula has no stored value
+_BLANKS = frozenset({UNSTORED, "", "-", "--", "---", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nan%", "null", "none"})
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u200e\u200f\xad]")
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")

@@ -17,8 +17,8 @@ from support.sheets import result_of, write
 def telemetry(truth):
     """Typed columns, and one of lists that is of no use."""
     log = truth.matches.drop(columns="week").astype({"deck_a": "category", "games_a": "Int8", "games_b": "float32"})
-    evenings = pd.to_datetime(log["date"]).dt.tz_localize("UTC") + pd.Timedelta(hours=23, milliseconds=5)
-    return log.assign(date=evenings.dt.tz_convert("Asia/Tokyo"), cards=[[1, 2]] * len(log))
+    nights = pd.to_datetime(log["date"]).dt.tz_localize("Asia/Tokyo") + pd.Timedelta(hours=1, milliseconds=5)
+    return log.assign(date=nights, cards=[[1, 2]] * len(log))
 
 
 def as_file(truth, folder):
@@ -111,7 +111,7 @@ def test_a_scenario_prepares_its_frames():
 
 @pytest.mark.slow
 def test_the_account_of_columns_is_a_table_too():
-    frame = pd.DataFrame({"Archetype": ["Aggro", "Aggro", "Combo"], "Deck": [*"XYZ"], "Pilot": ["al", "bo", "cy"]})
+    frame = pd.DataFrame({"Archetype": ["Ash", "Ash", "Birch"], "Deck": [*"XYZ"], "Pilot": ["al", "bo", "cy"]})
     columns = deckflux.import_data(frame).to_json()["columns"]
     assert [(each["header"], each["roles"], each["passed_over"], each["looks_like"]) for each in columns] == [
         ("Archetype", ["archetype"], False, None),

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
+from deckflux.core.names import fold
 from deckflux.core.notes import Note
 from deckflux.core.words import quoted
 from deckflux.io.files import source_name
-from deckflux.io.grids import Grid
 from deckflux.io.observations import Observations, days_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
@@ -25,31 +25,23 @@ from deckflux.io.readers.common.columns import (
     stack_tables,
     when_of,
 )
-from deckflux.io.readers.common.guessing import with_entry_roles
 from deckflux.io.readers.common.reader import (
     DECK_LIST,
     ENTRIES,
     LISTS,
     PAIRINGS,
     TOURNAMENTS,
-    Found,
-    Kind,
     Part,
     Reading,
     column_needed,
     not_understood,
 )
 from deckflux.io.readers.common.results import without_byes
-from deckflux.io.readers.common.shapes import find_deck_table, holds_shares
 from deckflux.io.readers.entry_links import entry_lists, entry_matchups, key_role, refuse_repeated_ids
 from deckflux.io.readers.matches import count_decks, in_time_order
 from deckflux.io.readers.top_cuts import drops_top_cuts, in_top_cuts
-from deckflux.io.tables import Table, find_table, match_roles
-
-
-def read(grid: Grid, options: Preparation) -> Found:
-    table = find_deck_table(grid, options)
-    return None if table is None or holds_shares(table) else [Part(ENTRIES, table, grid.name)]
+from deckflux.io.tables import Table, match_roles
+from deckflux.io.values import is_blank
 
 
 def observe(reading: Reading, needs_shares: bool) -> Observations | None:
@@ -116,36 +108,11 @@ def _shares(entries: pd.DataFrame) -> pd.DataFrame:
 # The ids that tie entries to their lists and matches. A column counts as one only if such a table was given too.
 
 
-_WITH_IDS = Kind[Table]("table of entries with ids")
-_SYNONYMS = {
-    **roles.ENTRY_IDS,
-    "archetype": roles.DECK,
-    **{
-        role: roles.DECKS[role]
-        for role in ("period", "tournament", "player", "wins", "losses", "record", "year", "month")
-    },
-}
-_SHAPES = [
-    ["list", "entry"],
-    *([key, role] for key in ("list", "entry") for role in ("period", "player", "tournament")),
-]
-
-
-def read_by_ids(grid: Grid, options: Preparation) -> Found:
-    """Entries that are known as such only by the ids of their lists or matches."""
-    table = find_table(grid, _SYNONYMS, _SHAPES, options.columns)
-    if table is None or "card" in match_roles(table.headers, roles.LISTS, options.columns):
-        return None
-    return [Part(_WITH_IDS, with_entry_roles(table), grid.name)]
-
-
 def join(parts: list[Part[Any]], options: Preparation, notes: list[Note]) -> list[Part[Any]]:
     """Settle which columns of entries are ids, and set aside the lists and matches that no entries refer to."""
     lists = [part.item for part in parts if part.kind is LISTS]
     has_pairings = any(part.kind is PAIRINGS and key_role(part.item) == "entry" for part in parts)
-    parts = [
-        _with_ids(part, lists, has_pairings, options) if part.kind in (ENTRIES, _WITH_IDS) else part for part in parts
-    ]
+    parts = [_with_ids(part, lists, has_pairings, options) if part.kind is ENTRIES else part for part in parts]
     used = {role for part in parts if part.kind is ENTRIES for role in part.item.roles}
     if "list" not in used:
         parts = [Part(DECK_LIST, None, part.file) if part.kind is LISTS else part for part in parts]
@@ -166,21 +133,22 @@ def _if_joined(matches: Part[Table], entry_roles: set[str]) -> Part[Any]:
 def _with_ids(part: Part[Table], lists: Sequence[Table], has_pairings: bool, options: Preparation) -> Part[Any]:
     """The entries with the roles list and entry, or whatever else the table turns out to be without them."""
     table = part.item
-    positions = {role: at for role, at in table.roles.items() if role not in roles.ENTRY_IDS}
+    positions = {role: at for role, at in table.roles.items() if role not in ("list", "entry")}
     free = ["" if at in positions.values() else header for at, header in enumerate(table.headers)]
     wanted: dict[str, Sequence[str]] = {}
     if lists:  # the header that the lists' own ids have goes first
-        wanted["list"] = (*(each.header("list") for each in lists), "list", *roles.ENTRY_IDS["list"])
+        wanted["list"] = (*(each.header("list") for each in lists), *roles.LIST_ID)
     if lists or has_pairings:
-        wanted["entry"] = (*roles.ENTRY_IDS["entry"], "id") if has_pairings else roles.ENTRY_IDS["entry"]
+        wanted["entry"] = (*roles.ENTRY_ID, "id") if has_pairings else roles.ENTRY_ID
     for role, headers in wanted.items():  # one column may be both ids
         positions |= match_roles(free, {role: headers}, options.columns)
-    if (
-        "archetype" in positions
-        and "list" not in options.columns
-        and not _has_known_lists(replace(table, roles=positions), lists)
-    ):
-        positions = {role: at for role, at in positions.items() if role != "list" and (role != "entry" or has_pairings)}
+    if "list" in positions and "archetype" in positions:
+        if not _has_known_lists(replace(table, roles=positions), lists):
+            positions = {
+                role: at for role, at in positions.items() if role not in ("list", "" if has_pairings else "entry")
+            }
+        elif "archetype" not in table.named and roles.meaning_of(table.header("archetype")).noun == "faction":
+            positions["class"] = positions.pop("archetype")  # the lists tell its decks apart
     if "archetype" in positions or "list" in positions:
         return replace(part, kind=ENTRIES, item=replace(table, roles=positions))
     if "tournament" in positions and "player" not in positions and table.text("tournament").is_unique:
@@ -194,17 +162,13 @@ def _with_ids(part: Part[Table], lists: Sequence[Table], has_pairings: bool, opt
 
 def _has_known_lists(entries: Table, lists: Sequence[Table]) -> bool:
     """Whether any id is that of a list. Beside archetypes, a column "decklist" may as well hold web addresses."""
-    ids = ids_of(entries, "list").cat.categories
-    return any(ids.isin(ids_of(table, "list").cat.categories).any() for table in lists)
-
-
-def read_tournaments(grid: Grid, options: Preparation) -> Found:
-    """A row for each tournament, whose columns serve conditions on its matches and entries."""
-    table = find_table(grid, roles.TOURNAMENTS, [["tournament"]], options.columns)
-    if table is None:
-        return None
-    has_results = match_roles(table.headers, {"winner": roles.PAIRS["winner"]}, options.columns)
-    if has_results and table.text("tournament")[~table.cells.duplicated()].duplicated().any():
-        cause = "these look like matches, but no two columns name their sides"
-        return [not_understood(column_needed(cause, "player=HEADER,opposing_player=HEADER", grid.name))]
-    return [Part(TOURNAMENTS, table, grid.name)]
+    ids = ids_of(entries, "list")
+    if any(ids.cat.categories.isin(ids_of(table, "list").cat.categories).any() for table in lists):
+        return True
+    is_id = ~entries.marks("list", lambda text: is_blank(text) or "/" in text)
+    if "list" in entries.named or any(fold(table.header("list")) == fold(entries.header("list")) for table in lists):
+        cause = f"no list in {lists[0].short_name} has the id {{}}, or that of any other entry here"
+        advice = "--columns list=none reads the entries alone"
+        marked = pd.Series(is_id, ids.index)
+        entries.refuse(marked, cause, "list", code="no_known_list", option="columns", value="list=none", advice=advice)
+    return False

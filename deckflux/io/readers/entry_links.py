@@ -15,23 +15,16 @@ from deckflux.core.names import card_key, front_face
 from deckflux.core.notes import Note, info
 from deckflux.core.played_lists import ENTRY_COLUMNS, PlayedLists, first_equal_rows
 from deckflux.core.words import counted
-from deckflux.io import values
 from deckflux.io.decklists.cards import undrawn_rows, without_sideboard
 from deckflux.io.files import short_names
-from deckflux.io.grids import Grid
 from deckflux.io.limits import check_card_names, check_listed_entries
 from deckflux.io.observations import days_of, time_kind
-from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.account import left_out, read_note, row_notes
 from deckflux.io.readers.common.columns import ids_of, positions_in
 from deckflux.io.readers.common.outcomes import Outcome
-from deckflux.io.readers.common.reader import LISTS, PAIRINGS, Found, Part, column_needed, not_understood
 from deckflux.io.readers.common.results import outcomes_of
-from deckflux.io.readers.common.roles import meaning_of
-from deckflux.io.readers.common.shapes import find_pair_table, holds_totals
 from deckflux.io.readers.matches import is_listed_twice, outcome_notes, scores_of
-from deckflux.io.tables import Table, find_table, first_line, match_roles, named_roles
+from deckflux.io.tables import Table, first_line
 from deckflux.io.values import is_blank
 
 LIST_ROLES = ("list", "card", "copies")
@@ -56,19 +49,6 @@ class ListsById:
     def rows_of(self, ids: pd.Series) -> Ints:
         """The row of `copies` for each id; -1 for an id that no list has."""
         return np.append(self.rows, -1)[positions_in(self.ids, ids)]
-
-
-def read_list_table(grid: Grid, options: Preparation) -> Found:
-    table = find_table(grid, roles.LISTS, [LIST_ROLES], options.columns)
-    return None if table is None or _names_variants(table) else [Part(LISTS, table, grid.name)]
-
-
-def _names_variants(table: Table) -> bool:
-    """In a scenario's table of decks, "list" tells one archetype's lists apart, and is no id."""
-    deck = match_roles(table.headers, {"archetype": roles.DECK}, {}).get("archetype")
-    if deck is None or deck == table.roles["list"]:
-        return False
-    return bool(table.cells[[deck, table.roles["list"]]].drop_duplicates().duplicated(table.roles["list"]).any())
 
 
 def read_lists(tables: Sequence[Table], notes: list[Note]) -> ListsById:
@@ -137,64 +117,11 @@ def _lists_in(table: Table, card_keys: pd.Index, notes: list[Note]) -> tuple[np.
 
 
 _SIDES = {"entry": "archetype", "opposing_entry": "opponent"}
-_PLAYERS = {"entry": "player", "opposing_entry": "opposing_player"}
-
-
-def read_pairings(grid: Grid, options: Preparation) -> Found:
-    """Matches between entry ids. Their results are found as in any log, with the ids in the place of decks."""
-    for line, row in grid.head.items():
-        if (sides := _side_headers(row, options)) is None:
-            continue
-        if (table := _pairing_table(grid, sides, options)) is None:
-            cause = "a match needs both sides' games, or a result"
-            return [not_understood(column_needed(cause, "winner=HEADER", grid.name, grid.place(line)))]
-        return [Part(PAIRINGS, table, grid.name)]
-    return None
-
-
-def read_pairings_by_player(grid: Grid, options: Preparation) -> Found:
-    """Results between two players, with no deck or entry beside them."""
-    for row in grid.head.values():
-        found = match_roles(row, {role: roles.PAIRS[role] for role in _PLAYERS.values()}, options.columns)
-        sides = {side: row[found[role]] for side, role in _PLAYERS.items() if role in found}
-        if len(sides) == len(_SIDES) and (table := _pairing_table(grid, sides, options)) is not None:
-            players = {role: table.roles[side] for side, role in _PLAYERS.items()}
-            return [Part(PAIRINGS, replace(table, roles={**table.roles, **players}), grid.name)]
-    return None
 
 
 def key_role(matches: Table) -> str:
     """The role of the entries' column that these matches name their sides by."""
     return "player" if matches.roles.get("player") == matches.roles["entry"] else "entry"
-
-
-def _pairing_table(grid: Grid, sides: dict[str, str], options: Preparation) -> Table | None:
-    columns = {role: at for role, at in options.columns.items() if role not in _SIDES and at not in sides.values()}
-    columns |= {deck: sides[side] for side, deck in _SIDES.items()}
-    table = find_pair_table(grid, options.model_copy(update={"columns": columns}))
-    if table is None or holds_totals(table) or _has_half_a_score(table):
-        return None
-    return table.with_roles_renamed(**{deck: side for side, deck in _SIDES.items()})
-
-
-def _has_half_a_score(table: Table) -> bool:
-    """Whether the supposed winner's column holds side A's games won, which would be misread as a seat."""
-    if "winner" not in table or "winner" in table.named:
-        return False
-    return meaning_of(table.header("winner")).side == "a" and all(map(values.is_number, table.text("winner").head(50)))
-
-
-def _side_headers(row: Sequence[str], options: Preparation) -> dict[str, str] | None:
-    if any(map(values.is_number, row)):
-        return None
-    found = match_roles(row, roles.PAIRINGS, options.columns)
-    settled = named_roles(row, roles.PAIRINGS, options.columns)
-    for at, meaning in enumerate(map(meaning_of, row)):
-        if "entry" in meaning.words and set(meaning.words) <= {"entry", "id", "number", "#", "p", "player", "s"}:
-            role = {"a": "entry", "": "entry", "b": "opposing_entry"}.get(meaning.side)
-            if role and role not in settled and at not in found.values():
-                found.setdefault(role, at)
-    return {role: row[at] for role, at in found.items()} if len(found) == len(_SIDES) else None
 
 
 def _played_matches(tables: Sequence[Table], entries: Sequence[Table], notes: list[Note]) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from deckflux.io.grids import Grid
 from deckflux.io.observations import period_label
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common import roles
-from deckflux.io.readers.common.reader import EVENTS, Part
 from deckflux.io.sources import files_in, grids_of
 from deckflux.io.tables import Table, find_table, first_table
 
@@ -27,11 +26,12 @@ _KNOWN_KINDS = frozenset({*PATCH_KINDS, *GROUPS, "release"})
 _SEMI_LIMIT_COPIES = 2
 
 
-def read(grid: Grid, options: Preparation) -> list[Part[Table]] | None:
+def find_calendar(grid: Grid, options: Preparation) -> Table | None:
+    """A column called "event" or "type" may as well describe tournaments, so its cells must say."""
     table = find_table(grid, roles.EVENTS, _SHAPES, options.columns)
-    if table is None or not _is_calendar(table):
+    if table is None or not (fold(table.header("kind")) == "kind" or has_known_kinds(table)):
         return None
-    return [Part(EVENTS, _as_calendar(table, options), grid.name)]
+    return _as_calendar(table, options)
 
 
 def read_calendar(path: Path, options: Preparation, notes: list[Note]) -> list[SeriesEvent]:
@@ -113,7 +113,6 @@ def _has_versions(table: Table) -> bool:
     return all(not text or is_version(text) for text in table.text("period").cat.categories)
 
 
-def _is_calendar(table: Table) -> bool:
-    """A column called "event" or "type" may as well describe tournaments, so its cells must say."""
+def has_known_kinds(table: Table) -> bool:
     words = [word for word in table.text("kind").cat.categories if "cards" in table or fold(word) not in _FORMAT_NAMES]
-    return fold(table.header("kind")) == "kind" or not _KNOWN_KINDS.isdisjoint(map(event_kind, words))
+    return not _KNOWN_KINDS.isdisjoint(map(event_kind, words))

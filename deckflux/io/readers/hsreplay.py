@@ -258,7 +258,8 @@ def _calendar_beside(folders: Sequence[Path], options: Preparation, notes: list[
         grids = [grid for file in files_in(path, options.code_page, notes) for grid in file.grids()]
     except NotTextError:
         return []
-    parts = [part for grid in grids for part in events.read(grid, options) or ()]
+    calendars = [events.find_calendar(grid, options) for grid in grids]
+    parts = [Part(EVENTS, table, table.file) for table in calendars if table is not None]
     if parts:
         notes.append(choice_note("calendar_nearby", f"Events are from the events.csv in {path.parent.name}.", "events"))
     return parts

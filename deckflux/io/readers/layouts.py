@@ -1,4 +1,4 @@
-"""Sheets that need reshaping before they can be read: several tables in one, or a row for each side of a match."""
+"""Several tables in one sheet, stacked or side by side. Each is offered to the readers alone."""
 
 import re
 from collections import Counter
@@ -6,11 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from typing import Literal
 
-import numpy as np
-import pandas as pd
-
+from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.core.notes import warning
 from deckflux.core.words import quoted
 from deckflux.io import values
 from deckflux.io.dates import period_in
@@ -18,14 +15,12 @@ from deckflux.io.grids import Grid, cells_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers import matrix
 from deckflux.io.readers.common import roles
-from deckflux.io.readers.common.guessing import Column, columns_of
-from deckflux.io.readers.common.outcomes import OWN_RESULTS, Outcome, outcome_of
-from deckflux.io.readers.common.reader import MATCHES, Found, Part
-from deckflux.io.readers.common.roles import meaning_of, words_of
-from deckflux.io.readers.common.shapes import MOST_GAMES_WON, find_deck_table, find_decks, find_pair_table, holds_shares
+from deckflux.io.readers.common.reader import MATCHES, MATCHUPS, SHARES, Found, Part
+from deckflux.io.readers.common.recognition import guesses
+from deckflux.io.readers.common.roles import meaning_of
 from deckflux.io.readers.matrix import is_result
 from deckflux.io.sources import Source
-from deckflux.io.tables import Table, match_roles
+from deckflux.io.tables import match_roles
 
 _MOST_CELLS = 500_000  # a larger table was not laid out for the eye
 _LONGEST_PREAMBLE = 30
@@ -52,7 +47,7 @@ def read_stacked(grid: Grid, options: Preparation) -> Found:
     alike: dict[object, list[_Block]] = {}
     for at, block in enumerate(blocks):
         alike.setdefault(tuple(map(fold, block.header[1])) if block.shape == "headed" else at, []).append(block)
-    return [_alone(grid, group[0]) if len(group) == 1 else _joined(grid, group) for group in alike.values()]
+    return [_alone(grid, group[0]) if len(group) == 1 else _joined(grid, group, options) for group in alike.values()]
 
 
 def _has_breaks(grid: Grid) -> bool:
@@ -108,9 +103,16 @@ def _shape(
     if current and first == current.header[1]:
         return "headed" if titled else None
     if not any(map(is_result, first)):
-        known = (match_roles(first, synonyms, options.columns) for synonyms in (roles.PAIRS, roles.DECKS, roles.EVENTS))
-        is_header = any(len(found) > 1 and found.keys() & {"archetype", "kind"} for found in known)
-        return "headed" if is_header else None
+        meanings = [meaning_of(text) for text in first]
+        named = [text for text in first if text in options.columns.values()]
+        is_header = (
+            any(each.noun == "deck" for each in meanings) or "kind" in match_roles(first, roles.EVENTS, {}) or named
+        )
+        return (
+            "headed"
+            if is_header and sum(each.is_usual for each in meanings) + len(named) + ("kind" in first) > 1
+            else None
+        )
     pairs = [[text for text in row if text] for row in (first, later[0])]
     is_list = all(len(pair) == 2 and values.is_number(pair[1]) and mentions[fold(pair[0])] > 1 for pair in pairs)
     is_own = current is None or current.shape != "headed" or sum(map(bool, current.header[1])) > 2
@@ -131,7 +133,7 @@ def _heads_square(first: list[str], later: list[list[str]]) -> bool:
 
 
 def _is_dated(block: _Block) -> bool:
-    return block.shape == "headed" and "period" in match_roles(block.header[1], roles.PAIRS, {})
+    return block.shape == "headed" and any(meaning_of(text).noun == "period" for text in block.header[1])
 
 
 def _alone(grid: Grid, block: _Block) -> Grid:
@@ -139,21 +141,22 @@ def _alone(grid: Grid, block: _Block) -> Grid:
     return _stacked_part(grid, rows, block.title)
 
 
-def _joined(grid: Grid, blocks: list[_Block]) -> Grid:
+def _joined(grid: Grid, blocks: list[_Block], options: Preparation) -> Grid:
     """Tables with one header make one, and their titles a column: "period" if they all name one, else "table"."""
     periods = [period_in(block.title) or "" for block in blocks]
     by_period = all(periods) and not _is_dated(blocks[0])
     titles = periods if by_period else [block.title for block in blocks]
     rows = [(blocks[0].header[0], ["period" if by_period else "table", *blocks[0].header[1]])]
     rows += [(line, [title, *row]) for block, title in zip(blocks, titles, strict=True) for line, row in block.rows]
-    joined = _stacked_part(grid, rows, "")
-    apart = len(set(titles)) == len(titles) if by_period else all(map(_is_part_of_whole, blocks))
-    if apart:
-        return joined
-    found = f"the tables {quoted([block.title for block in blocks], 4)} are read as one."
-    advice = "`--only table=TITLE` keeps one of them."
-    choice = {} if by_period else {"option": "only", "value": "table=TITLE", "advice": advice}
-    return replace(joined, caution=joined.caution or warning("joined_tables", found, **choice))
+    is_chosen = any(
+        fold(text).startswith("table") for text in (*options.only, *options.exclude, *options.columns.values())
+    )
+    if not (by_period or is_chosen or all(map(_is_part_of_whole, blocks))):
+        cause = f"the tables {quoted(titles, 4)} may be of different formats, or be tournaments of one"
+        advice = f'give --only "table={titles[0]}" for one of them, or --columns tournament=table for all'
+        place, value = grid.place(blocks[1].header[0]), f"table={titles[0]}"
+        raise InputError(cause, grid.name, place, code="several_tables", option="only", value=value, advice=advice)
+    return _stacked_part(grid, rows, "")
 
 
 def _is_part_of_whole(block: _Block) -> bool:
@@ -203,10 +206,9 @@ def _titled(part: Grid, first_column: int) -> Grid:
 
 def _is_whole(part: Grid, options: Preparation) -> bool:
     """Players with their decks are not: they may be one side of a log."""
-    if matrix.read(part, options) or find_pair_table(part, options) is not None:
-        return True
-    decks = find_deck_table(part, options)
-    return decks is not None and holds_shares(decks)
+    best = next(iter(guesses(part, options.columns)), None)
+    is_whole = best is not None and best.kind in (MATCHES, MATCHUPS, SHARES) and any(best.sheet.headers)
+    return is_whole or matrix.read(part, options) is not None
 
 
 def _begins_table(part: Grid, options: Preparation) -> bool:
@@ -216,71 +218,6 @@ def _begins_table(part: Grid, options: Preparation) -> bool:
         return False
     first = meaning_of(rows[0][0])
     is_summary = (
-        first.noun == "deck" and not first.side and not first.vagueness > 1 and any(map(values.is_number, rows[1]))
+        first.noun == "deck" and not first.side and first.strength > 0.8 and any(map(values.is_number, rows[1]))
     )
     return is_summary or _is_whole(part, options)
-
-
-# Logs with a row for each player of a match, which an id pairs up. They are read into logs of matches.
-
-
-_MATCH = frozenset({"match", "game", "table", "pairing", "battle", "duel"})
-_ID = frozenset({"id", "uuid", "guid", "number", "no", "#", "key"})
-_PAIRED, _MOST_SLIPS = 0.7, 0.2  # of the rows
-
-
-def read_seats(grid: Grid, options: Preparation) -> Found:
-    if not any(_names_match(header) for row in grid.head.values() for header in row):
-        return None
-    table = find_decks(grid, options)
-    if table is None or table.roles.keys() & {"share", "count", "losses"}:
-        return None
-    columns = columns_of(table)
-    ids = [column.at for column in columns if _names_match(column.header)]
-    result = next(filter(_tells_result, columns), None)
-    if not ids or result is None:
-        return None
-    keys = ids + [column.at for column in columns if "round" in words_of(column.header)]
-    keys += [table.roles["tournament"]] if "tournament" in table else []
-    matches = table.cells.groupby(keys, observed=True, sort=False)
-    sizes = matches[keys[0]].transform("size").to_numpy()
-    if sizes.max() > 2 or np.mean(sizes == 2) < _PAIRED:
-        return None
-    numbers = matches.ngroup().to_numpy()[sizes == 2]
-    table = table.without(sizes == 1, "of byes, or without the other player's row,")
-    order = np.argsort(numbers, kind="stable")
-    log = _paired_rows(table, table.cells.iloc[order[::2]], table.cells.iloc[order[1::2]], result)
-    return [Part(MATCHES, replace(log, roles={**log.roles, "match": ids[0]}), grid.name)]
-
-
-def _names_match(header: str) -> bool:
-    words = set(words_of(header))
-    return bool(words & _MATCH) and words <= _MATCH | _ID
-
-
-def _tells_result(column: Column) -> bool:
-    """Of this match alone, and not the player's record so far."""
-    if column.meaning.noun not in ("result", "wins", "score") or not column.distinct:
-        return column.holds_results
-    if column.numbers is not None:
-        return column.holds_amounts and bool(np.nanmax(column.numbers) <= MOST_GAMES_WON)
-    # A slip among them is refused when they are read.
-    slips = {text for text in column.distinct if outcome_of(fold(text), OWN_RESULTS) == Outcome.UNREADABLE}
-    return bool(np.mean([text in slips for text in column.texts if text]) < _MOST_SLIPS)
-
-
-def _paired_rows(table: Table, first: pd.DataFrame, second: pd.DataFrame, result: Column) -> Table:
-    own, other = ("score", "opposing_score") if result.holds_amounts else ("winner", "opposing_result")
-    roles = {role: at for role, at in table.roles.items() if role not in ("wins", "record")} | {own: result.at}
-    cells, headers = first.copy(deep=False), list(table.headers)
-    for role, opposing in (
-        ("archetype", "opponent"),
-        ("player", "opposing_player"),
-        ("class", "opposing_class"),
-        (own, other),
-    ):
-        if role in roles:
-            roles[opposing] = len(headers)
-            cells[len(headers)] = second[roles[role]].array
-            headers.append(f"{headers[roles[role]]} (row 2)")
-    return replace(table, cells=cells, headers=tuple(headers), roles=roles)

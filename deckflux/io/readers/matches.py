@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deckflux.core.notes import Note, info, warning
+from deckflux.core.notes import Note, info
 from deckflux.core.series import is_unclassified
-from deckflux.core.words import counted
-from deckflux.io.files import short_names, source_name
-from deckflux.io.grids import Grid
+from deckflux.io.files import source_name
 from deckflux.io.observations import Observations, days_of
-from deckflux.io.preparation import Preparation
+from deckflux.io.preparation import choice_note
 from deckflux.io.readers.common.account import left_out, read_note, row_notes
 from deckflux.io.readers.common.columns import (
     classes_of,
@@ -24,9 +22,8 @@ from deckflux.io.readers.common.columns import (
     when_of,
 )
 from deckflux.io.readers.common.outcomes import Outcome
-from deckflux.io.readers.common.reader import MATCHES, Found, Part, Reading
+from deckflux.io.readers.common.reader import MATCHES, Reading
 from deckflux.io.readers.common.results import is_from_one_side, outcomes_of
-from deckflux.io.readers.common.shapes import find_pair_table, holds_totals, with_count
 from deckflux.io.tables import Table
 
 _SCORES = {Outcome.WIN: 1.0, Outcome.LOSS: 0.0, Outcome.DRAW: 0.5, Outcome.MIRROR: 0.5}
@@ -39,11 +36,6 @@ _LEFT_OUT = {  # the code of each note, and the words after "Left out 3 rows"
     Outcome.NO_RESULT: ("no_result", "without a result"),
 }
 _SUSPECT_GAMES = 5  # one deck in each of so many games suggests one player's log
-
-
-def read(grid: Grid, options: Preparation) -> Found:
-    table = find_pair_table(grid, options)
-    return None if table is None or holds_totals(table) else [Part(MATCHES, with_count(table), grid.name)]
 
 
 def observe(reading: Reading, needs_shares: bool) -> Observations | None:
@@ -74,9 +66,17 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     shares = None
     if needs_shares:
         whose = options.shares_from or ("opponents" if one_sided else "both")
-        shares = _shares_of(matches[matches["in_shares"]], whose, notes)
-        if not one_sided and options.shares_from is None:
-            notes += _one_player_notes(matches, files)
+        counted = matches[matches["in_shares"]]
+        if whose == "both" and options.shares_from is None and (deck := _deck_in_every_match(matches)):
+            found = f"{deck!r} is in every match, so this is read as the log of one player."
+            notes.append(choice_note("deck_in_every_match", found, "shares_from"))
+            others = (
+                counted["opponent"]
+                .astype(object)
+                .where(counted["archetype"] == deck, counted["archetype"].astype(object))
+            )
+            counted, whose = counted.assign(opponent=others.astype("category")), "opponents"
+        shares = _shares_of(counted, whose, notes)
     notes += left_out("repeated_games", repeats, "game", "that the logs repeat")
     classes: dict[str, str] = {}
     for table in tables:
@@ -153,23 +153,16 @@ def outcome_notes(outcomes: np.ndarray) -> list[Note]:
     return notes
 
 
-def _one_player_notes(matches: pd.DataFrame, files: Sequence[str]) -> list[Note]:
-    """A warning if one deck is in every match, which is true of one player's log but of no whole field."""
-    if len(matches) < _SUSPECT_GAMES:
-        return []
-    for deck in dict.fromkeys(matches[["archetype", "opponent"]].iloc[0]):
-        first, second = matches["archetype"] == deck, matches["opponent"] == deck
-        if not (first | second).all() or is_unclassified(deck):
-            continue
-        if len({*matches["archetype"].unique(), *matches["opponent"].unique()}) > 2:
-            found = f"In {short_names(files)}, {deck!r} is in all {counted(len(matches), 'match')}"
-            found += ", so it gets half of the shares."
-            if not (first.all() or second.all()):
-                return [warning("deck_in_every_match", f"{found} If this is one player's log, add a share list.")]
-            whose = "players" if second.all() else "opponents"
-            advice = f"If this is one player's log, give --shares-from {whose}."
-            return [warning("deck_in_every_match", found, option="shares_from", value=whose, advice=advice)]
-    return []
+def _deck_in_every_match(matches: pd.DataFrame) -> str | None:
+    """That is true of one player's log, but of no whole field."""
+    if len(matches) < _SUSPECT_GAMES or len({*matches["archetype"].unique(), *matches["opponent"].unique()}) < 3:
+        return None
+    if _names_any(matches, "opposing_player") and _names_any(matches, "tournament"):
+        return None
+    for deck in matches[["archetype", "opponent"]].iloc[0]:
+        if ((matches["archetype"] == deck) | (matches["opponent"] == deck)).all() and not is_unclassified(deck):
+            return str(deck)
+    return None
 
 
 # Below, `matches` has a row for each match, as `_matches` gives it.

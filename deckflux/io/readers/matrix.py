@@ -11,21 +11,20 @@ import pandas as pd
 
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.errors import InputError
-from deckflux.core.names import fold
-from deckflux.core.notes import Note, info, warning
-from deckflux.core.words import counted, listed, quoted
+from deckflux.core.names import deck_key, fold, nearest
+from deckflux.core.notes import Note, info
+from deckflux.core.words import listed
 from deckflux.io import values
-from deckflux.io.files import in_file
 from deckflux.io.grids import Grid
 from deckflux.io.limits import check_archetypes
 from deckflux.io.preparation import Preparation, choice_note
 from deckflux.io.readers.common.columns import when_of
-from deckflux.io.readers.common.reader import Found, Kind, Part, Spread
-from deckflux.io.readers.common.roles import CLASS, SHARE, WHEN, meaning_of
-from deckflux.io.tables import Table, is_total, match_roles, named_roles
+from deckflux.io.readers.common.reader import Kind, Part, Spread
+from deckflux.io.readers.common.roles import meaning_of
+from deckflux.io.tables import Table, is_total, named_roles
 
-# The roles of columns beside the decks'.
-_BESIDE = {"share": SHARE, "class": CLASS, "period": WHEN, "count": ()}
+# The roles of columns beside the decks', by the nouns of their headers.
+_BESIDE = {"share": "share", "percent": "share", "faction": "class", "period": "period", "count": "count"}
 _VERSUS = re.compile(r"(?i)^(?:vs\.?|versus|against)[ _]")
 
 
@@ -34,6 +33,7 @@ class Matrix:
     """A square table. `table` has the role "archetype", and any of "share", "count", "class" and "period"."""
 
     table: Table
+    line: int  # of its header
     opponents: tuple[int, ...]  # column positions
     titles: tuple[str, ...] = ()  # the line above it and its corner, which may say what it holds
 
@@ -42,7 +42,7 @@ class Matrix:
 MATRICES = Kind[Matrix]("square matchup table")
 
 
-def read(grid: Grid, options: Preparation) -> Found:
+def read(grid: Grid, options: Preparation) -> Part[Matrix] | None:
     """A square table: a row of names that come again down a column, with results where they cross."""
     width = grid.cells.shape[1]
     for at in dict.fromkeys([*range(min(4, width)), width - 1, max(width - 2, 0)]):
@@ -51,7 +51,7 @@ def read(grid: Grid, options: Preparation) -> Found:
             shared = [column for column, text in enumerate(row) if column != at and down & _spellings(text)]
             if len({row[column] for column in shared}) >= 2 and _are_results(grid.cells.loc[line + 1 :, shared]):
                 matrix = _matrix(grid, line, at, shared, options)
-                return [Part(MATRICES, matrix, grid.name, spread=Spread(matrix.table, "opponent", matrix.opponents))]
+                return Part(MATRICES, matrix, grid.name, spread=Spread(matrix.table, "opponent", matrix.opponents))
     return None
 
 
@@ -78,8 +78,7 @@ def _spellings(header: str) -> set[str]:
 
 def _role_of(header: str) -> str | None:
     meaning = meaning_of(header)
-    by_words = meaning.noun if meaning.is_heading and meaning.noun in _BESIDE else None
-    return next(iter(match_roles([header], _BESIDE, {})), by_words)
+    return _BESIDE.get(meaning.noun) if meaning.is_usual or meaning.is_heading else None
 
 
 def _is_heading(text: str) -> bool:
@@ -94,7 +93,7 @@ def _are_results(cells: pd.DataFrame, least: float = 0.6) -> bool:
 
 def _matrix(grid: Grid, line: int, names: int, shared: list[int], options: Preparation) -> Matrix:
     headers, body = tuple(grid.head[line]), grid.cells.loc[line + 1 :]
-    named = named_roles(headers, dict.fromkeys(_BESIDE, ()), options.columns)
+    named = named_roles(headers, dict.fromkeys(_BESIDE.values(), ()), options.columns)
     roles = {"archetype": names} | {role: at for role, at in named.items() if at is not None and at not in shared}
     opponents = []
     for at, header in enumerate(headers):
@@ -117,7 +116,7 @@ def _matrix(grid: Grid, line: int, names: int, shared: list[int], options: Prepa
     above = [text for text in grid.head.get(line - 1, ()) if text]
     title = grid.title or (above[0] if len(above) == 1 else "")
     decks = table.without(~np.array(is_deck, bool), "of totals or remarks")
-    return Matrix(decks, tuple(opponents), (title, headers[names]))
+    return Matrix(decks, line, tuple(opponents), (title, headers[names]))
 
 
 # What the cells of a square matchup table are: rates, wins, records or scores out of ten.
@@ -131,20 +130,19 @@ _CHART_SCORE = re.compile(r"(\d\d?(?:[.,]\d+)?) ?[-–:] ?(\d\d?(?:[.,]\d+)?)")
 _MIRROR_MARKS = frozenset({"x", "×", "mirror", "\\", "/"})
 _CHART = "score out of ten"
 _WINS, _RECORD, _RECORD_WITH_DRAWS_SECOND = "count of wins", "record", "record of wins, draws and losses"
-_TEN_GAMES = warning(
-    "matrix_ten_games",
-    "opposite cells all sum to 10, and are taken for ten games each.",
-    option="matrix",
-    value="rates",
-    advice="For a chart out of ten, give --matrix rates.",
-)
-_MAY_BE_CHART = warning("matrix_chart", "every number is between 1 and 10, so it is taken for a chart out of ten.")
-_SYMMETRIC = warning(
-    "matrix_symmetric", "every cell equals its opposite, as in a table of games played, so every win rate is 50%."
-)
-_OUT_OF_GAMES = warning(
-    "matrix_out_of_games", "a cell such as 6/10 is read as 6 wins in 10 games; for 6 wins and 10 losses, write 6-10."
-)
+
+
+class _UnsureError(InputError):
+    """The cells could be read in two ways, which the option `matrix` settles."""
+
+    def __init__(self, cause: str, *choices: str) -> None:
+        advice = "give " + " or ".join(f"--matrix {choice}" for choice in choices)
+        super().__init__(cause, code="ambiguous_matrix", option="matrix", value=choices[0], advice=advice)
+
+
+def _ten_games() -> _UnsureError:
+    cause = "opposite results all sum to 10, so these could be scores out of ten or the wins in ten games"
+    return _UnsureError(cause, "rates", "wins")
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,11 +191,10 @@ class _Results:
     win_rates: Floats
     games: Floats
     kind: str
-    caution: Note | None = None
 
     @classmethod
-    def counted(cls, wins: Floats, games: Floats, kind: str, caution: Note | None = None) -> "_Results":
-        return cls(np.divide(wins, games, out=np.full(wins.shape, np.nan), where=games > 0), games, kind, caution)
+    def counted(cls, wins: Floats, games: Floats, kind: str) -> "_Results":
+        return cls(np.divide(wins, games, out=np.full(wins.shape, np.nan), where=games > 0), games, kind)
 
 
 def is_result(text: str) -> bool:
@@ -211,7 +208,7 @@ def _read_results(cells: _Cells, stated: str | None) -> _Results:
     if (chart := _paired_scores(cells, stated)) is not None:
         return chart
     if any(map(values.is_record, cells.texts)):
-        return _records(cells)
+        return _records(cells, stated)
     found = [_RATE_AND_GAMES.fullmatch(text) for text in cells.texts]
     games = np.array([float(re.sub(r"\D", "", match[2] or match[3])) if match else np.nan for match in found])
     games = games[cells.codes]
@@ -219,7 +216,7 @@ def _read_results(cells: _Cells, stated: str | None) -> _Results:
     numbers = values.parse_numbers(texts, decimal=cells.decimal)[cells.codes]
     sums, marked = cells.opposite_sums(numbers), any("%" in text for text in texts)
     if stated != "wins" and not marked and _is_chart(cells, numbers, stated):
-        return _Results(numbers / 10, games, _CHART, None if len(sums) else _MAY_BE_CHART)
+        return _Results(numbers / 10, games, _CHART)
     if len(sums) and not sums.any() and np.nanmin(numbers) < 0:
         cause = "is an advantage, as opposite cells sum to 0, and says no win rate; write rates, or scores out of ten"
         raise values.CellError(next(text for text in texts if re.match(r"[-−]\.?\d", text)), cause)
@@ -227,14 +224,18 @@ def _read_results(cells: _Cells, stated: str | None) -> _Results:
         rates = values.parse_rates(texts, decimal=cells.decimal)[cells.codes]
         return _Results(np.where(games == 0, np.nan, rates), games, "win rate")
     wins = replace(cells, texts=texts).counts()
-    caution = _TEN_GAMES if stated is None and len(sums) > 2 and (sums == 10).all() else None
+    if stated is None and len(sums) > 2 and (sums == 10).all():
+        raise _ten_games()
     if stated is None and len(sums) > 4 and np.array_equal(wins, cells.opposite(wins), equal_nan=True):
-        caution = _SYMMETRIC
+        cause = (
+            "every cell equals its opposite, as in a table of games played; add the wins, or say that these are wins"
+        )
+        raise _UnsureError(cause, "wins")
     games = np.nan_to_num(wins) + np.nan_to_num(cells.opposite(wins))
-    return _Results.counted(wins, games, _WINS, caution)
+    return _Results.counted(wins, games, _WINS)
 
 
-def _records(cells: _Cells) -> _Results:
+def _records(cells: _Cells, stated: str | None) -> _Results:
     """Cells such as 6-4-1 or 6/10. The opposite cells show what the order of the parts is."""
     apart = set(cells.codes[~cells.mirrors].tolist())  # a mirror may say 50% among records
     texts = [text if code in apart else "" for code, text in enumerate(cells.texts)]
@@ -242,7 +243,12 @@ def _records(cells: _Cells) -> _Results:
     kind, against = _RECORD, cells.opposite(wins)
     both = ~np.isnan(wins + against)
     if values.may_be_out_of(texts) and not both.any():
-        return _Results.counted(wins, losses, "wins out of games", _OUT_OF_GAMES)
+        if np.count_nonzero(losses > wins) < 3:  # more would hardly all be losing records
+            raise values.CellError(
+                next(filter(values.is_record, texts)),
+                "could be wins out of games, or wins and losses; write wins-losses, as in 6-4",
+            )
+        return _Results.counted(wins, losses, "wins out of games")
     if values.may_be_out_of(texts) and (against != losses)[both].any():
         draws = np.where(both & (losses == cells.opposite(losses)), np.fmax(losses - wins - against, 0), 0)
         return _Results.counted(wins + draws / 2, losses, "wins out of games")
@@ -250,8 +256,15 @@ def _records(cells: _Cells) -> _Results:
         losses, draws, kind = draws, losses, _RECORD_WITH_DRAWS_SECOND
     games = wins + losses + draws
     played = games[~np.isnan(games)]
-    may_be_chart = len(played) > 2 and (played == 10).all() and not np.nansum(draws)
-    return _Results.counted(wins + draws / 2, games, kind, _TEN_GAMES if may_be_chart else None)
+    if (
+        stated is None
+        and len(played) > 2
+        and (played == 10).all()
+        and not np.nansum(draws)
+        and all(map(_CHART_SCORE.fullmatch, filter(values.is_record, texts)))
+    ):
+        raise _ten_games()
+    return _Results.counted(wins + draws / 2, games, kind)
 
 
 def _paired_scores(cells: _Cells, stated: str | None) -> _Results | None:
@@ -345,16 +358,25 @@ def matrix_rows(tables: MatrixSet, options: Preparation, notes: list[Note]) -> p
     said += f", with {listed(beside)}." if beside else "."
     is_guessed = results.kind == _WINS and not beside
     notes.append(choice_note("matrix_reading", said, "matrix") if is_guessed else info("matrix_reading", said))
-    if results.caution:
-        notes.append(in_file(table.file, results.caution))
-    both = set(map(fold, cells.decks)) & set(map(fold, cells.opponents))
-    if lone := [deck for deck in (*cells.decks, *cells.opponents) if fold(deck) not in both]:
-        only = f"{quoted(lone, 4)} is only a row or only a column"
-        notes.append(table.warning("matrix_lone_deck", f"{only}; is it misspelt?"))
+    is_unstored = np.array([text == values.UNSTORED for text in cells.texts])[cells.codes] & ~cells.mirrors
+    if (is_lost := is_unstored & np.isnan(cells.opposite(results.win_rates))).any():
+        raise _cell_error(tables.main, *np.argwhere(is_lost)[0], "the cell has no value")
+    if len(cells.decks) == len(cells.opponents) and options.aliases is None:
+        _refuse_misspelt(table, cells)
     row, column = np.nonzero(~np.isnan(results.win_rates))
     pairs = {"archetype": np.array(cells.decks, object)[row], "opponent": np.array(cells.opponents, object)[column]}
     numbers = {"win_rate": results.win_rates[row, column], "games": results.games[row, column]}
     return pd.DataFrame({"when": when_of(table).array[row], **pairs, **numbers})
+
+
+def _refuse_misspelt(table: Table, cells: _Cells) -> None:
+    """Raise if a row and the column in its place are each the only one with their name."""
+    rows, columns = ([*map(deck_key, names)] for names in (cells.decks, cells.opponents))
+    for at, (row, column) in enumerate(zip(rows, columns, strict=True)):
+        if row not in columns and column not in rows and nearest(row, [column]):
+            cause = f"the row {cells.decks[at]!r} and the column {cells.opponents[at]!r} seem to be one deck"
+            cause += "; spell them alike"
+            raise table.error(cause, int(table.cells.index[at]), code="matrix_lone_deck")
 
 
 def _sets(group: list[Matrix]) -> list[MatrixSet]:
@@ -412,11 +434,9 @@ def _results(tables: MatrixSet, cells: _Cells, counts: dict[str, Floats], option
         raise _cell_error(tables.main, row, column, "there are more wins than games")
     if "draws" not in counts and ("losses" in counts or np.array_equal(games, cells.opposite(games), equal_nan=True)):
         draws = np.fmax(games - wins - losses, 0)
-    uncounted = int((~np.isnan(wins) & np.isnan(games) & ~cells.mirrors).sum())
-    found = f"the wins in {counted(uncounted, 'cell')} are left out, as no games are given for them."
-    return _Results.counted(
-        wins + draws / 2, games, _WINS, warning("matrix_wins_without_games", found) if uncounted else None
-    )
+    if (uncounted := (wins > 0) & np.isnan(games) & ~cells.mirrors).any():
+        raise _cell_error(tables.main, *np.argwhere(uncounted)[0], "these wins have no games in the table of games")
+    return _Results.counted(wins + draws / 2, games, _WINS)
 
 
 def _symmetric(counts: Floats, cells: _Cells) -> Floats:
@@ -448,6 +468,8 @@ def _errors_placed_in(matrix: Matrix) -> Iterator[None]:
     """Give a `CellError` the row and column of its cell."""
     try:
         yield
+    except _UnsureError as error:
+        raise error.at(matrix.table.file, matrix.table.place(matrix.line)) from None
     except values.CellError as error:
         texts = matrix.table.cells[list(matrix.opponents)].to_numpy(str)
         row, column = np.argwhere(np.char.startswith(texts, error.text))[0]

@@ -5,39 +5,31 @@ from typing import Any
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
-from deckflux.core.words import quoted
-from deckflux.io import values
-from deckflux.io.decklists.table import COLUMNS, SHAPES
-from deckflux.io.grids import Grid
+from deckflux.io.grids import Grid, record_grids
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers import (
+    any_table,
+    classes,
     collectobot,
     entries,
-    entry_links,
-    events,
     firestone,
     hsreplay,
     layouts,
     matches,
     matchups,
-    matrix,
+    reshaping,
     shares,
     tournament_files,
 )
-from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.reader import (
+    CARD_FILE,
     DECK_LIST,
-    DOCUMENT,
     Found,
-    Kind,
     Part,
     Reader,
-    column_needed,
     not_understood,
 )
-from deckflux.io.readers.common.shapes import PAIR, has_pairs
 from deckflux.io.sources import File, Json
-from deckflux.io.tables import find_table, likeliest_header
 
 # Files that only carry data. What they hold is offered to the other readers.
 
@@ -70,9 +62,6 @@ def _read_grids(file: File, options: Preparation) -> Found:
 
 # Deck lists and card files, which often lie beside data. They are recognised only to be skipped with a note.
 
-_CARDS = Kind[None](
-    "card file", "skipped", option="meta.card_file", advice="name it in a scenario, as [meta] card_file"
-)
 _DECK_LINE = re.compile(r"^(# *\d+x \(\d+\)|AAE[A-Za-z0-9+/=]{20,}\s*$|\d+x \S)", re.MULTILINE)
 # Without a heading, lines like "4 Name" may as well be a tally of decks.
 _EXPORT = re.compile(r"(?m)^((Sideboard|Pokémon: \d+)\n\d+ \S|Deck\n\d+ .* \(\w+\) \S+$|#main\n\d+$|<Deck\b)")
@@ -86,68 +75,28 @@ def _read_deck_text(file: File, options: Preparation) -> Found:
 
 def _read_magic_cards(file: File, options: Preparation) -> Found:
     """A Scryfall or MTGJSON file, known by its first lines, as parsing a bulk file takes gigabytes."""
-    return [Part(_CARDS, None, file.name)] if _MAGIC_KEY.search(file.head()) else None
-
-
-def _read_deck_table(grid: Grid, options: Preparation) -> Found:
-    table = find_table(grid, roles.CARDS, [["card"], ["cost"]])
-    if table is None or any(map(values.is_number, table.headers)):  # the row of a deck called "Card"
-        return None
-    is_card_file = (
-        find_table(grid, COLUMNS, SHAPES) is None and find_table(grid, COLUMNS, [["card", "cost"]]) is not None
-    )
-    return [Part(_CARDS if is_card_file else DECK_LIST, None, grid.name)]
+    return [Part(CARD_FILE, None, file.name)] if _MAGIC_KEY.search(file.head()) else None
 
 
 def _read_card_file(json: Json, options: Preparation) -> Found:
     first = json.document[0] if isinstance(json.document, list) and json.document else None
     if isinstance(first, dict) and {"dbfId", "cardClass", "cost"} & set(first):
-        return [Part(_CARDS, None, json.name)]
+        return [Part(CARD_FILE, None, json.name)]
     return None
 
 
-# The last readers, which take what no other recognised and say what it lacks.
-
-
 def _read_any_json(json: Json, options: Preparation) -> Found:
+    if grids := [grid for grid in record_grids(json.document, json.name) if len(grid.cells)]:
+        return grids
     cause = (
-        'this JSON is not an HSReplay snapshot (with "series") or name list, nor a Collect-o-Bot log, '
-        'nor Firestone\'s deck statistics, nor a tournament (with "Tournament" and "Decks")'
+        'this JSON is not a list of records, nor an HSReplay snapshot (with "series") or name list, nor a '
+        'Collect-o-Bot log, nor Firestone\'s deck statistics, nor a tournament (with "Tournament" and "Decks")'
     )
     return [not_understood(InputError(cause, json.name))]
 
 
-def _read_pairs(grid: Grid, options: Preparation) -> Found:
-    """Refuse a table with two decks in a row but no result, which a later reader would take for a share list."""
-    return None if find_table(grid, roles.PAIRS, [PAIR], options.columns) is None else _read_any_grid(grid, options)
-
-
-def _read_any_grid(grid: Grid, options: Preparation) -> Found:
-    if (lost := matrix.lost_row_names(grid, _known_headers(grid))) is not None:
-        return [not_understood(lost)]
-    if len(grid.cells) > 1 and not _has_numbers(grid) and not _known_headers(grid) and not has_pairs(grid, options):
-        return [Part(DOCUMENT, None, grid.name)]
-    return [not_understood(_strange_table(grid, options))]
-
-
-def _has_numbers(grid: Grid) -> bool:
-    return any(values.is_number(text) for row in grid.head.values() for text in row)
-
-
-def _known_headers(grid: Grid) -> bool:
-    return find_table(grid, roles.PAIRS, [["archetype"], ["opponent"], ["period"], ["winner"]]) is not None
-
-
-def _strange_table(grid: Grid, options: Preparation) -> InputError:
-    line, row = likeliest_header(grid, {**roles.PAIRS, **roles.DECKS})
-    if has_pairs(grid, options):
-        lacking, example = "results (winner; wins and losses; record; or win_rate)", "win_rate"
-    elif find_table(grid, roles.PAIRS, [["archetype"]]) is not None:
-        lacking, example = "a share, a count, a player or an opponent", "share"
-    else:
-        lacking, example = "the archetype", "archetype"
-    cause = f"no column is recognised as {lacking} among {quoted(row)}"
-    return column_needed(cause, f"{example}=HEADER", grid.name, grid.place(line))
+def _read_nothing(grid: Grid, options: Preparation) -> Found:
+    return None
 
 
 READERS: list[Reader[Any]] = [
@@ -165,23 +114,15 @@ READERS: list[Reader[Any]] = [
     Reader(Json, tournament_files.read, join=tournament_files.join),
     Reader(Json, _read_card_file),
     Reader(Json, _read_any_json),
-    # Grids. A more specific shape goes before one that its headers would also fit.
+    # Grids are parted and made long where they need it, and then read as the kind of table that fits them best.
+    Reader(Grid, reshaping.read_dated_blocks),
     Reader(Grid, layouts.read_side_by_side),
     Reader(Grid, layouts.read_stacked),
-    Reader(Grid, matches.read, matches.observe, precedence=40),
-    Reader(Grid, entry_links.read_pairings),
-    Reader(Grid, entry_links.read_list_table),
-    Reader(Grid, matchups.read, matchups.observe, precedence=50),
-    Reader(Grid, events.read),
-    Reader(Grid, matrix.read),
-    Reader(Grid, _read_deck_table),
-    Reader(Grid, _read_pairs),
-    Reader(Grid, layouts.read_seats),
-    Reader(Grid, entries.read, entries.observe, precedence=20),
-    Reader(Grid, shares.read, shares.observe, precedence=10),
-    Reader(Grid, entries.read_by_ids, join=entries.join),
-    Reader(Grid, entry_links.read_pairings_by_player),
-    Reader(Grid, entries.read_tournaments),
-    Reader(Grid, shares.read_sheet),
-    Reader(Grid, _read_any_grid),
+    Reader(Grid, reshaping.read_numbered),
+    Reader(Grid, any_table.read, join=any_table.refuse_ambiguous),
+    # The kinds of table, which any reader may give.
+    Reader(Grid, _read_nothing, entries.observe, precedence=20, join=entries.join),
+    Reader(Grid, _read_nothing, shares.observe, precedence=10, join=classes.join),
+    Reader(Grid, _read_nothing, matches.observe, precedence=40),
+    Reader(Grid, _read_nothing, matchups.observe, precedence=50),
 ]

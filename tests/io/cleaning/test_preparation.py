@@ -53,8 +53,8 @@ def test_pooling_the_tail_never_looks_ahead(tmp_path):
 @pytest.mark.slow
 def test_only_a_long_tailed_log_is_pooled_by_default(tmp_path):
     log = "deck1,deck2,winner\n" + "".join(f"X,Rare {number},a\n" for number in range(200))
-    assert shares_of(load_text(tmp_path, log)) == {"X": 0.5, "Other": 0.5}
-    assert len(load_text(tmp_path, log, min_share=0).archetypes) == 201
+    assert shares_of(load_text(tmp_path, log, shares_from="both")) == {"X": 0.5, "Other": 0.5}
+    assert len(load_text(tmp_path, log, shares_from="both", min_share=0).archetypes) == 201
     assert len(load_text(tmp_path, "deck,count\n" + "".join(f"D {n},1\n" for n in range(200))).archetypes) == 200
 
 

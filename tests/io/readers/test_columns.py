@@ -37,15 +37,12 @@ def test_a_count_of_games_is_known_by_its_words(tmp_path, header):
 
 @pytest.mark.slow
 def test_the_account_names_every_column_wherever_it_is_shown(tmp_path, cli):
-    path = write(tmp_path, "e.csv", "Place,EventDate,Deck,Archetype,Pilot\n1,2026-01-05,Burn,Aggro,al\n")
+    path = write(tmp_path, "e.csv", "Place,EventDate,Deck,Archetype,Pilot\n1,2026-01-05,My burn,Red Rush,al\n")
     account = "Columns of e.csv: 'EventDate' as period, 'Archetype' as archetype, 'Pilot' as player. "
     account += "Passed over: 'Place' and 'Deck'."
-    warning = "looks like a second column of decks"
     printed, document = cli("import", path), cli("import", path, "--json").json
-    assert (account in printed.out, warning in printed.err) == (True, True)
-    assert (document["notes"][0], warning in document["warnings"][0]) == (account, True)
-    page = import_data(path).report().html()
-    assert ("Passed over" in page, warning in page) == (True, True)
+    assert (account in printed.out, document["notes"][0]) == (True, account)
+    assert "Passed over" in import_data(path).report().html()
 
 
 @pytest.mark.parametrize(
@@ -72,24 +69,20 @@ def test_the_account_of_a_sheet_that_is_laid_out_for_the_eye(tmp_path, text, acc
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("text", "warning", "columns"),
+    ("text", "passed_over", "looks", "role"),
     [
-        ("deck,share,First Seen\nX,.5,2025-01-05\nY,.5,2025-03-01\n", "'First Seen' looks like a date", "period=none"),
-        (
-            "date,pilot,deck,Played On\n2026-05-01,al,X,2026-01-05\n2026-05-01,bo,Y,2026-02-09\n",
-            "'Played On' looks like a date",
-            "period=Played On",
-        ),
-        ("deck,count,pilot\nX,6,al\nY,4,bo\n", "'count' looks like a count", "count=count"),
-        ("deck,vs,win %,Partien\nX,Y,60,40\nX,Z,50,12\nY,Z,40,77\n", "'Partien' looks like a count", "games=Partien"),
-        ("deck,vs,wins,losses,Pair Wins\nX,Y,9,4,6\n", "'Pair Wins' looks like a result", "wins=Pair Wins"),
-        ("deck,archetype,count\nBurn,X,6\nElves,Y,4\n", "'deck' looks like a second column", "archetype=deck"),
+        ("deck,share,First Seen\nX,.5,2025-01-05\nY,.5,2025-03-01\n", "First Seen", None, None),
+        ("date,pilot,deck,Played On\n2026-05-01,al,X,2026-01-05\n", "Played On", "a date", "period"),
+        ("deck,vs,wins,losses,Pair Wins\nX,Y,9,4,6\n", "Pair Wins", "a result", "wins"),
+        ("deck,archetype,count\nBurn,X,6\nElves,Y,4\n", "deck", "a second column of decks", "archetype"),
     ],
 )
-def test_a_telling_column_is_not_passed_over_in_silence_until_the_user_settles_it(tmp_path, text, warning, columns):
-    assert noted(load_text(tmp_path, text), "column_passed_over", warning)
-    settled = load_text(tmp_path, text, columns=dict([columns.split("=")]))
-    assert not noted(settled, "column_passed_over")
+def test_a_usual_header_goes_before_another_until_the_user_names_that(tmp_path, text, passed_over, looks, role):
+    path = write(tmp_path, "t.csv", text)
+    (column,) = (each for each in import_data(path).to_json()["columns"] if each["passed_over"])
+    assert (column["header"], column["looks_like"]) == (passed_over, looks)
+    if role:
+        assert noted(load(path, columns={role: passed_over}), "columns", f"{passed_over!r} as {role}")
 
 
 @pytest.mark.parametrize(
@@ -129,7 +122,9 @@ def test_named_columns_win(tmp_path, text, columns, rate):
 def test_a_named_count_wins_over_shares_and_a_misspelt_name_is_told(tmp_path):
     text = "deck,share,seats\nX,0.5,3\nY,0.5,1\n"
     assert shares_of(load_text(tmp_path, text, columns={"count": "seats"}))["X"] == 0.75
-    assert noted(load_text(tmp_path, text, columns={"count": "seets"}), "named_column_unused", "'seats'")
+    with pytest.raises(InputError, match="'seats'") as caught:
+        load_text(tmp_path, text, columns={"count": "seets"})
+    assert caught.value.code == "named_column_unused"
 
 
 @pytest.mark.parametrize("text", ["period,deck,share\n,X,.75\n,Y,.25\n", "deck,share,count\nX,,3\nY,,1\n"])
@@ -163,11 +158,15 @@ def test_a_total_that_is_not_the_total(tmp_path):
     assert shares_of(load_text(tmp_path, "deck,share\nX,50%\nY,30%\nTotal,20%\n"))["Total"] == approx(0.2)
     series = load_text(tmp_path, "deck,count\nX,30\nAverage,9\nY,10\n")
     assert shares_of(series) == {"X": 0.75, "Y": 0.25}
-    assert noted(series, "wrong_total", "'Average'", "line 3", "9", "40")
-    assert noted(load_text(tmp_path, "deck,week 1,week 2\nX,1,3\nY,3,1\nTotal,4,2\n"), "wrong_total", "line 4")
-    pairs = "deck,opponent,wins,losses\nX,Y,6,4\nX,Total,{},4\n"
-    assert noted(load_text(tmp_path, pairs.format(2)), "wrong_total", "line 3")
-    assert not noted(load_text(tmp_path, pairs.format(6)), "wrong_total")
+    assert shares_of(load_text(tmp_path, "deck,count\nX,30\nY,10\nTotal decks,50\n")) == {
+        "X": 0.6,
+        "Y": 0.2,
+        "Other": 0.2,
+    }
+    with pytest.raises(InputError) as caught:
+        load_text(tmp_path, "deck,week 1,week 2\nX,1,3\nY,3,1\nTotal,4,2\n")
+    assert (caught.value.code, caught.value.place) == ("wrong_total", "line 4")
+    assert load_text(tmp_path, "deck,opponent,wins,losses\nX,Y,6,4\nX,Total,2,4\n").archetypes == ("X", "Y")
 
 
 @pytest.mark.slow

@@ -72,11 +72,10 @@ def test_lists_under_the_titles_of_their_periods(tmp_path, top):
 
 
 @pytest.mark.slow
-def test_logs_under_other_titles_are_joined_with_a_warning(tmp_path):
+def test_logs_under_other_titles_are_joined_or_kept_apart_as_the_user_says(tmp_path):
     text = "Standard\ndeck1,deck2,winner\nAsh,Birch,Ash\n\nWild\ndeck1,deck2,winner\nAsh,Birch,Birch\n"
-    joined = load_text(tmp_path, text)
+    joined = load_text(tmp_path, text, columns={"tournament": "table"})
     assert result_of(joined, "Ash", "Birch") == (0.5, 2)
-    assert noted(joined, "joined_tables", "'Standard'", "'Wild'")
     assert result_of(load_text(tmp_path, text, only="table=Wild"), "Ash", "Birch") == (0, 1)
 
 
@@ -91,23 +90,23 @@ def test_games_that_nobody_won_are_draws(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("rows", "options", "games", "warning"),
+    ("rows", "options", "games"),
     [
-        ("Ash,,3,5.5\nBirch,7,,6\nCedar,4.5,4,", {}, np.nan, None),
-        ("Ash,5,3,5\nBirch,7,5,6\nCedar,5,4,5", {}, np.nan, None),
-        ("Ash,-,3-7,5.5-4.5\nBirch,7-3,-,6-4\nCedar,4.5-5.5,4-6,-", {}, np.nan, None),
-        ("Ash,,3,5\nBirch,7,,6\nCedar,5,4,", {"matrix": "rates"}, np.nan, None),
-        ("Ash,,3,5\nBirch,7,,6\nCedar,5,4,", {}, 10, "matrix_ten_games"),
-        ("Ash,,3-7,5-5\nBirch,7-3,,6-4\nCedar,5-5,4-6,", {}, 10, "matrix_ten_games"),
-        ("Ash,,3,5.5\nBirch,,,6\nCedar,,,", {}, np.nan, "matrix_chart"),
-        ("Ash,,2-2-6,1-0-1\nBirch,6-2-2,,1-1-0\nCedar,1-0-1,0-1-1,", {}, 10, None),  # wins, draws, losses
-        ("Ash,,30% 1200 games,50% (4)\nBirch,70% 1200 games,,\nCedar,50% (4),,", {}, 1200, None),
+        ("Ash,,3,5.5\nBirch,7,,6\nCedar,4.5,4,", {}, np.nan),
+        ("Ash,5,3,5\nBirch,7,5,6\nCedar,5,4,5", {}, np.nan),
+        ("Ash,-,3-7,5.5-4.5\nBirch,7-3,-,6-4\nCedar,4.5-5.5,4-6,-", {}, np.nan),
+        ("Ash,,3,5\nBirch,7,,6\nCedar,5,4,", {"matrix": "rates"}, np.nan),
+        ("Ash,,3,5\nBirch,7,,6\nCedar,5,4,", {"matrix": "wins"}, 10),
+        ("Ash,,3-7,5-5\nBirch,7-3,,6-4\nCedar,5-5,4-6,", {"matrix": "wins"}, 10),
+        ("Ash,,3,5.5\nBirch,,,6\nCedar,,,", {}, np.nan),
+        ("Ash,,2-2-6,1-0-1\nBirch,6-2-2,,1-1-0\nCedar,1-0-1,0-1-1,", {}, 10),  # wins, draws, losses
+        ("Ash,,30% 1200 games,50% (4)\nBirch,70% 1200 games,,\nCedar,50% (4),,", {}, 1200),
     ],
 )
-def test_a_win_rate_of_three_tenths(tmp_path, rows, options, games, warning):
+def test_a_win_rate_of_three_tenths(tmp_path, rows, options, games):
     series = load_text(tmp_path, SHARES, f",Ash,Birch,Cedar\n{rows}\n", **options)
     np.testing.assert_allclose(result_of(series, "Ash", "Birch"), (0.3, games))
-    assert warned(series) == ([warning] if warning else [])
+    assert warned(series) == []
 
 
 @pytest.mark.parametrize(
@@ -174,9 +173,9 @@ def with_stored_values(path, value):
 @pytest.mark.slow
 def test_formulas_without_stored_values_are_named(tmp_path):
     rows = [["deck", "count"], ["Ash", "=1+2"], ["Birch", 1]]
-    with pytest.raises(InputError, match=r"row 2: .* formulas without a stored value .*1 cell, from B2"):
+    with pytest.raises(InputError, match=r"row 2: .*B2"):
         load(workbook(tmp_path, rows))
-    with pytest.raises(InputError, match="without a stored value"):
+    with pytest.raises(InputError, match="B2"):
         load(with_stored_values(workbook(tmp_path, rows), 0))
     assert shares_of(load(with_stored_values(workbook(tmp_path, rows), 3)))["Ash"] == 0.75
     half = load(workbook(tmp_path, [["", "Ash", "Birch"], ["Ash", 0.5, 0.6], ["Birch", "=1-C2", 0.5]]))

@@ -174,11 +174,16 @@ def test_input_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
         load_text(tmp_path, ENTRIES, LISTS)
 
 
-@pytest.mark.parametrize(
-    "decks", [LISTS.replace("y,", "z,").replace("x,", "w,"), "deck,list,card,copies\nA,x,Bolt,4\nB,x,Elf,4\n"]
-)
-def test_a_scenarios_table_of_decks_beside_entries_is_skipped(tmp_path, decks):
-    series = load_text(tmp_path, ENTRIES, decks)
+def test_lists_that_no_entry_plays_are_refused(tmp_path):
+    others = LISTS.replace("y,", "z,").replace("x,", "w,")
+    with pytest.raises(InputError) as caught:
+        load_text(tmp_path, ENTRIES, others)
+    assert (caught.value.code, caught.value.place) == ("no_known_list", "line 2, column 'list'")
+    assert load_text(tmp_path, ENTRIES, others, columns={"list": "none"}).lists is None
+
+
+def test_a_scenarios_table_of_decks_beside_entries_is_skipped(tmp_path):
+    series = load_text(tmp_path, ENTRIES, "deck,list,card,copies\nA,x,Bolt,4\nB,x,Elf,4\n")
     assert series.lists is None
     assert noted(series, "skipped_files", "file1.csv", "deck list")
 

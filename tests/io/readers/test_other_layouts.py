@@ -7,7 +7,7 @@ from pytest import approx  # noqa: PT013
 from deckflux.core.errors import InputError
 from deckflux.io.load import load
 from support.layouts import assert_same_matchups, assert_same_shares, random_truth
-from support.sheets import load_text, note_of, noted, result_of, shares_of, warned, write
+from support.sheets import load_text, noted, result_of, shares_of, warned, write
 
 
 def read(folder, rows, **options):
@@ -42,6 +42,7 @@ def log(header, *cells):
         (log("Deck,Opponent,Win % vs Opponent,Games", "75%,40"), 0.75, 40),
         (",Ash,Birch|Ash,-,6/10|Birch,3/10,-", 0.65, 10),
         (",Ash,Birch|Ash,-,60% (6/10)|Birch,4W 6L,-", 0.6, 10),
+        ("Deck,Ash,Birch,Games|Ash,50%,60% (5),300|Birch,40% (5),50%,100", 0.6, 5),
         ("Deck,vs Ash,vs Birch|Ash,-,6-4|Birch,4-6,-", 0.6, 10),
         ("Wins,Ash,Birch,,Games,Ash,Birch|Ash,,6,,Ash,,11|Birch,5,,,Birch,11,", 6 / 11, 11),
         ("My Deck,Opp Deck,Result,,Deck,Wins,Losses|Ash,Birch,W,,Ash,1,1|Ash,Birch,L,,,,", 0.5, 2),
@@ -85,40 +86,28 @@ def test_names_that_only_look_like_results(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("rows", "warning"),
+    "rows",
     [
-        ("Week,Ash,Birch,Sample Size|1,30,10,40|2,60,20,80", "column_passed_over"),
-        ("Week,Date,Ash,Birch|1,2026-03-02,3,1|2,2026-03-09,6,2", None),
-        ("Year,Week,Ash,Birch|2025,52,1,3|2026,1,3,1", None),
-        ("Deck,Dec-25,Jan-26,Change|Ash,60,75,15|Birch,40,25,-15", None),
-        (",Ash,Birch|2026-03-02,1,3|2026-03-09,3,1", None),
-        ("Week 1,,,Week 2,|Deck,Share,,Deck,Share|Ash,60,,Birch,25|Birch,40,,Ash,75", None),
-        ("Deck,Ash,Birch,Num Players,Overall WR|Ash,50%,60%,30,55%|Birch,40%,50%,10,45%", None),
-        ("Patch,Deck,Count|Spring Set,Ash,30|Spring Set,Birch,10", None),
-        ("Event,Archetype,Times Played|Cup,Ash,30|Cup,Birch,10", None),
+        "Week,Ash,Birch,Sample Size|1,30,10,40|2,60,20,80",
+        "Week,Date,Ash,Birch|1,2026-03-02,3,1|2,2026-03-09,6,2",
+        "Year,Week,Ash,Birch|2025,52,1,3|2026,1,3,1",
+        "Deck,Dec-25,Jan-26,Change|Ash,60,75,15|Birch,40,25,-15",
+        ",Ash,Birch|2026-03-02,1,3|2026-03-09,3,1",
+        "Week 1,,,Week 2,|Deck,Share,,Deck,Share|Ash,60,,Birch,25|Birch,40,,Ash,75",
+        "Deck,Ash,Birch,Num Players,Overall WR|Ash,50%,60%,30,55%|Birch,40%,50%,10,45%",
+        "Patch,Deck,Count|Spring Set,Ash,30|Spring Set,Birch,10",
+        "Event,Archetype,Times Played|Cup,Ash,30|Cup,Birch,10",
     ],
 )
-def test_only_decks_get_shares(tmp_path, rows, warning):
+def test_only_decks_get_shares(tmp_path, rows):
     series = read(tmp_path, rows)
     assert shares_of(series) == approx({"Ash": 0.75, "Birch": 0.25})
-    assert warned(series) == ([warning] if warning else [])
+    assert warned(series) == []
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("rows", "code", "value"),
-    [
-        ("Deck,Ash,Birch,Games|Ash,50%,60%,300|Birch,40%,50%,100", "column_passed_over", "count=Games"),
-        (log("deck1,deck2,winner,count", "a,5", "a,9", "b,2"), "column_passed_over", "games=count"),
-        ("Event,Archetype,Anzahl|Cup,Ash,30|Cup,Birch,10|Cup,Cedar,4", "column_passed_over", "count=Anzahl"),
-        ("Deck,Count|Ash,30|Birch,10|Total decks,45", "total_is_deck", "archetype=Total decks"),
-        ("p1,deck1,p2,deck2,winner|al,Ash,Vapaa,,al|bo,Birch,Vapaa,,bo|al,Ash,bo,Birch,bo", "suspected_byes", ""),
-        ("Deck A,Deck B,A Wins,B Wins|Ash,Birch,3,1|Ash,Cedar,1,3", "score_or_totals", "wins=A Wins,losses=B Wins"),
-    ],
-)
-def test_an_unsure_reading_is_a_warning_that_holds_the_setting_for_the_other(tmp_path, rows, code, value):
-    note = note_of(read(tmp_path, rows), code)
-    assert (note.level, note.value) == ("warning", value)
+def test_a_stand_in_who_never_has_a_deck_or_wins_is_a_bye(tmp_path):
+    series = read(tmp_path, "p1,deck1,p2,deck2,winner|al,Ash,Vapaa,,al|bo,Birch,Vapaa,,bo|al,Ash,bo,Birch,bo")
+    assert (shares_of(series), noted(series, "byes", "2 rows")) == ({"Ash": 0.5, "Birch": 0.5}, True)
 
 
 def test_records_that_may_be_wins_out_of_games_are_refused(tmp_path):

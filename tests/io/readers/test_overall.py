@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from deckflux.core.errors import InputError
 from deckflux.io.folder import write_series_files
 from deckflux.io.load import load
 from support.paths import ROOT
@@ -51,20 +52,25 @@ def test_merged_decks_and_periods_add_up_their_records(tmp_path):
     assert records(series) == pytest.approx(np.array([[220 / 400, 400], [80 / 200, 200]]))
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("deck,players,wins\nA,60,3\nB,40,1\n", "column 'wins': these are not about half of the counts"),
-        ("deck,games,wins\nA,60,70\nB,40,10\n", "line 2: there are more wins than games"),
-        ("deck,share,wins\nA,60,30\nB,40,10\n", "line 2: the wins have no losses or games"),
-        ("deck,share,win rate\nA,60,good\nB,40,45%\n", "line 2, column 'win rate'"),
-    ],
-)
-def test_a_column_that_is_no_record_is_named_and_the_shares_stand(tmp_path, text, cause):
+@pytest.mark.parametrize("text", ["deck,players,wins\nA,60,3\nB,40,1\n", "deck,share,wins\nA,60,30\nB,40,10\n"])
+def test_wins_that_are_no_record_give_no_win_rates(tmp_path, text):
     series = load_text(tmp_path, text)
     assert series.shares["share"].tolist() == pytest.approx([0.6, 0.4])
-    assert not series.has_overall_win_rates
-    assert noted(series, "overall_win_rates_unread", cause)
+    assert (series.has_overall_win_rates, noted(series, "overall_win_rates_unread", "'wins'")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "role"),
+    [
+        ("deck,games,wins\nA,60,70\nB,40,10\n", "line 2", "wins"),
+        ("deck,share,win rate\nA,60,good\nB,40,45%\n", "line 2, column 'win rate'", "win_rate"),
+    ],
+)
+def test_a_record_that_cannot_be_is_refused_unless_passed_over(tmp_path, text, place, role):
+    with pytest.raises(InputError) as caught:
+        load_text(tmp_path, text)
+    assert caught.value.place == place
+    assert load_text(tmp_path, text, columns={role: "none"}).shares["share"].tolist() == pytest.approx([0.6, 0.4])
 
 
 def test_the_stored_sample_opens_whole():

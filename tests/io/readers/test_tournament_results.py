@@ -163,18 +163,22 @@ def test_one_players_log_counts_opponents_however_it_scores(tmp_path, headers, r
     [
         ("deck1,deck2,result\nX,Y,2-0\nY,X,2-1\nX,Y,2-0\nX,Y,2-1\n", 0.75, "one_side_always_wins", "4 matches"),
         ("deck,opponent,result\n" + "X,Y,win\n" * 10, 1, "one_side_always_wins", "10 matches"),
-        ("deck1,deck2,winner,games1,games2\nX,Y,a,0,2\nX,Y,b,0,2\n", 0.5, "results_disagree", "line 2"),
-        ("deck1,deck2,winner\nX,Y,1\nX,Y,0\n", 0.5, "ambiguous_result", "'winner'"),
-        ("p1,p2,deck1,deck2,winner\n0,7,X,Y,0\n8,9,X,Y,0\n8,7,X,Y,7\n", 0.5, "ambiguous_result", "player"),
+        ("deck1,deck2,winner,games1,games2\nX,Y,a,0,2\n" + "X,Y,b,0,2\n" * 99, 0.01, "results_disagree", "line 2"),
         ("deck1,deck2,winner\nX,Y,a\nX,Z,b\nX,Y,b\nX,Z,a\nX,Z,a\n", 0.5, "deck_in_every_match", "'X'"),
-        ("deck1,deck2,winner\nX,Y,b\nX,,a\nY,,a\nX,,a\n", 0, "suspected_byes", "3 matches"),
-        ("deck1,deck2,result,games1,games2\nX,Y,close,2,1\nX,Y,easy,0,2\n", 0.5, "unreadable_results", "'games1'"),
+        ("deck1,deck2,winner\nX,Y,b\nX,,a\nY,,a\nX,,a\n", 0, "byes", "3 rows"),
+        ("deck1,deck2,result,games1,games2\nX,Y,close,2,1\nX,Y,easy,0,2\n", 0.5, "columns", "over: 'result'"),
     ],
 )
-def test_a_reading_that_makes_little_sense_is_named(tmp_path, text, rate, code, named):
+def test_a_reading_that_rests_on_the_values_is_stated(tmp_path, text, rate, code, named):
     series = load_text(tmp_path, text)
-    assert result_of(series, "X", "Y")[0] == rate
-    assert (warned(series), noted(series, code, named)) == ([code], True)
+    assert result_of(series, "X", "Y")[0] == approx(rate)
+    assert (warned(series), noted(series, code, named)) == ([], True)
+
+
+def test_a_deck_in_every_match_is_one_players_own(tmp_path):
+    log = "deck1,deck2,winner\nX,Y,a\nZ,X,b\nY,X,b\nX,Z,b\nX,Z,a\n"
+    assert shares_of(load_text(tmp_path, log)) == {"Z": 0.6, "Y": 0.4}
+    assert shares_of(load_text(tmp_path, log, shares_from="both"))["X"] == 0.5
 
 
 @pytest.mark.slow
@@ -182,7 +186,6 @@ def test_decks_named_like_sides(tmp_path):
     unsure = "deck1,deck2,winner\nA,B,A\nB,A,A\nB,A,A\nB,A,B\n"
     series = load_text(tmp_path, unsure)
     assert result_of(series, "A", "B")[0] == 0.75
-    assert warned(series) == ["ambiguous_result"]
     for text, options, rate in [
         (unsure, {"columns": {"winning_deck": "winner"}}, 0.75),
         (unsure + "C,D,A\n", {}, 0.5),  # A won a match that deck A did not play

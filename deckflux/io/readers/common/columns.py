@@ -1,6 +1,8 @@
 """Columns that several kinds of table share: the date, the deck, its class and a record of wins and losses."""
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,6 @@ from pandas.api.types import is_datetime64_any_dtype, union_categoricals
 from deckflux.core.arrays import Ints
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.core.notes import Note
 from deckflux.io import values
 from deckflux.io.dates import as_versions, parse_periods
 from deckflux.io.files import short_names
@@ -20,6 +21,8 @@ from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.roles import record_order
 from deckflux.io.tables import TOTAL_ROWS, Table, is_total
 
+_EXPONENT = re.compile(r"\d([.,]\d+)?[eE]\+\d\d?")
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}[eE]\+[1-9]\d")  # from 11 digits on, spreadsheets keep only six
 _SUSPECT_RECORDS = 4  # so many like 6/10, and none like 10/6, suggest wins out of games
 _LONGEST_TOURNAMENT = pd.Timedelta(days=5)
 
@@ -41,15 +44,20 @@ def decks_of(table: Table, role: str) -> pd.Series:
 
 
 def id_of(text: str) -> str:
-    """The form in which ids are compared. A column of numbers with blanks is often saved as 12.0."""
+    """The form in which ids are compared. A column of numbers with blanks is often saved as 12.0, or 1.20E+01."""
     if text.isascii() and text.isdecimal():
         return text
+    if "+" in text and _EXPONENT.fullmatch(text):
+        return f"{Decimal(text.replace(',', '.')).normalize():f}"
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else fold(text)
 
 
 def ids_of(table: Table, role: str) -> pd.Series:
     """A column of ids, such as players or tournaments, as `id_of` spells them."""
     ids = table.text(role)
+    if rounded := [text for text in ids.cat.categories.tolist() if "+" in text and _ROUNDED.fullmatch(text)]:
+        cause = "{} is an id that a spreadsheet has rounded, so that several may look alike; save the ids as text"
+        table.refuse(ids.isin(rounded), cause, role, code="rounded_id")
     return recode(ids, map(id_of, ids.cat.categories.tolist()))
 
 
@@ -78,7 +86,7 @@ def classes_of(table: Table, options: Preparation, deck: str = "archetype", role
         if named is None or deck != "archetype":
             return {}
         table, role = named, options.families
-    if role not in table:
+    if role not in table or deck not in table:
         return {}
     pairs = pd.DataFrame({"deck": table.text(deck), "family": table.text(role)})
     sizes = pairs[pairs["family"] != ""].groupby(["deck", "family"], observed=True).size()
@@ -170,11 +178,6 @@ def _joined(columns: list[pd.Series]) -> pd.Series:
         alike = [pd.Categorical.from_codes(each.cat.codes, each.cat.categories.astype(object)) for each in columns]
         return pd.Series(union_categoricals(alike))
     return pd.concat(columns, ignore_index=True)
-
-
-def wrong_total(table: Table, found: str) -> Note:
-    """The warning for a row that is called a total, but whose numbers are none."""
-    return table.warning("wrong_total", f"{found}. The row is left out; if it is a deck, give it another name.")
 
 
 def without_totals(table: Table, role: str = "archetype") -> Table:

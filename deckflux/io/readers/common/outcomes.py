@@ -9,6 +9,7 @@ import numpy.typing as npt
 
 from deckflux.core.names import fold
 from deckflux.io import values
+from deckflux.io.readers.common.roles import words_of
 
 
 class Outcome(IntEnum):
@@ -111,3 +112,16 @@ def _of_score(text: str) -> Outcome:
 
 
 Outcomes = npt.NDArray[np.int8]
+_NOT_PLAYED = (Outcome.AGREED_DRAW, Outcome.BYE, Outcome.DOUBLE_LOSS, Outcome.FORFEIT)
+
+
+def flagged_as(header: str) -> Outcome | None:
+    """The outcome that a column of flags such as `is_draw` marks."""
+    outcome = OWN_RESULTS.get(" ".join(word for word in words_of(header) if word not in ("is", "was")))
+    return outcome if outcome in (Outcome.DRAW, *_NOT_PLAYED) else None
+
+
+def noted_as(text: str) -> Outcome | None:
+    """The outcome that a note such as "ID" beside a result gives."""
+    outcome = outcome_of(fold(text), OWN_RESULTS)
+    return outcome if outcome in _NOT_PLAYED else None

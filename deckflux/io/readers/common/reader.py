@@ -29,7 +29,7 @@ class Kind(Generic[Item]):
     advice: str = ""
 
 
-# Tables with the roles that `roles.py` lists. A reader that gives these need not observe them itself.
+# Tables with the roles that `signs.py` lists. A reader that gives these need not observe them itself.
 SHARES = Kind[Table]("share list")
 ENTRIES = Kind[Table]("table of entries")
 MATCHES = Kind[Table]("log of matches")  # with the role "id", a game that several logs hold counts once
@@ -40,6 +40,7 @@ EVENTS = Kind[Table]("calendar of events", "support", "give data with it")
 TOURNAMENTS = Kind[Table]("table of tournaments", "support", "give their matches with it")
 
 DOCUMENT = Kind[None]("document", "skipped", "it holds no table of data")
+AMBIGUOUS = Kind[InputError]("table that could be read in two ways")
 NOT_UNDERSTOOD = Kind[InputError]("file that is not understood", "support")
 
 
@@ -61,6 +62,7 @@ class Part(Generic[Item]):
     file: str  # what messages call the source
     origin: str = ""  # whom to credit for data in this format
     spread: Spread | None = None  # the sheet as it was laid out, if the item was reshaped from one
+    notes: tuple[Note, ...] = ()  # on how it was read
 
 
 @dataclass
@@ -107,12 +109,18 @@ class Reader(Generic[Taken]):
     join: Callable[[list[Part[Any]], Preparation, list[Note]], list[Part[Any]]] | None = None
 
 
-def not_understood(error: InputError) -> Part[InputError]:
-    """A source that no reader can read: an error if the user named it and it holds nothing else, else a warning."""
-    return Part(NOT_UNDERSTOOD, error, str(error.file))
+def not_understood(error: InputError, *, is_data: bool = False) -> Part[InputError]:
+    """A source that no reader can read: an error if the user named it and it holds nothing else, else a warning.
+
+    One that surely `is_data` is always an error, since the series would be wrong without it.
+    """
+    return Part(AMBIGUOUS if is_data else NOT_UNDERSTOOD, error, str(error.file))
 
 
 DECK_LIST = Kind[None]("deck list", "skipped", option="meta.decks", advice="name it in a scenario, as [meta] decks")
+CARD_FILE = Kind[None](
+    "card file", "skipped", option="meta.card_file", advice="name it in a scenario, as [meta] card_file"
+)
 
 
 def column_needed(cause: str, example: str, file: str, place: str | None = None) -> InputError:

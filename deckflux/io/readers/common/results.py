@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -12,15 +11,24 @@ import pandas as pd
 from deckflux.core.arrays import Bools
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.core.notes import Note, info, warning
+from deckflux.core.notes import Note, info
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
 from deckflux.io import values
-from deckflux.io.files import in_file
 from deckflux.io.readers.common.columns import id_of
-from deckflux.io.readers.common.guessing import columns_of, with_statuses
-from deckflux.io.readers.common.outcomes import OWN_RESULTS, YES, Outcome, Outcomes, is_bye, outcome_of, winner_in
+from deckflux.io.readers.common.outcomes import (
+    OWN_RESULTS,
+    YES,
+    Outcome,
+    Outcomes,
+    flagged_as,
+    is_bye,
+    noted_as,
+    outcome_of,
+    winner_in,
+)
 from deckflux.io.readers.common.roles import meaning_of, side_marks
+from deckflux.io.readers.common.sample import columns_of
 from deckflux.io.tables import Table
 
 _SIDE_WORDS = (
@@ -28,7 +36,6 @@ _SIDE_WORDS = (
     (Outcome.LOSS, "b, p2, player 2, player2, player b, side b, away, opp, opponent", ("opposing_player", "opponent")),
 )
 _TIE_AND_DOUBLE_LOSS = {"0": Outcome.DRAW, "-1": Outcome.DOUBLE_LOSS}
-_ambiguous = partial(warning, "ambiguous_result")
 _SEATS = {"1": Outcome.WIN, "2": Outcome.LOSS} | _TIE_AND_DOUBLE_LOSS
 
 
@@ -40,7 +47,7 @@ class _Verdict:
     source: str  # its headers, quoted
     outcomes: Outcomes
     is_score: bool = False  # which may be written with the winner's games first
-    caution: Note | None = None
+    doubt: InputError | None = None  # raised unless another column settles it
     other: Outcomes | None = None
 
 
@@ -77,15 +84,24 @@ def _read_column(table: Table, role: str) -> _Verdict:
     column = table.text(role)
     codes, keys = column.cat.codes.to_numpy(), [id_of(text) for text in column.cat.categories.tolist()]
     sides = _side_words(table)
-    numbers, caution = _number_words(keys, meaning_of(table.header(role)).side == "winner")
+    numbers = _number_words(keys)
     if "0" in sides:  # "deck 0" and "deck 1"
-        numbers, caution = {}, None
+        numbers = {}
     by_word = table.parsed(role, lambda _: _outcomes(keys, OWN_RESULTS | sides | numbers)).to_numpy()
     verdict = _Verdict(role, repr(table.header(role)), by_word, any(map(values.is_record, keys)))
     are_words = not (by_word == Outcome.UNREADABLE).any()
     are_words &= role not in ("winning_deck", "losing_deck")
-    if are_words and caution:
-        verdict = replace(verdict, caution=caution, other=_reversed(by_word))
+    # Under "winner", 0 and 1 may number the sides.
+    is_unsure = (
+        "0" in keys and numbers is not _SEATS and "3" not in numbers and bool(numbers) and role not in table.named
+    )
+    if are_words and is_unsure and meaning_of(table.header(role)).side == "winner":
+        header = table.header(role)
+        advice = f'give --columns "winner={header}" if 1 is its win, or else "opposing_result={header}"'
+        doubt = _doubt(
+            table, role, "1 and 0 could number the sides, or say whether the first side won", f"winner={header}", advice
+        )
+        verdict = replace(verdict, doubt=doubt, other=_reversed(by_word))
     if are_words and not _may_be_names(table, keys):
         return verdict
     by_name, named = _by_name(table, codes, keys)
@@ -99,10 +115,14 @@ def _read_column(table: Table, role: str) -> _Verdict:
     if are_words:
         return _names_or_words(table, verdict, by_name)
     if "0" in used and (by_name[codes == keys.index("0")] == Outcome.DRAW).any():
-        found = "0 is both a player and, in other players' matches, a tie; in that player's own it is read as a win."
-        caution = _ambiguous(found)
-        return replace(verdict, outcomes=by_name, is_score=False, caution=caution)
+        cause = "0 is a player here, and a tie in other players' matches; write 'draw' for the ties"
+        table.refuse(pd.Series(named & (codes == keys.index("0")), column.index), cause, role, code="ambiguous_result")
     return replace(verdict, outcomes=by_name, is_score=False)
+
+
+def _doubt(table: Table, role: str, cause: str, value: str, advice: str) -> InputError:
+    line = int(table.cells.index[0])
+    return table.error(cause, line, role, code="ambiguous_result", option="columns", value=value, advice=advice)
 
 
 def _games_won(table: Table, role: str) -> npt.NDArray[np.float32]:
@@ -110,8 +130,9 @@ def _games_won(table: Table, role: str) -> npt.NDArray[np.float32]:
     absent = [text for text in table.text(role).cat.categories if _worded_outcome(text) != Outcome.UNREADABLE]
     if not absent:
         return table.counts(role).to_numpy(np.float32)
-    played = table.rows(~table.text(role).isin(absent).to_numpy())
-    return played.counts(role).reindex(table.cells.index).to_numpy(np.float32)
+    games, is_played = np.full(len(table), np.nan, np.float32), ~table.text(role).isin(absent).to_numpy()
+    games[is_played] = table.rows(is_played).counts(role)
+    return games
 
 
 def _worded_outcome(text: str) -> Outcome:
@@ -139,26 +160,15 @@ def _side_words(table: Table) -> dict[str, Outcome]:
     return words
 
 
-def _number_words(keys: Sequence[str], names_winner: bool) -> tuple[dict[str, Outcome], Note | None]:
-    """Seats 1 and 2, match points, a sign, or whether side A won; and a warning if that is a guess."""
-    given, caution = set(keys), None
-    if "2" in given:
-        words = _SEATS
-    elif "3" in given:
-        words = {"3": Outcome.WIN, "1": Outcome.DRAW, "0": Outcome.LOSS}
-    elif "-1" in given:
-        words = {"1": Outcome.WIN, "+1": Outcome.WIN, "0": Outcome.DRAW, "-1": Outcome.LOSS}
-        if names_winner or "0" in given:
-            caution = _ambiguous(
-                "1, 0 and -1 are read as side A's win, draw and loss; if they are not, write those words."
-            )
-    else:
-        words = {"1": Outcome.WIN, "0": Outcome.LOSS}
-        if names_winner and "0" in given:
-            caution = _ambiguous(
-                "1 is read as side A's win and 0 as its loss; if they number the sides, write a and b."
-            )
-    return words, caution
+def _number_words(keys: Sequence[str]) -> dict[str, Outcome]:
+    """Seats 1 and 2, match points, a sign, or whether side A won."""
+    if "2" in keys:
+        return _SEATS
+    if "3" in keys:
+        return {"3": Outcome.WIN, "1": Outcome.DRAW, "0": Outcome.LOSS}
+    if "-1" in keys:
+        return {"1": Outcome.WIN, "+1": Outcome.WIN, "0": Outcome.DRAW, "-1": Outcome.LOSS}
+    return {"1": Outcome.WIN, "0": Outcome.LOSS}
 
 
 def _side_columns(table: Table) -> list[tuple[int, int]]:
@@ -166,7 +176,7 @@ def _side_columns(table: Table) -> list[tuple[int, int]]:
     known = ("player", "opposing_player"), ("archetype", "opponent")
     pairs = [(table.roles[a], table.roles[b]) for a, b in known if a in table and b in table]
     meanings = [(at, meaning_of(header)) for at, header in enumerate(table.headers)]
-    names = [(at, meaning) for at, meaning in meanings if meaning.noun in ("player", "deck", "faction")]
+    names = [(at, meaning) for at, meaning in meanings if meaning.noun in ("player", "deck", "faction", "id")]
     for (a, first), (b, second) in permutations(names, 2):
         if first.side in ("a", "") and second.side == "b" and first.noun == second.noun:
             pairs.append((a, b))
@@ -209,23 +219,28 @@ def _names_or_words(table: Table, by_word: _Verdict, by_name: Outcomes) -> _Verd
     in_every_row = np.any([column.map(fold) == folded for column in columns], axis=0).all()
     if not in_every_row or ((by_name == by_word.outcomes) | (by_name == Outcome.MIRROR)).all():
         return by_word
-    example = f"{texts.iloc[0]!r} could be a name or a side"
-    if np.any([column == texts.astype(object) for column in columns], axis=0).all():
-        caution = _ambiguous(f"{example}; it is read as a name. If it is a side, write p1 and p2.")
-        return replace(by_word, outcomes=by_name, caution=caution, other=by_word.outcomes)
-    named = f"winning_deck={table.header(by_word.role)}"
-    advice = f"If it is a deck, give --columns {named}."
-    caution = _ambiguous(f"{example}; it is read as a side.", option="columns", value=named, advice=advice)
-    return replace(by_word, caution=caution, other=by_name)
+    if not np.any([column == texts.astype(object) for column in columns], axis=0).all():  # "a" beside the deck "A"
+        return replace(by_word, other=by_name)
+    if by_word.role in table.named:
+        return by_word
+    header = table.header(by_word.role)
+    advice = f'give --columns "winning_deck={header}" for decks, or "winner={header}" for sides'
+    doubt = _doubt(
+        table, by_word.role, f"{texts.iloc[0]!r} could be a deck or a side", f"winning_deck={header}", advice
+    )
+    is_marked = fold(texts.iloc[0]) in set.union(*side_marks(table.header("archetype"), table.header("opponent")))
+    return replace(by_word, outcomes=by_name, doubt=doubt if is_marked else None, other=by_word.outcomes)
 
 
 # From the verdicts of single columns to one outcome for each row.
 
 
-_RESULT_ROLES = ("winner", "winning_deck", "second_result", "losing_deck", "record", "wins", "opposing_result", "score")
+_RESULT_ROLES = ("winner", "winning_deck", "second_result", "losing_deck", "opposing_result", "score")
 _OWN_VIEW = OWN_RESULTS | {"me": Outcome.WIN, "opp": Outcome.LOSS, "opponent": Outcome.LOSS}
+_OWN_VIEW |= {"1": Outcome.WIN, "0": Outcome.LOSS, "-1": Outcome.LOSS}
 # One side winning every match is suspect from so many scores (1 log in 8 by chance), or named winners (1 in 500).
 _SUSPECT_SCORES, _SUSPECT_RESULTS = 4, 10
+_MOST_DISPUTED = 0.02  # a judge may overrule a score now and then
 
 
 def outcomes_of(table: Table, notes: list[Note]) -> Outcomes:
@@ -237,9 +252,9 @@ def outcomes_of(table: Table, notes: list[Note]) -> Outcomes:
     if table.roles.get("losing_deck") == table.roles["opponent"]:
         outcomes[~byes] = _of_winner_and_loser(played)
     else:
-        outcomes[~byes] = _reconciled(played, _verdicts(played, notes), notes)
-        notes += _unsure_bye_notes(table, outcomes) + _unsure_score_notes(table)
-    return with_statuses(table, outcomes) if "status" in table else outcomes
+        outcomes[~byes] = _reconciled(played, _verdicts(played), notes)
+        outcomes[_unmarked_byes(table, outcomes)] = Outcome.BYE
+    return _with_statuses(table, outcomes) if "status" in table else outcomes
 
 
 def is_from_one_side(table: Table) -> bool:
@@ -253,36 +268,30 @@ def is_from_one_side(table: Table) -> bool:
     opponent = meaning_of(table.header("opponent"))
     if opponent.side == "b" and not opponent.is_relative:  # a seat, such as "deck 2"
         return False
-    role = next((role for role in ("winner", "wins") if role in table), None)
-    if role is None:
+    if "winner" not in table:
         return "score" in table and "winning_deck" not in table
-    return all(outcome_of(fold(text), _OWN_VIEW) != Outcome.UNREADABLE for text in table.text(role).cat.categories)
+    texts = table.text("winner").cat.categories
+    return all(outcome_of(id_of(text), _OWN_VIEW) != Outcome.UNREADABLE for text in texts)
 
 
 def _refuse_people_as_decks(table: Table) -> None:
     if "player" in table and "opponent" not in table.named and meaning_of(table.header("opponent")).noun != "deck":
-        columns = columns_of(table)
+        columns = columns_of(table.cells, table.headers)
         opponents, players, decks = (columns[table.roles[role]] for role in ("opponent", "player", "archetype"))
         if opponents.shares_names_with(players) and not opponents.shares_names_with(decks):
             raise table.error("these are players, not decks; add a column with the opponent's deck", role="opponent")
 
 
-def _unsure_score_notes(table: Table) -> list[Note]:
-    """A warning if what was read as single matches' scores may be a small table of totals."""
-    if "score" not in table or "score" in table.named or table.roles.keys() & {"player", "winner", "tournament"}:
-        return []
-    if len(table) < 2 or meaning_of(table.header("score")).noun != "wins":
-        return []
-    keys = [table.roles[role] for role in ("period", "archetype", "opponent") if role in table]
-    is_long = any(text in ("3", "4") for role in ("score", "opposing_score") for text in table.text(role).unique())
-    if not is_long or table.cells[keys].duplicated().any():
-        return []
-    first, second = table.header("score"), table.header("opposing_score")
-    found = f"{first!r} and {second!r} are read as the games of one match."
-    advice = f'If they count matches, give --columns "wins={first}" --columns "losses={second}".'
-    return [
-        table.warning("score_or_totals", found, option="columns", value=f"wins={first},losses={second}", advice=advice)
-    ]
+def _with_statuses(table: Table, outcomes: Outcomes) -> Outcomes:
+    """A note of an agreed draw does not undo a win: the players may have split the prize and played."""
+    flagged = flagged_as(table.header("status"))
+
+    def status(text: str) -> Outcome:
+        return (flagged if fold(text) in YES else noted_as(text)) or Outcome.UNREADABLE
+
+    stated = table.parsed("status", lambda texts: np.array([*map(status, texts)], np.int8)).to_numpy()
+    is_decided = _is_decided(outcomes) & (flagged is None)
+    return np.where((stated == Outcome.UNREADABLE) | ((stated == Outcome.AGREED_DRAW) & is_decided), outcomes, stated)
 
 
 def _of_winner_and_loser(table: Table) -> Outcomes:
@@ -293,36 +302,27 @@ def _of_winner_and_loser(table: Table) -> Outcomes:
     return np.where(_is_drawn(stated), stated, np.int8(Outcome.WIN))
 
 
-def _verdicts(table: Table, notes: list[Note]) -> list[_Verdict]:
-    """Each readable column's verdict, the most direct first. One that is needed and has a few bad cells is an error."""
-    verdicts, errors = [], []
-    for role in (role for role in _RESULT_ROLES if role in table and (role != "wins" or "losses" not in table)):
-        unreadable = pd.Series(False, table.cells.index)
-        try:
-            verdict = _verdict_of_scores(table) if role == "score" else _verdict_of_column(table, role)
-            unreadable = pd.Series(verdict.outcomes == Outcome.UNREADABLE, table.cells.index)
-            table.refuse(unreadable, "{} is not a result: write a, b, draw, win, loss or a name from its row", role)
-            verdicts.append(verdict)
-        except InputError as error:
-            needs_winner = all(each.is_score and not (each.outcomes == Outcome.LOSS).any() for each in verdicts)
-            if needs_winner and unreadable.mean() < 0.5:
-                raise
-            errors.append(error)
-    if not verdicts:
-        raise errors[0]
-    verdicts.sort(key=lambda verdict: verdict.is_score)
-    for failure in errors:
-        found = f"{failure.place}: {failure.finding}. The column is passed over for {verdicts[0].source}."
-        notes.append(table.warning("unreadable_results", found))
-    return verdicts
+def _verdicts(table: Table) -> list[_Verdict]:
+    """Each column's verdict, the most direct first. A cell that is no result is an error unless others can stand in."""
+    roles = [role for role in _RESULT_ROLES if role in table]
+    verdicts = [_verdict_of_scores(table) if role == "score" else _verdict_of_column(table, role) for role in roles]
+    whole = [each for each in verdicts if not (each.outcomes == Outcome.UNREADABLE).any()]
+    lacks_winner = all(each.is_score and not (each.outcomes == Outcome.LOSS).any() for each in whole)
+    for each in verdicts if lacks_winner else verdicts[:1]:
+        unreadable = pd.Series(each.outcomes == Outcome.UNREADABLE, table.cells.index)
+        if not whole or unreadable.mean() < 0.5:
+            table.refuse(
+                unreadable, "{} is not a result: write a, b, draw, win, loss or a name from its row", each.role
+            )
+    return sorted(whole, key=lambda verdict: verdict.is_score)
 
 
 def _reconciled(table: Table, verdicts: list[_Verdict], notes: list[Note]) -> Outcomes:
-    """The outcomes of the first verdict, refined by the others, with a warning where they disagree."""
+    """The outcomes of the first verdict, refined by the others. It is an error if they often disagree."""
     best, *checks = verdicts
     best = _disambiguated(best, checks)
-    if best.caution:
-        notes.append(in_file(table.file, best.caution.with_finding(f"column {best.source}: {best.caution.finding}")))
+    if best.doubt:
+        raise best.doubt
     outcomes = best.outcomes
     for check in checks:
         if check.role == "opposing_result":  # where each side says that it lost, both did
@@ -334,10 +334,18 @@ def _reconciled(table: Table, verdicts: list[_Verdict], notes: list[Note]) -> Ou
             notes.append(info("winners_score", found))
             check = replace(check, outcomes=np.where(_is_decided(check.outcomes), Outcome.NO_RESULT, check.outcomes))
         if (disputed := _disputed(outcomes, check.outcomes)).any():
-            first = table.grid.place(int(table.cells.index[int(disputed.argmax())]))
+            line = int(table.cells.index[int(disputed.argmax())])
             found = f"{best.source} disagrees with {check.source} on the winner in {counted(disputed.sum(), 'row')}"
-            found += f" of {len(table):,}, first in {first}. {best.source} is used."
-            notes.append(table.warning("results_disagree", found, option="columns", advice="--columns names another."))
+            if disputed.mean() > _MOST_DISPUTED:
+                one, other = (f"{each.role}={table.header(each.role)}" for each in (best, check))
+                advice = f'give --columns "{one}" or --columns "{other}"'
+                raise table.error(found, line, code="results_disagree", option="columns", value=one, advice=advice)
+            notes.append(
+                info(
+                    "results_disagree",
+                    f"In {table.short_name}, {found}, first in {table.grid.place(line)}. {best.source} decides.",
+                )
+            )
         outcomes = _refined(outcomes, check.outcomes)
     notes += _one_way_notes(table, best, outcomes)
     return outcomes
@@ -373,7 +381,7 @@ def _disambiguated(best: _Verdict, checks: list[_Verdict]) -> _Verdict:
     for check in checks:
         fitting = [each for each in (best.outcomes, best.other) if not _disputed(each, check.outcomes).any()]
         if len(fitting) == 1:
-            return replace(best, outcomes=fitting[0], caution=None, other=None)
+            return replace(best, outcomes=fitting[0], doubt=None, other=None)
     return best
 
 
@@ -392,16 +400,21 @@ def _one_way_notes(table: Table, best: _Verdict, outcomes: Outcomes) -> list[Not
     wins, losses = (int((outcomes == outcome).sum()) for outcome in (Outcome.WIN, Outcome.LOSS))
     if min(wins, losses) or wins + losses < (_SUSPECT_SCORES if best.is_score and wins else _SUSPECT_RESULTS):
         return []
-    side = f"side A ({table.header('archetype')!r}) {'never loses' if wins else 'never wins'}"
-    found = f"{side} in {counted(wins + losses, 'match')}"
+    found = f"side A ({table.header('archetype')!r}) {'never loses' if wins else 'never wins'}"
+    found += f" in {counted(wins + losses, 'match')}"
+    if not best.is_score:
+        cause = f"{found}, and this row has no result; write it, as a blank is not taken for the other result"
+        is_blank = (outcomes == Outcome.NO_RESULT) & ((outcomes == Outcome.NO_RESULT).mean() > 0.1)
+        table.refuse(pd.Series(is_blank, table.cells.index), cause, code="one_side_always_wins")
+    elif best.role not in table.named:
+        for column in columns_of(table.cells, table.headers):
+            is_free = column.at not in table.roles.values() and column.meaning.noun == ""
+            if is_free and column.keys - OWN_RESULTS.keys() in ({"1", "2"}, {"a", "b"}, {"p1", "p2"}):
+                named = f"winner={column.header}"
+                advice = f'give --columns "{named}" if it does, or --columns "{best.role}={table.header(best.role)}"'
+                cause = f"{found}, so {best.source} may be the winner's score, and {column.header!r} may say who won"
+                raise table.error(cause, code="one_side_always_wins", option="columns", value=named, advice=advice)
     order = f"each row is taken to list the {'winner' if wins else 'loser'} first"
-    if best.is_score and best.role not in table.named:
-        advice = f"If {best.source} is the winner's score, name the winner's column with --columns winner=HEADER."
-        found += f", so {order}."
-        return [table.warning("one_side_always_wins", found, option="columns", value="winner=HEADER", advice=advice)]
-    if is_from_one_side(table):
-        found += ". If the other results are missing from the log, its win rates are wrong."
-        return [table.warning("one_side_always_wins", found)]
     return [info("one_side_always_wins", f"In {table.short_name}, {found}, so {order}.")]
 
 
@@ -459,13 +472,13 @@ def without_byes(table: Table, role: str) -> Table:
     return table.without(table.marks(role, is_bye), "of byes")
 
 
-def _unsure_bye_notes(table: Table, outcomes: Outcomes) -> list[Note]:
-    """A warning if all matches without an opposing deck are wins, as unmarked byes would be."""
+def _unmarked_byes(table: Table, outcomes: Outcomes) -> Bools:
+    """The matches without an opposing deck, if all are wins over nobody or over one stand-in, in a tournament's log."""
     no_deck = table.marks("opponent", values.is_blank) & (outcomes <= Outcome.WIN)
-    blank = outcomes[no_deck]
-    if len(blank) < (2 if "opposing_player" in table else _SUSPECT_WINS) or (blank != Outcome.WIN).any():
-        return []
-    if table.rows(no_deck).text("opposing_player").nunique() > 1:
-        return []
-    found = f"all {counted(len(blank), 'match')} without an opposing deck are wins"
-    return [table.warning("suspected_byes", f'{found}. They are counted; if they are byes, write "bye" for the deck.')]
+    are_wins = (
+        no_deck.sum() >= (2 if "opposing_player" in table else _SUSPECT_WINS)
+        and (outcomes[no_deck] == Outcome.WIN).all()
+    )
+    return no_deck & (
+        are_wins and table.rows(no_deck).text("opposing_player").nunique() < 2 and not is_from_one_side(table)
+    )

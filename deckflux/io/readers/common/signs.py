@@ -1,0 +1,402 @@
+"""How well a column fits a role: one table of header words and kinds of value."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from deckflux.core.arrays import Floats
+from deckflux.core.names import fold
+from deckflux.core.period_labels import is_version
+from deckflux.io import values
+from deckflux.io.dates import is_patch_header, needs_year
+from deckflux.io.readers.common.outcomes import YES, Outcome, flagged_as, is_bye, noted_as
+from deckflux.io.readers.common.roles import record_order
+from deckflux.io.readers.common.sample import MOST_GAMES_WON, STYLES, Column, rows_repeat
+
+Roles = Mapping[str, Column]  # those that a reading has given so far
+Test = Callable[[Column, Roles], object]
+
+_MATCH_POINTS = frozenset({"0", "0.5", "1", "2", "3"})
+_STATUS_WORDS = frozenset({"status", "note", "notes", "comment", "comments", "remark", "remarks", "type", "reason"})
+_HINT = 0.0001  # enough for a role, but not to choose between two readings
+_LONGEST_MATCH = 7  # games
+
+
+def _any(column: Column, roles: Roles) -> bool:
+    return bool(column.distinct)
+
+
+def _usual(column: Column, roles: Roles) -> bool:
+    """Under a usual header, cells that do not fit are refused by their rows, and not passed over."""
+    is_filled = any(column.texts) if column.meaning.noun in ("deck", "opponent") else column.distinct  # "NA" is a name
+    return column.meaning.is_usual and bool(is_filled or not column.texts)
+
+
+def _names(column: Column, roles: Roles) -> bool:
+    return column.holds_names
+
+
+def _decks(column: Column, roles: Roles) -> bool:
+    is_numbered = column.meaning.is_usual and not any(text.startswith(("http", "AAE")) for text in column.distinct)
+    return column.holds_names or (is_numbered and _usual(column, roles))
+
+
+def _own_names(column: Column, roles: Roles) -> bool:
+    """Not only "Aggro" and "Control", which are broader than the decks beside them."""
+    return _decks(column, roles) and not (column.keys and column.keys <= STYLES - {"burn", "mill"})
+
+
+def _nameless(column: Column, roles: Roles) -> bool:
+    return column.holds_names and column.dates is None
+
+
+def _numbers(column: Column, roles: Roles) -> bool:
+    return column.numbers is not None or _usual(column, roles)
+
+
+def _amounts(column: Column, roles: Roles) -> bool:
+    return column.holds_amounts or (_usual(column, roles) and not column.holds_own_results and not column.holds_names)
+
+
+def _games_won(column: Column, roles: Roles) -> bool:
+    return _amounts(column, roles) and column.largest <= MOST_GAMES_WON and not column.holds_records
+
+
+def _race(column: Column, roles: Roles) -> bool:
+    """Under headers that say nothing, two numbers are scores if the winner's is the same in nearly every row."""
+    first = roles["score"].numbers if "score" in roles else None
+    if first is None or column.numbers is None or not column.holds_amounts or len(first) < 4:
+        return False
+    ahead = np.maximum(first, column.numbers)[first != column.numbers]
+    return len(ahead) > 0.6 * len(first) and column.largest <= _LONGEST_MATCH and np.mean(ahead == ahead.max()) > 0.85
+
+
+def _says_who_won(column: Column, roles: Roles) -> bool:
+    return column.holds_own_results or column.holds_flags or _short_scores(column, roles)
+
+
+def _short_scores(column: Column, roles: Roles) -> bool:
+    return column.holds_records and column.largest <= MOST_GAMES_WON and record_order(column.header) != "wg"
+
+
+def _tells_winner(column: Column, roles: Roles) -> bool:
+    return column.holds_results or (column.holds_names and column.picked != ()) or _short_scores(column, roles)
+
+
+def _only_winner(column: Column, roles: Roles) -> bool:
+    """A column whose header says little may name who began. It names the winner only if no other column does."""
+    if "opposing_score" in roles and _is_ever_behind(roles["score"].numbers, roles["opposing_score"].numbers):
+        return False
+    for each in column.peers:
+        if each is not column and each.meaning.noun in ("result", "wins", "record", "score"):
+            scores = np.array([re.findall(r"\d+", text)[:2] for text in each.distinct if values.is_record(text)], float)
+            is_said = each.holds_own_results or each.holds_flags or each.meaning.side == "winner"
+            if is_said or (len(scores) and _is_ever_behind(scores[:, 0], scores[:, 1])):
+                return False
+    return _tells_winner(column, roles) and not _statuses(column, roles)
+
+
+def _is_ever_behind(own: Floats | None, other: Floats | None) -> bool:
+    return own is not None and other is not None and bool((own < other).any())
+
+
+def _picked_as(side: int) -> Test:
+    """Whether a column holds the players of this side, as the winner's names show."""
+    return lambda column, roles: any(
+        roles[role].picked[side : side + 1] == (column,) for role in ("winner", "second_result") if role in roles
+    )
+
+
+def _result(column: Column, roles: Roles) -> bool:
+    """A side's number alone may be its games won, and a column of remarks such as "close" gives way to scores."""
+    if column.meaning.side == "a" and column.numbers is not None and not column.keys <= {"0", "0.5", "1", "3", "-1"}:
+        return False
+    if "score" in roles and column.meaning.side != "winner":
+        return _says_who_won(column, roles) or _tells_winner(column, roles) or column.mostly(lambda text: len(text) < 3)
+    return bool(column.distinct) or _usual(column, roles)
+
+
+def _is_one_row_a_deck(roles: Roles) -> bool:
+    """In such a table, dates that differ are facts about the decks."""
+    is_summed = roles.keys() & {"share", "count"} or (
+        "opponent" in roles and roles.keys() & {"wins", "record", "win_rate"}
+    )
+    return bool(is_summed) and not rows_repeat(roles.get("archetype"), roles.get("opponent"))
+
+
+def _periods(column: Column, roles: Roles) -> bool:
+    """What is not a date under "day" or "patch" gives way to a column of dates, and "time" may be the hour."""
+    if not _usual(column, roles):
+        return False
+    is_day_of_month = {"year", "month"} <= {word for each in column.peers for word in each.meaning.words}
+    if column.meaning.words == ("day",) and is_day_of_month:
+        return True
+    return column.meaning.words not in (("day",), ("time",), ("patch",)) or column.dates is not None or not column.texts
+
+
+def _dates(column: Column, roles: Roles) -> bool:
+    if column.dates is None or column.distinct.total() < 0.9 * (len(column.texts) - 1):
+        return False
+    return not _is_one_row_a_deck(roles) or (column.meaning.noun == "period" and len(column.distinct) == 1)
+
+
+def _numbered_periods(column: Column, roles: Roles) -> bool:
+    """Such as 7 or "Week 7". A log's games of several seasons may be meant as one."""
+    words, has_year = set(column.meaning.words), any(_years(each, roles) for each in column.peers)
+    is_edition = words & {"season", "report", "snapshot", "month"} and len(column.distinct) > 1
+    is_summed = "winner" not in roles and "score" not in roles and "player" not in roles
+    if has_year and "month" in words:
+        return needs_year(list(column.distinct))
+    is_period = words & {"week", "wk", "period"} or (is_edition and is_summed)
+    is_numbered = column.mostly(re.compile(r"[^\d-]*\d+(\.\d+)?").fullmatch, 1)
+    return bool(is_period and is_numbered and not (_is_one_row_a_deck(roles) and len(column.distinct) > 1))
+
+
+def _patches(column: Column, roles: Roles) -> bool:
+    """A patch's name, the same in every row, is a remark. In a log, a bare "version" may be that of one's own deck."""
+    words = set(column.meaning.words)
+    if not is_patch_header(column.header):
+        return words == {"day"} and bool(column.distinct)
+    if column.meaning.is_usual:
+        return len(column.distinct) > 1 or column.numbers is not None or column.mostly(is_version)
+    is_summed = "winner" not in roles and "score" not in roles and "player" not in roles
+    is_of_game = words & {"patch", "game", "client", "app", "balance"} or (is_summed and not words & {"deck", "list"})
+    is_dotted = column.mostly(is_version, 1) and any("." in text for text in column.distinct)
+    return bool(is_of_game and is_dotted and not (_is_one_row_a_deck(roles) and len(column.distinct) > 1))
+
+
+def _years(column: Column, roles: Roles) -> bool:
+    words = set(column.meaning.words)
+    if column.meaning.noun == "year" or words == {"season"}:
+        return column.mostly(re.compile(r"\d").search)
+    is_year = "year" in words and not words & {"birth", "born", "release"}
+    return is_year and column.mostly(re.compile(r"(19|20)\d\d").fullmatch, 1)
+
+
+def _year_of_period(column: Column, roles: Roles) -> bool:
+    return "period" in roles and _years(column, roles) and needs_year(list(roles["period"].distinct))
+
+
+def _statuses(column: Column, roles: Roles) -> bool:
+    """A note such as "ID" beside some results, or a flag such as `is_draw`."""
+    flagged = flagged_as(column.header)
+    if flagged is None or not column.holds_flags:
+        return bool(_STATUS_WORDS.intersection(column.meaning.words)) and any(map(noted_as, column.distinct))
+    if flagged != Outcome.DRAW:
+        return column.meaning.words != ("id",) or column.numbers is None
+    result = next((roles[role] for role in ("winner", "score", "losing_deck") if role in roles), column)
+    results = {fold(text) for flag, text in zip(column.texts, result.texts, strict=True) if fold(flag) in YES}
+    return len(results) == 1 and not results & (YES | {"w", "win", "won"})  # and not who was on the draw
+
+
+def _without_headers(column: Column, roles: Roles) -> bool:
+    """Numbers under a header that is not understood could be anything, and so could several columns of them."""
+    if "archetype" not in roles or roles["archetype"].header or column.numbers is None or column.dates is not None:
+        return False
+    is_percent = column.mostly(lambda text: "%" in text)
+    alike = [
+        each
+        for each in column.peers
+        if each.numbers is not None and each.mostly(lambda text: "%" in text) == is_percent
+    ]
+    return [each for each in alike if each.holds_counts or not each.mostly(str.isdecimal)] == [column] or alike == [
+        column
+    ]
+
+
+def _bare_counts(column: Column, roles: Roles) -> bool:
+    """Whole numbers are counts, unless they sum to 100."""
+    is_whole = column.holds_counts and any(text.removesuffix(".0").isdecimal() for text in column.distinct)
+    return _without_headers(column, roles) and is_whole and abs(np.nansum(column.numbers) - 100) > 2
+
+
+@dataclass(frozen=True)
+class _Sign:
+    """A column shows a role if its header has one of the `nouns` and `sides`, and its values pass the `test`."""
+
+    nouns: tuple[str, ...]  # "?" is a header whose words say nothing, and "*" any header
+    sides: tuple[str, ...]  # "-" is none
+    test: Test
+    score: float
+
+
+# For each role, its signs, best first: the nouns, the sides, the test and the score.
+_SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
+    "archetype": [
+        ("deck", "- a", _own_names, 1),
+        ("deck", "- a", _decks, 0.8),
+        ("faction", "- a", _names, 0.6),
+        ("name", "-", _decks, 0.5),
+        ("count", "-", lambda column, _: column.meaning.words == ("decks",) and column.holds_names, 0.9),
+        ("? blank id", "- a", lambda column, _: column.holds_decks, 0.3),
+        ("? blank id", "- a", _nameless, 0.2),
+        ("deck", "- a", lambda column, _: column.meaning.is_usual, 0.1),
+    ],
+    "opponent": [
+        ("deck", "b", _own_names, 1),
+        ("deck", "b", _decks, 0.8),
+        ("opponent", "b", _usual, 0.7),
+        ("faction", "b", _names, 0.6),
+        ("? blank id", "- b", lambda column, _: column.holds_decks, 0.3),
+        ("? blank id", "- b", _nameless, 0.2),
+        ("deck", "b", lambda column, _: column.meaning.is_usual, 0.1),
+    ],
+    "winning_deck": [("deck", "winner", _decks, 1), ("faction", "winner", _names, 0.6)],
+    "losing_deck": [
+        ("deck", "loser", _decks, 1),
+        ("faction", "loser", _names, 0.6),
+        ("player", "loser", _any, 0.4),
+        ("losses", "-", lambda column, _: column.holds_names and column.picked, 0.4),
+    ],
+    "class": [
+        ("faction", "- a", lambda column, roles: column.meaning.is_usual and _is_of(column, roles, "archetype"), 0.4),
+        ("faction", "- a", _usual, 0.3),
+    ],
+    "opposing_class": [
+        ("faction", "b", lambda column, roles: column.meaning.is_usual and _is_of(column, roles, "opponent"), 0.4),
+        ("faction", "b", _usual, 0.3),
+    ],
+    "player": [
+        ("player id", "- a", _any, 1),
+        ("player", "-", _usual, 1),
+        ("name", "-", _any, 0.4),
+        ("? blank", "- a", _picked_as(0), _HINT),
+    ],
+    "opposing_player": [
+        ("player id", "b", lambda column, roles: _any(column, roles) and not _is_passer_by(column, roles), 1),
+        ("opponent", "b", _any, 0.5),
+        ("? blank", "- b", _picked_as(1), _HINT),
+    ],
+    "tournament": [("tournament", "-", lambda column, roles: _any(column, roles) or _usual(column, roles), 1)],
+    "list": [("list", "-", lambda column, _: True, 0.4)],
+    "entry": [("entry", "- a", _any, 0.4)],
+    "opposing_entry": [("entry", "b", _any, 2)],
+    "match": [("match", "-", _any, 0.5)],
+    "winner": [
+        ("result", "winner", _result, 1.1),
+        ("result", "- a", _result, 1),
+        ("wins record score", "- a", _says_who_won, 0.8),
+        ("faction", "winner", lambda column, _: "team" in column.meaning.words, 0.8),
+        ("wins", "-", lambda column, _: column.holds_names and column.picked, 0.8),
+        ("? blank player", "-", _only_winner, 0.4),
+    ],
+    "second_result": [
+        ("result record score", "- a winner", lambda c, roles: c.holds_records or c.holds_results or c.picked, 0.5),
+        ("wins", "- a", lambda column, _: column.holds_own_results, 0.4),
+        ("? blank", "-", _only_winner, 0.3),
+    ],
+    "opposing_result": [("result wins", "b", lambda column, _: column.holds_own_results or column.holds_flags, 0.7)],
+    "score": [
+        ("score", "- a", lambda column, _: bool(column.distinct) and not column.holds_records, 0.9),
+        ("games result", "a", _amounts, 0.9),
+        ("wins", "- a", _games_won, 0.8),
+        ("points", "a", lambda column, _: column.holds_amounts and column.keys <= _MATCH_POINTS, 0.5),
+        ("? blank", "- a", lambda column, _: column.holds_amounts, 0.1),
+    ],
+    "opposing_score": [
+        ("score", "b", _any, 0.9),
+        ("games result", "b", _amounts, 0.9),
+        ("wins", "b", _games_won, 0.9),
+        ("losses", "- a", _games_won, 0.7),
+        ("points", "b", lambda column, _: column.holds_amounts and column.keys <= _MATCH_POINTS, 0.5),
+        ("? blank", "- b", _race, 0.1),
+    ],
+    "wins": [("wins", "- a", lambda column, roles: _amounts(column, roles) and not column.holds_own_results, 1)],
+    "losses": [("losses", "- a", _amounts, 1), ("wins", "b", lambda c, _: c.holds_amounts and not c.holds_flags, 0.5)],
+    "draws": [("draws", "- a", lambda column, _: column.holds_amounts and len(column.meaning.words) < 3, 0.5)],
+    "record": [
+        ("record", "- a", lambda column, roles: column.mostly(values.is_record, 0.01) or not column.texts, 1),
+        (
+            "score",
+            "-",
+            lambda c, roles: c.holds_records and ("opponent" not in roles or c.largest > MOST_GAMES_WON),
+            0.9,
+        ),
+        (
+            "result ?",
+            "-",
+            lambda column, roles: "player" in roles and "opponent" not in roles and column.holds_records,
+            0.3,
+        ),
+    ],
+    "win_rate": [
+        ("win_rate", "- a", _numbers, 1),
+        ("percent", "-", lambda column, roles: "opponent" in roles and _numbers(column, roles), 0.8),
+        ("win_rate", "b", lambda column, _: column.meaning.is_relative and column.numbers is not None, 0.6),
+    ],
+    "games": [
+        ("games", "-", _amounts, 0.7),
+        ("count", "-", lambda column, roles: "opponent" in roles and _amounts(column, roles), 0.6),
+    ],
+    "share": [
+        ("share", "-", _numbers, 1),
+        ("percent", "-", lambda column, roles: column.meaning.words != ("rate",) and _numbers(column, roles), 0.7),
+        ("blank", "-", lambda column, roles: _without_headers(column, roles) and not _bare_counts(column, roles), 0.3),
+    ],
+    "count": [
+        ("count", "-", lambda column, roles: column.holds_amounts or (_usual(column, roles) and _is_lone(column)), 1),
+        ("games", "-", _amounts, 0.8),
+        ("blank", "-", _bare_counts, 0.3),
+    ],
+    "period": [
+        ("period", "-", _periods, 1),
+        ("period", "-", _dates, 0.9),
+        ("? blank", "-", _dates, 0.6),
+        ("period", "-", _numbered_periods, 0.5),
+        ("period aside ?", "-", _patches, 0.35),
+        ("year", "-", _usual, 0.3),
+    ],
+    "year": [("year period aside", "-", _year_of_period, 0.5)],
+    "month": [("period", "-", lambda column, roles: "year" in roles and column.meaning.words == ("month",), 0.5)],
+    "bye": [
+        ("bye", "- a b", lambda column, _: column.holds_flags or column.mostly(is_bye), 0.5),
+        ("player", "loser", lambda column, _: any(map(is_bye, column.distinct)), 0.5),
+    ],
+    "status": [("*", "-", _statuses, 0.3)],
+    "mode": [("mode", "-", _any, 0.1)],
+    "rank": [("rank", "-", _any, 0.1)],
+}
+_BY_ROLE = {
+    role: [_Sign(tuple(nouns.split()), tuple(sides.split()), test, score) for nouns, sides, test, score in signs]
+    for role, signs in _SIGNS.items()
+}
+
+
+def score_of(column: Column, role: str, roles: Roles) -> float:
+    """From 0, if the column shows no sign of the role, to about 1."""
+    noun, side = column.meaning.noun or "?", column.meaning.side or "-"
+    for sign in _BY_ROLE.get(role, ()):
+        if (noun in sign.nouns or sign.nouns == ("*",)) and side in sign.sides and sign.test(column, roles):
+            return sign.score * column.meaning.strength
+    return 0.0
+
+
+def _is_of(column: Column, roles: Roles, deck: str) -> bool:
+    return deck in roles and bool(column.distinct) and column.goes_with(roles[deck])
+
+
+def _is_lone(column: Column) -> bool:
+    """Under "Players" may stand their names."""
+    return not column.holds_names or column.meaning.words == ("count",)
+
+
+def _is_passer_by(column: Column, roles: Roles) -> bool:
+    """A name beside "my deck" and "opponent deck" does not make one player's log a tournament's."""
+    is_own_log = "archetype" in roles and roles["archetype"].meaning.is_relative
+    return is_own_log and column.meaning.is_relative and not column.meaning.is_usual
+
+
+def may_count_rows(column: Column) -> bool:
+    """In a log: not "Mulligan Count", a total so far, or how many games each match had."""
+    meaning, numbers = column.meaning, column.numbers
+    words = set(meaning.words) - {"of", "#", "game", "games", "match", "matches", "played", "number", "total", "count"}
+    is_count = meaning.noun in ("count", "games") or meaning.words in (("frequency",), ("weight",))
+    if not is_count or meaning.side or words - {"n", "num", "freq", "frequency", "times", "occurrences", "weight"}:
+        return False
+    if numbers is None or not column.holds_counts or (len(numbers) > 2 and (np.diff(numbers) > 0).all()):
+        return False
+    longest, shortest = column.largest, np.nanmin(numbers)
+    is_length = "games" in meaning.words and (longest <= 3 or (longest <= _LONGEST_MATCH and 2 * shortest > longest))
+    return longest > 1 and not is_length

@@ -1,0 +1,223 @@
+"""Tables that repeat a group of columns across the sheet, made long: numbered games or seats, and periods."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from deckflux.core.notes import Note, info
+from deckflux.core.words import counted
+from deckflux.io import values
+from deckflux.io.dates import parse_periods, period_in
+from deckflux.io.grids import Grid, categorical
+from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common.columns import when_of, without_totals
+from deckflux.io.readers.common.reader import ENTRIES, SHARES, Found, Part, Spread
+from deckflux.io.readers.common.roles import meaning_of, words_of
+from deckflux.io.readers.common.sample import Column
+from deckflux.io.readers.common.sheet import Sheet, sheets_of
+from deckflux.io.readers.share_weights import period_totals, refuse_thousands
+from deckflux.io.tables import Table, is_total, refuse_unstored, table_under
+
+_DECKS = ("deck", "faction", "opponent")
+_RESULTS = ("result", "wins", "score", "record")
+_NUMBER = re.compile(r"(?i)(?:(?<![a-z])(?:game|match|round|seat|rd?|g|m)[ _#.-]*)?(?<![\d.])(\d\d?)(?![\d.])")
+_LETTER = re.compile(r"(?i)(?<![a-z'’])([a-f])(?![a-z])")
+
+
+def _stacked(body: pd.DataFrame, shared: Sequence[int], groups: Sequence[Sequence[int]], key: int) -> pd.DataFrame:
+    """A row for each group of each row, unless its cell at `key` is blank: the group's number, `shared`, its own."""
+    parts = []
+    for number, group in enumerate(groups):
+        filled = body[~body[group[key]].map(values.is_blank).astype(bool)] if key >= 0 else body
+        part = filled[[*shared, *group]].astype(object).set_axis(range(1, 1 + len(shared) + len(group)), axis=1)
+        parts.append(pd.concat([pd.Series(number, part.index, name=0), part], axis=1))
+    return pd.concat(parts).sort_index(kind="stable")
+
+
+def _long_grid(grid: Grid, line: int, headers: Sequence[str], rows: pd.DataFrame, note: Note | None = None) -> Grid:
+    texts = np.vstack([np.array(headers, object), rows.to_numpy(object)])
+    cells = pd.DataFrame({at: categorical(column) for at, column in enumerate(texts.T)}, index=[line, *rows.index])
+    return replace(grid, cells=cells, title=grid.title or "", caution=grid.caution or note)
+
+
+def read_numbered(grid: Grid, options: Preparation) -> Found:
+    """Several games across a row ("Opponent 1, Result 1, Opponent 2, ..."), or the three or more seats of a pod."""
+    sheet = sheets_of(grid, options.columns)[0]
+    stems = _numbered_stems(sheet.headers)
+    decks = [stem for stem in stems if meaning_of(stem).noun in _DECKS and meaning_of(stem).side in ("", "a", "b")]
+    if not decks or any(at in places.values() for at in sheet.named.values() for places in stems.values()):
+        return None
+    numbers = sorted(stems[decks[0]])
+    stems = {stem: places for stem, places in stems.items() if set(numbers) <= set(places)}
+    groups = [[places[number] for places in stems.values()] for number in numbers]
+    shared = [at for at in range(len(sheet.headers)) if not any(at in group for group in groups)]
+    own = [meaning_of(sheet.headers[at]) for at in shared]
+    has_own_deck = any(each.noun in _DECKS[:2] and each.side in ("", "a") for each in own)
+    meanings = {stem: meaning_of(stem) for stem in stems}
+    has_opponents = any(each.side == "b" and each.noun in _DECKS for each in meanings.values())
+    body = grid.cells.loc[sheet.line + 1 :]
+    if any(each.noun in _RESULTS for each in meanings.values()) and (has_own_deck or has_opponents):
+        theirs = [stem for stem, each in meanings.items() if each.noun in (*_DECKS, "player") and not each.side]
+        headers = [f"Opponent {stem}" if stem in theirs and has_own_deck else stem for stem in stems]
+        rows = _stacked(body, shared, groups, -1).drop(columns=0)
+        rows = rows[~rows.iloc[:, len(shared) :].map(values.is_blank).all(axis=1)]
+        note = info("games_across", f"each row is read as up to {counted(len(groups), 'game')}, one for each number.")
+        return [_long_grid(grid, sheet.line, [*(sheet.headers[at] for at in shared), *headers], rows, note)]
+    if len(groups) < 3 or has_own_deck or has_opponents:
+        return None
+    deck = min(decks, key=lambda stem: meaning_of(stem).noun != "deck")
+    rows = _stacked(body, shared, groups, list(stems).index(deck)).drop(columns=0)
+    return _pods(grid, sheet, [*(sheet.headers[at] for at in shared), *stems], rows, deck)
+
+
+def _numbered_stems(headers: Sequence[str]) -> dict[str, dict[int, int]]:
+    """For each header that comes with several numbers or letters, or just comes again, its position by number."""
+    stems: dict[str, dict[int, int]] = {}
+    repeats = Counter(headers)
+    for at, header in enumerate(headers):
+        marks = [*_NUMBER.finditer(header)] or [*_LETTER.finditer(header)]
+        if len(marks) == 1 and repeats[header] == 1:
+            stem = re.sub(r"[\W_]+", " ", f"{header[: marks[0].start()]} {header[marks[0].end() :]}").strip()
+            mark = marks[0][1].casefold()
+            stems.setdefault(stem, {})[int(mark) if mark.isdecimal() else "_abcdef".index(mark)] = at
+        elif header and repeats[header] > 1:
+            stems.setdefault(header, {})[len(stems.get(header, ())) + 1] = at
+    return {stem: places for stem, places in stems.items() if len(places) > 1}
+
+
+def _pods(grid: Grid, sheet: Sheet, headers: list[str], rows: pd.DataFrame, deck: str) -> Found:
+    """Every seat is an entry. The winner of a pod beat no one deck, so there are no matchups."""
+    found = "each row has three or more decks. All count in the shares, and such games give no matchups."
+    long = _long_grid(grid, sheet.line, headers, rows, info("pods", found))
+    seats = Sheet(long, sheet.line, headers, sheet.chosen)
+    roles = {"archetype": seats.columns[headers.index(deck)]}
+    if not (roles["archetype"].holds_names or meaning_of(deck).is_usual):
+        return None
+    for role in ("player", "tournament", "period", "year", "month", "class"):
+        roles |= seats.first(role, roles)
+    table = table_under(long, sheet.line, {role: column.at for role, column in roles.items()})
+    if "tournament" in table and "player" in table:
+        keys = [table.roles[role] for role in ("period", "tournament", "player", "archetype") if role in table]
+        again = table.cells[keys].duplicated() & (table.text("player") != "")
+        table = table.rows(~again.to_numpy())
+    return [Part(ENTRIES, table, grid.name, notes=(long.caution,) if long.caution else ())]
+
+
+def read_dated_blocks(grid: Grid, options: Preparation) -> Found:
+    """Blocks of the same columns, each under its period. Columns to the left of the first belong to them all."""
+    for line, row in list(grid.head.items())[:3]:
+        starts = [at for at, text in enumerate(row) if text and _is_period(text)]
+        widths = {after - before for before, after in pairwise(starts)}
+        if len(widths) != 1 or min(widths) < 2 or any(row[at] for at in range(starts[0], len(row)) if at not in starts):
+            continue
+        filled = [at for at in range(starts[0], len(row)) if (grid.cells.loc[line + 1 :, at] != "").any()]
+        groups = [[at for at in filled if start <= at < start + min(widths)] for start in starts]
+        shared = list(range(starts[0]))
+        later = [(at, cells) for at, cells in grid.head.items() if at > line]
+        if len({len(group) for group in groups}) > 1 or not later or sum(map(len, groups)) < len(filled):
+            return None
+        tops = {tuple(later[0][1][at] for at in group) for group in groups}
+        headers = [row[at] for at in shared] + [""] * len(groups[0])
+        if not any(values.is_number(text) for top in tops for text in top):
+            if len(tops) > 1:
+                return None
+            line, headers = later[0][0], [later[0][1][at] or row[at] for at in shared] + list(*tops)
+        rows = _stacked(grid.cells.loc[line + 1 :], shared, groups, -1)
+        own = rows.iloc[:, 1 + len(shared) :]
+        # A lone number in a block is its total.
+        is_total = ((own != "").sum(axis=1) < 2) & own.map(lambda text: not text or values.is_number(text)).all(axis=1)
+        rows = rows[(own != "").any(axis=1) if shared else ~is_total]
+        rows[0] = np.array([row[at] for at in starts], object)[rows[0]]
+        return [_long_grid(grid, line, ["period", *headers], rows)]
+    return None
+
+
+def _is_period(text: str) -> bool:
+    return (
+        period_in(text) is not None
+        or re.fullmatch(r"\d\d?[./-](\d\d?[./-])?\d{4}|\d{4}/\d\d?(/\d\d?)?", text) is not None
+    )
+
+
+# Shares with a row for each deck and a column for each period, or the other way round.
+
+
+def wide_list(grid: Grid, options: Preparation) -> Part[Table] | None:
+    sheet = sheets_of(grid, options.columns)[0]
+    if not any(sheet.headers):
+        sheet = Sheet(grid, sheet.line + 1, grid.head[sheet.line + 1], options.columns)
+    decks = [each for score, each in sheet.best("archetype", {}) if score > 0.4 or (each.at == 0 and not each.header)]
+    times = [each for score, each in sheet.best("period", {}) if each.meaning.is_usual or each.at == 0]
+    if bool(decks) == bool(times) or any(
+        score > 0.9 for role in ("player", "tournament") for score, _ in sheet.best(role, {})
+    ):
+        return None
+    down, across = ("archetype", "period") if decks else ("period", "archetype")
+    roles = {down: (decks or times)[0]}
+    for role in ("class",) if decks else ("year", "month"):
+        roles |= sheet.first(role, roles)
+    spread = [each for each in sheet.columns if each not in roles.values() and _is_value_column(each)]
+    if len(spread) < 2 or not (
+        _are_periods([each.header for each in spread], options) if decks else _are_decks(spread)
+    ):
+        return None
+    table = table_under(grid, sheet.line, {role: column.at for role, column in roles.items()})
+    table = table.with_totals() if decks else table  # they are checked with the long table's
+    refuse_unstored(table, [each.at for each in spread])
+    rows = _stacked(table.cells, list(table.roles.values()), [[each.at] for each in spread], 0)
+    rows[0] = np.array([each.header for each in spread], object)[rows[0]]
+    positions = {role: at for at, role in enumerate((across, *roles, "share"))}
+    headers = (across, *map(table.header, roles), "share")
+    long = _counts_or_shares(
+        without_totals(Table(grid, rows.astype("category"), headers, positions, options.date_order))
+    )
+    if "count" not in long and not _sums_to_whole(period_totals(long.numbers("share"), when_of(long)), 0.3):
+        refuse_thousands(long)
+        return None
+    return Part(SHARES, long, grid.name, spread=Spread(table, across, [each.at for each in spread]))
+
+
+def _is_value_column(column: Column) -> bool:
+    header = column.header
+    is_heading = column.meaning.is_heading or (column.meaning.is_usual and column.meaning.noun != "faction")
+    return (
+        bool(header)
+        and not is_total(header)
+        and (not is_heading or bool(re.search(r"\d", header)))
+        and column.numbers is not None
+    )
+
+
+def _are_periods(headers: list[str], options: Preparation) -> bool:
+    try:
+        parse_periods(headers, options.date_order or "day-first")
+    except values.CellError:
+        return all(map(_is_period, headers))  # then the error is theirs
+    return not any("top" in words_of(header) for header in headers)
+
+
+def _are_decks(columns: list[Column]) -> bool:
+    """Not the two sides of something, such as "k1" and "k2", or numbers beside the names of two sides."""
+    are_sides = all(each.meaning.side and len(each.header) > 1 for each in columns)
+    return not are_sides and not any(each.meaning.side and each.holds_names for each in columns[0].peers)
+
+
+def _counts_or_shares(table: Table) -> Table:
+    """The table with its numbers as counts if they are whole and do not sum to 1 or 100, and else as shares."""
+    numbers = table.numbers("share")
+    if table.marks("share", lambda text: "%" in text).any():
+        return table
+    # Beside semicolons, 1.500 is a count unless the decimals make a whole.
+    counts = table.counts("share") if table.grid.decimal == "," and not (numbers < 0).any() else numbers
+    if (counts.dropna() % 1 != 0).any() or _sums_to_whole(period_totals(numbers, when_of(table)), 0.02):
+        return table
+    return table.with_roles_renamed(share="count")
+
+
+def _sums_to_whole(totals: pd.Series, tolerance: float) -> bool:
+    return any(bool(((totals / whole - 1).abs() <= tolerance).all()) for whole in (1, 100))
