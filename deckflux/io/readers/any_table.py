@@ -1,5 +1,6 @@
 """Any table: every kind that it could be is scored, and the best is read."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
 from deckflux.core.words import quoted
 from deckflux.io import values
-from deckflux.io.decklists.table import COLUMNS, SHAPES
+from deckflux.io.decklists.table import COLUMNS, SHAPES, with_copies
 from deckflux.io.grids import Grid
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers import events, matrix
@@ -79,7 +80,10 @@ def _by_headers(grid: Grid, options: Preparation) -> list[tuple[float, Part[Any]
             (len(calendar.roles) + (2 if events.has_known_kinds(calendar) else -0.5), Part(EVENTS, calendar, grid.name))
         )
     lists = find_table(grid, roles.LISTS, [LIST_ROLES], options.columns)
-    if lists is not None and not _names_variants(lists):
+    if lists is None and (lists := find_table(grid, roles.LISTS, [["list", "card"]], options.columns)) is not None:
+        with suppress(InputError):  # it may be a table of another kind
+            lists = with_copies(lists)
+    if lists is not None and "copies" in lists and not _names_variants(lists):
         scored.append((len(lists.roles) + 1, Part(LISTS, lists, grid.name)))
     if {"card", "cost"} & {column.meaning.noun for column in sheets_of(grid, {})[0].columns}:
         is_card_file = (

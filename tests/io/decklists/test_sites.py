@@ -231,6 +231,12 @@ def test_import_merges_aliased_cards_and_shows_a_typical_list():
     assert list(imported.typical_lists["cards"]) == ["4 A; 4 B; 4 Hero; 48 Island", "4 C; 4 D; 4 E; 48 Island"]
 
 
+def test_import_finds_the_copies_under_any_header():
+    entries, lists = tournament()
+    series = deckflux.load([entries, lists.rename(columns={"copies": "In deck"})])
+    assert list(series.lists.copies.sum(axis=1)) == [60] * 3
+
+
 def test_a_banned_card_that_is_nearly_spelled_is_refused():
     calendar = pd.DataFrame({"date": ["2030-01-01"], "kind": "ban", "cards": "Twin Online"})
     with pytest.raises(InputError) as error:
