@@ -1,6 +1,7 @@
 """Score what-ifs of past patches: their shares, their intervals, and their risk of killing a deck."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,8 @@ def scored_tables(cases: Sequence[Case], predictions: Sequence[Arrays]) -> tuple
         shares = {NO_CHANGE: case.start.shares, DEFAULT: predicted["predicted"]}
         shares |= {PRO_RATA: _pro_rata(case, loss), TOLD_LOSS: _pro_rata(case, best_loss)}
         parts.append(decks := _decks_of(case, predicted, shares[PRO_RATA]))
-        row = decks.iloc[0][PATCH].to_dict() | {"kind": case.kind, "rotation": case.kind == "rotation"}
+        row: dict[str, Any] = {column: decks[column].iloc[0] for column in PATCH}
+        row |= {"kind": case.kind, "rotation": case.kind == "rotation"}
         row |= {"periods": len(case.targets), "hit_share": case.start.shares @ case.what_if.hit}
         row["new_deck_share"] = max(0.0, 1 - case.observed.sum(axis=1).mean())
         for method, prefix in METHODS.items():
@@ -56,7 +58,7 @@ def _decks_of(case: Case, predicted: Arrays, pro_rata: Floats) -> pd.DataFrame:
     columns |= {key: predicted[key] for key in ("predicted", "low", "high", "what_if_low", "what_if_high")}
     columns |= {"pro_rata": pro_rata, "observed": observed, "chance_gone": predicted["chance_gone"]}
     columns["gone"] = observed < GONE_BELOW * case.start.shares
-    levels = [[case.series.name], [case.label], [case.start.period], case.targets, case.start.archetypes]
+    levels: list[Any] = [[case.series.name], [case.label], [case.start.period], case.targets, case.start.archetypes]
     index = pd.MultiIndex.from_product(levels, names=[*PATCH, "period", "archetype"])
     flat = {key: np.broadcast_to(values, observed.shape).ravel() for key, values in columns.items()}
     return pd.DataFrame(flat, index).reset_index()
@@ -137,7 +139,7 @@ def _hit_in_the_end(decks: pd.DataFrame) -> pd.DataFrame:
 
 def kill_scores(patches: pd.DataFrame, decks: pd.DataFrame) -> dict[str, float]:
     """Brier scores of the chance that a hit deck is gone, and that any is, beside those of the base rate."""
-    found, hit = {}, _hit_in_the_end(decks)
+    found, hit = dict[str, float](), _hit_in_the_end(decks)
     for name, chances, outcomes in (
         ("gone", hit["chance_gone"], hit["gone"]),
         ("kill", patches["kill_chance"], patches["killed"]),
