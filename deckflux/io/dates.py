@@ -42,7 +42,7 @@ _SPANS = [
 ]
 _TWO_DATES = re.compile(rf"(.+[ ./]\d{{4}}){_TO}.+[ ./]\d{{4}}")
 _ZONE = r" ?(?:Z|(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|UTC|[A-Z]{1,3}T)(?: ?[(\[].*[)\]])?"
-_ISO = re.compile(rf"(\d{{4}}[-/.]\d\d?(?:[-/.]\d\d?)?)(?:([T ]\d\d?:?\d\d[\d:.]*|T\d\d)(?:{_ZONE})?|Z)?")
+_ZONED = re.compile(rf"([^:]*+:\d\d[\d:.,]*+(?: ?[AaPp][Mm])?|[\d-]+T[\d.]++){_ZONE}")
 # Each is rewritten so that ISO 8601 reads it, which is a hundred times as fast as reading cell by cell.
 _NEARLY_ISO = (
     (r"^(\d{4}-\d\d-\d\d)(?: ?[-–/_] ?| to |\.\.)\d{4}-\d\d-\d\d$", r"\1"),
@@ -57,13 +57,13 @@ _NEARLY_ISO = (
 
 def parse_dates(texts: Sequence[str], order: DateOrder | None = None) -> pd.DatetimeIndex:
     """The moments in one column, NaT where blank. A time with a zone keeps its own day and hour."""
-    spelled = pd.Series(list(texts), dtype=object)
-    dates = _iso_dates(spelled)
-    if len(rewritten := spelled[dates.isna()]):
+    spelled, local = pd.Series(list(texts), dtype=object), pd.Series([*map(_without_zone, texts)], dtype=object)
+    dates = _iso_dates(local)
+    if len(rewritten := local[dates.isna()]):
         for pattern, iso in _NEARLY_ISO:
             rewritten = rewritten.str.replace(pattern, iso, regex=True)
         dates = dates.fillna(_iso_dates(rewritten))
-    others = {text: _first_day(text) for text in spelled[dates.isna()] if not is_blank(text)}
+    others = {text: _without_zone(_first_day(text)) for text in spelled[dates.isna()] if not is_blank(text)}
     if others:
         day_first, weeks = _is_day_first([*others.values()], order), _week_starts([*others])
         parsed = {text: weeks.get(text) or _parse_date(text, day, day_first) for text, day in others.items()}
@@ -92,8 +92,12 @@ def _is_numeric_date(text: str) -> bool:
 
 
 def _iso_dates(spelled: pd.Series) -> pd.Series:
-    local = [found[1] + (found[2] or "") if (found := _ISO.fullmatch(text)) else None for text in spelled]
-    return pd.to_datetime(pd.Series(local, spelled.index, object), format="ISO8601", errors="coerce").dt.as_unit("us")
+    iso = spelled.where(spelled.str.match(r"\d{4}[-/.]\d").astype(bool))
+    return pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
+
+
+def _without_zone(text: str) -> str:
+    return found[1] if text[-1:] != "Z" and (found := _ZONED.fullmatch(text)) else text  # UTC needs no moving
 
 
 def _first_day(text: str) -> str:
@@ -153,7 +157,6 @@ def _parse_date(text: str, day: str, day_first: bool) -> pd.Timestamp:
 
 
 def _spelled_date(text: str, day_first: bool) -> pd.Timestamp:
-    text = re.sub(rf"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?){_ZONE}$", r"\1", text)
     if found := _DAY_AND_MONTH.fullmatch(text):
         day, month = (found[1], found[3]) if day_first else (found[3], found[1])
         year = found[4] if len(found[4]) == 4 else f"20{found[4]}"
@@ -186,8 +189,8 @@ def _with_colons(time: str) -> str:
 _NUMBERED = re.compile(r"([^\W\d][^\d]*?)?(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?)")
 _WEEK_HEADER = re.compile(r"(?i)week|wk|woche|semaine|semana|^[ck]?w$")
 _MONTH_HEADER = re.compile(r"(?i)month|monat|^(mo|mon|mois|mes)$")
-_YEAR_FIRST = re.compile(r"((?:19|20)\d\d)[-/._ ]?(\d\d?)")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/._ ]((?:19|20)\d\d)")
+_YEAR_FIRST = re.compile(_YEAR + r"[-/._ ]?(?P<part>\d\d?)")
+_YEAR_LAST = re.compile(r"(?P<part>\d\d?)[-/._ ]" + _YEAR)
 _SHORT_YEARS = [
     re.compile(text, re.IGNORECASE)
     for text in (
@@ -323,17 +326,10 @@ def _dates_as(texts: Sequence[str], spelled: dict[str, str]) -> pd.DatetimeIndex
 
 def _years_with_parts(given: Sequence[str], header: str) -> dict[str, str]:
     """ISO spellings for texts such as 202401 or 2024-01, under a header that says "week" or "month"."""
-    if not (_WEEK_HEADER.search(header) or _MONTH_HEADER.search(header)):
+    found = [_YEAR_FIRST.fullmatch(text) or _YEAR_LAST.fullmatch(text) for text in given]
+    if not all(found) or not (_WEEK_HEADER.search(header) or _MONTH_HEADER.search(header)):
         return {}
-    spelled = {}
-    for text in given:
-        if found := _YEAR_FIRST.fullmatch(text):
-            spelled[text] = in_year(found[2], header, found[1], "")
-        elif found := _YEAR_LAST.fullmatch(text):
-            spelled[text] = in_year(found[1], header, found[2], "")
-        else:
-            return {}
-    return spelled
+    return {each[0]: in_year(each["part"], header, each["year"], "") for each in found if each}
 
 
 def _with_short_years(given: Sequence[str], header: str) -> dict[str, str]:

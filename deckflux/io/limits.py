@@ -31,29 +31,25 @@ def check_cells(rows: int, columns: int, file: str | PathLike[str]) -> None:
 
 
 def check_archetypes(count: int, file: str | PathLike[str]) -> None:
-    if count > MAX_ARCHETYPES:
-        cause = f"{count:,} archetypes are more than the limit of {MAX_ARCHETYPES:,}"
-        raise InputError(f"{cause}; is the right column read as the archetype?", file)
+    _check(count, MAX_ARCHETYPES, "archetypes", "is the right column read as the archetype?", file)
 
 
 def check_listed_entries(count: int, file: str | PathLike[str]) -> None:
-    if count > MAX_LISTED_ENTRIES:
-        cause = f"{count:,} entries with lists are more than the limit of {MAX_LISTED_ENTRIES:,}"
-        raise InputError(f"{cause}; import fewer at a time", file, option="only", advice="--only chooses rows")
+    advice = "--only chooses rows"
+    _check(
+        count, MAX_LISTED_ENTRIES, "entries with lists", "import fewer at a time", file, option="only", advice=advice
+    )
 
 
 def check_card_names(count: int, file: str | PathLike[str]) -> None:
-    if count > MAX_CARD_NAMES:
-        cause = f"{count:,} different cards are more than the limit of {MAX_CARD_NAMES:,}"
-        raise InputError(f"{cause}; is the right column read as the card?", file)
+    _check(count, MAX_CARD_NAMES, "different cards", "is the right column read as the card?", file)
 
 
 def check_periods(count: int, file: str | PathLike[str]) -> None:
-    if count > MAX_PERIODS:
-        cause = f"{count:,} periods are more than the limit of {MAX_PERIODS:,}"
-        raise InputError(
-            f"{cause}; look for a mistyped date",
-            file,
-            option="period_length",
-            advice="a longer --period-length makes fewer",
-        )
+    advice = "a longer --period-length makes fewer"
+    _check(count, MAX_PERIODS, "periods", "look for a mistyped date", file, option="period_length", advice=advice)
+
+
+def _check(count: int, most: int, things: str, hint: str, file: str | PathLike[str], **details: str) -> None:
+    if count > most:
+        raise InputError(f"{count:,} {things} are more than the limit of {most:,}; {hint}", file, **details)

@@ -162,15 +162,11 @@ class Preparation(BaseModel):
         return self.model_copy(update=found)
 
 
-def _flag(option: str) -> str:
-    """The command line's name for an option."""
-    return f"--{option.replace('_', '-')}"
-
-
 def choice_note(code: str, finding: str, *options: str) -> Note:
     """A note on something that these options can change. The first is the one that it concerns most.
 
     >>> choice_note("period_length", "Periods are 7 days long.", "period_length", "start")
     'Periods are 7 days long. See --period-length and --start.'
     """
-    return info(code, finding, option=options[0], advice=f"See {listed(map(_flag, options))}.")
+    flags = listed(f"--{option.replace('_', '-')}" for option in options)
+    return info(code, finding, option=options[0], advice=f"See {flags}.")

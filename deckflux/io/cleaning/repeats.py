@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deckflux.core.arrays import Bools
+from deckflux.core.arrays import Bools, Ints
 from deckflux.core.errors import InputError
 from deckflux.core.names import deck_key
 from deckflux.core.notes import Note
@@ -44,7 +44,7 @@ def without_shared_rows(parts: Sequence[Part[Any]], notes: list[Note]) -> list[P
             if earlier.name_period != later.name_period:
                 if kind is MATCHES and "period" not in earlier.table:  # perhaps named after the days of their export
                     earlier.is_repeat |= _shared_run(later.keys(earlier), earlier.keys(later))
-            elif not earlier.distinct_occasions.isdisjoint(later.distinct_occasions):
+            elif len(np.intersect1d(earlier.tally[0], later.tally[0], assume_unique=True)):
                 earlier.is_repeat |= (_shared_periods if kind in (SHARES, MATCHUPS) else _shared_rows)(later, earlier)
         marked = {at: rows.is_repeat for at, rows in files.items() if rows.is_repeat.any()}
         for at, is_repeat in marked.items():
@@ -76,8 +76,9 @@ class _Rows:
         return times + self._column(self.table.roles["tournament"]) if "tournament" in self.table else times
 
     @cached_property
-    def distinct_occasions(self) -> frozenset[int]:
-        return frozenset(pd.unique(self.occasions).tolist())
+    def tally(self) -> tuple[np.ndarray, Ints, Ints]:
+        """The distinct occasions, each row's place among them, and the rows of each."""
+        return np.unique(self.occasions, return_inverse=True, return_counts=True)
 
     @cached_property
     def asides(self) -> dict[str, int]:
@@ -113,42 +114,55 @@ class _Rows:
         return self._hashes[at]
 
 
-def _by_occasion(later: _Rows, earlier: _Rows, shared: Bools) -> pd.DataFrame:
-    """For each occasion of both tables: its shared rows, and the rows of the table that has the fewer and the more."""
-    rows = pd.Series(shared).groupby(earlier.occasions).agg(["sum", "size"])
-    rows = rows.join(pd.Series(later.occasions).value_counts(), how="inner")
-    sizes = rows[["size", "count"]]
-    return pd.DataFrame({"shared": rows["sum"], "fewer": sizes.min(axis=1), "more": sizes.max(axis=1)})
+class _Overlap:
+    """The rows of an earlier table that a later one holds too, and their counts on each occasion that both have."""
+
+    def __init__(self, later: _Rows, earlier: _Rows, with_asides: bool) -> None:
+        _, ours, theirs = np.intersect1d(later.tally[0], earlier.tally[0], assume_unique=True, return_indices=True)
+        self._places, self._common = earlier.tally[1], theirs
+        a, b = later.keys(earlier, with_asides), earlier.keys(later, with_asides)
+        self.rows, self.in_common = _among(b, a), self.on(np.ones(len(theirs), bool))
+        self.keys = a[np.isin(later.tally[1], ours)], b[self.in_common]
+        self.shared = np.bincount(self._places, self.rows)[theirs]
+        self.fewer, self.more = np.sort([later.tally[2][ours], earlier.tally[2][theirs]], axis=0)
+
+    def on(self, occasions: Bools) -> Bools:
+        """The earlier table's rows on these of the common occasions."""
+        return np.isin(self._places, self._common[occasions])
+
+
+def _among(keys: np.ndarray, others: np.ndarray) -> Bools:
+    """Which keys the others hold, each as many times as they hold it."""
+    order, others, found = np.argsort(keys, kind="stable"), np.sort(others), np.zeros(len(keys), bool)
+    keys = keys[order]
+    held = others.searchsorted(keys, "right") - others.searchsorted(keys)
+    found[order] = np.arange(len(keys)) - keys.searchsorted(keys) < held
+    return found
 
 
 def _shared_periods(later: _Rows, earlier: _Rows) -> Bools:
     """A summary's periods that a later one holds too, if any shows it to be a repeat and not of another event."""
-    shared = np.isin(earlier.keys(later), later.keys(earlier))
-    periods = _by_occasion(later, earlier, shared)
+    found = _Overlap(later, earlier, with_asides=False)
     is_comparable = "period" in earlier.table and _MEASURES & earlier.table.roles.keys() & later.table.roles.keys()
-    if not is_comparable or not (periods["shared"] >= _NEARLY_ALL * periods["fewer"]).any():
-        return np.zeros(len(shared), bool)
-    return shared | np.isin(earlier.occasions, periods.index[periods["shared"] < periods["fewer"]])
+    if not is_comparable or not (found.shared >= _NEARLY_ALL * found.fewer).any():
+        return np.zeros_like(found.rows)
+    return found.rows | found.on(found.shared < found.fewer)
 
 
 def _shared_rows(later: _Rows, earlier: _Rows) -> Bools:
     """A log's rows that a later one holds too, if the two agree far better than separate logs could."""
-    ours, theirs = np.isin(later.occasions, earlier.occasions), np.isin(earlier.occasions, later.occasions)
-    is_named = all("period" in rows.table and "player" in rows.table for rows in (later, earlier))
-    run = np.zeros(len(theirs), bool)
+    is_dated, run = "period" in earlier.table, np.zeros(len(earlier.table), bool)
+    is_named = is_dated and "player" in later.table and "player" in earlier.table
     for with_asides in (True, False):  # a column such as a row's number may differ between exports
-        a, b = later.keys(earlier, with_asides), earlier.keys(later, with_asides)
-        shared = np.asarray(pd.Series(b).groupby(b).cumcount() < pd.Series(b).map(pd.Series(a).value_counts()))
-        if shared.sum() < (1 if is_named and with_asides else _ROWS_BY_DAY):
+        found = _Overlap(later, earlier, with_asides)
+        if found.shared.sum() < (1 if is_named and with_asides else _ROWS_BY_DAY):
             continue
         # Where a log has many equal rows, another's are among them by chance, but not in the same numbers each day.
-        days = _by_occasion(later, earlier, shared)
-        are_distinct = all(len(pd.unique(keys)) >= _NEARLY_ALL * len(keys) for keys in (a[ours], b[theirs]))
-        if days["shared"][are_distinct | (days["shared"] == days["more"])].sum() >= _NEARLY_ALL * days["fewer"].sum():
+        are_distinct = all(len(pd.unique(keys)) >= _NEARLY_ALL * len(keys) for keys in found.keys)
+        if found.shared[are_distinct | (found.shared == found.more)].sum() >= _NEARLY_ALL * found.fewer.sum():
             # On a day with as many rows in both, one that differs has been corrected.
-            corrected = days.index[(days["fewer"] == days["more"]) & (days["shared"] >= days["more"] / 2)]
-            return shared | (np.isin(earlier.occasions, corrected) & ("period" in earlier.table))
-        run[theirs] |= _shared_run(a[ours], b[theirs])
+            return found.rows | found.on((found.fewer == found.more) & (found.shared >= found.more / 2) & is_dated)
+        run[found.in_common] |= _shared_run(*found.keys)
     return run
 
 

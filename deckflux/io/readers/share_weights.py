@@ -39,26 +39,37 @@ def share_weights(table: Table, notes: list[Note], is_stored: bool) -> pd.DataFr
     if is_stored:
         return rows.assign(count=counts, weight=(stated / total).fillna(0).where(is_stated, counts))
 
-    repeated = blank.isna() & pd.MultiIndex.from_arrays([event, rows["archetype"].map(deck_key)]).duplicated()
-    # Decks named again, among shares that sum to more than a whole, are in another event that no column names.
-    are_several = (repeated.groupby(event).transform("mean") > np.where(is_counted, 0, 0.25)) & (total > MOST_OF_WHOLE)
-    cause = "{} is listed again in its period, whose shares sum to over 100%; add a column of counts or of events"
-    table.refuse(repeated & are_several & ~is_counted, f"{cause}, or keep one row for each deck", "archetype")
-    if repeated.any():
-        names = quoted(rows.loc[repeated.to_numpy(), "archetype"].unique().tolist(), 4)
-        notes.append(info("repeated_deck", f"{table.short_name} repeats {names} within a period; the rows add up."))
-    stated = stated.mask(are_several)
-    differs = (counts / size - stated / total).abs() > _ROUNDING
-    by_share = ~is_counted | (differs.any() and _shares_go_first(table, differs, notes))
-    rest = rest_of(total.where(stated.notna() & (by_share | ~differs.any())))
-    off = (total - 1).abs().where(by_share & stated.notna() & (rest == 0))
+    stated = stated.mask(_holds_several_events(table, event, total > MOST_OF_WHOLE, is_counted, notes))
+    # Whole percents may fall well short by rounding alone, as their counts then show.
+    is_rounded = ((counts / size - stated).abs() < 0.00501) & np.isclose(100 * stated, (100 * stated).round())
+    stated = stated.mask(is_rounded.groupby(event).transform("all"))
+    differs = (counts / size - stated / total).abs() * total.clip(upper=1) > _ROUNDING
+    if differs.any() and not _shares_go_first(table, differs, notes):
+        stated = stated.mask(is_counted)
+    by_share, rest = stated.notna() & (~is_counted | bool(differs.any())), rest_of(total.where(stated.notna()))
+    off = (total - 1).abs().where(by_share & (rest == 0))
     if off.max() > 0.005:
         found = f"The shares in {table.short_name} sum to {100 * total.iloc[int(off.argmax())]:.4g}%"
         notes.append(info("shares_rescaled", f"{found}{' in one period' if event.any() else ''}; they are rescaled."))
     if events[~is_counted.to_numpy()].drop_duplicates(["when", "event"]).duplicated("when").any():
         notes.append(info("events_without_counts", f"The events in {table.short_name} have no counts, so weigh alike."))
-    weights = (stated * (size / total).where(is_counted, 1 / total.clip(lower=1))).where(by_share)
-    return rows.assign(count=counts, weight=weights.fillna(counts), stated=stated.where(rest > 0), rest=rest)
+    weights = (stated * (size / total).where(is_counted, 1 / total.clip(lower=1))).where(by_share, counts)
+    return rows.assign(count=counts, weight=weights, stated=stated.where(rest > 0), rest=rest)
+
+
+def _holds_several_events(
+    table: Table, event: np.ndarray, is_over: pd.Series, is_counted: pd.Series, notes: list[Note]
+) -> pd.Series:
+    """Where decks are named again among shares that sum to over 100%, as in events that no column tells apart."""
+    names = table.names("archetype")
+    repeated = pd.Series(pd.MultiIndex.from_arrays([event, names.map(deck_key)]).duplicated(), names.index)
+    are_several = is_over & (repeated.groupby(event).transform("mean") > np.where(is_counted, 0, 0.25))
+    cause = "{} is listed again in its period, whose shares sum to over 100%; add a column of counts or of events"
+    table.refuse(repeated & are_several & ~is_counted, f"{cause}, or keep one row for each deck", "archetype")
+    if repeated.any():
+        found = f"{table.short_name} repeats {quoted(names[repeated.to_numpy()].unique().tolist(), 4)} within a period"
+        notes.append(info("repeated_deck", f"{found}; the rows are added up."))
+    return are_several
 
 
 def rest_of(totals: pd.Series) -> pd.Series:

@@ -193,6 +193,11 @@ def test_shares_well_short_of_a_whole_leave_the_rest_as_other(tmp_path, texts):
     assert shares_of(load(tmp_path / "series")) == pytest.approx(shares_of(series))
 
 
+def test_rounded_percents_beside_their_counts_leave_no_rest(tmp_path):
+    rows = "deck,players,share\nA,400,40%\n" + "".join(f"D{at},4,0%\n" for at in range(150))
+    assert shares_of(load_text(tmp_path, rows))["A"] == pytest.approx(0.4)
+
+
 def test_fractions_of_line_ups_leave_no_rest(tmp_path):
     series = load_text(tmp_path, "deck,share\nA,0.9\nB,0.9\nC,0.6\nD,0.6\n")
     assert shares_of(series) == pytest.approx({"A": 0.3, "B": 0.3, "C": 0.2, "D": 0.2})
