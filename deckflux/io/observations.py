@@ -44,6 +44,7 @@ class Observations:
     overlapping: bool = False  # different dates may count the same games
     perspectives: Literal["average", "pool", "same"] | None = None  # None: told from the numbers
     classes: dict[str, str] = field(default_factory=dict)
+    entry_classes: pd.Series | None = None  # of the entries of `lists`, in their order, where a column gives them
     aliases: dict[str, str] = field(default_factory=dict)
     origin: str = ""
     notes: list[Note] = field(default_factory=list)

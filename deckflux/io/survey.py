@@ -289,6 +289,7 @@ def _combined(observed: list[Observations], is_stored: bool) -> Observations:
         spells_are_games=spells.spells_are_games,
         overlapping=matchups.overlapping or shares.overlapping,
         perspectives=matchups.perspectives,
+        entry_classes=next((each.entry_classes for each in observed if each.lists is not None), None),
         classes={deck: family for each in observed[::-1] for deck, family in each.classes.items() if family},
         aliases=matchups.aliases,
         notes=[note for each in observed for note in each.notes],

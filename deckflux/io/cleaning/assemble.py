@@ -99,6 +99,9 @@ def assemble(
     bins = make_bins(shares, observed, options, notes)
     events = place_events(events, bins, observed.source)
     lists, found = name_lists(observed, events, bins, notes)
+    if found is not None and observed.entry_classes is not None:  # a found archetype has its entries' commonest class
+        pairs = pd.DataFrame({"deck": found, "family": observed.entry_classes.to_numpy()}).query("family != ''")
+        observed = replace(observed, classes=dict(pairs.value_counts(ascending=True).index) | observed.classes)
     spells = None if observed.spells is None else with_entry_names(observed.spells, found)
     dated = _Tables(with_entry_names(shares, found), with_entry_names(matchups, found), spells)
     tables = _in_periods(dated, bins, observed, notes)

@@ -139,21 +139,16 @@ def _lacks_sides(guess: Guess) -> InputError | None:
 def _unread(grid: Grid, options: Preparation) -> Part[Any]:
     """A document, or the error that says what the table lacks."""
     sheet = sheets_of(grid, options.columns)[0]
-    has = {
-        role
-        for role in ("archetype", "opponent", "period", "winner", "opposing_entry")
-        if any(score > 0.55 for score, _ in sheet.best(role, {}))
-    }
+    has = set(filter(sheet.has, ("archetype", "opponent", "period", "winner", "record", "wins", "opposing_entry")))
     if (lost := matrix.lost_row_names(grid, bool(has))) is not None:
         return not_understood(lost)
-    if (
-        len(grid.cells) > 1
-        and not has
-        and not any(values.is_number(text) for row in grid.head.values() for text in row)
-    ):
+    has_numbers = any(values.is_number(text) for row in grid.head.values() for text in row)
+    if len(grid.cells) > 1 and not (has or has_numbers or any(each.holds_results for each in sheet.columns[1:])):
         return Part(DOCUMENT, None, grid.name)
     if "opposing_entry" in has:
         lacking, example = "both sides' games, or a result", "winner"
+    elif "opponent" in has and has & {"winner", "record", "wins"}:
+        lacking, example = "the deck of each of two sides", "archetype=HEADER,opponent"
     elif {"archetype", "opponent"} <= has:
         lacking, example = "results (winner; wins and losses; record; or win_rate)", "win_rate"
     elif "archetype" in has:

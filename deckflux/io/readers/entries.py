@@ -79,6 +79,7 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
         lists=lists,
         is_log=True,
         perspectives=perspectives,
+        entry_classes=None if lists is None else _classes_of_entries(tables, lists.entries.index),
         classes={deck: family for table in tables for deck, family in classes_of(table, options).items()},
         notes=notes,
     )
@@ -97,6 +98,12 @@ def _entries(table: Table, share_rows: Table) -> pd.DataFrame:
             "in_shares": table.cells.index.isin(share_rows.cells.index),
         }
     )
+
+
+def _classes_of_entries(tables: Sequence[Table], rows: pd.Index) -> pd.Series | None:
+    if not any("class" in table for table in tables):
+        return None
+    return pd.concat([table.text("class").astype(object) for table in tables], ignore_index=True)[rows]
 
 
 def _shares(entries: pd.DataFrame) -> pd.DataFrame:

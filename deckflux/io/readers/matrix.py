@@ -46,7 +46,7 @@ def read(grid: Grid, options: Preparation) -> Part[Matrix] | None:
     """A square table: a row of names that come again down a column, with results where they cross."""
     width = grid.cells.shape[1]
     for at in dict.fromkeys([*range(min(4, width)), width - 1, max(width - 2, 0)]):
-        down = {fold(text) for text in grid.cells[at].head(10_000).unique() if _is_name(text)}
+        down = {deck_key(text) for text in grid.cells[at].head(10_000).unique() if _is_name(text)}
         for line, row in grid.head.items():
             shared = [column for column, text in enumerate(row) if column != at and down & _spellings(text)]
             if len({row[column] for column in shared}) >= 2 and _are_results(grid.cells.loc[line + 1 :, shared]):
@@ -73,7 +73,7 @@ def _is_name(text: str) -> bool:
 
 
 def _spellings(header: str) -> set[str]:
-    return {fold(header), fold(_VERSUS.sub("", header))}
+    return {deck_key(header), deck_key(_VERSUS.sub("", header))}
 
 
 def _role_of(header: str) -> str | None:
@@ -108,9 +108,9 @@ def _matrix(grid: Grid, line: int, names: int, shared: list[int], options: Prepa
     if all(_VERSUS.match(headers[at]) for at in opponents):
         headers = tuple(_VERSUS.sub("", header) for header in headers)
     table = Table(grid, body, headers, roles, options.date_order, named=frozenset(named))
-    columns = {fold(headers[at]) for at in opponents}
+    columns = {deck_key(headers[at]) for at in opponents}
     is_deck = [
-        fold(name) in columns or (not _is_heading(name) and _are_results(body.loc[[at], opponents], least=0.01))
+        deck_key(name) in columns or (not _is_heading(name) and _are_results(body.loc[[at], opponents], least=0.01))
         for at, name in table.text("archetype").items()
     ]
     above = [text for text in grid.head.get(line - 1, ()) if text]
@@ -163,7 +163,7 @@ class _Cells:
 
     @property
     def mirrors(self) -> Bools:
-        return np.asarray(np.equal.outer([*map(fold, self.decks)], [*map(fold, self.opponents)]))
+        return np.asarray(np.equal.outer([*map(deck_key, self.decks)], [*map(deck_key, self.opponents)]))
 
     def counts(self) -> Floats:
         if negative := [text for text in self.texts if text.startswith(("-", "−")) and not values.is_blank(text)]:
@@ -176,8 +176,8 @@ class _Cells:
 
     def aligned(self, numbers: Floats, decks: list[str], opponents: list[str]) -> Floats:
         """Another table's numbers in the order of this one's rows and columns."""
-        table = pd.DataFrame(numbers, index=[*map(fold, decks)], columns=[*map(fold, opponents)])
-        return table.reindex(index=[*map(fold, self.decks)], columns=[*map(fold, self.opponents)]).to_numpy()
+        table = pd.DataFrame(numbers, index=[*map(deck_key, decks)], columns=[*map(deck_key, opponents)])
+        return table.reindex(index=[*map(deck_key, self.decks)], columns=[*map(deck_key, self.opponents)]).to_numpy()
 
     def opposite_sums(self, numbers: Floats) -> Floats:
         sums = (numbers + self.opposite(numbers))[~self.mirrors]
@@ -449,8 +449,8 @@ def _cells(matrix: Matrix) -> _Cells:
     decks = table.names("archetype").astype(str)
     opponents = [table.headers[at] for at in matrix.opponents]
     check_archetypes(len(decks), table.file)
-    table.refuse(decks.map(fold).duplicated(), "{} has two rows", "archetype")
-    if (twice := pd.Index(opponents).map(fold).duplicated()).any():
+    table.refuse(decks.map(deck_key).duplicated(), "{} has two rows", "archetype")
+    if (twice := pd.Index(opponents).map(deck_key).duplicated()).any():
         raise table.error(f"{opponents[int(twice.argmax())]!r} has two columns")
     return _Cells.of(
         decks.tolist(), opponents, table.cells[list(matrix.opponents)].to_numpy(object), table.grid.decimal

@@ -26,6 +26,7 @@ from deckflux.io.tables import Table, is_total, refuse_unstored, table_under
 _DECKS = ("deck", "faction", "opponent")
 _RESULTS = ("result", "wins", "score", "record")
 _NUMBER = re.compile(r"(?i)(?:(?<![a-z])(?:game|match|round|seat|rd?|g|m)[ _#.-]*)?(?<![\d.])(\d\d?)(?![\d.])")
+_OTHER_PERIOD = re.compile(r"(?i)\d\d?[./-](\d\d?[./-])?\d{4}|\d{4}/\d\d?(/\d\d?)?|season \d+")
 _LETTER = re.compile(r"(?i)(?<![a-z'’])([a-f])(?![a-z])")
 
 
@@ -52,7 +53,12 @@ def read_numbered(grid: Grid, options: Preparation) -> Found:
     decks = [stem for stem in stems if meaning_of(stem).noun in _DECKS and meaning_of(stem).side in ("", "a", "b")]
     if not decks or any(at in places.values() for at in sheet.named.values() for places in stems.values()):
         return None
-    numbers = sorted(stems[decks[0]])
+    columns = {number: sheet.columns[at] for number, at in stems[decks[0]].items()}
+    numbers = sorted(number for number, column in columns.items() if column.distinct)
+    people = [each for each in sheet.columns if each.meaning.noun in ("player", "name") and not each.meaning.side]
+    first = columns[min(columns)]
+    if len(numbers) < 2 or not first.holds_names or any(map(first.shares_names_with, people)):
+        return None
     stems = {stem: places for stem, places in stems.items() if set(numbers) <= set(places)}
     groups = [[places[number] for places in stems.values()] for number in numbers]
     shared = [at for at in range(len(sheet.headers)) if not any(at in group for group in groups)]
@@ -68,7 +74,7 @@ def read_numbered(grid: Grid, options: Preparation) -> Found:
         rows = rows[~rows.iloc[:, len(shared) :].map(values.is_blank).all(axis=1)]
         note = info("games_across", f"each row is read as up to {counted(len(groups), 'game')}, one for each number.")
         return [_long_grid(grid, sheet.line, [*(sheet.headers[at] for at in shared), *headers], rows, note)]
-    if len(groups) < 3 or has_own_deck or has_opponents:
+    if len(groups) + has_opponents < 3 or (has_own_deck and not has_opponents):
         return None
     deck = min(decks, key=lambda stem: meaning_of(stem).noun != "deck")
     rows = _stacked(body, shared, groups, list(stems).index(deck)).drop(columns=0)
@@ -92,25 +98,35 @@ def _numbered_stems(headers: Sequence[str]) -> dict[str, dict[int, int]]:
 
 def _pods(grid: Grid, sheet: Sheet, headers: list[str], rows: pd.DataFrame, deck: str) -> Found:
     """Every seat is an entry. The winner of a pod beat no one deck, so there are no matchups."""
-    found = "each row has three or more decks. All count in the shares, and such games give no matchups."
-    long = _long_grid(grid, sheet.line, headers, rows, info("pods", found))
+    whose = "The opponents' decks" if meaning_of(deck).side == "b" else "All of them"
+    note = info("pods", f"each row has three or more decks. {whose} count in the shares, and there are no matchups.")
+    long = _long_grid(grid, sheet.line, headers, rows)
     seats = Sheet(long, sheet.line, headers, sheet.chosen)
     roles = {"archetype": seats.columns[headers.index(deck)]}
-    if not (roles["archetype"].holds_names or meaning_of(deck).is_usual):
-        return None
-    for role in ("player", "tournament", "period", "year", "month", "class"):
+    for role in (
+        "tournament",
+        "period",
+        "year",
+        "month",
+        *(() if meaning_of(deck).side == "b" else ("player", "class")),
+    ):
         roles |= seats.first(role, roles)
     table = table_under(long, sheet.line, {role: column.at for role, column in roles.items()})
     if "tournament" in table and "player" in table:
         keys = [table.roles[role] for role in ("period", "tournament", "player", "archetype") if role in table]
         again = table.cells[keys].duplicated() & (table.text("player") != "")
         table = table.rows(~again.to_numpy())
-    return [Part(ENTRIES, table, grid.name, notes=(long.caution,) if long.caution else ())]
+    return [Part(ENTRIES, table, grid.name, notes=(note,))]
 
 
 def read_dated_blocks(grid: Grid, options: Preparation) -> Found:
     """Blocks of the same columns, each under its period. Columns to the left of the first belong to them all."""
-    for line, row in list(grid.head.items())[:3]:
+    for line, cells in list(grid.head.items())[:3]:
+        # Each header may have its period before it: "2024-04 Count", "2024-04 %".
+        periods = [period_in(text) or "" for text in cells]
+        is_banded = all(text != period for text, period in zip(cells, periods, strict=True) if period) and any(periods)
+        is_banded &= len(set(periods)) < len(periods) - 1 and all(periods.count(each) > 1 for each in periods if each)
+        row = [text if at == periods.index(text) else "" for at, text in enumerate(periods)] if is_banded else cells
         starts = [at for at, text in enumerate(row) if text and _is_period(text)]
         widths = {after - before for before, after in pairwise(starts)}
         if len(widths) != 1 or min(widths) < 2 or any(row[at] for at in range(starts[0], len(row)) if at not in starts):
@@ -118,10 +134,10 @@ def read_dated_blocks(grid: Grid, options: Preparation) -> Found:
         filled = [at for at in range(starts[0], len(row)) if (grid.cells.loc[line + 1 :, at] != "").any()]
         groups = [[at for at in filled if start <= at < start + min(widths)] for start in starts]
         shared = list(range(starts[0]))
-        later = [(at, cells) for at, cells in grid.head.items() if at > line]
+        later = [(at, texts) for at, texts in grid.head.items() if at > line - is_banded]
         if len({len(group) for group in groups}) > 1 or not later or sum(map(len, groups)) < len(filled):
             return None
-        tops = {tuple(later[0][1][at] for at in group) for group in groups}
+        tops = {tuple(later[0][1][at].replace(row[group[0]], "").strip() for at in group if group) for group in groups}
         headers = [row[at] for at in shared] + [""] * len(groups[0])
         if not any(values.is_number(text) for top in tops for text in top):
             if len(tops) > 1:
@@ -138,10 +154,7 @@ def read_dated_blocks(grid: Grid, options: Preparation) -> Found:
 
 
 def _is_period(text: str) -> bool:
-    return (
-        period_in(text) is not None
-        or re.fullmatch(r"\d\d?[./-](\d\d?[./-])?\d{4}|\d{4}/\d\d?(/\d\d?)?", text) is not None
-    )
+    return period_in(text) is not None or _OTHER_PERIOD.fullmatch(text) is not None
 
 
 # Shares with a row for each deck and a column for each period, or the other way round.

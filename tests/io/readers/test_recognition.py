@@ -72,6 +72,9 @@ LOGS = {
     ),
     "unused headers twice": csv("deck,opponent,result,x,x", "a b result own p"),
     "people beside decks": csv("Result,Opponent,My Colors,Opponent Colors", "result q a b"),
+    "a form's questions": csv("Timestamp,Which deck did you play?,Your opponent's deck,Did you win?", "date a b won"),
+    "who began, beside scores": csv("P1,P2,Deck 1,Deck 2,Host,Score 1,Score 2", "p q a b p own other"),
+    "first and second": csv("first deck,second deck,winner", "a b victor"),
     "games across": across("Deck", "Deck{},Result{}"),
     "rounds across": across("My Deck", "Round {0} Opponent,Round {0} Result"),
     "short rounds across": across("Archetype", "R{0} Opp Deck,R{0} W/L"),
@@ -147,6 +150,8 @@ def test_every_seat_of_a_pod_counts(tmp_path, headers):
         "April 2024,,May 2024,|Deck,Count,Deck,Count|Ash,30,Birch,60|Birch,10,Ash,20|Total,40,Total,80",
         "Week 1,,,Week 2,|Ash,30,,Birch,60|Birch,10,,Ash,15|,,,Ash,5",
         ",2024-04,,2024-05,|Deck,Count,Share,Count,Share|Ash,30,75%,20,25%|Birch,10,25%,60,75%",
+        "Deck,2024-04 Count,2024-04 %,2024-05 Count,2024-05 %|Ash,30,75%,20,25%|Birch,10,25%,60,75%",
+        "Season 1,,Season 2,|Deck,Games,Deck,Games|Ash,30,Birch,60|Birch,10,Ash,20",
         "Deck,Week 1,Week 2,Total|Ash,30,20,50|Birch,10,60,70",
         "2024-04-01,Ash,30|2024-04-01,Birch,10|2024-04-08,Ash,20|2024-04-08,Birch,60",
     ],
@@ -155,6 +160,39 @@ def test_periods_across_the_sheet(tmp_path, rows):
     series = load_text(tmp_path, rows.replace("|", "\n"))
     assert [shares_of(series, period)["Ash"] for period in series.periods] == [0.75, 0.25]
     assert series.shares["count"].sum() == 120
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "#,Deck,Games|1,Ash,30|2,Birch,10",
+        "Deck,Count,%,Win,%|Ash,30,75%,15,50%|Birch,10,25%,6,60%",
+        "1,Ash,30|2,Birch,10|3,Total,40",
+        "Name,Deck,Wins,Losses,Matches|al,Ash,1,0,1|bo,Ash,0,2,2|cy,Ash,1,1,2|di,Birch,5,4,9",
+        "Event,Players,Deck|Cup,64,Ash|Cup,64,Ash|Open,8,Ash|Open,8,Birch",
+        "My Deck,Opp 1,Opp 2,Result|Elm,Ash,Ash,W|Elm,Birch,Ash,L",
+        "Winner,Winner Class,Loser,Loser Class|al,Ash,bo,Birch|bo,Ash,al,Ash",
+        "deck_0,deck_1,winner|Ash,Birch,0|Birch,Ash,0|Ash,Ash,1|Ash,Ash,1",
+        "Winner,Deck,Loser,Deck|al,Ash,bo,Birch|bo,Birch,al,Ash|cy,Ash,di,Ash|di,Ash,cy,Ash",
+    ],
+)
+def test_the_shares_come_from_the_right_column(tmp_path, rows):
+    assert shares_of(load_text(tmp_path, rows.replace("|", "\n"))) == {"Ash": 0.75, "Birch": 0.25}
+
+
+@pytest.mark.parametrize(
+    "rows", ["a deck,b deck,winner|Mono-Red,Elm,Mono Red", ",Mono Red,Elm|Mono-Red,0.5,1|Elm,0,0.5"]
+)
+def test_a_deck_may_be_spelt_in_two_ways_within_a_table(tmp_path, rows):
+    series = load_text(tmp_path, rows.replace("|", "\n"))
+    (deck,) = set(series.archetypes) - {"Elm"}
+    assert result_of(series, deck, "Elm")[0] == 1
+
+
+def test_a_favourite_beside_a_matchup_is_not_its_opponent(tmp_path):
+    text = "Deck,Opponent,Wins,Losses,Favored\nAsh,Elm,6,4,Ash\nAsh,Oak,4,7,Oak\nElm,Oak,9,1,Elm\n"
+    assert result_of(load_text(tmp_path, text), "Ash", "Elm") == (0.6, 10)
 
 
 def test_standings_as_json_records(tmp_path):
@@ -222,11 +260,12 @@ def test_one_name_in_several_classes_in_a_log(tmp_path):
 
 
 def test_beside_lists_a_class_is_no_archetype(tmp_path):
-    entries = "player,class,list\n" + "".join(f"u{n},Forest,{n % 2}\n" for n in range(40))
-    lists = "list,card,copies\n" + "".join(f"{n},{'AB'[n]} card {card},3\n" for n in range(2) for card in range(13))
+    entries = "player,class,list\n" + "".join(f"u{n},{'Forest' if n % 4 < 2 else 'Rune'},{n % 4}\n" for n in range(40))
+    lists = "list,card,copies\n" + "".join(f"{n},{'ABCD'[n]} card {card},3\n" for n in range(4) for card in range(13))
     series = load_text(tmp_path, entries, lists)
-    assert (series.lists.found, sorted(shares_of(series).values())) == (True, [0.5, 0.5])
-    assert load_text(tmp_path, entries).archetypes == ("Forest",)
+    assert (series.lists.found, sorted(shares_of(series).values())) == (True, [0.25] * 4)
+    assert [series.classes[deck] for deck in sorted(series.archetypes)] == ["Forest", "Forest", "Rune", "Rune"]
+    assert load_text(tmp_path, entries).archetypes == ("Forest", "Rune")
 
 
 def test_ids_that_a_spreadsheet_wrote_with_an_exponent(tmp_path):
@@ -254,6 +293,7 @@ def test_typed_columns(tmp_path, monkeypatch):
     ("rows", "code", "place", "value"),
     [
         ("Deck,Online Players,Paper Players|X,3,9|Y,7,1", "ambiguous_columns", "line 1", "count=Online Players"),
+        ("deck,vs,wins,losses,win %|X,Y,30,10,25|X,Z,10,30,75", "ambiguous_columns", "line 1", "wins=wins"),
         ("deck,count,pilot|X,6,al|Y,4,bo", "ambiguous_columns", "line 1", "count=count"),
         ("deck,vs,win %,Partien|X,Y,60,40|X,Z,50,12|Y,Z,40,77", "ambiguous_columns", "line 1", "games=Partien"),
         ("Event,Archetype,Anzahl|Cup,X,30|Cup,Y,10|Cup,Z,4", "ambiguous_columns", "line 1", "count=Anzahl"),
@@ -293,6 +333,9 @@ def test_a_doubt_is_refused_with_a_choice_that_settles_it(tmp_path, rows, code, 
 @pytest.mark.parametrize(
     ("rows", "place"),
     [
+        ("Player,Deck 1,Deck 2,Record|al,Ash,Elm,3-1|bo,Elm,Oak,1-3|cy,Oak,Ash,2-2", "line 1"),
+        ("Deck,Opponent Class,Result|Zoo,Mage,W|Zoo,Druid,L", "line 1"),
+        ("Deck,Count,Deck,Count|Ash,30,Oak,60|Elm,10,Fir,20", "line 1"),
         ("deck,count,count|X,3,9|Y,7,1", "line 1"),
         ("date,id1,id2,k1,k2|2024-04-08,R1,R2,11,30|2024-04-09,R2,S1,35,20|2024-04-10,S1,R1,50,31", "line 1"),
         ("p1,p2,deck1,deck2,winner|0,7,X,Y,0|8,9,X,Y,0|8,7,X,Y,7", "line 2, column 'winner'"),

@@ -32,7 +32,9 @@ def refusal(best: Guess, others: Sequence[Guess]) -> InputError | None:
         if role in _COUNTED and not _say_the_same(best.roles[role], column, role):
             first, second = (best.sheet.titles[each.at] for each in (best.roles[role], column))
             if first == second:
-                return best.error(f"two columns are called {first!r}; rename or remove one", f"{role}={first}")
+                return best.error(
+                    f"two columns are called {first!r} and differ; rename one, or choose the first", f"{role}={first}"
+                )
             cause = f"{first!r} and {second!r} could both be the {role.replace('_', ' ')}, and they differ"
             return best.error(cause, f"{role}={first}", f"{role}={second}")
     return next(_unexplained(best), None)
@@ -46,11 +48,11 @@ def _own_choice(guess: Guess, other: Guess) -> str:
 def _say_the_same(first: Column, second: Column, role: str) -> bool:
     if first.dates is not None and second.dates is not None:
         return not (np.abs(first.dates.to_numpy() - second.dates.to_numpy()) > _SAME_OCCASION).any()
-    if first.numbers is None or second.numbers is None or role in ("archetype", "opponent", "period"):
-        return first.goes_with(second) and second.goes_with(first)
-    ours, theirs = np.nan_to_num(first.numbers), np.nan_to_num(second.numbers)
-    scale = ours.sum() / theirs.sum() if role in ("share", "count", "win_rate") and theirs.sum() else 1
-    return bool(np.allclose(ours, theirs * scale, rtol=0.02, atol=0.002 * ours.max()))
+    if first.header == second.header or role not in ("archetype", "opponent", "period", "share", "count", "win_rate"):
+        return first.texts == second.texts
+    if role in ("share", "count", "win_rate"):
+        return first.is_in_proportion_to(second)
+    return first.goes_with(second) and second.goes_with(first)
 
 
 def _unexplained(guess: Guess) -> Iterator[InputError]:
@@ -73,6 +75,9 @@ def _unexplained(guess: Guess) -> Iterator[InputError]:
         yield from (may_be(each, "games", "how many games each row stands for") for each in possible_counts(guess))
     if kind is MATCHUPS and not guess.has("games", "wins", "record") and "games" not in named:
         yield from (may_be(each, "games", "the games behind each win rate") for each in left if may_count(each))
+    if kind is MATCHUPS and _rates_are_far_from_counts(guess):
+        rate, wins = roles["win_rate"].header, roles["wins"].header
+        yield guess.error(f"{rate!r} is far from what the wins and losses give", f"wins={wins}", f"win_rate={rate}")
     if kind is ENTRIES and guess.has("archetype") and not guess.repeats("archetype") and "count" not in named:
         counts = [
             each for each in guess.left_over("count", 0.85) if not is_event_size(each, guess) and each.largest > 1
@@ -85,3 +90,15 @@ def _unexplained(guess: Guess) -> Iterator[InputError]:
         if is_long and not guess.has("player", "winner", "tournament") and not guess.repeats("archetype", "opponent"):
             cause = f"{own.header!r} and {other.header!r} could be the games of one match, or count many matches"
             yield guess.error(cause, f"score={own.header}", f"wins={own.header}")
+
+
+def _rates_are_far_from_counts(totals: Guess) -> bool:
+    """In most rows, by more than draws or shrinking explain."""
+    wins, losses, rates = (
+        totals.roles[role].numbers if totals.has(role) else None for role in ("wins", "losses", "win_rate")
+    )
+    if wins is None or losses is None or rates is None or totals.roles["win_rate"].meaning.side == "b":
+        return False
+    games = wins + losses
+    gaps = np.abs(rates / (100 if np.nanmax(rates) > 1 else 1) * games - wins) - 0.15 * games
+    return bool((games >= 20).any() and np.mean(gaps[games >= 20] > 0) > 0.5)

@@ -19,6 +19,7 @@ SEATS = Kind[Table]("log with a row for each player of a match")
 TWO_DECKS = 3.0  # what a reading gains by explaining who met whom
 TIED = 0.0005  # closer than this, not even the order of the usual headers tells two readings apart
 _AGAINST = 20.0  # more than any columns are worth
+_UNSAID = frozenset({"", "blank", "id"})  # the nouns of headers that say nothing
 _CANDIDATES = 4  # columns that are tried in each role
 
 
@@ -101,7 +102,8 @@ def _count_of_rows(log: Guess) -> Column | None:
 
 
 def possible_counts(log: Guess) -> list[Column]:
-    if log.has("player", "opposing_player") or "games" in log.sheet.named:
+    # Beside a win rate, a number of games is the one behind it.
+    if log.has("player", "opposing_player") or "games" in log.sheet.named or log.left_over("win_rate", 0.4):
         return []
     has_scores = log.has("score") or any(column.holds_records for column in log.roles.values())
     counts = [each for each in log.sheet.columns if each not in log.roles.values() and may_count_rows(each)]
@@ -121,7 +123,7 @@ def _support(guess: Guess) -> float:
     if guess.has("opponent"):
         deck, opponent = roles["archetype"], roles["opponent"]
         nouns = {deck.meaning.noun, opponent.meaning.noun}
-        gain += 0.5 * opponent.shares_names_with(deck) - 1.5 * (nouns == {"deck", "faction"})
+        gain += 0.5 * opponent.shares_names_with(deck)
         gain -= 1.5 * (nouns == {"faction"} and deck.meaning.words[-1:] != opponent.meaning.words[-1:])
     if guess.kind is MATCHUPS and _lists_matches(guess):
         gain -= _AGAINST / 2
@@ -145,7 +147,7 @@ def _lists_matches(totals: Guess) -> bool:
     if totals.has("wins") and roles["wins"].holds_flags and not totals.has("losses"):
         return is_log
     is_pair_of_sides = totals.has("losses") and roles["losses"].meaning.side == "b"
-    return 1 < most < MOST_GAMES_WON and (is_log or is_pair_of_sides) and not totals.has("win_rate", "games")
+    return 0 < most < MOST_GAMES_WON and (is_log or is_pair_of_sides) and not totals.has("win_rate", "games")
 
 
 def _pair_keys(guess: Guess) -> list[str]:
@@ -157,44 +159,44 @@ def _pair_keys(guess: Guess) -> list[str]:
 
 def _objections(guess: Guess) -> Iterator[object]:
     """For each thing that would rule a reading out, whether it does."""
-    roles, kind, named = guess.roles, guess.kind, guess.sheet.named
+    roles, named = guess.roles, guess.sheet.named
     nouns = {role: "named" if role in named else column.meaning.noun for role, column in roles.items()}
-    unsaid = {role for role, noun in nouns.items() if noun in ("", "blank", "id")}
     left = {column.meaning.noun for column in guess.sheet.columns if column not in roles.values()}
     if guess.has("opposing_score") and not {"score", "opposing_score"} & named.keys():
         pair = nouns["score"], nouns["opposing_score"]
         yield pair[0] != pair[1] and pair != ("wins", "losses") and not {"wins", "score", "games"}.issuperset(pair)
-        yield "score" in unsaid and (roles["score"].at > roles["opposing_score"].at or guess.has("winner"))
+        yield pair[0] in _UNSAID and (roles["score"].at > roles["opposing_score"].at or guess.has("winner"))
     if guess.has("opponent"):
-        deck, opponent = roles["archetype"], roles["opponent"]
-        if {"archetype", "opponent"} & unsaid:  # then only the values say that these are two sides
-            yield not (
-                opponent.shares_names_with(deck) or any(each.picked == (deck, opponent) for each in roles.values())
-            )
-            yield "opponent" in unsaid and not opponent.meaning.side and opponent.at < deck.at
-            yield "share" in left or ("count" in left and not guess.repeats("archetype"))
-            yield kind is MATCHUPS and "archetype" in unsaid and not deck.holds_decks
-            yield not opponent.meaning.side and not deck.repeats
-        yield (
-            nouns["archetype"] == "faction" and nouns["opponent"] == "opponent" and not opponent.shares_names_with(deck)
-        )
-        yield nouns["archetype"] == "name" and not opponent.shares_names_with(deck)
-        is_wins_alone = kind is MATCHUPS and not guess.has("losses", "games", "win_rate", "record")
-        yield is_wins_alone and roles["wins"].largest <= 1
-    elif guess.has("losing_deck") and kind is MATCHES:
-        winner = "winning_deck" if guess.has("winning_deck") else "winner"
-        yield winner == "winner" and (roles[winner].meaning.side != "winner" and winner not in named)
-        yield winner == "winner" and not roles[winner].holds_names
-        yield (
-            winner == "winner"
-            and nouns["losing_deck"] == "deck"
-            and not roles[winner].shares_names_with(roles["losing_deck"])
-        )
-    elif kind is PAIRINGS:
+        yield from _objections_to_two_decks(guess, nouns, left)
+    elif guess.kind is PAIRINGS:
         yield not guess.has("opposing_entry") and (guess.left_over("archetype", 0.55) or nouns["player"] == "id")
         yield guess.left_over("archetype", 0.75) and guess.left_over("opponent", 0.75)
-    else:
+    elif guess.kind is not MATCHES:
         yield from _objections_to_one_deck(guess, nouns, left)
+    elif not guess.has("winning_deck") and "winner" not in named:  # under "Winner" may stand a person
+        yield roles["winner"].meaning.side != "winner" or guess.left_over("winning_deck", 0.55)
+        yield nouns["losing_deck"] in ("deck", "faction") and not roles["winner"].shares_names_with(
+            roles["losing_deck"]
+        )
+
+
+def _objections_to_two_decks(guess: Guess, nouns: Mapping[str, str], left: set[str]) -> Iterator[object]:
+    deck, opponent = guess.roles["archetype"], guess.roles["opponent"]
+    pair, are_alike = (nouns["archetype"], nouns["opponent"]), opponent.shares_names_with(deck)
+    if _UNSAID.intersection(pair):  # then only the values say that these are two sides
+        yield not are_alike and not any(each.picked == (deck, opponent) for each in guess.roles.values())
+        yield any(nouns[role] in _UNSAID and guess.sheet.has(role) for role in ("archetype", "opponent"))
+        yield not opponent.meaning.side and (not deck.repeats or (pair[1] in _UNSAID and opponent.at < deck.at))
+        yield "share" in left or ("count" in left and not guess.repeats("archetype"))
+        yield guess.kind is MATCHUPS and pair[0] in _UNSAID and not deck.holds_decks
+    is_mixed = set(pair) == {"deck", "faction"} or pair == ("faction", "opponent") or pair[0] == "name"
+    yield is_mixed and not are_alike
+    # A player's record beside two decks of that player's own is no result between them.
+    is_lineup = guess.has("player") and not guess.has("opposing_player") and not guess.roles["player"].meaning.side
+    is_record = guess.kind is MATCHUPS or nouns.get("winner") == "record" or nouns.get("opposing_score") == "losses"
+    yield is_lineup and is_record and pair[1] == "deck" and not opponent.meaning.is_relative
+    is_wins_alone = guess.kind is MATCHUPS and not guess.has("losses", "games", "win_rate", "record")
+    yield is_wins_alone and guess.roles["wins"].largest <= 1
 
 
 def _objections_to_one_deck(guess: Guess, nouns: Mapping[str, str], left: set[str]) -> Iterator[object]:
@@ -209,11 +211,11 @@ def _objections_to_one_deck(guess: Guess, nouns: Mapping[str, str], left: set[st
     # A column of opponents is left over, or one that holds the decks' names again.
     yield any(each.meaning.noun != "opponent" or kind is not SEATS for each in guess.left_over("opponent", 0.45))
     yield nouns["archetype"] == "blank" and any(each.holds_names for each in deck.peers if each not in roles.values())
-    # Beside a tournament, "name" is the tournament's.
-    yield nouns["archetype"] == "name" and (guess.has("tournament") or kind is ENTRIES)
+    # Beside a tournament or a deck, "name" is the tournament's or the player's.
+    yield nouns["archetype"] == "name" and (guess.has("tournament") or kind is ENTRIES or guess.sheet.has("archetype"))
     if kind is SHARES and not guess.sheet.named.keys() & {"share", "count"}:
         is_field = nouns.get("share") == "share" and not guess.repeats("archetype")
-        yield not is_field and guess.left_over("player", 0.9)
+        yield not is_field and guess.left_over("player", 0.35 if guess.repeats("archetype") else 0.9)
         yield not guess.has("share") and is_event_size(roles["count"], guess) and guess.repeats("archetype")
     if kind is SEATS:
         result = roles.get("winner") or roles["score"]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from deckflux.core.arrays import Bools
 from deckflux.core.errors import InputError
-from deckflux.core.names import fold
+from deckflux.core.names import deck_key, fold
 from deckflux.core.notes import Note, info
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
@@ -195,19 +195,24 @@ def _by_name(table: Table, codes: npt.NDArray[np.integer], keys: Sequence[str]) 
     numbers: dict[str, int] = {}
     decks = {fold(text) for role in ("archetype", "opponent") for text in table.cells[table.roles[role]].cat.categories}
     names = (key if key in decks else winner_in(key) for key in keys)
-    winners = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)[codes]
+    winners = np.array([numbers.setdefault(_name_key(name), len(numbers)) for name in names], np.int32)[codes]
     for blank in ("", "-"):
         numbers.pop(blank, None)
 
     def repeats(at: int) -> Bools:
         column = table.cells[at]
-        known = np.array([numbers.get(id_of(text), -1) for text in column.cat.categories.tolist()], np.int32)
+        known = np.array([numbers.get(_name_key(id_of(text)), -1) for text in column.cat.categories.tolist()], np.int32)
         return np.asarray(known[column.cat.codes.to_numpy()] == winners)
 
     found = [(repeats(a), repeats(b)) for a, b in _side_columns(table)]
     is_a, is_b = max(found, key=lambda sides: int((sides[0] | sides[1]).sum()))
     outcomes = np.where(is_a & is_b, Outcome.MIRROR, np.where(is_a, Outcome.WIN, Outcome.LOSS))
     return outcomes.astype(np.int8), is_a | is_b
+
+
+def _name_key(key: str) -> str:
+    """The winner "Mono Red" is the deck "Mono-Red", but -1 is not the player 1."""
+    return deck_key(key) if key[:1].isalpha() else key
 
 
 def _names_or_words(table: Table, by_word: _Verdict, by_name: Outcomes) -> _Verdict:
@@ -266,8 +271,12 @@ def is_from_one_side(table: Table) -> bool:
         is_one_player = len(table) > 2 and players.iloc[0] != "" and bool((players == players.iloc[0]).all())
         return is_one_player and table.text("opposing_player").nunique() > 1
     opponent = meaning_of(table.header("opponent"))
-    if opponent.side == "b" and not opponent.is_relative:  # a seat, such as "deck 2"
+    ours, theirs = side_marks(table.header("archetype"), table.header("opponent"))
+    is_twin = len(ours) == len(theirs) <= 1 and opponent.noun in ("deck", "faction")
+    if (opponent.side or is_twin) and not opponent.is_relative:  # a seat, such as "deck 2" or "red deck"
         return False
+    if opponent.noun in ("", "blank") and ("winner" not in table or table.marks("winner", values.is_record).any()):
+        return False  # nothing says whose scores these are
     if "winner" not in table:
         return "score" in table and "winning_deck" not in table
     texts = table.text("winner").cat.categories

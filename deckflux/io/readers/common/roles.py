@@ -93,12 +93,12 @@ _ROLES = (
 KNOWN_ROLES = tuple(dict.fromkeys([*_ROLES.split(), *EVENTS, *LISTS]))
 
 
-_OWN = _set("my own me our mine your self")
+_OWN = _set("my own me our mine your you self")
 _VERSUS = _set("vs versus against")
 _OPPOSING = _VERSUS | _set("opp oppo opponent opponents opposing enemy their theirs villain rival foe")
 _SIDES = (
     ("winner", _set("winner winning victor")),
-    ("loser", _set("loser losing")),
+    ("loser", _set("loser losing beaten defeated conceded eliminated")),
     ("b", _OPPOSING),
     ("a", _OWN | _set("a 1 one home left")),
     ("b", _set("b 2 two away right")),
@@ -128,6 +128,7 @@ _ASIDE = _set(
 )
 # Where no other word says more, these do the same.
 _LABELLING = _set("id number # round table place placing year play starter starting")
+_ASKING = _set("what which who did do was were is the play playing use")
 _NUMBERED = _set("game day round week r")
 _PLAIN = _LABELS | _AMOUNT | _set("of the is id number # match matchup pair game player p")
 _KNOWN = _OWN | _OPPOSING | _DECK | _FACTION | _PLAYER | _TOURNAMENT | _TIME | _WINS | _LOSSES | _DRAWS | _RATE | _SHARE
@@ -174,6 +175,9 @@ def meaning_of(header: str) -> Meaning:
     """
     if not (words := words_of(header)) or re.fullmatch(r"column \d+", header):
         return Meaning("blank", "", False, ())
+    if words[0] in ("what", "which", "who", "did"):  # a form's question
+        words = [word for word in words if word not in _ASKING] or words
+        words = [word for word in words if word != "your" or not _OPPOSING.intersection(words)]
     side, marks = next(((side, marks) for side, marks in _SIDES if marks & set(words)), ("", frozenset[str]()))
     rest = tuple(word for word in words if word not in marks)
     is_relative = bool((_OWN | _OPPOSING) & set(words))
@@ -214,7 +218,7 @@ def record_order(header: str) -> str:
 
 
 def words_of(header: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", header[:100])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", re.sub("(['’]s)", r"\1 ", header[:100]))
     return [part for word in re.findall(r"[^\W\d_]+|\d+|[%#]", spaced.casefold()) for part in _compound(word)]
 
 

@@ -156,6 +156,12 @@ class Column:
         fewer = min(len(self.keys), len(other.keys))
         return len(self.keys & other.keys) > max(fewer / 2, 1) and self.holds_names and self.texts != other.texts
 
+    def is_in_proportion_to(self, other: "Column") -> bool:
+        if self.numbers is None or other.numbers is None:
+            return False
+        ours, theirs = np.nan_to_num(self.numbers), np.nan_to_num(other.numbers)
+        return bool(np.allclose(ours * theirs.sum(), theirs * ours.sum(), 0.02, 0.002 * ours.max() * theirs.sum()))
+
     def goes_with(self, other: "Column") -> bool:
         """Whether the other column's cell settles this one's."""
         return len(set(zip(self.texts, other.texts, strict=True))) == len(set(other.texts))
@@ -205,7 +211,7 @@ def _name_sides(columns: list[Column]) -> None:
         if first.meaning.side.endswith("er") or second.meaning.side.endswith("er") or (noun == "blank" and not is_said):
             continue
         is_new = "aside" not in (first.meaning.noun, second.meaning.noun) or marks == {"0", "1"}
-        if is_said or (is_new and (_is_picked(first, second) or _meet(first, second))):
+        if is_said or _is_picked(first, second) or (is_new and _meet(first, second)):
             _mark_sides(columns, [*ours, *theirs], first, second)
             return
 
@@ -227,7 +233,8 @@ def _mark_sides(columns: list[Column], marks: list[str], *decks: Column) -> None
         if marks and len(found := [mark for mark in marks if mark in words]) == 1:
             side, words = "ab"[marks.index(found[0])], [word for word in words if word not in marks]
         elif not marks and len(twins) == 2:
-            side = "ab"[twins.index(column)]
+            before = columns[decks[twins.index(column)].at - 1].meaning.side  # as in "Winner, Deck, Loser, Deck"
+            side = before if before in ("winner", "loser") else "ab"[twins.index(column)]
         else:
             continue
         column.meaning = meaning_of(" ".join([*(words or ["deck"] * (column in decks)), side]))

@@ -67,6 +67,10 @@ class Sheet:
         scored = [(self.score(column, role, roles), column) for column in self.columns if column not in taken]
         return sorted((each for each in scored if each[0] > 0), key=lambda each: -each[0])
 
+    def has(self, role: str) -> bool:
+        """Whether a header says that its column has this role."""
+        return any(score > 0.55 for score, _ in self.best(role, {}))
+
     def first(self, role: str, roles: Roles) -> dict[str, Column]:
         """The role with its best column, if it has one."""
         return dict.fromkeys([role], best[0][1]) if (best := self.best(role, roles)) else {}
@@ -135,7 +139,7 @@ def _is_known(text: str) -> bool:
 
 def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row is like those below it: it has numbers or dates where they have, or names that come again."""
-    if not below or any(meaning_of(text).is_usual and _is_known(text) for text in row):
+    if not below or any(meaning_of(text).is_usual and not meaning_of(text).side and _is_known(text) for text in row):
         return False
     numeric = [(text[:1].isdigit() or values.is_number(text)) for text in row]
     under = [any(later[at][:1].isdigit() or values.is_number(later[at]) for later in below) for at in range(len(row))]

@@ -60,6 +60,22 @@ def _amounts(column: Column, roles: Roles) -> bool:
     return column.holds_amounts or (_usual(column, roles) and not column.holds_own_results and not column.holds_names)
 
 
+def _counts(column: Column, roles: Roles) -> bool:
+    """Under "Players" may stand their names, and under "#" the rows' own numbers."""
+    if column.meaning.words in (("#",), ("number",)) and len(column.keys) > 1:
+        return column.holds_counts and column.texts[:2] != ["1", "2"]
+    return _amounts(column, roles) or (_usual(column, roles) and column.meaning.words == ("count",))
+
+
+def _percents(column: Column, roles: Roles) -> bool:
+    return column.meaning.words != ("rate",) and _numbers(column, roles)
+
+
+def _percents_of_counts(column: Column, roles: Roles) -> bool:
+    counts = [each for each in column.peers if each.meaning.noun in ("count", "games")]
+    return _percents(column, roles) and any(map(column.is_in_proportion_to, counts))
+
+
 def _games_won(column: Column, roles: Roles) -> bool:
     return _amounts(column, roles) and column.largest <= MOST_GAMES_WON and not column.holds_records
 
@@ -277,13 +293,14 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
     "winner": [
         ("result", "winner", _result, 1.1),
         ("result", "- a", _result, 1),
-        ("wins record score", "- a", _says_who_won, 0.8),
+        ("wins score", "- a", _says_who_won, 0.8),
+        ("record", "- a", lambda column, roles: _says_who_won(column, roles) and not _is_so_far(column), 0.8),
         ("faction", "winner", lambda column, _: "team" in column.meaning.words, 0.8),
         ("wins", "-", lambda column, _: column.holds_names and column.picked, 0.8),
         ("? blank player", "-", _only_winner, 0.4),
     ],
     "second_result": [
-        ("result record score", "- a winner", lambda c, roles: c.holds_records or c.holds_results or c.picked, 0.5),
+        ("result score", "- a winner", lambda c, roles: c.holds_records or c.holds_results or c.picked, 0.5),
         ("wins", "- a", lambda column, _: column.holds_own_results, 0.4),
         ("? blank", "-", _only_winner, 0.3),
     ],
@@ -332,11 +349,12 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
     ],
     "share": [
         ("share", "-", _numbers, 1),
-        ("percent", "-", lambda column, roles: column.meaning.words != ("rate",) and _numbers(column, roles), 0.7),
+        ("percent", "-", _percents_of_counts, 0.75),
+        ("percent", "-", _percents, 0.7),
         ("blank", "-", lambda column, roles: _without_headers(column, roles) and not _bare_counts(column, roles), 0.3),
     ],
     "count": [
-        ("count", "-", lambda column, roles: column.holds_amounts or (_usual(column, roles) and _is_lone(column)), 1),
+        ("count", "-", _counts, 1),
         ("games", "-", _amounts, 0.8),
         ("blank", "-", _bare_counts, 0.3),
     ],
@@ -377,15 +395,15 @@ def _is_of(column: Column, roles: Roles, deck: str) -> bool:
     return deck in roles and bool(column.distinct) and column.goes_with(roles[deck])
 
 
-def _is_lone(column: Column) -> bool:
-    """Under "Players" may stand their names."""
-    return not column.holds_names or column.meaning.words == ("count",)
+def _is_so_far(column: Column) -> bool:
+    """Beside a result, a record is the one so far."""
+    return column.holds_records and any(each.meaning.noun == "result" for each in column.peers)
 
 
 def _is_passer_by(column: Column, roles: Roles) -> bool:
     """A name beside "my deck" and "opponent deck" does not make one player's log a tournament's."""
-    is_own_log = "archetype" in roles and roles["archetype"].meaning.is_relative
-    return is_own_log and column.meaning.is_relative and not column.meaning.is_usual
+    is_own_log = "archetype" in roles and roles["archetype"].meaning.is_relative and column.meaning.is_relative
+    return is_own_log and (not column.meaning.is_usual or ("player" in roles and roles["player"].meaning.is_relative))
 
 
 def may_count_rows(column: Column) -> bool:
