@@ -15,6 +15,7 @@ from deckflux.core.arrays import Floats
 from deckflux.core.cards import CardChange
 from deckflux.sim.events import Ban, Buff, Event, Expansion, Nerf, NewDeck
 from deckflux.sim.expectation import expect
+from deckflux.sim.match.game import score_change
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.world import World
 
@@ -26,7 +27,8 @@ def print_one_mana_nerfs(world: World) -> None:
     for deck, archetype in enumerate(world.game.archetypes):
         for name, card in archetype.cards.items():
             game = world.game.copy()
-            game.change_cards(deck, CardChange(frozenset({name}), cost=card.cost + 1), "worse", 1.0)
+            change = CardChange(frozenset({name}), cost=card.cost + 1)
+            game.apply_score_change(deck, score_change(archetype.builds, change, "worse"), 1.0)
             every.append(100 * (game.win_rates - world.game.win_rates)[deck] @ world.shares)
             if all(sum(held.name == name for held in played.deck.cards) == 2 for played in archetype.lists):
                 two_ofs.append(every[-1])

@@ -16,7 +16,7 @@ from deckflux.sim.period import CardEffect, begin_period, publish, skip_periods
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
-from deckflux.sim.world.bans import PeriodBans
+from deckflux.sim.world.settling import PeriodBans
 from deckflux.sim.world.stack import Stack, stackable_groups
 from deckflux.sim.world.turnover import swayed_shares
 
@@ -127,8 +127,8 @@ class _RunState:
             return 0
         self.by_segment = padded(self.by_segment, len(world.names))
         self._card_effects += applied.card_effects
-        if world.pending.bans:
-            self._bans.append(world.pending.bans)
+        if applied.bans:
+            self._bans.append(applied.bans)
         waits = [event.period - world.period for event in self._events]
         self.has_events = 0 in waits
         return min([self.periods_left, *(wait for wait in waits if wait > 0)]) if world.is_steady else 1

@@ -1,13 +1,12 @@
 """The order of a period, for agents and for the expectation alike.
 
 1. `begin_period`: the period's events apply in the order given, players react to them, and turnover is drawn.
-2. Players choose on the last report and the news of card changes, with the chances that a `Stack` gives. Where there
+2. Players choose on the last report and the news of the patch, with the chances that a `Stack` gives. Where there
    is turnover, its sway then moves some of them.
 3. They play their matches, or the expectation takes the mean.
 4. `publish`: the new report.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from deckflux.sim.scenario import Scenario
 from deckflux.sim.world import World
 from deckflux.sim.world.patch import CardHit, PeriodChanges
 from deckflux.sim.world.players import PublishedReport
+from deckflux.sim.world.settling import PeriodBans, react
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,7 @@ class Applied(NamedTuple):
 
     card_effects: Sequence[CardEffect] = ()
     missed_win_rate: float = 0.0  # the most by which a stated change of win rate could not be met
+    bans: PeriodBans | None = None
 
 
 def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> Applied:
@@ -58,7 +59,7 @@ def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> A
 def next_period(world: World) -> None:
     """Let time pass, up to the moment when a period's events apply."""
     world.period += 1
-    world.pending = PeriodChanges(world.roster.legal_decks())
+    world.pending = PeriodChanges(world.roster.legal_decks(), world.changed_cards)
     world.players.calm_down()
     world.appeal.age(world.players.period_days / 7)
 
@@ -68,7 +69,7 @@ def skip_periods(world: World, count: int) -> None:
     if count:
         world.period += count
         world.players.calm_down()
-        world.pending = PeriodChanges(world.roster.legal_decks())
+        world.pending = PeriodChanges(world.roster.legal_decks(), world.changed_cards)
 
 
 def publish(world: World, shares: Floats, measured: Floats | None = None) -> None:
@@ -77,7 +78,6 @@ def publish(world: World, shares: Floats, measured: Floats | None = None) -> Non
 
 
 def _apply_all(due: Sequence[Event], world: World, scenario: Scenario) -> Applied:
-    pending, win_rates_before = world.pending, world.game.win_rates
     card_effects, announced = [], []
     for event in due:
         before = world.game.copy()
@@ -88,12 +88,14 @@ def _apply_all(due: Sequence[Event], world: World, scenario: Scenario) -> Applie
             announced.append(world.game.win_rates - bordered(before.win_rates, len(world.names), 0.5))
     if not np.count_nonzero(world.legal):
         raise scenario.blame(due[-1], InputError("this leaves no legal deck to play", code="no_legal_deck"))
-    missed = pending.meet_win_rate_changes(world.game, world.shares)
-    _react(world, win_rates_before)
-    if announced and scenario.patches.announced:  # players read of changed cards and matchups before they choose
+    unstated, missed = world.game.win_rates, world.pending.meet_win_rate_changes(world.game, world.shares)
+    if world.pending.win_rate_changes:
+        announced.append(world.game.win_rates - unstated)
+    bans = react(world)
+    if announced and scenario.patches.announced:  # players read the patch notes before they choose
         news = np.sum([bordered(change, len(world.names)) for change in announced], axis=0)
         world.published = world.published._replace(news=news)
-    return Applied(card_effects, missed)
+    return Applied(card_effects, missed, bans)
 
 
 def _apply(event: Event, world: World, before: Game, scenario: Scenario) -> CardEffect | None:
@@ -114,16 +116,3 @@ def _apply(event: Event, world: World, before: Game, scenario: Scenario) -> Card
         for deck in decks:
             before.set_lists(deck, old[deck].lists)
     return CardEffect(event, decks, before, world.game.copy(), world.shares, world.pending.hits[earlier_hits:])
-
-
-def _react(world: World, win_rates_before: Floats) -> None:
-    """Let the period's patch change the decks' appeal, and make those who will leave a deck reconsider at once."""
-    pending = world.pending
-    shocks = pending.appeal_shocks(win_rates_before, world.game.win_rates, world.shares, world.assumptions)
-    for deck, shock in shocks.items():
-        world.appeal.from_events[deck] += shock
-    # Real decks have collapsed within three days, sooner than their players would otherwise reconsider.
-    dislodged = {deck: 1 - math.exp(min(shock, 0)) for deck, shock in shocks.items()}
-    for deck, displaced in (pending.bans.displaced() if pending.bans else {}).items():
-        dislodged[deck] = 1 - (1 - dislodged.get(deck, 0.0)) * (1 - displaced)
-    world.players.dislodged = dislodged

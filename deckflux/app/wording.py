@@ -101,7 +101,6 @@ ADVICE_BY_OPTION = {
 }
 
 ADVICE_BY_CODE = {
-    "ban_removes_decks": "Edit the ban to let them adapt.",
     "cards_have_no_cost": "Pick “Card stats” under “What may change”.",
     "cards_without_set": "Name those that should under the rotation's “Cards”.",
     "commander_banned": "To end a commander's decks, ban them as whole decks.",

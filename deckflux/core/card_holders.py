@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from deckflux import scenarios
-from deckflux.core.cards import ChangeKind
+from deckflux.core.cards import ChangeKind, Role
 from deckflux.core.names import fold
 
 BUNDLED_HOLDERS = scenarios.FOLDER / "records" / "card-holders.csv"
@@ -26,6 +26,7 @@ class Holding:
     patch: str = ""  # "" for any
     kind: ChangeKind | None = None
     mana: int = 1  # by how much a change of cost moves it
+    role: Role | None = None
 
 
 @dataclass(frozen=True)

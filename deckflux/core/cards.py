@@ -5,6 +5,10 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deckflux.core.arrays import Floats
 from deckflux.core.names import BASIC_ENERGIES, fold
 
 Style = Literal["aggro", "midrange", "combo", "control"]
@@ -17,6 +21,11 @@ ChangeKind = Literal["mana", "stat", "text"]
 MANA_PRICE = 0.5
 # One point of attack or health, in power.
 STAT_POINT = 0.5
+# The size of a change to stats that gives no number: a stat point and a half, which matches real cuts.
+USUAL_POWER_CHANGE = 0.75
+_USUAL_BONUS_CHANGE = 3.0
+# Assumed: the lands of a Magic list that does not say.
+USUAL_LANDS = 0.35
 MAX_DECK_SIZE, COMMANDER_DECK = 250, 100
 HEARTHSTONE_DECKS = (30, 40)  # some cards, such as Prince Renathal, make a deck larger
 
@@ -48,7 +57,6 @@ class Card:
     types: str = ""  # as printed, as in "Artifact Land" or "Basic Pokémon"
     mana: str = ""  # Magic's printed cost, as in "{1}{R}"
     has_cost: bool = True  # False where no file gives one; `cost` is then 0 until a game assumes one
-    centrality: float = 1.0  # how much it matters to its deck, up to 1; it scales the value in games that use it
     role: Role | None = None  # in this list, as the user states it; a key card is read as core
 
     @property
@@ -114,6 +122,18 @@ class DeckList:
     def commanders(self) -> tuple[Card, ...]:
         return self.cards[len(self.draw_pile) :] if len(self.cards) == COMMANDER_DECK else ()
 
+    def with_card(self, card: Card, copies: int) -> "DeckList":
+        """With copies of `card` in the places of those nearest in cost, sparing lands and core cards if it can."""
+        pile = self.draw_pile
+
+        def reluctance(place: int) -> tuple[bool, int, bool]:
+            old = pile[place]
+            is_needed = old.is_land or old.is_basic or old.key or old.role == "core"
+            return is_needed, abs(old.cost - card.cost), bool(old.name)
+
+        places = sorted(range(len(pile)), key=reluctance)[:copies]
+        return replace(self, cards=tuple(card if place in places else old for place, old in enumerate(self.cards)))
+
     @cached_property
     def _hash(self) -> int:
         """Lists are the keys of the simulator's caches, and hashing one hashes every card."""
@@ -140,6 +160,14 @@ class CardChange:
     text_change: float = 0.0  # -1 is the usual nerf to what a card does, and 1 the usual buff
     spared: int = 0  # copies of each card that a list keeps as they are
 
+    def steps(self, card: Card, deck: DeckList) -> float:
+        """How large it reads in the patch notes: one mana, or the usual nerf of another kind, is -1."""
+        steps = self.power_change / USUAL_POWER_CHANGE + self.text_change
+        steps += 0 if self.cost is None else card.current_cost - self.cost
+        steps += 0 if self.draws is None else self.draws - card.draws
+        is_bonus = card.key and self.key_bonus is not None
+        return steps + ((self.key_bonus or 0) - deck.key_bonus) / _USUAL_BONUS_CHANGE * is_bonus
+
     def reaches(self, deck: DeckList) -> bool:
         return any(self._changes(deck))
 
@@ -165,11 +193,17 @@ class CardChange:
         return replace(
             card,
             name="" if self.stand_in else card.name,
+            key=card.key and not self.spared,  # the copies that are spared still do its work
             new_cost=card.new_cost if self.cost is None else self.cost,
             power_change=card.power_change + self.power_change,
             text_change=card.text_change + self.text_change,
             draws=card.draws if self.draws is None else self.draws,
         )
+
+
+def playset(deck_size: ArrayLike) -> Floats:
+    """The copies that a deck runs of a card that it relies on: four in 60, or two in 30, and no fewer than two."""
+    return np.maximum(np.asarray(deck_size) / 15, 2)
 
 
 def is_basic_land(card: str) -> bool:

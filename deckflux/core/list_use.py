@@ -1,4 +1,4 @@
-"""How much each deck list is played, now and over the past year, and so how far a ban reaches."""
+"""How much each deck list is played, now and over the past year, and which of the lists' cards seem to be lands."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -6,36 +6,25 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import block_diag, csc_array, csr_array
+from scipy.sparse.linalg import LinearOperator, cg
 
 from deckflux.core.arrays import Floats, Ints
-from deckflux.core.cards import DeckList
+from deckflux.core.cards import USUAL_LANDS, DeckList, is_basic_land
 
 # Copies that may stay in a list, by card. A ban is 0.
 Limits = Mapping[str, int]
 
-# A list that loses this part of its cards has lost a playset: four in 60, or two in 30. None is under two.
-_PLAYSET, _LEAST_PLAYSET = 1 / 15, 2
+# In `likely_lands`: the weight of the decks' usual count of lands, a card's prior, and the lists that this is worth.
+_LEVEL_WEIGHT, _PRIOR_LAND, _PRIOR_LISTS = 0.01, 0.1, 1.0
+_FEWEST_LISTS = 200
 
 
-class ListLosses(NamedTuple):
-    """What some limits do to each deck's lists. The first axis is the deck."""
+class Reach(NamedTuple):
+    """How far some limits reach into each deck. Arrays are `[deck]`."""
 
     holding: Floats  # the fraction of its lists that lose a card
-    loss: Floats  # the same, but a list that loses less than a playset counts in part
-    lost: Floats  # [deck, card]: copies, in the mean over all its lists
-    best_without: Floats  # the largest share that its lists within the limits had in any window of the past year
-    usual: Floats  # the share of those lists in all that year's play
-
-    def owned(self, shares: Floats) -> Floats:
-        """`[deck]`: its largest `stakes` in any of the cards."""
-        return np.asarray(self.stakes(shares).max(axis=1))
-
-    def stakes(self, shares: Floats) -> Floats:
-        """`[deck, card]`: its fraction of all played copies, in full only for the card of which it loses most."""
-        played = shares[:, None] * self.lost
-        weight = self.lost / np.maximum(self.lost.max(axis=1, keepdims=True), 1e-12)
-        return np.asarray(weight * played / np.maximum(played.sum(axis=0), 1e-12))
+    usual: Floats  # the share of its other lists in all the past year's play
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,47 +46,89 @@ class ListUse:
         cards = {name: at for at, name in enumerate(sorted({card.name for _, each in rows for card in each.cards}))}
         held = [(row, cards[card.name]) for row, (_, each) in enumerate(rows) for card in each.cards]
         copies = csc_array((np.ones(len(held)), tuple(np.array(held, int).reshape(-1, 2).T)), (len(rows), len(cards)))
-        deck_of, weights = np.array([deck for deck, _ in rows]), np.array([each.weight for _, each in rows], float)
+        deck_of, weights = np.array([deck for deck, _ in rows], int), np.array([each.weight for _, each in rows], float)
         now = weights / np.bincount(deck_of, weights)[deck_of]
         past = now * np.array([usual.get(name, 0.0) for name in lists])[deck_of]
         return cls(tuple(lists), tuple(cards), deck_of, copies, now, past, csr_array(past[None]))
+
+    def joined(self, other: "ListUse") -> "ListUse":
+        """The lists of both. No deck may have lists in play in both."""
+        decks = {name: at for at, name in enumerate(dict.fromkeys(self.decks + other.decks))}
+        cards = {name: at for at, name in enumerate(dict.fromkeys(self.cards + other.cards))}
+        both = self.cards + other.cards
+        merging = csc_array((np.ones(len(both)), (np.arange(len(both)), [cards[name] for name in both])))
+        return ListUse(
+            decks=tuple(decks),
+            cards=tuple(cards),
+            deck_of=np.append(self.deck_of, np.array([decks[name] for name in other.decks], int)[other.deck_of]),
+            copies=csc_array(block_diag([self.copies, other.copies]) @ merging),
+            now=np.append(self.now, other.now),
+            usual=np.append(self.usual, other.usual),
+            windows=csr_array(block_diag([self.windows, other.windows])),
+        )
 
     @property
     def in_play(self) -> list[str]:
         """The cards that some list holds now."""
         return [self.cards[card] for card in np.flatnonzero(self.now @ self.copies).tolist()]
 
-    def exposure(self, decks: Sequence[str], limits: Limits, earlier: Limits) -> ListLosses:
-        """The exposure of `decks` to `limits`, once the `earlier` ones hold. A deck that it lacks has zeros."""
+    def rows_of(self, decks: Sequence[str]) -> Ints:
+        """Where these decks are in what `by_deck` gives. One that is not among `self.decks` has a row of zeros."""
         rows = {name: row for row, name in enumerate(self.decks)}
-        wanted = [rows.get(name, -1) for name in decks]
-        exposure = _exposure(self, tuple(limits.items()), tuple(earlier.items()))
-        return ListLosses(*(values[wanted] for values in exposure))
+        return np.array([rows.get(name, len(rows)) for name in decks], int)
 
-    def _by_deck(self) -> csr_array:
-        """`[list, deck]`, with a last deck that has no lists."""
+    def by_deck(self, values: Floats) -> Floats:
+        """The sums of `values[list]` over each deck's lists, and a last 0."""
+        return np.bincount(self.deck_of, values, len(self.decks) + 1).astype(float)
+
+    def by_deck_matrix(self, weights: Floats) -> csr_array:
+        """`[deck, list]`: `by_deck` as a matrix, with these `weights[list]`."""
         lists = len(self.deck_of)
-        return csr_array((np.ones(lists), (np.arange(lists), self.deck_of)), shape=(lists, len(self.decks) + 1))
+        return csr_array((weights, (self.deck_of, np.arange(lists))), shape=(len(self.decks) + 1, lists))
 
-    def _held(self, cards: Sequence[str]) -> Floats:
-        """`[list, card]`, for these cards alone."""
-        columns = {card: column for column, card in enumerate(self.cards)}
-        known, held = [card in columns for card in cards], np.zeros((len(self.deck_of), len(cards)))
-        held[:, known] = self.copies[:, [columns[card] for card in cards if card in columns]].toarray()
-        return held
+    def copies_of(self, card: str) -> Floats:
+        """`[list]`."""
+        copies = np.zeros(len(self.deck_of))
+        if card in self.cards:
+            at = self.cards.index(card)
+            cells = slice(self.copies.indptr[at], self.copies.indptr[at + 1])
+            copies[self.copies.indices[cells]] = self.copies.data[cells]
+        return copies
+
+    def reach(self, decks: Sequence[str], limits: Limits) -> Reach:
+        """How far `limits` reach into `decks`."""
+        rows = self.rows_of(decks)
+        return Reach(*(values[rows] for values in _reach(self, tuple(limits.items()))))
 
 
 @functools.lru_cache(maxsize=512)
-def _exposure(use: ListUse, limits: tuple[tuple[str, int], ...], earlier: tuple[tuple[str, int], ...]) -> ListLosses:
-    cards, by_deck = [card for card, _ in limits], use._by_deck()
-    held = np.minimum(use._held(cards), [dict(earlier).get(card, np.inf) for card in cards])
-    lost = np.maximum(held - [limit for _, limit in limits], 0)
-    playsets = lost.sum(axis=1) / np.maximum(_PLAYSET * use.copies.sum(axis=1), _LEAST_PLAYSET)
-    spared = playsets == 0
-    return ListLosses(
-        holding=(use.now * ~spared) @ by_deck,
-        loss=(use.now * np.minimum(playsets, 1)) @ by_deck,
-        lost=by_deck.T @ (use.now[:, None] * lost),
-        best_without=(use.windows @ by_deck.multiply(spared[:, None])).toarray().max(axis=0),
-        usual=(use.usual * spared) @ by_deck,
-    )
+def _reach(use: ListUse, limits: tuple[tuple[str, int], ...]) -> Reach:
+    loses = np.zeros(len(use.now), bool)
+    for card, limit in limits:
+        loses |= use.copies_of(card) > limit
+    return Reach(use.by_deck(use.now * loses), use.by_deck(use.usual * ~loses))
+
+
+@functools.lru_cache(maxsize=16)
+def likely_lands(use: ListUse) -> frozenset[str]:
+    """The cards that Magic's lists treat as lands, for data that gives no types. None if the lists are too few.
+
+    Players swap a land for a land and a spell for a spell, so the lists of one deck hold about the same number of
+    lands. This finds, by ridge least squares, the weights of the cards under which they do, with 1 for a basic land.
+    """
+    is_basic = np.array([is_basic_land(card) for card in use.cards], bool)
+    if len(use.now) < _FEWEST_LISTS or not is_basic.any():
+        return frozenset()
+    copies, counts = use.copies.astype(float), use.by_deck(np.ones(len(use.now)))
+    means = use.by_deck_matrix(1 / counts[use.deck_of]) @ copies
+
+    def normal(weights: Floats) -> Floats:
+        between = means.T @ (counts * (means @ weights))
+        return np.asarray(copies.T @ (copies @ weights) - (1 - _LEVEL_WEIGHT) * between + _PRIOR_LISTS * weights)
+
+    wanted = _LEVEL_WEIGHT * means.T @ (counts * USUAL_LANDS * means.sum(axis=1)) + _PRIOR_LISTS * _PRIOR_LAND
+    shape, scales = (len(is_basic),) * 2, copies.power(2).sum(axis=0) + _PRIOR_LISTS
+    system = LinearOperator(shape, lambda weights: ~is_basic * normal(weights))
+    scaled = LinearOperator(shape, lambda weights: weights / scales)
+    weights, _ = cg(system, ~is_basic * (wanted - normal(is_basic.astype(float))), rtol=1e-4, maxiter=300, M=scaled)
+    return frozenset(use.cards[card] for card in np.flatnonzero(weights > 0.5).tolist())

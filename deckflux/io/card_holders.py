@@ -8,6 +8,7 @@ from deckflux.core.card_holders import DECK_SIZE, MOST_MANA, CardRecords, Holdin
 from deckflux.core.cards import ChangeKind
 from deckflux.core.names import fold
 from deckflux.io.decklists.cards import read_flags
+from deckflux.io.decklists.table import read_roles
 from deckflux.io.files import StrPath
 from deckflux.io.tables import Table, header_key, read_table
 
@@ -18,6 +19,7 @@ _HOLDER_COLUMNS = {
     "deck_size": (),
     "cost": ("cost_x", "mana", "mana cost", "mana value"),  # the first is what joining two tables makes of it
     "key": ("key card", "combo piece"),
+    "role": ("card role",),
     **_CHANGE_COLUMNS,
 }
 _KINDS: dict[str, ChangeKind] = {"mana": "mana", "cost": "mana", "stat": "stat", "stats": "stat", "text": "text"}
@@ -31,7 +33,7 @@ def read_card_records(holders: StrPath | None = None, changes: StrPath | None = 
 
 
 def read_holders(path: StrPath) -> list[Holding]:
-    """A table of `card` and `archetype`, with optional `copies`, `deck_size`, `cost`, `key` and a change's columns."""
+    """A table of `card` and `archetype`, with optional `copies`, `deck_size`, `cost`, `key`, `role` and a change's."""
     table = read_table(path, _HOLDER_COLUMNS, required=["card", "archetype"])
     # A column of this name may also be about something else, such as minions and spells.
     has_kinds = bool(_folded(table, "kind")["kind"].isin(_KINDS).any())
@@ -46,10 +48,10 @@ def read_holders(path: StrPath) -> list[Holding]:
     table.refuse(
         _folded(table, "card", "patch", "archetype").duplicated(), "{} is given twice for this card", "archetype"
     )
-    rows = zip(
-        changes, archetypes, copies * DECK_SIZE / sizes, costs.astype(int), read_flags(table, "key"), strict=True
-    )
-    return [replace(row, archetype=name, copies=copies, cost=cost, key=key) for row, name, copies, cost, key in rows]
+    facts = {"archetype": archetypes, "copies": copies * DECK_SIZE / sizes, "cost": costs.astype(int)}
+    facts |= {"key": read_flags(table, "key"), "role": [role or None for role in read_roles(table)]}
+    rows = zip(changes, zip(*facts.values(), strict=True), strict=True)
+    return [replace(row, **dict(zip(facts, values, strict=True))) for row, values in rows]
 
 
 def read_changes(path: StrPath) -> list[Holding]:

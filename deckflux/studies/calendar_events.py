@@ -21,7 +21,6 @@ from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
 from deckflux.sim.match.hearthstone_engine import style_of, template_list
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world.decks import Catalogue
 
 SIMULATED_KINDS = ("ban", "limit", "nerf", "rotation", "buff")  # the first that a patch has names its kind
 
@@ -154,7 +153,7 @@ def _events_on_lists(setup: Setup, rows: Sequence[SeriesEvent], records: CardRec
             changes[card] = (Buff if row.kind == "buff" else Nerf)(card=card, change="text" if is_text else "stat")
         else:
             limits.setdefault(row.spared_copies, set()).add(card)
-    bans = [Ban(cards=tuple(sorted(cards)), limit=spared, replace="adapt") for spared, cards in limits.items()]
+    bans = [Ban(cards=tuple(sorted(cards)), limit=spared) for spared, cards in limits.items()]
     return [*changes.values(), *bans], notes
 
 
@@ -180,7 +179,7 @@ def _with_stand_in_lists(setup: Setup, holdings: Sequence[Holding], from_lists: 
         held = list(dict.fromkeys(each for each in holdings if each.archetype == deck))
         bases = setup.catalogue.lists_of(deck) or [template_list(style_of(deck), DECK_SIZE)]
         lists[fold(deck)] = tuple(each for base in bases for each in stand_in_lists(deck, base, held))
-    catalogue = setup.catalogue._replace(lists={**setup.catalogue.lists, **lists}) if from_lists else Catalogue(lists)
+    catalogue = setup.catalogue._replace(lists={**setup.catalogue.lists, **lists})
     return replace(setup, catalogue=catalogue)
 
 
@@ -190,7 +189,7 @@ def stand_in_lists(archetype: str, base: DeckList, holdings: Sequence[Holding]) 
     for rounding in (np.arange(_STAND_IN_LISTS) + 0.5) / _STAND_IN_LISTS:
         others, held = list(base.cards), []
         for holding in holdings:
-            card = Card(holding.card, _playable_cost(holding), key=holding.key)
+            card = Card(holding.card, _playable_cost(holding), key=holding.key, role=holding.role)
             fewest = holding.key or rounding > 1 - 1 / _STAND_IN_LISTS  # a key card is in all, any other in the last
             copies = max(int(holding.copies + rounding), int(fewest))
             if copies > len(others):

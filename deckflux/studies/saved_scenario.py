@@ -26,6 +26,8 @@ def write_scenario(scenario: Scenario, name: str, staging: Path, out: Path, comm
     """
     file, moved = staging / name, scenario.moved_to(out / name)
     file.parent.mkdir(exist_ok=True)
+    if moved.candidates and moved.events:  # a review reads this key, and older folders without it meant false
+        moved = moved.with_settings({"events_in_baseline": moved.events_in_baseline})
     for place, table in [("meta", moved.meta), *moved.placed_events()]:
         if isinstance(table, DataTable) and isinstance(table.data, MetaSeries):
             folder = "data" if place == "meta" else f"data-{place.replace('.', '-')}"

@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from deckflux.core.arrays import Bools, Floats, Ints, times
+from deckflux.core.arrays import Bools, Floats, Ints, set_diagonals, times
 from deckflux.core.kernels import (
     Response,
     Shape,
@@ -28,6 +28,8 @@ ResponseShape = Response | Literal["none"] | Annotated[float, Field(gt=0, le=4)]
 
 # Added to a share before imitation, so that an unplayed deck can still be found.
 SHARE_FLOOR = 0.002
+# Decks whose cards overlap more than this are one list, so splitting a deck in two does not make it stickier.
+_SAME_LIST = 0.98
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 
@@ -114,17 +116,21 @@ def _same_class(report: MetaReport, _: Responses) -> Floats:
     return report.same_class.astype(float)
 
 
-def _shared_cards(report: MetaReport, _: Responses) -> Floats:
-    """The card overlap of the two decks."""
-    return np.zeros((*report.shares.shape, 1)) if report.overlap is None else report.overlap
+def _shared_cards(report: MetaReport, shapes: Responses) -> Floats:
+    """The card overlap of the two decks. A move to the same list under another name counts as staying."""
+    if report.overlap is None:
+        return np.zeros((*report.shares.shape, 1))
+    return np.where(report.overlap > _SAME_LIST, _usual_shared_cards(report, shapes)[..., None, :], report.overlap)
 
 
 def _usual_shared_cards(report: MetaReport, _: Responses) -> Floats:
     """Staying gets the mean overlap of a move, so that the term affects where players go but not how many leave."""
     if report.overlap is None:
         return np.zeros(report.shares.shape)
-    with_others = times(report.overlap.mT, report.shares) - _diagonals(report.overlap) * report.shares
-    return np.asarray(with_others / np.maximum(1 - report.shares, 1e-9))
+    is_move = (report.overlap <= _SAME_LIST).astype(float)
+    set_diagonals(is_move, 0)
+    with_others = times(report.overlap * is_move, report.shares)
+    return np.asarray(with_others / np.maximum(times(is_move, report.shares), 1e-9))
 
 
 def _share_gap(report: MetaReport, shapes: Responses) -> Floats:

@@ -5,7 +5,7 @@ from deckflux.sim.events.expansion import Expansion, NewDeck
 from deckflux.sim.events.kinds import AnyEvent
 from deckflux.sim.events.matchups import Matchups
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
-from deckflux.sim.events.removals import Ban, Rotation
+from deckflux.sim.events.removals import Ban, Rotation, Unban
 from deckflux.sim.events.setting import Setting
 
 __all__ = [
@@ -20,4 +20,5 @@ __all__ = [
     "Rotation",
     "RulesChange",
     "Setting",
+    "Unban",
 ]

@@ -10,10 +10,10 @@ from deckflux.sim.events.base import Event
 from deckflux.sim.events.expansion import Expansion
 from deckflux.sim.events.matchups import Matchups
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
-from deckflux.sim.events.removals import Ban, Rotation
+from deckflux.sim.events.removals import Ban, Rotation, Unban
 from deckflux.sim.events.setting import Setting
 
-_KINDS = ("nerf", "buff", "ban", "expansion", "rotation", "rules", "matchups", "setting")
+_KINDS = ("nerf", "buff", "ban", "unban", "expansion", "rotation", "rules", "matchups", "setting")
 
 
 def _by_kind(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -33,7 +33,7 @@ def _by_kind(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 
 AnyEvent = Annotated[
-    Nerf | Buff | Ban | Expansion | Rotation | RulesChange | Matchups | Setting,
+    Nerf | Buff | Ban | Unban | Expansion | Rotation | RulesChange | Matchups | Setting,
     Field(discriminator="kind"),
     WrapValidator(_by_kind),
 ]

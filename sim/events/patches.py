@@ -5,11 +5,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
-from deckflux.core.cards import STAT_POINT, Card, CardChange, ChangeKind, DeckList
+from deckflux.core.cards import STAT_POINT, USUAL_POWER_CHANGE, Card, CardChange, ChangeKind, DeckList
 from deckflux.core.errors import InputError
-from deckflux.core.names import unknown
+from deckflux.core.names import find_card_name, unknown
 from deckflux.core.table import Names
 from deckflux.sim.events.base import Event
+from deckflux.sim.events.cards import CardEvent, adopt
 from deckflux.sim.match.game import Direction
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.rules import Rules
@@ -17,8 +18,6 @@ from deckflux.sim.world import World
 from deckflux.sim.world.patch import Playtest
 
 _CARD_KEYS = ("cost", "power_change", "key_bonus", "draws", "change")
-# The size of a change to stats that gives no number: a stat point and a half, which matches real cuts.
-_USUAL_POWER_CHANGE = 0.75
 # A playtest of unknown size counts about as much as the calibration.
 _USUAL_GAMES = 400
 
@@ -31,7 +30,7 @@ def _check_fraction(change: float) -> None:
         raise ValueError(f"{change:g} is outside the range -0.5 to 0.5{hint}")
 
 
-class _Adjustment(Event):
+class _Adjustment(CardEvent):
     """What a nerf and a buff share. They differ in `_sign`, the direction in which they move a deck."""
 
     card: str | None = Field(None, description="The card to change, in every list that holds it.")
@@ -44,6 +43,9 @@ class _Adjustment(Event):
     )
     playtest: dict[str, float] = Field({}, description="By deck, the change of win rate measured with the new card.")
     playtest_games: Games | dict[str, Games] = Field(_USUAL_GAMES, description="The games behind each, or by deck.")
+    playtest_against: Literal["patched", "unchanged"] = Field(
+        "patched", description="Whether the opponents in the playtest had the new card too."
+    )
     archetypes: Names = Field((), description="Decks to change directly; * is a wildcard.")
     top: int | None = Field(None, ge=1, description="Or: this many of the decks most played at the time.")
     win_rate_change: float | None = Field(None, description="Against the field, as a fraction: -0.03 is three points.")
@@ -70,6 +72,8 @@ class _Adjustment(Event):
     def _has_one_target(self) -> Self:
         if [bool(self.card), bool(self.archetypes), bool(self.top)].count(True) != 1:
             raise ValueError(f"a {self.kind} takes exactly one of card, archetypes and top")
+        if self.role and not self.card:
+            raise ValueError("role goes with card")
         usable, unusable = (_CARD_KEYS, ("win_rate_change",)) if self.card else (("win_rate_change",), _CARD_KEYS)
         if wrong := [key for key in unusable if getattr(self, key) is not None]:
             raise ValueError(f"{wrong[0]} goes with {'archetypes' if self.card else 'card'}; here use {usable[0]}")
@@ -81,14 +85,14 @@ class _Adjustment(Event):
     def _has_a_whole_playtest(self) -> Self:
         if self.playtest and not self.card:
             raise ValueError("playtest goes with card; here use win_rate_change")
-        if self.playtest_games != _USUAL_GAMES and not self.playtest:
-            raise ValueError("playtest_games goes with playtest")
+        if not self.playtest and (self.playtest_games != _USUAL_GAMES or self.playtest_against != "patched"):
+            raise ValueError("playtest_games and playtest_against go with playtest")
         if isinstance(self.playtest_games, dict) and (odd := self.playtest.keys() ^ self.playtest_games.keys()):
             raise ValueError(f"{min(odd)!r} is in only one of playtest and playtest_games")
         return self
 
     def named_archetypes(self) -> tuple[str, ...]:
-        return (*self.archetypes, *self.playtest)
+        return (*self.archetypes, *self.playtest, *self.decks_with_roles)
 
     def describe(self, old_cost: int | None = None) -> str:
         was = "" if old_cost is None else f" (was {old_cost})"
@@ -107,7 +111,7 @@ class _Adjustment(Event):
 
     def apply(self, world: World) -> None:
         if self.card:
-            decks = self._change_card(world, world.find_card(self.card))
+            decks = self._change_card(world, self._find_card(world, self.card))
         else:
             legal = np.flatnonzero(world.legal)
             most_played = legal[np.argsort(-world.shares[legal], kind="stable")][: self.top].tolist()
@@ -123,7 +127,11 @@ class _Adjustment(Event):
         numbers = {"mana": self.cost, "stat": self.power_change, "text": None}
         return self.change if self.change and numbers[self.change] is None else None
 
+    def _find_card(self, world: World, name: str) -> str:
+        return world.find_card(name)
+
     def _change_card(self, world: World, name: str) -> list[int]:
+        self._state_roles(world, [name])
         held = [each for deck in world.decks_playing([name]) for each in world.game.builds[deck].versions[name]]
         if self.key_bonus is not None and not any(card.key for _, card in held):
             raise InputError(
@@ -147,7 +155,7 @@ class _Adjustment(Event):
         return CardChange(
             frozenset({card.name}),
             cost=self._new_cost(card),
-            power_change=self._sign * _USUAL_POWER_CHANGE if self._unsized == "stat" else self.power_change or 0.0,
+            power_change=self._sign * USUAL_POWER_CHANGE if self._unsized == "stat" else self.power_change or 0.0,
             draws=self.draws,
             key_bonus=self.key_bonus,
             text_change=self._sign if self._unsized == "text" else 0.0,
@@ -184,7 +192,8 @@ class _Adjustment(Event):
                 raise InputError(f"playtest names {world.names[deck]!r} twice")
             if card not in world.game.archetypes[deck].cards:
                 raise InputError(f"playtest names {name!r}, but no list of that deck holds {card!r}")
-            found[deck] = Playtest(change, games[name] if isinstance(games, dict) else games)
+            count = games[name] if isinstance(games, dict) else games
+            found[deck] = Playtest(change, count, self.playtest_against == "patched")
         return found
 
     def _direction(self, change: CardChange, held: list[tuple[DeckList, Card]]) -> Direction:
@@ -218,7 +227,27 @@ class Buff(_Adjustment):
     """Strengthen a card, or whole archetypes."""
 
     kind: Literal["buff"] = "buff"
+    adopters: Names = Field((), description="Decks that would take the card up; by default, any that once ran it.")
     _sign = 1
+
+    @model_validator(mode="after")
+    def _has_a_card_to_adopt(self) -> Self:
+        if self.adopters and not self.card:
+            raise ValueError("adopters goes with card")
+        return self
+
+    def named_archetypes(self) -> tuple[str, ...]:
+        return (*super().named_archetypes(), *self.adopters)
+
+    def _find_card(self, world: World, name: str) -> str:
+        catalogue, name = world.catalogue, world.catalogue.name_of(name)
+        if self.adopters or not (world.decks_playing([name]) or find_card_name(name, catalogue.played)):
+            former = find_card_name(name, catalogue.former)
+            if former and catalogue.former[former] is not None:
+                raise catalogue.missing_card_error(name, ())
+            if self.adopters or former or find_card_name(name, catalogue.unplayed):
+                return adopt(world, name, self.adopters)
+        return world.find_card(name)
 
 
 def _allow_rules_beside_kind(schema: dict[str, Any]) -> None:

@@ -1,64 +1,68 @@
-"""Bans and rotations."""
+"""Bans, limits, rotations and unbans."""
 
 import functools
 from collections.abc import Collection
 from itertools import compress
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from deckflux.core.arrays import Floats, bordered, padded
-from deckflux.core.cards import MAX_DECK_SIZE, CardChange, DeckList
+from deckflux.core.cards import MAX_DECK_SIZE, USUAL_POWER_CHANGE, CardChange, DeckList, is_basic_resource
 from deckflux.core.errors import InputError
-from deckflux.core.list_use import Limits
-from deckflux.core.names import NEW_DECKS, find_card_name, fold, unknown
+from deckflux.core.names import find_card_name, fold, unknown
 from deckflux.core.table import Names
 from deckflux.core.words import counted, listed
 from deckflux.sim.events.base import Event
-from deckflux.sim.match.game import Archetype, Builds
-from deckflux.sim.streams import stream
+from deckflux.sim.events.cards import CardEvent, adopt
+from deckflux.sim.match.game import Builds
 from deckflux.sim.world import World
-from deckflux.sim.world.assumptions import Assumptions
-from deckflux.sim.world.bans import BanFacts, PeriodBans, shares_after
-from deckflux.sim.world.players import PublishedReport, resting_appeal, total_log_appeal
+from deckflux.sim.world.reaction import ChangedCard
+from deckflux.sim.world.settling import add_new_decks
 
 _ADAPT = "adapt: holders rebuild, shrink or die as real ones do."
+# Assumed: of the players that a deck has lost since it last ran a card, the part that an unban brings back.
+_COMING_BACK = 0.3
 
 
-class _Removal(Event):
+class _Removal(CardEvent):
     """What a ban and a rotation share: how cards leave the lists."""
 
-    replace: bool | Literal["adapt"] = False
+    replace: bool | Literal["adapt"] = "adapt"
     power_loss: float = Field(1.0, ge=0, le=100, description="How much weaker each lost card's stand-in is.")
 
-    def adapts(self, by_default: bool) -> bool:
-        """Whether players adapt to it, in a scenario whose bans of cards do so `by_default`."""
-        return self.replace == "adapt" if "replace" in self.model_fields_set else by_default
+    @property
+    def adapts(self) -> bool:
+        """Whether it takes cards, and players adapt to that."""
+        return self.replace == "adapt"
 
-    def _take_cards(
-        self,
-        world: World,
-        cards: Collection[str],
-        fatal_loss: float,
-        limit: int = 0,
-        successor: tuple[int, float] | None = None,
-    ) -> list[int]:
+    def _take_cards(self, world: World, cards: Collection[str], fatal_loss: float, limit: int = 0) -> list[int]:
         """Replace the cards by weaker stand-ins, and return the decks that are left without a list."""
         change = CardChange(frozenset(cards), power_change=-self.power_loss, stand_in=True, spared=limit)
-        if self.adapts(world.catalogue.adapts):
-            world.record_hits(change)
-            return _adapt(world, change, successor)
-        dead = _drop_lists(world, change, fatal_loss)
-        world.change_cards(change, "worse")
+        self._state_roles(world, cards)
+        if not self.adapts:
+            dead = _drop_lists(world, change, fatal_loss)
+            world.change_cards(change, "worse")
+            return dead
+        add_new_decks(world)
+        dead, fatal = [], world.pending.fatal
+        for deck in world.decks_playing(cards):
+            # The event may say that a key card is not core after all.
+            if (part := _part_losing_key(world.game.builds[deck], change)) and any(
+                world.roles_of(card).chances[deck, 0] > 0.5 for card in cards
+            ):
+                fatal[deck] = 1 - (1 - fatal.get(deck, 0.0)) * (1 - part)
+                dead += _drop_lists(world, change, 1.0, [deck])
+        world.limit_cards(change)
         return dead
 
     def _find_card(self, world: World, name: str) -> str:
         """An adapting ban also reaches a card that is too rare to be in the lists that matches are played with."""
-        catalogue = world.catalogue
-        reaches_rare = self.adapts(catalogue.adapts) and catalogue.from_series
-        card = find_card_name(catalogue.name_of(name), catalogue.played) if reaches_rare else None
-        return card if card and catalogue.limits.get(card) != 0 else world.find_card(name)
+        catalogue, name = world.catalogue, world.catalogue.name_of(name)
+        if self.adapts and catalogue.from_series and not world.decks_playing([name]):
+            card = name if name in catalogue.played else find_card_name(name, catalogue.played)
+            if card and not catalogue.is_banned(card):
+                return card
+        return world.find_card(name)
 
 
 class Ban(_Removal):
@@ -70,9 +74,9 @@ class Ban(_Removal):
     cards: Names = Field((), description="Several cards to ban.")
     limit: int = Field(0, ge=0, le=MAX_DECK_SIZE, description="Copies of each that a list may keep: 1 restricts.")
     replace: bool | Literal["adapt"] = Field(
-        False,
+        "adapt",
         description=f"{_ADAPT} true: lists swap the card for a weaker one and play on, unless it is key. false: they "
-        "are illegal. By default adapt under a named [rules] preset or with a series' lists, and else false.",
+        "are illegal.",
     )
     successor: str | None = Field(None, description="The deck that inherits the banned decks' players.")
     # Pauper, March 2025: Kuldotha lost 11.0 points, and Burn gained 6.7.
@@ -82,26 +86,30 @@ class Ban(_Removal):
     def _has_one_target(self) -> Self:
         if [bool(self.card), bool(self.cards), bool(self.archetypes)].count(True) != 1:
             raise ValueError("a ban takes exactly one of archetypes and card, or cards for several")
-        if self.archetypes and (self.replace or self.limit):
-            raise ValueError(f"{'replace' if self.replace else 'limit'} goes with card or cards")
+        given = self.model_fields_set
+        if self.archetypes and (
+            wrong := [key for key in ("replace", "limit", "role") if key in given and getattr(self, key)]
+        ):
+            raise ValueError(f"{wrong[0]} goes with card or cards")
         return self
 
     @property
     def banned_cards(self) -> tuple[str, ...]:
         return (self.card,) if self.card else self.cards
 
-    def adapts(self, by_default: bool) -> bool:
-        return not self.archetypes and super().adapts(by_default or self.limit > 0)
+    @property
+    def adapts(self) -> bool:
+        return not self.archetypes and super().adapts
 
     def named_archetypes(self) -> tuple[str, ...]:
-        return (*self.archetypes, *filter(None, [self.successor]))
+        return (*self.archetypes, *filter(None, [self.successor]), *self.decks_with_roles)
 
     def describe(self) -> str:
         cards = listed(self.banned_cards, most=4)
         text = f"Ban of {cards or ', '.join(self.archetypes)}"
         if self.limit:
             text = f"Restriction of {cards} to {counted(self.limit, 'copy')}"
-        if cards and "replace" in self.model_fields_set and self.replace != "adapt":
+        if cards and not self.adapts:
             text += " (lists play a weaker card)" if self.replace else " (its lists become illegal)"
         return f"{text}, with {self.successor} as successor" if self.successor else text
 
@@ -111,11 +119,20 @@ class Ban(_Removal):
             banned = world.find_archetypes(self.archetypes)
         else:
             cards = {self._find_card(world, name) for name in self.banned_cards}
-            banned = self._take_cards(world, cards, 1.0 if self.replace else 0.0, self.limit, successor)
+            if self.replace and self.role is None and (basic := sorted(filter(is_basic_resource, cards))):
+                raise InputError(
+                    f"{basic[0]!r} is a basic resource, and the lists do not show what decks would play in its place",
+                    code="basic_banned",
+                    option="events.role",
+                    advice='give role = "filler" if they have a substitute, or role = "core" if they have none',
+                )
+            banned = self._take_cards(world, cards, 1.0 if self.replace else 0.0, self.limit)
         if self.successor and world.roster.index_of(self.successor) in banned:
             raise InputError(f"the successor, {self.successor!r}, falls under this ban too")
         world.remove(banned)
-        if successor and not self.adapts(world.catalogue.adapts):
+        if successor and self.adapts:
+            world.pending.successor = successor
+        elif successor:
             world.appeal.pass_on(banned, *successor)
 
 
@@ -128,9 +145,9 @@ class Rotation(_Removal):
     sets: Names = Field((), description="Sets that leave.")
     fatal_loss: float = Field(0.3, ge=0, le=1, description="A list dies on losing more than this, or a key card.")
     replace: bool | Literal["adapt"] = Field(
-        True,
-        description=f"{_ADAPT} true: lists play on with stand-ins, up to fatal_loss. false: any loss is fatal. By "
-        "default adapt under a named [rules] preset or with a series' lists, unless fatal_loss is given.",
+        "adapt",
+        description=f"{_ADAPT} true, or any fatal_loss: lists play on with stand-ins, up to fatal_loss. false: any "
+        "loss is fatal.",
     )
 
     @model_validator(mode="after")
@@ -139,13 +156,13 @@ class Rotation(_Removal):
             raise ValueError("a rotation takes archetypes, cards or sets")
         return self
 
-    def adapts(self, by_default: bool) -> bool:
-        return bool(self.cards or self.sets) and super().adapts(
-            by_default and "fatal_loss" not in self.model_fields_set
-        )
+    @property
+    def adapts(self) -> bool:
+        states_only_loss = self.model_fields_set & {"fatal_loss", "replace"} == {"fatal_loss"}
+        return bool(self.cards or self.sets) and super().adapts and not states_only_loss
 
     def named_archetypes(self) -> tuple[str, ...]:
-        return self.archetypes
+        return (*self.archetypes, *self.decks_with_roles)
 
     def describe(self) -> str:
         return f"Rotation of {listed([*self.sets, *self.archetypes, *self.cards], most=4)}"
@@ -153,8 +170,8 @@ class Rotation(_Removal):
     def apply(self, world: World) -> None:
         named, catalogue = world.find_archetypes(self.archetypes, legal_only=False), world.catalogue
         set_of = {name: card.card_set for name, card in world.cards().items()}
-        if self.adapts(catalogue.adapts):
-            set_of |= {card: card_set for card, card_set in catalogue.played.items() if catalogue.limits.get(card) != 0}
+        if self.adapts and catalogue.from_series:
+            set_of |= {card: card_set for card, card_set in catalogue.played.items() if not catalogue.is_banned(card)}
         sets = {fold(name): name for name in set_of.values() if name}
         for name in self.sets:
             if not sets:
@@ -166,21 +183,85 @@ class Rotation(_Removal):
         played = [name for name in self.cards if name in set_of or not find_card_name(name, catalogue.former)]
         leaving = {self._find_card(world, name) for name in played or self.cards}
         leaving |= {card for card, card_set in set_of.items() if fold(card_set) in map(fold, self.sets)}
+        leaving -= set(filter(is_basic_resource, leaving))  # every set has them
         dead = self._take_cards(world, leaving, self.fatal_loss if self.replace else 0.0) if leaving else []
         world.remove([*named, *dead])
+
+
+class Unban(CardEvent):
+    """Make cards legal again, or lift their limit."""
+
+    kind: Literal["unban"] = "unban"
+    card: str | None = Field(None, description="A card to unban.")
+    cards: Names = Field((), description="Several cards to unban.")
+    adopters: Names = Field((), description="Decks that would take them up; by default, those that once ran them.")
+
+    @model_validator(mode="after")
+    def _has_one_target(self) -> Self:
+        if bool(self.card) == bool(self.cards):
+            raise ValueError("an unban takes card, or cards for several")
+        return self
+
+    @property
+    def unbanned_cards(self) -> tuple[str, ...]:
+        return (self.card,) if self.card else self.cards
+
+    def named_archetypes(self) -> tuple[str, ...]:
+        return (*self.adopters, *self.decks_with_roles)
+
+    def describe(self) -> str:
+        takers = f", taken up by {listed(self.adopters, most=3)}" if self.adopters else ""
+        return f"Unban of {listed(self.unbanned_cards, most=4)}{takers}"
+
+    def apply(self, world: World) -> None:
+        for name in map(world.catalogue.name_of, self.unbanned_cards):
+            limited = sorted(card for each in world.catalogue.changes if each.stand_in for card in each.names)
+            if card := find_card_name(name, limited):
+                _restore(world, card)
+                self._state_roles(world, [adopt(world, card, self.adopters) if self.adopters else card])
+            elif card := find_card_name(name, [*world.catalogue.played, *world.cards()]):
+                cause = f"{card!r} is in play, so there is no ban to lift"
+                advice = 'if it is limited, give the further copies as a kind = "buff"'
+                raise InputError(cause, code="card_not_banned", option="events.kind", advice=advice)
+            else:
+                self._state_roles(world, [card := adopt(world, name, self.adopters, _COMING_BACK)])
+                # It was banned for being better than what decks play now.
+                world.change_cards(CardChange(frozenset({card}), power_change=USUAL_POWER_CHANGE), "better")
+
+
+def _restore(world: World, card: str) -> None:
+    """Undo the scenario's own bans of a card: its decks get their lists back, and any that died return."""
+    world.catalogue = catalogue = world.catalogue.without_limit(card)
+    changed = world.changed_cards[card]
+    before = ChangedCard.of(changed.roles, world.assumptions, changed.before_ban)
+    for deck in changed.roles.held.nonzero()[0].tolist():
+        lists = catalogue.patched_lists_of(world.names[deck])
+        if any(held.name == card for each in lists for held in each.cards):
+            world.game.swap_lists(deck, lists, before.scores[deck] - changed.scores[deck])
+            world.roster.hit_directly.add(deck)
+            world.legal[deck] |= card in world.roster.ended_by.get(deck, ())
+    world.changed_cards = {**world.changed_cards, card: before}
+
+
+class RowForNewDecks(Event):
+    """Changes nothing, but gives a run the same decks as one with an adapting ban."""
+
+    def apply(self, world: World) -> None:
+        add_new_decks(world)
 
 
 # Lists that cannot stand the loss
 
 
-def _drop_lists(world: World, change: CardChange, fatal_loss: float) -> list[int]:
+def _drop_lists(world: World, change: CardChange, fatal_loss: float, decks: Collection[int] = ()) -> list[int]:
     """Drop the lists that lose a key card or more than `fatal_loss` of their cards; return the decks left with none."""
     dead = []
-    for index in world.decks_playing(change.names):
+    for index in decks or world.decks_playing(change.names):
         archetype = world.game.archetypes[index]
         survive = _survivors(archetype.builds, change, fatal_loss)
         if not any(survive):
             dead.append(index)
+            world.roster.ended_by = {**world.roster.ended_by, index: change.names & archetype.cards.keys()}
         elif not all(survive):
             world.game.set_lists(index, list(compress(archetype.lists, survive)))
     return dead
@@ -204,106 +285,3 @@ def _loses_key(deck: DeckList, change: CardChange) -> bool:
     """Whether a list loses every copy of a key card or a commander."""
     keys = [*deck.commanders, *(card for card in deck.cards if card.key)]
     return not change.spared and any(card.name in change.names for card in keys)
-
-
-# Bans to which players adapt. `shares_after` says where the shares settle, and appeal is then moved so that the
-# players' choices lead there.
-
-
-class RowForNewDecks(Event):
-    """Changes nothing, but gives a run the same decks as one with an adapting ban."""
-
-    def apply(self, world: World) -> None:
-        _prepare_new_decks(world)
-
-
-def ban_facts(world: World, limits: Limits, earlier: Limits) -> BanFacts:
-    """What the ban model reads from the world as it stands. The loss of key cards is left at 0."""
-    shares = _among_legal(world, world.shares)
-    losses = world.catalogue.losses(world.names, limits, earlier)
-    # A deck that has arrived since the start has no past to come back to.
-    arrived = np.arange(len(shares)) >= world.appeal.starting_decks
-    losses = losses._replace(usual=np.where(arrived, shares * (1 - losses.holding), losses.usual))
-    return BanFacts(shares, losses, np.zeros(len(shares)), world.overlap)
-
-
-def heading_under(assumed: Assumptions, facts: BanFacts, seed: int, period: int) -> Floats:
-    """`shares_after`, with the reactions and the random deviates of one draw of the assumptions."""
-    size = len(facts.shares)
-    reactions = np.array([assumed.impact_on(deck).reaction for deck in range(size)])
-    deviates = stream(seed, "ban", assumed.draw, period).standard_normal(size + 1) if assumed.draw else None
-    return shares_after(facts, assumed.bans, reactions, deviates)
-
-
-def _adapt(world: World, change: CardChange, successor: tuple[int, float] | None) -> list[int]:
-    """Take the cards out of every list, but for the copies that `change` spares. Return the decks left with no list.
-
-    `successor` is a deck, and the fraction of the leaving players that it takes.
-    """
-    new_decks, appeal_before = _prepare_new_decks(world)
-    world.pending.bans = bans = _period_bans(world, change, new_decks, successor)
-    world.remove(dead := _drop_lists(world, change, fatal_loss=1.0))
-    # Not through `world.change_cards`: the players' reaction to a weaker list is part of the ban model.
-    for deck in world.decks_playing(change.names):
-        world.game.change_cards(deck, change, "worse", world.assumptions.impact_on(deck).card_size)
-    world.catalogue = world.catalogue.after(change)._replace(limits={**bans.earlier, **bans.limits})
-    # A difference of two solutions, so that whatever else moves the meta goes on.
-    world.appeal.from_events += _resting_appeal(world, _among_legal(world, bans.settled_shares)) - appeal_before
-    return dead
-
-
-def _period_bans(world: World, change: CardChange, new_decks: int, successor: tuple[int, float] | None) -> PeriodBans:
-    """The period's bans so far and this one, taken as one ban."""
-    size, so_far = len(world.names), world.pending.bans
-    limits, earlier = dict.fromkeys(sorted(change.names), change.spared), world.catalogue.limits
-    if so_far is not None:
-        limits, earlier = dict(sorted({**so_far.limits, **limits}.items())), so_far.earlier
-    fatal = np.zeros(size)
-    for deck in world.decks_playing(change.names):
-        fatal[deck] = _part_losing_key(world.game.builds[deck], change)
-    facts = ban_facts(world, limits, earlier)._replace(fatal=fatal)
-    if so_far is not None:
-        spared = (1 - padded(so_far.facts.fatal, size)) * (1 - fatal)
-        overlap = bordered(so_far.facts.overlap, size)
-        facts = facts._replace(shares=padded(so_far.facts.shares, size), fatal=1 - spared, overlap=overlap)
-        successor = successor or so_far.successor
-    settled = heading_under(world.assumptions, facts, world.seed, world.period)
-    settled[new_decks] += max(1 - settled.sum(), 0)
-    if successor is not None:
-        (heir, fraction), gains = successor, np.maximum(settled - facts.shares, 0)
-        settled -= fraction * gains
-        settled[heir] += fraction * gains.sum()
-    return PeriodBans(earlier, limits, facts, settled, successor)
-
-
-def _prepare_new_decks(world: World) -> tuple[int, Floats]:
-    """Add the row for new decks if need be. Return it, and the appeal that would hold the shares as they now stand."""
-    is_first, so_far = world.roster.index_of(NEW_DECKS) is None, world.pending.bans
-    new_decks = _add_new_decks(world) if is_first else world.find_archetype(NEW_DECKS, legal_only=False)
-    shares = _among_legal(world, world.shares if so_far is None else so_far.settled_shares)
-    resting = _resting_appeal(world, shares)
-    if is_first:  # nobody is drawn to them yet
-        unexplained = world.players.sizes @ total_log_appeal([world.appeal])[0] - resting
-        world.appeal.from_events[new_decks] += shares @ unexplained - unexplained[new_decks]
-    return new_decks, resting
-
-
-def _add_new_decks(world: World) -> int:
-    """One deck stands for all that nobody plays yet. Each known deck does as well against it as against the field."""
-    against_field = world.game.win_rates @ _among_legal(world, world.shares)
-    win_rates = bordered(world.game.win_rates, len(world.names) + 1, 0.5)
-    win_rates[:-1, -1], win_rates[-1, :-1] = against_field, 1 - against_field
-    world.introduce(NEW_DECKS, "", 1.0, 0.0)
-    world.game.add([Archetype.fresh(NEW_DECKS, (), world.game.engine)], win_rates)
-    world.published = world.published.with_last_matchups(win_rates[-1])
-    return len(world.names) - 1
-
-
-def _among_legal(world: World, shares: Floats) -> Floats:
-    legal = padded(shares, len(world.names)) * world.legal
-    return np.asarray(legal / legal.sum() if legal.any() else world.legal / world.legal.sum())
-
-
-def _resting_appeal(world: World, shares: Floats) -> Floats:
-    report = PublishedReport(shares, world.game.win_rates)
-    return np.asarray(resting_appeal([world.players], [report], world.roster, world.overlap)[0][0])

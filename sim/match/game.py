@@ -4,13 +4,13 @@ import functools
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from deckflux.core.arrays import Floats, Ints, bordered, padded
-from deckflux.core.cards import MANA_PRICE, Card, CardChange, DeckList, Style
+from deckflux.core.cards import STAT_POINT, Card, CardChange, DeckList, Style
 from deckflux.sim.compiled import compiled
 from deckflux.sim.match.engine import PACES, SPEEDS, Engine, Lineup, PlayRound
 from deckflux.sim.match.threads import match_threads
@@ -19,8 +19,9 @@ from deckflux.sim.match.win_chances import WinChances, mix_cumulants
 # Which way a card change can move a deck.
 Direction = Literal["worse", "better", "either"]
 
-# In stat points: what a dearer card still costs a list that the score says would not miss it.
-_LEAST_COST_NERF = 0.25
+# The least and the most that one mana is worth, in stat points on a list's mean card. The score ranks changes of cost
+# poorly, and near the most mana that a turn has it jumps, so it may stray only this far from real nerfs' 1.2.
+_MANA_WORTH = 0.7, 1.7
 # Real nerfs have cost this many times what the score loses.
 _CALIBRATION = 1.8
 # Win rates are calibrated to within this, so a smaller change is none.
@@ -91,7 +92,7 @@ class ScoreChange(NamedTuple):
     sampled: Floats  # [list, pace]: as the engine's sampled games show it
     calibrated: Floats  # [list, pace]: as it is taken to be, in view of real patches
     mean_calibrated: Floats  # [pace]
-    held: list[tuple[Card, float, float]]  # each card as it was, its mean copies, and their part of all that change
+    parts: dict[str, float]  # by card, its part of all the copies that change
 
 
 @functools.lru_cache(maxsize=4096)
@@ -99,9 +100,9 @@ def score_change(builds: Builds, change: CardChange, direction: Direction) -> Sc
     by_list = (_list_score_change(change, deck, direction, builds.engine) for deck in builds.decks)
     decks, sampled, calibrated = zip(*by_list, strict=True)
     copies = {name: builds.copies[name] for name in sorted(change.names) if builds.copies.get(name)}
-    held = [(builds.cards[name], count, count / sum(copies.values())) for name, count in copies.items()]
+    parts = {name: count / sum(copies.values()) for name, count in copies.items()}
     changed = builds_of(decks, builds.engine)
-    return ScoreChange(changed, np.array(sampled), np.array(calibrated), builds.weights @ np.array(calibrated), held)
+    return ScoreChange(changed, np.array(sampled), np.array(calibrated), builds.weights @ np.array(calibrated), parts)
 
 
 @functools.lru_cache(maxsize=8192)
@@ -110,21 +111,32 @@ def _list_score_change(
 ) -> tuple[DeckList, Floats, Floats]:
     """The changed list, and the sampled and the calibrated change in its mean score.
 
-    The fixed order of play is not the best one, so a dearer card can happen to score better. Real players would have
-    found that line before the patch: a nerf costs between nothing and the loss of a dead card.
+    The fixed order of play is not the best one, so a weaker card can happen to score better. Real players would have
+    found that line before the patch, so a nerf never helps and a buff never hurts.
     """
-    changed, before = change(deck) if change.reaches(deck) else deck, mean_score(deck, engine)
+    if not change.reaches(deck):
+        return deck, np.zeros(PACES), np.zeros(PACES)
+    changed, before = change(deck), mean_score(deck, engine)
     sampled = mean_score(changed, engine) - before
-    if direction == "worse":
-        dead_loss = mean_score(CardChange(change.names, power_change=-np.inf)(deck), engine) - before
-        bounded = np.minimum(np.maximum(sampled, dead_loss), 0)
-        if change.cost is not None and changed != deck and not bounded.all():
-            stat_point = mean_score(CardChange(change.names, power_change=-MANA_PRICE)(deck), engine) - before
-            bounded = np.minimum(bounded, _LEAST_COST_NERF * stat_point)
-    else:
-        bounded = np.maximum(sampled, 0) if direction == "better" else sampled
-    copies = sum(card.name in change.names for card in deck.cards)
-    return changed, sampled, _CALIBRATION * bounded + engine.text_score * change.text_change * copies
+    held = [card for card in deck.cards if card.name in change.names]
+    by_cost, bounded_cost = np.zeros((2, PACES))
+    if mana := 0 if change.cost is None else sum(card.current_cost - change.cost for card in held):
+        by_cost = mean_score(CardChange(change.names, cost=change.cost)(deck), engine) - before
+        least, most = (worth * _stat_point(deck, engine) for worth in _MANA_WORTH)
+        way = np.sign(mana)
+        bounded_cost = way * np.clip(way * by_cost, least * min(abs(mana), len(held)), most * abs(mana))
+    bounded = sampled - by_cost + bounded_cost
+    bounded = np.clip(bounded, 0 if direction == "better" else -np.inf, 0 if direction == "worse" else np.inf)
+    return changed, sampled, _CALIBRATION * bounded + engine.text_score * change.text_change * len(held)
+
+
+@functools.lru_cache(maxsize=1024)
+def _stat_point(deck: DeckList, engine: Engine) -> Floats:
+    """`[pace]`: the score of one stat point on one copy of the list's mean card, as it was before any patch."""
+    unpatched = tuple(replace(card, new_cost=None, power_change=0.0, text_change=0.0) for card in deck.cards)
+    stronger = tuple(replace(card, power_change=STAT_POINT) for card in unpatched)
+    gain = mean_score(replace(deck, cards=stronger), engine) - mean_score(replace(deck, cards=unpatched), engine)
+    return np.asarray(np.maximum(gain, 0) / len(deck.cards))
 
 
 @dataclass(frozen=True, eq=False)
@@ -235,12 +247,13 @@ class Game:
         for index, archetype in enumerate(self.archetypes):
             self.set_lists(index, archetype.lists)
 
-    def change_cards(self, index: int, change: CardChange, direction: Direction, size: float) -> None:
-        """Change one archetype's lists, with the effect on their mean scores scaled by `size`."""
-        self.apply_score_change(index, score_change(self.archetypes[index].builds, change, direction), size)
+    def swap_lists(self, index: int, decks: Sequence[DeckList], extra: float = 0.0) -> None:
+        """Give an archetype other lists, which score what its present ones do and `extra` more."""
+        level = self.archetypes[index].cumulants[0].mean(axis=0) + extra
+        self.set_lists(index, [ScoredList(deck, level - mean_score(deck, self.engine)) for deck in decks])
 
     def apply_score_change(self, index: int, change: ScoreChange, size: float, extra: float = 0.0) -> None:
-        """The same for a `change` that is already worked out, with `extra` added to the scores."""
+        """Change one archetype's lists, with the effect on their mean scores scaled by `size`, and `extra` added."""
         old = self.archetypes[index]
         offsets = old.offsets + size * change.calibrated - change.sampled
         self._replace(index, Archetype(change.builds, offsets + extra if extra else offsets, old.style))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from deckflux.core.cards import DeckList
 from deckflux.sim.match.engine import Engine
 from deckflux.sim.match.hearthstone_engine import Hearthstone
-from deckflux.sim.match.shuffled_engine import Shuffled, with_centrality, with_usual_costs
+from deckflux.sim.match.shuffled_engine import Shuffled, with_usual_costs
 from deckflux.sim.rules import Rules
 
 
@@ -16,9 +16,4 @@ def engine_for(rules: Rules) -> Engine:
 
 def as_played(lists: Mapping[str, tuple[DeckList, ...]], rules: Rules) -> dict[str, tuple[DeckList, ...]]:
     """All of a scenario's lists, by archetype, with what its game assumes of their cards. Call it once."""
-    if rules.preset == "hearthstone":  # its patches are calibrated on cards that all count alike
-        return dict(lists)
-    weighed = with_centrality(lists)
-    return (
-        {name: tuple(map(with_usual_costs, decks)) for name, decks in weighed.items()} if rules.has_lands else weighed
-    )
+    return {name: tuple(map(with_usual_costs, decks)) if rules.has_lands else decks for name, decks in lists.items()}

@@ -2,16 +2,14 @@
 
 import functools
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from deckflux.core.arrays import Floats, Ints
-from deckflux.core.cards import MANA_PRICE, MAX_DECK_SIZE, Card, DeckList, Style
-from deckflux.core.names import card_key
+from deckflux.core.cards import MANA_PRICE, MAX_DECK_SIZE, USUAL_LANDS, Card, DeckList, Style
 from deckflux.sim.match import shuffled_kernel as kernel
 from deckflux.sim.match.engine import SPEEDS, Lineup, PlayRound, moments_of, refusal, turn_weights, wrong_size
 from deckflux.sim.rules import Rules
@@ -48,7 +46,7 @@ class Shuffled:
         return next((style for style in SPEEDS if re.search(rf"\b{style}\b", archetype, re.I)), "midrange")
 
     def template_list(self, style: Style) -> DeckList:
-        return DeckList("", (Card("", USUAL_COST, has_cost=False, centrality=0.5),) * self.rules.deck_size, style=style)
+        return DeckList("", (Card("", USUAL_COST, has_cost=False),) * self.rules.deck_size, style=style)
 
     def score_moments(self, deck: DeckList) -> Floats:
         return moments_of(sample_gains(deck, self.rules), self.rules)
@@ -60,14 +58,16 @@ class Shuffled:
 
 # What each copy in a list costs and is worth in play
 
-# Assumed: the lands of a Magic list that does not say, and the costs of its spells, whose mean is the usual cost.
-USUAL_LANDS, USUAL_COST = 0.35, 2
+# Assumed: the costs of the spells of a Magic list that does not say, whose mean is the usual cost.
+USUAL_COST = 2
 _USUAL_CURVE = (1, 2, 3, 1, 2, 4, 1, 2)
 # What a usual spell is worth, and so any card in a game without mana.
 _USUAL_VALUE = 1 + MANA_PRICE * USUAL_COST
 # In power: the usual change of text, a fifth more than that of stats; and what one mana costs a spell whose cost is
 # known, delay included, in Pauper's lists.
 _TEXT_POWER, _MANA_POWER = 0.9, 0.7
+# Scales a card without a stated power, so that a nerf costs about what it does in Hearthstone.
+_ASSUMED_SCALE = 0.7
 # No spell costs more than the lands among this many cards. A list that holds a dearer one has a way to cheat it out.
 _CARDS_SEEN = 10
 
@@ -135,7 +135,8 @@ def _spell(card: Card, dearest: int) -> Copy:
 
 
 def _value(card: Card, unpatched: float, least: float = 0.0) -> float:
-    return card.centrality * max(unpatched + card.power_change + _TEXT_POWER * card.text_change, least)
+    scale = _ASSUMED_SCALE if card.power is None else 1.0
+    return scale * max(unpatched + card.power_change + _TEXT_POWER * card.text_change, least)
 
 
 # Lists in the kernel's terms, and samples of what they score
@@ -175,7 +176,7 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[kernel.Records, tuple[float, 
             copy.value,
             key_bits[copy.card.name] if copy.card.key else 0,
             _stack(copy),
-            copy.cost is None if rules.has_lands else copy.card.is_basic,
+            copy.cost is None if rules.has_lands else copy.card.is_basic_pokemon,
             min(copy.card.draws, len(deck.cards)),
         )
         for copy in copies_of(deck, rules)
@@ -201,80 +202,3 @@ def sample_gains(deck: DeckList, rules: Rules, samples: int = _SCORE_SAMPLES) ->
     gains = np.empty((2, samples, rules.turns))
     kernel.sample_gains(*pack_lists([deck], rules), deal_of(rules), stream_key(0, "scores"), gains)
     return gains
-
-
-# How much each card matters to its deck, judged from the lists alone
-
-# Assumed: the centrality of a stray card, and of a full set that only one deck plays. A card in the deck's name has 1.
-_LEAST, _UNNAMED = 0.15, 0.8
-# A card that the other decks use this much, on average, keeps half of its centrality above the least.
-_COMMON = 0.25
-# A full set is the most copies that one in ten of the lists' cards reach.
-_FULL_SETS = 0.9
-# One word of a card names a deck only if it is this long ("Red" and "ex" are not), and the deck uses it this much.
-_SHORTEST_WORD, _LEAST_NAMED_USE = 4, 0.5
-
-
-def with_centrality(lists: Mapping[str, Sequence[DeckList]]) -> dict[str, tuple[DeckList, ...]]:
-    """Each archetype's lists, with the `centrality` of every card whose power is not stated.
-
-        use        = min(1, the archetype's mean copies / a full set)
-        centrality = 0.15 + 0.65 · use / (1 + elsewhere / 0.25)
-
-    `elsewhere` is the other archetypes' mean use. A card that the archetype is named after has 1, a basic land 0.15.
-    """
-    counts = {name: [Counter(card.name for card in deck.cards) for deck in decks] for name, decks in lists.items()}
-    lines = [copies for decks in counts.values() for count in decks for copies in count.values()]
-    full_set = float(np.quantile(lines or [1], _FULL_SETS, method="lower"))
-    uses = {name: _use(decks, counts[name], full_set) for name, decks in lists.items()}
-    everywhere: defaultdict[str, float] = defaultdict(float)
-    for use in uses.values():
-        for card, part in use.items():
-            everywhere[card] += part
-    others = max(len(lists) - 1, 1)
-    weighed = {}
-    for name, decks in lists.items():
-        owned = {card: use / (1 + (everywhere[card] - use) / others / _COMMON) for card, use in uses[name].items()}
-        centrality = {card: _LEAST + (_UNNAMED - _LEAST) * part for card, part in owned.items()}
-        centrality |= dict.fromkeys(_namesakes(name, decks, uses[name], owned), 1.0)
-        centrality |= {card.name: _LEAST for deck in decks for card in deck.cards if card.is_land and card.is_basic}
-        weighed[name] = tuple(_weighed(deck, centrality) for deck in decks)
-    return weighed
-
-
-def _use(lists: Sequence[DeckList], counts: Sequence[Counter[str]], full_set: float) -> dict[str, float]:
-    """A commander or a companion is always at hand, so it counts as a full set."""
-    use: defaultdict[str, float] = defaultdict(float)
-    total = sum(deck.weight for deck in lists)
-    for deck, count in zip(lists, counts, strict=True):
-        at_hand = {card.name for card in deck.cards[len(deck.draw_pile) :]}
-        for card, copies in count.items():
-            use[card] += deck.weight / total * (1 if card in at_hand else min(copies / full_set, 1))
-    return use
-
-
-def _namesakes(
-    archetype: str, lists: Sequence[DeckList], use: Mapping[str, float], owned: Mapping[str, float]
-) -> set[str]:
-    """The cards whose whole names are in the deck's, and for each other word the most `owned` card that has it."""
-    title = _words(archetype)
-    words = {card: _words(card) for card in sorted(use) if card}
-    named = {card for card, parts in words.items() if parts and f" {' '.join(parts)} " in f" {' '.join(title)} "}
-    named -= {card for card in named if len(card) < _SHORTEST_WORD and use[card] < 1}
-    lands = {card.name for deck in lists for card in deck.cards if card.is_land}
-    spells = [card for card in words if use[card] >= _LEAST_NAMED_USE and card not in lands]
-    for word in set(title).difference(*(words[card] for card in named)):
-        if len(word) >= _SHORTEST_WORD and (holders := [card for card in spells if word in words[card]]):
-            named.add(max(holders, key=owned.__getitem__))
-    return named
-
-
-def _words(name: str) -> list[str]:
-    return [card_key(word) for word in re.findall(r"\w+", name)]
-
-
-def _weighed(deck: DeckList, centrality: Mapping[str, float]) -> DeckList:
-    weighed: dict[Card, Card] = {
-        card: replace(card, centrality=centrality[card.name]) for card in set(deck.cards) if card.power is None
-    }
-    return replace(deck, cards=tuple(weighed.get(card, card) for card in deck.cards))

@@ -11,7 +11,7 @@ from deckflux.core.arrays import Floats
 from deckflux.sim.choice.behaviour import Behaviour, Ranges, Segment, bounds
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.streams import stream
-from deckflux.sim.world.assumptions import Assumptions, impacts_at, median_impact, values_at
+from deckflux.sim.world.assumptions import Assumptions, Strata, value_at
 
 
 def behaviour_ranges(setup: Setup) -> Ranges:
@@ -33,36 +33,23 @@ def draws_of(setup: Setup, numbers: Sequence[int]) -> Iterator[Assumptions]:
     scenario, start = setup.scenario, setup.start
     uncertainty, seed = scenario.uncertainty, scenario.seed
 
-    def quantiles(name: str, count: int = 1) -> Floats:
-        """`[draw, count]`: for each of `count` quantities, a stratum's midpoint. All draws together take each once."""
-        rng = stream(seed, f"assumption {name}")
-        strata = rng.permutation(uncertainty.draws)
-        offsets = rng.permutation(max(count, uncertainty.draws))[:count]
-        return np.asarray((strata[(np.array(numbers, int)[:, None] + offsets) % len(strata)] + 0.5) / len(strata))
-
-    drawn = {key: values_at(quantiles(key)[:, 0], *ends).tolist() for key, ends in behaviour_ranges(setup).items()}
-    limits = {key: bounds(key) for key in drawn if not isinstance(getattr(setup.behaviour.common, key), str)}
-    by_deck = [quantiles(name, len(start.archetypes) + 1) for name in ("card_size", "shock", "reaction")]
-    central_impact = median_impact(scenario.patches, uncertainty)
+    ranges, central = behaviour_ranges(setup), setup.assumptions
+    limits = {key: bounds(key) for key in ranges if not isinstance(getattr(setup.behaviour.common, key), str)}
     starts = [(start.shares, start.win_rates)] * len(numbers)
     if uncertainty.sampling:
         starts = _resampled(setup, [stream(seed, "sampling error", number) for number in numbers])
-    impacts = impacts_at(scenario.patches, uncertainty, *by_deck)
-    log_appeal = np.zeros(len(numbers))
-    if setup.launch:  # every deck has strata of its own, so that no two decks' appeals go together
-        deviates = ndtri(np.hstack([quantiles(f"appeal of {name}") for name in start.archetypes]))
-        log_appeal = uncertainty.appeal * deviates
-    for row, (number, (shares, win_rates)) in enumerate(zip(numbers, starts, strict=True)):
-        keys = {key: values[row] for key, values in drawn.items()}
-        yield Assumptions(
+    for number, (shares, win_rates) in zip(numbers, starts, strict=True):
+        strata = Strata(seed, number, uncertainty.draws)
+        keys = {key: value_at(strata.quantile(key), *ends) for key, ends in ranges.items()}
+        appeal = ndtri([strata.quantile(f"appeal of {name}") for name in start.archetypes]) if setup.launch else 0.0
+        yield replace(
+            central,
             shares=shares,
             win_rates=win_rates,
             segments=tuple(_moved(each, setup.behaviour.common, keys, limits) for each in setup.behaviour.segments),
-            median_impact=central_impact,
-            bans=scenario.bans,
             draw=number + 1,
-            impacts=impacts[row],
-            log_appeal=log_appeal[row],
+            strata=strata,
+            log_appeal=uncertainty.appeal * appeal,
             is_resampled=uncertainty.sampling,
         )
 

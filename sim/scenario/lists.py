@@ -6,28 +6,32 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from deckflux.core.cards import COMMANDER_DECK, Card, DeckList, is_basic_land, is_basic_resource
 from deckflux.core.errors import InputError
 from deckflux.core.estimate import Estimate
 from deckflux.core.events import SeriesEvent
+from deckflux.core.exposure import HIT_HOLDING, RECENT_DAYS
 from deckflux.core.list_use import ListUse
-from deckflux.core.names import Aliases, card_key, fold, nearest
+from deckflux.core.names import Aliases, card_key, find_card_name, fold, nearest
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.period_labels import Period
-from deckflux.core.series import MetaSeries
+from deckflux.core.series import MetaSeries, is_unclassified
 from deckflux.core.words import counted, listed
 from deckflux.io.cleaning.lists import with_card_aliases
 from deckflux.io.decklists.cards import CardData, card_named, read_card_data
 from deckflux.io.decklists.powers import apply_card_powers
 from deckflux.io.decklists.read import cards_outside, read_deck_lists
-from deckflux.sim.events import Ban, Rotation
+from deckflux.sim.events import Ban, Buff, Rotation, Unban
 from deckflux.sim.match.engine import Engine
 from deckflux.sim.match.games import as_played, engine_for
 from deckflux.sim.rules import PRESETS, Rules
+from deckflux.sim.scenario.borrowing import borrowed_lists
 from deckflux.sim.scenario.schema import Scenario
 from deckflux.sim.scenario.start import YEAR, KnownPlay
 from deckflux.sim.world.decks import Catalogue
+from deckflux.sim.world.roles import RoleEvidence
 
 # A deck with this share of play gets several of a series' lists, and a smaller one its most typical.
 _LARGE_DECK, _LISTS_OF_LARGE_DECK = 0.01, 4
@@ -60,6 +64,7 @@ def load_lists(
     shares: Mapping[str, float],
     aliases: Aliases,
     data: CardData,
+    estimate: Estimate,
 ) -> tuple[Scenario, Catalogue, list[Note]]:
     """The lists of the decks in `shares`: those in the scenario's files and, for the other decks, those of `play`.
 
@@ -77,42 +82,51 @@ def load_lists(
         notes.append(_unmatched_note(scenario, strays, without_files, given))
 
     cards = {card.name: card for _, deck in given for card in deck.cards}
-    uses, typical, names_preset = [], [], "preset" in scenario.rules.model_fields_set
+    use, typical = None, []
     if play is not None and without_files:
-        uses.append(use := play.use_of(without_files))
+        use = play.use_of(without_files)
         cards = {name: card_named(data, name) for name in use.in_play} | cards
-        if not names_preset:
+        if "preset" not in scenario.rules.model_fields_set:
             scenario = _with_inferred_rules(use, cards, scenario, notes)
         typical = _typical_lists(use, cards, shares, scenario)
     for _, deck in given:
         engine_for(scenario.rules).check_list(deck)
     by_deck = _by_deck([*given, *typical], scenario)
-    if given:
-        from_files = {name: by_deck.get(name, ()) for name in simulated if not uses or name not in uses[0].decks}
-        uses.append(ListUse.of(from_files, _past_year_shares(series, start)))
+    borrowed = borrowed_lists(with_listed_classes(estimate, by_deck), by_deck)
+    by_deck |= {name: lists for name, (_, lists) in borrowed.items()}
+    in_series = set() if use is None else {use.decks[deck] for deck in use.deck_of[use.now > 0].tolist()}
+    others = {name: by_deck.get(name, ()) for name in simulated if by_deck and name not in in_series}
+    past = {name: share for name, share in _past_year_shares(series, start).items() if not use or name not in use.decks}
+    use = ListUse.of(others, past) if use is None else use.joined(ListUse.of(others, past)) if others else use
+    is_found = series.lists is not None and series.lists.found
+    lenders = {name: lender for name, (lender, _) in borrowed.items()}
+    evidence = RoleEvidence(use, dict(shares), by_deck, cards, lenders, names_tell=not is_found)
+    notes += _borrowing_notes(lenders, shares)
 
-    copies = _played_copies(uses, shares)
+    copies = _played_copies(use, shares)
     notes += [*_missing_data_notes(copies, cards, scenario), *_missing_set_notes(copies, cards, scenario)]
     notes += _commander_notes([deck for _, deck in typical], scenario)
+    adopted = [card_named(data, name) for name in cards_to_adopt(scenario) if not find_card_name(name, cards)]
     catalogue = Catalogue(
         lists={fold(name): lists for name, lists in by_deck.items()},
         unused=unused,
         aliases={key: data.name_of(name) for key, name in data.aliases.items() if name},
         outside=cards_outside(read, data),
-        uses=tuple(uses),
+        evidence=evidence,
         from_series=bool(typical),
-        adapts=names_preset or bool(typical),
         played={name: card.card_set for name, card in cards.items()},
         former=_former_cards(series, play.removed, cards) if play and typical else {},
+        unplayed={card.name: card for card in adopted if card.has_cost or card.types},
+        once_ran=former_holders(series, [*cards_to_adopt(scenario), *_banned_cards(play)]),
     )
     return scenario, catalogue, notes
 
 
-def with_listed_classes(start: Estimate, catalogue: Catalogue) -> Estimate:
+def with_listed_classes(start: Estimate, lists: Mapping[str, Sequence[DeckList]]) -> Estimate:
     """Where the series has no class for a deck, take the one on its list."""
     spelled, classes = {fold(name): name for name in start.classes}, []
     for name, known in zip(start.archetypes, start.classes, strict=True):
-        on_list = next((deck.deck_class for deck in catalogue.lists_of(name)), "")
+        on_list = next((deck.deck_class for deck in lists.get(name, ())), "")
         classes.append(known or spelled.setdefault(fold(on_list), on_list))
     return replace(start, classes=tuple(classes))
 
@@ -232,6 +246,38 @@ def _former_cards(
     return {card: event for card, event in former.items() if event or card not in played}
 
 
+# Cards that events would bring into play
+
+
+def cards_to_adopt(scenario: Scenario) -> list[str]:
+    """The cards that the scenario buffs or unbans."""
+    events = [event for _, event in scenario.placed_events()]
+    buffed = [event.card for event in events if isinstance(event, Buff) and event.card]
+    return [*buffed, *(card for event in events if isinstance(event, Unban) for card in event.unbanned_cards)]
+
+
+def _banned_cards(play: KnownPlay | None) -> list[str]:
+    """Those that the calendar has banned, which a study may unban."""
+    return [card for event in play.removed.values() if event.kind == "ban" for card in event.cards] if play else []
+
+
+def former_holders(series: MetaSeries, names: Sequence[str]) -> dict[str, dict[str, float]]:
+    """By card, the decks that ran it in its last eight weeks of play, with the share that each then had."""
+    lists, found = series.lists, {}
+    if lists is None or not names:
+        return {}
+    days, counted_in = lists.days(series.time), lists.entries["in_shares"].to_numpy(bool)
+    for card in dict.fromkeys(filter(None, (find_card_name(name, lists.cards) for name in dict.fromkeys(names)))):
+        if (holds := lists.holding([card_key(card)]) & counted_in & ~np.isnan(days)).any():
+            # A few stray lists can hold a card long after the others have dropped it.
+            last = np.quantile(days[holds], 0.98)
+            then = counted_in & (days <= last) & (days > last - RECENT_DAYS)
+            by_deck = pd.Series(holds[then]).groupby(lists.entries["archetype"].to_numpy(object)[then])
+            shares = (by_deck.size() / then.sum())[by_deck.mean() >= HIT_HOLDING]
+            found[card] = {str(deck): float(share) for deck, share in shares.items() if not is_unclassified(str(deck))}
+    return found
+
+
 # Notes
 
 
@@ -249,13 +295,21 @@ def _unmatched_note(
     return warning(code, finding, option="meta.aliases", advice="Pair them up in [meta] aliases.")
 
 
-def _played_copies(uses: Sequence[ListUse], shares: Mapping[str, float]) -> Counter[str]:
+def _borrowing_notes(lenders: Mapping[str, str], shares: Mapping[str, float]) -> list[Note]:
+    if not lenders:
+        return []
+    pairs = listed((f"{name} that of {lender}" for name, lender in lenders.items()), most=3)
+    finding = (
+        f"{counted(len(lenders), 'deck')} with {sum(shares[name] for name in lenders):.0%} of play "
+        f"{'has no list, and borrows' if len(lenders) == 1 else 'have no list, and borrow'} a neighbour's: {pairs}."
+    )
+    return [info("lists_borrowed", finding, option="meta.decks", advice="Give their own lists in [meta] decks.")]
+
+
+def _played_copies(use: ListUse, shares: Mapping[str, float]) -> Counter[str]:
     """By card, its copies in the mean list of the field."""
-    played: Counter[str] = Counter()
-    for use in uses:
-        weights = use.now * np.array([shares.get(deck, 0.0) for deck in use.decks])[use.deck_of]
-        played.update(dict(zip(use.cards, weights @ use.copies, strict=True)))
-    return +played
+    weights = use.now * np.array([shares.get(deck, 0.0) for deck in use.decks])[use.deck_of]
+    return +Counter({card: copies for card, copies in zip(use.cards, weights @ use.copies, strict=True) if card})
 
 
 def _missing_data_notes(played: Counter[str], cards: Mapping[str, Card], scenario: Scenario) -> list[Note]:

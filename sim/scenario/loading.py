@@ -17,7 +17,7 @@ from deckflux.sim.choice.sources import BehaviourFile
 from deckflux.sim.events import Expansion, Matchups
 from deckflux.sim.events.replay import observations
 from deckflux.sim.scenario.launch import NO_SHARES, assigned_shares_notes, is_launch
-from deckflux.sim.scenario.lists import load_cards, load_lists, with_listed_classes
+from deckflux.sim.scenario.lists import cards_to_adopt, former_holders, load_cards, load_lists, with_listed_classes
 from deckflux.sim.scenario.measured import load_data, with_measured_matchups
 from deckflux.sim.scenario.schema import MAX_MATCHUP_CELLS, MAX_PERIODS, Scenario
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario, needs_reading
@@ -84,7 +84,7 @@ def load_setup(
     )
 
     by_deck = {name: kept.get(name, 0.0) for name in archetypes}
-    scenario, catalogue, list_notes = load_lists(scenario, series, observed[0], play, by_deck, aliases, cards)
+    scenario, catalogue, list_notes = load_lists(scenario, series, observed[0], play, by_deck, aliases, cards, start)
     notes = [*start_notes(scenario, series, start, first, last_day), *series.notes, *table_notes]
     notes += [*card_notes, *list_notes]
     if launch:
@@ -93,7 +93,7 @@ def load_setup(
         notes += assigned_shares_notes(start)
     setup = Setup(
         scenario=scenario,
-        start=with_listed_classes(start, catalogue),
+        start=with_listed_classes(start, catalogue.evidence.lists),
         start_counts=first.counts.reindex(kept.index, fill_value=0.0).to_numpy(),
         drift=first.drift,
         period_labels=labels,
@@ -190,6 +190,7 @@ def _simulated_archetypes(scenario: Scenario, series: MetaSeries, shares: pd.Dat
         for name in event.named_archetypes()
     }
     named |= {aliases.resolve(name, series.archetypes) for arm in scenario.arms() for name in scenario.focus_of(arm)}
+    named |= {deck for decks in former_holders(series, cards_to_adopt(scenario)).values() for deck in decks}
     named -= {deck.name for deck in scenario.stated_new_decks()}
     if pooled := [name for name in named if name and is_unclassified(name)]:
         raise InputError(

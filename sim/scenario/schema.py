@@ -22,8 +22,7 @@ from deckflux.sim.choice.sources import MAX_SEGMENTS, BehaviourTable, SegmentTab
 from deckflux.sim.events import AnyEvent, Event, Expansion, Matchups, NewDeck
 from deckflux.sim.events.base import Measurement
 from deckflux.sim.rules import Rules
-from deckflux.sim.world.assumptions import PatchEffects, Uncertainty
-from deckflux.sim.world.bans import BanRule
+from deckflux.sim.world.assumptions import BanRule, PatchEffects, Uncertainty
 
 # How large a scenario may be. A request past a limit is refused before any memory is allocated.
 MAX_PLAYERS = 10_000_000
@@ -138,7 +137,7 @@ class Scenario(Table):
     bans: BanRule = BanRule()
     uncertainty: Uncertainty = Uncertainty()
     events: tuple[AnyEvent, ...] = Field((), description="What happens. With candidates, it happens in each of them.")
-    events_in_baseline: bool = Field(False, description="With candidates: the baseline has the top-level events too.")
+    events_in_baseline: bool = Field(True, description="With candidates: the baseline has the top-level events too.")
     candidates: tuple[Candidate, ...] = Field((), max_length=MAX_CANDIDATES)
 
     _file: Path | None = PrivateAttr(None)

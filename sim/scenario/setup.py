@@ -26,7 +26,7 @@ from deckflux.sim.scenario.launch import launch_notes, takeover_notes
 from deckflux.sim.scenario.schema import MAX_PERIODS, Scenario
 from deckflux.sim.state_space.drift import Drift
 from deckflux.sim.world import World
-from deckflux.sim.world.assumptions import Assumptions, median_impact
+from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
 from deckflux.sim.world.launch import Course, course_of, periods_to_settle
 from deckflux.sim.world.patch import PeriodChanges
@@ -85,8 +85,8 @@ class Setup:
     @property
     def assumptions(self) -> Assumptions:
         """The central run's: the start as it was observed, and the median of each range."""
-        impact = median_impact(self.scenario.patches, self.scenario.uncertainty)
-        return Assumptions(self.start.shares, self.start.win_rates, self.behaviour.segments, impact, self.scenario.bans)
+        tables = self.scenario.patches, self.scenario.bans, self.scenario.uncertainty
+        return Assumptions(self.start.shares, self.start.win_rates, self.behaviour.segments, *tables)
 
     @property
     def notes(self) -> list[Note]:

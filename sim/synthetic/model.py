@@ -23,14 +23,11 @@ from deckflux.sim.period import next_period, publish
 from deckflux.sim.streams import stream, stream_key
 from deckflux.sim.synthetic.origin import ARRIVAL_SPREAD, Origin, Step
 from deckflux.sim.world import World
-from deckflux.sim.world.assumptions import Assumptions, PatchEffects, Uncertainty, median_impact
-from deckflux.sim.world.bans import BanRule
+from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.decks import Catalogue, Roster
 from deckflux.sim.world.patch import PeriodChanges
 from deckflux.sim.world.players import Appeal, PlayerBase, PublishedReport, resting_appeal
 from deckflux.sim.world.turnover import above_typical, typical_appeal
-
-_IMPACT = median_impact(PatchEffects(), Uncertainty())
 
 
 class Beginning(NamedTuple):
@@ -216,7 +213,7 @@ def _world(origin: Origin, start: Beginning, segments: tuple[Segment, ...], seed
         players=base,
         published=PublishedReport(shares, win_rates),
         pending=PeriodChanges(roster.legal_decks()),
-        assumptions=Assumptions(shares, win_rates, segments, _IMPACT, BanRule()),
+        assumptions=Assumptions(shares, win_rates, segments),
         start_shares=by_segment / by_segment.sum(axis=1, keepdims=True),
         seed=seed,
         shared_cards=overlap,

@@ -1,8 +1,9 @@
-"""What a run does not know exactly: the tables `[patches]` and `[uncertainty]`, and one set of values for it all."""
+"""What a run does not know exactly: `[patches]`, `[bans]` and `[uncertainty]`, and one set of values for it all."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple, Self
+import functools
+import math
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
@@ -12,9 +13,7 @@ from deckflux.core.arrays import Floats
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.core.table import Table
 from deckflux.sim.choice.behaviour import Ranges, Segment, check_ranges
-from deckflux.sim.world.bans import BanRule
-
-_OBSERVED_PRESET = {"card_size": 1.0, "appeal_shock": 0.1}
+from deckflux.sim.streams import stream
 
 
 def _check_range(ends: tuple[float, float]) -> tuple[float, float]:
@@ -26,31 +25,50 @@ def _check_range(ends: tuple[float, float]) -> tuple[float, float]:
 Range = Annotated[tuple[float, float], AfterValidator(_check_range)]
 
 
+# `make record` scores the defaults of these three tables against real patches.
 class PatchEffects(Table):
-    """What a patch does beyond what the draw score sees. Keys given here override the preset."""
+    """How hard a nerf or a buff hits."""
 
-    preset: Literal["default", "observed"] = Field("default", description="observed: with an appeal_shock of 0.1.")
-    card_size: float = Field(1.0, ge=0, le=100, description="Multiplies a card change's effect on the draw score.")
+    card_size: float = Field(1.0, ge=0, le=100, description="Multiplies the size of every change to a card.")
+    ownership: float = Field(1.6, ge=0, le=10, description="Log pull that a deck loses when a core card is nerfed.")
+    buff_pull: float = Field(0.4, ge=0, le=10, description="Log pull that a deck gains when a core card is buffed.")
     appeal_shock: float = Field(
-        0.0, ge=0, le=10, description="Log-appeal a patched deck loses for each point it loses."
+        0.0, ge=0, le=10, description="Log-appeal a patched deck also loses for each point of win rate."
     )
+    announced: bool = Field(True, description="Players know at once what a patch does to win rates.")
 
-    # The defaults of these two, and those of the ranges below, are scored against real patches by `make record`.
-    ownership: float = Field(
-        1.6, ge=0, le=10, description="Log pull that a deck loses when a card that it owns is nerfed."
-    )
-    buff_pull: float = Field(
-        0.8, ge=0, le=10, description="Log pull that a deck gains when a card that it owns is buffed."
-    )
-    announced: bool = Field(True, description="Players know at once what a card change does to win rates.")
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate_preset(cls, given: Any) -> Any:
+        """Stored scenarios may name a preset, which stood for an `appeal_shock`."""
+        if not isinstance(given, dict) or given.get("preset") not in ("default", "observed"):
+            return given
+        keys = {key: value for key, value in given.items() if key != "preset"}
+        return {"appeal_shock": 0.1} | keys if given["preset"] == "observed" else keys
 
-    @model_validator(mode="after")
-    def _fill_from_preset(self) -> Self:
-        if self.preset == "observed":  # through `vars`, so that these keys do not count as stated
-            vars(self).update(
-                {key: value for key, value in _OBSERVED_PRESET.items() if key not in self.model_fields_set}
-            )
-        return self
+
+class BanRule(Table):
+    """How hard a ban, a limit or a rotation hits, and where the players go who leave a deck."""
+
+    ownership: float = Field(2.7, ge=-20, le=20, description="Log pull that a deck loses when a core card is banned.")
+    lived_without: float = Field(
+        0.5, ge=-20, le=20, description="How much less that is, in logs, if the deck was once as large without it."
+    )
+    new_decks: float = Field(0.5, ge=0, le=1, description="The part of the displaced players who take up new decks.")
+    comeback: float = Field(1.7, ge=-10, le=10, description="The pull of decks that were larger in the past year.")
+    likeness: float = Field(0.8, ge=-20, le=20, description="The pull of decks that share cards with those left.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate_rebuild(cls, given: Any) -> Any:
+        """Stored scenarios may give `rebuild`: less `ownership`, it was the log odds of playing on without the card."""
+        if not isinstance(given, dict) or "rebuild" not in given:
+            return given
+        keys = {key: value for key, value in given.items() if key != "rebuild"}
+        rebuild, ownership = given["rebuild"], given.get("ownership", 2.7)
+        if not all(isinstance(each, int | float) for each in (rebuild, ownership)):
+            return given
+        return keys | {"ownership": min(float(np.logaddexp(0, ownership - rebuild)), 20.0)}
 
 
 class Uncertainty(Table):
@@ -59,33 +77,32 @@ class Uncertainty(Table):
     draws: int = Field(200, ge=0, le=10_000, description="Sets of assumptions to try; 0 leaves only simulation noise.")
     sampling: bool = Field(True, description="Cover the sampling error of the observed matchups and shares.")
     behaviour: bool = Field(True, description="Cover other plausible behaviours.")
-    # Measured on the leading decks of real metas, by scripts/record/launch.py.
-    appeal: float = Field(0.7, ge=0, le=5, description="At a launch, the standard deviation of a deck's log appeal.")
     ranges: Annotated[Ranges, AfterValidator(check_ranges)] = Field(
         {}, description="Your own range for a behaviour key."
     )
-    card_size: Range = Field((0.5, 2.0), description="Multiplies [patches] card_size, for each deck apart.")
+    card_size: Range = Field((0.5, 2.0), description="Multiplies [patches] card_size, for each card apart.")
     appeal_shock: Range = Field((0.0, 0.0), description="Is added to [patches] appeal_shock, for each deck apart.")
     reaction: float = Field(
-        0.5, ge=0, le=2, description="Up to this is added to or taken from the root of a changed deck's appeal factor."
+        0.5, ge=0, le=2, description="Each deck's players react to a patch by up to this fraction more or less."
     )
-
-    @model_validator(mode="after")
-    def _count_reaction_once(self) -> Self:
-        """Both keys describe the uncertainty of players' reaction, so a stated `appeal_shock` replaces the default."""
-        if self.model_fields_set & {"appeal_shock", "reaction"} == {"appeal_shock"}:
-            vars(self)["reaction"] = 0.0
-        return self
+    # Measured on the leading decks of real metas, by scripts/record/launch.py.
+    appeal: float = Field(0.7, ge=0, le=5, description="At a launch, the standard deviation of a deck's log appeal.")
 
 
-class Impact(NamedTuple):
-    """How hard a patch hits one deck. The fields are the keys of `[patches]` and `[uncertainty]`."""
+class Strata(NamedTuple):
+    """One draw's place in a Latin hypercube: over all the draws, each named quantity takes each stratum once."""
 
-    card_size: float
-    appeal_shock: float
-    ownership: float
-    buff_pull: float
-    reaction: float  # signed, and 0 in the central run
+    seed: int
+    number: int  # counted from 0
+    count: int
+
+    def quantile(self, name: str) -> float:
+        return _quantiles(self.seed, self.count, name)[self.number % self.count]
+
+
+@functools.lru_cache(maxsize=4096)
+def _quantiles(seed: int, count: int, name: str) -> list[float]:
+    return list(((stream(seed, f"assumption {name}").permutation(count) + 0.5) / count).tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,36 +112,37 @@ class Assumptions:
     shares: Floats  # [deck], at the start
     win_rates: Floats  # [deck, opponent], at the start
     segments: tuple[Segment, ...]
-    median_impact: Impact
-    bans: BanRule
+    patches: PatchEffects = field(default_factory=PatchEffects)
+    bans: BanRule = field(default_factory=BanRule)
+    uncertainty: Uncertainty = field(default_factory=Uncertainty)
     draw: int = 0  # 0 for the central run; each other number gives events other random streams
-    # One patch can end one deck and leave the next as it was, so a draw has an impact for each starting deck.
-    # One more, at the end, is for the decks that arrive later.
-    impacts: Sequence[Impact] = ()
+    strata: Strata | None = None  # None takes a patch's central impact
     log_appeal: Floats | float = 0.0  # [deck], at a launch
     is_resampled: bool = False  # whether it covers sampling error, so that events draw that of their own games
 
-    def impact_on(self, deck: int) -> Impact:
-        return self.impacts[min(deck, len(self.impacts) - 1)] if self.impacts else self.median_impact
+    @property
+    def field_strength(self) -> float:
+        """The mean over the players."""
+        return sum(segment.size * segment.behaviour.field_strength for segment in self.segments)
 
+    @property
+    def median_card_size(self) -> float:
+        return self.patches.card_size * value_at(0.5, *self.uncertainty.card_size)
 
-def median_impact(patches: PatchEffects, uncertainty: Uncertainty) -> Impact:
-    """The central run's impact."""
-    return impacts_at(patches, uncertainty, *np.full((3, 1, 1), 0.5))[0][0]
+    def card_size(self, card: str) -> float:
+        """How large a change to this card turns out. All the decks that play it share the draw."""
+        return self.patches.card_size * value_at(self._quantile(f"size of {card}"), *self.uncertainty.card_size)
 
+    def appeal_shock(self, deck: str) -> float:
+        return self.patches.appeal_shock + value_at(self._quantile(f"shock to {deck}"), *self.uncertainty.appeal_shock)
 
-def impacts_at(
-    patches: PatchEffects, uncertainty: Uncertainty, sizes: Floats, shocks: Floats, reactions: Floats
-) -> list[list[Impact]]:
-    """`[draw][deck]`: the impact at these quantiles, each `[draw, deck]`, of the three ranges of `uncertainty`."""
-    fields = np.broadcast_arrays(
-        patches.card_size * values_at(sizes, *uncertainty.card_size),
-        patches.appeal_shock + values_at(shocks, *uncertainty.appeal_shock),
-        patches.ownership,
-        patches.buff_pull,
-        values_at(reactions, -uncertainty.reaction, uncertainty.reaction),
-    )
-    return [list(map(Impact._make, draw)) for draw in np.stack(fields, axis=-1).tolist()]
+    def reaction(self, deck: str) -> float:
+        """The factor on how strongly this deck's players react."""
+        reach = self.uncertainty.reaction
+        return max(1 + value_at(self._quantile(f"reaction of {deck}"), -reach, reach), 0)
+
+    def _quantile(self, name: str) -> float:
+        return self.strata.quantile(name) if self.strata else 0.5
 
 
 def value_at(quantile: float, low: float, high: float) -> float:
@@ -133,10 +151,5 @@ def value_at(quantile: float, low: float, high: float) -> float:
     >>> round(value_at(0.9, 1, 4), 6), round(value_at(0.5, 1, 4), 6), round(value_at(0.5, 0, 4), 6)
     (4.0, 2.0, 2.0)
     """
-    return float(values_at(np.array(quantile), low, high))
-
-
-def values_at(quantiles: Floats, low: float, high: float) -> Floats:
-    """`value_at` for each of several quantiles."""
-    positions = 0.5 + ndtri(quantiles) / (2 * STANDARD_ERRORS)
-    return np.asarray(low * (high / low) ** positions if low > 0 else low + (high - low) * positions)
+    position = 0.5 + float(ndtri(quantile)) / (2 * STANDARD_ERRORS)
+    return low * math.pow(high / low, position) if low > 0 else low + (high - low) * position

@@ -1,24 +1,25 @@
 """The decks of a world: which exist and are legal (`Roster`), what their lists hold (`Catalogue`), and who is hit."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from deckflux.core.arrays import Bools, Floats
-from deckflux.core.cards import CardChange, DeckList
+from deckflux.core.cards import Card, CardChange, DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.events import SeriesEvent
 from deckflux.core.exposure import HIT_HOLDING, RECENT_DAYS
 from deckflux.core.kernels import same_class
-from deckflux.core.list_use import Limits, ListLosses, ListUse
+from deckflux.core.list_use import Limits, Reach
 from deckflux.core.names import Aliases, card_key, find_card_name, fold, unknown
 from deckflux.core.played_lists import card_overlap
 from deckflux.core.words import listed
 from deckflux.sim.match.game import Builds, Game
+from deckflux.sim.world.roles import RoleEvidence
 
 MAX_ARCHETYPES = 1_000
 
@@ -29,20 +30,20 @@ class Catalogue(NamedTuple):
     """The deck lists that a scenario has, and the changes made so far to their cards.
 
     A series has far more lists than matches can be played with. `lists` then holds a few typical ones of each deck,
-    and `uses` all of them, with how much each is played.
+    and `evidence` all of them, with how much each is played.
     """
 
     lists: Mapping[str, tuple[DeckList, ...]]  # before any change, by the folded name of their archetype
     unused: tuple[DeckList, ...] = ()  # lists of archetypes that are not simulated
     changes: tuple[CardChange, ...] = ()
-    uses: tuple[ListUse, ...] = ()  # the series' lists and the files'; no deck is in both
+    evidence: RoleEvidence = RoleEvidence()
     from_series: bool = False  # whether some of `lists` are a series' typical ones
-    adapts: bool = False  # whether players adapt to a ban of cards that does not state `replace`
-    played: Mapping[str, str] = _EMPTY  # card -> its set, for every card of `uses` that is played at the start
-    limits: Limits = _EMPTY  # those that adapting bans have set
+    played: Mapping[str, str] = _EMPTY  # card -> its set, for every card that is played at the start
     former: Mapping[str, SeriesEvent | None] = _EMPTY  # card that is played no more -> the event that removed it
     aliases: Mapping[str, str] = _EMPTY  # `card_key` of a card's other name -> its name
     outside: Mapping[str, str] = _EMPTY  # `card_key` -> where it is, for cards of sideboards and of the card file
+    unplayed: Mapping[str, Card] = _EMPTY  # what a card file says of the cards that events would bring into play
+    once_ran: Mapping[str, Mapping[str, float]] = _EMPTY  # such a card -> deck -> the share that it had with the card
 
     def name_of(self, card: str) -> str:
         return self.aliases.get(card_key(card), card)
@@ -64,20 +65,24 @@ class Catalogue(NamedTuple):
         """Whether a ban or a rotation has taken out every copy of a card."""
         return any(change.stand_in and not change.spared and card in change.names for change in self.changes)
 
-    def losses(self, decks: Sequence[str], limits: Limits, earlier: Limits) -> ListLosses:
-        """What `limits` take from the lists of `decks`, once the `earlier` ones hold."""
-        parts = (use.exposure(decks, limits, earlier) for use in self.uses)
-        return ListLosses(*(np.sum(values, axis=0) for values in zip(*parts, strict=True)))
+    def without_limit(self, card: str) -> "Catalogue":
+        """As if no ban had taken the card."""
+        changes = (replace(each, names=each.names - {card}) if each.stand_in else each for each in self.changes)
+        return self._replace(changes=tuple(changes))
+
+    def reach(self, decks: Sequence[str], limits: Limits) -> Reach:
+        """How far `limits` reach into the lists that `decks` had at the start."""
+        played = {card: spared for card, spared in limits.items() if card in self.played}
+        reach = self.evidence.use.reach(decks, played)
+        # A study may have put cards into stand-in lists, of whose play there is no record but their weights.
+        if others := {card: spared for card, spared in limits.items() if card not in played}:
+            stand_ins = self.evidence.of_lists(decks, [self.lists_of(name) for name in decks]).use
+            return reach._replace(holding=np.maximum(reach.holding, stand_ins.reach(decks, others).holding))
+        return reach
 
     def holders(self, decks: Sequence[str], limits: Limits) -> Bools:
         """`[deck]`: whether enough of its lists exceed one of `limits` that it is hit, as `core.exposure` has it."""
-        played = {card: spared for card, spared in limits.items() if card in self.played}
-        holding = self.losses(decks, played, {}).holding if played else np.zeros(len(decks))
-        # A study may have put cards into stand-in lists, of whose play there is no record but their weights.
-        if others := {card: spared for card, spared in limits.items() if card not in played}:
-            stand_ins = ListUse.of({name: self.lists_of(name) for name in decks}, {})
-            holding = np.maximum(holding, stand_ins.exposure(decks, others, {}).holding)
-        return holding >= HIT_HOLDING
+        return self.reach(decks, limits).holding >= HIT_HOLDING
 
     def missing_card_error(self, name: str, in_play: Iterable[str]) -> InputError:
         """The error that says why a card is not among those `in_play`."""
@@ -128,6 +133,7 @@ class Roster:
     hit_directly: set[int] = field(default_factory=set)  # decks whose win rate, appeal or legality an event changed
     # For each change of cards: the lists, the cards of its period so far, and the decks that were legal.
     _card_changes: tuple[tuple[Catalogue, Limits, Bools], ...] = ()
+    ended_by: Mapping[int, Collection[str]] = field(default_factory=dict)  # deck -> cards whose ban made it illegal
 
     @classmethod
     def of(cls, names: Sequence[str], classes: Sequence[str], aliases: Aliases) -> Self:
@@ -135,7 +141,7 @@ class Roster:
 
     def copy(self) -> Self:
         parts = [*self.names], [*self.classes], self.legal.copy(), self.same_class, self.aliases
-        return type(self)(*parts, {*self.hit_directly}, self._card_changes)
+        return type(self)(*parts, {*self.hit_directly}, self._card_changes, self.ended_by)
 
     def legal_decks(self) -> list[int]:
         return self.legal.nonzero()[0].tolist()

@@ -1,7 +1,7 @@
 """The world as events see it: the documented methods, in front of the parts that do the work."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,8 @@ from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
 from deckflux.sim.world.patch import PeriodChanges, Playtest, change_lists
 from deckflux.sim.world.players import Appeal, PlayerBase, PublishedReport
+from deckflux.sim.world.reaction import ChangedCard
+from deckflux.sim.world.roles import CardRoles
 from deckflux.sim.world.turnover import DEVIATES, LEAST_SHARE, draw_steps
 
 
@@ -35,12 +37,14 @@ class World:
     start_shares: Floats  # [segment, deck]
     seed: int
     period: int = 0
+    changed_cards: Mapping[str, ChangedCard] = field(default_factory=dict)  # replaced, and never changed in place
 
     def copy(self) -> Self:
         """A world that can go through further periods without changing this one."""
         parts = self.roster.copy(), self.game.copy(), self.catalogue, self.appeal.copy(), self.players.copy()
-        pending = PeriodChanges(self.pending.incumbents)
-        return type(self)(*parts, self.published, pending, self.assumptions, self.start_shares, self.seed, self.period)
+        pending = PeriodChanges(self.pending.incumbents, self.changed_cards)
+        fixed = self.assumptions, self.start_shares, self.seed, self.period, self.changed_cards
+        return type(self)(*parts, self.published, pending, *fixed)
 
     # Reading
 
@@ -148,6 +152,19 @@ class World:
         """The legal decks with one of these cards in a list that their matches are played with."""
         return [deck for deck in self.game.decks_with(cards) if self.roster.legal[deck]]
 
+    def roles_of(self, card: str) -> CardRoles:
+        """A card's role in each deck, as stated so far or as the lists suggest.
+
+        Args:
+            card: Its name as `find_card` gives it.
+        """
+        evidence, changed = self.catalogue.evidence, self.changed_cards.get(card)
+        roles = changed.roles if changed else evidence.roles(card, self.names)
+        if len(roles.held) == len(self.names) and roles.held[self.game.decks_with([card])].all():
+            return roles
+        since = evidence.of_lists(self.names, [builds.decks for builds in self.game.builds])
+        return roles.filled_from(since.roles(card, self.names))
+
     # What events can do
 
     def change_win_rate(self, decks: Iterable[int], change: float) -> None:
@@ -159,7 +176,6 @@ class World:
         """
         for index in decks:
             self.pending.win_rate_changes[index] = self.pending.win_rate_changes.get(index, 0.0) + change
-            self.pending.changed_decks.add(index)
             self.roster.hit_directly.add(index)
 
     def change_cards(
@@ -172,14 +188,13 @@ class World:
             direction: "worse" or "better" keeps the sampled effect on each list from going the other way.
             playtest: By deck, a measurement of all the period's card changes so far, which corrects their size.
         """
-        self.record_hits(change)
-        if decks := self.decks_playing(change.names):
-            self.pending.hits += change_lists(
-                self.game, decks, change, direction, self.shares, self.assumptions, playtest or {}, self.pending.hits
-            )
-        self.catalogue = self.catalogue.after(change)
-        self.pending.changed_decks.update(decks)
-        return decks
+        # Players all read one patch note, so any list that holds a card will do to size it.
+        steps = {}
+        for name in change.names:
+            for deck in self.decks_playing([name])[:1]:
+                held_in, card = self.game.builds[deck].versions[name][0]
+                steps[name] = change.steps(card, held_in)
+        return self._rewrite_lists(change, direction, playtest or {}, steps)
 
     def scale_appeal(self, decks: Sequence[int], factor: float) -> None:
         """Multiply decks' appeal, from now on.
@@ -216,11 +231,46 @@ class World:
 
     # For the built-in events
 
-    def record_hits(self, change: CardChange) -> None:
-        """Count the holders of these cards as hit. A period's changes count as one patch."""
-        limits = {**self.pending.changed_cards, **dict.fromkeys(sorted(change.names), change.spared)}
-        self.pending.changed_cards = limits
-        self.roster.record_card_change(self.catalogue, limits)
+    def set_roles(self, roles: CardRoles) -> None:
+        """From now on, take these to be a card's roles."""
+        changed = ChangedCard.of(roles, self.assumptions, self.changed_cards.get(roles.card))
+        self.changed_cards = {**self.changed_cards, roles.card: changed}
+
+    def limit_cards(self, change: CardChange) -> None:
+        """Put stand-ins for the copies that `change` does not spare, as a ban to which players adapt."""
+        limits = {name: min(change.spared, self.pending.limits.get(name, change.spared)) for name in change.names}
+        self.pending.limits = dict(sorted({**self.pending.limits, **limits}.items()))
+        self._rewrite_lists(change, "worse", {}, None)
+
+    def _rewrite_lists(
+        self,
+        change: CardChange,
+        direction: Direction,
+        playtest: Mapping[int, Playtest],
+        steps: Mapping[str, float] | None,
+    ) -> list[int]:
+        """`steps` has the size of the change to each card, or is None for a limit."""
+        names, assumed, pending = sorted(change.names), self.assumptions, self.pending
+        pending.changed_cards = {**pending.changed_cards, **dict.fromkeys(names, change.spared)}
+        self.roster.record_card_change(self.catalogue, pending.changed_cards)  # a period's changes are one patch
+        cards = {name: ChangedCard.of(self.roles_of(name), assumed, self.changed_cards.get(name)) for name in names}
+        decks = self.decks_playing(names)
+        hits = change_lists(self.game, decks, change, direction, cards, self.shares, assumed, playtest, pending.hits)
+        found = {name: np.outer([0, 0, assumed.card_size(name)], np.ones(len(self.names))) for name in names}
+        for hit in hits:
+            found[hit.card][:, hit.deck] = hit.points, hit.score, hit.size
+        for name, card in cards.items():
+            points, scores, sizes = found[name]
+            if change.stand_in:
+                card = card._replace(before_ban=card.before_ban or card)
+            if steps is None:
+                card = card._replace(limit=min(card.limit, change.spared))
+            else:
+                card = card._replace(steps=card.steps + steps.get(name, 0.0) * sizes)
+            cards[name] = card._replace(points=card.points + points, scores=card.scores + scores)
+        self.changed_cards, self.catalogue = {**self.changed_cards, **cards}, self.catalogue.after(change)
+        pending.hits += hits
+        return decks
 
     def turn_over(self, shocks: Iterable[Shock] = ()) -> None:
         """Draw this period's turnover, given its events with days counted from its start. New decks sit it out."""

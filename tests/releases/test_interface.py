@@ -9,7 +9,11 @@ from support import interface
 
 RELEASED = [line for file in sorted(Path(__file__).parent.glob("*.txt")) for line in file.read_text().splitlines()]
 # What has been taken out since, on purpose. The changelog's upgrade steps must name each.
-WITHDRAWN = {"backtest-patches": ("observed_preset", "learned", "constants", "ranges", "chosen")}
+WITHDRAWN = {
+    "backtest-patches": ("observed_preset", "learned", "constants", "ranges", "chosen"),
+    "scenario.patches": ("preset",),
+    "scenario.bans": ("rebuild",),
+}
 
 
 def is_withdrawn(line):

@@ -70,8 +70,8 @@ def test_each_kind_of_row_becomes_its_event_on_a_series_lists_with_bans_last(lis
     assert what_if.events == (
         Nerf(card="Elves card 1", change="stat"),
         Buff(card="Oddity", change="stat"),
-        Ban(cards=("Gates card 2", "Spark"), limit=0, replace="adapt"),
-        Ban(cards=("Staple",), limit=2, replace="adapt"),
+        Ban(cards=("Gates card 2", "Spark"), limit=0),
+        Ban(cards=("Staple",), limit=2),
     )
     assert by_deck(what_if, what_if.helped) == pytest.approx({"Elves": 1 / 4})
     assert not what_if.notes

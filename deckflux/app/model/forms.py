@@ -320,7 +320,7 @@ def _canonical(change: Change, choices: Choices) -> Mapping[str, Any]:
 
 
 def _reaction(event: Ban | Rotation, choices: Choices) -> str:
-    if event.adapts(choices.setup.catalogue.adapts):
+    if event.adapts:
         return "adapt"
     return "stand-in" if event.replace else "illegal"
 

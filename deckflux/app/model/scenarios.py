@@ -54,7 +54,6 @@ def scenario_of(data: DataSet, bundle: Bundle, *, patched: bool = True) -> Scena
     background = [*data.settings.get("events", []), *([] if is_compared else data.shared_events)]
     settings = {
         "name": f"What-if on {data.name}",
-        "events_in_baseline": True if candidates and background else None,
         **data.settings,
         "meta.start": start_in_force(data, bundle.series),
         "meta.decks": LISTS if usable else None,

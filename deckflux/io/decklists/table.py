@@ -131,12 +131,18 @@ def _rows(table: Table) -> dict[int, dict[str, Any]]:
     columns |= {role: table.numbers(role) for role in ("key_bonus", "weight")}
     table.refuse(columns["weight"] < 0, "{} is negative", "weight")
     columns |= {"key": read_flags(table, "key"), "zone": pd.Series(_zones(table))}
-    columns["role"] = table.text("role").astype(object).map(lambda text: "" if is_blank(text) else fold(text))
-    table.refuse(
-        ~columns["role"].isin(["", *ROLES]), "{} is not core, support or filler; leave it empty if unsure", "role"
-    )
+    columns["role"] = read_roles(table)
     cells = {role: [_stated(cell) for cell in column.tolist()] for role, column in columns.items()}
     return {line: {role: cells[role][at] for role in cells} for at, line in enumerate(table.cells.index.tolist())}
+
+
+def read_roles(table: Table) -> pd.Series:
+    """The card's role in each row; empty where none is stated."""
+    roles = (
+        _without_other_roles(table).text("role").astype(object).map(lambda text: "" if is_blank(text) else fold(text))
+    )
+    table.refuse(~roles.isin(["", *ROLES]), "{} is not core, support or filler; leave it empty if unsure", "role")
+    return roles
 
 
 def _without_other_roles(table: Table) -> Table:

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from deckflux.core.arrays import Floats
-from deckflux.core.cards import STAT_POINT, Card, is_basic_resource
+from deckflux.core.cards import STAT_POINT, Card
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.core.table import Names, Table
@@ -206,10 +206,10 @@ def _card_moves(lever: Lever, budget: Budget, world: World, locked: set[str]) ->
 def _bans(world: World, locked: set[str], size: float) -> Iterator[Move]:
     """Lands are left out, because players just swap in another."""
     for name in sorted({name for name, card in world.cards().items() if not card.is_land} - locked):
-        losses = world.catalogue.losses(world.names, {name: 0}, {})
-        if world.shares @ losses.loss >= _LEAST_BAN_LOSS and not is_basic_resource(name):
-            event, owns = Ban(card=name, replace="adapt"), losses.owned(world.shares)
-            yield Move(name, "ban", -1, event, event.describe(), "banning", losses.loss, owns, owns, size)
+        roles = world.roles_of(name)
+        if world.shares @ roles.held >= _LEAST_BAN_LOSS and not roles.land:
+            event, owns = Ban(card=name), roles.chances[:, 0] * roles.held
+            yield Move(name, "ban", -1, event, event.describe(), "banning", roles.held, owns, owns, size)
 
 
 def _has_price(card: Card) -> bool:

@@ -10,14 +10,12 @@ from deckflux.core.names import NEW_DECKS
 from deckflux.core.notes import Note, warning
 from deckflux.core.words import listed
 from deckflux.reports.numbers import percent
-from deckflux.sim.events import Ban
 from deckflux.sim.scenario.launch import launch_notes
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.launch import course_of
 from deckflux.studies.whatif.tables import ArmEffect, ArmRuns
 from deckflux.studies.whatif.wording import (
     events_of,
-    removes_lists_by_default,
 )
 
 # Few designers let a deck stay above this win rate.
@@ -37,10 +35,8 @@ def notes_of(setup: Setup, arms: Sequence[ArmEffect], effects: pd.DataFrame) -> 
         *_too_strong(arms, effects),
         *_underplayed(setup),
         *_decks_without_lists(setup),
-        *_bans_that_remove_decks(setup),
         *setup.notes,
         *_unsettled_after_launch(setup, arms),
-        *_events_not_in_baseline(setup),
         *_patch_in_last_period(setup),
         *_drifting_baseline(setup, arms[0].baseline),
     ]
@@ -95,18 +91,6 @@ def _decks_without_lists(setup: Setup) -> Iterator[Note]:
         )
 
 
-def _bans_that_remove_decks(setup: Setup) -> Iterator[Note]:
-    bans = [event for event in events_of(setup) if isinstance(event, Ban) and removes_lists_by_default(event, setup)]
-    if cards := dict.fromkeys(card for ban in bans for card in ban.banned_cards):
-        yield warning(
-            "ban_removes_decks",
-            f"Every list that holds {listed(cards, _MOST_NAMED)} is removed, but real decks often rebuild.",
-            option="events.replace",
-            value="adapt",
-            advice='Add replace = "adapt" to the ban for that, or replace = false to keep this.',
-        )
-
-
 def _unsettled_after_launch(setup: Setup, arms: Sequence[ArmEffect]) -> Iterator[Note]:
     """The setup's notes tell of the run without events. A patch can start a cycle, or need longer."""
     for arm in arms if setup.launch and not setup.replay else ():
@@ -114,23 +98,12 @@ def _unsettled_after_launch(setup: Setup, arms: Sequence[ArmEffect]) -> Iterator
             yield from launch_notes(course_of(run.world, run.stretches[-1][-1]), arm.names, 0, arm.name)
 
 
-def _events_not_in_baseline(setup: Setup) -> Iterator[Note]:
-    scenario = setup.scenario
-    if scenario.candidates and scenario.events and "events_in_baseline" not in scenario.model_fields_set:
-        yield warning(
-            "events_not_in_baseline",
-            "Each candidate's effect includes that of the events that all candidates share, which the baseline lacks.",
-            option="events_in_baseline",
-            advice="If they happen anyway, set events_in_baseline = true; or false, to keep this.",
-        )
-
-
 def _patch_in_last_period(setup: Setup) -> Iterator[Note]:
-    """Players react at once only to an announced change of a card."""
+    """Players react at once only to an announced nerf or buff."""
     late = [
         each for each in events_of(setup) if each.period == setup.periods and each.kind in ("nerf", "buff", "rules")
     ]
-    if not all(setup.scenario.patches.announced and getattr(event, "card", None) for event in late):
+    if not all(setup.scenario.patches.announced and event.kind != "rules" for event in late):
         yield warning(
             "patch_in_last_period",
             "Players see a patch's win rates one period after it lands, so one in the last period has no time to act.",

@@ -276,17 +276,19 @@ def _aims(setup: Setup, name: str, run: Expectation, baseline: Expectation) -> A
 def _singled_out(setup: Setup, name: str, run: Expectation, baseline: Expectation) -> set[int]:
     """The decks that an arm's own events hit as a whole and, for each card, the deck that plays most of it."""
     events, roster = setup.added_events(name), run.world.roster
-    owners, holders = set[int](), set[int]()
+    owners, holders, cards = set[int](), set[int](), dict[str, None]()
     for effect in run.card_effects:
         if any(effect.event is event for event in events):
-            holders.update(hit.deck for hit in effect.hits)
-            owner_of = {hit.card: hit.deck for hit in sorted(effect.hits, key=lambda hit: hit.copy_share)}
-            owners.update(owner_of.values())
+            cards.update(dict.fromkeys(hit.card for hit in effect.hits))
     for bans in run.bans:
         if bans.limits not in [shared.limits for shared in baseline.bans]:
-            copies = bans.facts.shares[:, None] * bans.facts.losses.lost  # [deck, card]
-            holders.update(np.flatnonzero(copies.any(axis=1)).tolist())
-            owners.update(copies.argmax(axis=0)[copies.any(axis=0)].tolist())
+            cards.update(dict.fromkeys(bans.limits))
+    for card in cards:
+        changed = run.world.changed_cards[card]
+        copies = changed.roles.copies_over(0 if changed.limit == np.inf else changed.limit)
+        holders.update(np.flatnonzero(copies).tolist())
+        if copies.any():
+            owners.add(int((copies * (run.shares[0, : len(copies)] + 1e-12)).argmax()))
     hit_anyway = {roster.index_of(baseline.names[deck]) for deck in baseline.world.roster.hit}
     named = {roster.index_of(deck) for event in events for deck in event.named_archetypes()}
     return owners | (roster.hit_directly - holders - (hit_anyway - named))

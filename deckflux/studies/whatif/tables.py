@@ -21,7 +21,6 @@ from deckflux.sim.history import segment_play, segment_table
 from deckflux.sim.scenario.draws import behaviour_ranges
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world.assumptions import value_at
-from deckflux.sim.world.bans import lived_without, rebuilding
 from deckflux.studies.outcomes import DECISION_SHARE, GONE_BELOW, OUTCOMES
 from deckflux.studies.whatif.wording import patch_note
 
@@ -326,13 +325,15 @@ def bans_table(arm: ArmRuns) -> pd.DataFrame:
     """A row for each deck that a period's bans hit, the largest first. Only bans to which players adapt have rows."""
     rows = []
     for bans in arm.expected.bans:
-        facts, cards = bans.facts, list(bans.limits)
-        losses, kept = facts.losses, rebuilding(facts, arm.expected.world.assumptions.bans)
-        stakes, lived = losses.stakes(facts.shares), lived_without(facts)
-        for deck in np.argsort(-facts.shares, kind="stable").tolist():
-            if losses.holding[deck] >= HIT_HOLDING and facts.shares[deck]:
-                held = losses.holding[deck], cards[stakes[deck].argmax()], round(losses.lost[deck].sum(), 1)
-                rows.append((arm.names[deck], facts.shares[deck], *held, stakes[deck].max(), lived[deck], kept[deck]))
+        roles = [arm.expected.world.changed_cards[card].roles for card in bans.limits]
+        lost = np.array([each.copies_over(bans.limits[each.card])[: len(bans.shares)] for each in roles])
+        for deck in np.argsort(-bans.shares, kind="stable").tolist():
+            if bans.holding[deck] >= HIT_HOLDING and bans.shares[deck]:
+                main = roles[
+                    np.argmax([each.chances[deck, 0] for each in roles] * lost[:, deck] + 1e-9 * lost[:, deck])
+                ]
+                held = bans.holding[deck], main.card, round(lost[:, deck].sum(), 1), main.owned[deck], main.lived[deck]
+                rows.append((arm.names[deck], bans.shares[deck], *held, bans.kept[deck]))
     columns = ["archetype", "share_before", "holding", "main_card", "copies_lost", "owns", "lived_without", "play_on"]
     return pd.DataFrame(rows, columns=columns)
 

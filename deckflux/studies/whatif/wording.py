@@ -56,18 +56,11 @@ def patch_note(event: Event, setup: Setup, run: Expectation) -> str:
         effects = (effect for effect in run.card_effects if effect.event is event and effect.hits)
         cards = (each.before.archetypes[each.hits[0].deck].cards[each.hits[0].card] for each in effects)
         return event.describe(next((card.current_cost for card in cards if card.has_cost), None))
-    if isinstance(event, Ban) and removes_lists_by_default(event, setup):
-        return Ban.model_validate(event.model_dump(exclude_unset=True) | {"replace": False}).describe()
     return event.describe()
 
 
-def removes_lists_by_default(ban: Ban, setup: Setup) -> bool:
-    """Whether the ban removes every list that holds its cards only because it does not say how players take it."""
-    return "replace" not in ban.model_fields_set and not _players_adapt(ban, setup)
-
-
 def _players_adapt(event: Event, setup: Setup) -> bool:
-    return isinstance(event, Ban | Rotation) and event.adapts(setup.catalogue.adapts)
+    return isinstance(event, Ban | Rotation) and event.adapts
 
 
 # Time

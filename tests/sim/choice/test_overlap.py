@@ -52,7 +52,9 @@ def test_decks_that_are_all_equally_alike_keep_no_more_players_than_unlike_ones(
 def test_the_worlds_overlap_follows_its_lists(meta):
     world = expected(meta, periods=1).world
     tempo, zoo, mill, priest = map(world.names.index, ["Tempo Rogue", "Zoo Warlock", "Mill Rogue", "Big Priest"])
-    assert world.overlap[tempo, [zoo, mill, priest]] == pytest.approx([1 / 15, 1 / 15, 0])
+    assert world.overlap[tempo, [zoo, mill, priest]] == pytest.approx(
+        [1 / 15, 1 / 15, 4 / (60 * 32) ** 0.5]
+    )  # Priest borrows one shared two-of and 28 unknown cards
     changed = world.copy()
     changed.change_cards(CardChange(frozenset({"Mare"}), stand_in=True))
     assert changed.overlap[tempo, [zoo, mill]] == pytest.approx([0, 4 / np.sqrt(58 * 60)])

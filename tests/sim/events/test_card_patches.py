@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from deckflux.core.cards import CardChange
 from deckflux.core.errors import InputError
@@ -11,15 +9,13 @@ from deckflux.sim.events import Event
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.draws import draw_assumptions
 from deckflux.sim.scenario.loading import load_setup
-from deckflux.sim.world.assumptions import Impact
-from deckflux.sim.world.patch import CardHit, reaction_to
 from deckflux.studies.whatif import run
 from support.metas import make_series
 from support.scenarios import SHARES, WIN_RATES, expected, nerf
 
 START = np.array(list(SHARES.values()))
 ROGUE, PRIEST, ZOO, JADE, MILL, AGGRO = range(6)
-OWN = {"kind": "nerf", "card": "Jade Druid card 2", "cost": 4}
+OWN = {"kind": "nerf", "card": "Jade Druid card 2", "cost": 4, "role": "core"}
 SHARED = {"kind": "nerf", "card": "Slayer", "cost": 6}
 
 
@@ -33,12 +29,6 @@ def log_odds_moved(run, deck, period=-1):
 
 
 @pytest.mark.slow
-def test_a_deck_owns_its_fraction_of_the_played_copies(meta):
-    hits = expected(meta, [SHARED], periods=1).world.pending.hits
-    assert {hit.deck: hit.copy_share for hit in hits} == pytest.approx({ROGUE: 0.3 / 0.38, MILL: 0.08 / 0.38})
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(("change", "a_copy"), [("mana", 1.1), ("stat", 1.4), ("text", 2.0)])
 @pytest.mark.parametrize(("kind", "sign"), [("nerf", -1), ("buff", 1)])
 def test_the_usual_change_of_each_kind_costs_what_real_ones_have(meta, change, a_copy, kind, sign):
@@ -48,26 +38,26 @@ def test_the_usual_change_of_each_kind_costs_what_real_ones_have(meta, change, a
 
 @pytest.mark.slow
 def test_most_of_a_card_nerfs_loss_is_there_in_its_own_period(meta):
-    run = expected(meta, [SHARED, OWN], periods=12)
-    lost = START - run.shares[[1, -1]]
-    assert (lost[0, [ROGUE, JADE]] > 0.7 * lost[1, [ROGUE, JADE]]).all()
-    assert (
-        run.shares[-1, JADE] / START[JADE] < run.shares[-1, ROGUE] / START[ROGUE] < run.shares[-1, MILL] / START[MILL]
-    )
+    for event, deck in ((OWN, JADE), (SHARED | {"role": "core"}, ROGUE)):
+        lost = START[deck] - expected(meta, [event], periods=12).shares[[1, -1], deck]
+        assert lost[0] > 0.7 * lost[1] > 0.03
 
 
 @pytest.mark.parametrize("field_strength", [0.05, 0.2])
-def test_an_owner_loses_the_whole_of_ownership_and_its_win_rate_is_not_counted_twice(meta, field_strength):
+def test_a_core_card_takes_the_whole_of_ownership_and_its_win_rate_is_not_counted_twice(meta, field_strength):
     plain = {"field_strength": field_strength, "win_rate_strength": 0, "frequency_strength": 0, "loss_factor": 1}
     even = meta | {"data": make_series({0: SHARES})}
-    run = expected(even, [OWN | {"cost": None, "change": "text"}], behaviour=plain | {"char": 1}, periods=12)
+    run = expected(
+        even, [OWN | {"cost": None, "change": "text"}], behaviour=plain | {"char": 1, "overlap": 0}, periods=12
+    )
     assert log_odds_moved(run, JADE) == pytest.approx(-1.7, abs=0.2)
 
 
 @pytest.mark.slow
 def test_with_the_new_parts_off_a_card_nerf_is_its_change_of_win_rate(meta):
     card = expected(meta, [OWN], patches={"ownership": 0, "announced": False})
-    stated = expected(meta, [nerf("Jade Druid", points(card)[JADE] / 100)])
+    both = [nerf(deck, points(card)[at] / 100) for deck, at in (("Jade Druid", JADE), ("Aggro Druid", AGGRO))]
+    stated = expected(meta, both, patches={"announced": False})
     assert card.shares[1] == pytest.approx(START, abs=1e-6)
     assert card.shares == pytest.approx(stated.shares, abs=0.002)
 
@@ -95,20 +85,9 @@ def test_a_change_counts_the_same_in_halves_and_from_a_users_own_event(meta):
 
 @pytest.mark.slow
 def test_a_buff_draws_players_beyond_its_win_rate(meta):
-    buff = {"kind": "buff", "card": OWN["card"], "cost": 2}
-    pulled, plain = (expected(meta, [buff], patches=keys) for keys in ({}, {"buff_pull": 0}))
+    buff = {"kind": "buff", "card": OWN["card"], "cost": 1, "role": "core"}
+    pulled, plain = (expected(meta, [buff], patches=keys) for keys in ({"buff_pull": 0.8}, {"buff_pull": 0}))
     assert log_odds_moved(pulled, JADE) > log_odds_moved(plain, JADE) + 0.2 > 0.4
-
-
-@given(st.lists(st.tuples(st.floats(0, 20), st.floats(0, 1)), min_size=1, max_size=6), st.floats(0, 1), st.floats(0, 3))
-def test_a_harder_nerf_never_costs_less_and_cards_share_one_ownership(cards, strength, harder):
-    def whole(extra):
-        hits = [CardHit(0, str(n), -lost - extra, owns, 2, 0) for n, (lost, owns) in enumerate(cards)]
-        reaction = reaction_to(hits, Impact(1, 0, 1.6, 0.8, 0), strength)
-        assert -1.6 - 1e-9 <= reaction <= 1e-9
-        return reaction + strength * sum(hit.points for hit in hits)
-
-    assert whole(harder) <= whole(0) + 1e-9
 
 
 @pytest.mark.slow
@@ -140,11 +119,20 @@ def test_a_playtest_is_weighed_against_the_calibration_by_its_games(meta):
     assert between == pytest.approx((usual[1] - 6) / 2, abs=0.3)
 
 
+def test_a_playtest_against_unchanged_decks_is_the_decks_own_change(meta):
+    def hit(**keys):
+        event = SHARED | {"playtest": {"Tempo Rogue": -0.02}, "playtest_games": 10**8} | keys
+        return next(hit.points for hit in expected(meta, [event], periods=1).card_effects[0].hits if hit.deck == ROGUE)
+
+    assert hit(playtest_against="unchanged") == pytest.approx(-2, abs=0.01)
+    assert hit() < -2 / (1 - START[ROGUE])  # its mirror matches hid that much of the loss
+
+
 @pytest.mark.slow
 def test_a_playtest_narrows_the_intervals(meta):
     def widths(**keys):
         result = run({"meta": meta, "events": [OWN | keys], "uncertainty": {"draws": 20}}, agents=False, jobs=1)
-        rows = result.effects.query("archetype == 'Jade Druid'"), result.card_changes
+        rows = (table.query("archetype == 'Jade Druid'") for table in (result.effects, result.card_changes))
         return np.array([(row["high"] - row["low"]).item() for row in rows])
 
     untested, tested = widths(), widths(playtest={"Jade Druid": -0.02}, playtest_games=20_000)
@@ -158,10 +146,12 @@ def test_a_playtest_narrows_the_intervals(meta):
         ({"playtest": {"Zoo Warlock": -0.01}}, "no list of that deck holds 'Slayer'"),
         ({"playtest": {"Tempo Rogue": -2}}, "for -2 points write -0.02"),
         ({"playtest": {"Tempo Rogue": 0, "tempo rogue": 0}}, "twice"),
-        ({"playtest_games": 100}, "goes with playtest"),
+        ({"playtest_games": 100}, "go with playtest"),
         ({"playtest": {"Tempo Rogue": 0}, "playtest_games": {"Mill Rogue": 9}}, "only one of"),
         ({"playtest": {"Tempo Rogue": 0}, "playtest_games": 0}, "playtest_games"),
         ({"change": "words"}, "text"),
+        ({"role": "key"}, "filler"),
+        ({"role": {"Jade Druid": "core"}}, "no list of that deck holds"),
     ],
 )
 def test_a_faulty_card_change_is_refused(meta, keys, message):

@@ -16,9 +16,9 @@ START = np.array(list(SHARES.values()))
 ROGUE, PRIEST, ZOO, JADE, MILL, AGGRO = range(6)
 
 
-def change_against_priest(meta, event):
-    """Big Priest has no list, so only a deck's own cards move this matchup."""
-    return (expected(meta, [event], periods=1).world.game.win_rates - WIN_RATES)[:, PRIEST]
+def change_against_jade(meta, event):
+    """Jade Druid shares no card, so only a deck's own cards move this matchup."""
+    return (expected(meta, [event], periods=1).world.game.win_rates[:6, :6] - WIN_RATES)[:, JADE]
 
 
 def test_without_events_nothing_moves(meta):
@@ -28,27 +28,28 @@ def test_without_events_nothing_moves(meta):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "holders", "sign"),
-    [
-        ({"kind": "nerf", "card": "mare ", "cost": 8}, [ROGUE, ZOO], -1),
+    [  # Big Priest has no list, and borrows Mare, which two classes play
+        ({"kind": "nerf", "card": "mare ", "cost": 8}, [ROGUE, ZOO, PRIEST], -1),
         ({"kind": "nerf", "card": "Slayer", "power_change": -1}, [ROGUE, MILL], -1),
         ({"kind": "nerf", "card": "Oracle", "key_bonus": 5}, [MILL], -1),
         ({"kind": "buff", "card": "Slayer", "draws": 2}, [ROGUE, MILL], 1),
-        ({"kind": "buff", "card": "Mare", "cost": 5}, [ROGUE, ZOO], 1),
-        ({"kind": "ban", "card": "Mare", "replace": True}, [ROGUE, ZOO], -1),
+        ({"kind": "buff", "card": "Mare", "cost": 5}, [ROGUE, ZOO, PRIEST], 1),
+        ({"kind": "ban", "card": "Mare", "replace": True}, [ROGUE, ZOO, PRIEST], -1),
     ],
 )
 def test_a_card_change_reaches_every_holder_and_no_other_deck(meta, keys, holders, sign):
-    change = change_against_priest(meta, keys)
+    change = change_against_jade(meta, keys)
     assert (sign * change[holders] > 0.003).all()
     assert np.delete(change, holders) == pytest.approx(0, abs=1e-8)
 
 
-def test_stated_win_rate_changes_are_met_together_and_act_a_period_later(meta):
+def test_stated_win_rate_changes_are_met_together_and_act_at_once_unless_unannounced(meta):
     run = expected(meta, [nerf(), nerf("Zoo Warlock", -0.01), {**nerf("Mill Rogue", 0.05), "kind": "buff"}])
     change = (run.world.game.win_rates - WIN_RATES) @ START
     assert change[[ROGUE, ZOO, MILL]] == pytest.approx([-0.03, -0.01, 0.05], abs=1e-6)
-    assert run.shares[1] == pytest.approx(START, abs=1e-6)
-    assert run.shares[2, ROGUE] < START[ROGUE] - 0.01
+    late = expected(meta, [nerf()], patches={"announced": False})
+    assert late.shares[1] == pytest.approx(START, abs=1e-6)
+    assert max(run.shares[1, ROGUE], late.shares[2, ROGUE]) < START[ROGUE] - 0.01
 
 
 @pytest.mark.slow
@@ -70,9 +71,9 @@ def test_the_appeal_shock_is_an_appeal_factor_for_each_point_lost(meta):
     ("keys", "gone"),
     [
         ({"kind": "ban", "archetypes": "* rogue"}, [ROGUE, MILL]),
-        ({"kind": "ban", "card": "Mare"}, [ROGUE, ZOO]),
+        ({"kind": "ban", "card": "Mare", "replace": False}, [ROGUE, PRIEST, ZOO]),
         ({"kind": "ban", "card": "Oracle", "replace": True}, [MILL]),  # a key card has no stand-in
-        ({"kind": "rotation", "sets": "jungle"}, [JADE]),
+        ({"kind": "rotation", "sets": "jungle", "replace": True}, [JADE, AGGRO]),
         ({"kind": "rotation", "archetypes": "Big Priest", "cards": "Oracle"}, [PRIEST, MILL]),
     ],
 )
@@ -84,7 +85,7 @@ def test_removals_empty_the_right_decks(meta, keys, gone):
 
 @pytest.mark.slow
 def test_a_rotation_weakens_the_decks_that_survive_it(meta):
-    change = change_against_priest(meta, {"kind": "rotation", "sets": "Jungle"})
+    change = change_against_jade(meta, {"kind": "rotation", "cards": "Slayer"})
     assert (change[[ROGUE, MILL]] < -0.005).all()
     assert change[ZOO] == pytest.approx(0, abs=1e-8)
 

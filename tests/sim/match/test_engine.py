@@ -59,7 +59,7 @@ class HighCard:
 def test_a_toy_engine_reproduces_the_observed_matchups_and_takes_a_nerf(meta, monkeypatch):
     monkeypatch.setattr("deckflux.sim.match.games.Hearthstone", HighCard)
     model = MetaModel(
-        {"meta": meta, "events": [{"kind": "nerf", "card": "Mare", "power_change": -3}]},
+        {"meta": meta, "events": [{"kind": "nerf", "card": "Mare", "power_change": -3, "role": "core"}]},
         players=60_000,
         rules={"first_player_win_rate": 0.6},
     )
@@ -68,7 +68,7 @@ def test_a_toy_engine_reproduces_the_observed_matchups_and_takes_a_nerf(meta, mo
     before, after = model.history.arrays()["pair_wins"]
     for wins, expected in ((before, WIN_RATES), (after, model.world.game.win_rates)):
         assert (np.abs(wins / (wins + wins.T) - expected) * np.sqrt(4 * (wins + wins.T))).max() < 4
-    # Two cards in 30 lose three points of 0.3 logits, times the calibration; a logit is worth about 23 points here.
-    rogue, priest = NAMES.index("Tempo Rogue"), NAMES.index("Big Priest")
-    lost = WIN_RATES[rogue, priest] - model.world.game.win_rates[rogue, priest]
-    assert lost == pytest.approx(2 / 30 * 3 * LOGITS_A_VALUE * 1.8 * 0.23, rel=0.1)
+    # Two cards in 30 lose three points of 0.3 logits, times the calibration and a core card's weight. A logit is 0.23.
+    rogue, druid = NAMES.index("Tempo Rogue"), NAMES.index("Jade Druid")
+    lost = WIN_RATES[rogue, druid] - model.world.game.win_rates[rogue, druid]
+    assert lost == pytest.approx(2 / 30 * 3 * LOGITS_A_VALUE * 1.8 * 1.25 * 0.23, rel=0.1)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from deckflux.core.cards import Card, CardChange, DeckList
-from deckflux.sim.match.game import Archetype, Game, play_matches
+from deckflux.sim.match.game import Archetype, Game, play_matches, score_change
 from deckflux.sim.match.hearthstone_engine import Hearthstone
 from deckflux.sim.match.threads import limit_threads
 from deckflux.sim.rules import Rules
@@ -37,7 +37,8 @@ def game_of(*lists, skill_variance=0.0):
 
 def patch(game, direction, size=1.0, **fields):
     patched = game.copy()
-    patched.change_cards(0, CardChange(frozenset({"card 0"}), **fields), direction, size)
+    change = CardChange(frozenset({"card 0"}), **fields)
+    patched.apply_score_change(0, score_change(game.builds[0], change, direction), size)
     return (patched.win_rates - game.win_rates)[0] @ EVEN
 
 
@@ -80,10 +81,10 @@ def test_threads_do_not_change_a_result():
 
 @pytest.mark.slow
 @given(st.lists(st.integers(0, 10), min_size=15, max_size=15), st.integers(1, 4), st.booleans())
-def test_a_cost_increase_never_helps_nor_costs_more_than_a_dead_card(costs, increase, is_key):
+def test_a_cost_increase_always_hurts_and_by_about_as_much_on_any_card(costs, increase, is_key):
     game = game_of(deck_of(costs, keys=(0, 1) if is_key else ()))
     dearer = patch(game, "worse", cost=costs[0] + increase)
-    assert min(patch(game, "worse", power_change=-100), 0) - 0.003 <= dearer < 0
+    assert -0.05 * increase < dearer < -0.002
 
 
 def test_card_size_scales_a_change():

@@ -97,7 +97,7 @@ def test_the_loser_of_a_game_goes_first_in_the_next():
 def test_a_usual_nerf_to_a_central_card_costs_a_few_points(preset, deck, card, changes):
     setup = starter(preset)
     for change in changes:
-        assert 2 < points_lost(setup, deck, card=card, change=change) < 4.3
+        assert 2 < points_lost(setup, deck, card=card, change=change, role="core") < 4.3
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Opening hands, mulligans and land drops against closed forms. Only the cards that a test counts have value."""
 
+from dataclasses import replace
 from math import comb
 
 import numpy as np
@@ -112,7 +113,7 @@ def test_cards_without_data_make_up_the_usual_lands(basics, spells, lands):
 
 
 def test_the_stand_in_for_a_land_is_a_weaker_land():
-    deck = DeckList("", (BARE_LAND,) * 24 + (BLANK,) * 36)
+    deck = DeckList("", (replace(BARE_LAND, power=0),) * 24 + (BLANK,) * 36)
     banned = CardChange(frozenset({"Land"}), power_change=-1, stand_in=True)(deck)
     drops = played_by_turn([LAND] * 24 + [BLANK] * 36, 500, preset="magic")
     assert not played_by_turn(deck.cards, 500, preset="magic").any()

@@ -27,7 +27,7 @@ def test_the_format_1_sample_runs_and_survives_a_round_trip(cli, tmp_path):
         each["name"]: {row["archetype"] for row in each["effects"] if row["win_rate"] is None}
         for each in document["candidates"]
     }
-    assert gone == {"Ban": set(), "Rotate": {"Big Priest", "Jade Druid"}}
+    assert gone == {"Ban": set(), "Rotate": {"Big Priest", "Jade Druid", "Aggro Druid"}}  # on a borrowed list
     assert Scenario.from_dict(tomllib.loads(Scenario.load(SAMPLE).to_toml()), SAMPLE) == Scenario.load(SAMPLE)
 
 

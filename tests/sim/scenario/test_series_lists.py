@@ -53,7 +53,7 @@ def test_lists_without_dates_are_as_old_as_their_period():
     week = (pd.to_datetime(entries["date"]) - FIRST_DAY).dt.days // 7 + 1
     setup = setup_of(load([entries.drop(columns="date").assign(period=week), lists]), 2)
     # Oddity is in the one Elves list a day of week 1, and in one of four of week 2. Week 3 is yet to come.
-    holding = setup.catalogue.losses(["Elves"], {"Oddity": 0}, {}).holding
+    holding = setup.catalogue.reach(["Elves"], {"Oddity": 0}).holding
     assert holding == pytest.approx([(0.5**0.5 + 1) / (0.5**0.5 + 4)])
     assert setup.last_day is None
 

@@ -49,7 +49,7 @@ def test_holders_are_the_decks_that_exposure_finds_hit(series, eve, cards):
     world = setup_on(series, eve).world()
     found = exposure(series, SeriesEvent(None, "ban", date=day(eve + 1), cards=tuple(cards)), decks=world.names)
     assert tuple(world.names[deck] for deck in world.holders(cards)) == found.hit_decks
-    assert world.catalogue.losses(world.names, dict.fromkeys(cards, 0), {}).holding == pytest.approx(found.holding)
+    assert world.catalogue.reach(world.names, dict.fromkeys(cards, 0)).holding == pytest.approx(found.holding)
 
 
 @pytest.mark.parametrize("eve", [20, 34, 48])

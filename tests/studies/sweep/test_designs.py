@@ -110,7 +110,7 @@ def test_rounding_noise_is_not_ranked(kind):
     ("key", "said"),
     [
         ("behaviour.reconsider", "reconsiders their deck"),
-        ("patches.ownership", "a card that it owns is nerfed"),
+        ("patches.ownership", "a core card is nerfed"),
         ("events.0.cost", "cost"),
         ("segments.0.loss_factor", "after a losing record"),
     ],

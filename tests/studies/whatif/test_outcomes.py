@@ -69,7 +69,7 @@ def test_a_deck_that_ends_above_55_percent_is_named_with_its_candidate():
         {"name": name, "events": [{"kind": "buff", "archetypes": "Aggro Druid", "win_rate_change": change}]}
         for name, change in (("Small", 0.005), ("Large", 0.15))
     ]
-    result = run({"meta": meta, "candidates": buffs, "periods": 2, **QUIET}, agents=False)
+    result = run({"meta": meta, "candidates": buffs, "periods": 1, **QUIET}, agents=False)
     win_rate = result.effects.query("candidate == 'Large' and archetype == 'Aggro Druid'")["win_rate"].item()
     assert f"Aggro Druid ({win_rate:.1%} with “Large”)" in result.warnings[0]
     assert "Small" not in " ".join(result.warnings)
@@ -104,17 +104,11 @@ def test_decks_that_no_card_change_can_reach_are_named(meta, event, warned):
     assert not warned or all(figure in note for figure in ("27.0%", "Big Priest (22.0%)", "Aggro Druid (5.0%)"))
 
 
-@pytest.mark.parametrize(("keys", "warned"), [({}, True), ({"replace": False}, False), ({"replace": "adapt"}, False)])
-def test_a_ban_that_removes_decks_only_by_default_says_what_to_set(meta, keys, warned):
-    note = notes_of(meta, {"kind": "ban", "card": "Mare", **keys}, periods=2).get("ban_removes_decks")
-    assert bool(note) == warned
-    assert not warned or (note.value, "replace" in note.finding, "replace" in note.advice) == ("adapt", False, True)
-
-
 @pytest.mark.parametrize(
     ("event", "warned"),
     [
-        (nerf(period=2), True),
+        (nerf(period=2), False),
+        ({"kind": "rules", "turns": 9, "period": 2}, True),
         (nerf(period=1), False),
         ({"kind": "nerf", "card": "Mare", "cost": 8, "period": 2}, False),
     ],

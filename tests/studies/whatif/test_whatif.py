@@ -164,14 +164,14 @@ def test_events_in_the_baseline_leave_each_candidate_its_own_effect(meta):
     shared, own = {"kind": "ban", "archetypes": "Jade Druid"}, nerf(change=-0.03)
     candidates = [{"name": "Nerf", "events": [own]}, {"name": "Nothing more", "events": []}]
     keys = {**QUICK, "meta": meta, "events": [shared], "candidates": candidates}
-    result = preview(keys | {"events_in_baseline": True})
+    result = preview(keys)
     changes = result.effects.set_index(["candidate", "archetype"])["change"]
     with_it, without = (expected(meta, events, periods=5, games=4).shares[-1] for events in ([shared, own], [shared]))
     assert changes["Nerf"][NAMES].tolist() == pytest.approx(with_it - without)
     assert not changes["Nothing more"].any()
     assert result.aims == {"Nerf": ["Tempo Rogue"], "Nothing more": []}
-    assert not any(note.code == "events_not_in_baseline" for note in result.notes)
-    assert any(note.code == "events_not_in_baseline" for note in preview(keys).notes)
+    apart = preview(keys | {"events_in_baseline": False}).effects.set_index(["candidate", "archetype"])["change"]
+    assert apart["Nothing more", "Jade Druid"] == pytest.approx(-0.15)
 
 
 @pytest.mark.slow
