@@ -20,7 +20,7 @@ BENCHMARKS = {
         *(speed.match, speed.engines, speed.threads, speed.choice, speed.whatif),
         *(growth.scaling, growth.replicates, growth.million, growth.leaks),
         imports.lists,
-        release.release,
+        *(release.release, release.pauper),
         *(commands.demo, commands.preview, commands.start, commands.readonly),
         *(studies.forecast, studies.review, studies.synthetic),
         *(overhead.local, overhead.dask),

@@ -101,21 +101,23 @@ def setting_levels(vary: Mapping[str, Any], engine: UserEngine) -> dict[str, lis
     return levels or {name: usual_levels(value) for name, value in engine.settings.items()}
 
 
-def usual_levels(value: Any, steps: int = _USUAL_STEPS) -> list[Any]:
+def usual_levels(value: Any) -> list[Any]:
     """A number in steps of about a tenth of it, or a switch both ways. Anything else has none.
 
     A number keeps its sign, and at most doubles, or grows by 3 if it is whole. A fraction stays one.
 
-    >>> usual_levels(2), usual_levels(30, 2), usual_levels(0.9, 2)
-    ([1, 2, 3, 4, 5], [24, 27, 30, 33, 36], [0.72, 0.81, 0.9, 0.99])
+    >>> usual_levels(2), usual_levels(30)[9:12], usual_levels(0.9)[-3:]
+    ([1, 2, 3, 4, 5], [30, 33, 36], [0.81, 0.9, 0.99])
     """
     if not is_number(value):
         return [False, True] if isinstance(value, bool) else []
+    step: float
     if isinstance(value, int):
         step, most = max(round(abs(value) / 10), 1), max(2 * abs(value), abs(value) + 3)
     else:
         step, most = float(f"{abs(value) / 10 or 0.1:.1g}"), 1 if abs(value) < 1 else 2 * abs(value)
-    levels = (type(value)(_rounded(round(value + step * count, 12))) for count in range(-steps, steps + 1))
+    counts = range(-_USUAL_STEPS, _USUAL_STEPS + 1)
+    levels = (type(value)(_rounded(round(value + step * count, 12))) for count in counts)
     return [level for level in levels if abs(level) <= most and (level * value > 0 or not value)]
 
 

@@ -34,6 +34,14 @@ def balance(
         list[str] | None,
         typer.Option(help="A card, deck or setting to leave alone. Repeatable.", rich_help_panel=LEVERS),
     ] = None,
+    role: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CARD=ROLE",
+            help="State a card's role: core, support or filler. Repeatable.",
+            rich_help_panel=LEVERS,
+        ),
+    ] = None,
     max_changes: Annotated[
         int, typer.Option(help="Cards, decks or settings in one patch.", rich_help_panel=LEVERS)
     ] = 3,
@@ -93,6 +101,9 @@ def balance(
             vary=parse_vary(vary or ()),
             levers=lever or (),
             lock=lock or (),
+            roles={
+                card.strip(): given.strip().lower() for card, _, given in (each.rpartition("=") for each in role or ())
+            },
             max_changes=max_changes,
             max_step=max_step,
             nerfs_only=nerfs_only,
@@ -109,9 +120,9 @@ def balance(
 
 
 def _print(result: "Balance") -> None:
-    terminal.say_reading(result)
     terminal.say("\n".join(result.details))
     terminal.print_table(result.shown_patches(), result.FORMATS)
+    terminal.say_reading(result)
 
 
 def register(app: typer.Typer) -> None:

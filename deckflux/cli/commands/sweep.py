@@ -79,7 +79,6 @@ def sweep(
 
 
 def _print(result: "Sweep") -> None:
-    say_reading(result)
     if result.details:
         say("\n".join(result.details))
     points, checks = result.points, [name for name in ("meets_goal", "confirmed") if name in result.points]
@@ -93,6 +92,7 @@ def _print(result: "Sweep") -> None:
     if result.has_ranking:
         ranking = result.ranking.assign(key=result.ranking["key"].map(result.name_of)).dropna(axis=1, how="all")
         print_table(ranking.rename(columns={"key": "varied", "part": "part_of_variance"}), result.formats)
+    say_reading(result)
 
 
 def register(app: typer.Typer) -> None:

@@ -133,8 +133,9 @@ def _card_entry(record: Mapping[str, Any], path: Path) -> CardEntry:
     if not (isinstance(name, str) and cost is not None and number is not None):
         raise InputError("'name' must be text, and 'cost' and 'dbfId' whole numbers", path, f"card {name!r}")
     card_class = str(record.get("cardClass") or record.get("playerClass") or "NEUTRAL")
+    card_set, types = str(record.get("set", "")), str(record.get("type", "")).title()
     return CardEntry(
-        Card(clean(name), cost, draws=plain_draws(str(text)), card_set=str(record.get("set", ""))),
+        Card(clean(name), cost, draws=plain_draws(str(text)), card_set=card_set, types=types),
         number=number,
         card_class="" if card_class == "NEUTRAL" else class_name(card_class),
         collectible=bool(record.get("collectible")),

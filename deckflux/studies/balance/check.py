@@ -59,7 +59,8 @@ class Check:
                 "across_behaviours": [self._chance(behaviours[:, row]) for row in rows],
                 "across_all": [self._chance(self._drawn[:, row]) for row in rows],
                 "collateral": [bystanders[search.decks_hit(patch)].sum() for patch in self.patches],
-                "top_share": [run.shares[-1].max() for run in self.runs],
+                "role_doubt": [search.doubt(patch) for patch in self.patches],
+                "top_share": [run.shares[-1, np.array(run.names) != NEW_DECKS].max() for run in self.runs],
                 "effective_decks": [2 ** entropy(run.shares[-1]) for run in self.runs],
             }
         )
@@ -110,8 +111,8 @@ def recommended(patches: pd.DataFrame) -> int:
     """
     works = patches.assign(unconfirmed=~patches["confirmed"])[patches["meets_goal"]]
     if works.empty:
-        return int(patches.loc[patches["source"] == "search", "miss"].idxmin())
-    return int(works.sort_values(["unconfirmed", "size", "collateral"], kind="stable").index[0])
+        return int(patches[patches["source"] == "search"].sort_values("miss", kind="stable").index[0])
+    return int(works.sort_values(["unconfirmed", "size", "role_doubt", "collateral"], kind="stable").index[0])
 
 
 def drawn_outcomes(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:

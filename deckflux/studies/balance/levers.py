@@ -1,6 +1,7 @@
 """The changes that a patch can be made of: those that a budget allows, and that a designer would ship."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from deckflux.core.arrays import Floats
-from deckflux.core.cards import STAT_POINT, Card
+from deckflux.core.cards import STAT_POINT, Role
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.core.table import Names, Table
@@ -30,15 +31,16 @@ _DEAR_COST = 5
 _USUAL_POINTS, _LAUNCH_POINTS = 3, 25
 # Beside other levers, a ban counts as this many steps.
 BAN_SIZE = 3.0
-# A card is worth banning only if that takes a playset from this much of all play.
+# A card is worth banning only if it is in this much of all play.
 _LEAST_BAN_LOSS = 0.01
 # A deck this far from an even win rate is plainly weak or strong.
 _PLAIN_EDGE = 0.02
 # The part of a card's play that may be on decks that its change pushes further from the goal.
 _SIDE_EFFECT = 0.25
-# The ban model is fitted to real bans, which take a deck's core cards. A card counts as core if its ban takes this much
-# of the most that any ban takes from the deck.
-_CORE = 0.8
+# A card may be a deck's core if its chance of that is this part of the likeliest card's.
+_CORE = 0.6
+# Types of card that have no attack or health to change.
+_NO_STATS = re.compile(r"(?i)^(?!.*creature).*\b(spell|instant|sorcery|enchantment|artifact|trainer|item|supporter)")
 
 
 class Budget(Table):
@@ -49,6 +51,7 @@ class Budget(Table):
     max_changes: int = Field(3, ge=1, le=20)
     max_step: int | None = Field(None, ge=1, le=_LAUNCH_POINTS)  # by default, as far as real patches go
     nerfs_only: bool = False
+    roles: dict[str, Role] = Field({})  # by card
     vary: dict[str, Any] = Field({})  # by an engine's setting, the values that it may take
 
     def levers_in(self, world: World) -> tuple[Lever, ...]:
@@ -83,6 +86,7 @@ class Move:
     owns: Floats = field(default_factory=partial(np.zeros, 0))  # its fraction of all played copies of the card
     core: Floats = field(default_factory=partial(np.zeros, 0))  # the chance that the card is core to it
     step_size: float = 1.0
+    unsure_of: int | None = None  # the deck that it matters most to, if the card's role there is not known
 
     @property
     def size(self) -> float:
@@ -105,8 +109,9 @@ def setting_moves(budget: Budget, engine: UserEngine) -> list[Move]:
         for value in (each for each in values if each != was):
             steps, event = ladder.index(value) - ladder.index(was) if ladder else 1, Setting(values={name: value})
             verb = "changing" if not ladder else "raising" if steps > 0 else "lowering"
+            label = f"{event.describe()} (was {str(was).lower() if isinstance(was, bool) else was})"
             if abs(steps) <= (budget.max_step or abs(steps)):
-                moves.append(Move(name, "setting", steps, event, f"{event.describe()} (was {was})", verb))
+                moves.append(Move(name, "setting", steps, event, label, verb))
     if not moves:
         raise InputError("no setting is left that could change", engine.name, code="all_locked", option="lock")
     return moves
@@ -125,7 +130,7 @@ def list_moves(budget: Budget, world: World, launch: bool = False) -> list[Move]
         cause = f"under the rules “{world.game.engine.rules.preset}” cards cost no mana"
         raise InputError(cause, code="cards_have_no_cost", option="levers", value="power", advice="use --lever power")
     cards, decks = _locked(budget.lock, world)
-    moves = [move for lever in levers if lever != "strength" for move in _card_moves(lever, budget, world, cards)]
+    moves = list(_card_moves(levers, budget, world, cards)) if set(levers) - {"strength"} else []
     if "strength" in levers:
         moves += _deck_moves(budget.steps(_LAUNCH_POINTS if launch else _USUAL_POINTS), world, decks)
     if not moves:
@@ -146,12 +151,12 @@ def sensible_moves(moves: Sequence[Move], judge: Judge, unpatched: Expectation) 
     if judge.goal.max_share or judge.goal.min_effective_decks:
         blames.append((shares >= shares.max() / 2).astype(float))  # next in line once the top deck is nerfed
     blamed = np.reshape(blames, (-1, len(shares)))  # [breach, deck]
-    most_lost = np.max([move.exposure for move in moves if move.lever == "ban"] or [np.zeros(1)], axis=0)
+    most_core = np.max([move.core for move in moves if move.lever == "ban"] or [np.zeros(1)], axis=0)
 
     def is_sensible(move: Move) -> bool:
         decks, direction = len(move.exposure), np.sign(move.steps)
         if move.lever == "ban":
-            return bool(((blamed[:, :decks] > 0) & (move.exposure > _CORE * most_lost)).any())
+            return bool(((blamed[:, :decks] > 0) & (move.core > _CORE * most_core)).any())
         holders = move.exposure if move.lever == "strength" else move.owns
         if direction * (holders @ too_strong[:decks]) > _SIDE_EFFECT:
             return False
@@ -159,6 +164,16 @@ def sensible_moves(moves: Sequence[Move], judge: Judge, unpatched: Expectation) 
         return bool(asked_for or direction * (holders @ edges[:decks]) <= _PLAIN_EDGE)
 
     return [move for move in moves if is_sensible(move)]
+
+
+def rivals_of(move: Move, moves: Sequence[Move]) -> list[Move]:
+    """The same change to each card that may as well be core to the deck, this one first; none if that is known."""
+    if (deck := move.unsure_of) is None:
+        return []
+    alike = [each for each in moves if (each.unsure_of, each.lever, each.steps) == (deck, move.lever, move.steps)]
+    least = _CORE * max(each.core[deck] for each in alike)
+    rivals = (each for each in alike if each is not move and each.core[deck] > least)
+    return [move, *sorted(rivals, key=lambda each: -each.core[deck])]
 
 
 def _locked(names: tuple[str, ...], world: World) -> tuple[set[str], set[int]]:
@@ -183,45 +198,40 @@ def _deck_moves(steps: Sequence[int], world: World, locked: set[int]) -> Iterato
             yield Move(name, "strength", step, event, event.describe(), verb, exposure, 0 * exposure, 0 * exposure)
 
 
-def _card_moves(lever: Lever, budget: Budget, world: World, locked: set[str]) -> Iterator[Move]:
-    if lever == "ban":
-        yield from _bans(world, locked, BAN_SIZE if len(budget.levers_in(world)) > 1 else 1.0)
-        return
+def _card_moves(levers: Sequence[Lever], budget: Budget, world: World, locked: set[str]) -> Iterator[Move]:
+    """Lands and basic resources are left out, because players just swap in another."""
+    stated = _stated_roles(budget.roles, world)
     for name, card in sorted(world.cards().items()):
-        copies = _copies(name, world)
+        if name in locked or (roles := world.roles_of(name)).land:
+            continue
+        keys: dict[str, Any] = {"card": name, **({"role": stated[name]} if name in stated else {})}
+        if name in stated:
+            roles = roles.with_stated(dict.fromkeys(range(len(world.names)), stated[name]))
+        copies, core = roles.copies_over() * world.legal, roles.chances[:, 0] * roles.held
         owns = copies * world.shares / (copies @ world.shares or 1)
-        for step in budget.steps(1 if card.current_cost < _DEAR_COST else 2) if name not in locked else []:
-            if lever == "power":
-                event, verb = _event(step, card=name, power_change=step * STAT_POINT)
+        is_known = roles.is_known[deck := int((owns * core).argmax())]
+        move = partial(Move, name, exposure=copies / 2, owns=owns, core=core, unsure_of=None if is_known else deck)
+        if "ban" in levers and world.shares @ roles.held >= _LEAST_BAN_LOSS:
+            ban, size = Ban(**keys), BAN_SIZE if len(levers) > 1 else 1.0
+            yield move("ban", -1, ban, ban.describe(), "banning", exposure=roles.held, step_size=size)
+        for step in budget.steps(1 if card.current_cost < _DEAR_COST else 2):
+            if "power" in levers and not _NO_STATS.search(card.types):
+                event, verb = _event(step, **keys, power_change=step * STAT_POINT)
                 label = f"{name}: {counted(abs(step), 'stat point')} {'more' if step > 0 else 'less'}"
-            # A card that becomes free changes the game in ways that the draw score cannot see.
-            elif _has_price(card) and 1 <= (cost := card.current_cost - step) <= world.game.engine.dearest_cost:
-                event, verb = _event(step, card=name, cost=cost)
-                label = event.describe(card.current_cost)
-            else:
-                continue
-            yield Move(name, lever, step, event, label, verb, copies / 2, owns, owns)
+                yield move("power", step, event, label, verb)
+            # An assumed cost would make a patch note up, and the score cannot see what a free card does to a game.
+            if "cost" in levers and card.has_cost and 1 <= card.current_cost - step <= world.game.engine.dearest_cost:
+                event, verb = _event(step, **keys, cost=card.current_cost - step)
+                yield move("cost", step, event, event.describe(card.current_cost), verb)
 
 
-def _bans(world: World, locked: set[str], size: float) -> Iterator[Move]:
-    """Lands are left out, because players just swap in another."""
-    for name in sorted({name for name, card in world.cards().items() if not card.is_land} - locked):
-        roles = world.roles_of(name)
-        if world.shares @ roles.held >= _LEAST_BAN_LOSS and not roles.land:
-            event, owns = Ban(card=name), roles.chances[:, 0] * roles.held
-            yield Move(name, "ban", -1, event, event.describe(), "banning", roles.held, owns, owns, size)
-
-
-def _has_price(card: Card) -> bool:
-    """A land has no cost, and an assumed one would make a patch note up."""
-    return card.has_cost and not card.is_land
+def _stated_roles(roles: Mapping[str, Role], world: World) -> dict[str, Role]:
+    try:
+        return {world.find_card(name): role for name, role in roles.items()}
+    except InputError as error:
+        raise InputError(f"cannot state a role: {error.cause}", code=error.code, option="roles") from None
 
 
 def _event(step: int, **keys: object) -> tuple[Nerf | Buff, str]:
     """And its verb."""
     return (Buff.model_validate(keys), "buffing") if step > 0 else (Nerf.model_validate(keys), "nerfing")
-
-
-def _copies(card: str, world: World) -> Floats:
-    """`[deck]`: the mean number of copies in its lists."""
-    return np.where(world.legal, [archetype.copies_of(card) for archetype in world.game.archetypes], 0.0)

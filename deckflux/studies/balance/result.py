@@ -1,7 +1,7 @@
 """What `balance` returns: the best patch of each size and the one to ship, in tables, sentences and a report."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,6 +66,8 @@ class Balance(Result):
         chosen: The row of `patches` to ship. It is the smallest that meets the goal in every check, and of two the one
             with less collateral; failing that, the smallest that meets it; failing that, the closest.
         events: The chosen patch.
+        undecided: If the role of a card in it is not known, that card and those that cannot be told from it. The patch
+            is then only an example.
         effects: Each deck's last share and win rate, with and without the chosen patch.
         breaches: For each `row` of `patches`, all that breaks the goal, the worst first.
         courses: Shares by period and deck, without a patch and with the chosen one.
@@ -82,6 +84,7 @@ class Balance(Result):
     chosen: int
     moves: Sequence[Move]
     events: tuple[Event, ...]
+    undecided: pd.DataFrame
     effects: pd.DataFrame
     breaches: pd.DataFrame
     courses: Sequence[pd.DataFrame]
@@ -102,23 +105,25 @@ class Balance(Result):
             "chosen",
         ),
         *("against_top_deck_nerf", "obvious_decks", "patches", "bans", "misses", "breaches", "effects", "games"),
-        "warnings",
+        *("undecided", "warnings"),
     )
+    CHANGES_ANSWER = (*Result.CHANGES_ANSWER, *DOUBTS)
     FORMATS = wording.FORMATS | {
         **dict.fromkeys(["across_behaviours", "across_all", "chance"], _chance),
         **dict.fromkeys(["collateral", "bystanders", "top_deck", "play_of_other_decks_hit"], percent),
+        "chance_core": whole_percent,
         "miss": _miss_points,
         "size": plain,
     }
-
-    CHANGES_ANSWER = (*Result.CHANGES_ANSWER, "launch_taken_over")
 
     @property
     def verdict_word(self) -> str:
         if not self.met:
             return "Goal not met"
         if not self.moves:
-            return "Read the warning" if any(note.code in DOUBTS for note in self.setup.notes) else "No patch needed"
+            return "Read the warning" if any(note.code in DOUBTS for note in self.notes) else "No patch needed"
+        if len(self.undecided):
+            return "Role needed"
         return "Goal met" if math.isnan(self.chance) else _word_for(self.chance, _VERDICTS)
 
     @property
@@ -126,15 +131,16 @@ class Balance(Result):
         if not self.met:
             found = "No patch that was tried meets the goal"
             return f"{found}. At best, {_fate(self)}." if self.moves else f"{found}, or does better than none."
-        sure = "" if math.isnan(self.chance) else f" The chance that this is enough is {_chance(self.chance)}."
         fate = _fate(self) if self.moves else f"the goal is met as it is, and {_leader(self)}"
-        return f"{fate[0].upper()}{fate[1:]}.{sure}"
+        return f"{fate[0].upper()}{fate[1:]}. {_unknown_roles(self) or _how_sure(self)}".strip()
 
     @property
     def details(self) -> list[str]:
         """The lines under the answer."""
         row = self.patches.iloc[self.chosen]
         lines = [f"Patch: {row['patch']}."] if self.moves else []
+        if len(self.undecided):
+            lines = [f"The figures are for one example: {row['patch']}. {_how_sure(self) * self.met}".strip()]
         periods, axis = wording.axis_labels(self.setup)
         day = "" if axis or not self.setup.time.is_dated else f" ({day_in_words(pd.Timestamp(str(periods[-1])))})"
         lines.append(f"Goal: {listed(self.goal.clauses())}, after {wording.time_span(self.setup)}{day}.")
@@ -155,8 +161,14 @@ class Balance(Result):
 
     @property
     def notes(self) -> list[Note]:
-        of_one_stage = ("engine_games", "engine_budget_spent")
-        notes = [note for note in self.setup.notes if note.code not in of_one_stage]
+        # The first two are about one stage of the search, and the last about what the patch mends.
+        idle = ("engine_games", "engine_budget_spent", *["launch_taken_over"] * bool(self.moves))
+        notes = [note for note in self.setup.notes if note.code not in idle]
+        if len(self.undecided):
+            cards = self.undecided["card"].unique()
+            finding = f"It is not known which of these cards the deck is built around: {listed(_names(cards))}."
+            advice = f'State what you know, as in --role "{cards[0]}=core". The other roles are support and filler.'
+            notes.append(warning("role_unknown", finding, option="roles", advice=advice))
         return notes if self.met else [*notes, _not_met(self)]
 
     @property
@@ -220,6 +232,9 @@ class Balance(Result):
         page.bullets(self.details)
         page.figure(self.plot(), "The most played decks, if all turns out as expected.")
         page.warning(*self.warnings_below)
+        if len(self.undecided):
+            page.heading("Cards that the lists cannot tell apart")
+            page.table(self.undecided.drop(columns="change"), formats=self.FORMATS)
         _add_trade_off(page, self)
         _add_bans(page, self)
         _add_effects(page, self)
@@ -260,6 +275,34 @@ def _main_deck(result: Balance) -> "pd.Series[Any]":
     return effects.iloc[effects.index.tolist().index(offenders[0]) if offenders else effects["change"].abs().argmax()]
 
 
+def _how_sure(result: Balance) -> str:
+    return "" if math.isnan(result.chance) else f"The chance that this is enough is {_chance(result.chance)}."
+
+
+def _unknown_roles(result: Balance) -> str:
+    if result.undecided.empty:
+        return ""
+    return (
+        f"The lists do not show {'whether that card is' if len(result.undecided) == 1 else 'which of them are'} core."
+    )
+
+
+def _names(cards: Iterable[str]) -> list[str]:
+    """Each once, and in quotes if a comma would make it read as two."""
+    return [f"“{card}”" if "," in card else card for card in dict.fromkeys(cards)]
+
+
+def _targets(result: Balance, verb: str) -> str:
+    """What the patch changes in this way. A card whose role is not known is never named without its rivals."""
+    moves = [move for move in result.moves if move.verb == verb]
+    named = _names(move.target for move in moves if move.unsure_of is None)
+    rivals = _names(result.undecided.loc[result.undecided["change"] == verb, "card"])
+    if len(rivals) == (count := len(moves) - len(named)):
+        return listed([*named, *rivals])
+    shown = rivals if len(rivals) <= _MOST_NAMED + 1 else [*rivals[:_MOST_NAMED], "others like them"]
+    return listed([*named, f"{('one', 'two', 'three')[count - 1]} of {listed(shown, word='or')}"])
+
+
 def _leader(result: Balance) -> str:
     top = result.effects.iloc[0]
     return f"the top deck, {top['archetype']}, holds {whole_percent(top['share'])} of play"
@@ -267,11 +310,10 @@ def _leader(result: Balance) -> str:
 
 def _fate(result: Balance) -> str:
     """What the chosen patch does to the main deck."""
-    deck, by_verb = _main_deck(result), dict[str, list[str]]()
-    for move in result.moves:
-        by_verb.setdefault(move.verb, []).append(move.target)
-    patch = " and ".join(f"{verb} {listed(targets)}" for verb, targets in by_verb.items())
-    patch = patch if len(result.moves) <= _MOST_NAMED else "the patch below"
+    deck, patch = _main_deck(result), "the patch below"
+    if len(result.moves) <= _MOST_NAMED:
+        verbs = dict.fromkeys(move.verb for move in result.moves)
+        patch = " and ".join(f"{verb} {_targets(result, verb)}" for verb in verbs)
     broken = result.breaches_at(0).loc[lambda rows: rows["subject"] == deck["archetype"], "measure"].tolist()
     if broken[:1] == ["win_rate"]:
         move_of = f"a win rate of {percent(deck['baseline_win_rate'])} to {percent(deck['win_rate'])}"
@@ -372,8 +414,7 @@ def _add_bans(page: Page, result: Balance) -> None:
         page.heading("Which card should go?")
         page.text(
             "Each of the most promising bans alone, and what it does to the deck that plays most of the card. "
-            "Bystanders is the play on decks that broke no goal and would lose the card; less than a playset counts "
-            "in part. Of the bans that meet the goal, those with the fewest come first."
+            "Bystanders is the play on decks that broke no goal and would lose the card."
         )
         page.table(result.bans.drop(columns="miss"), "bans", result.FORMATS, rows=12)
 

@@ -93,6 +93,11 @@ class Search:
     def label(self, patch: MoveSet) -> str:
         return "; ".join(self.moves[move].label for move in patch) or "No patch"
 
+    def doubt(self, patch: MoveSet) -> float:
+        """Of its cards whose roles are not known, how many are expected not to be core."""
+        moves = (self.moves[move] for move in patch)
+        return round(sum(1.0 - move.core[move.unsure_of] for move in moves if move.unsure_of is not None), 1)
+
     def events(self, patch: MoveSet) -> tuple[Event, ...]:
         return tuple(self.moves[move].event for move in patch)
 
@@ -166,14 +171,14 @@ class Search:
                 effects[patch[0]] = np.nan_to_num(outcome - self.outcomes[()])
         return effects
 
-    def _rank(self, patch: MoveSet) -> tuple[float, float, float]:
-        """The nearest to the goal first. Of bans that meet it, those that take least from bystanders."""
+    def _rank(self, patch: MoveSet) -> tuple[float, ...]:
+        """The nearest to the goal first. Of those that meet it, the surest roles, then bans that spare others."""
         bans, miss = (
             [self.moves[move].exposure for move in patch if self.moves[move].lever == "ban"],
             self.misses[patch],
         )
         taken = np.max(bans, axis=0) @ self.bystanders[: len(bans[0])] if bans and miss <= 0 else 0.0
-        return round(max(miss, 0), 9), round(float(taken), 2), round(miss, 9)
+        return round(max(miss, 0), 9), self.doubt(patch), round(float(taken), 2), round(miss, 9)
 
     def _extrapolated(self, amounts: Floats, **nerf: Any) -> Floats:
         """`[move, outcome]`: linear estimates, from one run of this nerf on each deck.

@@ -42,8 +42,11 @@ class SettingSearch(Search):
         self.moves, self.compute = setting_moves(budget, engine), compute
         self._counts: dict[tuple[bool, str], Floats] = {}  # [pair]: games, by the kind of seeds and the event
         self._gains: dict[MoveSet, Floats] = {(): np.zeros(1)}  # [deck]: the change of its mean matchup
+        self._chances = np.ones(1)  # that each of the last contenders works, given the error of the games
         # [move, line]: the steps of a number lie on one line, and each other value on a line of its own.
-        lines = pd.get_dummies([each.label if each.verb == "changing" else each.target for each in self.moves])
+        lines = pd.get_dummies(
+            pd.Series([each.label if each.verb == "changing" else each.target for each in self.moves])
+        )
         self._steps = lines.to_numpy() * np.array([[each.steps] for each in self.moves])
         if (least := least_games(engine, max(lines.shape[1], 2 * _CONTENDERS)) / (1 - _DECIDING)) > engine.budget:
             cause = f"a search over these decks and settings needs a budget of {least:,.0f} games or more"
@@ -71,7 +74,7 @@ class SettingSearch(Search):
     def search(self, effort: Effort = THRIFTY) -> None:
         self._effort = replace(effort, proposals=2)
         self._decide(lambda: [()], _PROPOSING / 2)
-        if self.misses[()] <= 0:
+        if self.misses[()] <= 0 and (self._chances[0] >= 1 - _DOUBT or not self.games):
             return
         self._try(probes := [self._probe(line) for line in self._steps.T])
         is_idle = [probe in self._gains and not self._gains[probe].any() for probe in probes]
@@ -112,11 +115,14 @@ class SettingSearch(Search):
         )
         played = play_scenario(scenario, self._engine, self.compute, variants=variants, budget=budget, fresh=fresh)
         counts = {str(event): rows.to_numpy() for event, rows in played.table.groupby("event")["games"]}
-        counts[""] = np.max([*counts.values()] or [0], axis=0)  # each game with a change was also played without it
+        counts[""] = np.max(
+            [*counts.values()] or [np.zeros(1)], axis=0
+        )  # each game with a change was also played without it
         for event, each in counts.items():
             self._counts[fresh, event] = np.maximum(self._counts.get((fresh, event), 0), each)
         for patch, measured in zip(patches, (each.measured for each in played.events), strict=True):
-            self._gains[patch] = measured.change.mean(axis=1) if measured else np.zeros(1)
+            gains = dict(zip(measured.decks, measured.change.mean(axis=1), strict=True)) if measured else {}
+            self._gains[patch] = np.array([gains.get(deck, 0.0) for deck in played.setup.start.archetypes])
         return played
 
     def _room(self, part: float) -> tuple[float, int]:
@@ -176,7 +182,8 @@ class SettingSearch(Search):
                 self.setup = played.setup
                 self._record(patches, events, "Deciding")
             drawn = drawn_outcomes(experiment, self.judge, self.compute)
-            if not len(drawn) or self._is_clear(patches, (self.judge.miss(drawn) <= 0).mean(axis=0)):
+            self._chances = (self.judge.miss(drawn) <= 0).mean(axis=0) if len(drawn) else np.ones(len(patches))
+            if played.is_narrow or self._is_clear(patches, self._chances):
                 return experiment
 
     def _is_clear(self, patches: Sequence[MoveSet], chances: Floats) -> bool:

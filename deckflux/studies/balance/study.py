@@ -20,7 +20,7 @@ from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup
 from deckflux.studies.balance.check import Check, recommended
-from deckflux.studies.balance.levers import Budget, list_moves, sensible_moves
+from deckflux.studies.balance.levers import Budget, Move, list_moves, rivals_of, sensible_moves
 from deckflux.studies.balance.result import PATCH_FILE, Balance
 from deckflux.studies.balance.search import THRIFTY, Effort, MoveSet, Search, background, obvious_patch
 from deckflux.studies.balance.settings import SettingSearch
@@ -46,6 +46,7 @@ def balance(
     vary: Mapping[str, Any] | None = None,
     levers: Sequence[str] = (),
     lock: Sequence[str] = (),
+    roles: Mapping[str, str] | None = None,
     max_changes: int = 3,
     max_step: int | None = None,
     nerfs_only: bool = False,
@@ -77,6 +78,7 @@ def balance(
         levers: What a patch may change: any of "cost", "power", "strength" and "ban". By default the cost and power of
             cards; bans under Magic's rules; and the strength of whole decks if there are no lists.
         lock: Cards, decks or settings to leave alone. A locked deck locks all its cards.
+        roles: By card, whether it is "core", "support" or "filler" to the decks that play it.
         max_changes: The most cards, decks or settings in one patch.
         max_step: The most steps in one change. By default 1 mana or stat point on a card, 2 if it costs 5 or more, and
             3 points of win rate, or 25 at a launch.
@@ -101,7 +103,13 @@ def balance(
             "matchup_tolerance": matchup_tolerance,
         },
     )
-    limits = {"max_changes": max_changes, "max_step": max_step, "nerfs_only": nerfs_only, "vary": vary or {}}
+    limits: dict[str, Any] = {
+        "max_changes": max_changes,
+        "max_step": max_step,
+        "nerfs_only": nerfs_only,
+        "vary": vary or {},
+    }
+    limits["roles"] = roles or {}
     budget = validated(Budget, {"levers": [levers] if isinstance(levers, str) else levers, "lock": lock, **limits})
     changes = {**(settings or {}), "candidates": [], **({} if seed is None else {"seed": seed})}
     scenario = engine_scenario(scenario, engine).with_settings(changes)
@@ -138,6 +146,7 @@ def _checked(scenario: Scenario, search: Search, budget: Budget, all_checks: boo
     check = Check(search, [*found, *([] if obvious is None else [obvious])], all_checks)
     table = check.table(len(found))
     chosen = recommended(table)
+    moves = [search.moves[move] for move in check.patches[chosen]]
     return Balance(
         setup=check.experiment.setup,
         unpatched=scenario,
@@ -145,7 +154,8 @@ def _checked(scenario: Scenario, search: Search, budget: Budget, all_checks: boo
         budget=budget,
         patches=table,
         chosen=chosen,
-        moves=[search.moves[move] for move in check.patches[chosen]],
+        moves=moves,
+        undecided=_undecided(moves, search),
         events=search.events(check.patches[chosen]),
         effects=check.effects(chosen),
         breaches=check.breaches(),
@@ -155,6 +165,17 @@ def _checked(scenario: Scenario, search: Search, budget: Budget, all_checks: boo
         patches_tried=len(search.outcomes),
         games=search.games if isinstance(search, SettingSearch) else None,
     )
+
+
+def _undecided(moves: Sequence[Move], search: Search) -> pd.DataFrame:
+    """The cards whose roles the patch hangs on, with those that cannot be told from them."""
+    rows = [
+        (each.target, search.judge.names[deck], each.core[deck], each.verb)
+        for move in moves
+        for each in rivals_of(move, search.moves)
+        if (deck := each.unsure_of) is not None
+    ]
+    return pd.DataFrame(list(dict.fromkeys(rows)), columns=["card", "archetype", "chance_core", "change"])
 
 
 def _bans(search: Search) -> pd.DataFrame:

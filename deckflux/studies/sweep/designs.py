@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,15 @@ ASSUMPTIONS = {
     "patches.card_size": "how much a card's change is worth",
     "patches.ownership": "how strongly players react to a nerf",
     "patches.buff_pull": "how strongly players react to a buff",
+    "bans.ownership": "how strongly players react to a ban",
     "patches.appeal_shock": "how much a patch changes a deck's appeal",
+}
+# By the kind of a card's event, the key of the players' reaction to it.
+_PULLS = {
+    "nerf": "patches.ownership",
+    "buff": "patches.buff_pull",
+    "ban": "bans.ownership",
+    "rotation": "bans.ownership",
 }
 
 
@@ -69,15 +78,13 @@ def assumed_ranges(setup: Setup) -> dict[str, tuple[float, float]]:
     events = [event for _, event in setup.scenario.placed_events()]
     patches, uncertainty = setup.scenario.patches, setup.scenario.uncertainty
     # A run already applies the median of each [uncertainty] range, so a key moves only by the spread about that.
-    if any(getattr(event, "card", None) for event in events):
-        if median := value_at(0.5, *uncertainty.card_size):
-            low, high = (patches.card_size * end / median for end in uncertainty.card_size)
-            ranges["patches.card_size"] = low, high
-        for key, kinds in (("ownership", ("nerf", "ban")), ("buff_pull", ("buff",))):
-            if any(event.kind in kinds and getattr(event, "card", None) for event in events):
-                # `reaction` is a step of the square root of a pull, which is half as large as a step of its log.
-                value, reach = getattr(patches, key), 2 * uncertainty.reaction
-                ranges[f"patches.{key}"] = max(value - reach, 0), min(value + reach, 10)
+    of_cards = {event.kind for event in events if any(getattr(event, key, None) for key in ("card", "cards", "sets"))}
+    if of_cards and (median := value_at(0.5, *uncertainty.card_size)):
+        low, high = (patches.card_size * end / median for end in uncertainty.card_size)
+        ranges["patches.card_size"] = low, high
+    for key in (_PULLS[kind] for kind in sorted(of_cards & set(_PULLS))):
+        value = attrgetter(key)(setup.scenario)
+        ranges[key] = max(value * (1 - uncertainty.reaction), 0), min(value * (1 + uncertainty.reaction), 10)
     if any(event.kind in ("nerf", "buff") for event in events):
         reach = uncertainty.appeal_shock[1] - value_at(0.5, *uncertainty.appeal_shock)
         ranges["patches.appeal_shock"] = max(patches.appeal_shock - reach, 0), min(patches.appeal_shock + reach, 10)

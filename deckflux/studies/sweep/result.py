@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 OUTCOMES = {"change": "change of share", "share": "share", "win_rate": "win rate"}
 
+_SMALL_SHARE = 0.005
 _DESIGN_NAMES = {"grid": "a full grid", "lhs": "a Latin hypercube", "sobol": "a Sobol design"}
 _INDEX_METHODS = {
     "grid": "They are exact for this grid.",
@@ -93,11 +94,15 @@ class Sweep(Result):
         """The lines under the answer."""
         lines = [f"Goal: {listed(self.goal.clauses())}.", _spread_sentence(self)] if self.goal else []
         lines += [_order_sentence(self), *_tipping_sentences(self)] if self._has_outcome else []
-        return [*filter(None, lines), *([f"This rests on {counted(self.games, 'game')}."] if self.games else [])]
+        if self.games:
+            is_spent = any(note.code == "engine_budget_spent" for note in self.setup.notes)
+            lines.append(f"This rests on {counted(self.games, 'game')}{', and more would sharpen it' * is_spent}.")
+        return [*filter(None, lines)]
 
     @property
     def notes(self) -> list[Note]:
-        of_setup = (note for note in self.setup.notes if note.code != "engine_games")  # those of one stage
+        of_one_stage = ("engine_games", "engine_budget_spent")
+        of_setup = (note for note in self.setup.notes if note.code not in of_one_stage)
         return [*_failed_points(self), *_overridden_keys(self), *of_setup]
 
     @cached_property
@@ -105,9 +110,11 @@ class Sweep(Result):
         """The one asked for; else the one that the events move most, or the most played if they move none."""
         if self.asked_archetype:
             return self.asked_archetype
-        sizes = self.rows["change" if self._has_effect else "share"].abs().groupby(self.rows["archetype"], sort=False)
-        ranked = sizes.agg(["median", "max"]).drop(NEW_DECKS, errors="ignore")
-        return str(ranked.sort_values(["median", "max"], ascending=False).index[0])
+        shares = self.rows[["baseline_share", "share"]] + _SMALL_SHARE
+        # In points and in proportion, or the rival that gains a deck's players could come before the deck itself.
+        moves = self.rows["change"] * np.log(shares["share"] / shares["baseline_share"])
+        sizes = (moves if self._has_effect else shares["share"]).groupby(self.rows["archetype"], sort=False)
+        return str(sizes.mean().drop(NEW_DECKS, errors="ignore").idxmax())
 
     @cached_property
     def outcome(self) -> str:
@@ -247,13 +254,14 @@ class Sweep(Result):
     def report(self) -> Page:
         setup, design = self.setup, self.design
         size = f"{len(design.fractions):,} settings, from {_DESIGN_NAMES[design.kind]}"
-        page = self._open_page(f"Sweep: {setup.scenario.name}", [size, f"from {setup.source}"], setup.synthetic)
+        page = self._open_page(f"Sweep: {setup.scenario.name}", [size, setup.source], setup.synthetic, warn=False)
         page.bullets(self.details)
         if self._has_outcome:
             _add_responses(page, self)
+        page.warning(*self.warnings_below)
         page.heading("What was varied")
-        keys = [(each.key, each.describe(), meaning_of(each.key, setup.scenario)) for each in design.factors]
-        page.table(pd.DataFrame(keys, columns=["key varied", "values", "meaning"]))
+        keys = [(each.key, each.describe(), meaning_of(each.key, setup.scenario) or None) for each in design.factors]
+        page.table(pd.DataFrame(keys, columns=["key varied", "values", "meaning"]).dropna(axis=1, how="all"))
         _add_tipping_points(page, self)
         if self.has_ranking:
             _add_ranking(page, self)

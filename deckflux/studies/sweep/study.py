@@ -14,7 +14,7 @@ from deckflux.core.arrays import Bools, Floats
 from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.core.table import validated
-from deckflux.engines import EngineLike, UserEngine, engine_scenario, least_games, load_engine, play_scenario
+from deckflux.engines import EngineLike, engine_scenario, least_games, load_engine, play_scenario
 from deckflux.execution import Arrays, Compute, Failure, Progress, try_tasks
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
@@ -25,17 +25,18 @@ from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_series, load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup, needs_reading
 from deckflux.studies.experiment import Arm, Experiment, expectations
-from deckflux.studies.factors import Factor, read_factors, usual_levels
+from deckflux.studies.factors import Factor, read_factors
 from deckflux.studies.goals import Goal, Judge
 from deckflux.studies.sweep.designs import assumed_ranges, make_design
 from deckflux.studies.sweep.result import OUTCOMES, Sweep
 
 MAX_ROWS = 5_000_000
 MAX_SETUPS = 2_000
-# Of an engine's settings, where none is named. Each point costs games.
-_SETTING_POINTS = 64
+# Of an engine's games, for playing again the points that meet a goal.
+_FRESH_PART = 0.4
 
 _AGENT_KEYS = ("players", "replicates", "publish")
+_Keys = Mapping[str, Any]
 _ROW = ["point", "candidate", "archetype"]
 _COLUMNS = (
     *(*_ROW, "start_share", "baseline_share", "share", "change"),
@@ -91,8 +92,7 @@ def sweep(
     Args:
         scenario: A scenario file, a dict of its keys, or a `Scenario`. With an engine it may be left out.
         vary: For each key to vary, a list of values, a tuple `(low, high)` or `(low, high, steps)`, or the text that
-            the command takes. By default the assumptions behind the intervals of `run` are varied or, if an
-            engine has no events to play, its settings by one step each way.
+            the command takes. By default the assumptions behind the intervals of `run` are varied.
         engine: Your rules engine, as `load_engine` takes it. Its settings are then keys too, which change in period 1.
         max_share: A goal, as in `balance`. With any, `points` says which settings meet them all.
         min_win_rate: Likewise.
@@ -118,46 +118,32 @@ def sweep(
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
     if outcome is not None and outcome not in OUTCOMES:
         raise InputError(unknown("outcome", outcome, OUTCOMES), place="--outcome", option="outcome")
-    fixed = engine_scenario(scenario, engine).with_settings(
-        dict(settings or {}) | ({} if seed is None else {"seed": seed})
-    )
+    changes = dict(settings or {}) | ({} if seed is None else {"seed": seed})
+    fixed = engine_scenario(scenario, engine).with_settings(changes)
     if compute.store:
         check_output_folder(compute.store, reads=fixed.files())
     limits = {"max_share": max_share, "min_win_rate": min_win_rate, "max_win_rate": max_win_rate}
     limits |= {"min_effective_decks": min_effective_decks, "class_parity": class_parity}
     goal = validated(Goal, limits) if any(limit is not None for limit in limits.values()) else None
-    planner = _Planner(
-        fixed, None if engine is None else load_engine(engine), compute, (player or Player) if agents else None
-    )
-    base, is_assumed = planner.base, not vary
-    if not vary and planner.engine and not any(fixed.arms().values()):
-        nearby = {name: usual_levels(value, 1) for name, value in planner.engine.settings.items()}
-        vary = {name: levels for name, levels in nearby.items() if len(levels) > 1}
-        if design is None and math.prod(map(len, vary.values())) > (points or _SETTING_POINTS):
-            design, points = "lhs", points or _SETTING_POINTS
-    vary = vary or {key: ends for key, ends in assumed_ranges(base).items() if key not in (settings or {})}
-    factors = read_factors(vary, fixed, planner.engine)
+    planner = _Planner(fixed, engine, compute, (player or Player) if agents else None)
+    assumed = {key: ends for key, ends in assumed_ranges(planner.base).items() if key not in changes}
+    factors = read_factors(vary or assumed, fixed, planner.engine)
     _check_factors(factors, agents, planner.settings)
+    if any(factor.key in planner.settings for factor in factors):
+        outcome = outcome or "share"
     chosen = make_design(factors, design, points, fixed.seed)
-    _check_rows(base, len(chosen.fractions))
+    _check_rows(planner.base, len(chosen.fractions))
     wanted = dict(enumerate(chosen.points()))
-    plan, items = planner.plan(wanted, part=0.6 if goal else 1.0)
+    plan, items = planner.plan(wanted, 1 - _FRESH_PART if goal else 1.0)
     focus = _find_archetype(plan, archetype) if archetype else None
     rows, failures = _run_points(plan, items, compute)
     if goal:
-        rows["meets_goal"] = _meeting(goal, base, rows)
-        if planner.engine and rows["meets_goal"].any():
-            again, _ = _run_points(
-                *planner.plan(
-                    {point: wanted[point] for point in rows.loc[rows["meets_goal"], "point"]}, 0.4, fresh=True
-                ),
-                compute,
-            )
-            rows = rows.merge(again[_ROW].assign(confirmed=_meeting(goal, base, again)), "left", _ROW)
-            rows["confirmed"] = rows["meets_goal"] & rows["confirmed"].eq(True)
-    if outcome is None and set(chosen.keys) & set(planner.settings):
-        outcome = "share"
-    result = Sweep(planner.base, chosen, agents, rows, failures, focus, outcome, goal, is_assumed, planner.games)
+        rows["meets_goal"] = _meeting(goal, planner.base, rows)
+    if goal and planner.engine and (working := {point: wanted[point] for point in rows["point"][rows["meets_goal"]]}):
+        again, _ = _run_points(*planner.plan(working, _FRESH_PART, fresh=True), compute)
+        rows = rows.merge(again[_ROW].assign(confirmed=_meeting(goal, planner.base, again)), "left", _ROW)
+        rows["confirmed"] = rows["meets_goal"] & rows["confirmed"].eq(True)
+    result = Sweep(planner.base, chosen, agents, rows, failures, focus, outcome, goal, not vary, planner.games)
     if compute.store:
         result.save(compute.store)
     return result
@@ -202,21 +188,18 @@ def _find_archetype(plan: _Plan, name: str) -> str | None:
 class _Planner:
     """Reads the files and plays an engine's games, so that the points need neither."""
 
-    def __init__(
-        self, scenario: Scenario, engine: UserEngine | None, compute: Compute, player: PlayerTypes | None
-    ) -> None:
-        self._scenario, self.engine, self._compute, self._player = scenario, engine, compute, player
-        self.settings, self.games = engine.settings if engine else {}, 0
-        self._series = None if engine else load_series(scenario)
-        if engine:  # only to learn the decks and the assumptions
-            fewest = least_games(engine, len(list(scenario.placed_events())))
-            self.base = play_scenario(scenario, engine, compute, budget=min(fewest, engine.budget)).setup
+    def __init__(self, scenario: Scenario, engine: EngineLike, compute: Compute, player: PlayerTypes | None) -> None:
+        self._scenario, self._compute, self._player = scenario, compute, player
+        self.engine = None if engine is None else load_engine(engine)
+        self.settings, self.games = self.engine.settings if self.engine else {}, 0
+        if self.engine:  # only to learn the decks and the assumptions
+            fewest = least_games(self.engine, len(list(scenario.placed_events())))
+            self.base = play_scenario(scenario, self.engine, compute, budget=min(fewest, self.engine.budget)).setup
         else:
+            self._series = load_series(scenario)
             self.base = load_setup(scenario, series=self._series)
 
-    def plan(
-        self, points: Mapping[int, Mapping[str, Any]], part: float, fresh: bool = False
-    ) -> tuple[_Plan, list[_Point]]:
+    def plan(self, points: Mapping[int, _Keys], part: float, fresh: bool = False) -> tuple[_Plan, list[_Point]]:
         """One setup for each choice of the keys that change what is read or played, with this part of the games."""
         keys = [key for key in next(iter(points.values())) if key not in self.settings]
         read_keys = [key for key in keys if needs_reading(key) or (self.engine and "events." in key)]
@@ -227,68 +210,54 @@ class _Planner:
             cause = f"these keys make the data be read again, and {len(groups):,} different settings of them are more"
             raise InputError(f"{cause} than the limit of {MAX_SETUPS:,}; list fewer values", place=", ".join(read_keys))
         setups, planned = list[Setup | str](), []
-        for place, numbers in enumerate(groups.values()):
+        for numbers in groups.values():
             choice = {key: points[numbers[0]][key] for key in read_keys}
-            if self.engine:
-                budget = int(part * self.engine.budget / len(groups))
-                setup, changes = self._played(self.engine, choice, [points[each] for each in numbers], budget, fresh)
-                setups.append(setup)
-            else:
-                setups.append(self._loaded(choice) if choice else self.base)
-                changes = [()] * len(numbers)
+            setup, changes = self._prepared(choice, [points[each] for each in numbers], part / len(groups), fresh)
+            setups.append(setup)
             for number, change in zip(numbers, changes, strict=True):
-                planned.append(
-                    _Point(number, place, {key: points[number][key] for key in keys if key not in choice}, change)
-                )
-        return _Plan(tuple(setups), self._player), planned
+                left = {key: points[number][key] for key in keys if key not in choice}
+                planned.append(_Point(number, len(setups) - 1, left, change))
+        return _Plan(tuple(setups), self._player), sorted(planned, key=lambda point: point.number)
 
-    def _loaded(self, choice: Mapping[str, Any]) -> Setup | str:
+    def _prepared(
+        self, choice: _Keys, points: Sequence[_Keys], part: float, fresh: bool
+    ) -> tuple[Setup | str, list[tuple[Event, ...]]]:
+        """The setup of one choice, and each point's change of an engine's settings."""
+        if not self.engine:
+            return self._loaded(choice) if choice else self.base, [()] * len(points)
+        values = [{key: value for key, value in point.items() if key in self.settings} for point in points]
+        variants = {repr(each): each for each in values if each}
+        scenario, engine = (
+            self._scenario.with_settings(choice),
+            replace(self.engine, budget=int(part * self.engine.budget)),
+        )
+        played = play_scenario(scenario, engine, self._compute, variants=[*variants.values()], fresh=fresh)
+        events, self.games = dict(zip(variants, played.events, strict=True)), self.games + played.games
+        self.base = self.base if fresh else played.setup
+        return played.setup, [(events[repr(each)],) if each else () for each in values]
+
+    def _loaded(self, choice: _Keys) -> Setup | str:
         series = None if any(key.startswith(("meta.data", "meta.prepare")) for key in choice) else self._series
         try:
             return load_setup(self._scenario, choice, series)
         except InputError as error:
             return str(error)
 
-    def _played(
-        self,
-        engine: UserEngine,
-        choice: Mapping[str, Any],
-        points: Sequence[Mapping[str, Any]],
-        budget: int,
-        fresh: bool,
-    ) -> tuple[Setup, list[tuple[Event, ...]]]:
-        """The setup, and each point's change of settings."""
-        values = [{key: value for key, value in point.items() if key in self.settings} for point in points]
-        variants = {repr(each): each for each in values if each}
-        scenario = self._scenario.with_settings(choice)
-        played = play_scenario(
-            scenario, engine, self._compute, variants=[*variants.values()], budget=budget, fresh=fresh
-        )
-        events, self.games = dict(zip(variants, played.events, strict=True)), self.games + played.games
-        if not fresh:
-            self.base = played.setup
-        return played.setup, [(events[repr(each)],) if each else () for each in values]
-
 
 def _meeting(goal: Goal, base: Setup, rows: pd.DataFrame) -> Bools:
     """For each row, whether its point and candidate meet the goal."""
-    classes, met = dict(zip(base.start.archetypes, base.start.classes, strict=True)), np.zeros(len(rows), bool)
-    names, (before, shares, rates) = (
-        rows["archetype"].to_numpy(),
-        rows[["baseline_share", "share", "win_rate"]].to_numpy(float).T,
-    )
+    class_of, met = dict(zip(base.start.archetypes, base.start.classes, strict=True)), np.zeros(len(rows), bool)
+    before, shares, rates = rows[["baseline_share", "share", "win_rate"]].to_numpy(float).T
     for each in rows.groupby(["point", "candidate"]).indices.values():
-        decks = names[each].tolist()
-        judge = Judge.among(
-            goal, decks, [classes.get(deck, "") for deck in decks], before[each], len(decks), decks.index
-        )
+        decks = rows["archetype"].iloc[each].tolist()
+        classes = [class_of.get(deck, "") for deck in decks]
+        judge = Judge.among(goal, decks, classes, before[each], len(decks), decks.index)
         met[each] = judge.miss(judge.outcome(shares[each], rates[each], np.zeros((0, 0)))) <= 0
     return met
 
 
 def _run_points(plan: _Plan, points: Sequence[_Point], compute: Compute) -> tuple[pd.DataFrame, dict[int, str]]:
     """A row for each point that ran, candidate and deck; and by number, why the other points did not."""
-    points = sorted(points, key=lambda point: point.number)
     size = 1 if plan.player else min(_MOST_POINTS_PER_TASK, math.ceil(len(points) / _FEWEST_TASKS))
     parts, errors = _in_tasks(plan, points, size, compute, "Points")
     if size > 1:  # a point at fault has failed its whole task

@@ -18,7 +18,7 @@ from support.metas import make_series
 from support.scenarios import NAMES, WIN_RATES, expected, write_meta
 
 QUICK = {"players": 2000, "replicates": 2, "games": 2, "periods": 5, "uncertainty": {"draws": 5}}
-CARDS = ("Mare", "Slayer", "Oracle", "Big", "Zoo Warlock card 0", "Jade Druid card 1", "Tempo Rogue card 2")
+CARDS = ("Mare", "Slayer", "Oracle", "Zoo Warlock card 0", "Jade Druid card 1", "Tempo Rogue card 2")
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ CARDS = ("Mare", "Slayer", "Oracle", "Big", "Zoo Warlock card 0", "Jade Druid ca
 @pytest.mark.slow
 def test_the_search_equals_exhaustive_search(meta, lever, goal, miss_of):
     setup = load_setup({"meta": meta, "periods": 4})
-    moves = list_moves(Budget(levers=[lever], max_step=2), setup.world())
+    moves = list_moves(Budget(levers=[lever], max_step=2, roles=dict.fromkeys(CARDS, "core")), setup.world())
     moves = [move for move in moves if lever == "strength" or move.target in CARDS]
     best = {}
     for patch in itertools.chain(*(itertools.combinations(moves, count) for count in range(3))):

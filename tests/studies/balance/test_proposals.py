@@ -167,4 +167,4 @@ def test_the_breaches_add_up_to_all_that_exceeds_the_goal(seed):
 def test_the_obvious_patch_is_recommended_only_where_it_is_better(obvious, row):
     rows = [(0, False, False, 0.0), (1, True, True, 0.2), (2, True, True, 0.1), obvious]
     patches = pd.DataFrame(rows, columns=["size", "meets_goal", "confirmed", "collateral"])
-    assert recommended(patches.assign(source=["search"] * 3 + ["top deck"])) == row
+    assert recommended(patches.assign(role_doubt=0, source=["search"] * 3 + ["top deck"])) == row

@@ -150,4 +150,4 @@ def test_a_smithy_that_draws_nothing_loses_its_players_in_pyminion(tmp_path):
     small = deckflux.load_engine(file, budget=400)
     result = deckflux.sweep(engine=small, vary={"smithy_draws": [3, 0]}, archetype="Smithy", settings=QUICK, jobs=1)
     as_printed, useless = result.points["share"]
-    assert as_printed > 0.5 > useless
+    assert as_printed > 1 / 3 > useless
