@@ -26,6 +26,9 @@ Land = Literal["", "land", "likely land"]
 _CORE = -0.3
 # ... and what is added for each unit of the evidence in `CardRoles`.
 _BY_OWNED, _BY_USE, _BY_LIVED, _BY_NAME, _BY_POWER = 2.0, 4.0, -1.5, 1.5, 0.75
+# A deck that needs a card runs all that it may, so the part of a playset that a list runs counts to this power. But
+# a card that no list runs twice may be limited to one, as a legendary is.
+_PLAYSET_POWER, _SINGLE_POWER = 2.0, 0.75
 # A deck is built around only a few cards. One with more playsets of its own than this shares the odds among them.
 _CORE_CARDS = 6
 # Added where the deck's core is stated to be other cards, and for a likely land.
@@ -35,7 +38,7 @@ _OTHER_CORE, _LIKELY_LAND = -1.0, -2.5
 _FILLER, _FILLER_IF_RARE, _FILLER_BY_OTHERS = -1.1, 1.5, -3.0
 _CERTAIN = 50.0  # in log odds
 # A role with this chance is taken as known.
-_SURE = 0.85
+_SURE = 0.97
 # Decks count as one by their card overlap to this power, so splitting a deck in two changes nothing.
 _LIKENESS = 4
 # A deck that nobody plays yet still counts as this much of play, so that it can own a card.
@@ -204,8 +207,9 @@ def _field_of(evidence: RoleEvidence) -> _Field:
     shares = np.maximum([*(evidence.shares.get(name, 0.0) for name in use.decks), 0.0], _LEAST_SHARE)
     played = padded(shares[:, None] * means.toarray(), len(use.cards) + 1)
     owned = alike @ played / np.maximum(played.sum(axis=0), 1e-12)
-    # Squared, since a deck that needs a card runs all that it may.
-    parts = csr_array(use.copies.multiply(1 / np.where(is_stand_in, 1.0, playset(sizes))[:, None])).minimum(1).power(2)
+    parts = csr_array(use.copies.multiply(1 / np.where(is_stand_in, 1.0, playset(sizes))[:, None])).minimum(1)
+    is_single = (use.copies > 1).sum(axis=0) == 0
+    parts.data **= np.where(is_single, _SINGLE_POWER, _PLAYSET_POWER)[parts.indices]
     in_use = padded((use.by_deck_matrix(use.now) @ parts).toarray(), len(use.cards) + 1)
     candidates = (owned * in_use) @ [*(bool(card) and not evidence.land(card) for card in use.cards), False]
     crowding = -np.log(np.maximum(candidates / _CORE_CARDS, 1))
