@@ -22,7 +22,7 @@ from scripts.record.rendering import render
 
 # The slowest first, so that the processes end together.
 SECTIONS = (
-    *("arena", "reviews", "patches", "recovery", "forecasts", "synthetic", "presets", "replays"),
+    *("arena", "reviews", "patches", "reaction", "recovery", "forecasts", "synthetic", "presets", "replays"),
     *("archetypes", "matchups", "calibration", "starts", "launch"),
 )
 PICTURES = Path("docs/figures")
