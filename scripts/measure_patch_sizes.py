@@ -1,6 +1,6 @@
 """`python scripts/measure_patch_sizes.py DATA` measures what real nerfs cost and what real buffs draw.
 
-It prints the calibration that docs/reference/model.md quotes, from the tables in DATA/patches.
+It prints the calibration that the track record quotes, from the tables in DATA/patches.
 """
 
 import numpy as np
