@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli import goal_options, options, terminal
+from deckflux.core.errors import InputError
 
 if TYPE_CHECKING:
     from deckflux.studies.balance import Balance
@@ -101,9 +102,7 @@ def balance(
             vary=parse_vary(vary or ()),
             levers=lever or (),
             lock=lock or (),
-            roles={
-                card.strip(): given.strip().lower() for card, _, given in (each.rpartition("=") for each in role or ())
-            },
+            roles=dict(map(_card_and_role, role or ())),
             max_changes=max_changes,
             max_step=max_step,
             nerfs_only=nerfs_only,
@@ -117,6 +116,13 @@ def balance(
     terminal.present(result, _print, out, as_json)
     if out is not None:
         terminal.tell(f"Scenario: {out / 'patch.toml'}")
+
+
+def _card_and_role(option: str) -> tuple[str, str]:
+    card, _, role = option.rpartition("=")
+    if not card.strip():
+        raise InputError(f'write CARD=ROLE, as in "Fireball=core", not {option!r}', place="--role", option="roles")
+    return card.strip(), role.strip().lower()
 
 
 def _print(result: "Balance") -> None:

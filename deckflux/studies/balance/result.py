@@ -203,6 +203,8 @@ class Balance(Result):
         keys = {key: value for key, value in scenario.to_dict().items() if key != "candidates"}
         keys["name"] = str(self.patches["patch"].iloc[self.chosen])
         keys["description"] = f"{verdict}: {', '.join(self.goal.clauses())}."
+        if len(self.undecided):
+            keys["description"] += " Its cards are only an example, since their roles are not known."
         return Scenario.from_dict(keys | {"events": [*scenario.events, *self.events]}, scenario.file)
 
     def breaches_at(self, row: int) -> pd.DataFrame:

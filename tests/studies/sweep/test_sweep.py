@@ -85,7 +85,7 @@ def test_candidates_and_a_deck_that_an_event_brings(scenario, tmp_path):
     assert jade.summary["lowest_at"].tolist() == [1, 0]
     assert "“Nerf” leaves it lowest every time" in " ".join(jade.details)
     cube = sweep(scenario, vary, settings=keys, archetype="CUBE", outcome="share")
-    assert (cube.points["baseline_share"] == 0).all()
+    assert (cube.points.query("candidate == 'Wait'")["change"] == 0).all()  # the baseline has the expansion too
     assert (cube.points["share"] > 0).all()
 
 
