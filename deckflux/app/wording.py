@@ -97,10 +97,13 @@ ADVICE_BY_OPTION = {
     **dict.fromkeys(("meta.decks", "decks"), "Add lists under “Deck lists” on the Data tab."),
     **dict.fromkeys(("meta.card_file", "card_file"), "Add a file under “Card data” on the Data tab."),
     "meta.aliases": "Pair lists with their decks under “Lists under other names” on the Data tab.",
+    "events.adopters": "Pick some under “Decks that would take it up”.",
     "events": "See the Calendar tab.",
 }
 
 ADVICE_BY_CODE = {
+    "basic_banned": "Say what its role is: filler if decks have a substitute, and core if they have none.",
+    "card_not_banned": "If it is limited, try the further copies as a buff.",
     "cards_have_no_cost": "Pick “Card stats” under “What may change”.",
     "cards_without_set": "Name those that should under the rotation's “Cards”.",
     "commander_banned": "To end a commander's decks, ban them as whole decks.",

@@ -105,6 +105,17 @@ def test_measured_matchups_are_a_change_that_is_checked_and_outlasts_a_file_of_i
     assert not Designer(desk, PATCH).widget("button", "Edit").disabled
 
 
+def test_a_role_and_an_unban_reach_the_preview(desk):
+    designer = Designer(desk, PATCH).set("selectbox", "Card", "Mare")
+    for role in ("core", "filler"):
+        designer.set("selectbox", "Its role", role).press("Try")
+    desk.fill("own", "draft", subject="unban", cards=["Old Idol"])
+    designer.run().set("multiselect", "Decks that would", ["Jade Druid"]).press("Try")
+    changes = desk.now.preview().effects.set_index("archetype")["change"]
+    core, filler, _ = changes["Tempo Rogue"]
+    assert core < filler < 0 < changes["Jade Druid"].iloc[-1]
+
+
 def test_every_run_is_kept_and_its_tables_come_whole(weeks):
     first, second = weeks.study("forecast"), weeks.study("forecast")
     designer = Designer(weeks, "Forecast")

@@ -133,6 +133,9 @@ def _events_for(row: CalendarRow, event: SeriesEvent, choices: Choices) -> list[
     decks = [deck for name in row.decks for deck in decks_named(name, choices.decks, choices.setup.aliases)]
     if event.group == "expansion":
         return [{"kind": "expansion", "new_decks": usual.new_decks}]
+    if row.kind == "unban" and row.cards and not cards:
+        back = [name for name in row.cards if decks or find_card_name(name, choices.banned)]
+        return [{"kind": "unban", "cards": back, "adopters": decks}] if back else []
     if cards and is_change:
         return [{"kind": row.kind, "card": card, "change": "stat"} for card in cards]
     if cards and (event.is_removal or row.kind == "limit"):

@@ -15,8 +15,19 @@ MOST_PATCHES = 6  # as many as a report draws one by one
 
 _AMOUNTS = {"cost", "power_change", "win_rate_change", "change"}
 # The stored fields whose values are decks, and those whose keys are.
-_NAMING_DECKS = ("archetypes", "successor", "parent", "focus", "lock", "decks", "deck", "cards_of", "renaming")
-_BY_DECK = ("playtest", "playtest_games", "matchups", "meta.heading")
+_NAMING_DECKS = (
+    "archetypes",
+    "successor",
+    "parent",
+    "focus",
+    "lock",
+    "decks",
+    "deck",
+    "cards_of",
+    "renaming",
+    "adopters",
+)
+_BY_DECK = ("playtest", "playtest_games", "matchups", "meta.heading", "role")
 
 
 def _with_key(keys: Mapping[str, Any], key: str, value: object, usual: object = None) -> dict[str, Any]:

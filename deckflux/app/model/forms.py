@@ -11,7 +11,7 @@ from deckflux.app.wording import FIELDS, GOAL_LABELS
 from deckflux.core.cards import STAT_POINT, Card
 from deckflux.core.errors import InputError
 from deckflux.io.values import parse_numbers
-from deckflux.sim.events import Ban, Buff, Expansion, Matchups, Nerf, Rotation, RulesChange, Setting
+from deckflux.sim.events import Ban, Buff, Expansion, Matchups, Nerf, Rotation, RulesChange, Setting, Unban
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.rules import PRESETS, Mulligan, Rules
 from deckflux.sim.scenario.setup import Setup
@@ -106,6 +106,7 @@ class Choices:
         in_order = sorted(held, key=lambda name: (held[name].card.is_land, -play[name], name))
         self.cards = {name: held[name] for name in in_order}
         self.bannable = list(dict.fromkeys([*self.cards, *sorted(setup.catalogue.played)]))
+        self.banned = [card for card, removal in setup.catalogue.former.items() if removal]
         self.sets = sorted({card_set for card_set in setup.catalogue.played.values() if card_set})
         self.shares = setup.course.shares[-1] if setup.launch else setup.start.shares  # without a patch
         self.settings = settings  # of the engine that the app was started with
@@ -119,7 +120,7 @@ class Choices:
         return [name for name, held in self.cards.items() if not deck or deck in held.decks]
 
     def subjects(self) -> list[str]:
-        given = [*(["card", "ban"] if self.cards else []), *(["setting"] if self.settings else [])]
+        given = [*(["card", "ban", "unban"] if self.cards else []), *(["setting"] if self.settings else [])]
         return [*given, "deck", "matchups", "expansion", "rotation", "rule"]
 
     def card_actions(self, name: str) -> list[str]:
@@ -149,7 +150,8 @@ class Choices:
             card_action=_among(draft.card_action, self.card_actions(card)) if card else "cost",
             cost=draft.cost if card == draft.card and draft.cost is not None else self._next_cost(card),
             playtest=subset(draft.playtest, self.cards[card].decks) if card and card == draft.card else {},
-            cards=[name for name in draft.cards if name in self.bannable],
+            cards=[name for name in draft.cards if name in self.bannable or draft.subject == "unban"],
+            adopters=[name for name in draft.adopters if name in self.decks],
             successor=_among(draft.successor, ["", *self.decks]),
             deck=_among(draft.deck, self.decks),
             parent=_among(draft.parent, ["", *self.decks]),
@@ -201,7 +203,11 @@ def _direction(gain: float, unchanged: str) -> str:
 
 
 def _card(draft: Draft, choices: Choices) -> dict[str, Any]:
-    keys = _card_change(draft, choices)
+    keys = _card_change(draft, choices) | _given(role=draft.role)
+    if keys["kind"] == "buff":
+        keys |= _given(adopters=list(draft.adopters))
+    elif draft.adopters:
+        raise InputError("this is a nerf, so no deck would take the card up")
     if draft.playtest:
         keys["playtest"] = typed_fractions(draft.playtest, -_MOST_MEASURED_POINTS, _MOST_MEASURED_POINTS)
         keys["playtest_games"] = typed_count(draft.playtest_games, "Games for each deck", 1, _MOST_GAMES)
@@ -223,7 +229,13 @@ def _ban(draft: Draft, choices: Choices) -> dict[str, Any]:
     if not draft.cards:
         raise InputError("pick one card or more")
     keys = {"kind": "ban", "cards": list(draft.cards), "replace": _REPLACE[draft.reaction]}
-    return keys | _given(limit=draft.limit, successor=draft.successor)
+    return keys | _given(limit=draft.limit, successor=draft.successor, role=draft.role)
+
+
+def _unban(draft: Draft, choices: Choices) -> dict[str, Any]:
+    if not draft.cards:
+        raise InputError("pick one card or more")
+    return {"kind": "unban", "cards": list(draft.cards)} | _given(adopters=list(draft.adopters), role=draft.role)
 
 
 def _deck(draft: Draft, choices: Choices) -> dict[str, Any]:
@@ -284,6 +296,7 @@ def rules_in_words(rules: Mapping[str, object]) -> str:
 _KEYS = {
     "card": _card,
     "ban": _ban,
+    "unban": _unban,
     "deck": _deck,
     "matchups": _matchups,
     "expansion": _expansion,
@@ -299,7 +312,9 @@ def _given(**keys: object) -> dict[str, Any]:
 
 def draft_of(change: Change, choices: Choices) -> Draft | None:
     """The form that describes just this change; None if an opened scenario gave it more than the form can hold."""
-    draft = Draft(editing=change.id, period=change.event.period).replace(**_fields_of(change, choices))
+    role, adopters = change.keys.get("role"), getattr(change.event, "adopters", ())
+    draft = Draft(editing=change.id, period=change.event.period, role=role if isinstance(role, str) else "")
+    draft = draft.replace(adopters=adopters, **_fields_of(change, choices))
     in_reach = abs(draft.stats) <= MOST_STATS and abs(draft.points) <= MOST_POINTS and draft.limit <= MOST_COPIES
     with suppress(InputError):
         again = Change(id=change.id, keys=keys_of(draft, choices))
@@ -314,8 +329,8 @@ def _canonical(change: Change, choices: Choices) -> Mapping[str, Any]:
     keys = event.model_dump()
     if isinstance(event, RulesChange):
         keys["label"] = event.label or rules_in_words(event.rules)
-    if isinstance(event, Ban):
-        keys |= {"card": None, "cards": event.banned_cards}
+    if isinstance(event, Ban | Unban):
+        keys |= {"card": None, "cards": (event.card,) if event.card else event.cards}
     return keys | ({"replace": _reaction(event, choices)} if isinstance(event, Ban | Rotation) else {})
 
 
@@ -343,6 +358,8 @@ def _fields_of(change: Change, choices: Choices) -> dict[str, Any]:
     if isinstance(event, Ban):
         banned = _given(cards=event.banned_cards, limit=event.limit, successor=event.successor)
         return {"subject": "ban", "reaction": _reaction(event, choices), **banned}
+    if isinstance(event, Unban):
+        return {"subject": "unban", "cards": event.unbanned_cards}
     if isinstance(event, Rotation):
         leaving = {"sets": event.sets, "cards": event.cards, "decks": event.archetypes}
         return {"subject": "rotation", "reaction": _reaction(event, choices), **leaving}

@@ -71,7 +71,7 @@ class Draft(Stored):
     """The form that describes one change."""
 
     editing: str = ""  # the id of the change that it replaces
-    subject: Literal["card", "ban", "deck", "matchups", "expansion", "rotation", "rule", "setting"] = "card"
+    subject: Literal["card", "ban", "unban", "deck", "matchups", "expansion", "rotation", "rule", "setting"] = "card"
     period: int = 1
     cards_of: str = ""
     card: str = ""
@@ -82,6 +82,8 @@ class Draft(Stored):
     playtest: dict[str, str] = Field({})  # by deck, points of win rate
     playtest_games: str = "400"
     cards: tuple[str, ...] = ()
+    role: str = ""  # empty leaves it to the lists
+    adopters: tuple[str, ...] = ()
     limit: int = 0
     successor: str = ""
     reaction: Literal["adapt", "stand-in", "illegal"] = "adapt"

@@ -26,6 +26,7 @@ from deckflux.studies.whatif.wording import period_in_words
 _SUBJECTS = {
     "card": "Change a card",
     "ban": "Ban or restrict cards",
+    "unban": "Unban cards",
     "setting": "Change a setting of your engine",
     "deck": "Change or ban a whole deck",
     "matchups": "Use matchups from a playtest",
@@ -35,6 +36,12 @@ _SUBJECTS = {
 }
 _CARD_ACTIONS = {"cost": "Its cost", "stats": "Its stats", "text": "What it does"}
 _REACTIONS = {"adapt": "Rebuild, shrink or die", "stand-in": "Play on with a weaker card", "illegal": "Become illegal"}
+_ROLES = {
+    "": "Not sure: judge from the lists",
+    "core": "Core: they are built around it",
+    "support": "Support: it makes them better",
+    "filler": "Filler: another card would do",
+}
 _HOLDERS_NAMED = 7
 
 
@@ -59,7 +66,7 @@ def _radio(view: View, label: str, words: Mapping[str, str], field: str, value: 
 def _card(view: View, draft: Draft, choices: Choices) -> None:
     decks = {"": "Any deck"} | {deck: deck for deck in choices.decks if choices.setup.catalogue.lists_of(deck)}
     view.pick("From the deck", decks, "draft", "cards_of", draft.cards_of)
-    store = view.setter("draft", "card", cost=None, playtest={})
+    store = view.setter("draft", "card", cost=None, playtest={}, role="", adopters=())
     choose("Card", choices.cards_of(draft.cards_of), view.key("card"), draft.card, store)
     card, holders = choices.cards[draft.card]
     actions, facts = choices.card_actions(card.name), []
@@ -76,7 +83,33 @@ def _card(view: View, draft: Draft, choices: Choices) -> None:
         st.slider("Stat points", -MOST_STATS, MOST_STATS, format="%+d", help=about, **view.field("draft", "stats"))
     else:
         _radio(view, "By as much as a usual", {"nerf": "Nerf", "buff": "Buff"}, "text", draft.text)
+    _role(view, draft)
+    cost = (draft.cost or "").strip()
+    helps = {"cost": cost.isdecimal() and int(cost) < card.cost, "stats": draft.stats > 0, "text": draft.text == "buff"}
+    if draft.adopters or helps[draft.card_action]:
+        _adopters(view, draft, [deck for deck in choices.decks if deck not in holders or deck in draft.adopters])
     _playtest(view, draft, holders)
+
+
+def _role(view: View, draft: Draft) -> None:
+    about = "Lists do not show why a card is played, so your answer narrows the intervals."
+    view.pick("Its role in the decks that play it", _ROLES, "draft", "role", draft.role, help=about)
+
+
+def _adopters(view: View, draft: Draft, decks: list[str]) -> None:
+    keywords = view.field("draft", "adopters", draft.adopters)
+    st.multiselect(
+        "Decks that would take it up", decks, placeholder="Those that once ran it", select_all=False, **keywords
+    )
+
+
+def _unban(view: View, draft: Draft, choices: Choices) -> None:
+    cards, keywords = list(dict.fromkeys([*choices.banned, *draft.cards])), view.field("draft", "cards", draft.cards)
+    st.multiselect(
+        "Cards", cards, placeholder="Pick or type a name", accept_new_options=True, select_all=False, **keywords
+    )
+    _adopters(view, draft, choices.decks)
+    _role(view, draft)
 
 
 def _playtest(view: View, draft: Draft, holders: list[str]) -> None:
@@ -104,6 +137,7 @@ def _ban(view: View, draft: Draft, choices: Choices) -> None:
     _cards(view, draft, choices)
     limits = {0: "None: a ban"} | {copies: counted(copies, "copy") for copies in range(1, MOST_COPIES + 1)}
     view.pick("A list may keep", limits, "draft", "limit", draft.limit)
+    _role(view, draft)
     _reaction(view, draft)
     _successor(view, draft, choices)
 
@@ -184,6 +218,7 @@ def _rule(view: View, draft: Draft, choices: Choices) -> None:
 _FORMS = {
     "card": _card,
     "ban": _ban,
+    "unban": _unban,
     "deck": _deck,
     "matchups": _matchups,
     "expansion": _expansion,

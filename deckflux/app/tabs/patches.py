@@ -122,6 +122,8 @@ def _patch(view: View, patch: ProposedPatch, choices: Choices) -> None:
 def _change(view: View, patch: ProposedPatch, change: Change, choices: Choices) -> None:
     event, key = change.event, view.key("change", patch.id, change.id)
     words = ": ".join(dict.fromkeys(filter(None, (event.label, _described(event, choices)))))
+    words += f", as {role}" if isinstance(role := change.keys.get("role"), str) else ""
+    words += f", taken up by {listed(event.adopters, 3)}" if isinstance(event, Buff) and event.adopters else ""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show.say(f"{words} · {period_in_words(choices.setup, event.period)}" if event.period > 1 else words)
         if draft := draft_of(change, choices):

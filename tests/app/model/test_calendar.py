@@ -70,3 +70,9 @@ def test_an_announced_ban_happens_with_and_without_a_patch_unless_a_patch_tries_
     weeks.take_back()
     weeks.try_change("A", deck="Elves", deck_action="ban")
     assert elves()["baseline_share"] > 0.3
+
+
+def test_an_announced_unban_goes_to_the_decks_that_its_row_names(weeks):
+    weeks.try_change(subject="deck", deck="Ogres")
+    weeks.save(when="2030-03-18", kind="unban", cards=["Bow"], decks=["Elves"])
+    assert weeks.now.preview().effects.set_index("archetype").loc["Elves", "baseline_share"] > 0.38

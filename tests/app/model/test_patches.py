@@ -19,6 +19,16 @@ MARE_TO_8 = {"period": 1, "kind": "nerf", "card": "Mare", "cost": 8}
 BAN_OF_MARE = {"period": 1, "kind": "ban", "cards": ["Mare"], "replace": "adapt"}
 
 FORMS = [
+    ({"card": "Mare", "role": "filler"}, MARE_TO_8 | {"role": "filler"}),
+    ({"subject": "ban", "cards": ["Mare"], "role": "core"}, BAN_OF_MARE | {"role": "core"}),
+    (
+        {"card": "Mare", "cost": "5", "adopters": ["Jade Druid"]},
+        {"kind": "buff", "card": "Mare", "cost": 5, "adopters": ["Jade Druid"]},
+    ),
+    (
+        {"subject": "unban", "cards": ["Old Idol"], "adopters": ["Jade Druid"]},
+        {"kind": "unban", "cards": ["Old Idol"], "adopters": ["Jade Druid"]},
+    ),
     ({"card": "Mare"}, MARE_TO_8),
     ({"card": "Mare", "cost": " 5", "period": 3}, {"period": 3, "kind": "buff", "card": "Mare", "cost": 5}),
     ({"card": "Mare", "card_action": "stats", "stats": -2}, {"kind": "nerf", "card": "Mare", "power_change": -1}),
