@@ -45,7 +45,7 @@ def test_typed_options_are_read_as_load_takes_them():
         ),
         (info("x", "No bootstrap was run.", option="resamples", advice="Give --resamples."), "No bootstrap was run."),
         (info("x", "", option="backtest", advice="See `deckflux backtest`."), ""),
-        (warning("ban_removes_decks", "It ends.", option="lock"), "It ends. Edit the ban to let them adapt."),
+        (warning("no_patch", "None.", option="lock"), f"None. {wording.ADVICE_BY_CODE['no_patch']}"),
         (info("x", "The deck --Ogres is in [meta]."), "The deck --Ogres is in [meta]."),  # a name is left as it is
     ],
 )

@@ -134,7 +134,8 @@ def _events_for(row: CalendarRow, event: SeriesEvent, choices: Choices) -> list[
     if event.group == "expansion":
         return [{"kind": "expansion", "new_decks": usual.new_decks}]
     if row.kind == "unban" and row.cards and not cards:
-        back = [name for name in row.cards if decks or find_card_name(name, choices.banned)]
+        once_run = [card for card, players in choices.setup.catalogue.once_ran.items() if players]
+        back = [name for name in row.cards if decks or find_card_name(name, once_run)]
         return [{"kind": "unban", "cards": back, "adopters": decks}] if back else []
     if cards and is_change:
         return [{"kind": row.kind, "card": card, "change": "stat"} for card in cards]

@@ -106,7 +106,7 @@ class Choices:
         in_order = sorted(held, key=lambda name: (held[name].card.is_land, -play[name], name))
         self.cards = {name: held[name] for name in in_order}
         self.bannable = list(dict.fromkeys([*self.cards, *sorted(setup.catalogue.played)]))
-        self.banned = [card for card, removal in setup.catalogue.former.items() if removal]
+        self.banned = [card for card, removal in setup.catalogue.former.items() if removal and removal.kind == "ban"]
         self.sets = sorted({card_set for card_set in setup.catalogue.played.values() if card_set})
         self.shares = setup.course.shares[-1] if setup.launch else setup.start.shares  # without a patch
         self.settings = settings  # of the engine that the app was started with
@@ -211,6 +211,7 @@ def _card(draft: Draft, choices: Choices) -> dict[str, Any]:
     if draft.playtest:
         keys["playtest"] = typed_fractions(draft.playtest, -_MOST_MEASURED_POINTS, _MOST_MEASURED_POINTS)
         keys["playtest_games"] = typed_count(draft.playtest_games, "Games for each deck", 1, _MOST_GAMES)
+        keys |= {} if draft.opponents_patched else {"playtest_against": "unchanged"}
     return keys
 
 
@@ -345,7 +346,12 @@ def _fields_of(change: Change, choices: Choices) -> dict[str, Any]:
     event = change.event
     if isinstance(event, Nerf | Buff) and event.card:
         playtest = {"playtest": as_percentages(event.playtest), "playtest_games": str(event.playtest_games)}
-        return {"card": event.card, **playtest, **_card_fields(event)}
+        return {
+            "card": event.card,
+            "opponents_patched": event.playtest_against == "patched",
+            **playtest,
+            **_card_fields(event),
+        }
     if isinstance(event, Nerf | Buff) and event.archetypes:
         return {"subject": "deck", "deck": event.archetypes[0], "points": round(100 * (event.win_rate_change or 0), 6)}
     if isinstance(event, Ban) and event.archetypes:

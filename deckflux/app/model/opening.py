@@ -237,8 +237,6 @@ def _opened(data_set_id: str, scenario: Scenario, beside: _ScenarioFiles, folder
     settings = dict(_dotted(keys))
     if scenario.name == f"What-if on {data.name}" or len(candidates) < 2:
         del settings["name"]
-    if shared and candidates:  # on the page it is on by default
-        settings["events_in_baseline"] = scenario.events_in_baseline
     data = data.replace(settings=settings)
     for number, candidate in enumerate(candidates):
         data = _with_candidate(data, _patch_of(str(number), candidate.get("events", [])), candidate)

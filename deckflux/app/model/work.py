@@ -81,6 +81,7 @@ class Draft(Stored):
     text: Literal["nerf", "buff"] = "nerf"
     playtest: dict[str, str] = Field({})  # by deck, points of win rate
     playtest_games: str = "400"
+    opponents_patched: bool = True  # in the playtest
     cards: tuple[str, ...] = ()
     role: str = ""  # empty leaves it to the lists
     adopters: tuple[str, ...] = ()

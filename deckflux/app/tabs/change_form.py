@@ -122,6 +122,7 @@ def _playtest(view: View, draft: Draft, holders: list[str]) -> None:
         view.numbers_by_deck("Decks tested", holders, "draft", "playtest", draft.playtest, "points", card=draft.card)
         if draft.playtest:
             st.text_input("Games for each deck", **view.field("draft", "playtest_games"))
+            st.checkbox("Opponents had the new card too", **view.field("draft", "opponents_patched"))
 
 
 def _cards(view: View, draft: Draft, choices: Choices) -> None:
