@@ -2,13 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, get_args
 
 from deckflux.app.model.work import ATTACHED, Change, DataSet, Draft, Goals
 from deckflux.app.wording import FIELDS, GOAL_LABELS
-from deckflux.core.cards import STAT_POINT, Card
+from deckflux.core.cards import STAT_POINT, Card, DeckList
 from deckflux.core.errors import InputError
 from deckflux.io.values import parse_numbers
 from deckflux.sim.events import Ban, Buff, Expansion, Matchups, Nerf, Rotation, RulesChange, Setting, Unban
@@ -80,6 +80,11 @@ def _not_wanted(text: str, label: str, wanted: str) -> InputError:
     return InputError(f"“{label}” takes {wanted}" + (f", not {text!r}" if text.strip() else ""))
 
 
+def own_lists(setup: Setup, deck: str) -> Sequence[DeckList]:
+    """Empty for a deck that only borrows a neighbour's."""
+    return () if deck in setup.catalogue.evidence.borrowed else setup.catalogue.lists_of(deck)
+
+
 class PlayedCard(NamedTuple):
     """A card, and the decks that hold it."""
 
@@ -97,9 +102,7 @@ class Choices:
         held: dict[str, PlayedCard] = {}
         play: defaultdict[str, float] = defaultdict(float)
         for deck, share in zip(setup.start.archetypes, setup.start.shares, strict=True):
-            for name, card in {
-                card.name: card for each in setup.catalogue.lists_of(deck) for card in each.cards
-            }.items():
+            for name, card in {card.name: card for each in own_lists(setup, deck) for card in each.cards}.items():
                 held.setdefault(name, PlayedCard(card, [])).decks.append(deck)
                 play[name] += share
         self.setup, self.decks = setup, list(setup.start.archetypes)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from deckflux.app.model.forms import own_lists
 from deckflux.app.model.reading import LISTS, SCENARIO_FILE, SERIES, Bundle
 from deckflux.app.model.uploads import files_under, zip_of
 from deckflux.app.model.work import ATTACHED, DataSet
@@ -86,7 +87,7 @@ def deck_roster(setup: Setup, series: MetaSeries) -> pd.DataFrame:
     """Every deck of the series, the simulated ones first: `deck, share, simulated, status, lists`."""
     shares = dict(zip(setup.start.archetypes, setup.start.shares, strict=True))
     rows = [
-        (deck, shares.get(deck), deck in shares, _status(deck, setup), len(setup.catalogue.lists_of(deck)))
+        (deck, shares.get(deck), deck in shares, _status(deck, setup), len(own_lists(setup, deck)))
         for deck in dict.fromkeys([*shares, *series.archetypes])
     ]
     return pd.DataFrame(rows, columns=["deck", "share", "simulated", "status", "lists"])
@@ -107,7 +108,8 @@ def list_roster(setup: Setup, bundle: Bundle) -> pd.DataFrame:
 
 def _status(deck: str, setup: Setup) -> str:
     if deck in setup.start.archetypes:
-        return "yes"
+        lender = setup.catalogue.evidence.borrowed.get(deck)
+        return f"yes, with cards borrowed from {lender}" if lender else "yes"
     if is_unclassified(deck):
         return "no: it pools unlike decks"
     return f"no: under {setup.scenario.meta.min_share:.2%} of play at the start"

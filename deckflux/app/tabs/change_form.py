@@ -14,6 +14,7 @@ from deckflux.app.model.forms import (
     Choices,
     as_text,
     cleared,
+    own_lists,
     subset,
 )
 from deckflux.app.model.work import Draft
@@ -64,7 +65,7 @@ def _radio(view: View, label: str, words: Mapping[str, str], field: str, value: 
 
 
 def _card(view: View, draft: Draft, choices: Choices) -> None:
-    decks = {"": "Any deck"} | {deck: deck for deck in choices.decks if choices.setup.catalogue.lists_of(deck)}
+    decks = {"": "Any deck"} | {deck: deck for deck in choices.decks if own_lists(choices.setup, deck)}
     view.pick("From the deck", decks, "draft", "cards_of", draft.cards_of)
     store = view.setter("draft", "card", cost=None, playtest={}, role="", adopters=())
     choose("Card", choices.cards_of(draft.cards_of), view.key("card"), draft.card, store)

@@ -257,7 +257,7 @@ def _rosters(view: View, setup: Setup) -> None:
     show.say(f"{text}.")
     if len(with_list) and len(missed := bare[bare["share"] >= _LEAST_MISSED]):
         names = listed(f"{name} ({percent(share)})" for name, share in missed[["deck", "share"]].to_numpy())
-        show.say(f"No list for {names}. No card change reaches these decks.", "warning")
+        show.say(f"No list for {names}. Their cards are guessed from similar decks, where there are any.", "warning")
     # The series' notes stand at the top of the tab, and unmatched lists have a section of their own.
     new = (note for note in setup.data_notes if note not in bundle.series.notes and note.code != "unmatched_lists")
     show.warnings(map(bundle.without_folder, (*bundle.notes, *new)))

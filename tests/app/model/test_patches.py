@@ -138,7 +138,7 @@ def test_a_slider_or_a_studys_size_has_no_file_read_again(desk, monkeypatch):
 
 def test_a_change_that_the_form_cannot_hold_is_not_offered_for_editing(desk):
     assert draft_of(Change(id="1", keys=MARE_TO_8 | {"appeal_factor": 0.5}), desk.now.choices) is None
-    assert draft_of(Change(id="1", keys={"kind": "ban", "card": "Mare"}), desk.now.choices).reaction == "illegal"
+    assert draft_of(Change(id="1", keys={"kind": "ban", "card": "Mare"}), desk.now.choices).reaction == "adapt"
 
 
 @pytest.mark.slow
