@@ -17,12 +17,12 @@ from deckflux.core.series import MetaSeries, Period, SeriesEvent
 from deckflux.core.time_axis import date_of
 from deckflux.core.words import listed, quoted
 from deckflux.sim.choice.sources import BehaviourTable
-from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation
+from deckflux.sim.events import Ban, Buff, Event, Nerf, Rotation, Unban
 from deckflux.sim.match.hearthstone_engine import style_of, template_list
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import Setup
 
-SIMULATED_KINDS = ("ban", "limit", "nerf", "rotation", "buff")  # the first that a patch has names its kind
+SIMULATED_KINDS = ("ban", "limit", "nerf", "rotation", "buff", "unban")  # the first that a patch has names its kind
 
 # A mean such as 1.4 copies is shared out among this many stand-in lists.
 _STAND_IN_LISTS = 4
@@ -76,6 +76,8 @@ def calendar_what_if(
     if from_lists and not setup.catalogue.from_series:  # none of its lists is recent
         from_lists, setup = False, load_setup(_start_keys(series, rows, origin, False) | keys)
     decks = setup.start.archetypes
+    unbans = [row for row in simulated if row.kind == "unban"]
+    simulated = [row for row in simulated if row.kind != "unban"]
     if from_lists:
         exposures = [(row, exposure(series, row, decks=decks)) for row in _joined(simulated)]
         # The lists say who holds a row's cards, so only a row without any needs a stand-in.
@@ -94,10 +96,15 @@ def calendar_what_if(
         side = helped if row.direction > 0 else hurt
         np.maximum(side, np.where(found.named, 1.0, found.holding) if from_lists else found.hit, out=side)
         hit |= found.hit
+    for row in unbans:
+        named = exposure(replace(series, lists=None), row, decks=decks, records=records).hit_decks
+        for event, adopters in _unbans(setup, row, named, card_notes):
+            events.append(event)
+            helped[np.isin(decks, adopters)], hit = 1.0, hit | np.isin(decks, adopters)
     removed = np.isin(decks, [held.archetype for row, held in stand_ins if row.is_removal and held.key])
     # Bans come last, since a card that is gone cannot be changed.
     events.sort(key=lambda event: isinstance(event, Ban | Rotation))
-    notes = (*card_notes, *unknown_deck_notes(series, simulated), *_unsimulated_notes(rows))
+    notes = (*card_notes, *unknown_deck_notes(series, [*simulated, *unbans]), *_unsimulated_notes(rows))
     return CalendarWhatIf(setup, tuple(events), from_lists, hit, hurt, helped, removed, notes)
 
 
@@ -139,12 +146,16 @@ def _joined(rows: Sequence[SeriesEvent]) -> list[SeriesEvent]:
 def _events_on_lists(setup: Setup, rows: Sequence[SeriesEvent], records: CardRecords) -> tuple[list[Event], list[Note]]:
     """The events for the rows' cards, and a warning for each card that no list holds."""
     changes, limits, notes = dict[str, Event](), dict[int, set[str]](), list[Note]()
+    catalogue, decks = setup.catalogue, setup.start.archetypes
     # A ban reaches any card that is played, but a nerf only those of the few lists that stand for a deck in matches.
     in_matches = {card.name for lists in setup.catalogue.lists.values() for deck in lists for card in deck.cards}
     for row, name in [(each, name) for each in rows for name in each.cards]:
         is_change = row.kind in ("nerf", "buff")
         if (card := find_card_name(name, in_matches if is_change else setup.catalogue.played)) is None:
-            if row.kind != "rotation":  # which names many cards that nobody plays
+            named = [deck for each in row.archetypes for deck in decks_named(each, decks, setup.aliases)]
+            if row.kind == "buff" and named and not find_card_name(name, [*catalogue.played, *catalogue.former]):
+                changes[name] = Buff(card=name, change="stat", adopters=tuple(dict.fromkeys(named)))
+            elif row.kind != "rotation":  # which names many cards that nobody plays
                 why = setup.catalogue.missing_card_error(name, in_matches).finding
                 notes.append(warning("card_not_in_lists", f"{title_of(row)} is simulated without {name!r} ({why})."))
         elif is_change:
@@ -155,6 +166,34 @@ def _events_on_lists(setup: Setup, rows: Sequence[SeriesEvent], records: CardRec
             limits.setdefault(row.spared_copies, set()).add(card)
     bans = [Ban(cards=tuple(sorted(cards)), limit=spared) for spared, cards in limits.items()]
     return [*changes.values(), *bans], notes
+
+
+# Unbans
+
+
+def _unbans(
+    setup: Setup, row: SeriesEvent, named: Sequence[str], notes: list[Note]
+) -> Iterator[tuple[Event, Sequence[str]]]:
+    """Each event, and the decks that it helps: those `named`, or else those that once ran a card or still do."""
+    catalogue, unplaced = setup.catalogue, list[str]()
+    if named:  # one card stands for them all, since the row does not say which deck takes up which
+        yield Unban(card=f"the card of {title_of(row)}", adopters=tuple(named)), named
+        return
+    for name in (find_card_name(each, catalogue.played) or each for each in row.cards):
+        holders = [
+            deck for deck, each in zip(setup.start.archetypes, setup.archetypes, strict=True) if name in each.cards
+        ]
+        former = catalogue.once_ran.get(find_card_name(name, catalogue.once_ran) or "", {})
+        if holders:  # it was only limited
+            yield Buff(card=name, change="stat"), holders
+        elif (decks := [deck for deck in former if deck in setup.start.archetypes]) and name not in catalogue.played:
+            yield Unban(card=name), decks
+        else:
+            unplaced.append(name)
+    if unplaced:
+        finding = f"The unban of {listed(unplaced, most=4)} is left out, as no deck in play is known to have run it."
+        advice = "Name the decks that would take it up in the calendar's archetypes column."
+        notes.append(warning("no_adopters", finding, option="events", advice=advice))
 
 
 # With stand-in lists
@@ -256,9 +295,6 @@ def unknown_deck_notes(series: MetaSeries, rows: Sequence[SeriesEvent]) -> Itera
 
 def _unsimulated_notes(rows: Sequence[SeriesEvent]) -> Iterator[Note]:
     for row in rows:
-        if row.kind == "unban":
-            finding = f"The unban of {listed(row.cards or row.archetypes, most=4) or title_of(row)} is not simulated"
-            yield warning("unban_not_simulated", f"{finding}: no deck of the time plays what comes back.")
-        elif row.is_patch and row.kind not in SIMULATED_KINDS and (row.cards or row.archetypes):
+        if row.is_patch and row.kind not in SIMULATED_KINDS and (row.cards or row.archetypes):
             finding = f"{title_of(row)} is not simulated: the kind “{row.kind}” does not say if it hurts or helps."
             yield warning("direction_unknown", f"{finding} Call it a nerf or a buff in the calendar.", option="events")

@@ -122,7 +122,7 @@ def test_a_table_with_every_card_overrules_the_lists_and_one_of_changes_adds_to_
 @pytest.mark.parametrize(
     ("given_row", "code", "named"),
     [
-        (row("unban", "Spark"), "unban_not_simulated", "Spark"),
+        (row("unban", "Relic"), "no_adopters", "Relic"),
         (row("hotfix", "Spark"), "direction_unknown", "hotfix"),
         (row("nerf", "Sprak"), "card_not_in_lists", "'Spark'"),
         (row("nerf", decks=("Brun",)), "unknown_deck", "'Burn'"),
@@ -132,6 +132,24 @@ def test_what_cannot_be_simulated_is_a_warning(listed, given_row, code, named):
     what_if = with_lists(listed, given_row)
     assert (what_if.events, codes(what_if), what_if.hit.any()) == ((), [code], False)
     assert named in what_if.notes[0].finding
+
+
+def test_an_unban_goes_to_the_decks_that_once_ran_the_card_or_that_the_row_names():
+    after = banned.FIELD | {"Burn": 2}
+    series = banned.series([(28, banned.FIELD, ()), (28, after, ["Spark"])], [(28, "ban", "Spark")])
+    for decks, helped in (((), "Burn"), (("Elves",), "Elves")):
+        unban = series.time.place(replace(row("unban", "Spark", decks=decks), date=banned.day(56)))
+        data = replace(series, events=(*series.events, unban))
+        what_if = calendar_what_if(data, [unban], periods=4, behaviour=BehaviourTable())
+        (run,) = Experiment(what_if.setup, [Arm(what_if.events)]).expectation()
+        assert by_deck(what_if, what_if.helped) == {helped: 1}
+        assert run.names[(run.shares[-1] - run.shares[0]).argmax()] == helped
+
+
+def test_a_buff_of_an_unplayed_card_goes_to_the_decks_that_the_row_names(listed):
+    what_if = with_lists(listed, row("buff", "Relic", decks=("Elves",)))
+    (run,) = Experiment(what_if.setup, [Arm(what_if.events)]).expectation()
+    assert run.names[(run.shares[-1] - run.shares[0]).argmax()] == "Elves"
 
 
 def test_lists_from_long_before_the_rows_are_not_used():

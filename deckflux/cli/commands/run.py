@@ -81,10 +81,10 @@ def _preload(jobs: int | None, scheduler: str | None = None) -> None:
 
 
 def _print(result: "WhatIf") -> None:
-    terminal.say_reading(result)
     if result.played:
         terminal.say(result.played.summary)
     terminal.print_table(result.glance())
+    terminal.say_reading(result)
 
 
 def register(app: typer.Typer) -> None:

@@ -34,7 +34,7 @@ def notes_of(setup: Setup, arms: Sequence[ArmEffect], effects: pd.DataFrame) -> 
     return [
         *_too_strong(arms, effects),
         *_underplayed(setup),
-        *_decks_without_lists(setup),
+        *_borrowed_lists(setup, arms),
         *setup.notes,
         *_unsettled_after_launch(setup, arms),
         *_patch_in_last_period(setup),
@@ -76,17 +76,19 @@ def _underplayed(setup: Setup) -> Iterator[Note]:
         )
 
 
-def _decks_without_lists(setup: Setup) -> Iterator[Note]:
-    if not any(getattr(event, key, None) for event in events_of(setup) for key in ("card", "cards", "sets")):
-        return
-    shares = zip(setup.start.archetypes, setup.start.shares, strict=True)
-    unlisted = {name: share for name, share in shares if not setup.catalogue.lists_of(name)}
-    if (total := sum(unlisted.values())) >= _LEAST_SHARE:
-        decks = [f"{name} ({percent(unlisted[name])})" for name in sorted(unlisted, key=lambda name: -unlisted[name])]
+def _borrowed_lists(setup: Setup, arms: Sequence[ArmEffect]) -> Iterator[Note]:
+    """Of the decks that a patch hits only because of the list that they borrow."""
+    changed = [card.roles.held for arm in arms for card in arm.expected.world.changed_cards.values()]
+    lenders, start = setup.catalogue.evidence.borrowed, setup.start
+    if decks := [
+        f"{name} (that of {lenders[name]})"
+        for deck, name in enumerate(start.archetypes)
+        if name in lenders and start.shares[deck] >= _LEAST_SHARE and any(held[deck] for held in changed)
+    ]:
         yield warning(
-            "decks_without_lists",
-            f"No card change, ban or rotation can reach the decks without a list, {percent(total)} of play: "
-            f"{listed(decks, _MOST_NAMED)}. If any of them holds one of the cards, its result here is wrong.",
+            "borrowed_list_hit",
+            "The patch hits decks that have no list of their own, through the one that they borrow: "
+            f"{listed(decks, _MOST_NAMED)}. If they do not play the cards, their result here is wrong.",
             option="meta.decks",
         )
 

@@ -33,6 +33,7 @@ _PARTS = {
     0.5: "half",
     2 / 3: "two thirds",
     0.75: "three quarters",
+    0.8: "four fifths",
     1.0: "all",
 }
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")

@@ -38,6 +38,7 @@ from deckflux.studies.result import Result
 from deckflux.studies.saved_scenario import SCENARIO_FILE, write_scenario, write_start
 from deckflux.studies.whatif import headline, tables, wording
 from deckflux.studies.whatif.cautions import notes_of
+from deckflux.studies.whatif.roles import question_notes, questions_table, roles_table
 from deckflux.studies.whatif.tables import ArmEffect, ArmRuns, rows_of
 from deckflux.studies.whatif.wording import FORMATS, NOTICEABLE, patch_note, time_span
 
@@ -69,14 +70,15 @@ class WhatIf(Result):
     TABLES = (
         *("decision", "candidates", "effects", "outcomes", "shares", "matchups", "destinations", "information"),
         *("bans", ("card_changes", "_distinct_card_changes"), "lists", "deck_lists", "behaviour"),
-        *("segments", "segment_shares", "engine_games"),
+        *("segments", "segment_shares", "engine_games", "roles", "role_questions"),
     )
     JSON = (
         *(("name", "setup.scenario.name"), "verdict_word", "answer", ("seed", "setup.scenario.seed")),
         ("periods", "setup.periods"),
         *(("players", "setup.scenario.players"), ("replicates", "setup.scenario.replicates")),
         *(("effects", "_first_effects"), ("candidates", "_candidates_effects")),
-        *("decision", "card_changes", "bans", "segments", "segment_shares", ("engine", "_engine"), "warnings"),
+        *("decision", "roles", "role_questions"),
+        *("card_changes", "bans", "segments", "segment_shares", ("engine", "_engine"), "warnings"),
     )
     FORMATS = FORMATS
     CHANGES_ANSWER = (
@@ -113,7 +115,7 @@ class WhatIf(Result):
 
     @cached_property
     def notes(self) -> list[Note]:
-        return notes_of(self.setup, self.arms, self.effects)
+        return [*question_notes(self.role_questions), *notes_of(self.setup, self.arms, self.effects)]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -186,6 +188,16 @@ class WhatIf(Result):
     def card_changes(self) -> pd.DataFrame:
         """The win-rate change that each card change implies for each deck that holds the card."""
         return self._for_each_arm(lambda arm: tables.card_changes_table(self.setup, arm))
+
+    @cached_property
+    def roles(self) -> pd.DataFrame:
+        """Each changed card's likeliest role in each deck that plays it, whether that is `known`, and the evidence."""
+        return self._for_each_arm(roles_table)
+
+    @cached_property
+    def role_questions(self) -> pd.DataFrame:
+        """The unknown roles on which most hangs, with the deck's last share if the card is core, support or filler."""
+        return questions_table(self.setup, self.arms, self.roles)
 
     @cached_property
     def bans(self) -> pd.DataFrame:
@@ -316,6 +328,7 @@ class WhatIf(Result):
 
     def _add_findings(self, page: Page) -> None:
         _add_decision(page, self)
+        _add_roles(page, self)
         _add_effects(page, self)
         _add_shares(page, self)
         add_segments(page, self)
@@ -329,7 +342,7 @@ class WhatIf(Result):
     def csv_tables(self) -> dict[str, pd.DataFrame]:
         saved = super().csv_tables()
         saved |= {name: self._shown(saved[name]) for name in ("effects", "outcomes", "bans")}
-        optional = ("outcomes", "bans", "card_changes", "segments", "segment_shares")
+        optional = ("outcomes", "bans", "card_changes", "segments", "segment_shares", "roles", "role_questions")
         return {name: rows for name, rows in saved.items() if len(rows) or name not in optional}
 
     def _glance(self) -> pd.DataFrame:
@@ -440,6 +453,24 @@ def _add_decision(page: Page, result: WhatIf) -> None:
     page.warning(*result.warnings_below)
 
 
+def _add_roles(page: Page, result: WhatIf) -> None:
+    if result.roles.empty:
+        return
+    page.heading("How much each card matters to each deck")
+    page.text(
+        "A deck is built around a core card, is helped by a support card, and would do nearly as well without a filler "
+        "card. Only a change to a core card drives players off by more than its win rate does."
+    )
+    if len(questions := result.role_questions):
+        page.text("The lists do not tell these roles, so the likely ranges span all three. Do you know them?")
+        table = result._shown(questions).rename(columns={"baseline_share": "share_without_the_patch"})
+        page.table(table, "role_questions", {str(name): percent for name in table.select_dtypes("float")})
+    roles = result.roles.assign(role=result.roles["role"].where(result.roles["known"], result.roles["role"] + "?"))
+    roles = roles.drop(columns=["candidate", "known", "baseline_share"]).drop_duplicates()
+    page.text("This is the evidence. A question mark follows a role that is only the likeliest.")
+    page.table(roles, "roles", FORMATS, rows=2 * _DECKS_SHOWN)
+
+
 def _add_effects(page: Page, result: WhatIf) -> None:
     page.heading("Winners and losers")
     caption = "What the patch itself does to each share, with its likely range. Drift comes on top of this."
@@ -456,14 +487,9 @@ def _add_effects(page: Page, result: WhatIf) -> None:
             "under four fifths. It grows if it gains a quarter or more."
         )
     if len(result.bans):
-        page.heading("Who loses cards, and who can rebuild", 3)
-        page.text(
-            "Holding is the part of a deck's lists that lose a card, and owns its part of all played copies of its "
-            "main one. Lived without is how large it has been in the past year with lists that stay legal, against its "
-            "size now. A deck that owns its card and has never done without it loses most of its players; one that "
-            "shares a staple rebuilds."
-        )
-        page.table(result._shown(result.bans), "bans", FORMATS, rows=_DECKS_SHOWN * len(result.arms))
+        bans = result._shown(result.bans).drop(columns=["owns", "lived_without"])
+        bans = result.readable(bans).rename(columns={"holding": "lists hit", "play on": "players who stay"})
+        page.table(bans, "bans", folded="What each deck loses to the bans")
 
 
 def _add_shares(page: Page, result: WhatIf) -> None:
@@ -575,8 +601,8 @@ def _add_cards(page: Page, result: WhatIf) -> None:
     lists = result.lists
     real = lists[lists["lists"] > 0]
     page.text(
-        f"{len(real)} of {len(lists)} archetypes ({percent(real['start_share'].sum())} of play) have real lists.",
-        "The others play a template curve, which no card change reaches." if len(real) < len(lists) else "",
+        f"{len(real)} of {len(lists)} archetypes, with {percent(real['start_share'].sum())} of play, have lists.",
+        "The others borrow those of the deck most like them." if lists["borrows_from"].any() else "",
     )
     page.table(lists, "lists", FORMATS, folded="Which archetypes have lists")
 

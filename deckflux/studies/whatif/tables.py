@@ -342,12 +342,13 @@ def bans_table(arm: ArmRuns) -> pd.DataFrame:
 
 
 def lists_table(setup: Setup) -> pd.DataFrame:
-    """Which starting archetypes have real lists. The others have a template that no card change reaches."""
+    """How many lists of its own each starting archetype has, or whose it borrows."""
+    lenders = setup.catalogue.evidence.borrowed
     rows = [
-        (name, share, len(setup.catalogue.lists_of(name)), archetype.style)
-        for name, share, archetype in zip(setup.start.archetypes, setup.start.shares, setup.archetypes, strict=True)
+        (name, share, 0 if name in lenders else len(setup.catalogue.lists_of(name)), deck.style, lenders.get(name, ""))
+        for name, share, deck in zip(setup.start.archetypes, setup.start.shares, setup.archetypes, strict=True)
     ]
-    return pd.DataFrame(rows, columns=["archetype", "start_share", "lists", "style"])
+    return pd.DataFrame(rows, columns=["archetype", "start_share", "lists", "style", "borrows_from"])
 
 
 def behaviour_table(setup: Setup) -> pd.DataFrame:

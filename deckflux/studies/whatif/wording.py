@@ -21,13 +21,14 @@ from deckflux.sim.scenario.setup import Setup
 # How the columns of a what-if's tables read.
 FORMATS = {
     **dict.fromkeys(["start_share", "baseline_share", "share", "share_low", "share_high", "share_before"], percent),
+    **dict.fromkeys(["share_if_core", "share_if_support", "share_if_filler"], percent),
     **dict.fromkeys(["new_deck_share", "size"], percent),
     **dict.fromkeys(["top_share", "aimed_share", "bystander_share", "moved", "baseline_win_rate", "win_rate"], percent),
     **dict.fromkeys(["baseline_fraction", "fraction", "early_baseline_fraction", "early_fraction"], percent),
     **dict.fromkeys(["change", "low", "high", "net", "win_rate_change"], points),
     **dict.fromkeys(["aimed_change", "bystander_change", "early_change"], points),
     **dict.fromkeys(["chance_gone", "chance_weakened", "chance_barely_touched", "chance_grows"], whole_percent),
-    **dict.fromkeys(["holding", "owns", "lived_without", "play_on", "kill_chance"], whole_percent),
+    **dict.fromkeys(["holding", "owns", "lived_without", "play_on", "kill_chance", "chance_core"], whole_percent),
 }
 DECISION_MEANING = (
     "Brackets hold the likely range, in which four of five outcomes fall. A deck is killed if it keeps under a quarter "

@@ -379,15 +379,14 @@ def test_an_announced_event_lands_in_the_week_that_holds_its_day_and_replaces_it
 
 
 @pytest.mark.slow
-def test_a_limit_costs_a_deck_less_than_a_ban_and_an_unban_is_said_not_to_be_simulated():
+def test_a_limit_costs_a_deck_less_than_a_ban_and_lifting_one_helps_it():
     series = banned.series([(35, banned.FIELD, ())])
     results = {
         kind: forecast(replace(series, events=(announced(banned.day(35), kind, cards=("Spark",)),)), horizon=2)
         for kind in ("ban", "limit", "unban")
     }
     burn = {kind: result.decks.set_index("archetype")["share"]["Burn"] for kind, result in results.items()}
-    assert burn["ban"] < burn["limit"] < burn["unban"] == pytest.approx(8 / 23, abs=0.005)
-    assert notes_of(results["unban"], "unban_not_simulated")
+    assert burn["ban"] < burn["limit"] < 8 / 23 < burn["unban"]
 
 
 @pytest.mark.parametrize("version", ["1.9", "1.10", "1.11"])

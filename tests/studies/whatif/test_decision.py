@@ -74,9 +74,9 @@ def test_the_decision_agrees_with_each_decks_effects(meta):
     result = compare(meta, MARE, {"kind": "ban", "archetypes": "Jade Druid"}, draws=10)
     unpatched, nerfed, banned = result.decision.to_dict("records")
     effects = result.effects[result.effects["candidate"] == "Patch 0"].set_index("archetype")
-    assert (nerfed["aims"], nerfed["bystanders"]) == ("Tempo Rogue", 1)
-    assert nerfed["bystander_share"] == pytest.approx(SHARES["Zoo Warlock"], abs=1e-4)
-    assert nerfed["bystander_change"] == pytest.approx(effects.loc["Zoo Warlock", "change"])
+    assert (nerfed["aims"], nerfed["bystanders"]) == ("Tempo Rogue", 2)
+    assert nerfed["bystander_share"] == pytest.approx(SHARES["Zoo Warlock"] + SHARES["Big Priest"], abs=1e-4)
+    assert nerfed["bystander_change"] == pytest.approx(effects.loc[["Zoo Warlock", "Big Priest"], "change"].sum())
     assert (nerfed["top_deck"], nerfed["strongest_deck"]) == (effects["share"].idxmax(), effects["win_rate"].idxmax())
     assert nerfed["kill_chance"] >= effects["chance_gone"].max()
     assert (banned["kill_chance"], banned["most_at_risk"]) == (1, "Jade Druid")
@@ -86,8 +86,13 @@ def test_the_decision_agrees_with_each_decks_effects(meta):
 
 def test_changes_read_as_patch_notes(meta):
     ban = {"kind": "ban", "card": "Mare"}
-    patches = MARE, {"kind": "nerf", "card": "Mare", "power_change": -1}, ban, ban | {"replace": True}
-    assert compare(meta, *patches, ban | {"replace": "adapt"}).decision_cells().loc["Changes"].tolist()[1:] == [
+    patches = (
+        MARE,
+        {"kind": "nerf", "card": "Mare", "power_change": -1},
+        ban | {"replace": False},
+        ban | {"replace": True},
+    )
+    assert compare(meta, *patches, ban).decision_cells().loc["Changes"].tolist()[1:] == [
         "Mare: costs 8 (was 7)",
         "Mare: −2 stat points",
         "Ban of Mare (its lists become illegal)",

@@ -50,8 +50,9 @@ def test_a_faulty_event_names_its_cause(meta, event, message):
 
 @pytest.mark.slow
 def test_the_answer_names_every_deck_that_a_ban_takes(meta):
-    answer = run({**QUICK, "meta": meta, "events": [{"kind": "ban", "card": "Mare"}]}, agents=False).answer
-    assert answer == "Tempo Rogue, which had 30% of play, is gone. So is Zoo Warlock."
+    ban = {"kind": "ban", "card": "Mare", "replace": False}
+    answer = run({**QUICK, "meta": meta, "events": [ban]}, agents=False).answer
+    assert answer == "Tempo Rogue, which had 30% of play, is gone. So are Big Priest and Zoo Warlock."
 
 
 @pytest.mark.slow

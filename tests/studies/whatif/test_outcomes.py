@@ -20,7 +20,7 @@ def notes_of(meta, *events, **keys):
 
 
 def only(ranges, draws):
-    return {"draws": draws, "sampling": False, "behaviour": False, "appeal_shock": [0, 0], "ranges": ranges}
+    return {"draws": draws, "sampling": False, "behaviour": False, "reaction": 0, "ranges": ranges}
 
 
 @pytest.mark.slow
@@ -98,10 +98,10 @@ def test_a_strong_deck_that_few_play_is_pointed_out(share, rate, warned):
         (nerf(), False),
     ],
 )
-def test_decks_that_no_card_change_can_reach_are_named(meta, event, warned):
-    note = notes_of(meta, event).get("decks_without_lists")
+def test_a_deck_that_is_hit_through_a_borrowed_list_is_named(meta, event, warned):
+    note = notes_of(meta, event).get("borrowed_list_hit")
     assert bool(note) == warned
-    assert not warned or all(figure in note for figure in ("27.0%", "Big Priest (22.0%)", "Aggro Druid (5.0%)"))
+    assert not warned or ("Aggro Druid (that of Jade Druid)" if "sets" in event else "Big Priest (that of") in note
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,14 @@ from deckflux.studies.whatif import preview, run
 from support.scenarios import NAMES, expected, nerf, write_meta
 
 QUICK = {"players": 1000, "replicates": 3, "periods": 5, "games": 4, "uncertainty": {"draws": 10}}
-CERTAIN = {"draws": 40, "sampling": False, "behaviour": False, "card_size": [1, 1], "appeal_shock": [0, 0]}
+CERTAIN = {
+    "reaction": 0,
+    "draws": 40,
+    "sampling": False,
+    "behaviour": False,
+    "card_size": [1, 1],
+    "appeal_shock": [0, 0],
+}
 MARE = {"kind": "nerf", "card": "Mare", "cost": 9}
 
 
@@ -94,11 +101,12 @@ def test_each_source_of_error_widens_the_interval(meta):
     thin, thick = (
         {**meta, "data": replace(series, matchups=series.matchups.assign(games=n))} for n in (30.0, 30_000.0)
     )
-    assert width(meta, [MARE]) < 1e-9
-    assert width(meta, [MARE], behaviour=True) > 0.01
-    assert width(meta, [MARE], card_size=[0.5, 3]) > 0.01
-    assert width(meta, [MARE], appeal_shock=[0, 0.2]) > 0.01
-    assert width(thin, [MARE], sampling=True) > 5 * width(thick, [MARE], sampling=True) > 0
+    known = [MARE | {"role": "support"}]
+    assert width(meta, known) < 1e-9
+    assert width(meta, [MARE]) > 0.01
+    for source in ({"behaviour": True}, {"card_size": [0.5, 3]}, {"appeal_shock": [0, 0.2]}, {"reaction": 0.5}):
+        assert width(meta, known, **source) > 0.01
+    assert width(thin, known, sampling=True) > 5 * width(thick, known, sampling=True) > 0
 
 
 @pytest.mark.slow
@@ -123,9 +131,9 @@ def test_card_changes_and_destinations_tell_what_happened(meta):
     result = run({**QUICK, "meta": meta, "events": [MARE, {"period": 2, "kind": "ban", "archetypes": "Tempo Rogue"}]})
     alone = expected(meta, [MARE], periods=1, patches={"ownership": 0, "announced": False}).win_rates
     changes = result.card_changes.set_index("archetype")
-    assert changes["net"].to_dict() == pytest.approx({NAMES[n]: alone[1, n] - alone[0, n] for n in (0, 2)}, abs=1e-6)
+    assert changes["net"].to_dict() == pytest.approx({NAMES[n]: alone[1, n] - alone[0, n] for n in (0, 1, 2)}, abs=1e-6)
     assert (changes["win_rate_change"] < changes["net"]).all()
-    assert changes[["copies", "power"]].to_numpy().tolist() == [[2, "assumed"]] * 2
+    assert changes[["copies", "power"]].to_numpy().tolist() == [[2, "assumed"]] * 3
     went = result.destinations.set_index("archetype")
     assert went.loc["Tempo Rogue", "fraction"] == 0
     assert went[["fraction", "baseline_fraction"]].sum().tolist() == pytest.approx([1, 1])
@@ -182,7 +190,7 @@ def test_a_card_change_is_reported_whatever_else_happens_in_the_run(meta):
         {"period": 3, "kind": "ban", "archetypes": "Period 2 deck 1"},
     ]
     alone, among = (run({**QUICK, "meta": meta, "events": [MARE, *more]}, agents=False) for more in ([], later))
-    assert set(alone.card_changes["archetype"]) == {"Tempo Rogue", "Zoo Warlock"}
+    assert set(alone.card_changes["archetype"]) == {"Tempo Rogue", "Big Priest", "Zoo Warlock"}
     pd.testing.assert_frame_equal(among.card_changes, alone.card_changes)
     assert set(among.effects.query("share > 0")["archetype"]) == {"Period 2 deck 2", "Period 2 deck 3"}
 
