@@ -203,7 +203,7 @@ class CardChange:
 
 def playset(deck_size: ArrayLike) -> Floats:
     """The copies that a deck runs of a card that it relies on: four in 60, or two in 30, and no fewer than two."""
-    return np.maximum(np.asarray(deck_size) / 15, 2)
+    return np.asarray(np.maximum(np.asarray(deck_size) / 15, 2))
 
 
 def is_basic_land(card: str) -> bool:

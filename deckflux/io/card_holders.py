@@ -1,6 +1,7 @@
 """Read a user's tables of who holds a card, and of what a patch did to it."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -48,7 +49,7 @@ def read_holders(path: StrPath) -> list[Holding]:
     table.refuse(
         _folded(table, "card", "patch", "archetype").duplicated(), "{} is given twice for this card", "archetype"
     )
-    facts = {"archetype": archetypes, "copies": copies * DECK_SIZE / sizes, "cost": costs.astype(int)}
+    facts: dict[str, Any] = {"archetype": archetypes, "copies": copies * DECK_SIZE / sizes, "cost": costs.astype(int)}
     facts |= {"key": read_flags(table, "key"), "role": [role or None for role in read_roles(table)]}
     rows = zip(changes, zip(*facts.values(), strict=True), strict=True)
     return [replace(row, **dict(zip(facts, values, strict=True))) for row, values in rows]

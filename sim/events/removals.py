@@ -183,7 +183,7 @@ class Rotation(_Removal):
         played = [name for name in self.cards if name in set_of or not find_card_name(name, catalogue.former)]
         leaving = {self._find_card(world, name) for name in played or self.cards}
         leaving |= {card for card, card_set in set_of.items() if fold(card_set) in map(fold, self.sets)}
-        leaving -= set(filter(is_basic_resource, leaving))  # every set has them
+        leaving -= {card for card in leaving if is_basic_resource(card)}  # every set has them
         dead = self._take_cards(world, leaving, self.fatal_loss if self.replace else 0.0) if leaving else []
         world.remove([*named, *dead])
 

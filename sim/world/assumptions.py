@@ -94,10 +94,10 @@ class Strata(NamedTuple):
 
     seed: int
     number: int  # counted from 0
-    count: int
+    draws: int
 
     def quantile(self, name: str) -> float:
-        return _quantiles(self.seed, self.count, name)[self.number % self.count]
+        return _quantiles(self.seed, self.draws, name)[self.number % self.draws]
 
 
 @functools.lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -87,7 +87,7 @@ class CardRoles:
 
     def part_over(self, limit: float) -> Floats:
         """The mean over its lists of the fraction of their copies that are beyond `limit`."""
-        return self.by_copies @ np.maximum(1 - limit / self._counts, 0)
+        return np.asarray(self.by_copies @ np.maximum(1 - limit / self._counts, 0))
 
     @property
     def _counts(self) -> Floats:
@@ -117,7 +117,9 @@ class CardRoles:
             own[:, None], padded(padded(self.by_copies.T, size).T, width), padded(other.by_copies, width)
         )
         names = ("owned", "lived", "namesake", "stated", "core_odds", "filler_odds")
-        rows = {name: np.where(own, np.resize(getattr(self, name), size), getattr(other, name)) for name in names}
+        rows: dict[str, Any] = {
+            name: np.where(own, np.resize(getattr(self, name), size), getattr(other, name)) for name in names
+        }
         return replace(self, by_copies=by_copies, **rows)
 
 
@@ -236,7 +238,8 @@ def _roles(evidence: RoleEvidence, card: str, decks: tuple[str, ...]) -> CardRol
     core += edge + known.crowding + _OTHER_CORE * known.has_core
     filler = _FILLER + (_FILLER_IF_RARE - _FILLER) * (1 - np.sqrt(in_use)) + _FILLER_BY_OTHERS * (1 - owned) - edge
     rows = use.rows_of(decks)
-    found = (each[rows] for each in (by_copies[:, 1:], owned, lived, namesake, np.zeros(len(core), bool), core, filler))
+    columns: list[Any] = [by_copies[:, 1:], owned, lived, namesake, np.zeros(len(core), bool), core, filler]
+    found = (each[rows] for each in columns)
     stated = known.roles.get(card, {})
     return CardRoles(card, land, *found).with_stated(
         {deck: stated[row] for deck, row in enumerate(rows.tolist()) if row in stated}
