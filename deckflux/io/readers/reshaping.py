@@ -121,7 +121,7 @@ def _pods(grid: Grid, sheet: Sheet, headers: list[str], rows: pd.DataFrame, deck
 
 def read_dated_blocks(grid: Grid, options: Preparation) -> Found:
     """Blocks of the same columns, each under its period. Columns to the left of the first belong to them all."""
-    for line, cells in list(grid.head.items())[:3]:
+    for line, cells in list(grid.head.items())[:8]:
         # Each header may have its period before it: "2024-04 Count", "2024-04 %".
         periods = [period_in(text) or "" for text in cells]
         is_banded = all(text != period for text, period in zip(cells, periods, strict=True) if period) and any(periods)

@@ -74,6 +74,7 @@ LOGS = {
     "people beside decks": csv("Result,Opponent,My Colors,Opponent Colors", "result q a b"),
     "a form's questions": csv("Timestamp,Which deck did you play?,Your opponent's deck,Did you win?", "date a b won"),
     "who began, beside scores": csv("P1,P2,Deck 1,Deck 2,Host,Score 1,Score 2", "p q a b p own other"),
+    "ones and zeros above their total": csv("deck,opponent,win", "a b flag") + "Total,,27\n",
     "first and second": csv("first deck,second deck,winner", "a b victor"),
     "games across": across("Deck", "Deck{},Result{}"),
     "rounds across": across("My Deck", "Round {0} Opponent,Round {0} Result"),

@@ -165,7 +165,8 @@ def _objections(guess: Guess) -> Iterator[object]:
     if guess.has("opposing_score") and not {"score", "opposing_score"} & named.keys():
         pair = nouns["score"], nouns["opposing_score"]
         yield pair[0] != pair[1] and pair != ("wins", "losses") and not {"wins", "score", "games"}.issuperset(pair)
-        yield pair[0] in _UNSAID and (roles["score"].at > roles["opposing_score"].at or guess.has("winner"))
+        is_reversed = not roles["score"].meaning.side and roles["score"].at > roles["opposing_score"].at
+        yield pair[0] in _UNSAID and (is_reversed or guess.has("winner"))
     if guess.has("opponent"):
         yield from _objections_to_two_decks(guess, nouns, left)
     elif guess.kind is PAIRINGS:

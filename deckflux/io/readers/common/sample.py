@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from deckflux.io.readers.common.columns import id_of
 from deckflux.core.arrays import Floats
 from deckflux.core.names import fold
 from deckflux.io import values
@@ -22,6 +23,7 @@ MOST_GAMES_WON = 4  # a record with no more wins than this on either side may be
 STYLES = frozenset({"aggro", "control", "combo", "midrange", "tempo", "ramp", "burn", "mill", "otk", "face"})
 _SAMPLE_ROWS = 1000
 _MOST = 0.75  # of the cells; the rest are slips, which are refused by their rows when they are read
+_WHOLE = re.compile(r"\d+(\.0+|([ .,]\d{3})*)")
 _LONGEST_NAME = 80
 
 
@@ -50,7 +52,7 @@ class Column:
 
     @cached_property
     def keys(self) -> set[str]:
-        return set(map(fold, self.distinct))
+        return set(map(id_of, self.distinct))
 
     def mostly(self, test: Callable[[str], object], least: float = _MOST) -> bool:
         slips = (1 - least) * self.distinct.total()
@@ -107,7 +109,7 @@ class Column:
             return False
         given = self.numbers[~np.isnan(self.numbers)]
         is_running = len(given) > 2 and (np.diff(given) == 1).all()
-        return not is_running and self.mostly(re.compile(r"\d+(\.0+|([ .,]\d{3})*)").fullmatch, 0.95)
+        return not is_running and self.mostly(lambda text: _WHOLE.fullmatch(id_of(text)), 0.95)
 
     @cached_property
     def holds_names(self) -> bool:

@@ -35,7 +35,9 @@ class Sheet:
 
     @cached_property
     def columns(self) -> list[Column]:
-        return columns_of(self.grid.cells.loc[self.line + 1 :], self.headers)
+        rows = self.grid.cells.loc[self.line + 1 :]
+        has_total = len(rows) > 1 and is_total(next(filter(None, rows.iloc[-1]), ""))  # whose sums are unlike the rest
+        return columns_of(rows.iloc[:-1] if has_total else rows, self.headers)
 
     @cached_property
     def titles(self) -> list[str]:
@@ -120,7 +122,8 @@ def sheets_of(grid: Grid, chosen: Mapping[str, str]) -> list[Sheet]:
     known = {line: sum(_is_known(text) or fold(text) in typed for text in row) for line, row in rows.items()}
     lines = sorted((line for line in rows if known[line]), key=lambda line: -known[line])
     most = max(sum(map(bool, row)) for row in rows.values())
-    widest = next(line for line, row in rows.items() if sum(map(bool, row)) >= most - (not row[0]))  # but for a corner
+    # A header may lack its corner, and a first row of data a cell.
+    widest = next(line for line, row in rows.items() if sum(map(bool, row)) >= most - (most > 3 or not row[0]))
     is_data = _is_data(rows[widest], [row for line, row in rows.items() if line > widest])
     lines = [*lines[:_HEADER_ROWS], *([] if is_data else [widest])]
     by_text = {tuple(rows[line]): line for line in sorted(lines, reverse=True)}
@@ -141,11 +144,12 @@ def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row is like those below it: it has numbers or dates where they have, or names that come again."""
     if not below or any(meaning_of(text).is_usual and not meaning_of(text).side and _is_known(text) for text in row):
         return False
-    numeric = [(text[:1].isdigit() or values.is_number(text)) for text in row]
-    under = [any(later[at][:1].isdigit() or values.is_number(later[at]) for later in below) for at in range(len(row))]
-    if any(under):
-        return all(numeric[at] or not text for at, text in enumerate(row) if under[at] and not numeric[at]) and any(
-            numeric
-        )
+    counted = [at for at in range(len(row)) if any(_is_numeric(later[at]) for later in below)]
+    if counted:
+        return 2 * sum(_is_numeric(row[at]) for at in counted) >= len(counted)
     later = {text for each in below for text in each}
     return sum(text in later for text in row if text) > 1
+
+
+def _is_numeric(text: str) -> bool:
+    return text[:1].isdigit() or values.is_number(text)

@@ -85,8 +85,10 @@ def _race(column: Column, roles: Roles) -> bool:
     first = roles["score"].numbers if "score" in roles else None
     if first is None or column.numbers is None or not column.holds_amounts or len(first) < 4:
         return False
-    ahead = np.maximum(first, column.numbers)[first != column.numbers]
-    return len(ahead) > 0.6 * len(first) and column.largest <= _LONGEST_MATCH and np.mean(ahead == ahead.max()) > 0.85
+    ahead = np.maximum(first, column.numbers)[np.abs(first - column.numbers) > 0]
+    if len(ahead) <= 0.6 * len(first):
+        return False
+    return bool(np.median(ahead) <= _LONGEST_MATCH and np.mean(ahead == np.median(ahead)) > 0.8)
 
 
 def _says_who_won(column: Column, roles: Roles) -> bool:
@@ -224,7 +226,7 @@ def _without_headers(column: Column, roles: Roles) -> bool:
 
 def _bare_counts(column: Column, roles: Roles) -> bool:
     """Whole numbers are counts, unless they sum to 100."""
-    is_whole = column.holds_counts and any(text.removesuffix(".0").isdecimal() for text in column.distinct)
+    is_whole = column.holds_counts and any(map(str.isdecimal, column.keys))
     return _without_headers(column, roles) and is_whole and abs(np.nansum(column.numbers) - 100) > 2
 
 
