@@ -114,7 +114,9 @@ def _parse(text: bytes, delimiter: str, width: int) -> pd.DataFrame:
         skipinitialspace=True,
     )
     # Each column's texts are let go as soon as they are coded.
-    return pd.DataFrame({at: categorical(cells.pop(at).to_numpy()) for at in cells.columns.tolist()})
+    columns = [column.to_numpy() for _, column in cells.items()][::-1]
+    del cells
+    return pd.DataFrame({at: categorical(columns.pop()) for at in range(width)})
 
 
 def categorical(texts: np.ndarray) -> pd.Categorical:
@@ -360,7 +362,7 @@ def _frame_grid(frame: pd.DataFrame, name: str) -> Grid:
 
 def _widened(column: pd.Series) -> pd.Index:
     """An index cannot hold half-precision numbers. By way of their texts, 0.6 stays 0.6."""
-    return pd.Index(column.to_numpy().astype(str).astype(float) if column.dtype == np.float16 else column)
+    return pd.Index(column.astype(str).astype(float) if column.dtype == np.float16 else column)
 
 
 def partitions(name: str) -> dict[str, str]:

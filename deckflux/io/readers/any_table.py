@@ -51,7 +51,8 @@ def refuse_ambiguous(parts: list[Part[Any]], options: Preparation, notes: list[N
 
 def best_part(grid: Grid, options: Preparation) -> Part[Any] | None:
     """What the grid holds; None if it is no kind of table that is known."""
-    best, *others = guesses(grid, options.columns) or [None]
+    found = guesses(grid, options.columns)
+    best = found[0] if found else None
     scored = _by_headers(grid, options)
     # Under a header that is understood, a row of names is data.
     if (square := matrix.read(grid, options)) and (
@@ -68,7 +69,7 @@ def best_part(grid: Grid, options: Preparation) -> Part[Any] | None:
     score, part = max(scored, key=lambda each: each[0], default=(-np.inf, None))
     if best is None or (part is not None and score > best.score):
         return part
-    error = refusal(best, [*filter(None, others)]) or _lacks_sides(best)
+    error = refusal(best, found[1:]) or _lacks_sides(best)
     return _part(best) if error is None else not_understood(error, is_data=error.code == "ambiguous_columns")
 
 

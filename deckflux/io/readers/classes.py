@@ -33,7 +33,7 @@ def join(parts: list[Part[Any]], options: Preparation, notes: list[Note]) -> lis
     counts = [each for table in tables.values() for each in _counts(table)]
     if not counts:
         return parts
-    rows = pd.concat(counts).groupby(["deck", "class"], as_index=False)["size"].sum()
+    rows = pd.concat(counts).groupby(["deck", "class"], as_index=False)[["size"]].sum()
     decks = rows.groupby("deck")["size"]
     shared = list(decks.max().index[decks.max() < (1 - _MOST_SLIPS) * decks.sum()])
     if not shared:

@@ -360,7 +360,7 @@ def matrix_rows(tables: MatrixSet, options: Preparation, notes: list[Note]) -> p
     notes.append(choice_note("matrix_reading", said, "matrix") if is_guessed else info("matrix_reading", said))
     is_unstored = np.array([text == values.UNSTORED for text in cells.texts])[cells.codes] & ~cells.mirrors
     if (is_lost := is_unstored & np.isnan(cells.opposite(results.win_rates))).any():
-        raise _cell_error(tables.main, *np.argwhere(is_lost)[0], "the cell has no value")
+        raise _cell_error(tables.main, np.argwhere(is_lost)[0], "the cell has no value")
     if len(cells.decks) == len(cells.opponents) and options.aliases is None:
         _refuse_misspelt(table, cells)
     row, column = np.nonzero(~np.isnan(results.win_rates))
@@ -430,12 +430,11 @@ def _results(tables: MatrixSet, cells: _Cells, counts: dict[str, Floats], option
         return _Results.counted(wins + draws / 2, games, _WINS)
     games = _symmetric(counts["games"], cells)
     if (too_many := (wins > games) & ~cells.mirrors).any():
-        row, column = np.argwhere(too_many)[0]
-        raise _cell_error(tables.main, row, column, "there are more wins than games")
+        raise _cell_error(tables.main, np.argwhere(too_many)[0], "there are more wins than games")
     if "draws" not in counts and ("losses" in counts or np.array_equal(games, cells.opposite(games), equal_nan=True)):
         draws = np.fmax(games - wins - losses, 0)
     if (uncounted := (wins > 0) & np.isnan(games) & ~cells.mirrors).any():
-        raise _cell_error(tables.main, *np.argwhere(uncounted)[0], "these wins have no games in the table of games")
+        raise _cell_error(tables.main, np.argwhere(uncounted)[0], "these wins have no games in the table of games")
     return _Results.counted(wins + draws / 2, games, _WINS)
 
 
@@ -472,11 +471,10 @@ def _errors_placed_in(matrix: Matrix) -> Iterator[None]:
         raise error.at(matrix.table.file, matrix.table.place(matrix.line)) from None
     except values.CellError as error:
         texts = matrix.table.cells[list(matrix.opponents)].to_numpy(str)
-        row, column = np.argwhere(np.char.startswith(texts, error.text))[0]
-        raise _cell_error(matrix, row, column, str(error)) from None
+        raise _cell_error(matrix, np.argwhere(np.char.startswith(texts, error.text))[0], str(error)) from None
 
 
-def _cell_error(matrix: Matrix, row: int, column: int, cause: str) -> InputError:
-    table = matrix.table
+def _cell_error(matrix: Matrix, cell: Ints, cause: str) -> InputError:
+    table, (row, column) = matrix.table, cell.tolist()
     place = f"{table.grid.place(table.cells.index[row])}, column {table.headers[matrix.opponents[column]]!r}"
     return InputError(cause, table.file, place)

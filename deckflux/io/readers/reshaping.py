@@ -32,12 +32,11 @@ _LETTER = re.compile(r"(?i)(?<![a-z'’])([a-f])(?![a-z])")
 
 def _stacked(body: pd.DataFrame, shared: Sequence[int], groups: Sequence[Sequence[int]], key: int) -> pd.DataFrame:
     """A row for each group of each row, unless its cell at `key` is blank: the group's number, `shared`, its own."""
-    parts = []
-    for number, group in enumerate(groups):
-        filled = body[~body[group[key]].map(values.is_blank).astype(bool)] if key >= 0 else body
-        part = filled[[*shared, *group]].astype(object).set_axis(range(1, 1 + len(shared) + len(group)), axis=1)
-        parts.append(pd.concat([pd.Series(number, part.index, name=0), part], axis=1))
-    return pd.concat(parts).sort_index(kind="stable")
+    places = np.array([[*shared, *group] for group in groups])
+    texts = body.to_numpy(object)[:, places].reshape(-1, places.shape[1])
+    rows = pd.DataFrame(texts, body.index.repeat(len(groups)), range(1, 1 + places.shape[1]), object)
+    rows.insert(0, 0, np.tile(np.arange(len(groups)), len(body)))
+    return rows[~rows[1 + len(shared) + key].map(values.is_blank).astype(bool)] if key >= 0 else rows
 
 
 def _long_grid(grid: Grid, line: int, headers: Sequence[str], rows: pd.DataFrame, note: Note | None = None) -> Grid:

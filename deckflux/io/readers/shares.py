@@ -106,7 +106,7 @@ def _without_totals(table: Table, notes: list[Note]) -> Table:
     keys = pd.DataFrame({each: table.text(each) for each in ("period", "year", "tournament")})
     groups = keys.groupby(list(keys), observed=True).ngroup().to_numpy()
     unwanted, others, names = is_called.copy(), {}, table.text("archetype").tolist()
-    for at in np.flatnonzero(may_be & is_number):
+    for at in np.flatnonzero(may_be & is_number).tolist():
         peers = ~is_called & (np.arange(len(table)) != at)
         has_peers = (peers & (groups == groups[at])).any()
         peers &= (groups == groups[at]) | ~has_peers

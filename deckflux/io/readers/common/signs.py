@@ -227,7 +227,9 @@ def _without_headers(column: Column, roles: Roles) -> bool:
 def _bare_counts(column: Column, roles: Roles) -> bool:
     """Whole numbers are counts, unless they sum to 100."""
     is_whole = column.holds_counts and any(map(str.isdecimal, column.keys))
-    return _without_headers(column, roles) and is_whole and abs(np.nansum(column.numbers) - 100) > 2
+    if column.numbers is None or not is_whole:
+        return False
+    return _without_headers(column, roles) and abs(float(np.nansum(column.numbers)) - 100) > 2
 
 
 @dataclass(frozen=True)
