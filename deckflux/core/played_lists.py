@@ -40,10 +40,18 @@ class PlayedLists:
 
     def latest(self, periods: Collection[Period]) -> "PlayedLists":
         """Each archetype's latest entries in these periods."""
-        coded = self._coded[self._coded["period"].isin(periods)]
-        return replace(
-            self, entries=self.entries.iloc[coded.groupby("archetype", observed=True).tail(_LATEST_ENTRIES).index]
-        )
+        return replace(self, entries=self.entries.iloc[np.sort(self._latest_rows(periods))])
+
+    def _latest_rows(self, periods: Collection[Period]) -> Ints:
+        period, codes = self._coded["period"].cat, self._coded["archetype"].cat.codes.to_numpy()
+        is_within = np.append(period.categories.isin(periods), False)[period.codes]
+        rows = self._by_archetype[is_within[self._by_archetype]]
+        later = np.bincount(codes[rows]).cumsum()[codes[rows]] - np.arange(len(rows))
+        return np.asarray(rows[later <= _LATEST_ENTRIES])
+
+    @cached_property
+    def _by_archetype(self) -> Ints:
+        return np.argsort(self._coded["archetype"].cat.codes.to_numpy(), kind="stable")
 
     @cached_property
     def _coded(self) -> pd.DataFrame:
@@ -89,10 +97,11 @@ class PlayedLists:
     def _card_keys(self) -> np.ndarray:
         return np.array([card_key(card) for card in self.cards], object)
 
-    def play_of(self, decks: Sequence[str]) -> csr_array:
-        """`[deck, list]`: how many entries of each of these archetypes played each list."""
-        rows = self.positions_among(decks)
-        cells = rows[rows >= 0], self.numbers[rows >= 0]
+    def play_of(self, decks: Sequence[str], latest_in: Collection[Period] | None = None) -> csr_array:
+        """`[deck, list]`: how many entries of each of these archetypes played each list; all, or the `latest` ones."""
+        entries = slice(None) if latest_in is None else self._latest_rows(latest_in)
+        rows, numbers = self.positions_among(decks)[entries], self.numbers[entries]
+        cells = rows[rows >= 0], numbers[rows >= 0]
         return csr_array((np.ones(len(cells[0])), cells), shape=(len(decks), self.copies.shape[0]))
 
     def where(self, keep: Any) -> "PlayedLists":
@@ -137,4 +146,4 @@ def played_overlap(lists: PlayedLists | None, decks: Sequence[str], periods: Col
     """`card_overlap` among `decks`, by the latest lists that each played in `periods`. None without lists."""
     if lists is None:
         return None
-    return card_overlap(lists.latest(periods).play_of(decks) @ lists.copies, lists.cards)
+    return card_overlap(lists.play_of(decks, periods) @ lists.copies, lists.cards)

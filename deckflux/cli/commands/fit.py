@@ -47,17 +47,20 @@ def fit(
     """Estimate how players behave, with intervals, for a what-if to use."""
     from deckflux.execution.local import preload
 
-    if vary:
-        preload("deckflux.studies.fit", jobs, scheduler)
-    from deckflux.studies.factors import parse_vary
+    ranges, segments = None, []
+    if vary or segment:  # what these load would slow a plain fit
+        preload("deckflux.studies.fit.calibration", jobs, scheduler)
+        from deckflux.studies.factors import parse_vary
+        from deckflux.studies.fit.calibration import parse_segments
+
+        ranges, segments = parse_vary(vary) if vary else None, parse_segments(segment or ())
     from deckflux.studies.fit import fit as study
-    from deckflux.studies.fit.calibration import parse_segments
 
     with progress_bars() as progress:
         result = study(
             data,
-            vary=parse_vary(vary) if vary else None,
-            segments=parse_segments(segment or ()),
+            vary=ranges,
+            segments=segments,
             simulations=simulations,
             players=players,
             replay=replay,

@@ -17,7 +17,6 @@ from deckflux.io.output import write_file
 from deckflux.reports.numbers import decimals, percent, with_interval
 from deckflux.reports.page import Page
 from deckflux.sim.choice.behaviour import USUAL_TURNOVER, Behaviour, Turnover
-from deckflux.studies.fit.calibration import Calibration
 from deckflux.studies.fit.evidence import FOLLOW_MATCHUPS, MOST_PERIODS, SHOWN_BY_SHARES, KeyEstimate
 from deckflux.studies.fit.replay import ReplayScores
 from deckflux.studies.fit.shares import NOISE
@@ -25,6 +24,8 @@ from deckflux.studies.result import Formats, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from deckflux.studies.fit.calibration import Calibration
 
 RESPONSES_CAPTION = "Gain in log-likelihood over the quartic, on players left out of the fit, with its standard error."
 REPLAY_CAPTION = (
@@ -66,7 +67,7 @@ class Fit(Result):
     sample: Mapping[str, int]
     command: str = ""
     replay: ReplayScores | None = None
-    calibration: Calibration | None = None
+    calibration: "Calibration | None" = None
     tuned: tuple[str, ...] = ()
 
     TABLES = (("behaviour", "table"), ("replay", "_replay_scores"), "estimates", "responses")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -16,12 +16,10 @@ from deckflux.execution import Compute, Progress
 from deckflux.io.files import StrPath
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_file, check_output_folder
-from deckflux.sim.agents import PlayerTypes
 from deckflux.sim.choice.behaviour import USUAL_TURNOVER, Behaviour, Turnover
 from deckflux.sim.choice.sources import SegmentTable
 from deckflux.sim.choice.terms import TERMS
 from deckflux.sim.synthetic.long_run import PRIOR_SPREADS, estimate_long_run
-from deckflux.studies.fit.calibration import Space, calibrate
 from deckflux.studies.fit.evidence import (
     FOLLOW_MATCHUPS,
     SCALES,
@@ -36,6 +34,10 @@ from deckflux.studies.fit.replay import Replay, ReplayScores, score_replays, spl
 from deckflux.studies.fit.result import Fit
 from deckflux.studies.fit.shares import ShareFit, fit_shares
 from deckflux.studies.fit.switches import Switches, SwitchFit, count_switches, fit_switches
+
+if TYPE_CHECKING:  # only a calibration needs agents, and Mesa is slow to load
+    from deckflux.sim.agents import PlayerTypes
+    from deckflux.studies.fit.calibration import Space
 
 _HELD_OUT = 1 / 3
 
@@ -58,7 +60,7 @@ def fit(
     *,
     vary: Mapping[str, Any] | None = None,
     segments: Sequence[Mapping[str, Any] | SegmentTable] = (),
-    player: PlayerTypes | None = None,
+    player: "PlayerTypes | None" = None,
     simulations: int | None = None,
     players: int | None = None,
     replay: bool = False,
@@ -115,6 +117,8 @@ def fit(
     if parts:
         result = replace(result, replay=_score(*parts, done))
     if space:
+        from deckflux.studies.fit.calibration import calibrate
+
         found = calibrate(series, result.with_turnover, space, **for_vary, seed=seed, compute=compute)
         before = result.with_turnover.model_dump()
         tuned = tuple(key for key, value in found.behaviour if key in found.intervals or value != before[key])
@@ -131,11 +135,13 @@ def fit(
 def _space(
     vary: Mapping[str, Any] | None,
     segments: Sequence[Mapping[str, Any] | SegmentTable],
-    player: PlayerTypes | None,
+    player: "PlayerTypes | None",
     for_vary: Mapping[str, int | None],
-) -> Space | None:
+) -> "Space | None":
     """What to calibrate, if anything."""
     if vary is not None or segments or player:
+        from deckflux.studies.fit.calibration import Space
+
         return Space.of(vary, segments, player)
     if given := [key for key, value in for_vary.items() if value is not None]:
         cause = f"the number of {given[0]} is for a calibration, and nothing is varied"

@@ -140,7 +140,7 @@ def default_values() -> Floats:
 def choice_terms(evidence: FitEvidence, switches: Switches, shapes: Responses) -> Floats:
     """The design array `[step, to, from, term]`, in the order of `PARAMETERS`. The last `to` is every other deck."""
     steps, size = switches.decks.shape
-    terms = np.zeros((steps, size + 1, size, _TERMS))
+    terms = np.moveaxis(np.zeros((_TERMS, steps, size + 1, size)), 0, -1)  # each term is in one piece of memory
     for step, period, decks in zip(terms, switches.periods, switches.decks, strict=True):
         report, following = evidence.report(period, decks), evidence.view.shares[period + 1, decks]
         step[:size, :, : len(TERMS)] = features(report, shapes)
@@ -153,9 +153,10 @@ def choice_terms(evidence: FitEvidence, switches: Switches, shapes: Responses) -
 
 def choice_chances(terms: Floats, point: Point) -> tuple[Floats, Floats]:
     """`P[step, record, to, from]`, and the picks `[step, to, from]` of those who reconsider."""
-    picks = softmax(terms @ point.values[:_TERMS] + point.appeal[:, :, None], axis=1)
+    pulls = np.tensordot(point.values[:_TERMS], np.moveaxis(terms, -1, 0), 1)
+    picks = softmax(pulls + point.appeal[:, :, None], axis=1)
     reconsider = expit(point.values[_TERMS:])[:, None, None]
-    return reconsider * picks[:, None] + (1 - reconsider) * np.eye(*picks.shape[1:]) + 1e-300, picks
+    return reconsider * picks[:, None] + ((1 - reconsider) * np.eye(*picks.shape[1:]) + 1e-300), picks
 
 
 def maximise(terms: Floats, counts: Floats, fixed: Collection[str], start: Point | None = None) -> Point:
@@ -184,7 +185,7 @@ def log_posterior(terms: Floats, counts: Floats, point: Point) -> float:
     penalty = (
         _APPEAL_PRECISION * (point.appeal**2).sum() + _WEAK_PRECISION * ((point.values - default_values()) ** 2).sum()
     )
-    return float((counts * np.log(choice_chances(terms, point)[0])).sum() - penalty / 2)
+    return float(np.vdot(counts, np.log(choice_chances(terms, point)[0])) - penalty / 2)
 
 
 class _Information:
@@ -192,31 +193,28 @@ class _Information:
 
     def __init__(self, terms: Floats, counts: Floats, point: Point, free: Bools) -> None:
         self._chances, picks = choice_chances(terms, point)
-        self._slopes = _value_slopes(terms, picks, point) * free
-        self._picks, self._reconsider = picks, expit(point.values[_TERMS:])[:, None, None]
-        weights = counts.sum(axis=2, keepdims=True) / self._chances
-        weighted = self._slopes * weights[..., None]
-        cross = self._by_appeal(weighted)
-        appeal_information = self._appeal_information(weights) + _APPEAL_PRECISION * np.eye(picks.shape[1])
-        self._appeal_response = np.linalg.solve(appeal_information, cross)
-        size = len(free)
-        information = weighted.reshape(-1, size).T @ self._slopes.reshape(-1, size) + _WEAK_PRECISION * np.eye(size)
-        self.covariance = np.linalg.inv(information - np.einsum("sak,sal->kl", cross, self._appeal_response))
+        self._picks, self._reconsider, self._free = picks, expit(point.values[_TERMS:]), np.eye(len(free))[free]
+        # A chance's slope in a term's weight is r times `_by_term`, and in the logit of r it is r (1 - r) times `_moving`.
+        self._by_term = np.moveaxis(terms, -1, 0)[free[:_TERMS]]
+        self._by_term -= np.einsum("ksij,sij->ksj", self._by_term, picks)[:, :, None]
+        self._by_term *= picks
+        self._moving = picks - np.eye(*picks.shape[1:])
+        information, cross, appeal_information = self._blocks(counts.sum(axis=2, keepdims=True) / self._chances)
 
         prior_pull = _APPEAL_PRECISION * point.appeal
-        self._prior_scores = np.einsum("sak,sa->sk", self._appeal_response, prior_pull)
-        score = (self.scores(counts) + self._prior_scores).sum(axis=0)
+        direct, by_appeal = self._gradients(counts)
+        solved = np.linalg.solve(appeal_information, np.dstack([cross, by_appeal - prior_pull]))
+        self._appeal_response = solved[..., :-1]
+        self.covariance = np.linalg.inv(information - np.einsum("sak,sal->kl", cross, self._appeal_response))
+        self._prior_scores = self._through_appeal(prior_pull)
+        score = (direct - self._through_appeal(by_appeal) + self._prior_scores).sum(axis=0)
         self.value_step = self.covariance @ (score - _WEAK_PRECISION * (point.values - default_values())) * free
-        appeal_score = self._by_appeal((counts / self._chances)[..., None]) - prior_pull[..., None]
-        self.appeal_step = (
-            np.linalg.solve(appeal_information, appeal_score)[..., 0] - self._appeal_response @ self.value_step
-        )
+        self.appeal_step = solved[..., -1] - self._appeal_response @ self.value_step
 
     def scores(self, counts: Floats) -> Floats:
         """`[step, parameter]`: the gradient of these counts' profile log-likelihood."""
-        ratios = (counts / self._chances)[..., None]
-        direct = (ratios * self._slopes).sum(axis=(1, 2, 3))
-        return np.asarray(direct - (self._appeal_response * self._by_appeal(ratios)).sum(axis=1))
+        direct, by_appeal = self._gradients(counts)
+        return direct - self._through_appeal(by_appeal)
 
     def covariances(self, grouped_counts: Floats) -> list[Floats]:
         """The inverse information, and the sandwich estimates clustered by group of players and by period."""
@@ -225,27 +223,40 @@ class _Information:
         influences = [(cluster - cluster.mean(axis=0)) @ self.covariance for cluster in clusters]
         return [self.covariance, *(influence.T @ influence for influence in influences)]
 
+    def _blocks(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """The information among the parameters, `[step, appeal, parameter]`, and `[step, appeal, appeal]`."""
+        picks, chance, size = self._picks, self._reconsider, len(self._by_term)
+        mass = np.einsum("srij,r->sij", weights, chance**2)
+        by_record = np.einsum("srij,r,sij->rsij", weights, chance**2 * (1 - chance), self._moving)
+        weighted = np.concatenate([mass * self._by_term, by_record])
+        information = np.diag(np.append(np.zeros(size), np.tensordot(by_record, self._moving, 3) * (1 - chance)))
+        information[:size] = self._by_term.reshape(size, -1) @ weighted.reshape(size + 2, -1).T
+        information[size:, :size] = information[:size, size:].T
+
+        mass *= picks**2
+        mixed, outer = mass @ picks.mT, (picks * mass.sum(axis=1, keepdims=True)) @ picks.mT
+        diagonal = (mass.sum(axis=2)[..., None] + _APPEAL_PRECISION) * np.eye(picks.shape[1])
+        return (
+            self._free.T @ information @ self._free + _WEAK_PRECISION * np.eye(len(PARAMETERS)),
+            self._by_appeal(weighted) @ self._free,
+            diagonal - mixed - mixed.mT + outer,
+        )
+
+    def _gradients(self, counts: Floats) -> tuple[Floats, Floats]:
+        """Those of the log-likelihood, `[step, parameter]` and `[step, appeal]`."""
+        ratios, chance = counts / self._chances, self._reconsider
+        picking = np.einsum("srij,r->sij", ratios, chance)
+        by_term = np.einsum("ksij,sij->sk", self._by_term, picking)
+        by_record = np.einsum("srij,sij->sr", ratios, self._moving) * chance * (1 - chance)
+        return np.hstack([by_term, by_record]) @ self._free, self._by_appeal(picking[None])[..., 0]
+
     def _by_appeal(self, cells: Floats) -> Floats:
-        """Sum `cells[step, record, to, from, k]` times each cell's slope in each appeal: `[step, appeal, k]`."""
-        flows = (cells * self._reconsider[..., None]).sum(axis=1) * self._picks[..., None]
-        return np.asarray(flows.sum(axis=2) - self._picks @ flows.sum(axis=1))
+        """Sum `cells[k, step, to, from]` times the slope of each pick in each appeal: `[step, appeal, k]`."""
+        arriving, leaving = (np.einsum(f"ksij,sij->s{axis}k", cells, self._picks) for axis in "ij")
+        return np.asarray(arriving - self._picks @ leaving)
 
-    def _appeal_information(self, weights: Floats) -> Floats:
-        picks = self._picks
-        mass = (weights * self._reconsider**2).sum(axis=1) * picks**2
-        mixed = mass @ picks.swapaxes(1, 2)
-        outer = (picks * mass.sum(axis=1, keepdims=True)) @ picks.swapaxes(1, 2)
-        return np.asarray(mass.sum(axis=2)[..., None] * np.eye(picks.shape[1]) - mixed - mixed.swapaxes(1, 2) + outer)
-
-
-def _value_slopes(terms: Floats, picks: Floats, point: Point) -> Floats:
-    """`[step, record, to, from, parameter]`: the slope of each chance in each parameter."""
-    by_term = picks[..., None] * (terms - (picks[..., None] * terms).sum(axis=1, keepdims=True))
-    slopes = np.zeros((len(picks), 2, *picks.shape[1:], len(PARAMETERS)))
-    for record, chance in enumerate(expit(point.values[_TERMS:])):
-        slopes[:, record, :, :, :_TERMS] = chance * by_term
-        slopes[:, record, :, :, _TERMS + record] = chance * (1 - chance) * (picks - np.eye(*picks.shape[1:]))
-    return slopes
+    def _through_appeal(self, by_appeal: Floats) -> Floats:
+        return np.asarray(np.einsum("sak,sa->sk", self._appeal_response, by_appeal))
 
 
 # The shapes of the responses
@@ -325,7 +336,7 @@ def fit_switches(evidence: FitEvidence, switches: Switches) -> SwitchFit:
 
     def reshaped(before: Floats, key: str, shape: Shape) -> Floats:
         """Only the term of this response is read again, as that takes much of a fit's time."""
-        after, at = before.copy(), PARAMETERS.index(_STRENGTHS[key])
+        after, at = before.copy("K"), PARAMETERS.index(_STRENGTHS[key])
         responses, alone = Responses().model_copy(update=shapes | {key: shape}), np.eye(len(TERMS))[[at]]
         after[:, :-1, :, at] = [Pulls(report, responses, alone).at(report.shares)[0] for report in reports]
         return after
