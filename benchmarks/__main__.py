@@ -10,7 +10,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import commands, growth, imports, overhead, own_engine, release, speed, studies
+from benchmarks import commands, growth, imports, overhead, own_engine, real_lists, release, speed, studies
 from benchmarks.measure import ROOT
 from deckflux.execution import usable_cores
 
@@ -20,7 +20,7 @@ BENCHMARKS = {
         *(speed.match, speed.engines, speed.threads, speed.choice, speed.whatif),
         *(growth.scaling, growth.replicates, growth.million, growth.leaks),
         imports.lists,
-        *(release.release, release.pauper),
+        *(release.release, real_lists.pauper),
         *(commands.demo, commands.preview, commands.start, commands.readonly),
         *(studies.forecast, studies.review, studies.synthetic),
         *(overhead.local, overhead.dask),
@@ -40,13 +40,13 @@ def main() -> int:
     names = options.names or list(BENCHMARKS)
     if unknown := [name for name in names if name not in known]:
         parser.error(f"no benchmark {unknown[0]!r}; choose from {', '.join(known)}")
-    print(f"{_machine()}\n\n| name | work | measured |\n|---|---|---|")
+    print(f"{_machine()}\n\n| name | work | measured | target |\n|---|---|---|---|")
     missed = []
     with threadpool_limits(1):  # idle BLAS threads spin, which would count as CPU time
         for name in names:
             lines, started = [], time.perf_counter()
             for row in known[name]():
-                lines.append(f"| `{name}` | {row.work} | {row.measured} |")
+                lines.append(f"| `{name}` | {row.work} | {row.measured} | {row.target} |")
                 print(lines[-1], flush=True)
                 if row.met is not None and not row.met:
                     missed.append(f"- {row.work}: {row.measured}, where {row.target} is wanted")

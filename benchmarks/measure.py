@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -51,11 +52,12 @@ def run_python(*arguments: str, folder: Path = ROOT, env: Mapping[str, str] | No
         started = time.perf_counter()
         env = {**(env or os.environ), "PYTHONDONTWRITEBYTECODE": ""}  # as once it is installed
         child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, stdout=out, stderr=out)
-        while child.poll() is None:
+        (waiter := threading.Thread(target=child.wait)).start()
+        while waiter.is_alive():
             with suppress(psutil.Error, OSError):
                 for process in [parent := psutil.Process(child.pid), *parent.children(recursive=True)]:
                     peaks[process.pid] = max(peaks.get(process.pid, 0), _peak_megabytes(process))
-            time.sleep(0.05)
+            waiter.join(0.05)  # unlike a sleep, this ends when the process does
         seconds = time.perf_counter() - started
         out.seek(0)
         if child.returncode:

@@ -33,8 +33,6 @@ _WORK = {
     "`backtest_patches`": "deckflux.backtest_patches(series, draws=20, jobs=1)",
     "`review`": "deckflux.review(ladder)",
 }
-# From 30 March 2025, each with the most of the release's time that it may take.
-_ON_PAUPER = {"balance pauper.toml --max-share 0.10": 0.25}
 # It prints each work's least CPU seconds, over two runs or as many as fill half a second. The first run loads the code.
 _PROGRAM = """
 import gc, json, sys, time, deckflux
@@ -63,45 +61,30 @@ def release() -> Iterator[Row]:
         folder = Path(name)
         write_ladder_log(folder / "log")
         for source in sources:  # compiles the kernels, and Python's own files
-            _run(source, folder, "-m", "deckflux", "demo", "--out", tempfile.mkdtemp(dir=folder))
+            run_from(source, folder, "-m", "deckflux", "demo", "--out", tempfile.mkdtemp(dir=folder))
         # The two take turns, so that a busy moment does not fall on one of them.
         rounds = [[_timings(source, folder) for source in sources] for _ in range(_ROUNDS)]
     for label in rounds[0][0]:
         then, now = (min(timings[label] for timings in side) for side in zip(*rounds, strict=True))
-        measured = f"{now / then:.2f} × the time ({now:.2f} s against {then:.2f} s)"
-        yield Row(f"{label}, against {RELEASE}", measured, f"{_NOISE} × or less", now <= _NOISE * then)
+        yield against_release(label, then, now)
 
 
-def pauper() -> Iterator[Row]:
-    """Whole commands on real lists, in elapsed seconds."""
-    real = Path(os.environ.get("DECKFLUX_REAL_DATA", "")) / "magic-lists/pauper"
-    if not real.is_dir():
-        yield Row("Commands on Pauper", "skipped: it needs DECKFLUX_REAL_DATA")
-        return
-    sources = released_source(), ROOT
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        _run(sources[0], folder, "-m", "deckflux", "import", str(real.resolve()), "--out", "series")
-        (folder / "pauper.toml").write_text('[meta]\ndata = "series"\nstart = 2025-03-30\n')
-        for command, target in _ON_PAUPER.items():
-            arguments = "-m", "deckflux", *command.split(), "--out"
-            rounds = [
-                [_run(source, folder, *arguments, tempfile.mkdtemp(dir=folder)).seconds for source in sources]
-                for _ in range(2)  # the first compiles the kernels
-            ]
-            then, now = map(min, zip(*rounds, strict=True))
-            measured = f"{now / then:.2f} × the time ({now:.1f} s against {then:.1f} s)"
-            yield Row(f"`{command}`, against {RELEASE}", measured, f"{target} × or less", now <= target * then)
+def against_release(work: str, then: float, now: float, most: float = 1.0) -> Row:
+    """The row for work that may take `most` times the release's seconds. Only "no slower" allows for noise."""
+    limit, target = (_NOISE, "no slower") if most == 1 else (most, f"{most} × or less")
+    return Row(work, f"{now / then:.2f} × ({now:.2f} s against {then:.2f} s)", target, now <= limit * then)
 
 
-def _run(source: Path, folder: Path, *arguments: str) -> Finished:
+def run_from(source: Path, folder: Path, *arguments: str) -> Finished:
     return run_python("-W", "ignore", *arguments, folder=folder, env=os.environ | {"PYTHONPATH": str(source)})
 
 
 def _timings(source: Path, folder: Path) -> dict[str, float]:
     """The demo in elapsed seconds, and the other work in CPU seconds."""
-    demos = [_run(source, folder, "-m", "deckflux", "demo", "--out", tempfile.mkdtemp(dir=folder)) for _ in range(2)]
-    work = json.loads(_run(source, folder, "-c", _PROGRAM, json.dumps(_WORK)).out.splitlines()[-1])
+    demos = [
+        run_from(source, folder, "-m", "deckflux", "demo", "--out", tempfile.mkdtemp(dir=folder)) for _ in range(2)
+    ]
+    work = json.loads(run_from(source, folder, "-c", _PROGRAM, json.dumps(_WORK)).out.splitlines()[-1])
     return {"`deckflux demo`": min(demo.seconds for demo in demos), **work}
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import block_diag, csc_array, csr_array
-from scipy.sparse.linalg import LinearOperator, cg
 
 from deckflux.core.arrays import Floats, Ints
 from deckflux.core.cards import USUAL_LANDS, DeckList, is_basic_land
@@ -116,6 +115,8 @@ def likely_lands(use: ListUse) -> frozenset[str]:
     Players swap a land for a land and a spell for a spell, so the lists of one deck hold about the same number of
     lands. This finds, by ridge least squares, the weights of the cards under which they do, with 1 for a basic land.
     """
+    from scipy.sparse.linalg import LinearOperator, cg  # slow to import
+
     is_basic = np.array([is_basic_land(card) for card in use.cards], bool)
     if len(use.now) < _FEWEST_LISTS or not is_basic.any():
         return frozenset()

@@ -43,15 +43,17 @@ class PlayedLists:
         return replace(self, entries=self.entries.iloc[np.sort(self._latest_rows(periods))])
 
     def _latest_rows(self, periods: Collection[Period]) -> Ints:
-        period, codes = self._coded["period"].cat, self._coded["archetype"].cat.codes.to_numpy()
-        is_within = np.append(period.categories.isin(periods), False)[period.codes]
-        rows = self._by_archetype[is_within[self._by_archetype]]
-        later = np.bincount(codes[rows]).cumsum()[codes[rows]] - np.arange(len(rows))
-        return np.asarray(rows[later <= _LATEST_ENTRIES])
+        order, codes, period = self._by_archetype
+        kept = np.append(period.categories.isin(periods), False)[period.codes]
+        ends = np.bincount(codes := codes[kept]).cumsum()[codes]
+        return np.asarray(order[kept][ends - np.arange(len(codes)) <= _LATEST_ENTRIES])
 
     @cached_property
-    def _by_archetype(self) -> Ints:
-        return np.argsort(self._coded["archetype"].cat.codes.to_numpy(), kind="stable")
+    def _by_archetype(self) -> tuple[Ints, Ints, pd.Categorical]:
+        """The entries' positions, archetypes' codes and periods, by archetype and then in time order."""
+        codes = self._coded["archetype"].cat.codes.to_numpy(int)
+        order = np.argsort(codes, kind="stable")
+        return order, codes[order], pd.Categorical(self._coded["period"])[order]
 
     @cached_property
     def _coded(self) -> pd.DataFrame:
@@ -135,7 +137,7 @@ def card_overlap(copies: csr_array, cards: Sequence[str], nameless: Floats | flo
     count. `nameless[deck]` further cards count as single ones that no other deck has. A deck with no cards that count
     overlaps nothing, not even itself.
     """
-    held = np.unique(copies.indices).tolist()
+    held = np.flatnonzero(np.bincount(copies.indices)).tolist()
     counted = copies[:, np.array([card for card in held if not is_basic_resource(cards[card])], int)]
     products = (counted @ counted.T).toarray()
     lengths = np.sqrt(np.maximum(products.diagonal() + nameless, 1e-12))

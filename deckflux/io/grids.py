@@ -76,14 +76,15 @@ def text_grid(text: bytes, file: str) -> Grid:
     width = max(map(len, _sample_rows(sample, delimiter)), default=0)
     if not width:
         return Grid(file, pd.DataFrame())
-    check_cells(text.count(b"\n"), width, file)
+    check_cells(lines := text.count(b"\n"), width, file)
     try:
         cells = _parse(text, delimiter, width)
     except pd.errors.EmptyDataError:
         return Grid(file, pd.DataFrame())
     except pd.errors.ParserError as error:
         raise _broken_text(str(error), file) from None
-    breaks = sum(_per_cell(cells[column], lambda text: text.count("\n")) for column in cells) if b'"' in text else 0
+    has_breaks = len(cells) < lines + (not text.endswith(b"\n"))  # within quoted cells
+    breaks = sum(_per_cell(cells[column], lambda text: text.count("\n")) for column in cells) if has_breaks else 0
     cells.index = pd.Index(np.arange(1, len(cells) + 1) + (np.cumsum(breaks) - breaks))
     return Grid(file, tidy(cells), decimal="," if delimiter == ";" else None)
 

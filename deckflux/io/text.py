@@ -17,6 +17,7 @@ _MARKED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")  # no other kind o
 _UNICODE = (*_MARKED, "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _USUAL_CODE_PAGE = "cp1252"  # left to choose among all code pages, chardet misreads small files
 _TIDIED_AWAY = (b"\r", b"\0", b"\x1a", codecs.BOM_UTF8)
+_ASCII_SAMPLE = 100_000  # bytes
 _DEEPEST_TOML = 50
 
 
@@ -40,7 +41,8 @@ def to_utf8(data: bytes, file: StrPath, code_page: CodePage = ASSUMED, notes: li
     import chardet  # slow to import
 
     known = (*_UNICODE, _USUAL_CODE_PAGE)
-    found = chardet.detect(data, include_encodings=known, max_bytes=len(data) or 1, compat_names=False)["encoding"]
+    searched = _ASCII_SAMPLE if data.isascii() else len(data)  # one late letter can decide a code page
+    found = chardet.detect(data, include_encodings=known, max_bytes=searched, compat_names=False)["encoding"]
     if found in ("ascii", "utf-8") and data[-3:].isascii() and not any(odd in data for odd in _TIDIED_AWAY):
         return data  # a long log that is clean already is not copied
     encoding = found if found in _UNICODE else code_page.name or found

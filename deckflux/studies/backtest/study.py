@@ -31,6 +31,7 @@ from deckflux.studies.backtest.scores import (
 )
 
 HORIZONS = 1, 2, 4
+_LEAST_LISTED = 1e-4
 
 
 def backtest(
@@ -82,9 +83,10 @@ def backtest(
                 shares |= {name: values[row] for name, values in simple[origin].items()}
                 scores.append(score_forecast(forecaster, origin, target, shares))
     weights = _weights(forecaster, wanted)
+    forecasts_table = pd.DataFrame({key: np.concatenate([rows[key] for rows in forecasts]) for key in forecasts[0]})
     notes = [*series.notes, *players.notes, *source.in_sample_notes(series)]
     warnings = tuple(note for note in notes if note.level == "warning")
-    result = Backtest(series, pd.DataFrame(scores), pd.concat(forecasts, ignore_index=True), weights, warnings)
+    result = Backtest(series, pd.DataFrame(scores), forecasts_table, weights, warnings)
     if store:
         result.save(store)
     return result
@@ -155,16 +157,17 @@ def _weights(forecaster: Forecaster, horizons: Sequence[int]) -> pd.DataFrame:
     )
 
 
-def _forecast_rows(forecaster: Forecaster, origin: int, horizon: int, shares: Mapping[str, Floats]) -> pd.DataFrame:
-    target = forecaster.target(origin, horizon)
-    rows = pd.DataFrame(
-        {
-            "origin": forecaster.view.periods[origin],
-            "horizon": horizon,
-            "archetype": forecaster.decks,
-            "origin_share": shares["no_change"],
-            **{key: shares[key] for key in ("forecast", "low", "high")},
-            "observed": np.nan if target is None else forecaster.observed[target],
-        }
-    )
-    return rows[rows["forecast"] >= 1e-4].sort_values("forecast", ascending=False, kind="stable")
+def _forecast_rows(
+    forecaster: Forecaster, origin: int, horizon: int, shares: Mapping[str, Floats]
+) -> dict[str, np.ndarray]:
+    """The columns of `forecasts`, with the largest deck first."""
+    target, decks = forecaster.target(origin, horizon), np.argsort(-shares["forecast"], kind="stable")
+    decks = decks[shares["forecast"][decks] >= _LEAST_LISTED]
+    return {
+        "origin": np.full(len(decks), forecaster.view.periods[origin]),
+        "horizon": np.full(len(decks), horizon),
+        "archetype": np.array(forecaster.tracker.decks, object)[decks],
+        "origin_share": shares["no_change"][decks],
+        **{key: shares[key][decks] for key in ("forecast", "low", "high")},
+        "observed": np.full(len(decks), np.nan) if target is None else forecaster.observed[target, decks],
+    }

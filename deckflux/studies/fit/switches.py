@@ -194,7 +194,7 @@ class _Information:
     def __init__(self, terms: Floats, counts: Floats, point: Point, free: Bools) -> None:
         self._chances, picks = choice_chances(terms, point)
         self._picks, self._reconsider, self._free = picks, expit(point.values[_TERMS:]), np.eye(len(free))[free]
-        # A chance's slope in a term's weight is r times `_by_term`, and in the logit of r it is r (1 - r) times `_moving`.
+        # A chance's slope is r · `_by_term` in a term's weight, and r (1 - r) · `_moving` in the logit of r.
         self._by_term = np.moveaxis(terms, -1, 0)[free[:_TERMS]]
         self._by_term -= np.einsum("ksij,sij->ksj", self._by_term, picks)[:, :, None]
         self._by_term *= picks
@@ -282,7 +282,7 @@ def _compare_shapes(terms: _TermsOfShape, counts: Floats, fixed: Collection[str]
         exponents.append(_best_exponent(terms, training, fixed, near))
         for score, shaped in zip(scores.values(), [*named.values(), terms(exponents[-1])], strict=True):
             chances, _ = choice_chances(shaped, maximise(shaped, training, fixed, near))
-            score[half::2] = (counts[half::2] * np.log(chances)).sum(axis=(1, 2, 3, 4))
+            score[half::2] = np.einsum("gsrij,srij->g", counts[half::2], np.log(chances))
     gains = pd.DataFrame(scores).sub(scores[_DEFAULT_SHAPE], axis=0)
     table = pd.DataFrame({"gain": gains.sum(), "error": gains.std() * np.sqrt(len(gains))})
     table.insert(0, "exponent", pd.Series({"free": round(float(np.mean(exponents)), 2)}))
