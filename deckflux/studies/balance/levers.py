@@ -212,7 +212,7 @@ def _card_moves(levers: Sequence[Lever], budget: Budget, world: World, locked: s
         is_known = roles.is_known[deck := int((owns * core).argmax())]
         move = partial(Move, name, exposure=copies / 2, owns=owns, core=core, unsure_of=None if is_known else deck)
         if "ban" in levers and world.shares @ roles.held >= _LEAST_BAN_LOSS:
-            ban, size = Ban(**keys), BAN_SIZE if len(levers) > 1 else 1.0
+            ban, size = Ban(**keys, replace="adapt"), BAN_SIZE if len(levers) > 1 else 1.0
             yield move("ban", -1, ban, ban.describe(), "banning", exposure=roles.held, step_size=size)
         for step in budget.steps(1 if card.current_cost < _DEAR_COST else 2):
             if "power" in levers and not _NO_STATS.search(card.types):
