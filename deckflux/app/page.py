@@ -152,7 +152,7 @@ def _look_ahead(view: View) -> None:
         return
     days = view.data.settings.get("period_days") or view.loaded.series.period_days or 7
     keywords = bound(view.key("periods"), periods, partial(_set, view, "periods"))
-    st.slider(FIELDS["periods"], min(2, periods), max(26, periods), format=periods_format(days), **keywords)
+    st.slider(FIELDS["periods"], min(2, periods), max(26, periods), format=periods_format(days, periods), **keywords)
     if view.data.last_period > periods:
         show.small_print(f"Runs go on to {view.data.last_period}, to take in your latest change.")
 

@@ -81,6 +81,7 @@ FIELDS = {key: option.label for key, option in READING_OPTIONS.items()} | {
     "matchup_tolerance": "Within, points",
     "levers": "What may change",
     "lock": "Leave alone",
+    "roles": "Cards' roles",
     "max_changes": "Changes at most",
     "max_step": "Largest step",
     "nerfs_only": "Nerfs only",
@@ -98,6 +99,7 @@ ADVICE_BY_OPTION = {
     **dict.fromkeys(("meta.card_file", "card_file"), "Add a file under “Card data” on the Data tab."),
     "meta.aliases": "Pair lists with their decks under “Lists under other names” on the Data tab.",
     "events.adopters": "Pick some under “Decks that would take it up”.",
+    "events.role": "Edit the change to say what the card's role is.",
     "events": "See the Calendar tab.",
 }
 
@@ -135,9 +137,10 @@ def period_text(series: MetaSeries, period: Period) -> str:
     return f"{date_of(time.starts[row])} to {date_of(time.ends[row] - 1)}"
 
 
-def periods_format(days: float | None) -> str:
-    """How a slider shows a number of periods of this length."""
-    return {7.0: "%d weeks", 1.0: "%d days"}.get(days or 0, f"%d × {days:g} days" if days else "%d periods")
+def periods_format(days: float | None, periods: int) -> str:
+    """How a slider shows so many periods of this length."""
+    unit = {7.0: "week", 1.0: "day"}.get(days or 0, f"{days:g}-day period" if days else "period")
+    return f"%d {unit}{'s' * (periods != 1)}"
 
 
 def note_text(note: Note) -> str:

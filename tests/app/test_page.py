@@ -187,6 +187,12 @@ def test_the_page_takes_a_reading_option_and_pairs_a_list_with_its_deck(desk):
     assert "1 of them have a list: 33.3% of play" in designer.set("selectbox", "Its deck", "Elves").text()
 
 
+def test_a_recommendation_is_told_the_cards_roles(desk):
+    designer = Designer(desk, RECOMMEND).set("multiselect", "Core", ["Mare"]).set("multiselect", "Filler", ["Slayer"])
+    assert desk.now.request("recommendation").keywords["roles"] == {"Mare": "core", "Slayer": "filler"}
+    assert "Mare" not in designer.widget("multiselect", "Support").options
+
+
 def test_a_recommendation_that_is_out_of_date_cannot_be_added(desk):
     asked = desk.now.request("recommendation")
     (result := desk.folder.result_folder(asked.id)).mkdir(parents=True)

@@ -87,7 +87,7 @@ def test_no_flag_key_or_command_shows_on_a_tab_or_in_a_report(desk, data_set):
     desk.try_change(subject="card", card=card, card_action="text")
     desk.try_change(subject="ban", cards=[card], reaction="illegal")
     desk.fill(data_set, "goals", max_share=None if data_set == DEMO else "34")  # which has three decks
-    desk.fill(data_set, "limits", max_changes=1, max_step=1, levers=["strength"])
+    desk.fill(data_set, "limits", roles={"core": [card]}, max_changes=1, max_step=1, levers=["strength"])
     desk.save(when=str(periods[-3]), kind="nerf", cards=[card])
     for study in ("study", "recommendation", "forecast", "review", "synthetic"):
         desk.study(study)

@@ -449,7 +449,8 @@ def limit_keywords(data: DataSet, choices: Choices) -> dict[str, Any]:
     """
     limits, usable = data.forms.limits, usable_levers(choices)
     usual = "ban" if "ban" in usable and choices.setup.scenario.rules.preset == "magic" else usable[0]
-    return {
+    roles = {card: role for role, cards in limits.roles.items() for card in cards if card in choices.bannable}
+    return _given(roles=roles) | {
         "levers": [lever for lever in limits.levers if lever in usable] or [usual],
         "lock": [name for name in limits.lock if name in lockable(choices)],
         "max_changes": limits.max_changes,

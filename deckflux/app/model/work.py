@@ -123,6 +123,7 @@ class Limits(Stored):
 
     levers: tuple[str, ...] = ()
     lock: tuple[str, ...] = ()
+    roles: dict[str, tuple[str, ...]] = Field({})  # by role, the cards that have it
     max_changes: int = 3
     max_step: int = 0  # 0 is as far as real patches go
     nerfs_only: bool = True

@@ -37,7 +37,7 @@ _SUBJECTS = {
 }
 _CARD_ACTIONS = {"cost": "Its cost", "stats": "Its stats", "text": "What it does"}
 _REACTIONS = {"adapt": "Rebuild, shrink or die", "stand-in": "Play on with a weaker card", "illegal": "Become illegal"}
-_ROLES = {
+ROLES = {
     "": "Not sure: judge from the lists",
     "core": "Core: they are built around it",
     "support": "Support: it makes them better",
@@ -94,7 +94,7 @@ def _card(view: View, draft: Draft, choices: Choices) -> None:
 
 def _role(view: View, draft: Draft) -> None:
     about = "Lists do not show why a card is played, so your answer narrows the intervals."
-    view.pick("Its role in the decks that play it", _ROLES, "draft", "role", draft.role, help=about)
+    view.pick("Its role in the decks that play it", ROLES, "draft", "role", draft.role, help=about)
 
 
 def _adopters(view: View, draft: Draft, decks: list[str]) -> None:

@@ -10,7 +10,8 @@ from deckflux.app.model.forms import Choices, behaviour_keys, goals_in_force, li
 from deckflux.app.model.reading import SCENARIO_FILE
 from deckflux.app.model.scenarios import zipped
 from deckflux.app.model.work import SavedResult
-from deckflux.app.widgets import CALENDAR, PATCH, View, button, go_to
+from deckflux.app.tabs import change_form
+from deckflux.app.widgets import CALENDAR, PATCH, View, bound, button, go_to
 from deckflux.app.wording import FIELDS, GOAL_LABELS, periods_format
 from deckflux.reports.numbers import percent
 from deckflux.studies.backtest.scores import FEWEST_PERIODS
@@ -97,6 +98,19 @@ def _limits(view: View, choices: Choices) -> None:
     about = "A step is one mana, one stat point, or one point of a deck's win rate."
     view.pick(FIELDS["max_step"], steps, "limits", "max_step", limits["max_step"] or 0, help=about)
     st.checkbox(FIELDS["nerfs_only"], **view.field("limits", "nerfs_only"))
+    if choices.cards and not choices.settings:
+        with st.expander(FIELDS["roles"], expanded="roles" in limits):
+            for role in ("core", "support", "filler"):
+                _cards_with_role(view, role, limits.get("roles", {}))
+
+
+def _cards_with_role(view: View, role: str, roles: dict[str, str]) -> None:
+    def store(cards: list[str]) -> None:
+        view.workspace.fill(view.data.id, "limits", roles=view.data.forms.limits.roles | {role: cards})
+
+    free = [card for card in view.loaded.choices.bannable if roles.get(card, role) == role]
+    keywords = bound(view.key("role", role), [card for card in roles if roles[card] == role], store)
+    st.multiselect(change_form.ROLES[role], free, placeholder="Pick cards", select_all=False, **keywords)
 
 
 def _adopt_button(view: View, found: SavedResult) -> None:
@@ -125,7 +139,7 @@ def draw_forecast(view: View) -> None:
     )
     if not _has_periods(view, FEWEST_PERIODS):
         return
-    unit = periods_format(view.loaded.series.period_days)
+    unit = periods_format(view.loaded.series.period_days, view.data.forms.asked.horizon)
     st.slider(FIELDS["horizon"], 1, _LONGEST_HORIZON, format=unit, width=400, **view.field("asked", "horizon"))
     results.buttons(view, "forecast")
     results.outcome(view, "forecast")
