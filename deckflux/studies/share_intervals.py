@@ -43,8 +43,9 @@ def possible_shares(setup: Setup, events: Sequence[Event], run: Expectation, dra
     has_turnover = any(segment.behaviour.has_turnover for segment in setup.behaviour.segments)
     # Or else each draw has drifted already. The spread of appeal at a launch was measured on metas that had drifted.
     if not ((has_turnover or setup.launch) and len(shares) > 1):
-        # A deck drifts as one of its size in that draw does.
-        shares = _drifted(shares, _drift(setup, events, run)[at] * step_scale(shares))
+        # A deck drifts as one of its size in that draw does. A share is only ever known from a month's data or so.
+        counting = (1 - shares) / np.maximum(shares, _LEAST_SHARE) / setup.drift.sample_size
+        shares = _drifted(shares, _drift(setup, events, run)[at] * step_scale(shares) + counting)
     return np.asarray(shares.clip(0, 1))
 
 

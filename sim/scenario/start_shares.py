@@ -91,7 +91,7 @@ def start_shares(known: MetaSeries, day: float) -> StartShares:
     if not known.has_days:  # stop in the middle of the last period, for which its counts stand
         tracker.ends, day = tracker.moments, tracker.moments[-1]
     belief = tracker.belief(day)
-    drift = Drift.of(belief)
+    drift = Drift.of(belief, tracker.play)
     if not (is_noisy and tracker.play.has_counts):
         return replace(last_period, drift=drift)
     shares = np.minimum(belief.shares, _ceilings(tracker, belief.shares))
