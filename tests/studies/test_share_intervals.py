@@ -39,6 +39,11 @@ def test_the_interval_holds_most_later_shares_in_calm_and_lively_metas(step, siz
     assert 0.7 <= np.mean(held) <= 0.95
 
 
+def test_thin_data_widens_the_interval_of_a_still_meta_to_about_that_of_a_months_sample():
+    effects, error = effects_of(wandering(0.0, 0), 100), np.sqrt(0.05 * 0.95 / 400)
+    assert 2.56 * error < (effects["share_high"] - effects["share_low"]).mean() < 2 * 2.56 * error
+
+
 def test_one_period_takes_the_usual_drift_which_the_paired_change_leaves_out():
     effects = effects_of(wandering(0.0, 0, weeks=1), None)
     assert (effects["share_high"] / effects["share_low"]).between(1.5, 4).all()

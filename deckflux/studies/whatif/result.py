@@ -625,8 +625,8 @@ def _add_assumptions(page: Page, result: WhatIf) -> None:
     draws = result.setup.scenario.uncertainty.draws
     page.text(
         f"A likely range is an 80% interval. It comes from {draws:,} runs, each with other plausible matchups, players "
-        "and sizes of the patch. That of a share also holds the error of the start, and the drift that this game has "
-        "shown. It cannot foresee a new set, or a patch that the scenario leaves out.",
+        "and sizes of the patch. That of a share also holds the drift that this game has shown, and the sampling "
+        "error of its data. It cannot foresee a new set, or a patch that the scenario leaves out.",
         "" if result.played else track_record_line(),  # it is of patches that no engine measured
     )
     page.heading("Assumptions", 3)
