@@ -30,20 +30,23 @@ _MOST_DRAWS, _DRAWS_PER_TASK = 60, 20
 class Check:
     """Some patches of a finished search, run again. The first is no patch. A `row` is a place among them."""
 
-    def __init__(self, search: Search, patches: Sequence[MoveSet], all_checks: bool) -> None:
-        self.search, self.patches, self.judge, self._all_checks = search, patches, search.judge, all_checks
+    def __init__(self, search: Search, patches: Sequence[MoveSet]) -> None:
+        self.search, self.patches, self.judge = search, patches, search.judge
         self.experiment = search.second_look(patches)
         self.runs = self.experiment.expectation()
         self.outcomes = np.array([self.judge.outcome_of(run) for run in self.runs])
         self._drawn = drawn_outcomes(self.experiment, self.judge, search.compute)  # [draw, row, outcome]
 
-    def table(self, found: int) -> pd.DataFrame:
-        """`Balance.patches`. The rows after the first `found` are not the search's, but the obvious patch."""
+    def table(self, found: int, slow_checks: Compute | None) -> pd.DataFrame:
+        """`Balance.patches`. The rows after the first `found` are not the search's, but the obvious patch.
+
+        `slow_checks` says where agents and other behaviours are run, if they are asked for.
+        """
         search, judge, rows = self.search, self.judge, range(len(self.patches))
         misses, agents_miss, behaviours = judge.miss(self.outcomes), np.full(len(rows), np.nan), self._drawn[:0]
-        if self._all_checks:
-            agents_miss = _agents_miss(self.experiment, judge, search.compute)
-            behaviours = drawn_outcomes(replace(self.experiment, behaviour_only=True), judge, search.compute)
+        if slow_checks:
+            agents_miss = _agents_miss(self.experiment, judge, slow_checks)
+            behaviours = drawn_outcomes(replace(self.experiment, behaviour_only=True), judge, slow_checks)
         in_search = np.array([search.misses[patch] for patch in self.patches])
         bystanders = self.runs[0].shares[-1] * ~judge.offenders(self.outcomes[0])
         return pd.DataFrame(

@@ -4,6 +4,7 @@ The search runs on the noise-free expectation. The best patch of each size is th
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +122,7 @@ def balance(
     else:
         search = SettingSearch(scenario, load_engine(engine), goal, budget, compute)
         search.search()
-    result = _checked(scenario, search, budget, all_checks)
+    result = _checked(scenario, search, budget, compute if all_checks else None)
     if out is not None:
         result.save(out)
     return result
@@ -134,17 +135,20 @@ def _searched(setup: Setup, goal: Goal, budget: Budget, compute: Compute) -> Sea
     (unpatched,) = Experiment(setup, [Arm(background(setup, "ban" in levers))]).expectation()
     judge = Judge.of(goal, unpatched)
     moves = sensible_moves(list_moves(budget, setup.world(), setup.launch), judge, unpatched)
+    effort = Effort()
+    if levers == ("ban",):  # so few are run that storing them, or sending them to workers, takes longer than they do
+        effort, compute = THRIFTY, replace(compute, store=None, jobs=1)
     search = Search(setup, judge, moves, budget.max_changes, compute)
-    search.search(THRIFTY if levers == ("ban",) else Effort())
+    search.search(effort)
     return search
 
 
-def _checked(scenario: Scenario, search: Search, budget: Budget, all_checks: bool) -> Balance:
+def _checked(scenario: Scenario, search: Search, budget: Budget, slow_checks: Compute | None) -> Balance:
     """The best patches of a finished search and the obvious one, checked, and the one to ship."""
     obvious, obvious_decks = obvious_patch(search) or (None, ())
     found = _thinned(search)
-    check = Check(search, [*found, *([] if obvious is None else [obvious])], all_checks)
-    table = check.table(len(found))
+    check = Check(search, [*found, *([] if obvious is None else [obvious])])
+    table = check.table(len(found), slow_checks)
     chosen = recommended(table)
     moves = [search.moves[move] for move in check.patches[chosen]]
     return Balance(

@@ -168,3 +168,12 @@ def test_the_obvious_patch_is_recommended_only_where_it_is_better(obvious, row):
     rows = [(0, False, False, 0.0), (1, True, True, 0.2), (2, True, True, 0.1), obvious]
     patches = pd.DataFrame(rows, columns=["size", "meets_goal", "confirmed", "collateral"])
     assert recommended(patches.assign(role_doubt=0, source=["search"] * 3 + ["top deck"])) == row
+
+
+@pytest.mark.slow
+def test_agents_play_only_on_request_and_end_near_the_expectation():
+    scenario = {**QUICK, "meta": {"data": LOVED_BUT_WEAK}, "players": 20_000, "uncertainty": {"draws": 4}}
+    usual, full = (balance(scenario, max_share=0.45, all_checks=asked, jobs=1).patches for asked in (False, True))
+    assert usual[["agents_miss", "across_behaviours"]].isna().all(axis=None)
+    assert full["agents_miss"].tolist() == pytest.approx(full["miss"].tolist(), abs=0.02)
+    assert full["across_behaviours"][0] == 0  # the start is at rest whatever the behaviour
