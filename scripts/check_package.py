@@ -145,7 +145,8 @@ def check_lowest(python: Path, wheel: str, scratch: Path) -> None:
 def check_mesa(python: Path, wheel: str, scratch: Path) -> None:
     clone, tried = scratch / "clone", []
     (allowed,) = [each for each in requirements(clone) if each.startswith("mesa")]
-    for choice in ([wheel, at_lower_bound(allowed)], ["--upgrade", allowed]):
+    viz = requirements(clone, "viz")
+    for choice in ([wheel, at_lower_bound(allowed), *viz], ["--upgrade", allowed, *viz]):
         install(python, *choice)
         require(versions(python) not in tried, f"{tried} is also the newest there. Give a later Python with --python")
         tried.append(versions(python))

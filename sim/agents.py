@@ -185,6 +185,9 @@ class AgentModel(mesa.Model):  # type: ignore[misc]
     A million stock players need no Python objects, so the starting agents are made only when first asked for.
     """
 
+    # Mesa 3.5 gives each model a scenario of Mesa's own kind, and SolaraViz's Reset would pass that in place of ours.
+    scenario: Any = None
+
     def __init__(self, world: World, population: Population, player: PlayerTypes, rng: int) -> None:
         self.world, self.population = world, population
         self._segment_names = [segment.name for segment in world.players.segments]
@@ -194,7 +197,9 @@ class AgentModel(mesa.Model):  # type: ignore[misc]
         self._later_ids = itertools.count(population.size + 1)
         self._choosing = False
         self._report: pd.DataFrame | None = None
+        scenario = self.scenario
         super().__init__(rng=rng)
+        self.scenario = scenario
 
     @property
     def period(self) -> int:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import mesa
@@ -22,7 +23,7 @@ from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike
 from deckflux.sim.streams import stream, stream_key
 
-RandomSource = int | np.integer[Any] | Sequence[int] | np.random.SeedSequence | np.random.Generator
+RandomSource = int | np.integer[Any] | Sequence[int] | np.random.SeedSequence | np.random.Generator | str
 
 
 class MetaModel(AgentModel):
@@ -37,7 +38,7 @@ class MetaModel(AgentModel):
         rng: Replaces the scenario's seed: a whole number, or anything else that seeds a NumPy generator.
         seed: The same as `rng`, under Mesa's older name. Give at most one of the two.
         settings: Scenario keys to change, as in `{"behaviour.char": 3}`.
-        **keys: More scenario keys to change, as in `players=500`.
+        **kwargs: More scenario keys to change, as in `players=500`.
     """
 
     def __init__(
@@ -50,10 +51,10 @@ class MetaModel(AgentModel):
         rng: RandomSource | None = None,
         seed: RandomSource | None = None,
         settings: Mapping[str, Any] | None = None,
-        **keys: Any,
+        **kwargs: Any,  # under any other name, Mesa 3.3's SolaraViz takes it for a required parameter
     ) -> None:
         seeded = _seed_setting(rng, seed)
-        self.setup = load_setup(scenario, {**(settings or {}), **keys, **seeded})
+        self.setup = load_setup(scenario, {**(settings or {}), **kwargs, **seeded})
         if replicate is None:
             replicate = 0 if seeded else _batch_iteration()
         self.replicate = replicate
@@ -65,7 +66,7 @@ class MetaModel(AgentModel):
         super().__init__(world, population, player, int(stream_key(scenario_seed, "mesa", replicate)))
         self.history = History(population, len(world.players.segments), self.setup.reaction_spans())
         # The model fills only this collector. A subclass that sets another calls `collect`, as in any Mesa model.
-        self._collector = mesa.DataCollector({"period": "period", "entropy": _entropy_of, "shares": _shares_of})
+        self._collector = mesa.DataCollector(_REPORTERS)
         self.datacollector = getattr(self, "datacollector", self._collector)
         self._play()
 
@@ -100,7 +101,16 @@ class MetaModel(AgentModel):
         publish(world, counts / len(decks), measured)
         self._report = None
         self.history.record(counts, world.field_win_rates(), results)
-        self._collector.collect(self)
+        self._collect()
+
+    def _collect(self) -> None:
+        """Mesa plots only numbers, so each deck's share has a column too. It is 0 before the deck arrives."""
+        collector, names = self._collector, self.world.names
+        for deck in range(len(collector.model_reporters) - len(_REPORTERS), len(names)):
+            column = f"{names[deck]} (deck)" if names[deck] in _REPORTERS else names[deck]
+            collector.model_reporters[column] = partial(_share_of, deck)
+            collector.model_vars[column] = [0.0] * self.period
+        collector.collect(self)
 
     def _measured_win_rates(self, pair_wins: Ints) -> Floats:
         games = (pair_wins + pair_wins.T).astype(float)
@@ -116,6 +126,13 @@ def _shares_of(model: MetaModel) -> dict[str, float]:
     return dict(zip(model.world.names, model.world.shares.tolist(), strict=True))
 
 
+def _share_of(deck: int, model: MetaModel) -> float:
+    return float(model.world.shares[deck])
+
+
+_REPORTERS = {"period": "period", "entropy": _entropy_of, "shares": _shares_of}
+
+
 def _seed_setting(rng: RandomSource | None, seed: RandomSource | None) -> dict[str, int]:
     """The scenario key that Mesa's two keywords stand for. A whole number is the seed itself, as with `--seed`."""
     if rng is not None and seed is not None:
@@ -123,6 +140,10 @@ def _seed_setting(rng: RandomSource | None, seed: RandomSource | None) -> dict[s
     source = seed if rng is None else rng
     if source is None:
         return {}
+    if isinstance(source, str):  # as from a text box of SolaraViz
+        if not source.strip().isdecimal():
+            raise InputError(f"the seed must be a whole number, 0 or more, not {source!r}", option="seed")
+        source = int(source)
     if isinstance(source, int | np.integer) and source < 2**63:
         return {"seed": int(source)}
     return {"seed": int(np.random.default_rng(source).integers(2**63))}

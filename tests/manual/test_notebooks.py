@@ -13,6 +13,7 @@ from support.manual import ROOT, shrink_runs
 from support.scenarios import nerf
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+*IN_PROCESS, IN_JUPYTER, WITH_WIDGETS = NOTEBOOKS
 PLOTS = re.compile(r"\.plot\w*\(.*\)$")
 
 
@@ -31,7 +32,7 @@ def shown_by(source, namespace):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("path", NOTEBOOKS[:-1], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", IN_PROCESS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_has_results_to_show(path, tmp_path, monkeypatch, capsys):
     """In this process, which has the libraries loaded already, and without rendering the figures."""
     shrink_runs(monkeypatch)
@@ -52,8 +53,8 @@ def test_a_notebook_runs_and_has_results_to_show(path, tmp_path, monkeypatch, ca
 
 
 @pytest.mark.slow
-def test_the_last_notebook_shows_its_results_in_jupyter(tmp_path):
-    notebook = nbformat.read(NOTEBOOKS[-1], 4)
+def test_a_notebook_shows_its_results_in_jupyter(tmp_path):
+    notebook = nbformat.read(IN_JUPYTER, 4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
 
     outputs = [output for cell in code_cells(notebook) for output in cell.outputs]
@@ -63,6 +64,15 @@ def test_the_last_notebook_shows_its_results_in_jupyter(tmp_path):
     assert figures
     assert all("image/svg+xml" in figure for figure in figures)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_the_notebook_of_mesas_visualisation_shows_widgets(tmp_path):
+    notebook = nbformat.read(WITH_WIDGETS, 4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+
+    assert "application/vnd.jupyter.widget-view+json" in code_cells(notebook)[-1].outputs[-1].data
+    assert "Traceback" not in str(notebook.metadata.widgets)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

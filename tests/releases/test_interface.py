@@ -13,6 +13,7 @@ WITHDRAWN = {
     "backtest-patches": ("observed_preset", "learned", "constants", "ranges", "chosen"),
     "scenario.patches": ("preset",),
     "scenario.bans": ("rebuild",),
+    "deckflux.MetaModel": ("keys",),  # the name of its ** parameter, which no call can use
 }
 
 

@@ -50,6 +50,52 @@ def test_the_datacollector_has_each_periods_shares_and_entropy(small):
         table.to_numpy()
     )
     assert collected["entropy"].to_numpy() == pytest.approx(entropy(table, base=2, axis=1))
+    assert collected[table.columns].to_numpy() == pytest.approx(table.to_numpy())
+
+
+def test_a_deck_named_as_a_measure_has_a_column_of_its_own(tmp_path):
+    (tmp_path / "shares.csv").write_text("archetype,share\nentropy,0.5\nRamp,0.5\n")
+    collected = MetaModel({"meta": {"data": tmp_path / "shares.csv"}, "players": 100}).datacollector.model_vars
+    assert (collected["entropy"], collected["entropy (deck)"], collected["Ramp"]) == ([1.0], [0.5], [0.5])
+
+
+def test_a_seed_may_be_typed_into_a_text_box(small):
+    assert MetaModel(small, seed=" 7").setup.scenario.seed == 7
+    with pytest.raises(InputError, match="whole number"):
+        MetaModel(small, seed="seven")
+
+
+@pytest.mark.slow
+def test_solara_viz_plots_each_step_and_resets_to_the_sliders(small):
+    solara, widgets = pytest.importorskip("solara"), pytest.importorskip("ipyvuetify")
+    from mesa.visualization import Slider, SolaraViz, make_plot_component
+
+    drawn = {}
+
+    def keep(axes):
+        drawn[len(axes.lines)] = [line.get_ydata() for line in axes.lines]
+
+    model = solara.reactive(MetaModel(small))
+    plots = [make_plot_component(measure, post_process=keep) for measure in (list(NAMES), "entropy")]
+    parameters = {"scenario": small, "behaviour.char": Slider("Char", 2, 1, 5)}
+    _, page = solara.render(
+        solara.AppLayout(children=[SolaraViz(model, components=plots, model_params=parameters)]), handle_error=False
+    )
+
+    def press(label):
+        page.find(widgets.Btn, children=[label]).widget.click()
+
+    press("Step")
+    press("Step")
+    shares = model.value.series().share_table()[list(NAMES)].to_numpy()
+    assert len(shares) == 3
+    assert np.transpose(drawn[len(NAMES)]) == pytest.approx(shares)
+    assert drawn[1][0] == pytest.approx(entropy(shares, base=2, axis=1))
+
+    page.find(widgets.Slider, label="Char").widget.v_model = 4
+    press("Reset")
+    assert (model.value.period, model.value.setup.scenario.behaviour.char, len(drawn[1][0])) == (0, 4, 1)
+    page.close()
 
 
 @pytest.mark.slow
