@@ -17,7 +17,7 @@ import pandas as pd
 from scipy.special import entr
 
 from deckflux.analysis.view import MetaView
-from deckflux.core.arrays import Bools, Floats
+from deckflux.core.arrays import Bools, Floats, times
 from deckflux.core.errors import InputError
 from deckflux.core.estimate import Estimate
 from deckflux.core.kernels import RESPONSES, Shape, log_kernel
@@ -47,12 +47,6 @@ def local_storage(shares: Floats, log_weights: Floats) -> Floats:
     """Eq. 12 for one lag: `a[i, j] = log2(K(i|j) / Σ_k share_k K(i|k))`. Over several lags these add."""
     shifted = log_weights - log_weights.max(axis=1, keepdims=True)
     return np.asarray((shifted - np.log(np.exp(shifted) @ shares)[:, None]) / math.log(2))
-
-
-def deck_storage(shares: Floats, log_weights: Floats) -> Floats:
-    """Eq. 18 for one lag, per unit of the deck's later share: `Σ_j share_j · 2^a[i, j] · a[i, j]`."""
-    local = local_storage(shares, log_weights)
-    return np.asarray(np.maximum((np.exp2(local) * local) @ shares, 0.0))
 
 
 def sum_over_lags(storage: Floats, history: int) -> Floats:
@@ -100,6 +94,18 @@ class Measure:
         """Eq. 23: `[i, j]`, the log of the weight of a move to deck i from deck j."""
         return log_kernel(shares, win_rates, classes, self.frequency_response, self.win_rate_response, self.char)
 
+    def storage(self, shares: Floats, win_rates: Floats, classes: Sequence[str]) -> Floats:
+        """Eq. 18 for one lag, per unit of the deck's later share: `Σ_j share_j · 2^a[i, j] · a[i, j]`.
+
+        `shares[..., deck]` may have leading axes. The result has its shape, and is NaN for a deck that is not played.
+        """
+        logs = self.log_weights(shares, win_rates, classes)
+        logs -= logs.max(axis=-1, keepdims=True)
+        weights = np.exp(logs)
+        totals = times(weights, shares)
+        nats = times(weights * logs, shares) / totals - np.log(totals)
+        return np.where(shares > 0, np.maximum(nats / math.log(2), 0.0), np.nan)
+
     def note(self) -> Note:
         finding = (
             f"AIS uses frequency response {self.frequency_response}, win-rate response {self.win_rate_response},"
@@ -125,7 +131,7 @@ def share_ais(
     for row, field in enumerate(shares[:-1]):
         at = np.flatnonzero(field)
         present = [classes[deck] if classes else "" for deck in at.tolist()]
-        by_lag[row, at] = deck_storage(field[at], measure.log_weights(field[at], rates[row][np.ix_(at, at)], present))
+        by_lag[row, at] = measure.storage(field[at], rates[row][np.ix_(at, at)], present)
     ais = np.nansum(shares * sum_over_lags(by_lag, measure.history), axis=1)
     return np.where(np.arange(periods) < measure.history, np.nan, ais)
 
@@ -165,8 +171,7 @@ class Panel(MetaView):
         """Each deck's AIS per unit of its share, summed over the lags; NaN if it was absent at any of them."""
         by_lag = np.full_like(self.shares, np.nan)
         for row, past in self.snapshots.items():
-            weights = measure.log_weights(past.shares, past.win_rates, past.classes)
-            by_lag[row, self.played[row]] = deck_storage(past.shares, weights)
+            by_lag[row, self.played[row]] = measure.storage(past.shares, past.win_rates, past.classes)
         return sum_over_lags(by_lag, measure.history) * self._unbroken(measure.history)[:, None]
 
     def has_history(self, history: int) -> Floats:
@@ -191,13 +196,9 @@ class Panel(MetaView):
         """Eq. 14."""
         return np.asarray(self.deck_ais(measure).sum(axis=1))
 
-    def new_deck_share(self, history: int = 1) -> Floats:
-        """The share of the decks that score 0 because they were absent at some lag."""
-        return np.asarray((self.shares * self.is_new(history)).sum(axis=1) * self.has_history(history))
-
     def information(self, measure: Measure) -> pd.DataFrame:
         """See `information_table`."""
-        decks, ais = self.played.sum(axis=1), self.ais(measure)
+        decks, ais, history = self.played.sum(axis=1), self.ais(measure), measure.history
         most = np.log2(np.where(decks > 0, decks, np.nan))
         return pd.DataFrame(
             {
@@ -209,7 +210,7 @@ class Panel(MetaView):
                 "ais": ais,
                 "entropy_rate": self.entropy - ais,
                 "explainability": ratio(ais, self.entropy),
-                "new_deck_share": self.new_deck_share(measure.history),
+                "new_deck_share": (self.shares * self.is_new(history)).sum(axis=1) * self.has_history(history),
             }
         )
 

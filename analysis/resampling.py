@@ -1,12 +1,12 @@
 """What the measures would be with other luck: a shuffled-shares null, a bootstrap, and smaller samples."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.information import Measure, Panel, deck_storage, entropy, ratio, sum_over_lags
+from deckflux.analysis.information import Measure, Panel, entropy, ratio, sum_over_lags
 from deckflux.core.arrays import Floats
 from deckflux.core.intervals import HIGH, LOW, STANDARD_ERRORS
 from deckflux.core.matchups import complete_matrix
@@ -15,13 +15,14 @@ from deckflux.core.series import Snapshot
 _SHUFFLES = 200
 # A period costs about as much as this many matrix cells, whatever its size.
 _CELLS_OF_OVERHEAD = 2500
+# Resamples are measured together, in arrays of about this many cells: larger ones fall out of the processor's cache.
+_BATCH_CELLS, _MOST_IN_A_BATCH = 70_000, 50
 # NumPy's hypergeometric draws refuse a larger population.
 _LARGEST_URN = 10**9 - 1
 
 
-@dataclass(frozen=True, eq=False)
-class Redrawn:
-    """A panel's shares (periods by decks), entropy and AIS in one resample."""
+class Redrawn(NamedTuple):
+    """A panel's `shares[period, deck]`, `entropy[period]` and `ais[period]` in one resample, or with a row for each."""
 
     shares: Floats
     entropy: Floats
@@ -57,19 +58,20 @@ def bootstrap_intervals(panel: Panel, measure: Measure, resamples: int, rng: np.
     therefore the estimate ± 1.28 bootstrap standard errors. It is NaN in a period whose shares have no counts.
     """
 
-    def redraw(_: int, snapshot: Snapshot) -> tuple[Floats, Floats]:
-        return _bootstrap_shares(snapshot, rng), _bootstrap_win_rates(snapshot, panel.prior_games, rng)
-
     def measures(entropies: Floats, ais: Floats) -> Floats:
         return np.stack([entropies, ais, ratio(ais, entropies)])
+
+    def batch(size: int) -> Floats:
+        drawn = _measure_redrawn(panel, measure, lambda _, seen: _resampled(seen, panel.prior_games, size, rng), size)
+        return measures(drawn.entropy, drawn.ais)
 
     estimates = measures(panel.entropy, panel.ais(measure))
     margins = np.full_like(estimates, np.nan)
     counted = ~np.isnan(panel.sample_sizes)
     if resamples > 1 and counted.any():
-        draws = (_measure_redrawn(panel, measure, redraw) for _ in range(resamples))
-        errors = np.std([measures(draw.entropy, draw.ais) for draw in draws], axis=0, ddof=1)
-        margins[:, counted] = STANDARD_ERRORS * errors[:, counted]
+        most = int(np.clip(_BATCH_CELLS // panel.played.sum(axis=1).max() ** 2, 1, _MOST_IN_A_BATCH))
+        draws = np.hstack([batch(min(most, resamples - done)) for done in range(0, resamples, most)])
+        margins[:, counted] = STANDARD_ERRORS * draws.std(axis=1, ddof=1)[:, counted]
     columns: dict[str, Floats] = {}
     for name, estimate, margin in zip(("entropy", "ais", "explainability"), estimates, margins, strict=True):
         columns |= {f"{name}_low": np.maximum(estimate - margin, 0.0), f"{name}_high": estimate + margin}
@@ -88,41 +90,41 @@ def thinned(panel: Panel, measure: Measure, decks: Floats, games: Floats, rng: n
 
     def redraw(row: int, snapshot: Snapshot) -> tuple[Floats, Floats]:
         shares = _thin_shares(snapshot, decks[row], rng) if decks[row] < snapshot.sample_size else snapshot.shares
-        return shares, _thin_win_rates(panel, snapshot, kept_games[row], rng) if kept_games[
-            row
-        ] < 1 else snapshot.win_rates
+        is_thinned = kept_games[row] < 1
+        return shares, _thin_win_rates(panel, snapshot, kept_games[row], rng) if is_thinned else snapshot.win_rates
 
-    return _measure_redrawn(panel, measure, redraw)
+    return Redrawn(*(each[0] for each in _measure_redrawn(panel, measure, redraw, 1)))
 
 
 def _measure_redrawn(
-    panel: Panel, measure: Measure, redraw: Callable[[int, Snapshot], tuple[Floats, Floats]]
+    panel: Panel, measure: Measure, redraw: Callable[[int, Snapshot], tuple[Floats, Floats]], size: int
 ) -> Redrawn:
-    shares, by_lag = np.zeros_like(panel.shares), np.full_like(panel.shares, np.nan)
+    """`redraw` gives a period's shares and win rates in `size` resamples."""
+    shape = len(panel.periods), len(panel.archetypes), size
+    shares, by_lag = np.zeros(shape), np.full(shape, np.nan)
     for row, snapshot in panel.snapshots.items():
         drawn, win_rates = redraw(row, snapshot)
-        storage = deck_storage(drawn, measure.log_weights(drawn, win_rates, snapshot.classes))
-        shares[row, panel.played[row]] = drawn
-        by_lag[row, panel.played[row]] = np.where(drawn > 0, storage, np.nan)
-    ais = np.nansum(shares * sum_over_lags(by_lag, measure.history), axis=1) * panel.has_history(measure.history)
+        shares[row, panel.played[row]] = np.atleast_2d(drawn).T
+        by_lag[row, panel.played[row]] = np.atleast_2d(measure.storage(drawn, win_rates, snapshot.classes)).T
+    ais = np.nansum(shares * sum_over_lags(by_lag, measure.history), axis=1).T * panel.has_history(measure.history)
+    shares = shares.transpose(2, 0, 1)
     return Redrawn(shares, np.where(np.isnan(panel.entropy), np.nan, entropy(shares)), ais)
 
 
-def _bootstrap_shares(snapshot: Snapshot, rng: np.random.Generator) -> Floats:
-    if np.isnan(snapshot.sample_size):
-        return snapshot.shares
-    size = max(round(snapshot.sample_size), 1)
-    return rng.multinomial(size, snapshot.shares) / size
-
-
-def _bootstrap_win_rates(snapshot: Snapshot, prior_games: float, rng: np.random.Generator) -> Floats:
-    """Counted pairs are played again and smoothed again; stated and filled pairs stay as they are."""
+def _resampled(snapshot: Snapshot, prior_games: float, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Counted decks are drawn again, and counted pairs are played and smoothed again. The rest stays as it is."""
+    shares, win_rates = np.tile(snapshot.shares, (size, 1)), np.tile(snapshot.win_rates, (size, 1, 1))
+    if not np.isnan(snapshot.sample_size):
+        decks = max(round(snapshot.sample_size), 1)
+        shares = rng.multinomial(decks, snapshot.shares, size) / decks
     i, j = np.nonzero(np.triu(snapshot.games > 0, 1))
-    games = np.maximum(np.rint(snapshot.games[i, j]), 1)
-    rates = rng.binomial(games.astype(np.int64), snapshot.win_rates[i, j]) / games
-    raw = snapshot.win_rates.copy()
-    raw[i, j], raw[j, i] = rates, 1 - rates
-    return complete_matrix(raw, snapshot.games, prior_games)[0]
+    games = snapshot.games[i, j, None]
+    played = np.maximum(np.rint(games), 1).astype(np.int64)
+    # A pair's draws come one after another, so that NumPy sets up its distribution once.
+    wins = rng.binomial(played, snapshot.win_rates[i, j, None], (len(i), size))
+    edges = ((wins / played - 0.5) * (games / (games + prior_games))).T
+    win_rates[:, i, j], win_rates[:, j, i] = 0.5 + edges, 0.5 - edges
+    return shares, win_rates
 
 
 def _thin_shares(snapshot: Snapshot, size: float, rng: np.random.Generator) -> Floats:

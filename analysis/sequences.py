@@ -75,15 +75,26 @@ def _surrogate_test(
     deck, cause, *known = (steps[column].to_numpy()[order] for column in ("deck", source, *given))
     unexplained = conditional_entropy(deck, *known)
     plug_in = unexplained - conditional_entropy(deck, cause, *known)
-    dealt = (cause[np.argsort(strata + rng.random(len(strata)))] for _ in range(SURROGATES))
-    surrogates = np.array([unexplained - conditional_entropy(deck, shuffled, *known) for shuffled in dealt])
+    # Dealing within strata changes only the joint entropy, so the rest is worked out once.
+    others = np.unique(_codes(deck, *known), return_inverse=True)[1]
+    rest = plug_in + _joint_entropy(others, cause)
+    surrogates = np.array([rest - _joint_entropy(others, _dealt(cause, strata, rng)) for _ in range(SURROGATES)])
     bias = float(surrogates.mean())
     explained = (plug_in - bias) / (unexplained - bias) if unexplained - bias > 1e-9 else np.nan
     p_value = (1 + np.count_nonzero(surrogates >= plug_in - 1e-12)) / (1 + SURROGATES)
     return len(deck), plug_in, bias, plug_in - bias, explained, float(p_value)
 
 
+def _dealt(values: Ints, strata: Ints, rng: np.random.Generator) -> Ints:
+    """The values, shuffled within each of the rising `strata`. Sorting packed numbers is faster than `argsort`."""
+    keys = strata << 44 | rng.integers(1 << 24, size=len(values)) << 20 | values
+    return np.asarray(np.sort(keys) & (1 << 20) - 1)
+
+
+def _codes(*variables: Ints) -> Ints:
+    return np.ravel_multi_index(variables, [int(variable.max()) + 1 for variable in variables])
+
+
 def _joint_entropy(*variables: Ints) -> float:
-    codes = np.ravel_multi_index(variables, [int(variable.max()) + 1 for variable in variables])
-    counts = np.unique(codes, return_counts=True)[1]
+    counts = np.unique(_codes(*variables), return_counts=True)[1]
     return float(entropy(counts / counts.sum()))

@@ -15,8 +15,10 @@ import numpy as np
 from cycler import cycler
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 P = ParamSpec("P")
 
@@ -44,6 +46,7 @@ def _settings() -> dict[Any, Any]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlelocation": "left",
+        "axes.titley": 1.0,  # or each layout measures every tick label again
         "axes.titlesize": 10.5,
         "axes.axisbelow": True,
         "axes.prop_cycle": cycler(color=PALETTE),
@@ -92,12 +95,40 @@ def new_figure(height: float = 3.6, width: float = 9.0) -> Figure:
     return StyledFigure(figsize=(width, height))
 
 
+class _Renderer(RendererSVG):
+    """The browser sets the text, so the layout needs only its rough size: that of its letters, each measured once."""
+
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
+        size, weight = prop.get_size_in_points(), prop.get_weight()
+        return size * sum(_letter_width(letter, weight) for letter in s), 0.97 * size, 0.21 * size
+
+
+@functools.cache
+def _letter_width(letter: str, weight: Any) -> float:
+    """As a part of the font's size. Doubling the letter brings in the gap that follows it."""
+    font = FontProperties(size=1, weight=weight)
+    once, twice = (text_to_path.get_text_width_height_descent(f"|{letter * n}|", font, False)[0] for n in (1, 2))
+    return float(twice - once)
+
+
+class _Canvas(FigureCanvasSVG):
+    renderer: _Renderer
+
+    def get_renderer(self) -> _Renderer:
+        return self.renderer
+
+
 def to_svg(figure: Figure) -> str:
     """An `<svg>` element, the same for the same figure."""
     buffer = io.StringIO()
     canvas, dpi = figure.canvas, figure.dpi
-    with _style():  # `savefig` would draw it twice
-        FigureCanvasSVG(figure).print_svg(buffer, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
+    for spine in (spine for axes in figure.axes for spine in axes.spines.values()):
+        spine.set_in_layout(False)  # it lies within the tick labels, and is slow to measure
+    with _style():
+        figure.set_dpi(72)
+        renderer = _Canvas(figure).renderer = _Renderer(*figure.bbox.size, buffer, metadata=_NO_METADATA)
+        figure.draw(renderer)
+        renderer.finalize()
     figure.set_canvas(canvas)
     figure.set_dpi(dpi)
     text = buffer.getvalue()
@@ -132,9 +163,10 @@ def shorten(name: str, most: int = 28) -> str:
 
 def name_rows(axes: Axes, names: Sequence[str], fontsize: float = _FONT_SIZE) -> None:
     """Label y = 0, 1, ... with the names, the first at the top."""
-    axes.set_yticks(range(len(names)), [shorten(name, 44) for name in names], fontsize=fontsize)
+    axes.tick_params(axis="y", length=0, labelsize=fontsize)
+    axes.set_yticks(range(len(names)), [shorten(name, 44) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    axes.yaxis.set_label_coords(0, 0.5)  # there is no label, and placing it would measure every name again
 
 
 def label_line_ends(axes: Axes, ends: Mapping[str, float], colours: Mapping[str, str]) -> None:
