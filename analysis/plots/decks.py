@@ -1,7 +1,5 @@
 """Figures with a row or a line for each deck."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
@@ -10,7 +8,6 @@ from matplotlib.figure import Figure
 from deckflux.analysis.information import Panel
 from deckflux.analysis.plots.axes import draw_line, draw_timeline, legend_above, percent_axis
 from deckflux.analysis.plots.style import (
-    DIVERGING,
     FAINT,
     INK,
     MUTED,
@@ -18,12 +15,10 @@ from deckflux.analysis.plots.style import (
     label_line_ends,
     name_rows,
     new_figure,
-    shorten,
     styled,
 )
 from deckflux.analysis.tiers import TIER_FLOORS
 from deckflux.core.arrays import Floats, Ints
-from deckflux.core.estimate import Snapshot
 from deckflux.core.period_labels import with_missing
 
 _MOST_ROWS = 60
@@ -72,24 +67,6 @@ def plot_tiers(panel: Panel, tiers: pd.DataFrame) -> Figure:
         axes.grid(axis="y")
         axes.tick_params(axis="y", length=0)
         percent_axis(axes.xaxis)
-    return figure
-
-
-@styled
-def plot_matchups(snapshot: Snapshot, names: Sequence[str]) -> Figure:
-    """The win rates among these decks, row against column. Mirrors and unseen pairs are left blank."""
-    figure = new_figure(2.0 + 0.27 * len(names))
-    axes = figure.subplots()
-    shown = [snapshot.archetypes.index(name) for name in names]
-    cells = np.ix_(shown, shown)
-    rates = np.where(snapshot.filled[cells] | np.eye(len(names), dtype=bool), np.nan, snapshot.win_rates[cells])
-    axes.imshow(rates, cmap=DIVERGING, vmin=0.15, vmax=0.85, aspect="auto", interpolation="none")
-    for i, j in zip(*np.nonzero(~np.isnan(rates)), strict=True):
-        colour = "white" if abs(rates[i, j] - 0.5) > 0.22 else INK
-        axes.text(j, i, f"{100 * rates[i, j]:.0f}", ha="center", va="center", fontsize=8, color=colour)
-    name_rows(axes, names, _NAME_SIZE)
-    axes.set_xticks(range(len(names)), map(shorten, names), rotation=40, ha="right", rotation_mode="anchor")
-    axes.tick_params(axis="x", labelsize=8, labelcolor=INK)
     return figure
 
 

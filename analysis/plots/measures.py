@@ -162,7 +162,7 @@ def plot_distances(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figu
         draw_line(axes, periods[column].mask(periods["masked"].eq(True)), colour, label, linestyle)
     if periods["noise_floor"].notna().any():
         noise = periods["noise_floor"].fillna(0)
-        axes.bar(range(len(periods)), noise, width=1, color=FAINT, alpha=0.6, linewidth=0, label="two-sample noise")
+        axes.bar(range(len(periods)), noise, width=1, color=FAINT, alpha=0.6, linewidth=0, label="noise floor")
     axes.set(ylabel="share distance", ylim=(0, None))
     percent_axis(axes.yaxis)
     finish_panels([axes], periods["period"].tolist(), events)

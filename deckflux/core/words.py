@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 _LONGEST_NAME = 60
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 
 
 def counted(count: float, noun: str) -> str:
@@ -16,6 +17,16 @@ def counted(count: float, noun: str) -> str:
     if noun.endswith("y") and not noun.endswith(("ay", "ey", "oy")):
         return f"{count:,.0f} {noun[:-1]}ies"
     return f"{count:,.0f} {noun}{'es' if noun.endswith(('ch', 'sh', 's', 'x')) else 's'}"
+
+
+def spelled(count: str) -> str:
+    """With a small number in words, which leaves the figures of a sentence to the shares.
+
+    >>> spelled("8 weeks"), spelled("20 weeks")
+    ('eight weeks', '20 weeks')
+    """
+    number, _, rest = count.partition(" ")
+    return f"{dict(enumerate(_NUMBERS, 1)).get(int(number.replace(',', '')), number)} {rest}"
 
 
 def listed(items: Iterable[str], most: int | None = None, word: str = "and") -> str:

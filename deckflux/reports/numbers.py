@@ -1,7 +1,7 @@
 """How numbers, intervals, dates and tables read in reports and in the terminal."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -109,6 +109,24 @@ def day_in_words(day: date, short: bool = False) -> str:
     ('9 March 2025', '9 Mar 2025')
     """
     return f"{day.day} {day:%b %Y}" if short else f"{day.day} {day:%B %Y}"
+
+
+def periods_in_words(periods: Sequence[object], period_days: float | None) -> str:
+    """When these consecutive periods are, by their dates if they have any.
+
+    >>> periods_in_words(["2025-03-09", "2025-03-16"], 7), periods_in_words([3, 4, 5], 7)
+    ('the 2 weeks from 9 March 2025', 'periods 3 to 5')
+    """
+    from deckflux.core.period_labels import is_date  # which loads pandas
+
+    ends = list(dict.fromkeys(map(str, (periods[0], periods[-1]))))
+    if not is_date(periods[0]):
+        return f"period{'s' * (len(periods) > 1)} {' to '.join(ends)}"
+    days = [date.fromisoformat(end[:10]) for end in ends]
+    if not period_days:
+        return f"the period{'s' * (len(periods) > 1)} of {' to '.join(map(day_in_words, days))}"
+    span = span_in_words((days[-1] - days[0]).days + period_days)
+    return f"the {span.removeprefix('1 ')} from {day_in_words(days[0])}"
 
 
 def span_in_words(days: float) -> str:

@@ -55,7 +55,12 @@ _SPREAD = "are too concentrated", "spread play too evenly"
 _PACE = "move too slowly", "move too fast"
 _LEAD = "keep their leader too long", "change leader too often"
 _SWINGS = "are too steady in variety", "swing too much in variety"
-_STORAGE = "have too little AIS", "have too much AIS"
+_STORAGE = "make players' next decks too hard to predict", "make players' next decks too easy to predict"
+INFORMATION = "Variety (entropy) and predictability (AIS)"
+INFORMATION_EXPLAINED = (
+    "Entropy says how evenly play is spread over the decks. Active information storage (AIS) says how much a player's"
+    " last deck would tell about their next one, if players moved towards popular and winning decks. Both are in bits."
+)
 _EVENTS = {"rotation": "a rotation", "expansion": "an expansion", "patch": "a patch"}
 
 STATISTICS = {
@@ -80,6 +85,6 @@ STATISTICS = {
             *(f"come out of {_EVENTS[kind]} with too {amount} {what}" for amount in ("little", "much")),
         )
         for kind in RESPONDING_TO
-        for key, name, what, unit in (("entropy", "entropy", "variety", 0.2), ("ais", "AIS", "AIS", 0.1))
+        for key, name, what, unit in (("entropy", "entropy", "variety", 0.2), ("ais", "AIS", "predictability", 0.1))
     },
 }

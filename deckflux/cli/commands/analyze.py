@@ -55,11 +55,19 @@ def analyze(
 
 
 def _print(analysis: "Analysis") -> None:
+    from deckflux.reports.statistics import INFORMATION, INFORMATION_EXPLAINED
+
+    say(f"\n{analysis.tiers_title}", "bold")
     tiers = analysis.main_tiers.drop(columns=["games", "polarity"], errors="ignore")
     print_part(tiers.head(_MOST_DECKS), analysis.FORMATS, len(analysis.tiers), "decks")
+    if "nash_share" in tiers:
+        say("The Nash share is a deck's share in a field that none of these decks beats.", "dim")
     if len(cards := analysis.main_cards(_MOST_CARDS)):
-        print_table(cards.drop(columns=["lists", "low", "high"], errors="ignore"), analysis.FORMATS)
-        say(f"The {len(cards)} most played of {len(analysis.cards):,} cards.", "dim")
+        say(f"\nThe {len(cards)} most played of {len(analysis.cards):,} cards", "bold")
+        cards = cards.drop(columns=["lists", "low", "high", "owned"], errors="ignore")
+        print_table(cards.rename(columns={"owner": "played most in"}), analysis.FORMATS)
+    say(f"\n{INFORMATION}", "bold")
+    say(INFORMATION_EXPLAINED, "dim")
     periods = analysis.main_periods.tail(_MOST_PERIODS).dropna(axis=1, how="all")
     print_part(periods, analysis.FORMATS, len(analysis.periods), "periods", "last")
     for note in analysis.remarks:

@@ -78,11 +78,15 @@ def compare(
 
 
 def _print_checks(result: "ModelCheck") -> None:
+    from deckflux.reports.statistics import INFORMATION_EXPLAINED
+
+    for line in result.details:
+        say(line)
     if len(result.ranking) > 1:
         print_table(result.short_ranking, result.FORMATS)
         say(f"The checks of “{result.ranking['behaviour'][0]}”:")
     print_table(result.readable())
-    say(result.spans, "dim")
+    say(INFORMATION_EXPLAINED, "dim")
 
 
 def _print_distances(comparison: "Comparison") -> None:

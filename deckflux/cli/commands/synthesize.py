@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deckflux.cli.options import SIMULATE, AsJson, Behaviour, Data, Format, Jobs, PeriodLength, Scheduler, Seed
-from deckflux.cli.terminal import present, print_table, progress_bars, say
+from deckflux.cli.terminal import present, progress_bars, say
 
 if TYPE_CHECKING:
     from deckflux.studies.synthesize import Synthesis
@@ -63,8 +63,7 @@ def synthesize(
 
 
 def _print(result: "Synthesis") -> None:
-    print_table(result.keys.dropna(axis=1, how="all"), result.FORMATS)
-    for note in result.remarks:
+    for note in (*result.details, *result.remarks):
         say(note)
 
 

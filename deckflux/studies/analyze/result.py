@@ -1,6 +1,7 @@
 """What `analyze` returns: a series' measures as tables, in words and as a page."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,14 +15,16 @@ from deckflux.analysis.information import Measure, Panel, deck_ais_table, has_ma
 from deckflux.analysis.resampling import bootstrap_intervals, shuffled_null
 from deckflux.analysis.sequences import SURROGATES, measured_information
 from deckflux.analysis.tiers import MOST_NASH_DECKS, health_table, main_decks, tier_list
+from deckflux.core.archetypes import typical_lists
 from deckflux.core.cards import is_basic_resource
 from deckflux.core.estimate import Estimate
 from deckflux.core.notes import Note, info
 from deckflux.core.played_lists import PlayedLists
 from deckflux.core.series import MetaSeries, Period
 from deckflux.core.words import counted, listed
-from deckflux.reports.numbers import bits, decimals, percent, whole_number, whole_percent
+from deckflux.reports.numbers import bits, decimals, percent, periods_in_words, whole_number, whole_percent
 from deckflux.reports.page import Page
+from deckflux.reports.statistics import INFORMATION, INFORMATION_EXPLAINED
 from deckflux.reports.track_record import PAPER_NOTE
 from deckflux.studies.recent_patch import recent_patch_notes
 from deckflux.studies.result import Formats, Result
@@ -31,11 +34,11 @@ if TYPE_CHECKING:
 
 TIERS_EXPLAINED = "Tier 1 wins 52% or more against the field, tier 2 from 50% and tier 3 from 47%."
 
-_CARDS_SHOWN, _ARCHETYPES_SHOWN, _MATCHUP_DECKS_SHOWN = 25, 15, 20
+_CARDS_SHOWN, _MATCHUP_DECKS_SHOWN = 25, 16
 _MOST_LOCAL_ROWS = 300_000  # well within what a spreadsheet opens
 # A whole field wins half its games, and a little more with byes.
 _FAIR_WIN_RATE = 0.55
-_FOUND = "The archetypes were found, not given: like lists were grouped, and named after their first lists' cards."
+_FOUND = "The archetypes were found, not given: similar lists were grouped, and named after their cards."
 _FRACTIONS = ("share", "win_rate", "low", "high", "polarity", "nash_share", "exploitability", "explained")
 _BITS = ("entropy", "max_entropy", "normalised_entropy", "ais", "entropy_rate", "null_ais", "plug_in", "surrogate")
 _FORMATS: Formats = {
@@ -67,6 +70,7 @@ class Analysis(Result):
         *(("notes", "remarks"), "warnings"),
     )
     FORMATS = _FORMATS
+    CHANGES_ANSWER = (*Result.CHANGES_ANSWER, "no_shares", "only_top_cuts", "mixed_samples")
 
     panel: Panel
     measure: Measure
@@ -193,7 +197,7 @@ class Analysis(Result):
         """How many of each period's decks the saved table of local AIS can hold."""
         return max(math.isqrt(_MOST_LOCAL_ROWS // (len(self.panel.periods) * self.measure.history)), 2)
 
-    @cached_property
+    @property
     def _main_local_ais(self) -> pd.DataFrame:
         return local_ais_table(self.panel, self.measure, self._local_decks)
 
@@ -202,21 +206,34 @@ class Analysis(Result):
         return np.random.default_rng([self.seed, stream])
 
     def _glance(self) -> pd.DataFrame:
-        return self.main_periods
+        return self.main_tiers
 
     @property
     def answer(self) -> str:
-        periods = self.periods
-        standing = _standing(self.tiers, periods["effective_decks"][self._row])
-        answer = f"Period {self.period}: {standing}" if len(periods) > 1 else standing
-        measured = periods.dropna(subset="explainability")
-        if measured.empty:
-            return answer
-        explained, null = measured["explainability"].median(), (measured["null_ais"] / measured["entropy"]).median()
-        return (
-            f"{answer} By the paper's measure the past explains {whole_percent(explained)} of deck choice in the median"
-            f" period; shuffled shares score {whole_percent(null)}."
-        )
+        tiers = self.tiers
+        popular, best = tiers.iloc[int(tiers["share"].argmax())], tiers.iloc[0]
+        if len(tiers) == 1:
+            return f"{popular['archetype']} is the only deck played."
+        is_even = np.ptp(tiers["share"].to_numpy()) < 1e-9  # as when a matchup table comes without shares
+        field, share = f"an even field of {len(tiers)} decks", f"with {percent(popular['share'])} of play"
+        if pd.isna(best["tier"]):
+            return f"The meta is {field}." if is_even else f"{popular['archetype']} is the most played deck, {share}."
+        close = _close_rivals(tiers)
+        doubt = f", but it is too close to call against {counted(close, 'other deck')}" if close else ""
+        wins = f"{best['archetype']} wins most ({percent(best['win_rate'])})"
+        if is_even:
+            return f"{wins} against {field}{doubt}."
+        subject = "It is also" if best["archetype"] == popular["archetype"] else f"{popular['archetype']} is"
+        return f"{wins}{doubt}. {subject} the most played deck, {share}."
+
+    @property
+    def tiers_title(self) -> str:
+        """What the first table is, and of when."""
+        title = "Tier list" if self.tiers["tier"].notna().any() else "Shares"
+        return f"{title} for {self._when([self.period])}" if len(self.panel.periods) > 1 else title
+
+    def _when(self, periods: Sequence[Period]) -> str:
+        return periods_in_words(periods, self.series.period_days)
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -233,12 +250,11 @@ class Analysis(Result):
     def _card_notes(self) -> list[Note]:
         """Which lists the cards are counted in, then any sign that they are a biased sample."""
         if self.lists is None:
-            finding = f"No entry of period {self.period} has a list."
+            finding = f"No entry of {self._when([self.period])} has a list."
             none = info("period_without_lists", finding, option="period", advice="--period picks another.")
             return [none] if self.series.lists else []
         entries = self.lists.entries
-        first, last = entries["period"].iloc[[0, -1]]
-        span = f"period {first}" if first == last else f"periods {first} to {last}"
+        span = self._when(entries["period"].unique().tolist())
         notes = [info("card_sample", f"Cards are counted in {counted(len(entries), 'list')} of {span}.")]
         if (won := overall_win_rate(self.lists)) > _FAIR_WIN_RATE:
             finding = (
@@ -301,17 +317,15 @@ class Analysis(Result):
 
     def report(self) -> Page:
         series, periods = self.series, self.panel.periods
-        span = f"{counted(len(periods), 'period')}, {periods[0]} to {periods[-1]}" if len(periods) > 1 else "1 period"
         found = ", found from the lists" if series.lists and series.lists.found else ""
-        facts = [counted(len(self.panel.archetypes), "archetype") + found, span]
+        facts = [counted(len(self.panel.archetypes), "archetype") + found, self._when(periods)]
         page = self._open_page(series.name, facts, series.synthetic)
-        page.note(f"{PAPER_NOTE} Figures are numbered as in its first version.")
         page.text(*recent_patch_notes(series))
         self._add_tier_list(page)
         if self.tiers["tier"].notna().any() and has_matchups(self.estimate):
             self._add_balance(page)
-        if len(self.found_archetypes):
-            self._add_found_archetypes(page)
+        if series.lists is not None and len(self.found_archetypes):
+            self._add_found_archetypes(page, series.lists)
         if series.lists is not None:
             self._add_cards(page)
         if len(periods) > 1:
@@ -331,46 +345,47 @@ class Analysis(Result):
         return page
 
     def _add_tier_list(self, page: Page) -> None:
-        rated = self.tiers["tier"].notna().any()
-        title = "Tier list" if rated else "Shares"
-        page.heading(f"{title}, period {self.period}" if len(self.periods) > 1 else title)
-        caption = (
-            "Decks with 1% of play or more, and at least ten, the series' most prominent in colour. Lines are 80%"
-            " intervals (the paper's Figure 3)."
-        )
-        page.figure(self.plot_tiers(), f"{caption} {TIERS_EXPLAINED}" if rated else caption)
+        page.heading(self.tiers_title)
+        caption = "Decks with 1% of play or more, and at least the top ten. Lines are 80% intervals."
+        page.figure(self.plot_tiers(), f"{caption} {TIERS_EXPLAINED if self.tiers['tier'].count() else ''}")
         page.table(self.main_tiers, formats=_FORMATS)
         page.table(self.tiers, "tiers", _FORMATS, folded=f"All {counted(len(self.tiers), 'deck')}")
 
     def _add_balance(self, page: Page) -> None:
-        from deckflux.analysis.plots.decks import plot_matchups
-
         health = self.periods.iloc[self._row]
         page.heading("Balance", 3)
         bullets = [
-            f"Polarity is {percent(health['polarity'])}: in the average pairing the favourite wins"
-            f" {percent(0.5 + health['polarity'] / 2)}.",
-            f"Exploitability is {100 * health['exploitability']:.1f} points: the best deck's margin over 50% against"
-            " this field. At a Nash equilibrium it is 0.",
+            f"Play is as varied as {health['effective_decks']:.1f} equally played decks.",
+            f"In the average pairing the favourite wins {percent(0.5 + health['polarity'] / 2)}, which is a polarity of"
+            f" {percent(health['polarity'])}.",
+            f"The best deck wins {100 * health['exploitability']:.1f} points more than half its games against this"
+            " field. That is the exploitability.",
         ]
         nash = self.tiers[self.tiers["nash_share"] > 0].sort_values("nash_share", ascending=False, kind="stable")
         if len(nash):
             mixture = listed(nash["archetype"] + " " + nash["nash_share"].map(percent), 7)
             bullets.append(
-                f"The Nash equilibrium, a field that none of these decks beats, is {mixture}. It is averaged over the"
-                " error of the matchups, since small changes can move it far. It is no forecast."
+                f"A field that none of these decks beats (the Nash equilibrium) is {mixture}. Small changes in the"
+                " matchups can move it far, so it is averaged over their error. It is not a forecast."
             )
         page.bullets(bullets)
         shown = self.main_tiers.nlargest(_MATCHUP_DECKS_SHOWN, "share").sort_index()["archetype"].tolist()
-        caption = "Smoothed win rate (%) of the row against the column. Mirrors and unseen pairs are blank."
-        page.figure(plot_matchups(self.estimate, shown), caption)
+        numbers = range(1, len(shown) + 1)
+        estimate, decks = self.estimate, [self.estimate.archetypes.index(name) for name in shown]
+        cells, rows = np.ix_(decks, decks), [f"{number}. {name}" for number, name in zip(numbers, shown, strict=True)]
+        rates = pd.DataFrame(estimate.win_rates[cells], rows, numbers)
+        rates = rates.mask(estimate.filled[cells] | np.eye(len(shown), dtype=bool))
+        page.grid((100 * rates).map(whole_number, na_action="ignore").fillna(""), (rates - 0.5) / 0.2)
+        page.note("How often the row beats the deck of each number, in percent. Mirrors and unseen pairs are blank.")
 
-    def _add_found_archetypes(self, page: Page) -> None:
-        found = self.found_archetypes
+    def _add_found_archetypes(self, page: Page, lists: PlayedLists) -> None:
+        found, so_far = self.found_archetypes, self.series.periods[: self._row + 1]
+        decks = found["archetype"][found["archetype"].isin(self.main_tiers["archetype"])].tolist()
         page.heading("Archetypes found from the lists")
-        rename = info("rename_archetypes", "", option="aliases", advice="Rename with --aliases.")
-        page.text(_FOUND, "These cards best tell each one's latest lists from the others'.", rename)
-        page.table(found.head(_ARCHETYPES_SHOWN)[["archetype", "telling_cards"]])
+        page.text(_FOUND, info("rename_archetypes", "", option="aliases", advice="Rename them with --aliases."))
+        typical = typical_lists(lists.where(lists.entries["period"].isin(so_far)), decks)
+        cards = ["; ".join(f"{copies} {card}" for card, copies in typical[deck].items()) for deck in decks]
+        page.table(pd.DataFrame({"archetype": decks, "a typical list": cards}))
         page.table(found, "found-archetypes", folded=f"All {counted(len(found), 'found archetype')}")
 
     def _add_cards(self, page: Page) -> None:
@@ -379,31 +394,27 @@ class Analysis(Result):
         if self.lists is None:
             page.text(sample)
             return
-        page.text(
-            sample,
-            "Share is the part of them that hold the card, and copies their mean. The owner is the deck that plays most"
-            " copies, and owned its part of all played copies.",
-        )
-        for bias in biases:
-            page.warning(bias)
-        page.table(self.main_cards(_CARDS_SHOWN).drop(columns="lists"), formats=_FORMATS)
+        page.text(sample, "Share is the part of them that hold the card, and copies is how many they hold on average.")
+        page.warning(*biases)
+        shown = self.main_cards(_CARDS_SHOWN).drop(columns=["lists", "owned"])
+        page.table(shown.rename(columns={"owner": "played most in"}), formats=_FORMATS)
         if self.cards["games"].any():
             page.note(
                 "A win rate, with its 80% interval, is that of the lists that hold the card, not what the card adds to"
                 " them. Games between two such lists pull it towards 50%.",
                 f"All lists won {percent(overall_win_rate(self.lists))}.",
             )
-        page.table(self.cards, "cards", _FORMATS, folded=f"All {counted(len(self.cards), 'card')}")
+        page.note(f"All {counted(len(self.cards), 'card')} are in tables/cards.csv.")
 
     def _add_shares_over_time(self, page: Page) -> None:
         from deckflux.analysis.plots.decks import plot_lifetimes, rows_left_out
         from deckflux.analysis.plots.measures import plot_health
 
         page.heading("The meta over time")
-        page.figure(self.plot_shares(), "Shares of classified play, the most prominent in colour.")
+        page.figure(self.plot_shares(), "Shares of play, with the most prominent decks in colour.")
         caption = "When each deck was played, in order of arrival (the paper's Figure 2)."
         page.figure(plot_lifetimes(self.panel), caption + rows_left_out(self.panel))
-        caption = "The effective number of decks is 2 to the power of the entropy."
+        caption = "Effective decks is how many equally played decks would be as varied as the meta."
         if self.periods["polarity"].notna().any():
             caption += " Thin matchup data makes polarity and exploitability less sure."
         page.figure(plot_health(self.periods, self.series.events), caption)
@@ -412,16 +423,16 @@ class Analysis(Result):
         from deckflux.analysis.plots.measures import plot_entropy
 
         periods = self.periods
-        page.heading("Entropy")
+        page.heading(INFORMATION)
+        page.text(INFORMATION_EXPLAINED)
+        page.note(PAPER_NOTE, "Figures are numbered as in its first version, and the tier list is its Figure 3.")
+        page.heading("Entropy", 3)
         page.text(
-            f"Entropy says how evenly play is spread. It is {periods['entropy'].median():.2f} bits"
-            f"{' in the median period' if len(periods) > 1 else ''}, and would be {periods['max_entropy'].median():.2f}"
-            " if all decks were played equally."
+            f"It is {periods['entropy'].median():.2f} bits{' in the median period' if len(periods) > 1 else ''}, and"
+            f" would be {periods['max_entropy'].median():.2f} if all decks were played equally."
         )
         if len(periods) > 1:
-            caption = (
-                "Entropy, its maximum (log₂ of the number of decks) and their ratio (the paper's Figures 4 and 5)."
-            )
+            caption = "Entropy, its maximum and their ratio (the paper's Figures 4 and 5)."
             page.figure(plot_entropy(periods, self.series.events), caption)
         page.table(periods, "periods", _FORMATS, folded="Every measure, period by period")
 
@@ -430,12 +441,13 @@ class Analysis(Result):
         from deckflux.analysis.plots.measures import plot_explainability, plot_response_ais, plot_responses
 
         panel, periods, events = self.panel, self.periods, self.series.events
-        page.heading("Active information storage (AIS)")
-        page.text(
-            "The paper assumes that players move towards decks that were more played than their own, or beat it. AIS is"
-            " how much a player's past deck would then tell about their next one, and explainability is AIS over"
-            " entropy."
-        )
+        page.heading("Active information storage (AIS)", 3)
+        explained, null = periods["explainability"].median(), (periods["null_ais"] / periods["entropy"]).median()
+        if not np.isnan(explained):
+            page.text(
+                f"Explainability is AIS as a part of the entropy. It is {whole_percent(explained)} in the median"
+                f" period, and {whole_percent(null)} if the shares are shuffled among the decks."
+            )
         above = (periods["ais"] > periods["null_ais_high"] + 1e-9).sum()
         below = (periods["ais"] < periods["null_ais_low"] - 1e-9).sum()
         page.warning(
@@ -443,7 +455,7 @@ class Analysis(Result):
             f" players do. Of {counted(periods['ais'].count(), 'period')}, it is above the 80% range of shuffled shares"
             f" in {above} and below it in {below}. New decks score 0, so their arrival pulls it down."
         )
-        caption = "Explainability (the paper's Figure 10) and its null, with 80% bands, over the share of new decks."
+        caption = "Explainability with 80% bands, above the share of new decks (the paper's Figure 10)."
         page.figure(plot_explainability(periods, events), caption)
 
         page.heading("The four responses", 3)
@@ -455,37 +467,33 @@ class Analysis(Result):
         page.figure(plot_response_ais(responses, events), caption)
         medians = responses.pivot_table("ais", "response", "kernel", "median", sort=False).add_suffix(": median AIS")
         page.table(medians.reset_index(), formats=dict.fromkeys(medians.columns, bits))
-        page.table(self.responses, "responses", _FORMATS, folded="AIS by period, kernel and response", rows=20)
 
         page.heading("AIS by deck", 3)
         caption = "Deck-AIS, by class and name; white is 0 (the paper's Figure 11)."
         page.figure(plot_deck_ais(panel, panel.deck_ais(self.measure)), caption + rows_left_out(panel))
-        page.table(self.deck_ais, "deck-ais", _FORMATS, folded="Deck-AIS", rows=20)
         most = self._local_decks
         cut = f", among each period's {most} most played decks" if panel.played.sum(axis=1).max() > most else ""
-        page.table(self._main_local_ais, "local-ais", _FORMATS, folded=f"Local AIS{cut}", rows=20)
+        page.note(f"The numbers are in tables/responses.csv and deck-ais.csv, and by pair in local-ais.csv{cut}.")
 
     def _add_events(self, page: Page) -> None:
         from deckflux.analysis.plots.measures import plot_event_study
 
         changes = self._real_events
-        page.heading("Before and after events")
+        page.heading("Before and after events", 3)
         page.figure(
             plot_event_study(self.event_study),
             "Mean change since the period before, until the next event, with 80% intervals across events (counted in"
             " brackets). Period 0 is the first that lies mostly after the event.",
         )
         columns = ["period", "kind", "label", "entropy_before", "entropy_change", "ais_before", "ais_change"]
-        page.table(changes.loc[changes["periods_after"] == 0, [*columns, "new_deck_share"]], formats=_FORMATS)
-        page.table(changes, "events", _FORMATS, folded="Each event, period by period")
-        page.table(self.event_study, "event-study", _FORMATS, folded="Means by kind of event")
+        page.table(changes.loc[changes["periods_after"] == 0, [*columns, "new_deck_share"]], "events", _FORMATS)
 
     def _add_sequences(self, page: Page) -> None:
         storage, transfer = (
             f"{bits(value)} bits" if p_value <= 0.05 else "nothing that can be told from noise"
             for value, p_value in zip(self.sequences["bits"], self.sequences["p_value"], strict=True)
         )
-        page.heading("What players really did")
+        page.heading("Measured on the players themselves", 3)
         page.text(
             f"Measured on {counted(self.sequences['steps'].iloc[0], 'step')} from one spell of a player to their next,"
             f" with no assumed kernel. Their last deck tells {storage} about the next one. Whether they won or lost"
@@ -493,29 +501,9 @@ class Analysis(Result):
         )
         page.table(self.sequences, "sequences", _FORMATS)
         page.note(
-            f"Bits are the plug-in estimate less the mean of {SURROGATES} surrogates, shuffled within each period,"
-            " which errs on the low side when the effect is strong. Explained is bits over the most it could be. In a"
-            " game log a spell ends at every switch, so most steps are switches and the values are lower than for"
-            " tournaments."
+            f"Bits are the plain (plug-in) estimate less the mean of {SURROGATES} shuffles, which errs low when the"
+            " effect is strong. In a game log most steps are switches, so the values are lower than for tournaments."
         )
-
-
-def _standing(tiers: pd.DataFrame, effective_decks: float) -> str:
-    popular, best = tiers.iloc[int(tiers["share"].argmax())], tiers.iloc[0]
-    if len(tiers) == 1:
-        return f"{popular['archetype']} is the only deck played."
-    wins = ""
-    if not pd.isna(best["tier"]):
-        close = _close_rivals(tiers)
-        caveat = f", but too close to call against {counted(close, 'other deck')}" if close else ""
-        wins = f"wins most ({percent(best['win_rate'])}{caveat})"
-    if np.ptp(tiers["share"].to_numpy()) < 1e-9:  # as when a matchup table comes without shares
-        field = f"an even field of {len(tiers)} decks"
-        return f"{best['archetype']} {wins} against {field}." if wins else f"The meta is {field}."
-    finding = f"{popular['archetype']} is the most played deck ({percent(popular['share'])})"
-    if wins:
-        finding += f" and {'also' if best['archetype'] == popular['archetype'] else best['archetype']} {wins}"
-    return f"{finding}; the field is as varied as {effective_decks:.1f} equally played decks."
 
 
 def _close_rivals(tiers: pd.DataFrame) -> int:

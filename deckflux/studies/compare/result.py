@@ -10,11 +10,10 @@ import pandas as pd
 
 from deckflux.analysis.comparison import two_sample_distance
 from deckflux.core.notes import Note, info, warning
-from deckflux.core.series import MetaSeries, Period
-from deckflux.core.words import counted, listed
-from deckflux.reports.numbers import bits, decimals, interval
+from deckflux.core.series import MetaSeries
+from deckflux.reports.numbers import bits, decimals, interval, periods_in_words
 from deckflux.reports.page import Page
-from deckflux.reports.statistics import STATISTICS
+from deckflux.reports.statistics import INFORMATION, INFORMATION_EXPLAINED, STATISTICS
 from deckflux.studies.compare import wording
 from deckflux.studies.compare.held_out import COURSES, Ensemble, HeldOut
 from deckflux.studies.compare.scoring import band, is_inside
@@ -34,10 +33,11 @@ class ModelCheck(Result):
 
     TABLES = ("checks", "periods", "responses", "ranking", "all_checks")
     JSON = (
-        *("answer", "verdict", "faults", "checks", "ranking", "all_checks", "responses", "periods", "settings"),
-        *(("notes", "remarks"), "warnings"),
+        *("answer", "details", "verdict", "faults", "checks", "ranking", "all_checks", "responses", "periods"),
+        *("settings", ("notes", "remarks"), "warnings"),
     )
     FORMATS = {**dict.fromkeys(("observed", *_BAND), bits), "score": decimals(2)}  # noqa: RUF012
+    CHANGES_ANSWER = (*Result.CHANGES_ANSWER, "sample_size_changed", "overlapping_periods", "behaviour_in_sample")
 
     ensembles: Sequence[Ensemble]  # the best score first
     runs: Sequence[MetaSeries]  # the synthetic metas of the best
@@ -52,6 +52,16 @@ class ModelCheck(Result):
     @property
     def answer(self) -> str:
         return wording.answer(self.ensembles)
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences that go under the answer."""
+        periods, cut, days = self.held_out.view.periods, self.held_out.cut, self.held_out.series.period_days
+        spans = (
+            f"The {len(self.runs)} synthetic metas cover {periods_in_words(periods[cut:], days)}. They were made from"
+            " the earlier data and the calendar alone."
+        )
+        return [*wording.details(self.ensembles), spans]
 
     @property
     def verdict(self) -> wording.Verdict:
@@ -140,12 +150,6 @@ class ModelCheck(Result):
         return spans | runs | asdict(self.held_out.measure)
 
     @property
-    def spans(self) -> str:
-        """Which periods were used for what, in a sentence."""
-        earlier, later = self.held_out.view.periods[: self.held_out.cut], self.held_out.later.periods
-        return f"{len(self.runs)} runs go on from {_span(earlier)}, and are judged on {_span(later)}."
-
-    @property
     def table(self) -> pd.DataFrame:
         return self.checks
 
@@ -175,10 +179,8 @@ class ModelCheck(Result):
 
     def _sample_notes(self) -> list[Note]:
         """A note if the last third's sample size shifts its turnover; a warning if that explains a miss."""
-        real, synthetic = (
-            self.held_out.observed.sample_size,
-            np.median([run.sample_size for run in self.ensembles[0].runs]),
-        )
+        real = self.held_out.observed.sample_size
+        synthetic = np.median([run.sample_size for run in self.ensembles[0].runs])
         field, rng = self.held_out.later.shares[-1], np.random.default_rng(0)
         shift = two_sample_distance(field, real, rng) - two_sample_distance(field, float(synthetic), rng)
         if "turnover" not in self.held_out.judged or not abs(shift) > STATISTICS["turnover"].unit / 4:
@@ -190,7 +192,7 @@ class ModelCheck(Result):
         )
         check = self.checks.set_index("statistic").T["turnover"]
         beyond = check["observed"] - np.clip(check["observed"], check["low"], check["high"])
-        explains_a_miss = 0 < beyond / shift < 2  # half of it, or more
+        explains_a_miss = self.verdict != "yes" and 0 < beyond / shift < 2  # half of it, or more
         return [(warning if explains_a_miss else info)("sample_size_changed", finding)]
 
     def readable(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -226,33 +228,26 @@ class ModelCheck(Result):
         return plot_courses(self.periods, measures, self.held_out.view.events)
 
     def report(self) -> Page:
-        series, facts = self.held_out.series, [self.spans]
-        page = self._open_page(f"{series.name} against synthetic metas", facts, series.synthetic)
+        series = self.held_out.series
+        page = self._open_page(f"{series.name} against synthetic metas", (), series.synthetic)
+        page.bullets(self.details)
         if len(self.ensembles) > 1:
             self._add_ranking(page)
         page.heading("The checks" + f" of “{self.ensembles[0].name}”" * (len(self.ensembles) > 1))
         page.text(
-            "Simulated players go on from the end of the first two thirds, told only the calendar. They are judged on"
-            " the kind of meta that they make, not on which decks lead it. Even a right model leaves one check in five"
-            " outside, and related checks tend to miss together."
+            "They judge the kind of meta, not which decks lead it, and related checks tend to fail together. Turnover"
+            " is the share of players who would have to change deck to turn one period's meta into a later one's."
         )
         page.figure(self.plot(), "Each row has its own scale. An arrowhead lies further off than the row can show.")
         page.table(self.readable(), folded="As a table")
 
-        page.heading("Entropy and AIS over time")
-        page.figure(
-            self.plot_periods(),
-            "Entropy is how evenly play is spread, and active information storage (AIS) how much a player's last deck"
-            " would tell of their next. The explained share is AIS over entropy.",
-        )
-        page.heading("Concentration and turnover over time")
-        page.figure(
-            self.plot_periods(COURSES[3:]),
-            "The share of each period's most played deck, and of its top five. Turnover is the share of players who"
-            " would have to change deck to turn the period before into this one.",
-        )
-        self._add_responses(page)
         self._add_examples(page)
+        page.heading("Concentration and turnover over time")
+        page.figure(self.plot_periods(COURSES[3:]), "The top deck is the most played one of each period.")
+        page.heading(INFORMATION)
+        page.text(INFORMATION_EXPLAINED)
+        page.figure(self.plot_periods(), "The explained share is AIS as a part of the entropy.")
+        self._add_responses(page)
         page.heading("Data and method")
         page.bullets([*self.remarks, f"Random draws use seed {self.seed}."])
         assumed = pd.DataFrame({name: pd.Series(keys, dtype=object) for name, keys in self.assumed.items()})
@@ -275,7 +270,7 @@ class ModelCheck(Result):
     def _add_responses(self, page: Page) -> None:
         from deckflux.studies.compare.figures import plot_responses
 
-        page.heading("After events")
+        page.heading("After events", 3)
         if self.responses.empty:
             page.text("The last third has no event with a period before it, so responses to events are not judged.")
             return
@@ -284,7 +279,6 @@ class ModelCheck(Result):
             "The change from the period before an event to the first two after it. The checks take the mean for each"
             " kind of event." + f" These are the last {_EVENTS_DRAWN}." * (len(self.responses) > 2 * _EVENTS_DRAWN),
         )
-        page.table(self.responses, "responses", self.FORMATS, folded="As a table")
 
     def _add_examples(self, page: Page) -> None:
         from deckflux.studies.compare.figures import plot_examples
@@ -301,7 +295,3 @@ class ModelCheck(Result):
         page.figure(
             plot_examples(metas, later.events), "The most played decks of the last third, and of a middling run."
         )
-
-
-def _span(periods: Sequence[Period]) -> str:
-    return f"{counted(len(periods), 'period')} ({listed(map(str, (periods[0], periods[-1])), word='to')})"

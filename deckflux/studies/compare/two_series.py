@@ -14,11 +14,11 @@ from deckflux.analysis.information import Measure, Panel, check_measurable
 from deckflux.core.names import NEW_DECKS, Aliases
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MetaSeries, is_unclassified
-from deckflux.core.words import counted, listed
+from deckflux.core.words import listed
 from deckflux.io.load import load
 from deckflux.reports.numbers import bits, percent, points, whole_number
 from deckflux.reports.page import Page
-from deckflux.reports.statistics import STATISTICS
+from deckflux.reports.statistics import INFORMATION, INFORMATION_EXPLAINED, STATISTICS
 from deckflux.studies.result import Formats, Result, jsonable
 
 if TYPE_CHECKING:
@@ -31,11 +31,7 @@ _ALIKE = 1.2
 _MOVEMENT = {"turnover": 0.005, "turnover_4": 0.005, "leader_changes": 1.0, "newcomer_share": 0.01}
 _PACES = {(): "about as much as", (-1,): "less than", (1,): "more than", (-1, 1): "differently than"}
 _WORST_DECKS_SHOWN = 9
-_YARDSTICKS = {
-    "no_change_distance": "“nothing changes” since the start",
-    "previous_period_distance": "repeating the previous period",
-    "noise_floor": "sampling noise alone",
-}
+_YARDSTICKS = ("no_change_distance", "previous_period_distance", "noise_floor")
 _ALIGNED_BY = {
     "start": "from the one that the simulation started from",
     "label": "by label",
@@ -83,6 +79,7 @@ class Comparison(Result):
         *(("notes", "remarks"), "warnings"),
     )
     FORMATS = _FORMATS
+    CHANGES_ANSWER = (*Result.CHANGES_ANSWER, "period_lengths_differ", "unshared_decks")
 
     alignment: Alignment
     measure: Measure
@@ -153,15 +150,12 @@ class Comparison(Result):
     @property
     def answer(self) -> str:
         (reference, other), summary, worst = self.names, self.summary, self.decks.iloc[0]
-        scored = int(self.alignment.scored.sum())
         if summary["raw_distance"] < 1e-9:
-            return f"{other} has the same shares as {reference} over {counted(scored, 'scored period')}."
-        answer = f"{other} differs from {reference} in the decks of {percent(summary['distance'])} of players"
-        answer += f", on average over {scored} periods" if scored > 1 else ""
-        if known := [
-            f"{percent(summary[key])} for {name}" for key, name in _YARDSTICKS.items() if summary.notna()[key]
-        ]:
-            answer += f". That compares with {listed(known)}"
+            return f"{other} has the same shares as {reference}."
+        answer = f"{percent(summary['distance'])} of players are on a different deck in {other} than in {reference}"
+        answer = f"On average, {answer}" if self.alignment.scored.sum() > 1 else answer
+        if pd.notna(summary["no_change_distance"]):
+            answer += f"; assuming that nothing changes would misplace {percent(summary['no_change_distance'])}"
         return f"{answer}. {worst['archetype']} is furthest off, by {100 * worst['error']:.1f} points."
 
     @property
@@ -242,12 +236,12 @@ class Comparison(Result):
         if periods["sample_size"].notna().any():
             finding = (
                 "In each period the larger sample of decks (and of games) is thinned to the smaller, a median of"
-                f" {periods['sample_size'].median():,.0f} decks. The two-sample noise (noise_floor) is the distance"
-                " between two such samples of one field."
+                f" {periods['sample_size'].median():,.0f} decks. The noise floor is the distance between two such"
+                " samples of one field."
             )
             return [*notes, info("samples_matched", finding)]
         finding = (
-            "Shares come without counts, so sample sizes are not matched and the two-sample noise is unknown. The"
+            "Shares come without counts, so sample sizes are not matched and the noise floor is unknown. The"
             " smaller sample shows more turnover and changes of leader by chance alone."
         )
         return [*notes, info("samples_unmatched", finding)]
@@ -281,14 +275,12 @@ class Comparison(Result):
         page.heading("Share distance")
         page.text(
             "The distance is the share of players who would have to change deck to turn one field into the other."
-            " “Nothing changes” holds the start of both; “previous period” always knows the reference's last"
-            " one, so it is the harder yardstick. Even a perfect model would lie near the two-sample noise: the"
-            " distance between two samples of one field. That is about 1.4 times the sampling error in a backtest,"
-            " which holds one sample against the true shares."
+            " “Nothing changes” keeps the shares that both started from. “Previous period” repeats the reference's"
+            " period before, and is harder to beat. Even a perfect model would lie near the noise floor, which is the"
+            " distance between two samples of one field."
         )
-        page.figure(self.plot(), "Total-variation distance from the reference, at matched sample sizes where known.")
+        page.figure(self.plot(), "The distance from the reference, at matched sample sizes where those are known.")
         page.table(self.periods, "periods", _FORMATS, folded="Period by period")
-        page.note("In the tables, the two-sample noise is the column “noise floor”.")
 
         if self.dynamics_answer:
             page.heading("Movement and variety")
@@ -299,22 +291,16 @@ class Comparison(Result):
                 " did not have. Where sample sizes are matched these are means over thinnings, so a count may be a"
                 " fraction."
             )
-            page.table(self.dynamics.reset_index(), "dynamics", folded="As plain numbers")
 
         page.heading("The decks that are most wrong")
         worst = self.shares[self.shares["archetype"].isin(self.decks["archetype"][:_WORST_DECKS_SHOWN])]
         page.figure(plot_overlaid_shares(worst, events, names), "Share of play.")
         page.table(self.decks, "decks", _FORMATS, rows=15)
         page.note("Error is the mean absolute gap in share. The worst gap is the other's share less the reference's.")
-        page.table(self.shares, "shares", _FORMATS, folded="Both series' shares", rows=20)
 
-        page.heading("Entropy and AIS")
-        page.figure(
-            plot_overlaid_measures(self.periods, events, names),
-            "Entropy is how evenly play is spread, and active information storage (AIS) how much a player's last deck"
-            " would tell of their next. Both depend on the size of the sample, so they too are at matched sizes where"
-            " known.",
-        )
+        page.heading(INFORMATION)
+        page.text(INFORMATION_EXPLAINED)
+        page.figure(plot_overlaid_measures(self.periods, events, names), "These too are at matched sample sizes.")
         page.heading("Data and method")
         page.bullets([*self.remarks, f"Random draws use seed {self.seed}."])
         return page

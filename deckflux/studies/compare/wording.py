@@ -7,10 +7,8 @@ import numpy as np
 
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.words import listed
-from deckflux.reports.numbers import interval
 from deckflux.reports.statistics import STATISTICS
 from deckflux.studies.compare.held_out import Ensemble
-from deckflux.studies.synthesize.study import FITTED
 
 Verdict = Literal["yes", "inconclusive", "partly", "no"]
 _MOST_FAULTS, _MOSTLY = 3, 0.6
@@ -23,7 +21,7 @@ def verdict(ensemble: Ensemble) -> Verdict:
     mostly_inside = ensemble.checks["inside"].mean() >= _MOSTLY
     if ensemble.misses.is_faulted:
         return "partly" if mostly_inside else "no"
-    return "yes" if mostly_inside and not _vague_band(ensemble) else "inconclusive"
+    return "yes" if mostly_inside and not _is_vague(ensemble) else "inconclusive"
 
 
 def faults(ensemble: Ensemble) -> list[str]:
@@ -42,48 +40,46 @@ def faults(ensemble: Ensemble) -> list[str]:
     return list(by_topic.values())
 
 
-def fault_in_words(ensemble: Ensemble, key: str) -> str:
-    """What the synthetic metas do, and the figures that show it."""
+def _fault(ensemble: Ensemble, key: str) -> tuple[str, str]:
+    """What the synthetic metas do wrong, and the figures that show it."""
     statistic, check = STATISTICS[key], ensemble.checks.set_index("statistic").T[key]
     wrong = statistic.too_high if check["median"] > check["observed"] else statistic.too_low
-    return f"{wrong} ({statistic.against(check['median'], check['observed'], 'the real ')})"
-
-
-def judgement(ensemble: Ensemble) -> str:
-    """The verdict on one model, the count that it rests on, and what is wrong."""
-    name, inside, vague = ensemble.name, ensemble.checks["inside"], _vague_band(ensemble)
-    subject = "Players fitted to the first two thirds" if name == FITTED else f"The players of “{name}”"
-    opening = {
-        "yes": "make a meta that passes for the real one",
-        "inconclusive": "make metas too varied to judge" if vague else "may not make a meta like the real one",
-        "partly": "make a meta that is only partly like the real one",
-        "no": "do not make a meta like the real one",
-    }[verdict(ensemble)]
-    count = f"all {len(inside)}" if inside.all() else f"{inside.sum()} of {len(inside)}"
-    text = (
-        f"{subject} {opening}: the last third is inside the synthetic 80% band in {count} checks, where a right model"
-        f" would get about {(HIGH - LOW) * len(inside):.0f}."
-    )
-    wrong = [fault_in_words(ensemble, key) for key in faults(ensemble)[:_MOST_FAULTS]]
-    if ensemble.misses.is_faulted:
-        return f"{text} The synthetic metas {listed(wrong)}." if wrong else text
-    if vague:
-        return f"{text} But the band of mean entropy, {vague} bits, would hold very unlike metas."
-    return f"{text} The largest miss could be chance: the synthetic metas {wrong[0]}." if wrong else text
+    return wrong, statistic.against(check["median"], check["observed"], "the real ")
 
 
 def answer(ranked: Sequence[Ensemble]) -> str:
-    """On the best of the models, after their order if there are several."""
+    """How many checks the best model passes, and its worst fault."""
+    best, found = ranked[0], verdict(ranked[0])
+    inside = best.checks["inside"]
+    count = f"all {len(inside)}" if inside.all() else f"{inside.sum()} of {len(inside)}"
+    opening = f"The synthetic metas match the real one in {count} checks."
+    if len(ranked) > 1:
+        opening = f"“{best.name}” comes closest, and its metas match the real one in {count} checks."
+    if found == "yes":
+        return opening if inside.all() else f"{opening} The differences are small enough to be chance."
+    if found == "inconclusive":
+        reason = "vary too much to judge" if _is_vague(best) else "may be wrong, but no fault is beyond chance"
+        return f"{opening} They {reason}."
+    return " ".join([opening, *(f"They {_fault(best, key)[0]}." for key in faults(best)[:1])])
+
+
+def details(ranked: Sequence[Ensemble]) -> list[str]:
+    """The best model's lead, what a right model would score, and the figures behind its faults."""
     best, *others = ranked
-    worse = [f"“{each.name}”" for each in others if each.is_clearly_worse_than(best)]
-    close = [f"“{each.name}”" for each in others if f"“{each.name}”" not in worse]
-    lead = f", clearly ahead of {listed(worse)}" if worse else ""
-    tie = f", but this data cannot tell it from {listed(close, word='or')}" if close else ""
-    return f"“{best.name}” comes closest{lead}{tie}. {judgement(best)}" if others else judgement(best)
+    lines = []
+    if worse := [f"“{each.name}”" for each in others if each.is_clearly_worse_than(best)]:
+        lines.append(f"It is clearly ahead of {listed(worse)}.")
+    if close := [f"“{each.name}”" for each in others if f"“{each.name}”" not in worse]:
+        lines.append(f"This data cannot tell it from {listed(close, word='or')}.")
+    lines.append(
+        "A check matches if the real value lies among the middle 80% of the synthetic metas, so even a right model"
+        f" would match only about {(HIGH - LOW) * len(best.checks):.0f}."
+    )
+    wrong = [_fault(best, key) for key in faults(best)[:_MOST_FAULTS]] if best.misses.is_faulted else []
+    return [*lines, *(f"They {what}: {figures}." for what, figures in wrong)]
 
 
-def _vague_band(ensemble: Ensemble) -> str:
-    """The band of mean entropy, if it is too wide for a pass to mean much."""
+def _is_vague(ensemble: Ensemble) -> bool:
+    """Whether the band of mean entropy is too wide for a pass to mean much."""
     check = ensemble.checks.set_index("statistic").T["entropy_mean"]
-    low, high = check["low"], check["high"]
-    return interval(low, high, STATISTICS["entropy_mean"].format) if high - low > _WIDEST_BAND else ""
+    return bool(check["high"] - check["low"] > _WIDEST_BAND)

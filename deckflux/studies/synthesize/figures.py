@@ -19,7 +19,7 @@ from deckflux.analysis.plots.style import GAIN, INK, deck_colours, styled
 from deckflux.core.series import MetaSeries, SeriesEvent
 
 _DECKS_SHOWN = 6
-_LABELS = {"entropy": "entropy (bits)", "top_share": "top deck's share"}
+_LABELS = {"top_share": "most played deck's share", "entropy": "variety (entropy, bits)"}
 
 
 @styled
@@ -38,8 +38,8 @@ def plot_bands(
             values = run[measure].reindex(bands["period"])
             axes.plot(ahead, values, color=GAIN, linewidth=0.8, label="" if number else "synthetic runs")
         axes.set(ylabel=label)
-    panels[1].set_ylim(bottom=0)
-    percent_axis(panels[1].yaxis)
+    panels[0].set_ylim(bottom=0)
+    percent_axis(panels[0].yaxis)
     finish_panels(panels, periods, events)
     return figure
 

@@ -1,6 +1,6 @@
 """What `synthesize` returns: a list of series that can also describe, draw and save itself."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 import pandas as pd
 
+from deckflux.analysis.information import entropy
+from deckflux.analysis.view import MetaView
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.notes import Note
-from deckflux.core.series import MetaSeries, is_unclassified
-from deckflux.core.words import counted
+from deckflux.core.series import MetaSeries
+from deckflux.core.words import counted, spelled
 from deckflux.io.folder import write_series_files
-from deckflux.reports.numbers import decimals, percent, with_interval
+from deckflux.reports.numbers import decimals, interval, percent, periods_in_words, span_in_words, whole_percent
 from deckflux.reports.page import Page
 from deckflux.sim.choice.behaviour import Behaviour, Turnover
 from deckflux.sim.choice.sources import ResolvedBehaviour
@@ -39,15 +41,10 @@ class Synthesis(Result, list[MetaSeries]):
 
     TABLES = ("bands", ("behaviour", "keys"))
     JSON = (
-        ("series", "data.name"),
-        "answer",
-        "runs",
-        "periods",
-        "is_fitted",
-        ("behaviour", "keys"),
-        "bands",
-        "warnings",
+        *(("series", "data.name"), "answer", "details", "runs", "periods", "is_fitted"),
+        *(("behaviour", "keys"), "bands", "warnings"),
     )
+    CHANGES_ANSWER = (*Result.CHANGES_ANSWER, "no_turnover", "overlapping_periods", "unexplained_upheaval")
     FORMATS: ClassVar[Formats] = {
         **dict.fromkeys(["entropy", "entropy_low", "entropy_high"], decimals(2)),
         **{f"{measure}_{end}": percent for measure in MEASURES[1:] for end in ("low", "high")},
@@ -105,13 +102,10 @@ class Synthesis(Result, list[MetaSeries]):
         Args:
             series: A run, or the data.
         """
-        rows = series.shares[series.shares["share"] > 0]
-        rows = rows[~rows["archetype"].isin([name for name in rows["archetype"].unique() if is_unclassified(name)])]
-        shares = rows["share"] / rows.groupby("period")["share"].transform("sum")
-        parts = -shares * np.log2(shares), shares, shares * ~rows["archetype"].isin(self.data.archetypes)
-        table = pd.DataFrame(dict(zip(MEASURES, parts, strict=True))).groupby(rows["period"])
-        measures = table.agg(dict(zip(MEASURES, ("sum", "max", "sum"), strict=True)))
-        return measures.loc[[period for period in series.periods if period in measures.index]]
+        view = MetaView(series).without_empty_periods()
+        shares, is_new = view.shares, ~view.archetypes.isin(self.data.archetypes)
+        values = entropy(shares), shares.max(axis=1, initial=0), shares[:, is_new].sum(axis=1)
+        return pd.DataFrame(dict(zip(MEASURES, values, strict=True)), pd.Index(view.periods, name="period"))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -119,20 +113,27 @@ class Synthesis(Result, list[MetaSeries]):
 
     @property
     def answer(self) -> str:
-        last, now = self.bands.iloc[-1], self.measures_of(self.data).iloc[-1]
-
-        def band(measure: str, format: Callable[[float], str] = percent) -> str:
-            if len(self) == 1:
-                return format(last[measure])
-            return with_interval(last[measure], last[f"{measure}_low"], last[f"{measure}_high"], format)
-
-        bits = decimals(2)
+        days = self.data.time.step_days
+        span = spelled(span_in_words(self.periods * days) if days else counted(self.periods, "period"))
+        where = "the synthetic meta" if len(self) == 1 else "most of the synthetic metas"
+        now = whole_percent(self.measures_of(self.data)["top_share"].iloc[-1])
         return (
-            f"{counted(len(self), 'synthetic meta')} of {counted(self.periods, 'period')}, from {self[0].periods[0]}. "
-            f"In the last, entropy in bits is {band('entropy', bits)} against {bits(now['entropy'])} now, "
-            f"the top deck has {band('top_share')} against {percent(now['top_share'])}, "
-            f"and new decks have {band('newcomer_share')}."
+            f"After {span}, the most played deck has {self._last('top_share')} of play in {where}."
+            f" At the end of the data, the most played deck has {now}."
         )
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences that go under the answer."""
+        when = periods_in_words(self[0].periods, self.data.period_days)
+        return [
+            f"This is {counted(len(self), 'run')} of {when}. Ranges hold the middle 80% of the runs.",
+            f"By the end, decks that the data does not have take {self._last('newcomer_share')} of play.",
+        ]
+
+    def _last(self, measure: str) -> str:
+        low, high = self.bands.iloc[-1][[f"{measure}_low", f"{measure}_high"]]
+        return whole_percent(low) if whole_percent(low) == whole_percent(high) else interval(low, high, whole_percent)
 
     def plot(self) -> "Figure":
         """Entropy and the top deck's share: the data, then the runs' bands and a few single runs."""
@@ -146,7 +147,9 @@ class Synthesis(Result, list[MetaSeries]):
 
         source = "behaviour fitted to the data" if self.is_fitted else "given behaviour"
         page = self._open_page(f"Synthetic metas after {self.data.name}", [source], synthetic=True)
-        page.figure(self.plot(), "The data, then the middle 80% of the runs and a few single ones.")
+        page.bullets(self.details)
+        caption = "The data, then the middle 80% of the runs and a few single ones."
+        page.figure(self.plot(), f"{caption} Entropy says how evenly play is spread over the decks.")
         page.heading("One run")
         page.figure(
             plot_run(self.data, self[0]),

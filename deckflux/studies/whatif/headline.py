@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from deckflux.core.words import listed
+from deckflux.core.words import listed, spelled
 from deckflux.reports.numbers import interval, percent, whole_percent
 from deckflux.studies.outcomes import GONE_BELOW, GROWS_FROM, WEAKENED_BELOW
 
@@ -36,7 +36,6 @@ _PARTS = {
     0.8: "four fifths",
     1.0: "all",
 }
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _MOST_NAMED = 3
 
 
@@ -105,16 +104,6 @@ def of_goal(met: Mapping[str, bool]) -> str:
     if len(names) in (0, len(met)):
         return f"{'Every' if names else 'No'} patch meets the goal."
     return f"Only {listed(names, _MOST_NAMED)} {'meets' if len(names) == 1 else 'meet'} the goal."
-
-
-def spelled(count: str) -> str:
-    """With a small number in words, which leaves the figures of a sentence to the shares.
-
-    >>> spelled("8 weeks"), spelled("20 weeks")
-    ('eight weeks', '20 weeks')
-    """
-    number, _, rest = count.partition(" ")
-    return f"{dict(enumerate(_NUMBERS, 1)).get(int(number.replace(',', '')), number)} {rest}"
 
 
 def _change(effect: Effect, whole: str) -> str:

@@ -1,4 +1,5 @@
 import html
+import re
 import subprocess
 import sys
 
@@ -39,7 +40,7 @@ def test_json_loads_no_plotting_library(folder):
 @pytest.mark.slow
 def test_the_terminal_gives_the_answer_and_what_is_left_out(cli, folder):
     out = cli("analyze", folder, "--period", "1").out
-    assert out.startswith("Period 1: A is the most played deck (40.0%) and also wins most (54.0%)")
+    assert out.startswith("A wins most (54.0%). It is also the most played deck, with 40.0% of play.")
     assert '"Unknown" and "Other" are not archetypes' in out
     assert "no smoothing" in out
 
@@ -74,6 +75,13 @@ def test_a_bad_argument_is_refused_by_its_keyword(wrong):
 def test_equal_shares_name_no_most_played_deck():
     answer = analyze(make_series({1: {"A": 1, "B": 1}}, {("A", "B"): 0.3})).answer
     assert answer == "B wins most (60.0%) against an even field of 2 decks."
+
+
+@pytest.mark.slow
+def test_the_reports_matchups_are_of_the_row_against_the_column(unrendered):
+    page = analyze(make_series({1: {"A": 3, "B": 1}}, {("A", "B"): 0.3})).report().html()
+    rows = re.findall(r"<th>\d\. (\w)</th><td[^>]*>(\d*)</td><td[^>]*>(\d*)</td>", page)
+    assert rows == [("B", "", "70"), ("A", "30", "")]
 
 
 def test_a_lone_deck_is_the_whole_answer():
@@ -111,7 +119,6 @@ def test_the_report_has_every_figure_keeps_names_as_text_and_repeats(tmp_path):
     report = (tmp_path / "first/report.html").read_text("utf-8")
     for figures in (
         "Figure 2",
-        "Figure 3",
         "Figures 4 and 5",
         "Figure 6",
         "Figures 7, 8 and 9",

@@ -1,5 +1,6 @@
 """The cards of a synthetic series with lists, against counts made by hand."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -84,6 +85,7 @@ def test_the_page_the_tables_and_the_json_hold_the_cards_as_text(tmp_path, unren
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "found, not given" in page
     assert "&lt;b&gt;Bolt" in page
+    assert re.search(r"<td>Red</td><td>\d+ [^<]*Rite", page)
     assert "<b>Bolt" not in page
     for name, column in (("cards", "card"), ("found-archetypes", "telling_cards")):
         cells = pd.read_csv(tmp_path / f"out/tables/{name}.csv")[column]
