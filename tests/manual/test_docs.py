@@ -144,7 +144,7 @@ def test_results_hold_what_the_api_page_says():
     for function, members in rows:
         study = getattr(deckflux, function)
         result = study.__annotations__["return"]
-        results = typing.get_args(result) or [typing.get_type_hints(study)["return"]]
+        results = typing.get_args(result) or [study.__globals__.get(result, result)]
         held = [{*dir(each), *getattr(each, "__dataclass_fields__", ())} for each in results]
         assert any(set(re.findall(r"`(\w+)[^`]*`", members)) <= names for names in held), function
 
