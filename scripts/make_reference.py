@@ -18,9 +18,8 @@ _INTRODUCTION = """\
 
 <!-- Generated from the command line by scripts/make_reference.py. Edit the help texts, not this page. -->
 
-`deckflux COMMAND --help` shows the same, and each command has a [twin in Python](api.md#functions). With `--json`,
-stdout holds one JSON document, in which a missing value is `null`; progress and warnings go to stderr. The exit code is
-0 for success, 2 for bad input, and 1 for trouble with the disk.
+`deckflux COMMAND --help` explains each option of a command. Progress and warnings go to stderr. The exit code is 0 for
+success, 2 for bad input, and 1 for trouble with the disk. In JSON, a missing value is `null`.
 """
 
 
@@ -40,10 +39,9 @@ def commands_page() -> str:
     ranked = sorted(root.commands.items(), key=lambda item: (_GROUPS.index(item[1].rich_help_panel), item[0]))
     commands = [leaf for name, command in ranked for leaf in _leaves(name, command)]
     uses = Counter(entry for _, command in commands for entry in _entries(command))
-    shared = [entry for entry, count in uses.items() if count > 1]
-    index = ", ".join(f"[`{name}`](#{name.replace(' ', '-')})" for name, _ in commands)
-    sections = [_section(name, command, shared) for name, command in commands]
-    return "\n".join([_INTRODUCTION, f"{index}\n", f"## Shared arguments and options\n\n{_list(shared)}", *sections])
+    shared = "".join(f"- `{entry.spelling}`: {entry.meaning}\n" for entry, count in uses.items() if count > 1)
+    sections = [_section(name, command, uses) for name, command in commands]
+    return "\n".join([_INTRODUCTION, *sections, f"## Shared arguments and options\n\n{shared}"])
 
 
 def _leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
@@ -59,15 +57,15 @@ def _entries(command: Any) -> list[Entry]:
     return [Entry(_spelling(each, types[each.name]), _meaning(each)) for each in shown]
 
 
-def _section(name: str, command: Any, shared: list[Entry]) -> str:
+def _section(name: str, command: Any, uses: Counter[Entry]) -> str:
     spelt = [(_spelling(each, None), each) for each in command.params if _is_argument(each)]
     usage = " ".join(["deckflux", name, *(text if each.required else f"[{text}]" for text, each in spelt)])
     summary = inspect.cleandoc(command.help).split("\n\n")[0]
-    entries = _entries(command)
-    blocks = [f"## {name}\n", f"`{usage}`: {summary}\n", _list([entry for entry in entries if entry not in shared])]
-    if flags := [f"`{entry.spelling.split()[0]}`" for entry in entries if entry in shared and entry.spelling[0] == "-"]:
-        blocks.append(f"Shared: {', '.join(flags)}.\n")
-    return "\n".join(filter(None, blocks))
+    flags = [entry for entry in _entries(command) if entry.spelling.startswith("-")]
+    own = [entry.spelling for entry in flags if uses[entry] == 1]
+    shared = [entry.spelling.split()[0] for entry in flags if uses[entry] > 1]
+    lines = [f"- {title}: `{'`, `'.join(each)}`\n" for title, each in (("Options", own), ("Shared", shared)) if each]
+    return f"## {name}\n\n`{usage}`: {summary}\n\n{''.join(lines)}"
 
 
 def _is_argument(parameter: Any) -> bool:
@@ -94,10 +92,6 @@ def _meaning(parameter: Any) -> str:
     default, text = parameter.default, " ".join((parameter.help or "").split())
     unset = parameter.required or default is None or default is False or default in ((), [], "")
     return text if unset else f"{text} Default: `{default}`."
-
-
-def _list(entries: list[Entry]) -> str:
-    return "".join(f"- `{entry.spelling}`: {entry.meaning}\n" for entry in entries)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ MaxShare = Annotated[float | None, typer.Option(help="No deck above this share."
 MinWinRate = Annotated[float | None, typer.Option(help="No win rate below this.", rich_help_panel=_GOALS)]
 MaxWinRate = Annotated[float | None, typer.Option(help="No win rate above this.", rich_help_panel=_GOALS)]
 MinEffectiveDecks = Annotated[
-    float | None, typer.Option(help="A floor on 2 to the power of the entropy.", rich_help_panel=_GOALS)
+    float | None, typer.Option(help="At least the variety of this many equal decks.", rich_help_panel=_GOALS)
 ]
 ClassParity = Annotated[
     float | None, typer.Option(help="Every class's win rate within this of 0.5.", rich_help_panel=_GOALS)
@@ -19,4 +19,4 @@ ClassParity = Annotated[
 TargetMatchups = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A matchup table to come close to.", rich_help_panel=_GOALS)
 ]
-MatchupTolerance = Annotated[float, typer.Option(help="How close, for each pair.", rich_help_panel=_GOALS)]
+MatchupTolerance = Annotated[float, typer.Option(help="How close each must come.", rich_help_panel=_GOALS)]

@@ -19,7 +19,7 @@ def app_command(
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Print the address, and open nothing.")] = False,
 ) -> None:
-    """Open a page on which to load data, build a patch and see its effect, with no files to write."""
+    """Load data and try patches in your browser."""
     import webbrowser
 
     from deckflux.app.launcher import LOOPBACK, serve

@@ -44,12 +44,12 @@ def balance(
         ),
     ] = None,
     max_changes: Annotated[
-        int, typer.Option(help="Cards, decks or settings in one patch.", rich_help_panel=LEVERS)
+        int, typer.Option(help="The most changes that one patch may make.", rich_help_panel=LEVERS)
     ] = 3,
     max_step: Annotated[
         int | None,
         typer.Option(
-            help="Steps in one change. By default 1 mana or stat point on a card, 2 if it costs 5 or more, and 3 "
+            help="The largest change. By default 1 mana or stat point on a card, 2 if it costs 5 or more, and 3 "
             "points of win rate, or 25 at a launch.",
             rich_help_panel=LEVERS,
         ),

@@ -21,7 +21,7 @@ def compare(
         Path | None,
         typer.Argument(
             metavar="[OTHER]",
-            help="A series to use in place of synthetic metas. If only it is observed, it is the reference.",
+            help="A second series, to compare with DATA in place of synthetic metas.",
         ),
     ] = None,
     out: Out = None,

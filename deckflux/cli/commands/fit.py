@@ -28,14 +28,14 @@ def fit(
     ] = None,
     vary: Annotated[list[str] | None, typer.Option("--vary", metavar="KEY=RANGE", help=_VARY)] = None,
     segment: Annotated[list[str] | None, typer.Option("--segment", metavar="NAME:KEYS", help=_SEGMENT)] = None,
-    simulations: Annotated[int | None, typer.Option("--simulations", help="Synthetic metas for --vary.")] = None,
-    players: Annotated[int | None, typer.Option("--players", help="Agents in each of them.")] = None,
+    simulations: Annotated[int | None, typer.Option("--simulations", help="Metas to simulate for --vary.")] = None,
+    players: Annotated[int | None, typer.Option("--players", help="Players in each simulated meta.")] = None,
     replay: Annotated[
-        bool, typer.Option("--replay", help="Also score a fit of the earlier periods by a replay of the later.")
+        bool, typer.Option("--replay", help="Also fit the earlier periods, and test that fit on the later ones.")
     ] = False,
     held_out: Annotated[
         float | None,
-        typer.Option("--held-out", metavar="FRACTION", help="The later part, for --replay; by default a third."),
+        typer.Option("--held-out", metavar="FRACTION", help="The part that --replay tests on; by default a third."),
     ] = None,
     period_length: PeriodLength = None,
     format: Format = None,

@@ -39,23 +39,27 @@ def import_command(
     events: Annotated[Text, _option(None, "FILE", "A calendar: date, kind, label.")] = None,
     name: Annotated[Text, _option(None, "TEXT", "What reports call the series.")] = None,
     origin: Annotated[Text, _option(None, "TEXT", "Whom to credit for the data.")] = None,
-    period_length: Annotated[Text, _option(_PERIODS, "DAYS", "As in 7d or 2w. By default, by a log's size.")] = None,
+    period_length: Annotated[Text, _option(_PERIODS, "DAYS", "As in 7d or 2w. A small log gets longer ones.")] = None,
     start: Annotated[Text, _option(_PERIODS, "DATE", "The first period's first day.")] = None,
     end: Annotated[Text, _option(_PERIODS, "DATE", "The last day to read.")] = None,
     keep_partial: Annotated[bool, _flag(_PERIODS, "--keep-partial", "Keep a partly covered end period.")] = False,
-    format: Annotated[Text, _option(_ROWS, "NAME", "Of tournaments' JSON files, as in Pauper.")] = None,
+    format: Annotated[Text, _option(_ROWS, "NAME", "The game format to read, such as Pauper.")] = None,
     mode: Annotated[Text, _option(_ROWS, "NAME", "A log's game mode, or all. By default, ranked.")] = None,
     ranks: Annotated[Text, _option(_ROWS, "RANGE", "A log's ladder ranks, as in 1-5 or legend-15.")] = None,
     only: Annotated[Texts, _option(_ROWS, "TEST", "Keep only such rows, as in region=Europe. Repeatable.")] = None,
     exclude: Annotated[Texts, _option(_ROWS, "TEST", "Drop such rows, as in 'decks<16'. Repeatable.")] = None,
-    exclude_from_shares: Annotated[Texts, _option(_ROWS, "TEST", "The same, for the shares alone.")] = None,
+    exclude_from_shares: Annotated[Texts, _option(_ROWS, "TEST", "Leave such rows out of the shares only.")] = None,
     keep_top_cuts: Annotated[
         bool | None, _flag(_ROWS, "--keep-top-cuts/--drop-top-cuts", "Count events that list only their best.")
     ] = None,
-    shares_from: Annotated[Text, _option(_MATCHUPS, "WHO", "opponents, players, both or matchups.")] = None,
-    perspectives: Annotated[Text, _option(_MATCHUPS, "HOW", "A-vs-B and B-vs-A: average, pool or same.")] = None,
-    min_games: Annotated[Text, _option(_MATCHUPS, "N", "Keep decks that all met N times (the paper: 20).")] = None,
-    prior_games: Annotated[Text, _option(_MATCHUPS, "N", "Prior games added to each pair; 20, or 0 for raw.")] = None,
+    shares_from: Annotated[
+        Text, _option(_MATCHUPS, "WHO", "Whose decks count in the shares: opponents, players, both or matchups.")
+    ] = None,
+    perspectives: Annotated[
+        Text, _option(_MATCHUPS, "HOW", "How A-vs-B and B-vs-A are combined: average, pool or same.")
+    ] = None,
+    min_games: Annotated[Text, _option(_MATCHUPS, "N", "Keep only decks that have all met N times.")] = None,
+    prior_games: Annotated[Text, _option(_MATCHUPS, "N", "Games at 50% added to each matchup. Default: 20.")] = None,
     filler: Annotated[
         Text, _option(_MATCHUPS, "RATE", "A win rate that means not observed, as in 0.5, or none.")
     ] = None,
@@ -64,19 +68,19 @@ def import_command(
         Texts, _option(_DECKS, "OLD=NEW", "Two names of one card. Repeatable, or a table or card file.")
     ] = None,
     families: Annotated[
-        Text, _option(_DECKS, "FROM", "For Char: a column, a file, first-word, last-word, first-part or none.")
+        Text, _option(_DECKS, "FROM", "Decks' classes: a column, a file, first-word, last-word, first-part or none.")
     ] = None,
     min_share: Annotated[Text, _option(_DECKS, "SHARE", "Pool smaller decks into Other, as in 1%.")] = None,
-    tail: Annotated[Text, _option(_DECKS, "RULE", "Judge a deck by its share so-far, or ever.")] = None,
-    unclassified: Annotated[Text, _option(_DECKS, "HOW", "keep, drop, spread or class.")] = None,
-    columns: Annotated[Texts, _option(_FILES, "ROLE=HEADER", "As in archetype=Mazo. Repeatable.")] = None,
+    tail: Annotated[Text, _option(_DECKS, "RULE", "Apply --min-share to the share so-far, or ever.")] = None,
+    unclassified: Annotated[Text, _option(_DECKS, "HOW", "For unnamed decks: keep, drop, spread or class.")] = None,
+    columns: Annotated[Texts, _option(_FILES, "ROLE=HEADER", "Name a column, as in count=N. Repeatable.")] = None,
     date_order: Annotated[Text, _option(_FILES, "ORDER", "day-first or month-first.")] = None,
-    matrix: Annotated[Text, _option(_FILES, "KIND", "A square table holds rates or wins.")] = None,
+    matrix: Annotated[Text, _option(_FILES, "KIND", "What a square table holds: rates or wins.")] = None,
     sheet: Annotated[Text, _option(_FILES, "NAME", "Read only this sheet of a workbook.")] = None,
-    encoding: Annotated[Text, _option(_FILES, "NAME", "Of files that are not Unicode, as in cp1251.")] = None,
+    encoding: Annotated[Text, _option(_FILES, "NAME", "For files not in Unicode, such as cp1251.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn logs, tournaments or spreadsheets into a series folder, and say what was kept, dropped and filled in.
+    """Turn logs, tournaments or spreadsheets into a series folder.
 
     Formats are told apart by content. Without --out nothing is written.
     """

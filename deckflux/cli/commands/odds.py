@@ -26,7 +26,7 @@ def odds_command(
     ] = None,
     turn: Annotated[int | None, _option("--turn", _WANT, "By this turn; 0 is the opening hand.", "T")] = None,
     at_least: Annotated[
-        list[int] | None, _option("--at-least", _WANT, "Copies needed, once or for each part. Default: 1.", "N")
+        list[int] | None, _option("--at-least", _WANT, "Copies needed; may be given for each part. Default: 1.", "N")
     ] = None,
     preset: Annotated[
         str | None,
@@ -40,17 +40,17 @@ def odds_command(
     second: Annotated[bool, _option("--second", _DEAL, "Go second: be on the draw.")] = False,
     mulligan: Annotated[bool, _option("--mulligan", _DEAL, "Mulligan for what you want.")] = False,
     extra_draws: Annotated[int, _option("--extra-draws", _DEAL, "Cards drawn besides one a turn.", "N")] = 0,
-    chance_draws: Annotated[int, _option("--chance-draws", _DEAL, "Tries at an extra card, as of Nat Pagle.", "N")] = 0,
-    chance: Annotated[float, _option("--chance", _DEAL, "The chance of each try.", "P")] = 0.5,
-    deck_size: Annotated[int | None, _option("--deck-size", _DEAL, "Default: the preset's.", "N")] = None,
-    hand: Annotated[int | None, _option("--hand", _DEAL, "Opening hand. Default: the preset's.", "N")] = None,
+    chance_draws: Annotated[int, _option("--chance-draws", _DEAL, "Extra draws that may or may not happen.", "N")] = 0,
+    chance: Annotated[float, _option("--chance", _DEAL, "The chance of each such draw.", "P")] = 0.5,
+    deck_size: Annotated[int | None, _option("--deck-size", _DEAL, "By default, as in the game.", "N")] = None,
+    hand: Annotated[int | None, _option("--hand", _DEAL, "Cards in the opening hand, if not as usual.", "N")] = None,
     deck: Annotated[Path | None, _option("--deck", _LIST, "A deck list, or a folder of them.", "PATH")] = None,
     cards: Annotated[
         list[str] | None, _option("--card", _LIST, 'A wanted card, "A|B" for either, or "lands". Repeatable.', "NAME")
     ] = None,
     list_name: Annotated[str | None, _option("--list", _LIST, "Which list, if there are several.", "NAME")] = None,
     keep_cost: Annotated[
-        int | None, _option("--keep-cost", _LIST, "Mulligan dearer cards, as matches do.", "N")
+        int | None, _option("--keep-cost", _LIST, "Mulligan cards that cost more than this.", "N")
     ] = None,
     card_file: Annotated[
         Path | None, _option("--card-file", _LIST, "Card data: HearthstoneJSON, Scryfall, MTGJSON or a table.", "FILE")
@@ -76,7 +76,7 @@ def odds_command(
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw and damage odds, exact and simulated.
+    """Work out the odds of a draw or of random damage.
 
     Try `deckflux odds --copies 2 --turn 4 --mulligan`. Leave out `--copies` or `--turn` for a table.
     """

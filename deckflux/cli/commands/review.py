@@ -26,7 +26,7 @@ def review(
         Path | None, typer.Option(metavar="DIR", help="The output folder of the what-if that was run beforehand.")
     ] = None,
     candidate: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Its candidate that shipped. By default, as the calendar says.")
+        str | None, typer.Option(metavar="NAME", help="Which candidate shipped. By default, the calendar tells.")
     ] = None,
     max_share: goal_options.MaxShare = None,
     min_win_rate: goal_options.MinWinRate = None,
@@ -43,13 +43,13 @@ def review(
         Path | None, typer.Option(metavar="FILE", help="Card data for those lists.", rich_help_panel=_HOLDERS)
     ] = None,
     holders: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of card and archetype.", rich_help_panel=_HOLDERS)
+        Path | None, typer.Option(metavar="FILE", help="Which decks hold each card.", rich_help_panel=_HOLDERS)
     ] = None,
     format: Format = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """After a patch has shipped: did it work, what did it break, and where will the meta settle?"""
+    """After a patch has shipped: did it work, what did it break, and where will the meta end up?"""
     from deckflux.studies.review import review as study
 
     if out is None and prediction is not None and not as_json:

@@ -36,7 +36,7 @@ def run(
     scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run a scenario against the same run without its events, and write a report."""
+    """Show what a scenario's patches would do to the meta."""
     _preload(jobs, scheduler)
     from deckflux.sim.scenario import parse_settings
     from deckflux.studies import whatif

@@ -17,7 +17,7 @@ _VARY = (
     "steps (0:0.8:5). Repeatable. By default, the assumptions behind the intervals of `run`."
 )
 _DESIGN = "grid, lhs or sobol. By default a grid, or sobol if one of several keys is a range."
-_ARCHETYPE = "The deck whose outcome is ranked. By default, the one that the events move most."
+_ARCHETYPE = "The deck to report on. By default, the one that the events move most."
 
 
 def sweep(
@@ -25,7 +25,7 @@ def sweep(
     vary: Annotated[list[str] | None, typer.Option("--vary", metavar="KEY=VALUES", help=_VARY)] = None,
     design: Annotated[str | None, typer.Option("--design", metavar="DESIGN", help=_DESIGN)] = None,
     points: Annotated[int | None, typer.Option("--points", help="The most points to run.")] = None,
-    agents: Annotated[bool, typer.Option("--agents", help="Run agents, not the noise-free expectation.")] = False,
+    agents: Annotated[bool, typer.Option("--agents", help="Simulate players one by one. Slow.")] = False,
     archetype: Annotated[str | None, typer.Option("--archetype", metavar="NAME", help=_ARCHETYPE)] = None,
     outcome: Annotated[
         str | None, typer.Option("--outcome", metavar="OUTCOME", help="change (of share), share or win_rate.")
@@ -45,7 +45,7 @@ def sweep(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a scenario over many settings, and rank what its conclusion hangs on."""
+    """Run a scenario under many settings, and show which of them matter."""
     from deckflux.execution.local import preload
 
     preload("deckflux.studies.sweep", jobs, scheduler)

@@ -37,7 +37,7 @@ def synthesize(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make synthetic metas that go on from the end of the data, with behaviour that is fitted to it unless given."""
+    """Make synthetic metas that go on from the end of the data."""
     from deckflux.execution.local import preload
 
     preload("deckflux.studies.synthesize", jobs, scheduler)
