@@ -181,7 +181,9 @@ def _unbans(
         return
     for name in (find_card_name(each, catalogue.played) or each for each in row.cards):
         holders = [
-            deck for deck, each in zip(setup.start.archetypes, setup.archetypes, strict=True) if name in each.cards
+            deck
+            for deck in setup.start.archetypes
+            if any(card.name == name for each in catalogue.lists_of(deck) for card in each.cards)
         ]
         former = catalogue.once_ran.get(find_card_name(name, catalogue.once_ran) or "", {})
         if holders:  # it was only limited

@@ -106,12 +106,13 @@ def with_lands(deck: DeckList) -> list[Copy]:
 
 def with_usual_costs(deck: DeckList) -> DeckList:
     """A spell without a cost takes the usual one, from which a patch can move it. A stated power keeps its worth."""
+    return replace(deck, cards=tuple(map(_costed, deck.cards)))
 
-    def costed(card: Card) -> Card:
-        power = None if card.power is None else card.power + MANA_PRICE * USUAL_COST
-        return card if card.has_cost or card.is_land else replace(card, cost=USUAL_COST, power=power)
 
-    return replace(deck, cards=tuple(map(costed, deck.cards)))
+@functools.lru_cache(maxsize=8192)  # here and below: the same few cards fill hundreds of lists
+def _costed(card: Card) -> Card:
+    power = None if card.power is None else card.power + MANA_PRICE * USUAL_COST
+    return card if card.has_cost or card.is_land else replace(card, cost=USUAL_COST, power=power)
 
 
 def _may_be_land(card: Card) -> bool:
@@ -119,6 +120,7 @@ def _may_be_land(card: Card) -> bool:
     return not (card.types or card.mana or card.key or card.draws) and not (card.has_cost and card.cost)
 
 
+@functools.lru_cache(maxsize=8192)
 def _cost_as_power(card: Card) -> Card:
     """A pooled card has no turn of its own to be played on, so a change of its cost cannot delay it."""
     return replace(card, new_cost=None, power_change=card.power_change - _MANA_POWER * (card.current_cost - card.cost))
@@ -129,6 +131,7 @@ def _land(card: Card) -> Copy:
     return Copy(card, None, _value(card, card.power or 0.0, least=-_USUAL_VALUE))
 
 
+@functools.lru_cache(maxsize=8192)
 def _spell(card: Card, dearest: int) -> Copy:
     cost = max(min(card.cost, dearest) + card.current_cost - card.cost, 0)
     return Copy(card, cost, _value(card, card.power_before_patches - MANA_PRICE * card.current_cost))
