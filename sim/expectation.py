@@ -10,13 +10,11 @@ from scipy.special import expit, logit
 
 from deckflux.core.arrays import Floats, padded
 from deckflux.core.errors import InputError
-from deckflux.sim.choice.rule import step_shares
 from deckflux.sim.events import Event
-from deckflux.sim.period import CardEffect, begin_period, publish, skip_periods
-from deckflux.sim.scenario import Scenario
+from deckflux.sim.period import CardEffect, begin_period, publish
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
-from deckflux.sim.world.settling import PeriodBans
+from deckflux.sim.world.reaction import PeriodBans
 from deckflux.sim.world.stack import Stack, stackable_groups
 from deckflux.sim.world.turnover import swayed_shares
 
@@ -28,9 +26,7 @@ _AT_REST = 1e-9
 _CELLS_AT_ONCE = 24_000
 
 
-class Run(NamedTuple):
-    """The arguments of `expect`."""
-
+class Run(NamedTuple):  # the arguments of `expect`
     setup: Setup
     events: Sequence[Event]
     start: World | None = None
@@ -123,7 +119,13 @@ class _RunState:
             self.error = error
             return 0
         if applied.missed_win_rate > _WIN_RATE_TOLERANCE and not world.assumptions.draw:
-            self.error = _out_of_reach(self._scenario, self._events, world.period, applied.missed_win_rate)
+            due = [event for event in self._events if event.period == world.period]
+            stating = [event for event in due if getattr(event, "win_rate_change", None)]
+            cause = (
+                f"the win_rate_change of period {world.period} is out of reach by {100 * applied.missed_win_rate:.1f} "
+                "points: win rates stay between 0 and 1, mirrors stay even, and the field as a whole always wins 50%"
+            )
+            self.error = self._scenario.blame((stating or due)[-1], InputError(cause, code="win_rate_out_of_reach"))
             return 0
         self.by_segment = padded(self.by_segment, len(world.names))
         self._card_effects += applied.card_effects
@@ -136,7 +138,8 @@ class _RunState:
     def end_stretch(self, by_segment: Floats, shares: Floats, win_rates: Floats) -> None:
         """Record the stretch's `by_segment[period, segment, deck]`, `shares[period, deck]` and the win rates."""
         self.by_segment, self.periods_left = by_segment[-1], self.periods_left - len(shares)
-        skip_periods(self.world, len(shares) - 1)
+        if len(shares) > 1:
+            self.world.advance(len(shares) - 1)
         publish(self.world, shares[-1])
         self._by_segment.append(by_segment)
         self._shares.append(shares)
@@ -157,8 +160,7 @@ def _step(states: Sequence[_RunState], periods: int) -> None:
     course = np.empty((len(states), periods, *by_segment.shape[1:]))
     have_events, moving = np.array([state.has_events for state in states]), np.ones(len(states), bool)
     for period in range(periods):
-        leaving = stack.expected_leaving
-        after = step_shares(by_segment, leaving, stack.pick_chances(sizes * by_segment * leaving))
+        after = stack.expected_choices(by_segment)
         for number, state in enumerate(states):
             if (sway := state.world.players.sway) is not None:
                 after[number] = swayed_shares(after[number], sway)
@@ -174,13 +176,3 @@ def _step(states: Sequence[_RunState], periods: int) -> None:
     legal = np.array([state.world.legal for state in states])[:, None]
     for state, *ending in zip(states, course, shares, np.where(legal, win_rates, np.nan), strict=True):
         state.end_stretch(*ending)
-
-
-def _out_of_reach(scenario: Scenario, events: Sequence[Event], period: int, missed: float) -> InputError:
-    due = [event for event in events if event.period == period]
-    stating = [event for event in due if getattr(event, "win_rate_change", None)]
-    cause = (
-        f"the win_rate_change of period {period} is out of reach by {100 * missed:.1f} points: "
-        "win rates stay between 0 and 1, mirrors stay even, and the field as a whole always wins 50%"
-    )
-    return scenario.blame((stating or due)[-1], InputError(cause, code="win_rate_out_of_reach"))

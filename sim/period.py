@@ -19,9 +19,9 @@ from deckflux.sim.events import Event
 from deckflux.sim.match.game import Game
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.world import World
-from deckflux.sim.world.patch import CardHit, PeriodChanges
+from deckflux.sim.world.patch import CardHit
 from deckflux.sim.world.players import PublishedReport
-from deckflux.sim.world.settling import PeriodBans, react
+from deckflux.sim.world.reaction import PeriodBans, react
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Applied(NamedTuple):
 
 def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> Applied:
     """Move `world` into its next period, and apply those of `events` that are due. Errors name their place."""
-    next_period(world)
+    world.advance()
     due = [event for event in events if event.period == world.period]
     applied = _apply_all(due, world, scenario) if due else Applied()
     if world.appeal.has_turnover:
@@ -54,22 +54,6 @@ def begin_period(world: World, events: Iterable[Event], scenario: Scenario) -> A
         is_stirred = any(behaviour.upheaval for behaviour in world.appeal.behaviours)
         world.turn_over([shock for event in due for shock in event.shocks()] if is_stirred else ())
     return applied
-
-
-def next_period(world: World) -> None:
-    """Let time pass, up to the moment when a period's events apply."""
-    world.period += 1
-    world.pending = PeriodChanges(world.roster.legal_decks(), world.changed_cards)
-    world.players.calm_down()
-    world.appeal.age(world.players.period_days / 7)
-
-
-def skip_periods(world: World, count: int) -> None:
-    """Move a steady `world` on by periods without events, whose choices were worked out on a `Stack`."""
-    if count:
-        world.period += count
-        world.players.calm_down()
-        world.pending = PeriodChanges(world.roster.legal_decks(), world.changed_cards)
 
 
 def publish(world: World, shares: Floats, measured: Floats | None = None) -> None:

@@ -8,11 +8,10 @@ import pandas as pd
 from scipy.special import expit
 
 from deckflux.core.arrays import Bools, Floats, Ints, times
-from deckflux.core.evidence import Evidence
 from deckflux.core.matchups import safe_logit
 from deckflux.core.notes import Note, info
 from deckflux.core.period_labels import Period
-from deckflux.core.pooling import DECK_GAMES, PAIR_GAMES, Pool, Pooled, pool_shares
+from deckflux.core.pooling import DECK_GAMES, PAIR_GAMES, Evidence, Pool, Pooled, pool_shares
 from deckflux.core.words import counted
 
 # By default a rarer deck is no part of the field, in a tier list and in a scenario alike.

@@ -16,7 +16,6 @@ from deckflux.core.errors import InputError
 from deckflux.core.estimate import Estimate, Estimator
 from deckflux.core.estimate import Snapshot as Snapshot
 from deckflux.core.events import SeriesEvent as SeriesEvent
-from deckflux.core.evidence import gather_evidence
 from deckflux.core.exposure import exposure
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, complete_matrix
 from deckflux.core.names import fold, unknown
@@ -24,6 +23,7 @@ from deckflux.core.notes import Note
 from deckflux.core.period_labels import VERSION, iso_day, time_key
 from deckflux.core.period_labels import Period as Period
 from deckflux.core.played_lists import PlayedLists
+from deckflux.core.pooling import gather_evidence
 from deckflux.core.time_axis import TimeAxis, date_of, day_number, day_numbers
 
 DAY_COLUMNS = ("date", "archetype", "count", "wins", "losses")

@@ -25,7 +25,7 @@ import psutil  # type: ignore[import-untyped]
 
 from deckflux.core.errors import InputError
 from deckflux.engines import host
-from deckflux.execution.pool import import_path
+from deckflux.execution.local import import_path
 
 _POLL_SECONDS = 0.1
 _LEAST_SECONDS_TO_LOAD = 20.0

@@ -6,8 +6,7 @@ import pandas as pd
 import deckflux
 from deckflux.core.exposure import HALF_LIFE
 from deckflux.core.play_table import play_table
-from deckflux.sim.scenario.start import known_play
-from deckflux.sim.scenario.start_shares import start_shares
+from deckflux.sim.scenario.start import known_play, start_shares
 from scripts.record.inputs import Inputs, Record
 
 SERIES = {"Shadowverse": "shadowverse", "Pauper, 2019–23": "magic-lists/pauper-2019"}

@@ -3,10 +3,9 @@
 from deckflux.sim.events.base import Event
 from deckflux.sim.events.expansion import Expansion, NewDeck
 from deckflux.sim.events.kinds import AnyEvent
-from deckflux.sim.events.matchups import Matchups
+from deckflux.sim.events.matchups import Matchups, Setting
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
 from deckflux.sim.events.removals import Ban, Rotation, Unban
-from deckflux.sim.events.setting import Setting
 
 __all__ = [
     "AnyEvent",

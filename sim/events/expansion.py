@@ -97,16 +97,21 @@ class Expansion(Event):
         scatter = np.triu(noise * PAIR_SPREAD * rng.normal(size=logits.shape), 1)
         scatter[:old, :old] = 0
         win_rates = expit(logits[np.ix_(family, family)] + edge[:, None] - edge[None, :] + scatter - scatter.T)
+        archetypes = []
         for deck, parent in zip(decks, parents, strict=True):
-            world.introduce(deck.name, _class_of(deck, parent, world), deck.appeal, noise * rng.normal())
+            lists = world.catalogue.patched_lists_of(deck.name)
+            fresh = Archetype.fresh(deck.name, lists, world.game.engine)
+            style = fresh.style if lists or parent is None else world.game.archetypes[parent].style
+            archetypes.append(Archetype(fresh.builds, fresh.offsets, deck.style or style))
+            deck_class = deck.deck_class or next((each.deck_class for each in lists), "")
+            inherited = "" if parent is None else world.classes[parent]
+            world.introduce(deck.name, deck_class or inherited, deck.appeal, noise * rng.normal())
         for row, deck in enumerate(decks, start=old):
             for opponent, rate in deck.matchups.items():
                 column = world.find_archetype(opponent, legal_only=False)
                 win_rates[row, column], win_rates[column, row] = rate, 1 - rate
         np.fill_diagonal(win_rates, 0.5)
-        world.game.add(
-            [_archetype(deck, parent, world) for deck, parent in zip(decks, parents, strict=True)], win_rates
-        )
+        world.game.add(archetypes, win_rates)
 
     def _invented_decks(self, count: int, world: World) -> tuple[NewDeck, ...]:
         """Numbered on from any that another expansion of this period or label has brought."""
@@ -140,15 +145,3 @@ def _row_from_matchups(deck: NewDeck, world: World, logits: Floats) -> Floats:
         if index is not None
     ]
     return np.asarray((np.mean(implied) if implied else 0.0) - strengths)
-
-
-def _class_of(deck: NewDeck, parent: int | None, world: World) -> str:
-    each = next((each.deck_class for each in world.catalogue.lists_of(deck.name)), "")
-    return deck.deck_class or each or ("" if parent is None else world.classes[parent])
-
-
-def _archetype(deck: NewDeck, parent: int | None, world: World) -> Archetype:
-    lists = world.catalogue.patched_lists_of(deck.name)
-    fresh = Archetype.fresh(deck.name, lists, world.game.engine)
-    inherited = fresh.style if lists or parent is None else world.game.archetypes[parent].style
-    return Archetype(fresh.builds, fresh.offsets, deck.style or inherited)

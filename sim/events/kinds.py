@@ -8,10 +8,9 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 from deckflux.sim.events.base import Event
 from deckflux.sim.events.expansion import Expansion
-from deckflux.sim.events.matchups import Matchups
+from deckflux.sim.events.matchups import Matchups, Setting
 from deckflux.sim.events.patches import Buff, Nerf, RulesChange
 from deckflux.sim.events.removals import Ban, Rotation, Unban
-from deckflux.sim.events.setting import Setting
 
 _KINDS = ("nerf", "buff", "ban", "unban", "expansion", "rotation", "rules", "matchups", "setting")
 

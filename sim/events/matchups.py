@@ -1,7 +1,10 @@
-"""Matchups that were measured after a change: a table that replaces some pairs, or a change that is added to them."""
+"""Matchups that were measured after a change: in a table that replaces some pairs, or in the user's engine.
+
+The simulator is told what the engine measured, and never calls it.
+"""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, Literal
@@ -92,24 +95,6 @@ class Matchups(Event, DataTable):
         _change_pairs(world, decks, np.where(given, win_rates - world.game.win_rates[np.ix_(decks, decks)], 0.0))
 
 
-def add_to_matchups(world: World, decks: Sequence[str], change: Floats, errors: Floats | None = None) -> None:
-    """Add a measured change to the matchups that a run has. Call it from an event's `apply`.
-
-    A draw adds it to its own matchups, so the event and the baseline share the error of those.
-
-    Args:
-        world: The game as the event finds it.
-        decks: The names of the rows and columns. Those that the world lacks are passed over.
-        change: `[deck, opponent]`, in win rate. Only the cells above the diagonal are read.
-        errors: The standard error of each cell, which the draws for intervals add.
-    """
-    if errors is not None and world.assumptions.is_resampled:
-        change = change + errors * world.luck("change of matchups").standard_normal(errors.shape)
-    found = {row: index for row, name in enumerate(decks) if (index := world.roster.index_of(name)) is not None}
-    upper = np.triu(change, 1)
-    _change_pairs(world, list(found.values()), (upper - upper.T)[np.ix_(list(found), list(found))])
-
-
 def _change_pairs(world: World, decks: Sequence[int], change: Floats) -> None:
     changes = np.zeros(world.game.win_rates.shape)
     changes[np.ix_(decks, decks)] = change
@@ -122,11 +107,8 @@ def _change_pairs(world: World, decks: Sequence[int], change: Floats) -> None:
 def series_of_matchups(decks: Sequence[str], win_rates: Floats, games: Floats, **labels: Any) -> MetaSeries:
     """A series of one period that has matchups and no shares, so that a scenario launches from it.
 
-    Args:
-        decks: The names of the rows and columns.
-        win_rates: `[deck, opponent]`. Only the cells above the diagonal are read.
-        games: The games behind each: 0 for a pair that was not played, NaN for a win rate without a count.
-        **labels: Other fields of the `MetaSeries`, such as `name`.
+    Of `win_rates[deck, opponent]` and `games`, only the cells above the diagonal are read. `games` is 0 for a pair that
+    was not played, and NaN for a win rate without a count. `labels` are other fields of the series, such as `name`.
     """
     names = np.array(decks, object)
     pairs = first, second = np.nonzero(np.triu(games != 0, 1))
@@ -137,3 +119,61 @@ def series_of_matchups(decks: Sequence[str], win_rates: Floats, games: Floats, *
         notes=(warning("no_shares", "No shares were given."),),
         **labels,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredChange(Measurement):
+    """What new `values` did to the matchups in an engine's games."""
+
+    values: Mapping[str, Any]
+    decks: tuple[str, ...]
+    change: Floats  # [deck, opponent], in win rate
+    errors: Floats  # [deck, opponent]: its standard errors
+
+
+class Setting(Event):
+    """Change some of the engine's settings."""
+
+    kind: Literal["setting"] = "setting"
+    values: dict[str, Any] = Field(min_length=1, description="Keys of the engine's SETTINGS, with their new values.")
+    measured: SkipJsonSchema[InstanceOf[MeasuredChange] | None] = Field(None, repr=False)
+
+    def describe(self) -> str:
+        return ", ".join(_assignments(self.values))
+
+    def apply(self, world: World) -> None:
+        if self.measured is None or self.measured.values != self.values:
+            raise InputError(
+                "only your engine's games can tell what a change of its settings does, and no engine was named",
+                code="engine_needed",
+                option="engine",
+                advice="give its file with --engine",
+            )
+        decks, change = self.measured.decks, self.measured.change
+        if world.assumptions.is_resampled:
+            noise = np.triu(self.measured.errors * world.luck("games of the engine").standard_normal(change.shape), 1)
+            change = change + noise - noise.T
+        # Decks that the engine lacks are taken as untouched, like its median deck. Against them each other deck gains
+        # what it does on average, give or take as much as its matchups usually differ from that.
+        size, gains = len(decks), change.mean(axis=1)
+        gains -= np.median(gains)
+        names = [*decks, *(name for name in world.names if name not in decks)]
+        whole, errors = np.zeros((2, len(names), len(names)))
+        whole[:size, :size], whole[:size, size:] = change, gains[:, None]
+        errors[:size, size:] = np.sqrt(np.median((change - gains[:, None] + gains) ** 2, axis=1))[:, None]
+        if world.assumptions.is_resampled:
+            whole += errors * world.luck("change of matchups").standard_normal(errors.shape)
+        found = {row: index for row, name in enumerate(names) if (index := world.roster.index_of(name)) is not None}
+        upper = np.triu(whole, 1)
+        _change_pairs(world, list(found.values()), (upper - upper.T)[np.ix_(list(found), list(found))])
+
+
+def _assignments(values: Mapping[str, Any], prefix: str = "") -> list[str]:
+    found = []
+    for name, value in values.items():
+        if isinstance(value, dict):
+            found += _assignments(value, f"{prefix}{name}.")
+        else:
+            text = f"{value:g}" if isinstance(value, float) else str(value)
+            found.append(f"{prefix}{name} = {text.lower() if isinstance(value, bool) else text}")
+    return found

@@ -9,8 +9,7 @@ from deckflux.core.cards import STAT_POINT, USUAL_POWER_CHANGE, Card, CardChange
 from deckflux.core.errors import InputError
 from deckflux.core.names import find_card_name, unknown
 from deckflux.core.table import Names
-from deckflux.sim.events.base import Event
-from deckflux.sim.events.cards import CardEvent, adopt
+from deckflux.sim.events.base import CardEvent, Event, adopt
 from deckflux.sim.match.game import Direction
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.rules import Rules

@@ -1,5 +1,6 @@
 """Bans, limits, rotations and unbans."""
 
+import dataclasses
 import functools
 from collections.abc import Collection
 from itertools import compress
@@ -12,12 +13,11 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import find_card_name, fold, unknown
 from deckflux.core.table import Names
 from deckflux.core.words import counted, listed
-from deckflux.sim.events.base import Event
-from deckflux.sim.events.cards import CardEvent, adopt
+from deckflux.sim.events.base import CardEvent, Event, adopt
 from deckflux.sim.match.game import Builds
 from deckflux.sim.world import World
-from deckflux.sim.world.reaction import ChangedCard
-from deckflux.sim.world.settling import add_new_decks
+from deckflux.sim.world.patch import ChangedCard
+from deckflux.sim.world.reaction import add_new_decks
 
 _ADAPT = "adapt: holders rebuild, shrink or die as real ones do."
 # Assumed: of the players that a deck has lost since it last ran a card, the part that an unban brings back.
@@ -230,16 +230,24 @@ class Unban(CardEvent):
 
 
 def _restore(world: World, card: str) -> None:
-    """Undo the scenario's own bans of a card: its decks get their lists back, and any that died return."""
-    world.catalogue = catalogue = world.catalogue.without_limit(card)
-    changed = world.changed_cards[card]
+    """Undo the scenario's own bans of a card: its decks get their lists back, and any that died of it alone return."""
+
+    def lifted(change: CardChange) -> CardChange:
+        return dataclasses.replace(change, names=change.names - {card}) if change.stand_in else change
+
+    world.catalogue = catalogue = world.catalogue._replace(changes=tuple(map(lifted, world.catalogue.changes)))
+    roster, changed = world.roster, world.changed_cards[card]
     before = ChangedCard.of(changed.roles, world.assumptions, changed.before_ban)
     for deck in changed.roles.held.nonzero()[0].tolist():
         lists = catalogue.patched_lists_of(world.names[deck])
-        if any(held.name == card for each in lists for held in each.cards):
-            world.game.swap_lists(deck, lists, before.scores[deck] - changed.scores[deck])
-            world.roster.hit_directly.add(deck)
-            world.legal[deck] |= card in world.roster.ended_by.get(deck, ())
+        if not any(held.name == card for each in lists for held in each.cards):
+            continue
+        world.game.swap_lists(deck, lists, before.scores[deck] - changed.scores[deck])
+        roster.hit_directly.add(deck)
+        if deck in roster.ended_by:
+            builds, change, fatal_loss = roster.ended_by[deck]
+            roster.ended_by = {**roster.ended_by, deck: (builds, lifted(change), fatal_loss)}
+            world.legal[deck] |= card in change.names and any(_survivors(*roster.ended_by[deck]))
     world.changed_cards = {**world.changed_cards, card: before}
 
 
@@ -261,7 +269,7 @@ def _drop_lists(world: World, change: CardChange, fatal_loss: float, decks: Coll
         survive = _survivors(archetype.builds, change, fatal_loss)
         if not any(survive):
             dead.append(index)
-            world.roster.ended_by = {**world.roster.ended_by, index: change.names & archetype.cards.keys()}
+            world.roster.ended_by = {**world.roster.ended_by, index: (archetype.builds, change, fatal_loss)}
         elif not all(survive):
             world.game.set_lists(index, list(compress(archetype.lists, survive)))
     return dead

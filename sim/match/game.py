@@ -179,10 +179,6 @@ class Archetype:
     def cards(self) -> dict[str, Card]:
         return self.builds.cards
 
-    def copies_of(self, name: str) -> float:
-        """A card's mean copies in its lists."""
-        return self.builds.copies.get(name, 0.0)
-
 
 class Game:
     """Win rates for every pair of archetypes.

@@ -23,13 +23,8 @@ def behaviour_ranges(setup: Setup) -> Ranges:
     return assumed | uncertainty.ranges
 
 
-def draw_assumptions(setup: Setup, number: int) -> Assumptions:
-    """One of the scenario's `uncertainty.draws` draws, counted from 0."""
-    return next(draws_of(setup, [number]))
-
-
 def draws_of(setup: Setup, numbers: Sequence[int]) -> Iterator[Assumptions]:
-    """Several draws, quicker than one by one. A draw depends on its number alone, not on which others are asked for."""
+    """Some of the scenario's `uncertainty.draws`, counted from 0. Each depends on its number alone."""
     scenario, start = setup.scenario, setup.start
     uncertainty, seed = scenario.uncertainty, scenario.seed
 

@@ -22,13 +22,12 @@ from deckflux.sim.events.replay import Observation
 from deckflux.sim.match.game import Archetype, Game
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.match.threads import one_blas_thread
-from deckflux.sim.scenario.launch import launch_notes, takeover_notes
+from deckflux.sim.scenario.launch import Course, course_of, launch_notes, periods_to_settle, takeover_notes
 from deckflux.sim.scenario.schema import MAX_PERIODS, Scenario
-from deckflux.sim.state_space.drift import Drift
+from deckflux.sim.state_space.tracking import Drift
 from deckflux.sim.world import World
 from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
-from deckflux.sim.world.launch import Course, course_of, periods_to_settle
 from deckflux.sim.world.patch import PeriodChanges
 from deckflux.sim.world.players import Appeal, PlayerBase, PublishedReport, resting_appeal
 

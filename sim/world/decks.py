@@ -1,8 +1,8 @@
 """The decks of a world: which exist and are legal (`Roster`), what their lists hold (`Catalogue`), and who is hit."""
 
 import functools
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -58,17 +58,9 @@ class Catalogue(NamedTuple):
             lists = [change(deck) for deck in lists]
         return lists
 
-    def after(self, change: CardChange) -> "Catalogue":
-        return self._replace(changes=(*self.changes, change))
-
     def is_banned(self, card: str) -> bool:
         """Whether a ban or a rotation has taken out every copy of a card."""
         return any(change.stand_in and not change.spared and card in change.names for change in self.changes)
-
-    def without_limit(self, card: str) -> "Catalogue":
-        """As if no ban had taken the card."""
-        changes = (replace(each, names=each.names - {card}) if each.stand_in else each for each in self.changes)
-        return self._replace(changes=tuple(changes))
 
     def reach(self, decks: Sequence[str], limits: Limits) -> Reach:
         """How far `limits` reach into the lists that `decks` had at the start."""
@@ -133,7 +125,8 @@ class Roster:
     hit_directly: set[int] = field(default_factory=set)  # decks whose win rate, appeal or legality an event changed
     # For each change of cards: the lists, the cards of its period so far, and the decks that were legal.
     _card_changes: tuple[tuple[Catalogue, Limits, Bools], ...] = ()
-    ended_by: Mapping[int, Collection[str]] = field(default_factory=dict)  # deck -> cards whose ban made it illegal
+    # For each deck that a ban of cards made illegal: its lists then, the ban, and the loss that was fatal.
+    ended_by: Mapping[int, tuple[Builds, CardChange, float]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, names: Sequence[str], classes: Sequence[str], aliases: Aliases) -> Self:
@@ -173,21 +166,14 @@ class Roster:
     @property
     def hit(self) -> set[int]:
         """The decks that events have hit so far, directly or through their cards."""
-        return self.hit_directly | self.hit_by_cards
-
-    @functools.cached_property
-    def hit_by_cards(self) -> frozenset[int]:
-        """The holders of the cards changed so far. Few runs are asked for them, so they are worked out late."""
-        holding = (
-            legal & catalogue.holders(self.names[: len(legal)], limits)
-            for catalogue, limits, legal in self._card_changes
-        )
-        return frozenset(deck for holds in holding for deck in np.flatnonzero(holds).tolist())
+        hit = set(self.hit_directly)
+        for catalogue, limits, legal in self._card_changes:  # few runs are asked, so the holders are found only now
+            hit.update(np.flatnonzero(legal & catalogue.holders(self.names[: len(legal)], limits)).tolist())
+        return hit
 
     def record_card_change(self, catalogue: Catalogue, limits: Limits) -> None:
         """Count as hit the legal decks whose lists exceed one of `limits`."""
         self._card_changes += ((catalogue, limits, self.legal.copy()),)
-        vars(self).pop("hit_by_cards", None)
 
 
 def overlap_in(game: Game) -> Floats:

@@ -3,19 +3,22 @@
 Throughout, points are percentage points of win rate.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Floats, padded
 from deckflux.core.cards import CardChange
 from deckflux.core.list_use import Limits
 from deckflux.sim.match.game import Direction, Game, score_change
 from deckflux.sim.world.assumptions import Assumptions
-from deckflux.sim.world.reaction import ROLE_WEIGHTS, ChangedCard
+from deckflux.sim.world.roles import CardRoles
 
+# What a change to a core, a support and a filler card does to a win rate, against the mean of real patches. Assumed.
+ROLE_WEIGHTS = np.array([1.25, 0.85, 0.35])
 # In points: the standard deviation of real decks' changes of win rate about the calibration, for a nerf of usual size.
 _CALIBRATION_SD = 2.0
 # In points: the standard deviation of one game's result.
@@ -41,6 +44,34 @@ class CardHit(NamedTuple):
     score: float  # the same, in logits
     size: float  # how large the change turns out to be, where 1 is as calibrated
     points_per_size: float  # how far `points` moves if `card_size` is doubled; a playtest shrinks it
+
+
+class ChangedCard(NamedTuple):
+    """What patches have done to one card so far, in one run. Arrays are `[deck]`."""
+
+    roles: CardRoles
+    core: Floats  # how far this run takes the card to be core, from 0 to 1
+    weight: Floats  # its `ROLE_WEIGHTS`
+    steps: Floats  # the sum of its changes, where the usual nerf is -1 and the usual buff 1
+    points: Floats  # what they and any limit have done to the win rate
+    scores: Floats  # the same, in logits
+    limit: float = math.inf  # the copies that a list may keep
+    before_ban: "ChangedCard | None" = None  # as it was before the first limit or ban
+
+    @classmethod
+    def of(cls, roles: CardRoles, assumed: Assumptions, earlier: "ChangedCard | None" = None) -> Self:
+        """A card with these roles, as `earlier` changes have left it."""
+        size, chances = len(roles.held), roles.chances
+        if assumed.strata is None:
+            # About the median of the draws: a role that is unlikely does not count, and a likely one counts in full.
+            core, weight = np.clip(2 * chances[:, 0] - 0.5, 0, 1), chances @ ROLE_WEIGHTS
+        else:  # all the decks share one draw, so it is core to those whose chances are highest
+            role = (chances[:, :2].cumsum(axis=1) < assumed.strata.quantile(f"role of {roles.card}")).sum(axis=1)
+            core, weight = (role == 0).astype(float), ROLE_WEIGHTS[role]
+        if earlier is None:
+            return cls(roles, core, weight, np.zeros(size), np.zeros(size), np.zeros(size))
+        steps, points, scores = (padded(each, size) for each in (earlier.steps, earlier.points, earlier.scores))
+        return cls(roles, core, weight, steps, points, scores, earlier.limit, earlier.before_ban)
 
 
 @dataclass(eq=False)

@@ -19,7 +19,7 @@ from deckflux.sim.world.turnover import turnover_parameters
 NEWCOMER_SPREAD = 0.84
 NOVELTY_FADE = 0.7  # the part that is left after 7 days
 # What an expansion adds to the weekly chance of reconsidering, and the part of that which is left after 7 days.
-_EXCITEMENT, _EXCITEMENT_FADE = 0.45, 0.5
+EXCITEMENT, EXCITEMENT_FADE = 0.45, 0.5
 _LEAVING_KEYS = attrgetter("skill", "skill_spread", "reconsider", "loss_factor")
 
 
@@ -42,21 +42,12 @@ class PublishedReport(NamedTuple):
         """`[deck]`: the true win rate against these shares, mirror included."""
         return self.true_win_rates @ self.shares
 
-    def with_new_deck(self) -> "PublishedReport":
-        """With one more deck, of which nothing is known: no share, and even matchups."""
-        measured, true = (bordered(rates, len(rates) + 1, 0.5) for rates in (self.win_rates, self.true_win_rates))
-        return PublishedReport(np.append(self.shares, 0.0), true, None if self.measured is None else measured)
-
-    def with_last_matchups(self, win_rates: Floats) -> "PublishedReport":
-        """With the `win_rates[opponent]` of the deck that was added last."""
-
-        def filled(rates: Floats) -> Floats:
-            rates = rates.copy()
-            rates[-1], rates[:, -1] = win_rates, 1 - win_rates
-            return rates
-
-        measured = None if self.measured is None else filled(self.measured)
-        return PublishedReport(self.shares, filled(self.true_win_rates), measured)
+    def with_new_deck(self, win_rates: Floats | float) -> "PublishedReport":
+        """With one more deck, which has no share and these `win_rates[opponent]`."""
+        told, true = (bordered(rates, len(rates) + 1, 0.5) for rates in (self.win_rates, self.true_win_rates))
+        for rates in (told, true):
+            rates[-1, :-1], rates[:-1, -1] = win_rates, 1 - win_rates
+        return PublishedReport(np.append(self.shares, 0.0), true, None if self.measured is None else told)
 
 
 @dataclass(eq=False)
@@ -87,23 +78,16 @@ class Appeal:
     def has_turnover(self) -> bool:
         return any(behaviour.has_turnover for behaviour in self.behaviours)
 
-    @property
-    def is_constant(self) -> bool:
-        """Whether time alone leaves it as it is."""
-        return not (self.has_turnover or np.count_nonzero(self.novelty))
-
-    def age(self, weeks: float) -> None:
-        """Novelty wears off."""
-        self.novelty *= NOVELTY_FADE**weeks
-
     def add(self, incumbents: Sequence[int], settled: float | None, deviate: float) -> None:
         """Enter a deck with the incumbents' median appeal, which moves to `settled` times that as novelty fades.
 
         Where that is not stated it is log-normal about `newcomer_appeal`, at this standard normal `deviate`.
         """
-        usual = np.log(self._key("newcomer_appeal")) + NEWCOMER_SPREAD * deviate
+        usual = np.log([[each.newcomer_appeal] for each in self.behaviours]) + NEWCOMER_SPREAD * deviate
         gap = np.full_like(usual, np.log(settled)) if settled else usual
-        self.lasting = np.hstack([self.lasting, self._median(incumbents) + gap])
+        # Over no more decks than the start had: a long run piles up ones that no report would list.
+        leading = np.sort(self.lasting[:, list(incumbents)])[:, -self.starting_decks :]
+        self.lasting = np.hstack([self.lasting, np.median(leading, axis=1, keepdims=True) + gap])
         self.novelty, self.from_events = np.hstack([self.novelty, -gap]), np.append(self.from_events, 0.0)
 
     def pass_on(self, banned: Sequence[int], successor: int, fraction: float) -> None:
@@ -112,15 +96,6 @@ class Appeal:
             self.successors[deck] = successor, fraction
             inherited = fraction * np.exp(self.lasting[:, deck])
             self.lasting[:, successor] = np.log(np.exp(self.lasting[:, successor]) + inherited)
-
-    def _key(self, key: str) -> Floats:
-        """`[segment, 1]`: the value of a behaviour key."""
-        return np.array([[getattr(behaviour, key)] for behaviour in self.behaviours])
-
-    def _median(self, decks: Sequence[int]) -> Floats:
-        """`[segment, 1]`, over no more decks than the start had: a long run piles up ones that no report would list."""
-        leading = np.sort(self.lasting[:, list(decks)])[:, -self.starting_decks :]
-        return np.asarray(np.median(leading, axis=1, keepdims=True))
 
 
 def total_log_appeal(appeals: Sequence[Appeal]) -> Floats:
@@ -162,14 +137,6 @@ class PlayerBase:
         mean = sum(size * skill for size, skill, _ in groups)
         return sum(size * ((skill - mean) ** 2 + spread**2) for size, skill, spread in groups)
 
-    def excite(self) -> None:
-        self.excitement = _EXCITEMENT
-
-    def calm_down(self) -> None:
-        """Let one period pass."""
-        self.excitement *= _EXCITEMENT_FADE ** (self.period_days / 7)
-        self.dislodged = {}
-
 
 class LeavingRates:
     """The chances that players reconsider, in worlds that have the same number of segments, period and games."""
@@ -203,9 +170,7 @@ def resting_appeal(
 ) -> tuple[Floats, Floats]:
     """For worlds with one roster, the log-appeal that holds each one's published shares at rest.
 
-    Returns:
-        The log-appeal as `[world, deck]`, which is 0 for a deck that is not legal; and each segment's shares at that
-        rest, as `[world, segment, legal deck]`.
+    It is `[world, deck]`, and 0 for an illegal deck. With it come the shares at rest, `[world, segment, legal deck]`.
     """
     legal, count = roster.legal, len(bases)
     shares, win_rates = np.array([each.shares for each in reports]), np.array([each.win_rates for each in reports])

@@ -6,17 +6,22 @@ are percentage points of win rate.
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, padded
+from deckflux.core.arrays import Floats, bordered, padded
+from deckflux.core.list_use import Limits
+from deckflux.core.names import NEW_DECKS
+from deckflux.sim.match.game import Archetype
 from deckflux.sim.streams import stream
 from deckflux.sim.world.assumptions import Assumptions
-from deckflux.sim.world.roles import CardRoles
+from deckflux.sim.world.patch import ChangedCard
+from deckflux.sim.world.players import PublishedReport, resting_appeal, total_log_appeal
+from deckflux.sim.world.world import World
 
-# What a change to a core, a support and a filler card does to a win rate, against the mean of real patches. Assumed.
-ROLE_WEIGHTS = np.array([1.25, 0.85, 0.35])
+_UNPLAYED = -20.0  # the log appeal of new decks, until a ban sends players to them
+
 # In steps: the reaction levels off beyond about this, since players can leave only once.
 _LEVELLING = 1.5
 # Added to both sides of a ratio of shares, so that a deck that was seen only twice does not count as coming back.
@@ -25,46 +30,112 @@ _SHARE_FLOOR = 0.005
 _PULL_SD, _NEW_DECKS_SD = 0.9, 0.9
 
 
-class ChangedCard(NamedTuple):
-    """What patches have done to one card so far, in one run. Arrays are `[deck]`."""
+@dataclass(frozen=True, eq=False)
+class PeriodBans:
+    """The limits on cards that a period brought. They act as one ban, whatever events name them."""
 
-    roles: CardRoles
-    core: Floats  # how far this run takes the card to be core, from 0 to 1
-    weight: Floats  # its `ROLE_WEIGHTS`
-    steps: Floats  # the sum of its changes, where the usual nerf is -1 and the usual buff 1
-    points: Floats  # what they and any limit have done to the win rate
-    scores: Floats  # the same, in logits
-    limit: float = math.inf  # the copies that a list may keep
-    before_ban: "ChangedCard | None" = None  # as it was before the first limit or ban
-
-    @classmethod
-    def of(cls, roles: CardRoles, assumed: Assumptions, earlier: "ChangedCard | None" = None) -> Self:
-        """A card with these roles, as `earlier` changes have left it."""
-        size, chances = len(roles.held), roles.chances
-        if assumed.strata is None:
-            # About the median of the draws: a role that is unlikely does not count, and a likely one counts in full.
-            core, weight = np.clip(2 * chances[:, 0] - 0.5, 0, 1), chances @ ROLE_WEIGHTS
-        else:  # all the decks share one draw, so it is core to those whose chances are highest
-            role = (chances[:, :2].cumsum(axis=1) < assumed.strata.quantile(f"role of {roles.card}")).sum(axis=1)
-            core, weight = (role == 0).astype(float), ROLE_WEIGHTS[role]
-        if earlier is None:
-            return cls(roles, core, weight, np.zeros(size), np.zeros(size), np.zeros(size))
-        steps, points, scores = (padded(each, size) for each in (earlier.steps, earlier.points, earlier.scores))
-        return cls(roles, core, weight, steps, points, scores, earlier.limit, earlier.before_ban)
-
-    def pull(self, assumed: Assumptions) -> Floats:
-        """The log pull that it takes from each deck or adds, were it the only card changed."""
-        patches, bans, roles = assumed.patches, assumed.bans, self.roles
-        dose = np.tanh(self.steps / _LEVELLING) / math.tanh(1 / _LEVELLING)
-        pull = np.where(dose < 0, patches.ownership, patches.buff_pull) * dose * roles.held
-        if self.limit < math.inf:
-            taken = roles.part_over(self.limit)
-            pull *= 1 - taken / np.maximum(roles.held, 1e-12)  # copies that are gone are past nerfing
-            pull -= bans.ownership * np.exp(-bans.lived_without * roles.lived) * taken
-        return np.asarray(self.core * pull)
+    limits: Limits
+    shares: Floats  # [deck], before them
+    holding: Floats  # [deck]: the fraction of its lists that lose a card
+    kept: Floats  # [deck]: the fraction of its players whom the loss of a core card does not drive off
 
 
-def log_pulls(cards: Collection[ChangedCard], decks: Sequence[str], assumed: Assumptions) -> Floats:
+def react(world: World) -> PeriodBans | None:
+    """Let the period's patch change the decks' appeal, and make those who will leave a deck reconsider at once."""
+    pending, names, assumed, shares = world.pending, world.names, world.assumptions, world.shares
+    pull = _from_stated_changes(world)
+    if world.changed_cards is not pending.cards_before:
+        now, before = world.changed_cards.values(), pending.cards_before.values()
+        pull += _from_cards(now, names, assumed) - _from_cards(before, names, assumed)
+    for deck, fatal in pending.fatal.items():
+        pull[deck] += np.log(max(1 - fatal, 1e-12)) * world.legal[deck]
+    world.appeal.from_events += pull
+
+    after, gains, bans = shares * np.exp(pull) * world.legal, {**pending.returning}, None
+    if pending.limits:
+        reach = world.catalogue.reach(names, pending.limits)
+        bans = PeriodBans(pending.limits, shares, reach.holding, np.exp(np.minimum(pull, 0)) * world.legal)
+        after = _send_displaced(world, after, reach.usual, gains)
+    if gains := {deck: gain * np.exp(max(pull[deck], 0)) for deck, gain in gains.items() if gain > 0}:
+        _make_room(world, after, gains)
+    # Real decks have collapsed within three days, sooner than their players would otherwise reconsider.
+    world.players.dislodged = {deck: 1 - np.exp(pull[deck]) for deck in np.flatnonzero(pull < 0).tolist()}
+    return bans
+
+
+def _from_stated_changes(world: World) -> Floats:
+    """`[deck]`: the log pull from any `appeal_shock`, and from a draw's reactions to a stated win rate."""
+    pending, assumed, points = world.pending, world.assumptions, np.zeros(len(world.names))
+    for deck, change in pending.win_rate_changes.items():
+        points[deck] = 100 * change
+    pull = _with_reactions(np.zeros(len(points)), assumed.field_strength * points, world.names, assumed)
+    if assumed.patches.appeal_shock or assumed.uncertainty.appeal_shock[1]:
+        for hit in pending.hits:
+            points[hit.deck] += hit.points * (hit.card not in pending.limits)
+        for deck in np.flatnonzero(points < 0).tolist():
+            pull[deck] += assumed.appeal_shock(world.names[deck]) * points[deck]
+    return pull
+
+
+def _send_displaced(world: World, kept: Floats, usual: Floats, gains: dict[int, float]) -> Floats:
+    """Return the shares once known decks have taken their part. New decks' and a successor's go into `gains`."""
+    # Players of a deck that was banned by name choose as they would anyway.
+    shares = np.where(world.legal | np.isin(np.arange(len(kept)), list(world.pending.fatal)), world.shares, 0)
+    # A deck that has arrived since the start, or has no recorded past, has none to come back to.
+    has_past = np.isin(world.names, world.catalogue.evidence.use.decks)
+    has_past[world.appeal.starting_decks :] = False
+    gained, new = destinations(
+        shares, kept, np.where(has_past, usual, kept), world.overlap, world.assumptions, world.seed
+    )
+    if world.pending.successor is not None:
+        heir, fraction = world.pending.successor
+        gains[heir] = gains.get(heir, 0.0) + fraction * (gained.sum() + new)
+        gained, new = (1 - fraction) * gained, (1 - fraction) * new
+    gains[world.roster.find(NEW_DECKS)] = new
+    # Against the mean gain, so that a deck with no players now is as appealing as before if it returns.
+    growth = (kept + gained) / np.maximum(kept, 1e-300) / (1 + gained.sum() / max(kept.sum(), 1e-300))
+    world.appeal.from_events += np.log(np.where(kept > 0, np.maximum(growth, 1e-300), 1))
+    return kept + gained
+
+
+def _make_room(world: World, shares: Floats, gains: dict[int, float]) -> None:
+    """Give some decks the appeal at which they rest at `shares` and their `gains`. They may have no players so far."""
+    decks, wanted = list(gains), shares.copy()
+    wanted[decks] += list(gains.values())
+    report = PublishedReport(wanted / wanted.sum(), world.game.win_rates)
+    resting = resting_appeal([world.players], [report], world.roster, world.overlap)[0][0]
+    # Appeal has no zero of its own, so it is set against the other decks'.
+    excess, others = world.players.sizes @ total_log_appeal([world.appeal])[0] - resting, shares.copy()
+    others[decks] = 0
+    world.appeal.from_events[decks] += (others @ excess / others.sum() if others.any() else 0.0) - excess[decks]
+
+
+def add_new_decks(world: World) -> None:
+    """Add, if it is not there, one deck that stands for all that nobody plays yet. It is as strong as the field."""
+    if world.roster.index_of(NEW_DECKS) is not None:
+        return
+    field = world.shares * world.legal if (world.shares * world.legal).any() else world.legal * 1.0
+    against_field = world.game.win_rates @ field / field.sum()
+    win_rates = bordered(world.game.win_rates, len(world.names) + 1, 0.5)
+    win_rates[:-1, -1], win_rates[-1, :-1] = against_field, 1 - against_field
+    world.introduce(NEW_DECKS, "", 1.0, 0.0, 1 - against_field)
+    world.appeal.from_events[-1] = _UNPLAYED
+    world.game.add([Archetype.fresh(NEW_DECKS, (), world.game.engine)], win_rates)
+
+
+def _card_pull(card: ChangedCard, assumed: Assumptions) -> Floats:
+    """`[deck]`: the log pull that a card takes from each deck or adds, were it the only card changed."""
+    patches, bans, roles = assumed.patches, assumed.bans, card.roles
+    dose = np.tanh(card.steps / _LEVELLING) / math.tanh(1 / _LEVELLING)
+    pull = np.where(dose < 0, patches.ownership, patches.buff_pull) * dose * roles.held
+    if card.limit < math.inf:
+        taken = roles.part_over(card.limit)
+        pull *= 1 - taken / np.maximum(roles.held, 1e-12)  # copies that are gone are past nerfing
+        pull -= bans.ownership * np.exp(-bans.lived_without * roles.lived) * taken
+    return np.asarray(card.core * pull)
+
+
+def _from_cards(cards: Collection[ChangedCard], decks: Sequence[str], assumed: Assumptions) -> Floats:
     """`[deck]`: the log pull that these cards add, beyond that of their win rates.
 
     On a deck's losing cards, and on its gaining ones, the whole effect is `√(by_win_rate² + Σ_cards pull²)`. The choice
@@ -72,16 +143,16 @@ def log_pulls(cards: Collection[ChangedCard], decks: Sequence[str], assumed: Ass
     """
     if not cards:
         return np.zeros(len(decks))
-    pulls = np.array([padded(card.pull(assumed), len(decks)) for card in cards])
+    pulls = np.array([padded(_card_pull(card, assumed), len(decks)) for card in cards])
     by_win_rate = assumed.field_strength * np.array([padded(card.points, len(decks)) for card in cards])
     beyond = np.zeros(len(decks))
     for sign in (1, -1):
         seen = np.maximum(sign * by_win_rate, 0).sum(axis=0)
         beyond += sign * (np.sqrt(seen**2 + (np.maximum(sign * pulls, 0) ** 2).sum(axis=0)) - seen)
-    return with_doubt(beyond, by_win_rate.sum(axis=0), decks, assumed)
+    return _with_reactions(beyond, by_win_rate.sum(axis=0), decks, assumed)
 
 
-def with_doubt(beyond: Floats, by_win_rate: Floats, decks: Sequence[str], assumed: Assumptions) -> Floats:
+def _with_reactions(beyond: Floats, by_win_rate: Floats, decks: Sequence[str], assumed: Assumptions) -> Floats:
     """`beyond[deck]`, in a draw in which each deck's players react more or less to the whole of a patch."""
     if assumed.strata is None:
         return beyond
@@ -100,13 +171,8 @@ def destinations(
 
         kept · ((usual + 0.005) / (share + 0.005))^comeback · exp(likeness · overlap with the decks left)
 
-    Args:
-        shares: `[deck]`, before the bans.
-        kept: The part of those that stays.
-        usual: The share that its lists without the cards had in the past year.
-        overlap: `[deck, other]`: how alike their cards are, from 0 to 1.
-        assumed: The rule, and the draw.
-        seed: The scenario's.
+    `shares` are from before the bans, `kept` is what stays of them, and `usual` is the share that a deck's lists
+    without the cards had in the past year.
     """
     rule, displaced = assumed.bans, np.maximum(shares - kept, 0)
     if not (total := float(displaced.sum())):

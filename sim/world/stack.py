@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deckflux.core.arrays import Bools, Floats, times
-from deckflux.sim.choice.rule import Pulls, stacked_picks
+from deckflux.sim.choice.rule import Pulls, stacked_picks, step_shares
 from deckflux.sim.choice.terms import MetaReport
 from deckflux.sim.world.players import LeavingRates, total_log_appeal
 from deckflux.sim.world.world import World
@@ -83,6 +83,11 @@ class Stack:
             picks[number, :, :, banned] *= 1 - fraction
             picks[number, :, successor, banned] += fraction
         return picks
+
+    def expected_choices(self, shares: Floats) -> Floats:
+        """Each segment's `shares[world, segment, deck]` once its players have chosen."""
+        leaving = self.expected_leaving
+        return step_shares(shares, leaving, self.pick_chances(self.sizes[..., None] * shares * leaving))
 
     def publish(self, shares: Floats) -> None:
         """Report `shares[world, deck]`, and move on to the next period's choice, which must have no events.

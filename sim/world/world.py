@@ -15,9 +15,8 @@ from deckflux.sim.state_space.shocks import Shock
 from deckflux.sim.streams import stream
 from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
-from deckflux.sim.world.patch import PeriodChanges, Playtest, change_lists
-from deckflux.sim.world.players import Appeal, PlayerBase, PublishedReport
-from deckflux.sim.world.reaction import ChangedCard
+from deckflux.sim.world.patch import ChangedCard, PeriodChanges, Playtest, change_lists
+from deckflux.sim.world.players import EXCITEMENT, EXCITEMENT_FADE, NOVELTY_FADE, Appeal, PlayerBase, PublishedReport
 from deckflux.sim.world.roles import CardRoles
 from deckflux.sim.world.turnover import DEVIATES, LEAST_SHARE, draw_steps
 
@@ -81,7 +80,7 @@ class World:
     @property
     def is_steady(self) -> bool:
         """Whether time alone changes nothing in it but the shares."""
-        return self.appeal.is_constant and not self.players.excitement
+        return not (self.appeal.has_turnover or np.count_nonzero(self.appeal.novelty) or self.players.excitement)
 
     def field_win_rates(self) -> Floats:
         """`[deck]`: the mean win rate against the published shares, mirror included; NaN if not legal."""
@@ -218,7 +217,7 @@ class World:
 
     def excite(self) -> None:
         """Make more players reconsider for a while, as an expansion does."""
-        self.players.excite()
+        self.players.excitement = EXCITEMENT
 
     def luck(self, name: str) -> np.random.Generator:
         """A random stream for an event: the same in every replicate, and another in each draw of the assumptions.
@@ -229,7 +228,16 @@ class World:
         self.pending.streams_used += 1
         return stream(self.seed, name, self.assumptions.draw, self.period, self.pending.streams_used)
 
-    # For the built-in events
+    # For the period and the built-in events
+
+    def advance(self, periods: int = 1) -> None:
+        """Let time pass, up to the moment when a period's events apply."""
+        self.period += periods
+        self.pending = PeriodChanges(self.roster.legal_decks(), self.changed_cards)
+        weeks = periods * self.players.period_days / 7
+        self.appeal.novelty *= NOVELTY_FADE**weeks
+        self.players.excitement *= EXCITEMENT_FADE**weeks
+        self.players.dislodged = {}
 
     def set_roles(self, roles: CardRoles) -> None:
         """From now on, take these to be a card's roles."""
@@ -268,7 +276,8 @@ class World:
             else:
                 card = card._replace(steps=card.steps + steps.get(name, 0.0) * sizes)
             cards[name] = card._replace(points=card.points + points, scores=card.scores + scores)
-        self.changed_cards, self.catalogue = {**self.changed_cards, **cards}, self.catalogue.after(change)
+        self.changed_cards = {**self.changed_cards, **cards}
+        self.catalogue = self.catalogue._replace(changes=(*self.catalogue.changes, change))
         pending.hits += hits
         return decks
 
@@ -285,8 +294,10 @@ class World:
         appeal.lasting += steps.appeal
         players.sway, players.stir = steps.sway, steps.stir
 
-    def introduce(self, name: str, deck_class: str, appeal: float | None, deviate: float) -> None:
-        """Make a new deck known to players, with the appeal that `Appeal.add` gives it. `game.add` must follow."""
+    def introduce(
+        self, name: str, deck_class: str, appeal: float | None, deviate: float, win_rates: Floats | float = 0.5
+    ) -> None:
+        """Tell players of a new deck, with the appeal that `Appeal.add` gives it. `game.add` must follow."""
         self.roster.add(name, deck_class)
         self.appeal.add(self.pending.incumbents, appeal, deviate)
-        self.published = self.published.with_new_deck()
+        self.published = self.published.with_new_deck(win_rates)

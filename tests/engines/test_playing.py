@@ -13,8 +13,7 @@ import deckflux
 from deckflux import InputError, MetaSeries, load_engine
 from deckflux.cli import main
 from deckflux.engines import least_games, play_scenario
-from deckflux.engines.allocation import MATCHUPS, Answer, Arm, allocate, answers_of, games_in
-from deckflux.engines.estimates import Tally
+from deckflux.engines.allocation import MATCHUPS, Answer, Arm, Tally, allocate, answers_of, games_in
 from deckflux.engines.steps import Step
 from deckflux.execution import Compute
 from deckflux.sim.events.matchups import series_of_matchups

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from deckflux.core.errors import InputError
 from deckflux.execution import Compute, Failure, local, run, run_tasks, try_tasks
 from deckflux.execution.job import Job
-from deckflux.execution.pool import Pool
+from deckflux.execution.local import Pool
 from deckflux.sim.match.threads import match_threads
 from support.tasks import (
     die_while_answering,

@@ -22,7 +22,7 @@ from deckflux.app.model.uploads import hiding_folders
 from deckflux.app.model.work import Change, DataSet, Digest, SavedResult, Stored, Study, digest_of
 from deckflux.app.wording import error_text, note_text, period_text
 from deckflux.execution import Progress
-from deckflux.execution.pool import Pool
+from deckflux.execution.local import Pool
 from deckflux.io.csv_text import write_csv
 from deckflux.io.output import write_atomically
 from deckflux.sim.scenario.schema import plain

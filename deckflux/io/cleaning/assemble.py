@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.errors import InputError
-from deckflux.core.evidence import places_in
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES
 from deckflux.core.names import OTHER, Aliases, deck_key, fold, nearest
 from deckflux.core.notes import Note, info, warning
+from deckflux.core.pooling import places_in
 from deckflux.core.series import MATCHUP_COLUMNS, PLAYER_COLUMNS, MetaSeries, SeriesEvent, is_unclassified
 from deckflux.core.words import counted, quoted
 from deckflux.io.cleaning.days import daily_play

@@ -10,9 +10,8 @@ from deckflux.core.names import NEW_DECKS
 from deckflux.core.notes import Note, warning
 from deckflux.core.words import listed
 from deckflux.reports.numbers import percent
-from deckflux.sim.scenario.launch import launch_notes
+from deckflux.sim.scenario.launch import course_of, launch_notes
 from deckflux.sim.scenario.setup import Setup
-from deckflux.sim.world.launch import course_of
 from deckflux.studies.whatif.tables import ArmEffect, ArmRuns
 from deckflux.studies.whatif.wording import (
     events_of,

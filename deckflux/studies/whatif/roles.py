@@ -11,7 +11,7 @@ from deckflux.core.names import find_card_name
 from deckflux.core.notes import Note, warning
 from deckflux.reports.numbers import percent
 from deckflux.sim.events import Event
-from deckflux.sim.events.cards import CardEvent
+from deckflux.sim.events.base import CardEvent
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
 from deckflux.sim.world.roles import ROLES, CardRoles

@@ -55,7 +55,7 @@ def test_bans_of_one_period_are_one_ban(meta):
 
 def test_a_restriction_takes_half_a_playset_and_leaves_a_copy(even):
     run = expected(even, [ban("Mare", limit=1)], periods=30, bans=RULE | {"new_decks": 1}, behaviour=PLAIN)
-    assert run.world.game.archetypes[0].copies_of("Mare") == 1
+    assert run.world.game.archetypes[0].builds.copies["Mare"] == 1
     assert run.shares[-1, 0] == pytest.approx(0.3 * np.exp(-1), abs=1e-3)
 
 

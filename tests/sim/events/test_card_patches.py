@@ -7,7 +7,7 @@ from deckflux.core.cards import CardChange
 from deckflux.core.errors import InputError
 from deckflux.sim.events import Event
 from deckflux.sim.expectation import expect
-from deckflux.sim.scenario.draws import draw_assumptions
+from deckflux.sim.scenario.draws import draws_of
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.whatif import run
 from support.metas import make_series
@@ -96,8 +96,8 @@ def test_a_buff_draws_players_beyond_its_win_rate(meta):
 def test_the_central_change_is_in_the_middle_of_the_draws(meta, event, ranges):
     setup = load_setup({"meta": meta, "events": [event], "periods": 4, "uncertainty": {"draws": 60} | ranges})
     central, drawn = expect(setup, setup.scenario.events), []
-    for number in range(60):
-        shares = expect(setup, setup.scenario.events, setup.world(draw_assumptions(setup, number))).shares
+    for assumed in draws_of(setup, range(60)):
+        shares = expect(setup, setup.scenario.events, setup.world(assumed)).shares
         drawn.append(shares[-1] - shares[0])
     below = (np.array(drawn) < central.shares[-1] - START).mean(axis=0)
     assert np.abs(below[list(central.world.roster.hit)] - 0.5).max() <= 0.15

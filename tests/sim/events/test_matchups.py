@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import deckflux
-from deckflux.sim.events.matchups import add_to_matchups, series_of_matchups
+from deckflux.sim.events.matchups import MeasuredChange, Setting, series_of_matchups
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.experiment import Arm, Experiment
@@ -109,15 +109,12 @@ def test_a_table_without_pairs_or_a_missing_one_is_refused_at_its_place(scenario
         assert raised.value.place == "events.0.data"
 
 
-class Retuned(deckflux.Event):
-    def apply(self, world):
-        change = np.array([[0, -0.04, 0.1], [0.04, 0, 0], [-0.1, 0, 0]])
-        add_to_matchups(world, ["Big Priest", "Tempo Rogue", "Not simulated"], change, np.full((3, 3), 0.005))
-
-
 def test_a_measured_change_shares_the_error_of_the_baseline():
     setup = load_setup({"meta": {"data": series_of_matchups(NAMES, WIN_RATES, np.full((6, 6), 50))}, "periods": 1})
-    experiment = Experiment(setup, [Arm(), Arm([Retuned()])])
+    decks, change = (NAMES[1], NAMES[0], *NAMES[2:], "Not simulated"), np.zeros((7, 7))
+    change[0, [1, 6]] = -0.04, 0.1
+    measured = MeasuredChange({"cost": 1}, decks, change - change.T, np.full((7, 7), 0.005))
+    experiment = Experiment(setup, [Arm(), Arm([Setting(values={"cost": 1}, measured=measured)])])
     before, after = (run.world.game.win_rates for run in experiment.expectation())
     assert (after - before)[0] == pytest.approx([0, 0.04, 0, 0, 0, 0], abs=1e-5)
     drawn = np.array([[run.world.game.win_rates[0, 1] for run in runs] for runs in experiment.draws(range(100))])

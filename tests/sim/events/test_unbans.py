@@ -23,7 +23,20 @@ def test_an_unban_undoes_the_scenarios_own_ban(tmp_path, keys, key):
     run = expected(meta, events, periods=20, bans={"new_decks": 0, "comeback": 0, "likeness": 0})
     assert shares(run, 2)["Ash"] < 0.9 * shares(run, 0)["Ash"]
     assert shares(run)["Ash"] == pytest.approx(shares(run, 0)["Ash"], rel=0.1)
-    assert run.world.game.archetypes[run.names.index("Ash")].copies_of("Ash engine") == 2
+    assert run.world.game.archetypes[run.names.index("Ash")].builds.copies["Ash engine"] == 2
+
+
+@pytest.mark.parametrize("replace", ["adapt", True, False])
+def test_a_deck_returns_only_when_the_card_that_it_needs_does(tmp_path, replace):
+    meta = write_card_meta(tmp_path, key={"Ash engine": "yes"})
+    events = [
+        {"kind": "ban", "cards": ["Ash engine", "Ash spare"], "replace": replace},
+        {"kind": "unban", "card": "Ash spare", "period": 2},
+        {"kind": "unban", "card": "Ash engine", "period": 5},
+    ]
+    run = expected(meta, events, periods=8)
+    assert shares(run, 4)["Ash"] == 0
+    assert shares(run)["Ash"] > 0.05
 
 
 @pytest.mark.parametrize("event", [{"kind": "unban"}, {"kind": "buff", "change": "text"}])

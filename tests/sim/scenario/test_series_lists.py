@@ -75,7 +75,7 @@ def test_a_misspelt_card_gets_the_nearest_names(banned):
 def test_lists_bring_their_rules_and_their_mix(banned):
     setup = setup_of(banned, day(20))
     assert setup.scenario.rules.preset == "magic"
-    assert setup.archetypes[setup.start.archetypes.index("Elves")].copies_of("Oddity") == 1
+    assert setup.archetypes[setup.start.archetypes.index("Elves")].builds.copies["Oddity"] == 1
     assert setup_of(banned, day(20), rules={"preset": "plain"}).scenario.rules.preset == "plain"
 
 

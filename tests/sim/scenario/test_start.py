@@ -6,7 +6,7 @@ import pytest
 from deckflux.analysis.information import Panel
 from deckflux.analysis.tiers import tier_list
 from deckflux.io.load import load
-from deckflux.sim.scenario.draws import draw_assumptions
+from deckflux.sim.scenario.draws import draws_of
 from deckflux.sim.scenario.loading import load_setup
 from support.metas import make_series, playtest_log
 from support.sheets import load_text
@@ -20,7 +20,7 @@ def test_a_deck_starts_with_the_win_rate_and_the_interval_of_the_tier_list(tmp_p
     tiers = tiers.loc[list(setup.start.archetypes)]
     assert setup.start.field_win_rates == pytest.approx(tiers["win_rate"].to_numpy(), abs=0.01)
     assert tiers["win_rate"]["Dragons"] > 0.65
-    draws = [draw_assumptions(setup, number) for number in range(150)]
+    draws = list(draws_of(setup, range(150)))
     ends = np.quantile([draw.win_rates @ draw.shares for draw in draws], [0.1, 0.9], axis=0)
     assert ends[1] - ends[0] == pytest.approx((tiers["high"] - tiers["low"]).to_numpy(), rel=0.2)
 

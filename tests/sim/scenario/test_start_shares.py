@@ -13,7 +13,7 @@ from deckflux import load
 from deckflux.core.series import SeriesEvent
 from deckflux.sim.scenario.draws import draws_of
 from deckflux.sim.scenario.loading import load_setup
-from deckflux.sim.scenario.start_shares import start_shares
+from deckflux.sim.scenario.start import start_shares
 from support import banned
 from support.metas import make_series
 
