@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.core.arrays import Bools, Floats, Ints, padded
+from deckflux.core.errors import InputError
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, is_unclassified
 
 
@@ -25,7 +26,7 @@ class MetaView:
         played = series.shares[series.shares["share"] > 0]
         seen = set(played["archetype"].unique())
         names = [name for name in series.archetypes if name in seen and not is_unclassified(name)]
-        self.time = series.time
+        self.name, self.time = series.name, series.time
         self.archetypes = pd.Index(names, name="archetype")
         self.classes = dict(series.classes)
         self.events = tuple(event for event in series.events if event.period in self.time.rows)
@@ -94,6 +95,15 @@ class MetaView:
             part.shares = np.ascontiguousarray(padded(part.shares, len(self.archetypes) + 1)[:, columns])
         part.played = part.shares > 0
         return part
+
+    def for_learning(self, fewest: int, study: str) -> "MetaView":
+        """`without_empty_periods`, of which the `study`, such as "a forecast", needs so many."""
+        view = self.without_empty_periods()
+        if (count := len(view.periods)) < fewest:
+            cause = f"{study} needs at least {fewest} periods with classified decks, and this series has {count}"
+            advice = "give more data with a date or period column, or cut dated data finer with --period-length"
+            raise InputError(cause, self.name, code="too_few_periods", option="period_length", advice=advice)
+        return view
 
     def without_empty_periods(self) -> "MetaView":
         return self.select(np.flatnonzero(self.played.any(axis=1)))

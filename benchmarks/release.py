@@ -61,7 +61,7 @@ def release() -> Iterator[Row]:
         folder = Path(name)
         write_ladder_log(folder / "log")
         for source in sources:  # compiles the kernels, and Python's own files
-            run_from(source, folder, "-m", "deckflux", "demo", "--out", tempfile.mkdtemp(dir=folder))
+            _demo(source, folder)
         # The two take turns, so that a busy moment does not fall on one of them.
         rounds = [[_timings(source, folder) for source in sources] for _ in range(_ROUNDS)]
     for label in rounds[0][0]:
@@ -79,11 +79,13 @@ def run_from(source: Path, folder: Path, *arguments: str) -> Finished:
     return run_python("-W", "ignore", *arguments, folder=folder, env=os.environ | {"PYTHONPATH": str(source)})
 
 
+def _demo(source: Path, folder: Path) -> Finished:
+    return run_from(source, folder, "-m", "deckflux", "demo", "--out", tempfile.mkdtemp(dir=folder))
+
+
 def _timings(source: Path, folder: Path) -> dict[str, float]:
     """The demo in elapsed seconds, and the other work in CPU seconds."""
-    demos = [
-        run_from(source, folder, "-m", "deckflux", "demo", "--out", tempfile.mkdtemp(dir=folder)) for _ in range(2)
-    ]
+    demos = [_demo(source, folder) for _ in range(2)]
     work = json.loads(run_from(source, folder, "-c", _PROGRAM, json.dumps(_WORK)).out.splitlines()[-1])
     return {"`deckflux demo`": min(demo.seconds for demo in demos), **work}
 

@@ -16,6 +16,7 @@ import numpy as np
 from deckflux.core.arrays import Floats, bordered
 from deckflux.core.errors import InputError
 from deckflux.sim.events import Event
+from deckflux.sim.events.replay import Observation
 from deckflux.sim.match.game import Game
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.world import World
@@ -68,7 +69,9 @@ def _apply_all(due: Sequence[Event], world: World, scenario: Scenario) -> Applie
         if effect := _apply(event, world, before, scenario):
             card_effects.append(effect)
             announced.append(effect.after.win_rates - effect.before.win_rates)
-        elif world.game.pair_shifts is not before.pair_shifts:
+        elif world.game.pair_shifts is not before.pair_shifts or (
+            isinstance(event, Observation) and event.is_announced
+        ):
             announced.append(world.game.win_rates - bordered(before.win_rates, len(world.names), 0.5))
     if not np.count_nonzero(world.legal):
         raise scenario.blame(due[-1], InputError("this leaves no legal deck to play", code="no_legal_deck"))

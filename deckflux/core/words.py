@@ -25,8 +25,8 @@ def spelled(count: str) -> str:
     >>> spelled("8 weeks"), spelled("20 weeks")
     ('eight weeks', '20 weeks')
     """
-    number, _, rest = count.partition(" ")
-    return f"{dict(enumerate(_NUMBERS, 1)).get(int(number.replace(',', '')), number)} {rest}"
+    words = {str(number): word for number, word in enumerate(_NUMBERS, 1)}
+    return " ".join(words.get(each, each) for each in count.split(" "))
 
 
 def listed(items: Iterable[str], most: int | None = None, word: str = "and") -> str:

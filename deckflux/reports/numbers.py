@@ -79,6 +79,16 @@ def with_interval(
     return f"{text} ({'' if short else '80% interval '}{ends})" if ends else text
 
 
+def rounded_share(share: float) -> str:
+    """As a headline has it: in whole percents, unless it is small."""
+    return whole_percent(share) if share >= 0.05 else percent(share)
+
+
+def likely_share(share: float, low: float, high: float) -> str:
+    format = whole_percent if share >= 0.05 else percent
+    return f"{format(share)} of play (likely {interval(low, high, format)})"
+
+
 def plain(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"

@@ -140,7 +140,14 @@ class Result(ABC):
         pairs = ((entry, entry) if isinstance(entry, str) else entry for entry in declared)
         return {name: attrgetter(attribute)(self) for name, attribute in pairs}
 
-    def _open_page(self, title: str, facts: Iterable[str] = (), synthetic: bool = False, warn: bool = True) -> Page:
+    def _open_page(
+        self,
+        title: str,
+        facts: Iterable[str] = (),
+        synthetic: bool = False,
+        warn: bool = True,
+        details: Iterable[str] = (),
+    ) -> Page:
         """The top of the report: the title, a line of the `facts` that are not empty, the answer and the warnings.
 
         Without `warn`, it is left to the caller to place `warnings_below`.
@@ -148,6 +155,7 @@ class Result(ABC):
         page = Page(title, " · ".join(filter(None, [*facts, "synthetic data" if synthetic else ""])))
         page.warning(*self.warnings_above)
         page.answer(self.answer, self.verdict_word)
+        page.text(*details)
         page.warning(*self.warnings_below if warn else ())
         return page
 

@@ -19,6 +19,7 @@ class Observation(Event):
     snapshot: InstanceOf[Snapshot]
     calendar: tuple[InstanceOf[SeriesEvent], ...]  # the period's rows
     gone: tuple[str, ...]  # the decks that are never seen again
+    is_announced: bool = False  # its matchups are a patch's, which agents know of from the start of the period
 
     def shocks(self) -> list[Shock]:
         return [Shock(0.0, event.is_release) for event in self.calendar]
@@ -50,6 +51,8 @@ def observations(series: MetaSeries, periods: Sequence[Period], archetypes: Sequ
             snapshot=series.estimate(period, archetypes=list(legal.columns[legal.iloc[number]])),
             calendar=tuple(event for event in series.events if event.period == period),
             gone=tuple(legal.columns[~legal.iloc[number] & seen.iloc[:number].any()]),
+            # Real players, whose days are counted, need the period's results first.
+            is_announced=not series.has_days and any(each.is_patch and each.period == period for each in series.events),
         )
         for number, period in enumerate(periods)
         if number > 0 and period in series.periods

@@ -63,8 +63,7 @@ class ChangedCard(NamedTuple):
         """A card with these roles, as `earlier` changes have left it."""
         size, chances = len(roles.held), roles.chances
         if assumed.strata is None:
-            # About the median of the draws: a role that is unlikely does not count, and a likely one counts in full.
-            core, weight = np.clip(2 * chances[:, 0] - 0.5, 0, 1), chances @ ROLE_WEIGHTS
+            core, weight = roles.core, chances @ ROLE_WEIGHTS
         else:  # all the decks share one draw, so it is core to those whose chances are highest
             role = (chances[:, :2].cumsum(axis=1) < assumed.strata.quantile(f"role of {roles.card}")).sum(axis=1)
             core, weight = (role == 0).astype(float), ROLE_WEIGHTS[role]

@@ -123,10 +123,15 @@ def add_new_decks(world: World) -> None:
     world.game.add([Archetype.fresh(NEW_DECKS, (), world.game.engine)], win_rates)
 
 
+def dose_of(steps: Floats) -> Floats:
+    """The reaction to changes of these sizes, against that to the usual one."""
+    return np.asarray(np.tanh(steps / _LEVELLING) / math.tanh(1 / _LEVELLING))
+
+
 def _card_pull(card: ChangedCard, assumed: Assumptions) -> Floats:
     """`[deck]`: the log pull that a card takes from each deck or adds, were it the only card changed."""
     patches, bans, roles = assumed.patches, assumed.bans, card.roles
-    dose = np.tanh(card.steps / _LEVELLING) / math.tanh(1 / _LEVELLING)
+    dose = dose_of(card.steps)
     pull = np.where(dose < 0, patches.ownership, patches.buff_pull) * dose * roles.held
     if card.limit < math.inf:
         taken = roles.part_over(card.limit)

@@ -73,6 +73,11 @@ class CardRoles:
         return np.column_stack([core, (1 - core) * (1 - filler), (1 - core) * filler])
 
     @property
+    def core(self) -> Floats:
+        """How far a central run takes it to be core. As in the median draw, an unlikely role does not count."""
+        return np.clip(2 * self.chances[:, 0] - 0.5, 0, 1)
+
+    @property
     def likeliest(self) -> list[Role]:
         return [ROLES[role] for role in self.chances.argmax(axis=1).tolist()]
 

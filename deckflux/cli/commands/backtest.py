@@ -45,11 +45,10 @@ def backtest(
 
 
 def _print(result: "Backtest") -> None:
-    from deckflux.studies.error_ratios import score_formats
-
-    print_table(result.table, score_formats(result.table))
-    say('Error as a multiple of that of "nothing changes":')
-    print_table(result.methods, score_formats(result.methods))
+    say(" ".join(result.details))
+    print_table(result.shown_scores())
+    say("Each method's error, as a multiple of that of “nothing changes”:")
+    print_table(result.shown_methods())
 
 
 def register(app: typer.Typer) -> None:

@@ -79,19 +79,18 @@ def fit(
 
 
 def _print(result: "Fit") -> None:
-    from deckflux.studies.fit.result import REPLAY_CAPTION, RESPONSES_CAPTION, TURNOVER_NOTE
+    from deckflux.studies.fit.result import TURNOVER_NOTE
 
+    say(" ".join(result.details))
     if found := result.calibration:
         print_table(found.estimates, found.FORMATS)
         print_table(found.readable_checks())
-    print_table(result.table)
+    keys = result.shown_keys()
+    at_default = keys["key"].isin([*result.unidentified, *result.mostly_prior])
+    if not at_default.all():
+        print_table(keys[~at_default].drop(columns="basis"))
+    print_table(keys.loc[at_default, ["key", "value", "basis"]])
     say(TURNOVER_NOTE)
-    if result.replay:
-        say(REPLAY_CAPTION)
-        print_table(result.replay.scores, result.FORMATS)
-    if len(result.responses):
-        say(RESPONSES_CAPTION)
-        print_table(result.responses, result.FORMATS)
 
 
 def register(app: typer.Typer) -> None:

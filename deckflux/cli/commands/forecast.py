@@ -47,6 +47,8 @@ def forecast(
 
 
 def _print(result: "Forecast") -> None:
+    if result.details:
+        say(" ".join(result.details))
     print_part(result.main_table.head(_MOST_DECKS), result.FORMATS, len(result.decks), "decks")
     if result.pick is not None:
         choices = result.choices[["archetype", "win_rate", "win_rate_low", "win_rate_high", "games", "best_chance"]]

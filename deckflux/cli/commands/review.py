@@ -81,6 +81,8 @@ def review(
 
 
 def _print(result: "Review") -> None:
+    if result.details:
+        say(" ".join(result.details))
     if result.goal is not None and len(result.verdict.checks):
         print_part(result.shown_checks().head(_MOST_ROWS), result.FORMATS, len(result.verdict.checks), "conditions")
     print_part(result.shown_decks().head(_MOST_ROWS), result.FORMATS, len(result.decks), "decks")

@@ -19,10 +19,10 @@ def plot_errors(scores: pd.DataFrame, series: MetaSeries) -> Figure:
     periods = with_missing(series.periods)
     x, scores = range(len(periods)), scores.set_index("period").reindex(periods)
     if scores["noise_floor"].notna().any():
-        axes.fill_between(x, scores["noise_floor"], color=FAINT, alpha=0.6, linewidth=0, label="sampling-noise floor")
+        axes.fill_between(x, scores["noise_floor"], color=FAINT, alpha=0.6, linewidth=0, label="sampling error")
     axes.plot(x, scores["no_change_error"], "s--", color=LOSS, markersize=3, linewidth=1, label="nothing changes")
     axes.plot(x, scores["error"], "o-", color=GAIN, markersize=3, label="forecast")
-    axes.set(ylabel="players misplaced", ylim=(0, None))
+    axes.set(ylabel="players on the wrong deck", ylim=(0, None))
     percent_axis(axes.yaxis)
     legend_above(axes, draw_timeline(axes, periods, series.events))
     return figure

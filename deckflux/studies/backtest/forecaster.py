@@ -17,6 +17,9 @@ from deckflux.core.arrays import Bools, Floats, normalise
 from deckflux.core.events import SeriesEvent
 from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.series import MetaSeries
+from deckflux.core.time_axis import TimeAxis
+from deckflux.core.words import counted
+from deckflux.reports.numbers import span_in_words
 from deckflux.sim.state_space.belief import Belief, Outlook
 from deckflux.sim.state_space.shocks import Shock
 from deckflux.sim.state_space.tracking import Report, Tracker
@@ -199,6 +202,16 @@ class Forecaster:
         usual = float(np.mean(shares))
         ends = betaincinv(_NEW_SHARE_CONCENTRATION * usual, _NEW_SHARE_CONCENTRATION * (1 - usual), [LOW, HIGH])
         return Estimated(*(float(1 - (1 - share) ** releases) for share in (usual, *ends)))
+
+
+def length_in_words(time: TimeAxis, steps: int) -> str:
+    """How long this many periods are."""
+    if time.is_monthly:
+        return counted(steps, "month")
+    if not time.step_days:
+        return counted(steps, "period")
+    length = span_in_words(steps * time.step_days)
+    return f"about {length}" if time.is_irregular else length
 
 
 def _changes(series: MetaSeries) -> tuple[Change, ...]:

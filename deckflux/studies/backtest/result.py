@@ -1,7 +1,7 @@
 """What `backtest` returns: the scores as tables, sentences and a report."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -9,24 +9,25 @@ import pandas as pd
 from deckflux.analysis.plots import EVENT_LINES_NOTE
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MetaSeries
-from deckflux.reports.numbers import decimals, with_interval
+from deckflux.core.words import counted, spelled
+from deckflux.reports.numbers import decimals, percent, with_interval
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import PAPER_NOTE
+from deckflux.studies.backtest.forecaster import length_in_words
 from deckflux.studies.backtest.scores import METHODS, error_column, summarise_by
-from deckflux.studies.error_ratios import ratio_verdict, score_formats
+from deckflux.studies.error_ratios import score_formats
 from deckflux.studies.result import Formats, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _METHOD_TEXT = (
-    "Each forecast was made at the end of one period, its origin, from that period and earlier ones alone. The "
-    "horizon is how many periods it looks ahead. It knows the dates of coming patches and releases, but not whom they "
-    "hit. Its error is the share of players that it puts on the wrong deck, decks that did not yet "
-    "exist included; a ratio below 1 beats repeating the origin's shares. The noise floor is one period's sampling "
-    "error, which would be left even if the true shares were known. An event row has an event between origin and "
-    "target, or in either. Coverage80 is how often the 80% intervals held, for decks forecast above 1%."
+    "Each forecast knew only the earlier periods, and the dates of coming patches and releases. Its error is the share "
+    "of players that it put on the wrong deck. A ratio below 1 beats repeating the last period's shares. Sampling "
+    "error would be left even if the true shares were known. The 80% intervals are scored on decks forecast above 1%."
 )
+_ratio = partial(with_interval, format=decimals(2), short=True)
+_KINDS = {"all": "all", "quiet": "quiet", "event": "around events"}
 _WEIGHTS_TEXT = (
     "Matchups is a deck's log growth for each point of win rate that the coming field gives it. Matchup news is the "
     "part of a change in its measured win rate that counts, and matchup change the growth for each point of that. "
@@ -55,7 +56,7 @@ class Backtest(Result):
     input_notes: tuple[Note, ...]
 
     TABLES = (("summary", "table"), "methods", "weights", "scores", "forecasts", "outlook")
-    JSON = (("series", "series.name"), "answer", "warnings", "horizons", "kinds", "weights", "scores")
+    JSON = (("series", "series.name"), "answer", "details", "warnings", "horizons", "kinds", "weights", "scores")
 
     @cached_property
     def horizons(self) -> pd.DataFrame:
@@ -95,25 +96,57 @@ class Backtest(Result):
         ]
 
     @property
+    def verdict_word(self) -> str:
+        low, high = self.horizons[["ratio_low", "ratio_high"]].iloc[0]
+        return "Too few to tell" if pd.isna(low) else "Better" if high < 1 else "Worse" if low > 1 else "No clear gain"
+
+    @property
     def answer(self) -> str:
         first = self.horizons.to_dict("records")[0]
-        ahead = "One period ahead" if first["horizon"] == 1 else f"{first['horizon']} periods ahead"
-        opening = f"{ahead}, the forecast misplaces {first['error']:.1%} of players"
         if pd.isna(first["ratio"]):
-            return f"{opening}. The shares never change, so there is nothing to forecast."
-        low, high, covered = first["ratio_low"], first["ratio_high"], first["coverage80"]
-        ratio = with_interval(first["ratio"], low, high, decimals(2), unit='× the error of "nothing changes"')
-        if pd.isna(low):
-            return f"{opening}: {ratio}, on too few origins ({first['origins']}) to tell skill from luck."
-        text = f"{opening}: {ratio}, which is {ratio_verdict(low, high)}."
-        return text if pd.isna(covered) else f"{text} Its 80% intervals held {covered:.0%} of what happened."
+            return "The shares never change, so there is nothing to forecast."
+        ahead = spelled(length_in_words(self.series.time, first["horizon"])).capitalize()
+        return (
+            f"{ahead} ahead, the forecast puts {percent(first['error'])} of players on the wrong deck. "
+            f"Assuming that nothing changes puts {percent(first['no_change_error'])} there."
+        )
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences under the answer."""
+        count, covered = self.horizons[["origins", "coverage80"]].iloc[0]
+        held = [] if pd.isna(covered) else [f"The 80% intervals held {covered:.0%} of what happened."]
+        return [f"That is the mean of {counted(int(count), 'forecast')}.", *held]
+
+    def shown_scores(self) -> pd.DataFrame:
+        """`table` in words."""
+        table = self.table
+        ratios = table[["ratio", "ratio_low", "ratio_high"]].to_numpy()
+        text = self.readable(table)
+        return pd.DataFrame(
+            {
+                "ahead": [length_in_words(self.series.time, steps) for steps in table["horizon"]],
+                "periods": table["kind"].map(_KINDS),
+                "forecasts": table["origins"],
+                "error": text["error"],
+                "if nothing changes": text["no change error"],
+                "ratio (likely)": ["–" if pd.isna(row[0]) else _ratio(*row) for row in ratios],
+                "sampling error": text["noise floor"],
+                "intervals held": text["coverage80"],
+            }
+        )
+
+    def shown_methods(self) -> pd.DataFrame:
+        """`methods` in words."""
+        ahead = [f"{length_in_words(self.series.time, steps)} ahead" for steps in self.horizons["horizon"]]
+        return self.readable(self.methods).set_axis(["method", *ahead], axis=1)
 
     @property
     def notes(self) -> list[Note]:
         """What limits this backtest."""
         notes = list(self.input_notes)
         for horizon in sorted(set(self.weights["horizon"]) - set(self.horizons["horizon"])):
-            finding = f"The series is too short to score horizon {horizon}."
+            finding = f"The series is too short to score a forecast {length_in_words(self.series.time, horizon)} ahead."
             notes.append(warning("horizon_not_scored", finding, option="horizons"))
         if self.series.matchups.empty:
             finding = "The series has no matchups, so the choice rule adds nothing to the forecast."
@@ -137,11 +170,11 @@ class Backtest(Result):
     def report(self) -> Page:
         periods = self.series.periods
         span = f"{len(periods)} periods, {periods[0]} to {periods[-1]}"
-        page = self._open_page(f"Backtest of {self.series.name}", [span], self.series.synthetic)
+        page = self._open_page(f"Backtest of {self.series.name}", [span], self.series.synthetic, details=self.details)
         page.heading("Against “nothing changes”")
-        page.text(_METHOD_TEXT)
-        page.table(self.table, "summary", score_formats(self.table))
-        page.figure(self.plot(), f"Error at horizon {self.horizons['horizon'].iloc[0]}. {EVENT_LINES_NOTE}")
+        page.table(self.shown_scores(), "summary")
+        page.note(_METHOD_TEXT)
+        page.figure(self.plot(), f"The error of each forecast at the shortest range. {EVENT_LINES_NOTE}")
 
         page.heading("Where the gain comes from")
         page.text(
@@ -149,7 +182,7 @@ class Backtest(Result):
             "the model on the counted decks alone. The choice rule adds the response to matchups, and the deckflux "
             "forecast also reads any top cuts."
         )
-        page.table(self.methods, "methods", score_formats(self.methods))
+        page.table(self.shown_methods(), "methods")
         page.note(PAPER_NOTE)
         two_decimals = dict.fromkeys(self.weights.columns[1:], decimals(2))
         page.table(self.weights, "weights", two_decimals, folded="What moves the latest forecast")
@@ -159,11 +192,8 @@ class Backtest(Result):
         page.figure(self.plot_decks(), "Dots are observed shares; the line is the forecast, in its 80% interval.")
         page.table(self.scores, "scores", score_formats(self.scores), folded="The scores at every origin")
         page.table(self.forecasts, "forecasts", score_formats(self.forecasts), folded="Every forecast", rows=30)
-
-        page.heading("Outlook")
-        advice = "`deckflux forecast` adds the effects of announced events."
-        page.text(f"The forecast from {periods[-1]}.", info("see_forecast", "", option="forecast", advice=advice))
-        page.table(self.outlook, "outlook", score_formats(self.outlook), rows=15)
+        advice = "`deckflux forecast` gives the coming shares, with the effects of announced events."
+        page.note(info("see_forecast", "", option="forecast", advice=advice))
         return page
 
     @property

@@ -67,7 +67,7 @@ def backtest(
     source = table.source()
     series = load(data, **options)
     players = resolve(source, table)
-    view = MetaView(series).without_empty_periods()
+    view = MetaView(series).for_learning(FEWEST_PERIODS + wanted[0] - 1, "a backtest")
     origins = _origins(view, wanted[0], series.name)
     tracker = Tracker(series, players.common)
     forecaster, simpler = Forecaster(tracker, view), _with_less_data(tracker, view)
@@ -94,16 +94,11 @@ def backtest(
 
 def _origins(view: MetaView, shortest: int, name: str) -> list[int]:
     """The rows to forecast from. The last has no target yet, so its forecast is the outlook."""
-    count, needed = len(view.periods), FEWEST_PERIODS + shortest - 1
-    if count < needed:
-        cause = f"a backtest needs at least {needed} periods with classified decks, and this series has {count}"
-        advice = "give more data, or cut dated data finer with --period-length"
-        raise InputError(cause, name, code="too_few_periods", option="period_length", advice=advice)
     if not (scored := scored_origins(view, shortest)):
         cause = f"the series has too many gaps to score a forecast {counted(shortest, 'period')} ahead"
         advice = "give longer periods with --period-length, or another --horizon"
         raise InputError(cause, name, code="too_many_gaps", option="period_length", advice=advice)
-    return list(range(min(scored[0], WARM_UP - 1), count))
+    return list(range(min(scored[0], WARM_UP - 1), len(view.periods)))
 
 
 def _with_less_data(tracker: Tracker, view: MetaView) -> dict[str, Forecaster | None]:

@@ -22,7 +22,6 @@ from scipy.special import expit
 
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Bools, Floats, Ints
-from deckflux.core.errors import InputError
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.core.kernels import same_class
 from deckflux.core.matchups import fit_strengths
@@ -94,16 +93,7 @@ class FitEvidence:
 
 def evidence_for_fit(series: MetaSeries) -> FitEvidence:
     """Read the latest periods that have a classified deck, and denoise their matchups."""
-    view = MetaView(series).without_empty_periods().select(slice(-MOST_PERIODS, None))
-    if len(view.periods) < _FEWEST_PERIODS:
-        raise InputError(
-            f"a fit learns from change, so it needs at least {_FEWEST_PERIODS} periods with classified decks, and this "
-            f"series has {len(view.periods)}",
-            series.name,
-            code="too_few_periods",
-            option="period_length",
-            advice="give more data, or cut dated data finer with --period-length",
-        )
+    view = MetaView(series).for_learning(_FEWEST_PERIODS, "a fit").select(slice(-MOST_PERIODS, None))
     peaks = pd.Series(view.shares.max(axis=0), view.archetypes).sort_values(ascending=False, kind="stable")
     names = list(peaks[peaks > 0].index[:_MOST_DECKS])
     view = view.select(archetypes=names)

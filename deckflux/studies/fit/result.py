@@ -1,11 +1,11 @@
 """What `fit` returns: the fitted behaviour as tables, sentences, a report and a behaviour file."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
 import pandas as pd
 import tomli_w
 
@@ -14,7 +14,7 @@ from deckflux.core.series import MetaSeries
 from deckflux.core.words import listed
 from deckflux.io.files import StrPath
 from deckflux.io.output import write_file
-from deckflux.reports.numbers import decimals, percent, with_interval
+from deckflux.reports.numbers import decimals, interval, percent, plain, whole_percent
 from deckflux.reports.page import Page
 from deckflux.sim.choice.behaviour import USUAL_TURNOVER, Behaviour, Turnover
 from deckflux.studies.fit.evidence import FOLLOW_MATCHUPS, MOST_PERIODS, SHOWN_BY_SHARES, KeyEstimate
@@ -27,17 +27,11 @@ if TYPE_CHECKING:
 
     from deckflux.studies.fit.calibration import Calibration
 
-RESPONSES_CAPTION = "Gain in log-likelihood over the quartic, on players left out of the fit, with its standard error."
-REPLAY_CAPTION = (
-    "Distance is the share of players on the wrong deck; turnover, the share who change deck between periods; entropy "
-    "is in bits. The fit is of the earlier part alone, and the later part is replayed from the last earlier period. "
-    "Turnover adds to the distance, as it is random."
-)
 TURNOVER_NOTE = info(
     "turnover_left_out",
-    "A what-if stays at rest, as it leaves the fitted turnover out.",
+    "A what-if leaves out the meta's own random movement, so that only the patch moves it.",
     option="behaviour.turnover",
-    advice="Add turnover = true for a replay or a synthetic meta.",
+    advice="For a replay or a synthetic meta, add turnover = true.",
 )
 _USUAL = Behaviour().model_dump() | USUAL_TURNOVER.model_dump()
 
@@ -74,6 +68,7 @@ class Fit(Result):
     JSON = (
         ("series", "series.name"),
         "answer",
+        "details",
         ("behaviour", "_behaviour_values"),
         "turnover",
         "noise",
@@ -88,6 +83,7 @@ class Fit(Result):
         "sample",
         "warnings",
     )
+    CHANGES_ANSWER = ("poor_match", "period_length_assumed", "shares_look_assigned")
     FORMATS: ClassVar[Formats] = {
         "gain": "{:+z.1f}".format,
         **dict.fromkeys(["distance", "turnover"], percent),
@@ -150,23 +146,46 @@ class Fit(Result):
         return table.astype({"low": float, "high": float})
 
     @property
+    def verdict_word(self) -> str:
+        return self.calibration.verdict_word if self.calibration else ""
+
+    @property
     def answer(self) -> str:
         if self.calibration:
             return self.calibration.answer
-        values, sentences = self.with_turnover.model_dump(), []
-        if from_data := {key: ends for key, ends in self.intervals.items() if key not in self.mostly_prior}:
-            fitted = listed(
-                f"{key} {with_interval(values[key], *ends, _number, short=True)}" for key, ends in from_data.items()
-            )
-            changed = self.behaviour.model_dump(exclude=set(self.used), exclude_defaults=True)
-            shapes = "".join(f"; {key} {value}" for key, value in changed.items())
-            sentences.append(f"Fitted, with 80% intervals: {fitted}{shapes}.")
-        else:
-            sentences.append("This data identifies no key.")
-        if self.mostly_prior:
-            sentences.append(f"The data says little of {listed(self.mostly_prior)}, where the usual values weigh more.")
-        sentences.append(f"{len(self.unidentified)} other keys keep their defaults.")
-        return " ".join([*sentences, _verdict(self.replay)] if self.replay else sentences)
+        found, used = self.with_turnover, self.used
+        switching = "The data does not show how often players change deck"
+        if "reconsider" in used:
+            switching = f"Each week about {whole_percent(found.reconsider)} of players think about changing deck"
+        if "loss_factor" in used:
+            switching += f", or {min(found.reconsider * found.loss_factor, 1):.0%} after a losing record"
+        if "field_strength" not in used:
+            rest = ". The data does not show" if "reconsider" in used else ", or"
+            return f"{switching}{rest} how strongly they chase win rates."
+        gain = math.expm1(found.field_strength)
+        return f"{switching}. One more point of win rate draws about {gain:.0%} more players to a deck."
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences under the answer."""
+        told = len(Behaviour.model_fields) - len(self.unidentified) - len(self.mostly_prior)
+        count = f"The data decides {told} of the {len(Behaviour.model_fields)} values that describe players."
+        first = self.calibration.details if self.calibration else [count, "The others stay at or near the usual ones."]
+        return [*first, _replay_in_words(self.replay)] if self.replay else first
+
+    def shown_keys(self) -> pd.DataFrame:
+        """`table` as a reader wants it first: with what each key means, and its interval in one column."""
+        table = self.table
+        return pd.DataFrame(
+            {
+                "meaning": [Behaviour.model_fields[key].description for key in table["parameter"]],
+                "value": table["value"],
+                "likely": [interval(low, high, plain) for low, high in table[["low", "high"]].to_numpy().tolist()],
+                "usual": table["default"],
+                "key": table["parameter"],
+                "basis": table["basis"],
+            }
+        )
 
     @property
     def notes(self) -> list[Note]:
@@ -192,20 +211,23 @@ class Fit(Result):
 
     def report(self) -> Page:
         sample = ", ".join(f"{count:,} {what}" for what, count in self.sample.items() if count)
-        page = self._open_page(f"Behaviour fitted to {self.series.name}", [sample], self.series.synthetic)
+        page = self._open_page(
+            f"Behaviour fitted to {self.series.name}", [sample], self.series.synthetic, details=self.details
+        )
         if self.calibration:
             self.calibration.add_to(page)
             page.heading("The whole behaviour")
-        page.table(self.table, "behaviour")
-        page.heading("What the keys mean", 3)
-        page.text("Appeal is the part of a deck's popularity that its results do not explain.")
-        page.bullets(f"{key}: {Behaviour.model_fields[key].description}" for key in self._keys_fitted_first)
-
+        page.table(self.shown_keys(), "behaviour")
+        page.note("Likely is an 80% interval. Appeal is the popularity that a deck's results do not explain.")
         if self.replay:
             from deckflux.studies.fit.figures import plot_replays
 
             page.heading("Replays")
-            page.text(REPLAY_CAPTION)
+            page.text(
+                "The earlier periods were fitted alone, and the later ones replayed from there. Distance is the share "
+                "of players put on the wrong deck, turnover the share who change deck between periods, and entropy "
+                "the meta's variety in bits. Random movement makes a replay livelier, but adds to its distance."
+            )
             page.table(self.replay.scores, "replay", self.FORMATS)
             page.figure(plot_replays(self.replay.distances))
         if self.tried:
@@ -219,7 +241,7 @@ class Fit(Result):
             page.table(self.estimates, "estimates", folded="The same as a table")
         if len(self.responses):
             page.heading("Response shapes")
-            page.text(RESPONSES_CAPTION)
+            page.text("Each shape's gain in log-likelihood over the quartic, on players who were left out of the fit.")
             page.table(self.responses, "responses", self.FORMATS)
 
         page.heading("Use it")
@@ -273,9 +295,8 @@ class Fit(Result):
             return "mostly the usual value: the data says little of it"
         if key.endswith("response"):
             return "no other shape did clearly better on held-out players"
-        return "fitted to " + (self.used[key].source if key in self.used else "switches").replace(
-            "long run", "the long run"
-        )
+        source = self.used[key].source if key in self.used else "switches"
+        return "fitted to the long run" if source == "long run" else f"fitted to {source}"
 
     @property
     def _behaviour_values(self) -> dict[str, Any]:
@@ -293,11 +314,6 @@ class Fit(Result):
         (folder / "behaviour.toml").write_text(self.to_toml(), "utf-8")
 
 
-def _number(value: float) -> str:
-    """With two decimals, unless that would show a small value as none."""
-    return np.format_float_positional(value, 1, fractional=False) if 0 < value < 0.01 else f"{value:.2f}"
-
-
 def _rounded(value: Any) -> Any:
     return float(f"{value:.3g}") if isinstance(value, float) else value
 
@@ -306,14 +322,14 @@ def _toml(values: Mapping[str, Any]) -> str:
     return tomli_w.dumps({key: _rounded(value) for key, value in values.items()}).strip()
 
 
-def _verdict(replay: ReplayScores) -> str:
+def _replay_in_words(replay: ReplayScores) -> str:
     later = (replay.distances["part"] == "later").sum() - 1
     part = "later" if later > 0 else "earlier"
     where = f"A replay of {later} held-out periods" if later > 0 else "With none held out, a replay"
     fitted, defaults, unchanged = (replay.distance(part, each) for each in ("fitted", "defaults", "nothing changes"))
     return (
-        f"{where} misplaces {fitted:.1%} of players, against {defaults:.1%} for the defaults and {unchanged:.1%} for "
-        '"nothing changes".'
+        f"{where} puts {fitted:.1%} of players on the wrong deck, against {defaults:.1%} for the usual values and "
+        f"{unchanged:.1%} for “nothing changes”."
     )
 
 

@@ -142,6 +142,9 @@ def _changes(tracker: Tracker, evidence: FitEvidence) -> list[Shock | _Report]:
     # Agents read one report a period. Real players, whose days are counted, hear of results as they come: in half that.
     wait = min(NEWS_DAYS, evidence.period_days) / (2 if tracker.play.by_day else 1)
     lag = max(wait - _row_days(tracker) / 2, 0) + 1e-2  # a row stands for its middle, and is read before the news
+    # Agents know of a patch from its start, and so answer it in its own period.
+    patches = [event for event in view.events if event.is_patch and not tracker.play.by_day]
+    lags = lag - wait * view.periods_of(patches)
     reports, units = [], np.eye(len(TERMS))[[TERMS.index(term) for term in _TERMS], None]
     for period, start in enumerate(view.time.starts):
         decks = evidence.leading(slice(period, period + 2))
@@ -159,7 +162,7 @@ def _changes(tracker: Tracker, evidence: FitEvidence) -> list[Shock | _Report]:
             for each in (report, before)
         )
         news = (now - then) @ report.shares
-        reports.append(_Report(max(start + lag, tracker.moments[0]), pull, without_news, news))
+        reports.append(_Report(max(start + lags[period], tracker.moments[0]), pull, without_news, news))
     # Players answer a change of cards through the matchups, where those are measured.
     shocks = [each.unaimed() if evidence.has_matchups and not each.is_removal else each for each in tracker.shocks]
     return sorted([*shocks, *reports], key=lambda change: change.day)

@@ -43,7 +43,7 @@ _HELD_OUT = 1 / 3
 
 # Why a key kept its default.
 _NEVER_FITTED = {
-    "anchor": "a what-if's assumption, not a trait of players",
+    "anchor": "it is an assumption of a what-if, not a trait of players",
     "skill": "matters only between segments",
     "skill_spread": "deck choice hardly depends on it",
 }
@@ -158,20 +158,20 @@ def _check_held_out(replay: bool, held_out: float | None) -> None:
         raise InputError(cause, code="bad_held_out", option="held_out", advice="give, say, --held-out 0.3")
 
 
-def quick_fit(series: MetaSeries, given: Behaviour | None = None, held: Collection[str] = ()) -> ShareFit:
+def quick_fit(
+    series: MetaSeries, given: Behaviour | None = None, held: Collection[str] = (), evidence: FitEvidence | None = None
+) -> ShareFit:
     """The part of `fit` that rests on shares, which gives a synthetic meta its turnover and its sample's noise.
+
+    First come the steps, by the model's likelihood, and then what shapes the long run, by simulations with those steps.
 
     Args:
         series: The data.
         given: The keys that shares do not show; by default, the defaults.
         held: Other keys that stay as given.
+        evidence: That of the series, if it has been read already.
     """
-    return _from_shares(series, evidence_for_fit(series), given or Behaviour(), held)
-
-
-def _from_shares(series: MetaSeries, evidence: FitEvidence, given: Behaviour, held: Collection[str] = ()) -> ShareFit:
-    """First the steps, by the model's likelihood, then what shapes the long run, by simulations with those steps."""
-    given = given.model_copy(update=USUAL_TURNOVER.model_dump(exclude=set(held)))
+    given = (given or Behaviour()).model_copy(update=USUAL_TURNOVER.model_dump(exclude=set(held)))
     found = fit_shares(series, given, held, evidence)
     noise = found.estimates["dispersion"].value, found.estimates["largest_sample"].value
     long_run = estimate_long_run(series, found.behaviour, noise, held)
@@ -188,7 +188,7 @@ def _estimate(series: MetaSeries, done: Callable[[], None]) -> Fit:
     by_switches = fit_switches(evidence, switches) if switches else SwitchFit({}, {}, pd.DataFrame())
     done()
     sharp = {key: each.clipped[0] for key, each in by_switches.estimates.items() if each.identified}
-    by_shares = _from_shares(series, evidence, Behaviour.model_validate(by_switches.shapes | sharp))
+    by_shares = quick_fit(series, Behaviour.model_validate(by_switches.shapes | sharp), evidence=evidence)
     done()
 
     # A strength that is not identified may be anywhere in the range that a what-if assumes for it.
@@ -197,8 +197,8 @@ def _estimate(series: MetaSeries, done: Callable[[], None]) -> Fit:
     if newcomers := fit_newcomers(evidence, by_shares.behaviour, errors):
         by_shares = by_shares.with_estimates([newcomers])
     tried = (*by_switches.estimates.values(), *by_shares.estimates.values())
-    settled = {*Turnover.model_fields, *by_switches.shapes, *(each.key for each in tried if each.identified)}
-    at_default = [key for key in Behaviour.model_fields if key not in settled]
+    decided = {*Turnover.model_fields, *by_switches.shapes, *(each.key for each in tried if each.identified)}
+    at_default = [key for key in Behaviour.model_fields if key not in decided]
     return Fit(
         series=series,
         with_turnover=by_shares.behaviour,

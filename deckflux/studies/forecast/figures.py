@@ -1,4 +1,4 @@
-"""A forecast's fan chart, its risers and fallers, and the choice of deck."""
+"""A forecast's fan chart, and the choice of deck."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,18 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from deckflux.analysis.plots.axes import panel_grid, panel_title, percent_axis
-from deckflux.analysis.plots.style import (
-    FAINT,
-    GAIN,
-    INK,
-    LOSS,
-    MUTED,
-    deck_colours,
-    name_rows,
-    new_figure,
-    styled,
-)
-from deckflux.reports.numbers import percent, points
+from deckflux.analysis.plots.style import FAINT, GAIN, INK, MUTED, deck_colours, name_rows, new_figure, styled
 
 _FANS, _COLUMNS, _STEPS_BACK = 9, 3, 12
 _MOST_ROWS = 15
@@ -62,23 +51,6 @@ def plot_fans(
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda step, _: label(round(step))))
         axes.tick_params(labelsize=8.5)
-    return figure
-
-
-@styled
-def plot_movers(decks: pd.DataFrame) -> Figure:
-    """Those of the `decks` that are expected to move most, in points of share."""
-    decks = decks.loc[decks["change"].abs().nlargest(_MOST_ROWS).index].sort_values("change", ascending=False)
-    figure = new_figure(0.8 + 0.24 * len(decks))
-    axes, rows = figure.subplots(), np.arange(len(decks))
-    axes.barh(rows, decks["change"], height=0.65, color=np.where(decks["change"] > 0, GAIN, LOSS).tolist())
-    axes.hlines(rows, decks["low"] - decks["now"], decks["high"] - decks["now"], color=MUTED, linewidth=0.8)
-    axes.axvline(0, color=INK, linewidth=0.8)
-    name_rows(axes, decks["archetype"].tolist())
-    for row, label in enumerate(decks["now"].map(percent) + " → " + decks["share"].map(percent)):
-        axes.text(1.01, row, label, transform=axes.get_yaxis_transform(), va="center", color=MUTED, fontsize=8.5)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: points(value)))
-    axes.set_xlabel("change in share, points")
     return figure
 
 

@@ -16,15 +16,15 @@ from deckflux.core.time_axis import TimeAxis, date_of
 from deckflux.core.words import counted, listed
 from deckflux.reports.numbers import (
     day_in_words,
+    interval,
+    likely_share,
     percent,
     points,
-    span_in_words,
     whole_number,
     whole_percent,
-    with_interval,
 )
 from deckflux.reports.page import Page
-from deckflux.studies.backtest.forecaster import Change, Window
+from deckflux.studies.backtest.forecaster import Change, Window, length_in_words
 from deckflux.studies.backtest.scores import summarise
 from deckflux.studies.error_ratios import ratio_verdict
 from deckflux.studies.forecast.choice import FEWEST_GAMES
@@ -98,6 +98,7 @@ class Forecast(Result):
     JSON = (
         ("series", "series.name"),
         "answer",
+        "details",
         "warnings",
         ("notes", "remarks"),
         "horizon",
@@ -109,6 +110,7 @@ class Forecast(Result):
         "track_record",
         "path",
     )
+    CHANGES_ANSWER = ("no_earlier_release", "events_unplaced", "shares_look_assigned")
     FORMATS: ClassVar[Formats] = {
         **dict.fromkeys(("now", "share", "low", "high", "new_share"), percent),
         **dict.fromkeys(("win_rate", "win_rate_low", "win_rate_high", "pick_win_rate"), percent),
@@ -140,7 +142,7 @@ class Forecast(Result):
         """The same for losses."""
         return self._existing[self._existing["change"] <= -_LEAST_MOVE].nsmallest(_MOVERS, "change")
 
-    @property
+    @cached_property
     def choices(self) -> pd.DataFrame:
         """The decks that can be picked, by their expected win rate."""
         return self.decks.dropna(subset="best_chance").sort_values("win_rate", ascending=False, kind="stable")
@@ -170,19 +172,29 @@ class Forecast(Result):
 
     @property
     def answer(self) -> str:
-        top, new = self._existing.iloc[0], self.decks[self.decks["archetype"] == NEW_DECKS]
+        top = self._existing.iloc[0]
         verb = "stay" if top["now"] == self.decks["now"].max() else "become"
-        sentences = [
-            f"For {self.when}, {self._label(top['archetype'])} should {verb} the most played"
-            + (" of today's decks" if len(new) else " deck")
-            + f", at {with_interval(top['share'], top['low'], top['high'])}."
-        ]
-        for share, low, high in new[["share", "low", "high"]].to_numpy():
-            taken = with_interval(share, low, high, whole_percent, short=True)
-            sentences.append(f"Decks that do not exist yet should take about {taken}.")
-        if self.series.has_win_rates:
-            sentences.append(_pick_sentences(self))
-        return " ".join(sentences)
+        among = "deck" if len(self._existing) == len(self.decks) else "of today's decks"
+        share = likely_share(top["share"], top["low"], top["high"])
+        text = f"For {self.when}, {self._label(top['archetype'])} should {verb} the most played {among}, with {share}."
+        return f"{text} {_pick_sentence(self)}" if self.series.has_win_rates else text
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences under the answer: on the pick, the next best deck, and new decks."""
+        details, choices = [], self.choices.head(2).to_dict("records")
+        if choices:
+            best = choices[0]
+            likely = interval(best["win_rate_low"], best["win_rate_high"], whole_percent)
+            details.append(f"{self.pick} should win {best['win_rate']:.0%} against that field (likely {likely}).")
+        for second in choices[1:]:
+            among = f"among the {len(self.choices)} with enough games"
+            details.append(f"Its chance of being the best deck {among} is {_chance(best['best_chance'])}.")
+            rival = "close behind" if best["win_rate"] - second["win_rate"] < _CLOSE else "next"
+            details.append(f"{second['archetype']} is {rival}, at {second['win_rate']:.0%}.")
+        for row in self.decks.loc[self.decks["archetype"] == NEW_DECKS, ["share", "low", "high"]].to_numpy():
+            details.append(f"Decks that do not exist yet should take {likely_share(*row)}.")
+        return details
 
     @property
     def notes(self) -> list[Note]:
@@ -234,12 +246,14 @@ class Forecast(Result):
 
 
 def _page(result: Forecast) -> Page:
-    from deckflux.studies.forecast.figures import plot_choices, plot_movers
+    from deckflux.studies.forecast.figures import plot_choices
 
     series, time, formats = result.series, result.time, result.FORMATS
-    ahead, now = _length_in_words(time, result.horizon), _period_in_words(time, 0)
+    ahead, now = length_in_words(time, result.horizon), _period_in_words(time, 0)
     facts = [f"{ahead.capitalize()} ahead", f"“now” is {now}, the last whole period"]
-    page = result._open_page(f"{series.name}: forecast for {result.when}", facts, series.synthetic)
+    page = result._open_page(
+        f"{series.name}: forecast for {result.when}", facts, series.synthetic, details=result.details
+    )
     for note in [*_last_day_notes(result), *recent_patch_notes(series)]:
         page.note(note)
     if result.changes:
@@ -261,19 +275,15 @@ def _page(result: Forecast) -> Page:
         f"Black is what was played. The dashed line is the forecast, in its 80% interval; its dot is {result.when}."
         + (" A dotted line is a change to the game." if result._change_marks else ""),
     )
+    page.bullets(_mover_notes(result))
     page.table(result.main_table, formats=formats)
     against = " The win rate is against that field." if series.has_win_rates else ""
-    page.note(f"Share is the forecast, low and high bound its 80% interval, and change is in points.{against}")
+    page.note(
+        f"Share is the forecast, low and high bound its 80% interval, and change is in points.{against}",
+        "Part of a change is the last sample's luck wearing off.",
+    )
     page.table(result.decks, "decks", formats, folded=f"All {counted(len(result.decks), 'deck')}, in full")
     page.table(result.path, "path", formats, folded="The shares further ahead", rows=60)
-
-    page.heading("Risers and fallers")
-    page.bullets(_mover_notes(result))
-    page.figure(
-        plot_movers(result.main_table),
-        "Lines are 80% intervals: where one crosses zero, the deck may as well move the other way. Part of a move is "
-        "the last sample's luck wearing off.",
-    )
 
     page.heading("How far to trust it")
     for note in _record_notes(result):
@@ -285,27 +295,17 @@ def _page(result: Forecast) -> Page:
     return page
 
 
-def _pick_sentences(result: Forecast) -> str:
+def _pick_sentence(result: Forecast) -> str:
     choices = result.choices
     if choices.empty:
-        spared = " that the bans spare" if result.barred else ""
-        return f"No deck is picked: no main deck{spared} has {FEWEST_GAMES} games."
-    best = choices.iloc[0]
-    wins = with_interval(
-        best["win_rate"], best["win_rate_low"], best["win_rate_high"], unit="against that field", short=True
-    )
+        return f"No main deck{' that the bans spare' if result.barred else ''} has enough games to be recommended."
     if len(choices) == 1:
-        return f"Only {best['archetype']} has enough games to be picked, and should win {wins}."
-    if best["win_rate"] - choices["win_rate"].iloc[-1] < 0.0005:
+        return f"Only {result.pick} has enough games to be recommended."
+    if np.ptp(choices["win_rate"]) < 0.0005:
         return "No deck has an edge against that field."
-    second = choices.iloc[1]
-    lead_in = "The deck to bring is" if best["best_chance"] >= _CLEAR_CHANCE else "No deck stands out. Narrowly best is"
-    among = f" among the {len(choices)} with enough games" if 2 * len(choices) < len(result.main_table) else ""
-    rival = "close behind" if best["win_rate"] - second["win_rate"] < _CLOSE else "next"
-    return (
-        f"{lead_in} {best['archetype']}: it should win {wins}, and its chance of being the best choice{among} is"
-        f" {_chance(best['best_chance'])}. {second['archetype']} is {rival}, at {percent(second['win_rate'])}."
-    )
+    if choices["best_chance"].iloc[0] < _CLEAR_CHANCE:
+        return f"The deck to bring is {result.pick}, but only just."
+    return f"The deck to bring is {result.pick}."
 
 
 def _mover_notes(result: Forecast) -> Iterator[Note]:
@@ -401,7 +401,7 @@ def _change_note(result: Forecast, change: Change) -> Note:
     if change.brings_decks and ahead > 0:
         effects.append("brings new decks, which no win rate here allows for")
     if ahead <= 0 and not effects:
-        finding = f"{title}: came near the end of the data, so the meta is still settling and the intervals are wider."
+        finding = f"{title}: came near the end of the data, so the meta is still moving and the intervals are wider."
         return info("event_settling", finding)
     finding = f"{title}: {'; '.join(effects) or 'widens the intervals'}."
     if ahead == result.horizon and change.seen_in(result.windows[ahead]) < 1:
@@ -412,7 +412,7 @@ def _change_note(result: Forecast, change: Change) -> Note:
 
 
 def _record_notes(result: Forecast) -> Iterator[Note]:
-    record, ahead = result.track_record, _length_in_words(result.time, result.horizon)
+    record, ahead = result.track_record, length_in_words(result.time, result.horizon)
     if not record["origins"]:
         finding = f"The series is too short to test a forecast {ahead} ahead, so this one has no track record."
         yield info("no_track_record", finding)
@@ -473,7 +473,7 @@ def _period_in_words(time: TimeAxis, ahead: int, lag: float = 0.0) -> str:
     """The period that begins this many steps and `lag` days after the last one, in words that can follow "for"."""
     if not time.is_dated:
         if ahead > 1:
-            return f"{_length_in_words(time, ahead)} ahead"
+            return f"{length_in_words(time, ahead)} ahead"
         return f"the {'next' if ahead else 'last'} {'week' if time.step_days == 7 else 'period'}"
     first, last = (
         time.start_after(ahead) + pd.Timedelta(days=lag),
@@ -491,16 +491,6 @@ def _period_in_words(time: TimeAxis, ahead: int, lag: float = 0.0) -> str:
     if first.month != last.month:
         return f"{first.day} {first:%b} – {end}"
     return f"{first.day}–{end}"
-
-
-def _length_in_words(time: TimeAxis, steps: int) -> str:
-    """How long this many steps are."""
-    if time.is_monthly:
-        return counted(steps, "month")
-    if not time.step_days:
-        return counted(steps, "period")
-    length = span_in_words(steps * time.step_days)
-    return f"about {length}" if time.is_irregular else length
 
 
 def _tick_label(time: TimeAxis, ahead: int) -> str:

@@ -68,7 +68,8 @@ def forecast(
     if events is not None:
         series = with_calendar_file(series, Path(events), Preparation.of(options))
     players = resolve(source, table)
-    view, steps = _view(series), range(1, max(horizon, _SHORTEST_PATH) + 1)
+    view = MetaView(series).for_learning(FEWEST_PERIODS, "a forecast").select(slice(-_MOST_PERIODS, None))
+    steps = range(1, max(horizon, _SHORTEST_PATH) + 1)
     first_origin = view.time.starts[-_MOST_ORIGINS - horizon :][0]
     tracker = Tracker(series, players.common, since=view.time.starts[0], reports_since=first_origin)
     forecaster, shown, lag = Forecaster(tracker, view), _shown(tracker), _lag(series, view)
@@ -145,21 +146,6 @@ def with_calendar_file(series: MetaSeries, file: Path, options: Preparation) -> 
         return with_announced(replace(series, notes=tuple(notes)), events)
     except InputError as error:
         raise error.at(file, error.place) from None
-
-
-def _view(series: MetaSeries) -> MetaView:
-    view = MetaView(series).without_empty_periods()
-    if len(view.periods) < FEWEST_PERIODS:
-        raise InputError(
-            f"a forecast needs at least {FEWEST_PERIODS} periods with classified decks, and this series has "
-            f"{len(view.periods)}",
-            series.name,
-            code="too_few_periods",
-            option="period_length",
-            advice="give more data with a date or period column, or cut a log finer with --period-length. "
-            "`deckflux analyze` gives the tier list of a single period",
-        )
-    return view.select(slice(-_MOST_PERIODS, None))
 
 
 def _shown(tracker: Tracker) -> Window:

@@ -18,6 +18,7 @@ from deckflux.core.play_table import PlayTable, Sample
 from deckflux.core.series import MetaSeries, SeriesEvent
 from deckflux.core.time_axis import TimeAxis, date_of
 from deckflux.core.words import counted, listed, quoted
+from deckflux.reports.numbers import span_in_words
 from deckflux.studies.recent_patch import RECENT_DAYS
 
 # "Settles" is a deck's share over three weeks, which begin a week after the patch or else as the data ends.
@@ -195,9 +196,9 @@ class Cut:
         return {"before": self._window(*before), "after": self._window(*self.play.span(self.after_rows))}
 
     def duration(self, days: float) -> str:
-        """In days or, where the series has no dates, in periods."""
+        """In weeks or days or, where the series has no dates, in periods."""
         if self.time.is_dated:
-            return counted(round(days), "day")
+            return span_in_words(days)
         return counted(max(round(days / (self.time.period_days or 7)), 1), "period")
 
     def _window(self, first: float, end: float) -> str:

@@ -29,7 +29,7 @@ def plot_changes(decks: pd.DataFrame) -> Figure:
             panel.hlines(rows, *ends, color=FAINT, linewidth=2)
         else:
             panel.hlines(rows + 0.25, decks["low"], decks["high"], color=FAINT, linewidth=4)
-            panel.scatter(decks["settles"], rows + 0.25, marker="D", s=14, color=INK, label="settles, 80%", zorder=3)
+            panel.scatter(decks["settles"], rows + 0.25, marker="D", s=14, color=INK, label="heading for", zorder=3)
             panel.hlines(rows, before, after, color=FAINT, linewidth=1)
         colours = np.where(decks[flag], np.where(after > before, GAIN, LOSS), MUTED)
         panel.scatter(before, rows, facecolor="white", edgecolor=MUTED, label="before", zorder=3)
@@ -38,8 +38,8 @@ def plot_changes(decks: pd.DataFrame) -> Figure:
         panel.set_title("Win rate" if prefix else "Share of play")
         panel.grid(axis="x")
     axes[0].scatter([], [], color=MUTED, label="after")
-    axes[0].scatter([], [], color=LOSS, label="fell beyond drift")
-    axes[0].scatter([], [], color=GAIN, label="rose beyond drift")
+    axes[0].scatter([], [], color=LOSS, label="clearly fell")
+    axes[0].scatter([], [], color=GAIN, label="clearly rose")
     name_rows(axes[0], decks["archetype"].tolist())
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
     return figure
@@ -92,7 +92,7 @@ def plot_outcomes(outcomes: pd.DataFrame) -> Figure:
     decks = outcomes.head(_MOST_ROWS)
     figure, rows = new_figure(1.2 + 0.28 * len(decks)), np.arange(len(decks))
     axes = figure.subplots()
-    axes.hlines(rows, decks["fair_low"], decks["fair_high"], color=FAINT, linewidth=2, label="with drift and sampling")
+    axes.hlines(rows, decks["fair_low"], decks["fair_high"], color=FAINT, linewidth=2, label="allowing for luck")
     axes.hlines(rows, decks["low"], decks["high"], color=MUTED, linewidth=5, label="the what-if's interval")
     axes.scatter(decks["before"], rows, facecolor="white", edgecolor=MUTED, label="before", zorder=3)
     for inside, colour, label in ((True, GAIN, "after: inside"), (False, LOSS, "after: outside")):

@@ -13,7 +13,8 @@ import pandas as pd
 from deckflux.core.arrays import Floats
 from deckflux.core.cards import Card, CardChange, DeckList
 from deckflux.core.estimate import LEAST_FIELD_SHARE
-from deckflux.core.names import Aliases, card_key
+from deckflux.core.list_use import ListUse
+from deckflux.core.names import Aliases, card_key, find_card_name
 from deckflux.core.notes import Note, info
 from deckflux.core.played_lists import PlayedLists
 from deckflux.core.series import MetaSeries, Period
@@ -24,9 +25,13 @@ from deckflux.io.csv_text import write_csv
 from deckflux.io.decklists.table import list_table
 from deckflux.io.folder import write_series_files
 from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.sources import BehaviourTable
 from deckflux.sim.events import Buff, Nerf
 from deckflux.sim.scenario.schema import toml_text
 from deckflux.sim.world.assumptions import PatchEffects
+from deckflux.sim.world.reaction import dose_of
+from deckflux.sim.world.roles import RoleEvidence
+from deckflux.studies.calendar_events import calendar_what_if
 from deckflux.studies.review.cut import Cut, ShippedPatch, Targets
 from deckflux.studies.review.prediction import Prediction
 from deckflux.studies.review.share_model import Settling
@@ -140,9 +145,9 @@ class FollowUp:
     def learned(self) -> dict[str, tuple[float, float]]:
         """By key of [patches]: the value assumed so far, and its posterior mean given the nerfed and buffed decks.
 
-        The rule is that of `reaction_to`: a deck's log share moves against the untouched decks' by
-        `√(from_win_rate² + (key · ownership)²)`. Without lists only a stated change of win rate can be tried, which
-        `ownership` does not reach, so the loss beyond `from_win_rate` is put down to `appeal_shock`.
+        The rule is that of `sim.world.reaction`: a deck's log share moves against the untouched decks' by
+        `√(from_win_rate² + (key · reach)²)`. Without lists only a stated change of win rate can be tried, which has
+        no core card, so the loss beyond `from_win_rate` is put down to `appeal_shock`.
         """
         targets, rates = self.targets, self.win_rates
         source = self.prediction.folder if self.prediction else None
@@ -163,8 +168,8 @@ class FollowUp:
         if self.has_lists:
             beyond = np.sign(moved) * np.sqrt(np.maximum(moved**2 - from_win_rate**2, 0))
             regressions = {
-                "ownership": (targets.ownership * nerfed, beyond, variance),
-                "buff_pull": (targets.ownership * buffed, beyond, variance),
+                "ownership": (self._reach("nerf") * nerfed, beyond, variance),
+                "buff_pull": (self._reach("buff") * buffed, beyond, variance),
             }
             if any("card" in event for event in self._what_if_events) and assumed["card_size"]:
                 change = rates.observed_change
@@ -175,6 +180,37 @@ class FollowUp:
             for key, (x, y, variances) in regressions.items()
             if x.any()
         }
+
+    def _reach(self, kind: str) -> Floats:
+        """`[deck]`: the log pull that the simulator gives the patch's nerfs or buffs, for each unit of their key."""
+        decks, squares = self.cut.decks, np.zeros(len(self.cut.decks))
+        tried = {card_key(event.get("card", "")): event for event in self._what_if_events if event.get("kind") == kind}
+        for key in sorted({card_key(card) for row in self.patch.events if row.kind == kind for card in row.cards}):
+            evidence = self._role_evidence
+            if (name := find_card_name(key, evidence.cards)) is None:
+                continue
+            roles, card, steps = evidence.roles(name, decks), evidence.cards[name], 1.0
+            holders = [deck for lists in evidence.lists.values() for deck in lists if card in deck.cards]
+            if key in tried and holders:  # the what-if says how large the change was, and may state the card's role
+                event = validated(Nerf, tried[key]) if kind == "nerf" else validated(Buff, tried[key])
+                stated = event.role if isinstance(event.role, dict) else dict.fromkeys(decks, event.role)
+                roles = roles.with_stated({at: role for at, deck in enumerate(decks) if (role := stated.get(deck))})
+                steps = event.change_to(card).steps(card, holders[0])
+            squares += (roles.core * roles.held * dose_of(np.array(steps))) ** 2
+        return np.sqrt(squares)
+
+    @cached_property
+    def _role_evidence(self) -> RoleEvidence:
+        """As a what-if on the eve of the patch had it."""
+        if not self._lists_of_start:
+            rows = [row for row in self.patch.events if row.kind in ("nerf", "buff")]
+            return calendar_what_if(self.series, rows, periods=1, behaviour=BehaviourTable()).setup.catalogue.evidence
+        lists = {name: [deck for deck in self._lists_of_start if deck.archetype == name] for name in self.cut.decks}
+        lists = {name: own for name, own in lists.items() if own}
+        shares = dict(zip(self.cut.decks, self.cut.before.shares.tolist(), strict=True))
+        return RoleEvidence(
+            ListUse.of(lists, shares), shares, lists, {card.name: card for card in self._cards.values()}
+        )
 
     @property
     def notes(self) -> list[Note]:

@@ -39,6 +39,7 @@ from deckflux.studies.review.cut import Cut, ShippedPatch
 # As in `studies.saved_scenario`, which is not imported because it loads the simulator.
 _SCENARIO_FILE, _START_FILE = "as-run/scenario.toml", "as-run/start.toml"
 _SHARES, _WIN_RATES = ("start_share", "baseline_share", "share", "low", "high"), ("baseline_win_rate", "win_rate")
+_SHARE_ENDS = ("share_low", "share_high")  # release a14eec1 saved only `low` and `high`, which are of the change
 _LEAST_OVERLAP = 0.5  # of the play that the what-if and the series must have in decks of the same name
 _FAR_APART = 0.3  # of the players: the what-if started from another meta
 # A smaller deck's predicted change is added to its share, since as a ratio it would be the agents' noise.
@@ -121,15 +122,16 @@ class Prediction:
         rows = self._rows_of(cut)
         return Predicted(*(np.where(rows < 0, 0.0, each[rows]) for each in found))
 
-    def outcomes(self, cut: Cut, ordinary_variance: Floats) -> pd.DataFrame:
+    def outcomes(self, cut: Cut, sampling: Floats, drift: Floats) -> pd.DataFrame:
         """Each of its decks against its share since the patch, the largest first.
 
-        `low` and `high` are the what-if's interval, which leaves out drift and sampling error. `fair_low` and
-        `fair_high` add them, from the `ordinary_variance[deck]` of the square root of a share. Shares are among the
+        `low` and `high` are the what-if's interval. `fair_low` and `fair_high` add `sampling[deck]`, and `drift[deck]`
+        unless that interval holds it already. Both are variances of the square root of a share. Shares are among the
         what-if's decks, unless it has a row for all others.
         """
         before, after = (self._among_its_decks(sample.shares, cut) for sample in (cut.before, cut.after))
-        table = self._applied_to(before)
+        has_drift = set(_SHARE_ENDS) <= set(self.effects)
+        table, ordinary_variance = self._applied_to(before, has_drift), sampling if has_drift else sampling + drift
         # The square root of several decks' share has the mean of their variances, weighted by share.
         weights = cut.before.shares + 1e-9
         variance = self._summed(weights * ordinary_variance, cut) / self._summed(weights, cut).clip(1e-9)
@@ -144,11 +146,12 @@ class Prediction:
         order = np.argsort(-np.maximum(before.to_numpy(), after.to_numpy()), kind="stable")
         return table.iloc[order].reset_index()
 
-    def _applied_to(self, before: "pd.Series[float]") -> pd.DataFrame:
+    def _applied_to(self, before: "pd.Series[float]", with_drift: bool = False) -> pd.DataFrame:
         """The predicted change and its interval, applied to the shares `before`, which may be later than its start."""
         effects, baseline = self.effects, self.effects["baseline_share"]
         scale = (before / baseline).where(baseline >= _LEAST_FOR_A_RATIO, 1.0)
-        changes = {"predicted": effects["share"] - baseline, "low": effects["low"], "high": effects["high"]}
+        low, high = (effects[f"share_{end}"] - baseline if with_drift else effects[end] for end in ("low", "high"))
+        changes = {"predicted": effects["share"] - baseline, "low": low, "high": high}
         table = pd.DataFrame({name: (before + scale * change).clip(0, 1) for name, change in changes.items()})
         table.loc[effects["hit"] & (effects["share"] == 0), ["predicted", "low"]] = 0.0
         table = table.assign(low=table.min(axis=1), high=table.max(axis=1))
@@ -271,11 +274,12 @@ def _migrate_scenario_from_report(folder: Path) -> dict[str, Any]:
 
 def _effects(file: Path) -> pd.DataFrame:
     required = ("archetype", *_SHARES, *_WIN_RATES, "hit")
-    table = read_table(file, dict.fromkeys(("candidate", *required), ()), required)
+    table = read_table(file, dict.fromkeys(("candidate", *required, *_SHARE_ENDS), ()), required)
     if not len(table):
         raise table.error("the table has no rows")
-    columns = {role: table.numbers(role) for role in (*_SHARES, *_WIN_RATES)}
-    for role in _SHARES:
+    shares = [role for role in (*_SHARES, *_SHARE_ENDS) if role in table]
+    columns = {role: table.numbers(role) for role in (*shares, *_WIN_RATES)}
+    for role in shares:
         table.refuse(~columns[role].between(-1, 1), "{} is not a fraction", role)
     names = {"candidate": table.text("candidate").astype(str), "archetype": table.names("archetype").astype(str)}
     return pd.DataFrame({**names, **columns, "hit": read_flags(table, "hit")})

@@ -12,8 +12,15 @@ import pandas as pd
 from deckflux.core.names import OTHER
 from deckflux.core.notes import Note, info
 from deckflux.core.series import MetaSeries
-from deckflux.core.words import counted, listed
-from deckflux.reports.numbers import interval, percent, whole_number, whole_percent, with_interval
+from deckflux.core.words import counted, listed, spelled
+from deckflux.reports.numbers import (
+    interval,
+    likely_share,
+    percent,
+    rounded_share,
+    whole_number,
+    whole_percent,
+)
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import review_record_line
 from deckflux.studies.goals import Goal
@@ -44,19 +51,19 @@ _OPENINGS = {
     "too close": "It is too close to call whether {} did what it was meant to",
     "no aim": "Nothing says which decks {} was meant to move",
 }
-# For each finding: the groups of statuses from which decks are named as evidence, and how many from each.
+# By finding: the statuses from which the headline takes its deck.
 _EVIDENCE = {
-    "worked": ([[AS_MEANT]], _MOST_NAMED),
-    "partly": ([[AS_MEANT], [WRONG_WAY, UNMOVED]], 1),
-    "failed": ([[WRONG_WAY, UNMOVED]], _MOST_NAMED),
-    "too early": ([[TOO_EARLY], [AS_MEANT]], 1),
-    "too close": ([[UNCLEAR], [AS_MEANT]], 1),
+    "worked": [AS_MEANT],
+    "partly": [AS_MEANT],
+    "failed": [WRONG_WAY, UNMOVED],
+    "too early": [TOO_EARLY],
+    "too close": [UNCLEAR],
 }
 _REMARKS = {
     AS_MEANT: "",
-    UNMOVED: ", no more than ordinary drift",
+    UNMOVED: ", no more than it might have without the patch",
     TOO_EARLY: ", which may be chance",
-    UNCLEAR: ", which may be ordinary drift",
+    UNCLEAR: ", which it might have done without the patch",
     WRONG_WAY: ", the wrong way",
 }
 _MEASURES = {
@@ -66,7 +73,7 @@ _MEASURES = {
     "matchup": "has a win rate of",
 }
 _LEARNED = {
-    "ownership": "How hard players leave a deck whose own card is nerfed",
+    "ownership": "How hard players leave a deck when a core card is nerfed",
     "buff_pull": "How far a buff draws players",
     "appeal_shock": "How hard players react to each point of win rate lost",
     "card_size": "How much a card change does to win rates",
@@ -91,6 +98,7 @@ class Review(Result):
         ("event", "patch.label"),
         ("date", "_date"),
         "answer",
+        "details",
         ("verdict", "verdict.finding"),
         "games_needed",
         "days_needed",
@@ -103,9 +111,15 @@ class Review(Result):
         ("notes", "remarks"),
         "warnings",
     )
+    CHANGES_ANSWER = (
+        *("period_holds_patch", "snapshots_overlap_patch", "before_holds_patch"),
+        *("other_events", "hit_decks_unknown"),
+    )
     FORMATS: ClassVar[Formats] = {
-        **dict.fromkeys((*_FRACTIONS, "settles", "low", "high", "predicted", "fair_low", "fair_high"), percent),
-        **dict.fromkeys(("weight", "chance_missed", "fraction"), whole_percent),
+        **dict.fromkeys(
+            (*_FRACTIONS, "settles", "heading_for", "low", "high", "predicted", "fair_low", "fair_high"), percent
+        ),
+        **dict.fromkeys(("weight", "chance_of_failing", "fraction"), whole_percent),
         **dict.fromkeys(("games_before", "games_after"), whole_number),
     }
 
@@ -147,21 +161,24 @@ class Review(Result):
     @property
     def answer(self) -> str:
         opening = _OPENINGS[self.verdict.finding].format(self.patch.subject)
-        if self.goal is not None:
-            opening += f" ({'; '.join(self.goal.clauses())})"
-        evidence = "; ".join(self._goal_evidence() if self.goal else self._deck_evidence())
-        since = self.cut.duration(self.cut.end - self.cut.day)
-        sentences = [f"{opening[0].upper()}{opening[1:]}: after {since}, {evidence}.", self._data_needed()]
+        evidence = next(self._goal_evidence() if self.goal else self._deck_evidence())
+        since = spelled(self.cut.duration(self.cut.end - self.cut.day))
+        return f"{_sentence(opening)} After {since}, {evidence}."
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences under the answer: the goal, other decks, what the patch broke, and what data would decide."""
+        first, *others = self._goal_evidence() if self.goal else self._deck_evidence()
+        clauses = [f"the goal is this: {listed(self.goal.clauses())}", *others] if self.goal else others
         broke = list(self._side_effects())
         gainer = self.decks.iloc[int((self.decks["after"] - self.decks["before"]).argmax())]
-        if gainer["moved"] and not any(gainer["archetype"] in text for text in (evidence, *broke)):
-            gain = f"from {percent(gainer['before'])} to {percent(gainer['after'])}"
-            sentences.append(f"{gainer['archetype']} gained most, {gain}.")
+        if gainer["moved"] and not any(gainer["archetype"] in text for text in (first, *others, *broke)):
+            clauses.append(f"{gainer['archetype']} gained most, {_from_to(gainer['before'], gainer['after'])}")
         if broke:
-            sentences.append(f"What it broke: {'; '.join(broke[:4])}.")
+            clauses.append(f"what it broke: {'; '.join(broke[:4])}")
         elif self.verdict.finding in ("worked", "partly"):
-            sentences.append("No side effect shows so far.")
-        return " ".join(filter(None, sentences))
+            clauses.append("no side effect shows so far")
+        return [*map(_sentence, clauses), *self._data_needed()]
 
     @property
     def verdict_word(self) -> str:
@@ -173,16 +190,12 @@ class Review(Result):
         if self.prediction is None:
             return ""
         rows = self._main_outcomes()
-        text = (
-            f"Of the {counted(len(rows), 'main deck')} in the what-if “{self.prediction.candidate}”, "
-            f"{rows['inside'].sum()} fell inside their 80% intervals once drift and sampling error are added "
-            f"({rows['inside_own'].sum()} without them)."
-        )
-        if (missed := rows[~rows["inside"]]).empty:
+        text = f"The what-if “{self.prediction.candidate}” was right about {rows['inside'].sum()} of {len(rows)} decks."
+        if (wrong := rows[~rows["inside"]]).empty:
             return text
-        worst = missed.iloc[int((missed["after"] - missed["predicted"]).abs().argmax())]
-        expected = with_interval(worst["predicted"], worst["fair_low"], worst["fair_high"], short=True)
-        return f"{text} The largest miss is {worst['archetype']}: {percent(worst['after'])}, against {expected}."
+        worst = wrong.iloc[int((wrong["after"] - wrong["predicted"]).abs().argmax())]
+        after, expected = rounded_share(worst["after"]), rounded_share(worst["predicted"])
+        return f"{text} It was furthest off on {worst['archetype']}, which has {after} of play and not {expected}."
 
     def move_lines(self) -> list[str]:
         """Where the players went: a sentence for each deck that fell or was meant to, if enough were seen again."""
@@ -209,11 +222,11 @@ class Review(Result):
     def shown_decks(self) -> pd.DataFrame:
         """The rows and columns of `decks` that a reader wants first."""
         decks = self._main_decks
-        table = decks[["archetype", "meant_to", "before", "after", "settles"]].copy()
-        table["80% interval"] = list(map(interval, decks["low"], decks["high"]))
+        table = decks[["archetype", "meant_to", "before", "after"]].assign(heading_for=decks["settles"])
+        table["likely"] = list(map(interval, decks["low"], decks["high"]))
         table[["win_rate_before", "win_rate_after"]] = decks[["win_rate_before", "win_rate_after"]]
         words = {(True, True): "both", (True, False): "share", (False, True): "win rate", (False, False): ""}
-        table["beyond_drift"] = [words[flags] for flags in zip(decks["moved"], decks["win_rate_moved"], strict=True)]
+        table["clear_change"] = [words[flags] for flags in zip(decks["moved"], decks["win_rate_moved"], strict=True)]
         return table.dropna(axis=1, how="all").drop(columns=[] if table["meant_to"].any() else ["meant_to"])
 
     def shown_checks(self) -> pd.DataFrame:
@@ -228,14 +241,14 @@ class Review(Result):
 
         columns = {"limit": worded("limit"), "was": worded("before"), "heading_for": worded("settles")}
         table = checks[["subject"]].assign(measure=[each.replace("_", " ") for each in checks["measure"]], **columns)
-        return table.assign(chance_missed=checks["chance_missed"])
+        return table.assign(chance_of_failing=checks["chance_missed"])
 
     def shown_outcomes(self) -> pd.DataFrame:
         """The main rows of `outcomes`, with each interval in one column."""
         rows = self._main_outcomes()
         return rows[["archetype", "before", "predicted"]].assign(
             its_interval=list(map(interval, rows["low"], rows["high"])),
-            with_drift_and_sampling=list(map(interval, rows["fair_low"], rows["fair_high"])),
+            allowing_for_luck=list(map(interval, rows["fair_low"], rows["fair_high"])),
             after=rows["after"],
             inside=rows["inside"],
         )
@@ -248,9 +261,8 @@ class Review(Result):
 
     def report(self) -> Page:
         patch, series = self.patch, self.series
-        page = self._open_page(
-            f"Review of {patch.label}", [series.name, patch.when, listed(patch.cards, most=12)], series.synthetic
-        )
+        facts = series.name, patch.when, listed(patch.cards, most=12)
+        page = self._open_page(f"Review of {patch.label}", facts, series.synthetic, details=self.details)
         windows, *basis = self.remarks
         page.note(windows)
         self._add_goals(page)
@@ -312,32 +324,28 @@ class Review(Result):
     def _how_it_moved(self, name: str) -> str:
         deck = self._deck(name)
         if deck["win_rate_moved"] and not deck["moved"]:
-            before, after = percent(deck["win_rate_before"]), percent(deck["win_rate_after"])
-            return f"{name}'s win rate went from {before} to {after}"
+            return f"{name}'s win rate went {_from_to(deck['win_rate_before'], deck['win_rate_after'])}"
         if not deck["settles"]:
-            return f"{name} is gone from {percent(deck['before'])} of play"
+            return f"{name}, which had {rounded_share(deck['before'])} of play, is gone"
         verb = "went" if not deck["moved"] else "rose" if deck["after"] > deck["before"] else "fell"
-        heading = f" and is heading for {percent(deck['settles'])}" if deck["moved"] else ""
-        return f"{name} {verb} from {percent(deck['before'])} to {percent(deck['after'])} of play{heading}"
+        return f"{name} {verb} {_from_to(deck['before'], deck['after'])} of play"
 
     def _deck_evidence(self) -> Iterator[str]:
-        checks, finding = self.verdict.checks, self.verdict.finding
+        """Clauses, of which the first is about the deck that decides the verdict."""
+        checks, finding = self.verdict.checks.set_index("archetype")["status"], self.verdict.finding
         if finding == "no aim":
             moved = self.decks[self.decks["moved"]]
             largest = moved.loc[(moved["after"] - moved["before"]).abs().nlargest(_MOST_NAMED).index, "archetype"]
-            yield "; ".join(map(self._how_it_moved, largest)) or "no deck has moved by more than ordinary drift"
+            yield from list(map(self._how_it_moved, largest)) or ["no deck has moved by more than it usually does"]
             return
-        groups, most = _EVIDENCE[finding]
-        for statuses in groups:
-            named = checks.loc[checks["status"].isin(statuses), ["archetype", "status"]].head(most)
-            yield from (self._how_it_moved(name) + _REMARKS[status] for name, status in named.to_numpy())
-        if finding == "worked":
-            as_meant = checks["status"] == AS_MEANT
-            large = self.decks.loc[self.decks["before"] >= _LEAST_SHARE_SHOWN, "archetype"]
-            if as_meant.sum() > most:
-                yield f"{counted(as_meant.sum() - most, 'more deck')} moved as meant"
-            if others := (~as_meant & checks["archetype"].isin(large)).sum():
-                yield f"{counted(others, 'other deck')} that it hit did not clearly move that way"
+        deciding = checks.isin(_EVIDENCE[finding]).idxmax()
+        named = [deciding, *checks.index.drop(deciding)[:_MOST_NAMED]]
+        for name in named:
+            yield self._how_it_moved(name) + _REMARKS[checks[name]]
+            if name == deciding and (deck := self._deck(name))["moved"] and deck["settles"]:
+                yield f"it is heading for {likely_share(deck['settles'], deck['low'], deck['high'])}"
+        if len(rest := checks.drop(named)):
+            yield f"of the {counted(len(rest), 'other deck')} that it hit, {(rest == AS_MEANT).sum()} moved as meant"
 
     def _goal_evidence(self) -> Iterator[str]:
         checks, finding = self.verdict.checks, self.verdict.finding
@@ -345,12 +353,12 @@ class Review(Result):
             yield "the goal holds, as it did before"
         elif finding == "failed":
             still = checks[(checks["chance_missed"] >= MISSED) & (checks["missed_before"] | checks["before"].isna())]
-            yield from _conditions(still.head(_MOST_NAMED)) or ["the goal is missed in a new place"]
+            yield from _conditions(still.head(_MOST_NAMED) if len(still) else checks.head(1))
         elif finding == "worked":
             yield from _conditions(checks.head(_MOST_NAMED))
         else:
             (likeliest,), chance = _conditions(checks.head(1)), checks["chance_missed"].iloc[0]
-            yield f"{likeliest}, which misses the goal with a chance of {chance:.0%}"
+            yield f"{likeliest}, with a {chance:.0%} chance of failing the goal"
 
     def _side_effects(self) -> Iterator[str]:
         """The goal's conditions that are newly missed, then the rows of `broke` about other decks."""
@@ -363,26 +371,25 @@ class Review(Result):
         for name, effect in self.broke[~is_gone].head(_MOST_NAMED).to_numpy():
             if name not in already_named:
                 deck = self._deck(name)
-                shares = f"from {percent(deck['before'])} to {percent(deck['settles'])}"
+                shares = _from_to(deck["before"], deck["settles"])
                 rates = f"{percent(deck['win_rate_after'])}, from {percent(deck['win_rate_before'])}"
                 yield {
-                    "dominant": f"{name} is heading {shares}, more than any deck held before",
+                    "dominant": f"{name} is growing {shares}, more than any deck held before",
                     "too strong": f"{name} now wins {rates}",
                     "bystander": f"{name}, which it is not known to touch, is falling {shares}",
                 }[effect]
         if gone := self.broke.loc[is_gone, "archetype"].tolist()[:3]:
             yield f"{listed(gone)} {'are' if len(gone) > 1 else 'is'} being abandoned"
 
-    def _data_needed(self) -> str:
-        if self.verdict.finding == "too close":
-            return "More games like these would not decide it, since most of the uncertainty is ordinary drift."
-        if self.verdict.finding != "too early":
-            return ""
+    def _data_needed(self) -> Iterator[str]:
         days = self.cut.duration(self.days_needed)
-        if not self.games_needed:
-            return f"About {days} more would tell."
-        more = counted(self.games_needed, "more game" if self.cut.games_after else "more counted deck")
-        return f"About {more} would tell, which is {days} at this pace."
+        if self.verdict.finding == "too close":
+            yield "More games like these would not decide it, since shares move this much even without a patch."
+        elif self.verdict.finding == "too early" and self.games_needed:
+            more = counted(self.games_needed, "more game" if self.cut.games_after else "more counted deck")
+            yield f"About {more} would tell, which is {days} at this pace."
+        elif self.verdict.finding == "too early":
+            yield f"About {days} more would tell."
 
     # The sections of the report
 
@@ -403,8 +410,8 @@ class Review(Result):
         page.heading("What moved")
         page.figure(
             self.plot(),
-            "Grey bars are 80% intervals. Drift is how far decks move in quiet times, when no patch comes; a move "
-            "beyond it is probably the patch's doing.",
+            "Grey bars are 80% intervals. A clear change is larger than decks make in quiet times, so it "
+            "is probably the patch's doing.",
         )
         page.table(self.shown_decks(), formats=self.FORMATS, rows=20)
         page.table(self.decks, "decks", self.FORMATS, folded="Every deck, with all intervals")
@@ -428,7 +435,7 @@ class Review(Result):
             return
         page.heading("What the what-if predicted")
         page.text(self.prediction_answer)
-        caption = "A what-if's interval is of the patch's own effect once players have adapted, and of nothing else."
+        caption = "The what-if was right if a deck's share lies in its 80% interval, widened for the sample's luck."
         page.figure(plot_outcomes(self._main_outcomes()), caption)
         page.table(self.shown_outcomes(), formats=self.FORMATS, folded="In numbers")
 
@@ -457,6 +464,15 @@ class Review(Result):
             for key, (assumed, value) in follow_up.learned.items()
         ]
         page.bullets([*learned, *follow_up.notes])
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def _from_to(before: float, after: float) -> str:
+    format = rounded_share if abs(after - before) >= 0.02 else percent
+    return f"from {format(before)} to {format(after)}"
 
 
 def _conditions(checks: pd.DataFrame) -> list[str]:

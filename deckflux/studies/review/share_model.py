@@ -82,12 +82,11 @@ class ShareModel:
         hit = targets.reach if targets.reach.any() else _USUAL_REACH
         return Shock(self.eve.day, is_release, hit, targets.direction, predicted=predicted)
 
-    def ordinary_variance(self, patch: Shock) -> Floats:
-        """`[deck]`: how far drift and sampling take the shares since the patch, if its pushes are exactly right."""
+    def ordinary_variances(self, patch: Shock) -> tuple[Floats, Floats]:
+        """`[deck]`: how far sampling and drift take the shares since the patch, if its pushes are exactly right."""
         cut = self.cut
         outlook = self._eve_of(patch).outlook(*cut.after_days, [patch.with_exact_pushes()])
-        sampling, true = self._variances(outlook, self.interval_scale, cut.after.size, cut.after_rows.sum())
-        return sampling + true
+        return self._variances(outlook, self.interval_scale, cut.after.size, cut.after_rows.sum())
 
     def settle(self, patch: Shock, banned: Bools) -> Settling:
         """The outlook for the `SETTLED_DAYS`, as a sample of the usual size would count them."""

@@ -152,7 +152,7 @@ def review(
         verdict=verdict,
         broke=side_effects(cut, targets, settling, shares, rates),
         moves=moves,
-        outcomes=predicted.outcomes(cut, model.ordinary_variance(shock)) if predicted else None,
+        outcomes=predicted.outcomes(cut, *model.ordinary_variances(shock)) if predicted else None,
         notes=(
             *_basis(series, cut, quiet, predicted is not None, moves),
             *(note for note in notes if note.level == "warning"),
@@ -229,11 +229,7 @@ def _moves_table(series: MetaSeries, cut: Cut) -> pd.DataFrame:
 
 def _spells(series: MetaSeries, by_day: bool, first: float, end: float) -> pd.DataFrame:
     """player, archetype, start and end, in time order: by day where the series has that, and else by period."""
-    parts = [
-        pd.DataFrame({"player": [], "archetype": [], "start": [], "end": []}).astype(
-            {"player": object, "archetype": object}
-        )
-    ]
+    parts = [pd.DataFrame(columns=["player", "archetype"], dtype=object).assign(start=0.0, end=0.0)]
     starts, ends = series.time.starts, series.time.ends
     days: Floats = np.zeros(0)
 
@@ -265,7 +261,7 @@ def _basis(
         amounts = [f"{counted(sample.size, 'deck')} counted"] if play.has_counts else []
         amounts += [counted(round(sample.games.sum() / 2), "game")] if cut.games_after else []
         windows.append(f"{side} is {window}" + (f" ({', '.join(amounts)})" if amounts else ""))
-    settles = f"“Settles” is the share over {cut.settling_window}, if nothing else changes."
+    settles = f"“Heading for” is the share over {cut.settling_window}, if nothing else changes."
     yield info("windows", f"{', and '.join(windows).capitalize()}. {settles}")
     if not play.by_day and (play.ends - play.starts).max() > 1:
         is_split = (play.starts < cut.day) & (cut.day < play.ends) & ~cut.after_rows & ~cut.before_rows
@@ -276,10 +272,10 @@ def _basis(
         )
     if quiet:
         days = (play.ends - play.starts) @ np.any([each.before_rows | each.after_rows for each in quiet], axis=0)
-        measured = f"Ordinary drift was measured on {cut.duration(days)} without events."
-        yield info("drift_measured", f"{measured} One deck in ten goes beyond it by chance.")
+        measured = f"How far decks usually move was measured on {cut.duration(days)} without events."
+        yield info("drift_measured", f"{measured} One deck in ten shows a clear change by chance.")
     if is_predicted:
-        finding = "“Settles” starts from the what-if's prediction, and is corrected by the data since the patch."
+        finding = "“Heading for” starts from the what-if's prediction, which the data since the patch corrects."
         yield info("settles_from_prediction", finding)
     if not play.has_counts:
         finding = "The shares come without counts, so they are taken as exact, and drift stands for all their noise."
@@ -305,7 +301,7 @@ def _data_warnings(series: MetaSeries, cut: Cut, quiet: Sequence[Cut]) -> Iterat
         finding = f"The period of {date_of(cut.first)} is the only one that begins before the patch"
         yield warning("before_holds_patch", f"{finding}, so it counts as before.")
     if not quiet:
-        finding = "No quiet stretch before the patch is long enough to measure drift on, so the usual is assumed."
+        finding = "No quiet stretch before the patch shows how far decks usually move, so other games' figure is used."
         yield warning("drift_not_measured", finding)
     if cut.after.size < _FEW_DECKS:
         yield warning(
@@ -323,5 +319,5 @@ def _other_events(series: MetaSeries, patch: ShippedPatch, cut: Cut) -> Iterator
         yield warning("other_events", f"The changes also hold the effect of {listed(mixed)}.")
     later = [name for day, name in sorted(others) if day in cut.breaks and day >= cut.end]
     if later and np.any(cut.play.ends > cut.end):
-        finding = f"The data from {later[0]} on is left out, so “settles” is where the meta was heading until then."
+        finding = f"The data from {later[0]} on is left out, so this is where the meta was heading until then."
         yield warning("later_data_left_out", finding)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from deckflux.core.words import listed, spelled
-from deckflux.reports.numbers import interval, percent, whole_percent
+from deckflux.reports.numbers import likely_share, rounded_share
 from deckflux.studies.outcomes import GONE_BELOW, GROWS_FROM, WEAKENED_BELOW
 
 Effect = Mapping[Any, Any]  # a row of `effects`
@@ -58,8 +58,8 @@ def of_one_patch(effect: Effect, also_gone: Sequence[str], span: str) -> str:
     name, before = effect["archetype"], effect["baseline_share"]
     if pd.isna(effect["win_rate"]):
         others = f" So {'is' if len(also_gone) == 1 else 'are'} {listed(also_gone, _MOST_NAMED)}." if also_gone else ""
-        return f"{name}, which had {_rounded(before)} of play, is gone.{others}"
-    share = _likely(effect["share"], effect["share_low"], effect["share_high"])
+        return f"{name}, which had {rounded_share(before)} of play, is gone.{others}"
+    share = likely_share(effect["share"], effect["share_low"], effect["share_high"])
     if not before:
         return f"After {spelled(span)}, {name} has {share}."
     return f"{name} {_change(effect, 'its players')}. After {spelled(span)} it has {share}."
@@ -67,7 +67,7 @@ def of_one_patch(effect: Effect, also_gone: Sequence[str], span: str) -> str:
 
 def of_new_decks(count: int, share: float, low: float, high: float, span: str) -> str:
     subject = "the new deck has" if count == 1 else f"the {spelled(f'{count} new decks')} have"
-    return f"After {spelled(span)}, {subject} {_likely(share, low, high)}."
+    return f"After {spelled(span)}, {subject} {likely_share(share, low, high)}."
 
 
 def of_candidates(effects: Mapping[str, Effect], span: str) -> str:
@@ -82,7 +82,7 @@ def of_candidates(effects: Mapping[str, Effect], span: str) -> str:
     if all(change.startswith("loses ") for change in changes):
         changes[1:] = (change.removeprefix("loses ") for change in changes[1:])
     said = [f"{change} with “{name}”" for name, change in zip(effects, changes, strict=True)]
-    before = f"{first['archetype']} has {_rounded(first['baseline_share'])} of play without a patch."
+    before = f"{first['archetype']} has {rounded_share(first['baseline_share'])} of play without a patch."
     return f"{before} In {spelled(span)} it {listed(said)}."
 
 
@@ -91,9 +91,10 @@ def range_of(effects: Mapping[str, Effect], span: str) -> str:
     first, *_ = rows = list(effects.values())
     if len({row["archetype"] for row in rows}) > 1:
         return ""
-    low, high = (_rounded(end(row["share"] for row in rows)) for end in (min, max))
+    low, high = (rounded_share(end(row["share"] for row in rows)) for end in (min, max))
     after = low if low == high else f"between {low} and {high}, depending on the patch"
-    return f"In {spelled(span)}, {first['archetype']} goes from {_rounded(first['baseline_share'])} of play to {after}."
+    before = rounded_share(first["baseline_share"])
+    return f"In {spelled(span)}, {first['archetype']} goes from {before} of play to {after}."
 
 
 def of_goal(met: Mapping[str, bool]) -> str:
@@ -116,12 +117,3 @@ def _change(effect: Effect, whole: str) -> str:
     if not (part := _PARTS[min(_PARTS, key=lambda part: abs(part - min(abs(kept - 1), 0.75 if kept > 1 else 1)))]):
         return "hardly moves"
     return f"grows by about {part}" if kept > 1 else f"loses {'nearly' if part == 'all' else 'about'} {part}{of}"
-
-
-def _rounded(share: float) -> str:
-    return whole_percent(share) if share >= 0.05 else percent(share)
-
-
-def _likely(share: float, low: float, high: float) -> str:
-    format = whole_percent if share >= 0.05 else percent
-    return f"{format(share)} of play (likely {interval(low, high, format)})"

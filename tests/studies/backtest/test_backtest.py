@@ -191,7 +191,7 @@ def test_the_command_works_on_typed_shares(cli, tmp_path):
     outcome = cli("backtest", "shares.csv", "--json", "--out", "out")
     (only,) = outcome.json["horizons"]
     assert (only["horizon"], only["no_change_error"], only["noise_floor"]) == (1, pytest.approx(0.2), None)
-    assert "too short to score horizon 4" in outcome.err
+    assert "too short to score a forecast 4 periods ahead" in outcome.err
     assert "<b>A" not in (tmp_path / "out" / "report.html").read_text()
     assert pd.read_csv(tmp_path / "out" / "tables" / "outlook.csv")["horizon"].tolist() == [1, 1, 2, 2, 4, 4]
     assert "too few origins" in cli("backtest", "shares.csv").out

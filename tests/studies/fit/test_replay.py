@@ -46,7 +46,7 @@ def test_the_command_scores_the_held_out_part_and_writes_what_a_replay_needs(cli
     shares = series.share_table()
     assert later["nothing changes"] == pytest.approx((shares.loc[9:] - shares.loc[8]).abs().sum(axis=1).mean() / 2)
     assert later["fitted"] < min(later["defaults"], later["nothing changes"])
-    assert f"3 held-out periods misplaces {later['fitted']:.1%}" in found["answer"]
+    assert f"3 held-out periods puts {later['fitted']:.1%}" in found["details"][-1]
     assert "In the held-out periods" in (tmp_path / "report" / "report.html").read_text()
 
     record = tomllib.loads((tmp_path / "fitted.toml").read_text())["fit"]
@@ -63,7 +63,7 @@ def test_the_command_scores_the_held_out_part_and_writes_what_a_replay_needs(cli
 @pytest.mark.slow
 def test_with_none_held_out_the_answer_says_so():
     result = fit(make_series({period: {"A": 3, "B": 1} for period in range(4)}), replay=True, held_out=0)
-    assert "With none held out" in result.answer
+    assert "With none held out" in result.details[-1]
     assert result.replay.distance("earlier", "fitted") == pytest.approx(0, abs=1e-4)
 
 

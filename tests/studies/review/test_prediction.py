@@ -67,6 +67,16 @@ def test_an_outcome_is_held_against_the_interval_with_and_without_sampling(serie
     assert rogue[["inside_own", "inside"]].tolist() == [own, fair]
 
 
+def test_the_interval_that_the_what_if_showed_is_the_one_that_is_judged(series, tmp_path):
+    file = typed_prediction(tmp_path, rogue_to(0.25)) / "tables" / "effects.csv"
+    effects = pd.read_csv(file)
+    effects.assign(share_low=effects["share"] / 2, share_high=effects["share"] * 1.2).to_csv(file, index=False)
+    rogue = deckflux.review(series, prediction=tmp_path).outcomes.set_index("archetype").loc["Rogue"]
+    assert rogue[["low", "high"]].tolist() == pytest.approx([0.125, 0.3], abs=0.005)
+    assert rogue["inside_own"]
+    assert rogue["low"] - 0.005 < rogue["fair_low"] < rogue["low"]
+
+
 def test_a_prediction_counts_while_the_data_is_thin_and_then_gives_way(series, tmp_path):
     def rogue(data, **options):
         return deckflux.review(data, **options).decks.set_index("archetype").loc["Rogue", "settles"]
@@ -214,10 +224,25 @@ def test_a_follow_up_starts_from_the_shipped_patch_and_goes_on_moving(tmp_path, 
 
 def test_players_who_stay_put_teach_a_lower_ownership(tmp_path):
     write_what_if(tmp_path)
+    lists = pd.read_csv(tmp_path / "decks.csv")
+    lists.assign(role=lists["card"].map({"Dagger": "core"})).to_csv(tmp_path / "decks.csv", index=False)
     calm = deckflux.review(shipped(players=100, after=[0.4, 0.2, 0.2, 0.1, 0.1]), decks=tmp_path / "decks.csv")
     assumed, learned = calm.follow_up.learned["ownership"]
     assert learned < assumed / 2 + 0.1
     assert [note.code for note in calm.follow_up.notes] == ["card_change_unknown"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("role", "cost"), [("core", 4), ("core", 6), ("filler", 4), (None, 4)])
+def test_ownership_is_learned_in_the_simulators_own_unit(series, tmp_path, role, cost):
+    nerf = {"kind": "nerf", "card": "Dagger", "cost": cost} | ({"role": role} if role else {})
+    settings = {"candidates": [], "events": [nerf], "behaviour.field_strength": 0, "patches.ownership": 1.0}
+    setup = load_setup(write_what_if(tmp_path), settings)
+    deckflux.run(setup.scenario, tmp_path / "out", agents=False, jobs=1)
+    lost = -expect(setup, setup.scenario.events).world.appeal.from_events[setup.start.archetypes.index("Rogue")]
+    result = deckflux.review(series, prediction=tmp_path / "out")
+    assert result.follow_up._reach("nerf")[result.cut.decks.index("Rogue")] == pytest.approx(lost, abs=0.01)
+    assert ("ownership" in result.follow_up.learned) == (lost > 0)
 
 
 def test_a_stored_follow_up_opens():

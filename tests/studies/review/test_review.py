@@ -56,9 +56,7 @@ def test_the_data_is_cut_on_the_day_of_the_patch_and_every_day_since_is_used(log
 
 
 def test_the_answer_says_that_it_worked_and_what_it_broke(reviewed):
-    assert reviewed.answer.startswith(
-        "Patch 2.1 did what it was meant to: after 5 days, Rogue fell from 40.0% to 15.0%"
-    )
+    assert reviewed.answer == "Patch 2.1 did what it was meant to. After five days, Rogue fell from 40% to 15% of play."
     assert reviewed.broke.to_numpy().tolist() == [["Druid", "dominant"]]
 
 
@@ -137,7 +135,9 @@ def test_goals_are_judged_on_where_the_meta_is_heading(series, goal, finding):
 
 
 def test_a_goal_that_is_missed_in_a_new_place_is_what_it_broke(series):
-    assert "What it broke: Druid is heading for 4" in deckflux.review(series, max_share=0.35).answer
+    result = deckflux.review(series, max_share=0.35)
+    assert "Druid is heading for 4" in result.answer
+    assert "What it broke: Druid is heading for 4" in result.details[-1]
 
 
 def test_without_days_the_period_that_holds_the_patch_is_used_with_a_warning(series):
@@ -169,7 +169,7 @@ def test_numbered_periods_without_counts_are_cut_at_the_patchs_period():
     events = calendar().drop(columns="date").assign(period=5)
     result = deckflux.review([pd.DataFrame(rows, columns=["period", "archetype", "share"]), events])
     assert by_deck(result)["settles"].tolist() == pytest.approx(AFTER, abs=0.015)
-    assert "after 2 periods" in result.answer
+    assert "After two periods" in result.answer
     assert result.to_json()["windows"] == {"before": "period 4", "after": "periods 5 to 6"}
 
 

@@ -10,11 +10,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from deckflux.io.readers.common.columns import id_of
 from deckflux.core.arrays import Floats
 from deckflux.core.names import fold
 from deckflux.io import values
 from deckflux.io.dates import parse_dates
+from deckflux.io.readers.common.columns import id_of
 from deckflux.io.readers.common.outcomes import FLAGS, OWN_RESULTS, Outcome, is_spelt_result, outcome_of, winner_in
 from deckflux.io.readers.common.roles import Meaning, meaning_of, side_marks, words_of
 from deckflux.io.tables import is_total, is_unit

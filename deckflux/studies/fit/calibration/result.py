@@ -14,7 +14,7 @@ from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MetaSeries
 from deckflux.core.words import counted, listed
-from deckflux.reports.numbers import decimals, percent, points, whole_percent, with_interval
+from deckflux.reports.numbers import decimals, interval, percent, points, whole_percent, with_interval
 from deckflux.reports.page import Page
 from deckflux.reports.statistics import STATISTICS
 from deckflux.sim.agents import PlayerTypes
@@ -97,7 +97,8 @@ class Calibration(Result):
     players: int
 
     TABLES = (("calibration", "_all_estimates"), ("calibration_checks", "checks"), ("calibration_draws", "draws"))
-    JSON = ("answer", "estimates", "refitted", "checks", "simulations", "players", "warnings")
+    JSON = ("answer", "details", "estimates", "refitted", "checks", "simulations", "players", "warnings")
+    CHANGES_ANSWER = ("poor_match",)
     FORMATS = dict.fromkeys(["value", "low", "high", "prior_low", "prior_high"], _number) | {"width": whole_percent}
 
     @property
@@ -159,22 +160,26 @@ class Calibration(Result):
         return {each.key: (low, high) for each, (low, high) in rows if each.kind == "behaviour"}
 
     @property
+    def verdict_word(self) -> str:
+        return "Poor match" if any(note.code == "poor_match" for note in self.notes) else ""
+
+    @property
     def answer(self) -> str:
-        rows, checks = self.estimates.to_dict("records"), self.checks
-        told = [
-            f"{row['parameter']} at {with_interval(row['value'], row['low'], row['high'], _number)}"
-            for row in rows
-            if row["identified"]
-        ]
-        untold = listed([row["parameter"] for row in rows if not row["identified"]], word="or")
-        is_poor = any(note.code == "poor_match" for note in self.notes)
-        sentences = [f"{'The nearest have' if is_poor else 'The data puts'} {listed(told)}."] if told else []
-        if untold:
-            sentences.append(f"The data cannot tell {untold} well within the range given.")
-        inside = f"{checks['inside'].sum()} of the data's {len(checks)} statistics lie inside their 80% bands"
-        if is_poor:
-            return " ".join([f"No such players reproduce the data: under the best fit, {inside}.", *sentences])
-        return " ".join([*sentences, f"Under the best fit, {inside}."])
+        best = self.estimates.sort_values("width", kind="stable").iloc[0]
+        if self.verdict_word:
+            return "No players within the ranges given behave like those in the data."
+        if not best["identified"]:
+            return f"The data cannot tell {listed(self.estimates['parameter'], word='or')} within the range given."
+        likely = interval(best["low"], best["high"], _number)
+        return f"The data puts {best['parameter']} at {_number(best['value'])} (likely {likely})."
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences under the answer."""
+        told, inside = self.estimates["identified"], self.checks["inside"]
+        untold = listed(self.estimates.loc[~told, "parameter"], word="or") if told.any() else ""
+        match = f"With the best values, simulated metas match {inside.sum()} of the data's {len(inside)} statistics."
+        return [f"It cannot tell {untold} within the range given.", match] if untold else [match]
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -220,7 +225,7 @@ class Calibration(Result):
         return plot_posteriors(self.estimates, self.draws)
 
     def report(self) -> Page:
-        page = self._open_page(f"Players of {self.series.name}", synthetic=self.series.synthetic)
+        page = self._open_page(f"Players of {self.series.name}", synthetic=self.series.synthetic, details=self.details)
         self.add_to(page)
         return page
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
-from deckflux.core.errors import InputError, whole_number
+from deckflux.core.errors import whole_number
 from deckflux.core.series import MetaSeries
 from deckflux.execution import Arrays, Compute, run_tasks
 from deckflux.sim.choice.behaviour import Behaviour
@@ -91,10 +91,8 @@ class Simulator:
         cls, series: MetaSeries, start: Behaviour, space: Space, players: int | None, seed: int
     ) -> tuple[Self, "pd.Series[float]"]:
         """The simulator of a series' periods after its first full one, and the series' own statistics in them."""
-        view = MetaView(series).without_empty_periods()
-        if (periods := len(view.periods)) < _FEWEST_PERIODS:
-            cause = f"calibrating needs {_FEWEST_PERIODS} periods or more, and this has {periods}"
-            raise InputError(cause, series.name, code="too_few_periods", option="period_length")
+        view = MetaView(series).for_learning(_FEWEST_PERIODS, "a calibration")
+        periods = len(view.periods)
         sizes = np.nan_to_num(view.sample_sizes, nan=np.inf)
         first = max(int(np.argmax(sizes >= np.median(sizes) / 2)), periods - _MOST_PERIODS)
         first = min(first, periods - _FEWEST_PERIODS)
