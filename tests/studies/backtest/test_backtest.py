@@ -194,7 +194,7 @@ def test_the_command_works_on_typed_shares(cli, tmp_path):
     assert "too short to score a forecast 4 periods ahead" in outcome.err
     assert "<b>A" not in (tmp_path / "out" / "report.html").read_text()
     assert pd.read_csv(tmp_path / "out" / "tables" / "outlook.csv")["horizon"].tolist() == [1, 1, 2, 2, 4, 4]
-    assert "too few origins" in cli("backtest", "shares.csv").out
+    assert "[Too few to tell]" in cli("backtest", "shares.csv").out
 
     short = cli("backtest", "shares.csv", "--horizon", "2")
     assert short.code == 2
