@@ -17,7 +17,8 @@ _AMPLE_GAMES, _AMPLE_PAIRS = 100, 20
 # if they share 75% of them.
 _OVERLAP_SPREAD = 0.5
 _ROUNDING = 0.0101  # two whole percents may miss 100 by this much
-_TYPO = 0.0501  # a smaller miss may be draws
+# Sides that were measured apart miss 100% by up to 20 points in published sheets. Equal sides suggest a copied cell.
+_TYPO, _COPIED = 0.2501, 0.1001
 _USUAL_EDGE = 0.05  # the standard deviation of its prior: those who track their games win about 54%
 
 
@@ -151,22 +152,24 @@ def _reporters_edge(pairs: pd.DataFrame, both: np.ndarray) -> tuple[Floats, floa
 
 
 def _check_stated(pairs: pd.DataFrame, source: str, is_strict: bool, notes: list[Note]) -> None:
-    """Check the two sides of win rates without counts. Separate samples differ in most pairs, and a typo in few."""
+    """Note the stated pairs whose two sides miss 100%. Refuse a symmetric table, and a few pairs that are far off."""
     pairs = pairs[pairs["rate_other"].notna()]
     gaps = (pairs["rate"] - pairs["rate_other"]).abs()
     off = pairs[gaps > _ROUNDING]
     if off.empty:
         return
-    worst = pairs.iloc[int(gaps.argmax())]
+    are_equal = np.isclose(pairs["rate"], 1 - pairs["rate_other"])
+    is_typo = gaps > np.where(are_equal, _COPIED, _TYPO)
+    worst = pairs.iloc[int((gaps + is_typo).argmax())]
     example = (
         f"{worst['archetype']!r} beats {worst['opponent']!r} {worst['rate']:.1%} of the time, "
         f"and the reverse is given as {1 - worst['rate_other']:.1%}"
     )
-    if len(off) > len(pairs) / 2 and np.allclose(off["rate"], 1 - off["rate_other"]):
+    if len(off) > len(pairs) / 2 and are_equal[gaps > _ROUNDING].all():
         raise InputError(
             f"the win rates are symmetric, not antisymmetric: {example}. Empty one half of the table", source
         )
-    if is_strict and len(off) <= max(1, len(pairs) / 3) and gaps.max() > _TYPO:
+    if is_strict and len(off) <= max(1, len(pairs) / 3) and is_typo.any():
         cause = f"{example}, but the two should sum to 100%; correct one of them"
         advice = "or give --perspectives average to take their mean"
         raise InputError(cause, source, code="not_antisymmetric", option="perspectives", value="average", advice=advice)

@@ -52,8 +52,7 @@ def test_magic_has_no_bias_from_its_winning_side(real_data):
     ],
 )
 def test_sheets(real_data, files, pair, rate, code):
-    has_typos = files in ("*_example.csv", "vs1125.csv")
-    series = load(sorted((real_data / "sheets").glob(files)), perspectives="average" if has_typos else None)
+    series = load(sorted((real_data / "sheets").glob(files)))
     assert result_of(series, *pair)[0] == pytest.approx(rate, abs=1e-4)
     assert noted(series, code)
     assert not noted(series, "perspectives", "added up")

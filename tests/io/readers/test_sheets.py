@@ -75,12 +75,18 @@ def test_matchups_without_shares_start_from_a_stated_assumption(tmp_path):
     assert shares_of(by_games) == approx({"A": 0.5, "B": 0.375, "C": 0.125})
 
 
-def test_sides_that_disagree_are_refused_or_averaged_on_request(tmp_path):
-    with pytest.raises(InputError, match=r"'A' beats 'B' 60\.0%"):
-        load_text(tmp_path, SHARES, SQUARE.replace("B,.4", "B,.2"))
-    series = load_text(tmp_path, SHARES, SQUARE.replace("B,.4", "B,.2"), perspectives="average")
+def test_sides_that_were_measured_apart_are_averaged(tmp_path):
+    series = load_text(tmp_path, SHARES, SQUARE.replace("B,.4", "B,.2"))
     assert result_of(series, "A", "B")[0] == approx(0.7)
     assert noted(series, "not_antisymmetric", "'A' beats 'B' 60.0%")
+
+
+@pytest.mark.parametrize(("typo", "mean"), [(".04", 0.78), (".6", 0.5)])
+def test_a_slipped_or_copied_cell_is_refused_or_averaged_on_request(tmp_path, typo, mean):
+    sheet = SQUARE.replace("B,.4", f"B,{typo}")
+    with pytest.raises(InputError, match=r"'A' beats 'B' 60\.0%"):
+        load_text(tmp_path, SHARES, sheet)
+    assert result_of(load_text(tmp_path, SHARES, sheet, perspectives="average"), "A", "B")[0] == approx(mean)
 
 
 @pytest.mark.slow
