@@ -9,15 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
 from math import comb
 
 import numpy as np
 
-from deckflux.core.arrays import Bools, Ints
+from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.cards import MAX_DECK_SIZE
 from deckflux.core.errors import InputError
-from deckflux.sim.rules import MAX_HEARTHSTONE_DECK, Rules
 
 Counts = tuple[int, ...]
 # The chance of each start: the cards of each group that are in hand, and those that are left to draw.
@@ -35,15 +33,12 @@ class DrawProblem:
     needs: Counts  # copies needed from each wanted group
     hand: int  # the size of the opening hand
     land_drops: bool = False  # the last wanted group is the lands, of which one is needed for each turn
+    label: str = ""  # the wanted cards in words; "" where only land drops are wanted
 
     def count(self, marked: bool | None = None) -> Counts:
         """Cards in each group: all of them, or only those that are marked or are not."""
         chosen = [group for group, mark in zip(self.groups, self.marked, strict=True) if marked in (None, mark)]
         return tuple(chosen.count(group) for group in range(len(self.needs) + 1))
-
-    def by_turn(self, turn: int) -> "DrawProblem":
-        """The problem on this turn. At one draw a turn, `turn` lands by then imply a land for each earlier turn."""
-        return replace(self, needs=(*self.needs[:-1], turn)) if self.land_drops else self
 
 
 def holding_chance(starts: Starts, needs: Counts, draws: int) -> Fraction:
@@ -55,11 +50,7 @@ def holding_chance(starts: Starts, needs: Counts, draws: int) -> Fraction:
 
 
 def binomial(tries: int, chance: float) -> list[float]:
-    """The chance of 0, 1, ... `tries` successes.
-
-    >>> binomial(2, 0.5)
-    [0.25, 0.5, 0.25]
-    """
+    """The chance of 0, 1, ... `tries` successes."""
     return [comb(tries, hits) * chance**hits * (1 - chance) ** (tries - hits) for hits in range(tries + 1)]
 
 
@@ -112,10 +103,6 @@ class Replacement:
     keep_cost: int | None = None  # ... or, as matches do, every card dearer than this; with both, those that are both
 
     @property
-    def replaces(self) -> bool:
-        return self.mulligan or self.keep_cost is not None
-
-    @property
     def policy(self) -> str:
         if self.keep_cost is None:
             return "full, replacing every card that is not wanted" if self.mulligan else "keep the opening hand"
@@ -151,17 +138,10 @@ class London:
 
     @property
     def policy(self) -> str:
-        conditions = []
-        if self.seeks_wanted:
-            conditions.append("the wanted cards")
-        if self.keep_lands:
-            conditions.append(f"{self.keep_lands[0]} to {self.keep_lands[1]} lands")
-        if not conditions:
-            return "keep the opening hand"
-        return (
-            f"London, until the cards dealt hold {' and '.join(conditions)}, down to a hand of {self.down_to};"
-            " cards that are not needed go to the bottom first"
-        )
+        wanted = ["the wanted cards"] if self.seeks_wanted else []
+        wanted += [f"{self.keep_lands[0]} to {self.keep_lands[1]} lands"] if self.keep_lands else []
+        rule = f"London, until the cards dealt hold {' and '.join(wanted)}, down to a hand of {self.down_to}"
+        return f"{rule}; cards that are not needed go to the bottom first" if wanted else "keep the opening hand"
 
     def starts(self, problem: DrawProblem) -> Starts:
         lands, others, chances = zip(*_first_hands(problem), strict=True)
@@ -191,9 +171,8 @@ class London:
     def _keeps(self, problem: DrawProblem, dealt: Ints, lands: Ints) -> Bools:
         least, most = self.keep_lands or (0, problem.hand)
         sought = len(problem.needs) - problem.land_drops if self.seeks_wanted else 0
-        return np.asarray(
-            (least <= lands) & (lands <= most) & (dealt[:, :sought] >= problem.needs[:sought]).all(axis=1)
-        )
+        has_wanted = (dealt[:, :sought] >= problem.needs[:sought]).all(axis=1)
+        return np.asarray((least <= lands) & (lands <= most) & has_wanted)
 
 
 @dataclass(frozen=True)
@@ -272,10 +251,8 @@ class Dealing:
 
     def describe(self, problem: DrawProblem) -> list[str]:
         """The rules, in sentences."""
-        draws = (
-            "a draw on every turn but the first" if self.skips_first_draw else "a draw on every turn, turn 1 included"
-        )
-        lines = [f"A deck of {len(problem.groups)}, an opening hand of {self.hand}, and {draws}."]
+        first = " but the first" if self.skips_first_draw else ", turn 1 included"
+        lines = [f"A deck of {len(problem.groups)}, an opening hand of {self.hand}, and a draw on every turn{first}."]
         if not isinstance(self.opening, GuaranteedBasic):
             lines.insert(0, f"Mulligan: {self.policy}.")
         elif any(problem.marked):
@@ -293,61 +270,37 @@ class Dealing:
     def check(self, deck_size: int) -> None:
         if not 2 <= deck_size <= MAX_DECK_SIZE:
             raise InputError(f"a deck must hold 2 to {MAX_DECK_SIZE} cards, not {deck_size}")
-        replaces = isinstance(self.opening, Replacement) and self.opening.replaces
+        replaces = isinstance(self.opening, Replacement) and self.opening != Replacement()
         if self.hand * (2 if replaces else 1) > deck_size:
             action = "deal and replace" if replaces else "deal"
             raise InputError(f"a deck of {deck_size} cards cannot {action} a hand of {self.hand}")
 
-    def exact(self, problem: DrawProblem, turn: int) -> float:
-        """The chance of holding what `problem` needs by `turn`: `Σ_k Binomial(k) · holding_chance(draws + k)`."""
-        starts, draws = _starts(self.opening, problem), self._draws(turn)
-        chances = enumerate(binomial(self.chance_draws, self.chance))
-        return sum(chance * float(holding_chance(starts, problem.needs, draws + more)) for more, chance in chances)
+    def odds(self, problem: DrawProblem, turns: Sequence[int], trials: int, rng: np.random.Generator) -> Floats:
+        """`[turn, 2]`: the exact chance of holding what is needed, and the simulated one."""
+        asked = [(problem, turns)]
+        if problem.land_drops:  # at one draw a turn, n lands by turn n imply a land for each earlier turn
+            asked = [(replace(problem, needs=(*problem.needs[:-1], turn)), [turn]) for turn in turns]
+        return np.hstack([(self.exact(*each), self.monte_carlo(*each, trials, rng)) for each in asked]).T
 
-    def uses_match_engine(self, problem: DrawProblem) -> bool:
-        """Whether the simulator's own Hearthstone engine can deal the games, so that the odds test it too."""
-        return self.preset == "hearthstone" and len(problem.groups) <= MAX_HEARTHSTONE_DECK
+    def exact(self, problem: DrawProblem, turns: Sequence[int]) -> list[float]:
+        """The chance of holding what is needed by each turn: `Σ_k Binomial(k) · holding_chance(draws + k)`."""
+        starts, chances = self.opening.starts(problem), list(enumerate(binomial(self.chance_draws, self.chance)))
+        return [
+            sum(chance * holding_chance(starts, problem.needs, self._draws(turn) + more) for more, chance in chances)
+            for turn in turns
+        ]
 
-    def monte_carlo(self, problem: DrawProblem, turn: int, trials: int, rng: np.random.Generator) -> float:
-        """The fraction of `trials` dealt games that hold what `problem` needs by `turn`."""
-        if self.uses_match_engine(problem):
-            return self._hits_in_matches(problem, turn, trials, rng) / trials
-        hits = 0
+    def monte_carlo(self, problem: DrawProblem, turns: Sequence[int], trials: int, rng: np.random.Generator) -> Floats:
+        """The fraction of `trials` dealt games that hold what is needed by each of these rising turns."""
+        hits = np.zeros(len(turns))
         for done in range(0, trials, _GAMES_AT_ONCE):
             hands, piles = self.opening.deal(problem, min(_GAMES_AT_ONCE, trials - done), rng)
-            draws = self._draws(turn) + rng.binomial(self.chance_draws, self.chance, len(hands))
-            held = hands + _take(piles, np.minimum(draws, len(problem.groups) - problem.hand), rng)
-            hits += int((held[:, :-1] >= problem.needs).all(axis=1).sum())
+            lucky = rng.binomial(self.chance_draws, self.chance, len(hands))
+            for at, draws in enumerate(np.diff([*map(self._draws, turns)], prepend=0)):
+                drawn = _take(piles, np.minimum(draws + lucky * (at == 0), piles.sum(axis=1)), rng)
+                hands, piles = hands + drawn, piles - drawn
+                hits[at] += (hands[:, :-1] >= problem.needs).all(axis=1).sum()
         return hits / trials
 
     def _draws(self, turn: int) -> int:
         return max(turn - self.skips_first_draw, 0) + self.extra_draws
-
-    def _hits_in_matches(self, problem: DrawProblem, turn: int, trials: int, rng: np.random.Generator) -> int:
-        """Deal with the match engine, to which an extra draw is one more turn."""
-        from deckflux.sim.match.hearthstone_engine import cards_seen
-
-        rejects = sum(1 << card for card, keep in enumerate(problem.marked) if not keep)
-        rules = Rules(
-            deck_size=len(problem.groups),
-            first_hand=self.hand,
-            second_hand=self.hand,
-            hand_limit=MAX_HEARTHSTONE_DECK,
-            mulligan="curve" if rejects else "keep",
-        )
-        games_by_extra_cards = np.bincount(rng.binomial(self.chance_draws, self.chance, trials))
-        hits = 0
-        for more, games in enumerate(games_by_extra_cards.tolist()):
-            draws = self._draws(turn) + more
-            seen = cards_seen(rules, draws, self.second, rejects, games, int(rng.integers(2**62)))
-            held = np.zeros((len(problem.needs), games), np.uint8)
-            for card, group in enumerate(problem.groups):
-                if group < len(problem.needs):
-                    held[group] += np.bitwise_and(seen, np.uint64(1 << card)) != 0
-            hits += int((held >= np.array(problem.needs)[:, None]).all(axis=0).sum())
-        return hits
-
-
-@lru_cache(maxsize=32)
-def _starts(opening: Opening, problem: DrawProblem) -> Starts:
-    return opening.starts(problem)

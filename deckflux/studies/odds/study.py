@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
 from deckflux.core.cards import MAX_DECK_SIZE, DeckList
 from deckflux.core.errors import InputError, whole_number
@@ -18,22 +19,10 @@ from deckflux.io.decklists.cards import CardAliases, read_card_data
 from deckflux.io.files import StrPath
 from deckflux.sim.rules import PRESETS, Rules
 from deckflux.sim.streams import stream
+from deckflux.studies.odds import wanted
 from deckflux.studies.odds.damage import exact_kills, simulated_kills
-from deckflux.studies.odds.dealing import Dealing, GuaranteedBasic, London, Opening, Replacement, binomial
+from deckflux.studies.odds.dealing import Dealing, DrawProblem, GuaranteedBasic, London, Opening, Replacement, binomial
 from deckflux.studies.odds.result import Odds
-from deckflux.studies.odds.wanted import (
-    Makeup,
-    Outcome,
-    by_listed_names,
-    check_costs,
-    check_lands_are_known,
-    find_list,
-    means_lands,
-    outcomes_of_counts,
-    outcomes_of_list,
-    rules_of,
-    with_basics,
-)
 
 _TABLE_TURNS = range(1, 11)
 _MOST_TRIALS, _MOST_SHOTS, _MOST_TARGETS, _LARGEST_HAND = 5_000_000, 100, 20, 10
@@ -155,12 +144,10 @@ def odds(
     found, keys = None, {"preset": "hearthstone" if preset is None else fold(preset)}
     if deck is not None:
         data = read_card_data(card_file, notes, card_aliases)
-        found = find_list(deck, list_name, data, notes)
-        found, cards = (
-            with_basics(found, by_listed_names(basic_cards, found, data)),
-            by_listed_names(cards, found, data),
-        )
-        if preset is None and hand is None and keep_cost is None and (known := rules_of(found)):
+        found = wanted.find_list(deck, list_name, data, notes)
+        found = wanted.with_basics(found, wanted.by_listed_names(basic_cards, found, data))
+        cards = wanted.by_listed_names(cards, found, data)
+        if preset is None and hand is None and keep_cost is None and (known := wanted.rules_of(found)):
             game, keys = known
             finding = f"The list looks like one of {game}, so it is dealt as in that game."
             notes.append(info("rules_from_lists", finding, option="preset", advice="--preset sets other rules."))
@@ -176,31 +163,30 @@ def odds(
     elif chance_draws and not is_about_deck:
         result = _chance_draw_odds(chance_draws, chance, trials, rng)
     else:
-        only_lands = lands is not None and not copies and deck is None and at_least == [1] and turn != 0
-        makeup = Makeup(lands, land_drops or only_lands, basics, is_basic)
+        land_drops |= lands is not None and not copies and deck is None and at_least == [1] and turn != 0
         opening: Opening = GuaranteedBasic() if rules.preset == "pocket" else Replacement(mulligan, keep_cost)
         if rules.preset == "magic":
-            wants_cards = bool(copies or cards) or not makeup.land_drops
-            opening = _london(mulligan and wants_cards, mulligan and makeup.land_drops, keep_lands, down_to)
+            wants_cards = bool(copies or cards) or not land_drops
+            opening = _london(mulligan and wants_cards, mulligan and land_drops, keep_lands, down_to)
         dealt = hand if hand is not None else rules.second_hand if second else rules.first_hand
         skips_first_draw = not (second or rules.first_turn_draw)
         dealing = Dealing(rules.preset, second, dealt, opening, skips_first_draw, extra_draws, chance_draws, chance)
-        if makeup.land_drops and turn == 0:
+        question = wanted.Question(dealing, at_least, lands, land_drops, basics, is_basic)
+        if land_drops and turn == 0:
             raise InputError("land drops begin on turn 1; for the opening hand, leave out --land-drops")
         if found is None:
-            if keep_lands and lands is None and not makeup.land_drops:
+            if keep_lands and lands is None and not land_drops:
                 raise InputError("--keep-lands needs the number of --lands in the deck")
-            size = rules.deck_size if deck_size is None else deck_size
-            outcomes = outcomes_of_counts(copies, at_least, size, dealing, makeup)
+            problems = question.of_counts(copies, deck_size or rules.deck_size)
         else:
             if keep_cost is not None:
-                check_costs(found)
-            if lands is None and (land_drops or keep_lands or any(means_lands(name, found) for name in cards)):
-                check_lands_are_known(found)
-            outcomes = outcomes_of_list(cards, at_least, found, dealing, makeup)
-        if rules.preset == "pocket" and not any(outcomes[0].problem.marked):
+                wanted.check_costs(found)
+            if lands is None and (land_drops or keep_lands or any(wanted.means_lands(name, found) for name in cards)):
+                wanted.check_lands_are_known(found)
+            problems = question.of_list(cards, found)
+        if rules.preset == "pocket" and not any(problems[0].marked):
             notes.append(_no_basics(has_list=deck is not None))
-        result = _draw_odds(outcomes, turn, dealing, trials, rng, notes)
+        result = _draw_odds(problems, turn, dealing, trials, rng, notes)
     if out is not None:
         result.save(out)
     return result
@@ -244,35 +230,26 @@ def _no_basics(has_list: bool) -> Note:
 
 
 def _draw_odds(
-    outcomes: Sequence[Outcome],
-    turn: int | None,
-    dealing: Dealing,
-    trials: int,
-    rng: np.random.Generator,
-    notes: Sequence[Note],
+    problems: list[DrawProblem], turn: int | None, dealing: Dealing, trials: int, rng: Generator, notes: list[Note]
 ) -> Odds:
-    rows = []
-    simulated: dict[object, float] = {}
-    for outcome in outcomes:
-        for number in _TABLE_TURNS if turn is None else [turn]:
-            problem = outcome.problem.by_turn(number)
-            # Cards with the same counts share their games, or a list of a hundred names would take minutes.
-            counts = problem.count(marked=True), problem.count(marked=False), problem.needs, number
-            if counts not in simulated or dealing.uses_match_engine(problem):
-                simulated[counts] = dealing.monte_carlo(problem, number, trials, rng)
-            label = outcome.label or counted(sum(problem.marked), "land")
-            rows.append((label, number, dealing.exact(problem, number), simulated[counts]))
+    turns, rows = _TABLE_TURNS if turn is None else [turn], []
+    solved = {}  # cards with the same counts share their games, or a list of a hundred names would take minutes
+    for problem in problems:
+        if (counts := (problem.count(marked=True), problem.count(marked=False), problem.needs)) not in solved:
+            solved[counts] = dealing.odds(problem, turns, trials, rng)
+        label = problem.label or counted(sum(problem.marked), "land")
+        rows += [(label, number, *chances) for number, chances in zip(turns, solved[counts], strict=True)]
     table = _with_errors(pd.DataFrame(rows, columns=["outcome", "turn", "exact", "monte_carlo"]), trials)
-    question, terms = _draw_question(outcomes, turn, dealing), tuple(dealing.describe(outcomes[0].problem))
+    question, terms = _draw_question(problems, turn, dealing), tuple(dealing.describe(problems[0]))
     return Odds(question, table, trials, terms, dealing.policy, is_table=len(rows) > 1, notes=tuple(notes))
 
 
-def _draw_question(outcomes: Sequence[Outcome], turn: int | None, dealing: Dealing) -> str:
-    first = outcomes[0]
-    what = first.label if len(outcomes) == 1 else "each of these"
+def _draw_question(problems: list[DrawProblem], turn: int | None, dealing: Dealing) -> str:
+    first = problems[0]
+    what = first.label if len(problems) == 1 else "each of these"
     when = "each turn" if turn is None else f"turn {turn}"
-    if first.problem.land_drops:
-        lands = counted(sum(first.problem.marked), "land") if len(outcomes) == 1 else "these counts of lands"
+    if first.land_drops:
+        lands = counted(sum(first.marked), "land") if len(problems) == 1 else "these counts of lands"
         holding = f", and holding {what} by then" if first.label else ""
         return f"Making every land drop up to {when} with {lands}{holding}, {dealing.seat}"
     if not dealing.hand:
@@ -282,7 +259,7 @@ def _draw_question(outcomes: Sequence[Outcome], turn: int | None, dealing: Deali
     return f"Holding {what} by {when}, {dealing.seat}"
 
 
-def _chance_draw_odds(tries: int, chance: float, trials: int, rng: np.random.Generator) -> Odds:
+def _chance_draw_odds(tries: int, chance: float, trials: int, rng: Generator) -> Odds:
     exact, drawn = binomial(tries, chance), rng.binomial(tries, chance, trials)
     rows = [(f"{n} or more extra cards", sum(exact[n:]), (drawn >= n).mean()) for n in range(1, tries + 1)]
     table = _with_errors(pd.DataFrame(rows, columns=["outcome", "exact", "monte_carlo"]), trials)
@@ -290,7 +267,7 @@ def _chance_draw_odds(tries: int, chance: float, trials: int, rng: np.random.Gen
     return Odds(f"At least one extra card from {counted(tries, 'try')}", table, trials, terms)
 
 
-def _damage_odds(shots: int | None, targets: Sequence[int], trials: int, rng: np.random.Generator) -> Odds:
+def _damage_odds(shots: int | None, targets: Sequence[int], trials: int, rng: Generator) -> Odds:
     if shots is None or not 1 <= len(targets) <= _MOST_TARGETS:
         raise InputError(f"random damage needs --shots, and the health of 1 to {_MOST_TARGETS} --targets")
     shots = whole_number(shots, "--shots", 1, _MOST_SHOTS)

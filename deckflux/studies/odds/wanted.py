@@ -1,5 +1,6 @@
 """What a player hopes to hold, stated as counts or as cards of a deck list, turned into problems to solve."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 from deckflux.core.cards import Card, DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, find_card_name, find_deck_name, fold, unknown
-from deckflux.core.notes import Note, info
+from deckflux.core.notes import Note
 from deckflux.core.words import counted, quoted
 from deckflux.io.decklists.cards import CardData
 from deckflux.io.decklists.read import cards_outside, read_deck_lists
 from deckflux.io.files import StrPath
-from deckflux.studies.odds.dealing import Dealing, DrawProblem, London, Replacement
+from deckflux.io.readers.common.account import left_out
+from deckflux.studies.odds.dealing import Counts, Dealing, DrawProblem, London, Replacement
 
 _MOST_PARTS = 6
 _TABLE_COPIES = 10
@@ -24,107 +26,100 @@ _EVERY_LAND = ("land", "lands")
 
 
 @dataclass(frozen=True)
-class Makeup:
-    """What the user says of a deck's lands and Basic Pokémon."""
+class Question:
+    """How cards are dealt, how many are needed, and what the user says of the deck's lands and Basic Pokémon."""
 
+    dealing: Dealing
+    at_least: list[int]
     lands: int | None = None
     land_drops: bool = False
     basics: int | None = None
     is_basic: bool = False  # the first wanted copies are among the `basics`
 
+    def of_counts(self, copies: list[int], deck_size: int) -> list[DrawProblem]:
+        """The combination of `copies` or, without any, a table's rows: ten numbers of copies, or of lands."""
+        self.dealing.check(deck_size)
+        if self.land_drops and self.lands is None:
+            if copies:
+                raise InputError("--land-drops beside --copies needs the number of --lands in the deck")
+            fewest = max(round(_FEWEST_LANDS * deck_size), 1)
+            counts = range(fewest, min(fewest + _TABLE_COPIES, deck_size + 1))
+            return [replace(self, lands=count)._from_counts([], deck_size) for count in counts]
+        if copies or self.land_drops:
+            return [self._from_counts(copies, deck_size)]
+        if self.lands:
+            return [replace(self, lands=None)._from_counts([self.lands], deck_size, _LAND)]
+        most = min(_TABLE_COPIES, (self.basics or deck_size) if self.is_basic else deck_size - (self.basics or 0))
+        least = self.at_least[0]
+        return [self._from_counts([count], deck_size) for count in range(least, max(most, least) + 1)]
 
-@dataclass(frozen=True)
-class Outcome:
-    """One combination to hold: a row of the result."""
+    def of_list(self, cards: list[str], deck: DeckList) -> list[DrawProblem]:
+        """The combination of `cards` or, without any, each card of the list."""
+        self.dealing.check(len(deck.draw_pile))
+        if cards or self.land_drops:
+            return [self._from_cards(cards, deck)]
+        copies = Counter(card.name for card in deck.draw_pile)
+        if max(copies.values()) < self.at_least[0]:
+            raise _error(deck, f"no card has {self.at_least[0]} copies")
+        return [self._from_cards([name], deck) for name in copies if copies[name] >= self.at_least[0]]
 
-    label: str  # "" where only land drops are wanted
-    problem: DrawProblem
+    def _from_counts(self, copies: Sequence[int], deck_size: int, wanted: Card = _OTHER) -> DrawProblem:
+        wanted_basics = copies[0] if self.is_basic else 0
+        basics = wanted_basics if self.basics is None else self.basics
+        if basics < wanted_basics:
+            raise InputError(f"--basics counts all of the deck's, so it must be at least the {wanted_basics} wanted")
+        cards = [_BASIC] * wanted_basics + [wanted] * (sum(copies) - wanted_basics)
+        cards += [_BASIC] * (basics - wanted_basics) + [_LAND] * (self.lands or 0)
+        if len(cards) > deck_size:
+            raise InputError(f"{len(cards)} copies do not fit in a deck of {deck_size}")
+        cards += [_OTHER] * (deck_size - len(cards))
+        groups = [group for group, count in enumerate([*copies, deck_size - sum(copies)]) for _ in range(count)]
+        needs, noun = self._needs(copies), "land" if wanted.is_land else "copy"
+        label = " and ".join(f"{need} of {counted(count, noun)}" for need, count in zip(needs, copies, strict=True))
+        return self._problem(cards, groups, needs, label)
 
+    def _from_cards(self, wanted: Sequence[str], deck: DeckList) -> DrawProblem:
+        """Each entry of `wanted` is a card's name, several apart by `|` if any of them will do, or "lands"."""
+        held = {fold(card.name) for card in deck.draw_pile}
+        land_group = next((group for group, part in enumerate(wanted) if means_lands(part, deck)), None)
+        group_of: dict[str, int] = {}
+        for group, part in enumerate(wanted):
+            for name in () if group == land_group else [part] if fold(part) in held else part.split("|"):
+                if (found := _drawn_card_name(name, deck)) in group_of:
+                    raise InputError(f"{found!r} is named twice; for two copies of it, give --at-least 2")
+                group_of[found] = group
+        cards = _with_lands(deck, self.lands, group_of)
+        groups = [group_of.get(card.name, len(wanted)) for card in cards]
+        if land_group is not None:
+            groups = _lands_in(land_group, cards, groups, len(wanted))
+        needs, parts = self._needs([*map(groups.count, range(len(wanted)))]), []
+        for group, need in enumerate(needs):
+            names = " or ".join(name for name in group_of if group_of[name] == group)
+            part = f"{need} of {names or counted(groups.count(group), 'land')}" if need > 1 or not names else names
+            parts.append(f"({part})" if " or " in part and len(needs) > 1 else part)
+        return self._problem(cards, groups, needs, " and ".join(parts))
 
-def outcomes_of_counts(
-    copies: list[int], at_least: list[int], deck_size: int, dealing: Dealing, makeup: Makeup
-) -> list[Outcome]:
-    """The combination of `copies` or, without any, a table's rows: ten numbers of copies, or of lands."""
-    dealing.check(deck_size)
-    if makeup.land_drops and makeup.lands is None:
-        if copies:
-            raise InputError("--land-drops beside --copies needs the number of --lands in the deck")
-        fewest = max(round(_FEWEST_LANDS * deck_size), 1)
-        counts = range(fewest, min(fewest + _TABLE_COPIES, deck_size + 1))
-        return [_from_counts([], at_least, deck_size, dealing, replace(makeup, lands=count)) for count in counts]
-    if makeup.lands and not (copies or makeup.land_drops):
-        return [_from_counts([makeup.lands], at_least, deck_size, dealing, Makeup(), _LAND)]
-    most = min(_TABLE_COPIES, makeup.basics or deck_size) if makeup.is_basic else deck_size - (makeup.basics or 0)
-    table = range(at_least[0], max(min(_TABLE_COPIES, most), at_least[0]) + 1)
-    asked = [copies] if copies or makeup.land_drops else [[count] for count in table]
-    return [_from_counts(counts, at_least, deck_size, dealing, makeup) for counts in asked]
+    def _needs(self, copies: Sequence[int]) -> Counts:
+        if len(copies) > _MOST_PARTS:
+            raise InputError(f"a combination can have {_MOST_PARTS} parts at most, not {len(copies)}")
+        if len(self.at_least) not in (1, len(copies)):
+            raise InputError(f"give --at-least once, or once for each of the {len(copies)} parts of the combination")
+        needs = tuple(self.at_least) * (len(copies) // len(self.at_least))
+        for need, count in zip(needs, copies, strict=True):
+            if need > count:
+                raise InputError(f"no hand holds {need} copies when the deck has {count}")
+        return needs
 
-
-def outcomes_of_list(
-    cards: list[str], at_least: list[int], deck: DeckList, dealing: Dealing, makeup: Makeup
-) -> list[Outcome]:
-    """The combination of `cards` or, without any, each card of the list."""
-    dealing.check(len(deck.draw_pile))
-    names = [card.name for card in deck.draw_pile]
-    every_card = [[name] for name in dict.fromkeys(names) if names.count(name) >= at_least[0]]
-    asked = [cards] if cards or makeup.land_drops else every_card
-    if not asked:
-        raise _error(deck, f"no card has {at_least[0]} copies")
-    return [_from_cards(parts, at_least, deck, dealing, makeup) for parts in asked]
-
-
-def _from_counts(
-    copies: Sequence[int],
-    at_least: Sequence[int],
-    deck_size: int,
-    dealing: Dealing,
-    makeup: Makeup,
-    wanted: Card = _OTHER,
-) -> Outcome:
-    wanted_basics = copies[0] if makeup.is_basic else 0
-    basics = wanted_basics if makeup.basics is None else makeup.basics
-    if basics < wanted_basics:
-        raise InputError(f"--basics counts all of the deck's, so it must be at least the {wanted_basics} wanted")
-    cards = [_BASIC] * wanted_basics + [wanted] * (sum(copies) - wanted_basics)
-    cards += [_BASIC] * (basics - wanted_basics) + [_LAND] * (makeup.lands or 0)
-    if len(cards) > deck_size:
-        raise InputError(f"{len(cards)} copies do not fit in a deck of {deck_size}")
-    needs = _needs(at_least, copies)
-    groups = [group for group, count in enumerate([*copies, deck_size - sum(copies)]) for _ in range(count)]
-    parts = [
-        f"{need} of {counted(count, 'land' if wanted.is_land else 'copy')}"
-        for need, count in zip(needs, copies, strict=True)
-    ]
-    cards += [_OTHER] * (deck_size - len(cards))
-    return Outcome(" and ".join(parts), _problem(cards, groups, needs, dealing, makeup))
-
-
-def _from_cards(
-    wanted: Sequence[str], at_least: Sequence[int], deck: DeckList, dealing: Dealing, makeup: Makeup
-) -> Outcome:
-    """Each entry of `wanted` is a card's name, several apart by `|` if any of them will do, or "lands"."""
-    held = list(dict.fromkeys(card.name for card in deck.draw_pile))
-    group_of: dict[str, int] = {}
-    land_group = None
-    for group, alternatives in enumerate(wanted):
-        if land_group is None and means_lands(alternatives, deck):
-            land_group = group
-            continue
-        is_one_name = "|" not in alternatives or fold(alternatives) in map(fold, held)
-        for name in [alternatives] if is_one_name else alternatives.split("|"):
-            if (found := _drawn_card_name(name, deck)) in group_of:
-                raise InputError(f"{found!r} is named twice; for two copies of it, give --at-least 2")
-            group_of[found] = group
-    cards = _with_lands(deck, makeup.lands, group_of)
-    groups = [group_of.get(card.name, len(wanted)) for card in cards]
-    if land_group is not None:
-        groups = _lands_in(land_group, cards, groups, len(wanted))
-    needs = _needs(at_least, [groups.count(group) for group in range(len(wanted))])
-    parts = [_part([name for name in group_of if group_of[name] == group], need) for group, need in enumerate(needs)]
-    if land_group is not None:
-        parts[land_group] = f"{needs[land_group]} of {counted(groups.count(land_group), 'land')}"
-    label = " and ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
-    return Outcome(label, _problem(cards, groups, needs, dealing, makeup))
+    def _problem(self, cards: Sequence[Card], groups: list[int], needs: Counts, label: str) -> DrawProblem:
+        opening, unwanted = self.dealing.opening, len(needs)
+        if isinstance(opening, Replacement):
+            marked = [opening.keeps(group < unwanted, card.cost) for card, group in zip(cards, groups, strict=True)]
+        else:
+            marked = [card.is_land if isinstance(opening, London) else card.is_basic_pokemon for card in cards]
+        if self.land_drops:
+            groups = _lands_in(unwanted, cards, [group + (group == unwanted) for group in groups], unwanted)
+            needs = (*needs, 0)
+        return DrawProblem(tuple(groups), tuple(marked), needs, self.dealing.hand, self.land_drops, label)
 
 
 def means_lands(name: str, deck: DeckList) -> bool:
@@ -169,36 +164,6 @@ def _lands_in(land_group: int, cards: Sequence[Card], groups: Sequence[int], unw
     return [land_group if card.is_land else group for card, group in zip(cards, groups, strict=True)]
 
 
-def _problem(
-    cards: Sequence[Card], groups: list[int], needs: tuple[int, ...], dealing: Dealing, makeup: Makeup
-) -> DrawProblem:
-    opening, unwanted = dealing.opening, len(needs)
-    if isinstance(opening, Replacement):
-        marked = [opening.keeps(group < unwanted, card.cost) for card, group in zip(cards, groups, strict=True)]
-    else:
-        marked = [card.is_land if isinstance(opening, London) else card.is_basic_pokemon for card in cards]
-    if makeup.land_drops:
-        groups = _lands_in(unwanted, cards, [group + (group == unwanted) for group in groups], unwanted)
-        needs = (*needs, 0)
-    return DrawProblem(tuple(groups), tuple(marked), needs, dealing.hand, makeup.land_drops)
-
-
-def _part(names: Sequence[str], need: int) -> str:
-    return (f"{need} of " if need > 1 else "") + " or ".join(names)
-
-
-def _needs(at_least: Sequence[int], copies: Sequence[int]) -> tuple[int, ...]:
-    if len(copies) > _MOST_PARTS:
-        raise InputError(f"a combination can have {_MOST_PARTS} parts at most, not {len(copies)}")
-    if len(at_least) not in (1, len(copies)):
-        raise InputError(f"give --at-least once, or once for each of the {len(copies)} parts of the combination")
-    needs = tuple(at_least) * (len(copies) // len(at_least))
-    for need, count in zip(needs, copies, strict=True):
-        if need > count:
-            raise InputError(f"no hand holds {need} copies when the deck has {count}")
-    return needs
-
-
 def find_list(deck: StrPath | DeckList, name: str | None, data: CardData, notes: list[Note]) -> DeckList:
     """The one list in a file or folder, or the one with this name or archetype."""
     source = deck.source if isinstance(deck, DeckList) else deck
@@ -211,10 +176,7 @@ def find_list(deck: StrPath | DeckList, name: str | None, data: CardData, notes:
     if len(found) > 1:
         names = quoted((one.name for one in found), word="or")
         raise InputError(f"there are {len(found)} lists here; choose one with --list: {names}", source)
-    if aside := found[0].sideboard:
-        notes.append(
-            info("sideboard_left_out", f"Left out {counted(len(aside), 'card')} of a sideboard or maybeboard.")
-        )
+    notes += left_out("sideboard_left_out", len(found[0].sideboard), "card", "of a sideboard or maybeboard")
     return found[0]
 
 
@@ -222,11 +184,8 @@ def by_listed_names(wanted: Sequence[str], deck: DeckList, data: CardData) -> li
     """The wanted cards under the list's names for them. One that is known but not in the deck is refused as such."""
     held, outside = [card.name for card in deck.cards], cards_outside([deck], data)
     for name in (data.name_of(name.strip()) for part in wanted for name in part.split("|")):
-        if (
-            find_card_name(name, held) is None
-            and (where := outside.get(card_key(name)))
-            and fold(name) not in _EVERY_LAND
-        ):
+        where = outside.get(card_key(name))
+        if where and find_card_name(name, held) is None and fold(name) not in _EVERY_LAND:
             raise _error(deck, f"{name!r} is {where.replace('in no list', 'not in this list')}, so it is never drawn")
     return ["|".join(map(data.name_of, part.split("|"))) for part in wanted]
 

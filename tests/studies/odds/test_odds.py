@@ -160,8 +160,8 @@ def test_odds_load_neither_mesa_nor_matplotlib():
     command = [sys.executable, "-X", "importtime", "-m", "deckflux", "odds", "--copies", "2", "--turn", "1"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
-    assert "numba" in loaded
-    assert not loaded & {"mesa", "matplotlib"}
+    assert "numpy" in loaded
+    assert not loaded & {"mesa", "matplotlib", "numba"}
 
 
 def test_a_mistyped_name_is_refused_for_a_list_in_memory_and_for_a_grid():

@@ -80,8 +80,8 @@ def test_the_guaranteed_basic_equals_brute_force(draw):
 )
 def test_dealt_games_agree_with_the_count(draw, opening):
     dealing = Dealing("plain", False, 3, opening, False, 0, 1, 0.5)
-    simulated = dealing.monte_carlo(draw, 1, 4000, np.random.default_rng(0))
-    assert simulated == pytest.approx(dealing.exact(draw, 1), abs=0.035)
+    (simulated,) = dealing.monte_carlo(draw, [1], 4000, np.random.default_rng(0))
+    assert simulated == pytest.approx(dealing.exact(draw, [1])[0], abs=0.035)
 
 
 def test_only_the_player_on_the_draw_draws_on_turn_one():
