@@ -14,6 +14,7 @@ from script_tools import data_folder
 
 from deckflux.core.card_holders import BUNDLED_HOLDERS, DECK_SIZE
 from deckflux.io.card_holders import read_changes
+from deckflux.io.cleaning.names import class_of_unknown
 from deckflux.io.csv_text import write_csv
 from deckflux.io.decklists.hearthstone import read_hearthstone_cards
 from deckflux.io.decklists.read import read_deck_lists
@@ -41,10 +42,10 @@ def sides_before(folder: Path, date: str) -> Iterator[tuple[str, int, list[Play]
     files = [file for file in sorted(folder.glob("*.zip")) if first[:7] <= file.stem <= date[:7]]
     for game in (game for path in files for file in files_in(path) for game in logged_games(file)):
         if game.mode == "ranked" and first <= game.added < date and (plays := game.plays()):
-            for side, is_own in ((game.own, True), (game.opponent, False)):
-                if side.deck:
+            for archetype, is_own in ((game.archetype, True), (game.opponent, False)):
+                if class_of_unknown(archetype) is None:
                     played = [play for play in plays if play.is_own == is_own]
-                    yield side.archetype, max(play.turn for play in plays), played
+                    yield archetype, max(play.turn for play in plays), played
 
 
 def from_card_histories(folder: Path) -> Iterator[Row]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from deckflux.io.tables import Table
 ORIGIN = "Collect-o-Bot, by HearthScry and the users of Track-o-Bot"
 
 _REQUIRED = ("hero", "opponent", "result", "added")
+_KEYS = ("added", "user_hash", "result", "mode", "hero", "opponent", "id", "region", "coin", "duration")
 _CARD_HISTORY = re.compile(r'"card_history"\s*:\s*\[[^\]]*\]')
 
 
@@ -36,32 +37,24 @@ class Play(NamedTuple):
     mana: int | None  # it lags behind patches
 
 
-class LoggedSide(NamedTuple):
-    hero: str  # the class
-    deck: str  # as in "Midrange"; "" if the tracker could not tell
-
-    @property
-    def archetype(self) -> str:
-        """The deck and then the class, as in "Midrange Shaman"."""
-        return _archetype(self)
-
-
 class LoggedGame(NamedTuple):
-    """A game as the player who recorded it saw it. Text that the log lacks is ""."""
+    """A game as the player who recorded it saw it. Text that the log lacks is "". The first fields are its table's."""
 
+    added: str  # when, as an ISO time
+    user_hash: str
+    result: str  # "win", "loss", or another word for a tie
+    mode: str
+    hero: str
+    opponent_class: str
+    id: str
+    region: str
+    coin: str  # "True" if the player went second
+    duration: str  # seconds
+    rank: str  # a number, or "legend"
+    archetype: str  # the deck and then the class, as in "Midrange Shaman"
+    opponent: str
     file: str
     number: int  # in the file, from 1
-    id: str
-    player: str
-    added: str  # when, as an ISO time
-    mode: str
-    result: str  # "win", "loss", or another word for a tie
-    rank: str  # a number, or "legend"
-    region: str
-    duration: str  # seconds
-    coin: bool | None  # whether the player went second
-    own: LoggedSide
-    opponent: LoggedSide
     history: Any  # as stored: it is nine tenths of a log, so `plays` parses it on demand
 
     def plays(self) -> list[Play]:
@@ -77,37 +70,18 @@ class LoggedGame(NamedTuple):
         return InputError(f"not a Collect-o-Bot game: {cause}", self.file, f"game {self.number}")
 
 
-# The table's columns: role, header and cell. Those that no reader knows as a role serve conditions on rows.
-_COLUMNS: tuple[tuple[str, str, Callable[[LoggedGame], str]], ...] = (
-    ("period", "added", lambda game: game.added),
-    ("player", "user_hash", lambda game: game.player),
-    ("winner", "result", lambda game: game.result),
-    ("mode", "mode", lambda game: game.mode),
-    ("class", "hero", lambda game: game.own.hero),
-    ("opposing_class", "opponent_class", lambda game: game.opponent.hero),
-    ("id", "id", lambda game: game.id),
-    ("region", "region", lambda game: game.region),
-    ("coin", "coin", lambda game: _text(game.coin)),
-    ("duration", "duration", lambda game: game.duration),
-    ("rank", "rank", lambda game: game.rank),
-    ("archetype", "archetype", lambda game: game.own.archetype),
-    ("opponent", "opponent", lambda game: game.opponent.archetype),
-)
+# The roles of the first fields. Those that no reader knows serve conditions on rows.
+_ROLES = ("period", "player", "winner", "mode", "class", "opposing_class", *LoggedGame._fields[6:13])
 
 
 def read(file: File, options: Preparation) -> Found:
     """The games as a table like any other log's, without their cards."""
     if not is_collectobot(file):
         return None
-    columns: list[list[str]] = [[] for _ in _COLUMNS]
-    for game in _games(_parse_without_cards(file), file.name):  # kept, the games would busy the garbage collector
-        for column, (_, _, cell) in zip(columns, _COLUMNS, strict=True):
-            column.append(cell(game))
-    numbers = range(1, len(columns[0]) + 1)
-    cells = pd.DataFrame(dict(enumerate(columns)), index=numbers, dtype=object).astype("category")
-    headers = tuple(header for _, header, _ in _COLUMNS)
-    positions = {role: at for at, (role, _, _) in enumerate(_COLUMNS)}
-    table = Table(Grid(file.name, cells, decimal=".", unit="game"), cells, headers, positions)
+    rows = [game[: len(_ROLES)] for game in _games(_parse_without_cards(file), file.name)]
+    cells = pd.DataFrame(rows, range(1, len(rows) + 1), range(len(_ROLES)), object).astype("category")
+    roles = {role: at for at, role in enumerate(_ROLES)}
+    table = Table(Grid(file.name, cells, decimal=".", unit="game"), cells, LoggedGame._fields[: len(_ROLES)], roles)
     return [Part(MATCHES, table, file.name, ORIGIN)]
 
 
@@ -136,29 +110,17 @@ def _games(document: Any, file: str) -> Iterator[LoggedGame]:
     for number, game in enumerate(games, start=1):
         if lacking := [key for key in _REQUIRED if not isinstance(game, dict) or key not in game]:
             raise InputError(f"the game has no {lacking[0]!r}", file, f"game {number}")
-        yield LoggedGame(
-            file=file,
-            number=number,
-            id=_text(game.get("id")),
-            player=_text(game.get("user_hash")),
-            added=_text(game["added"]),
-            mode=_text(game.get("mode")),
-            result=_text(game["result"]),
-            rank="legend" if game.get("legend") else _text(game.get("rank")),
-            region=_text(game.get("region")),
-            duration=_text(game.get("duration")),
-            coin=game.get("coin"),
-            own=LoggedSide(_text(game["hero"]), _text(game.get("hero_deck"))),
-            opponent=LoggedSide(_text(game["opponent"]), _text(game.get("opponent_deck"))),
-            history=game.get("card_history"),
-        )
+        texts = [_text(game.get(key)) for key in _KEYS]
+        rank = "legend" if game.get("legend") else _text(game.get("rank"))
+        decks = [_archetype(_text(game.get(f"{side}_deck")), _text(game[side])) for side in ("hero", "opponent")]
+        yield LoggedGame._make([*texts, rank, *decks, file, number, game.get("card_history")])
 
 
 @lru_cache(maxsize=4096)  # a log has a few hundred
-def _archetype(side: LoggedSide) -> str:
-    if not side.deck or is_unclassified(side.deck):
-        return unknown_of(side.hero)
-    return values.clean(side.deck if fold(side.deck).endswith(fold(side.hero)) else f"{side.deck} {side.hero}")
+def _archetype(deck: str, hero: str) -> str:
+    if not deck or is_unclassified(deck):
+        return unknown_of(hero)
+    return values.clean(deck if fold(deck).endswith(fold(hero)) else f"{deck} {hero}")
 
 
 def _play(stored: Any) -> Play:

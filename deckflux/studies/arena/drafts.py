@@ -6,7 +6,7 @@ A format is either inferred from game logs, or invented with known card strength
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -98,13 +98,6 @@ def _standardised(values: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Matches:
-    classes: Ints  # [side, game]
-    cards: Ints  # [side, game, draw]; −1 past the last card drawn
-    chance: Floats  # [game]: that side 0 wins
-
-
-@dataclass(frozen=True, eq=False)
 class DraftFormat:
     """Drafts and matches, in which `logit P(win) = bias − opponent's bias + Σ cards drawn − Σ opponent's + noise`."""
 
@@ -123,8 +116,11 @@ class DraftFormat:
         bias = logits * np.sqrt(1 + _FLATTENING * variance) - self.cards_per_side * picks.mean(axis=1)
         return replace(self, bias=bias, noise=float(np.sqrt(variance - from_cards)))
 
-    def play(self, games: int, rng: np.random.Generator) -> Matches:
-        """The random numbers used do not depend on the weights, so two formats can be compared on the same draws."""
+    def play(self, games: int, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
+        """Classes `[side, game]`, cards `[side, game, draw]` padded with −1, and the chance that side 0 wins.
+
+        The random numbers used do not depend on the weights, so two formats can be compared on the same draws.
+        """
         classes = rng.choice(len(self.pools), (2, games), p=self.shares)
         most = int(np.ceil(self.cards_per_side.max()))
         cards = np.empty((2, games, most), np.int32)
@@ -133,13 +129,13 @@ class DraftFormat:
         drawn = self.cards_per_side[classes] + rng.random(classes.shape)
         cards[np.arange(1, most + 1) > drawn[..., None]] = -1
         scores = self.bias[classes] + np.append(self.strengths, 0.0)[cards].sum(axis=2)
-        return Matches(classes, cards, expit(scores[0] - scores[1] + self.noise * rng.standard_normal(games)))
+        return classes, cards, expit(scores[0] - scores[1] + self.noise * rng.standard_normal(games))
 
     def win_rates(self, games: int, rng: np.random.Generator) -> Floats:
         """Each class's mean chance of winning in fresh games; NaN for one too rare to have played."""
-        matches, size = self.play(games, rng), len(self.pools)
-        wins = np.bincount(matches.classes.ravel(), np.concatenate([matches.chance, 1 - matches.chance]), size)
-        played = np.bincount(matches.classes.ravel(), minlength=size)
+        (classes, _, chance), size = self.play(games, rng), len(self.pools)
+        wins = np.bincount(classes.ravel(), np.concatenate([chance, 1 - chance]), size)
+        played = np.bincount(classes.ravel(), minlength=size)
         return np.asarray(np.divide(wins, played, out=np.full(size, np.nan), where=played > 0))
 
 
@@ -185,11 +181,10 @@ def _hands(pool: Pool, sides: int, draws: int, rng: np.random.Generator) -> Ints
     return shuffled[:sides, :draws]
 
 
-@dataclass(frozen=True, eq=False)
-class Synthetic:
-    truth: DraftFormat
+class Synthetic(NamedTuple):
     logs: GameLogs
     pick_rates: Floats  # [class, card], as measured in its drafts
+    truth: DraftFormat
 
 
 def synthetic_format(games: int, seed: int) -> Synthetic:
@@ -211,21 +206,21 @@ def synthetic_format(games: int, seed: int) -> Synthetic:
     truth = DraftFormat(pools, np.full(size, 1 / size), strengths, np.full(size, _CARDS_DRAWN), np.zeros(size))
     truth = truth.calibrated(logit(rng.permutation(np.linspace(0.44, 0.56, size))), _DAMPING, rng)
     logs = _synthetic_logs(truth, names, frozenset(np.array(names)[legendary].tolist()), games, rng)
-    return Synthetic(truth, logs, np.array([_measured_pick_rates(pool, len(names), games, rng) for pool in pools]))
+    return Synthetic(logs, np.array([_measured_pick_rates(pool, len(names), games, rng) for pool in pools]), truth)
 
 
 def _synthetic_logs(
     truth: DraftFormat, names: tuple[str, ...], legendary: frozenset[str], games: int, rng: np.random.Generator
 ) -> GameLogs:
-    matches = truth.play(games, rng)
-    own, opponent = (count_cards(side[side >= 0], (side >= 0).sum(axis=1), len(names)) for side in matches.cards)
+    classes, cards, chance = truth.play(games, rng)
+    own, opponent = (count_cards(side[side >= 0], (side >= 0).sum(axis=1), len(names)) for side in cards)
     return GameLogs(
         classes=CLASSES,
         cards=names,
         player=np.arange(games) // _GAMES_A_PLAYER,
-        won=rng.random(games) < matches.chance,
-        own_class=matches.classes[0],
-        opponent_class=matches.classes[1],
+        won=rng.random(games) < chance,
+        own_class=classes[0],
+        opponent_class=classes[1],
         own_cards=own,
         opponent_cards=opponent,
         controls=np.zeros((games, 0)),

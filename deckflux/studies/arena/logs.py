@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -18,15 +19,17 @@ from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.collector import collector_paused
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
-from deckflux.core.notes import Note, info
+from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import listed, quoted
 from deckflux.execution import Progress
 from deckflux.io.decklists.cards import CARD_HEADERS, read_flags
 from deckflux.io.decklists.hearthstone import HearthstoneCards, read_hearthstone_cards
 from deckflux.io.files import StrPath, files_under
 from deckflux.io.grids import Grid, paths_and_grids
-from deckflux.io.readers.collectobot import ORIGIN, LoggedGame, LoggedSide, Play, is_collectobot, logged_games
-from deckflux.io.sources import File, files_in, warn_of_grids
+from deckflux.io.observations import unknown_of
+from deckflux.io.readers.collectobot import ORIGIN, LoggedGame, Play, is_collectobot, logged_games
+from deckflux.io.readers.common.account import left_out
+from deckflux.io.sources import files_in, warn_of_grids
 from deckflux.io.tables import Table, find_table, likeliest_header, match_roles, missing_columns, read_table
 from deckflux.io.text import NotTextError
 
@@ -51,7 +54,9 @@ _GAME_COLUMNS = {
     "first": ("went first", "on the play", "on play"),
 }
 _GAME_SHAPES = (("class", "opponent", "result", "cards"), ("class", "opponent", "result", "card", "game"))
-
+# The columns of games as they are read. `lead` is 0.5 for going first, -0.5 for going second, and 0 if not known.
+_GAME = ("player", "result", "lead", "class", "cards", "mana", "opponent", "opponent_cards", "opponent_mana")
+_LEADS = {"False": 0.5, "0": 0.5, "True": -0.5, "1": -0.5}  # by whether the player had the coin
 _RESULTS = {
     **dict.fromkeys(("win", "won", "w", "victory", "1", "1.0", "true", "yes", "y"), 1.0),
     **dict.fromkeys(("loss", "lost", "lose", "l", "defeat", "0", "0.0", "false", "no", "n"), 0.0),
@@ -69,26 +74,6 @@ _PICK_COLUMNS = {
 # Without a card file: the id of a token or of a second hero's power ends in a letter, and these are the rest.
 _PLAIN_ID = re.compile(r"(?!GAME_|PART_|DREAM_|LOEA)[A-Za-z0-9]+_\d+")
 _HERO_POWER_IDS = frozenset({"CS2_017", "CS2_034", "CS2_049", "CS2_056", "CS2_101", "CS2_102", "CS1h_001", "DS1h_292"})
-
-
-@dataclass(frozen=True)
-class Side:
-    """One player's half of a game. `cards` is empty where they were not recorded."""
-
-    deck: str  # the class or, in constructed play, the archetype
-    cards: tuple[str, ...] = ()
-    mana: float = 0.0
-
-
-@dataclass(frozen=True)
-class Game:
-    """One game, from the side of the player who recorded it. `second` is None where the order is not known."""
-
-    player: str
-    won: bool
-    second: bool | None
-    own: Side
-    opponent: Side
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,48 +112,36 @@ class GameLogs:
         return np.asarray(self.copies_by_class().sum(axis=1) / np.maximum(sides, 1))
 
 
-class _Names:
-    """Numbers names in order of arrival. Letter case and spacing do not count; the first spelling is kept."""
-
-    def __init__(self) -> None:
-        self.spellings: list[str] = []
-        self._numbers: dict[str, int] = {}
-
-    def number(self, name: str) -> int:
-        if name not in self._numbers:
-            if fold(name) not in self._numbers:
-                self._numbers[fold(name)] = len(self.spellings)
-                self.spellings.append(" ".join(name.split()))
-            self._numbers[name] = self._numbers[fold(name)]
-        return self._numbers[name]
+def _numbered(names: Iterable[str]) -> tuple[Ints, tuple[str, ...]]:
+    """Each name's number, and the first spelling of each. Letter case and spacing do not count."""
+    codes, spellings = pd.factorize(np.fromiter(names, object))
+    numbers = pd.factorize(np.fromiter(map(fold, spellings), object))[0]
+    first = np.unique(numbers, return_index=True)[1]
+    return numbers[codes], tuple(" ".join(name.split()) for name in spellings[first])
 
 
-def _collect(games: Iterable[Game]) -> GameLogs:
-    """Games as arrays. A game without a player's name counts as its own player."""
-    players, classes, cards = _Names(), _Names(), _Names()
-    facts: list[tuple[float, ...]] = []
-    held: tuple[list[int], list[int]] = [], []
-    for game in games:
-        sides = game.own, game.opponent
-        for numbers, side in zip(held, sides, strict=True):
-            numbers.extend(map(cards.number, side.cards))
-        player = players.number(game.player) if game.player else -1 - len(facts)
-        first = 0.0 if game.second is None else 0.5 - game.second
-        decks = [classes.number(side.deck) for side in sides]
-        facts.append((player, game.won, *decks, *(len(side.cards) for side in sides), *(s.mana for s in sides), first))
-    table = np.array(facts, float).reshape(-1, 9)
-    player_numbers, won, own, opponent, own_count, opponent_count = table[:, :6].T.astype(np.int64)
+def _collect(games: pd.DataFrame) -> GameLogs:
+    """Games as arrays. With too few named players, each game counts as a player of its own."""
+    hands = games[["cards", "opponent_cards"]].to_numpy().ravel()
+    lengths = np.fromiter(map(len, hands), int)
+    numbers, cards = _numbered(chain.from_iterable(hands))
+    held = count_cards(numbers, lengths, len(cards))
+    sides, classes = _numbered(games[["class", "opponent"]].to_numpy().ravel())
+    player, each_game = _numbered(games["player"])[0], np.arange(len(games))
+    is_named = (games["player"] != "").to_numpy(bool)
+    ids, player = np.unique(np.where(is_named, player, -1 - each_game), return_inverse=True)
+    named_players = bool(is_named.any()) and len(ids) >= _LEAST_PLAYERS
     return GameLogs(
-        classes=tuple(classes.spellings),
-        cards=tuple(cards.spellings),
-        player=np.unique(player_numbers, return_inverse=True)[1],
-        won=won.astype(bool),
-        own_class=own,
-        opponent_class=opponent,
-        own_cards=count_cards(np.array(held[0], np.int32), own_count, len(cards.spellings)),
-        opponent_cards=count_cards(np.array(held[1], np.int32), opponent_count, len(cards.spellings)),
-        controls=table[:, 4:],
-        named_players=bool(players.spellings),
+        classes=classes,
+        cards=cards,
+        player=player if named_players else each_game,
+        won=games["result"].to_numpy(bool),
+        own_class=sides[::2],
+        opponent_class=sides[1::2],
+        own_cards=held[::2],
+        opponent_cards=held[1::2],
+        controls=np.hstack([lengths.reshape(-1, 2), games[["mana", "opponent_mana", "lead"]].to_numpy(float)]),
+        named_players=named_players,
     )
 
 
@@ -178,20 +151,16 @@ def count_cards(numbers: Ints, lengths: Ints, cards: int) -> csr_array:
     return csr_array((np.ones(len(numbers)), numbers.astype(np.int32), starts), shape=(len(lengths), cards))
 
 
-def _table_games(table: Table) -> Iterator[Game | str]:
-    """Each game, or the reason why it is left out."""
+def _table_games(table: Table) -> pd.DataFrame:
     results = table.names("result").map(fold).astype(object).map(_RESULTS)
     table.refuse(results.isna(), "{} is not a result; write win, loss or draw", "result")
-    games = pd.DataFrame(
-        {
-            "player": table.names("player") if "player" in table else "",
-            "result": results,
-            "second": _went_second(table),
-            "class": table.names("class"),
-            "opponent": table.names("opponent"),
-            "cards": _card_names(table, "cards") if "cards" in table else table.names("card").astype(object),
-            "opponent_cards": _card_names(table, "opponent_cards"),
-        }
+    seat = "second" if "second" in table else "first"
+    games = pd.DataFrame({role: table.names(role) for role in ("class", "opponent")}).assign(
+        player=table.names("player") if "player" in table else "",
+        result=results,
+        lead=(0.5 - (read_flags(table, seat) == (seat == "second"))).where(table.text(seat) != "", 0.0),
+        cards=_card_names(table, "cards") if "cards" in table else table.names("card").astype(object),
+        opponent_cards=_card_names(table, "opponent_cards"),
     )
     if "cards" not in table:
         sides = games.groupby([table.names("game"), "player", "class", "result"], observed=True, sort=False)
@@ -199,15 +168,7 @@ def _table_games(table: Table) -> Iterator[Game | str]:
         differs = games["opponent"] != sides["opponent"].transform("first")
         table.refuse(differs, "{} is not this game's opponent above; give each game its own id", "opponent")
         games = games[~side.duplicated()].assign(cards=games["cards"].groupby(side).agg(tuple).to_numpy())
-    for player, result, second, own, opponent, cards, opponent_cards in games.itertuples(index=False):
-        game = Game(player, result == 1, second, Side(own, cards), Side(opponent, opponent_cards))
-        yield "tied" if result == 0.5 else game
-
-
-def _went_second(table: Table) -> pd.Series:
-    """None where the table does not say."""
-    role = "second" if "second" in table else "first"
-    return (read_flags(table, role) == (role == "second")).astype(object).where(table.text(role) != "", None)
+    return games.assign(mana=0.0, opponent_mana=0.0)
 
 
 def _card_names(table: Table, role: str) -> pd.Series:
@@ -218,57 +179,70 @@ def _card_names(table: Table, role: str) -> pd.Series:
     return cells.map(lambda cell: tuple(name.strip() for name in re.split("[;|]", cell) if name.strip()))
 
 
+class _NotGamesError(InputError):
+    """In a folder, such a file is passed over with a note."""
+
+
+def _tables_in(grids: list[Grid], name: str, notes: list[Note]) -> list[Table]:
+    if not grids:
+        raise _NotGamesError("the file is empty", name)
+    warn_of_grids(grids, notes)
+    tables = [table for grid in grids if (table := find_table(grid, _GAME_COLUMNS, _GAME_SHAPES)) is not None]
+    if not tables:
+        lacking = missing_columns(grids[0], _GAME_COLUMNS, _GAME_SHAPES[0])
+        meant_as_games = len(match_roles(likeliest_header(grids[0], _GAME_COLUMNS)[1], _GAME_COLUMNS, {})) >= 3
+        raise (InputError if meant_as_games else _NotGamesError)(lacking.cause, lacking.file, lacking.place)
+    return tables
+
+
 @dataclass
-class _PlayedCards:
-    """Turns Collect-o-Bot's games, which list the cards played and not those drawn, into `Game`s.
+class _PlayedGames:
+    """The games of one mode in Collect-o-Bot's logs, which list the cards played and not those drawn.
 
     Winners live to play more, and play their finishers because they are winning. So only the first turns count, the
     mana that each side spent in them is kept as a control, and a game that was over by then gives no cards at all.
     """
 
+    mode: str
     cut_turn: int
     card_file: HearthstoneCards | None
     by_archetype: bool
+    rows: dict[object, list[object]] = field(default_factory=dict)  # by player and id, in the order of `_GAME`
+    modes: Counter[str] = field(default_factory=Counter)
     short_games: int = 0
     names: dict[str, None] = field(default_factory=dict)  # of every collectible card played, at any turn
     dropped: Counter[str] = field(default_factory=Counter)
 
-    def game(self, logged: LoggedGame) -> Game | str:
-        """The game, or the reason why it is left out."""
-        if logged.result not in ("win", "loss"):
-            return "tied"
-        if not (logged.own.hero and logged.opponent.hero):
-            raise logged.error("a class is missing")
-        plays = logged.plays()
+    def add(self, game: LoggedGame) -> None:
+        if not game.mode:
+            raise game.error("it has no 'mode'")
+        self.modes[fold(game.mode)] += 1
+        key = (game.user_hash, game.id) if game.id else len(self.rows)
+        if fold(game.mode) != fold(self.mode) or key in self.rows:
+            return
+        if not (game.hero and game.opponent_class):
+            raise game.error("a class is missing")
+        plays = game.plays()
         self.names |= dict.fromkeys(play.name for play in plays if self._collectible(play))
-        if not any(play.turn > self.cut_turn for play in plays):
-            self.short_games += 1
-            plays = []
-        early = [play for play in plays if play.turn <= self.cut_turn]
-        own = self._side(logged.own, [play for play in early if play.is_own])
-        opponent = self._side(logged.opponent, [play for play in early if not play.is_own])
-        return Game(logged.player, logged.result == "win", logged.coin, own, opponent)
+        is_short = all(play.turn <= self.cut_turn for play in plays)
+        self.short_games += is_short
+        early = [play for play in plays if play.turn <= self.cut_turn and not is_short]
+        self.dropped.update(play.name for play in early if not self._collectible(play))
+        row = self.rows[key] = [game.user_hash, _RESULTS.get(game.result, 0.5), _LEADS.get(game.coin, 0.0)]
+        for is_own, deck, hero in ((True, game.archetype, game.hero), (False, game.opponent, game.opponent_class)):
+            own = [play for play in early if play.is_own == is_own]
+            row.append(deck if self.by_archetype and deck != unknown_of(hero) else hero)
+            row += [tuple(play.name for play in own if self._collectible(play)), sum(play.mana or 0 for play in own)]
 
-    def notes(self) -> list[Note]:
+    def notes(self) -> Iterator[Note]:
+        yield info("source", f"Source: {ORIGIN}.")
+        found = f"Cards count up to turn {self.cut_turn}. The {self.short_games:,} games that had ended by then, or"
+        yield info("early_turns_only", f"{found} have no history, count only towards win rates.", option="cut_turn")
         common = listed((name for name, _ in self.dropped.most_common()), 4)
         known_by = "the card file" if self.card_file else "their ids, for want of a card file"
-        early = (
-            f"Cards count up to turn {self.cut_turn}. The {self.short_games:,} games that had ended by then, or have "
-            "no history, count only towards win rates."
-        )
-        dropped = f"Dropped {self.dropped.total():,} plays of cards that cannot be collected, known by {known_by}"
-        return [
-            info("early_turns_only", early, option="cut_turn"),
-            info("uncollectible_cards", dropped + (f" ({common})." if common else "."), option="card_file"),
-        ]
-
-    def _side(self, side: LoggedSide, plays: list[Play]) -> Side:
-        self.dropped.update(play.name for play in plays if not self._collectible(play))
-        return Side(
-            side.archetype if self.by_archetype and side.deck else side.hero,
-            tuple(play.name for play in plays if self._collectible(play)),
-            float(sum(play.mana or 0 for play in plays)),
-        )
+        found = f"Dropped {self.dropped.total():,} plays of cards that cannot be collected, known by {known_by}"
+        yield info("uncollectible_cards", found + (f" ({common})." if common else "."), option="card_file")
+        yield from left_out("games_left_out", self.modes[fold(self.mode)] - len(self.rows), "game", "given twice")
 
     def _collectible(self, play: Play) -> bool:
         if self.card_file and (entry := self.card_file.by_id.get(play.card_id)):
@@ -276,126 +250,68 @@ class _PlayedCards:
         return play.card_id not in _HERO_POWER_IDS and _PLAIN_ID.fullmatch(play.card_id) is not None
 
 
-class _NotGamesError(InputError):
-    """In a folder, such a file is passed over with a note."""
-
-
-@dataclass
-class _Reader:
-    """Yields the games of one `mode` from each file, and counts what it leaves out."""
-
-    mode: str
-    played: _PlayedCards
-    evidence: set[Evidence] = field(default_factory=set)
-    modes: Counter[str] = field(default_factory=Counter)
-    left_out: Counter[str] = field(default_factory=Counter)
-    passed_over: list[str] = field(default_factory=list)
-    file_notes: list[Note] = field(default_factory=list)
-    ids: set[object] = field(default_factory=set)
-
-    def games(self, paths: Sequence[Path], grids: Sequence[Grid], progress: Progress | None) -> Iterator[Game]:
-        files: list[Path | Grid] = [*files_under(paths), *grids]
-        for done, file in enumerate(files):
-            if progress:
-                progress("Reading games", done, len(files))
-            try:
-                for game in self._games_in(file):
-                    if isinstance(game, str):
-                        self.left_out[game] += 1
-                    else:
-                        yield game
-            except (_NotGamesError, NotTextError) as error:
-                if file in (*paths, *grids) or (isinstance(error, NotTextError) and error.place):
-                    raise
-                self.passed_over.append(file.name)
-
-    def _games_in(self, source: Path | Grid) -> Iterator[Game | str]:
-        if isinstance(source, Grid):
-            yield from self._grid_games([source] if len(source.cells) else [], source.name)
-            return
-        for file in files_in(source):
-            yield from self._logged_games(file) if is_collectobot(file) else self._tabled_games(file)
-
-    def _tabled_games(self, file: File) -> Iterator[Game | str]:
-        if file.content.data.lstrip().startswith(b"{") or file.name.endswith(".json"):
-            raise _NotGamesError("this JSON is not a Collect-o-Bot log of games", file.name)
-        return self._grid_games(file.grids(), file.name)
-
-    def _grid_games(self, grids: list[Grid], name: str) -> Iterator[Game | str]:
-        if not grids:
-            raise _NotGamesError("the file is empty", name)
-        warn_of_grids(grids, self.file_notes)
-        tables = [table for grid in grids if (table := find_table(grid, _GAME_COLUMNS, _GAME_SHAPES)) is not None]
-        if not tables:
-            lacking = missing_columns(grids[0], _GAME_COLUMNS, _GAME_SHAPES[0])
-            meant_as_games = len(match_roles(likeliest_header(grids[0], _GAME_COLUMNS)[1], _GAME_COLUMNS, {})) >= 3
-            raise (InputError if meant_as_games else _NotGamesError)(lacking.cause, lacking.file, lacking.place)
-        self.evidence.add("drawn")
-        for table in tables:
-            yield from _table_games(table)
-
-    def _logged_games(self, file: File) -> Iterator[Game | str]:
-        self.evidence.add("played")
-        for game in logged_games(file):
-            if not game.mode:
-                raise game.error("it has no 'mode'")
-            self.modes[fold(game.mode)] += 1
-            if fold(game.mode) == fold(self.mode):
-                yield "repeated" if self._is_repeat(game) else self.played.game(game)
-
-    def _is_repeat(self, game: LoggedGame) -> bool:
-        repeated = bool(game.id) and (game.player, game.id) in self.ids
-        self.ids.add((game.player, game.id))
-        return repeated
-
-    def notes(self) -> list[Note]:
-        notes = [info("source", f"Source: {ORIGIN}."), *self.played.notes()] if "played" in self.evidence else []
-        notes += [info("games_left_out", f"Left out {count:,} {why} games.") for why, count in self.left_out.items()]
-        if self.passed_over:
-            notes.append(info("files_passed_over", f"Passed over {quoted(self.passed_over)}: no games there."))
-        return [*notes, *self.file_notes]
-
-
 def read_game_logs(
-    data: Games,
-    mode: str,
-    cut_turn: int,
-    card_file: StrPath | None,
-    by_archetype: bool,
-    progress: Progress | None,
+    data: Games, mode: str, cut_turn: int, card_file: StrPath | None, by_archetype: bool, progress: Progress | None
 ) -> GameLogs:
     """The games in `data`. With `by_archetype`, a side is named by its deck, where known, and not by its class."""
     paths, grids = paths_and_grids(data)
     if cut_turn < 1:
         raise InputError(f"--cut-turn must be 1 or more, not {cut_turn}")
     cards = read_hearthstone_cards(Path(card_file)) if card_file else None
-    reader = _Reader(mode, _PlayedCards(cut_turn, cards, by_archetype))
+    played, notes = _PlayedGames(mode, cut_turn, cards, by_archetype), list[Note]()
     first, *others = [*(path.resolve().name for path in paths), *(grid.name for grid in grids)]
     name = first + (f" and {len(others)} more" if others else "")
     with collector_paused():  # a log is millions of small objects
-        logs = replace(_collect(reader.games(paths, grids, progress)), name=name)
-    _check_usable(logs, reader)
-    games, players = len(logs.won), int(logs.player.max()) + 1
-    kept = f"Read {games:,} games" + (f" of {players:,} players." if logs.named_players else ".")
-    if not logs.named_players or players < _LEAST_PLAYERS:
-        logs = replace(logs, player=np.arange(games), named_players=False)
-        kept += f" With fewer than {_LEAST_PLAYERS} named players, games are held out in place of players."
-    (evidence,), notes = reader.evidence, (info("games_read", kept), *reader.notes())
-    logs = replace(logs, evidence=evidence, other_cards=tuple(reader.played.names), notes=notes)
-    return _with_card_facts(logs, cards)
+        tables = _read_files(paths, played, notes, progress)
+    tables += [table for grid in grids for table in _tables_in([grid] if len(grid.cells) else [], grid.name, notes)]
+    if tables and played.modes:
+        raise InputError("some files list cards played and others cards drawn; fit them apart", name)
+    if played.modes and fold(mode) not in played.modes:
+        raise InputError(f"no game is of this mode: {unknown('mode', mode, played.modes)}", name)
+    games = pd.concat(map(_table_games, tables)) if tables else pd.DataFrame([*played.rows.values()], columns=_GAME)
+    is_tie = (games["result"] == 0.5).to_numpy()
+    logs = replace(_collect(games[~is_tie]), name=name, evidence="drawn" if tables else "played")
+    _check_usable(logs)
+    few = f". With fewer than {_LEAST_PLAYERS} named players, games are held out in place of players."
+    read = f"Read {len(logs.won):,} games" + (f" of {logs.player.max() + 1:,} players." if logs.named_players else few)
+    notes[:0] = [info("games_read", read), *(() if tables else played.notes())]
+    notes += left_out("games_left_out", is_tie.sum(), "game", "that ended in a tie")
+    if tables and fold(mode) != ("ranked" if by_archetype else "arena"):
+        found = f"The mode {mode!r} selects nothing here, since only Collect-o-Bot logs have modes. Every game is used."
+        notes.append(warning("mode_unused", found, option="mode"))
+    return _with_card_facts(replace(logs, other_cards=tuple(played.names), notes=tuple(notes)), cards)
 
 
-def _check_usable(logs: GameLogs, reader: _Reader) -> None:
-    if len(reader.evidence) > 1:
-        raise InputError("some files list cards played and others cards drawn; fit them apart", logs.name)
-    if reader.modes and fold(reader.mode) not in reader.modes:
-        raise InputError(f"no game is of this mode: {unknown('mode', reader.mode, reader.modes)}", logs.name)
+def _read_files(paths: list[Path], played: _PlayedGames, notes: list[Note], progress: Progress | None) -> list[Table]:
+    """The tables of games in these files and folders. The games of Collect-o-Bot's logs go to `played`."""
+    files, tables, passed_over = files_under(paths), [], []
+    for done, path in enumerate(files):
+        if progress:
+            progress("Reading games", done, len(files))
+        try:
+            for file in files_in(path):
+                if is_collectobot(file):
+                    for game in logged_games(file):
+                        played.add(game)
+                elif file.is_json:
+                    raise _NotGamesError("this JSON is not a Collect-o-Bot log of games", file.name)
+                else:
+                    tables += _tables_in(file.grids(), file.name, notes)
+        except (_NotGamesError, NotTextError):
+            if path in paths:
+                raise
+            passed_over.append(path.name)
+    if passed_over:
+        notes.append(info("files_passed_over", f"Passed over {quoted(passed_over)}: no games there."))
+    return tables
+
+
+def _check_usable(logs: GameLogs) -> None:
     if len(logs.won) < _LEAST_GAMES:
         raise InputError(f"found {len(logs.won)} games; a card model needs {_LEAST_GAMES} at the very least", logs.name)
     if not logs.cards:
-        raise InputError(
-            "no game lists any cards" + (" up to --cut-turn, and goes on" if reader.modes else ""), logs.name
-        )
+        early = " up to --cut-turn, and goes on" if logs.evidence == "played" else ""
+        raise InputError(f"no game lists any cards{early}", logs.name)
     if logs.won.all() or not logs.won.any():
         raise InputError("every game has the same result, so no card can be told from another", logs.name)
     if not 2 <= len(logs.classes) <= _MOST_CLASSES:
@@ -471,7 +387,6 @@ def _positions(table: Table, role: str, known: tuple[str, ...], names: pd.Series
     numbers = names.astype(object).map(fold).map(places)
     if numbers.isna().any():
         line = int(numbers.index[numbers.isna()][0])
-        raise table.error(
-            f"mend or remove this row, since no game has it: {unknown(role, names[line], known)}", line, role
-        )
+        cause = f"correct or remove this row, since no game has it: {unknown(role, names[line], known)}"
+        raise table.error(cause, line, role)
     return numbers.astype(int)

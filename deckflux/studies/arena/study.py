@@ -10,8 +10,6 @@ import pandas as pd
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError, whole_number
 from deckflux.core.intervals import STANDARD_ERRORS
-from deckflux.core.names import fold
-from deckflux.core.notes import warning
 from deckflux.execution import Progress
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
@@ -71,13 +69,11 @@ def arena(
         check_output_folder(Path(out))
     truth = pick_rates = None
     if synthetic:
-        invented = synthetic_format(whole_number(games or _SYNTHETIC_GAMES, "games", 1), seed)
-        logs, pick_rates, truth = invented.logs, invented.pick_rates, invented.truth
+        logs, pick_rates, truth = synthetic_format(whole_number(games or _SYNTHETIC_GAMES, "games", 1), seed)
     else:
         logs = read_game_logs(data, mode, cut_turn, card_file, by_archetype=False, progress=progress)
         if picks is not None:
             pick_rates, logs = read_picks(Path(picks), logs)
-    logs = _noting_unused_mode(logs, mode, "arena")
     model = fit_card_model(logs, stream(seed, "held-out players"))
     result = balance_draft(logs, model, pick_rates, max_change, seed, truth)
     if out is not None:
@@ -110,28 +106,14 @@ def card_powers(
     if out is not None:
         check_output_folder(Path(out))
     logs = read_game_logs(data, mode, cut_turn, card_file, by_archetype=True, progress=progress)
-    logs = _noting_unused_mode(logs, mode, "ranked")
     result = CardPowers(logs, fit_card_model(logs, stream(seed, "held-out players")))
     if out is not None:
         result.save(out)
     return result
 
 
-def _noting_unused_mode(logs: GameLogs, mode: str, default: str) -> GameLogs:
-    """Only logs of cards played say each game's mode, so in any other data a mode selects nothing."""
-    if logs.evidence == "played" or fold(mode) == default:
-        return logs
-    finding = f"The mode {mode!r} selects nothing here, since only Collect-o-Bot logs have modes. Every game is used."
-    return replace(logs, notes=(*logs.notes, warning("mode_unused", finding, option="mode")))
-
-
 def balance_draft(
-    logs: GameLogs,
-    model: CardModel,
-    pick_rates: Floats | None,
-    max_change: float,
-    seed: int,
-    truth: DraftFormat | None,
+    logs: GameLogs, model: CardModel, pick_rates: Floats | None, max_change: float, seed: int, truth: DraftFormat | None
 ) -> ArenaBalance:
     """Plan the weights, and verify them in drafts under the planted `truth` or, without one, the fitted model."""
     strengths, cards_per_side, size = model.fit.cards, logs.cards_per_side(), len(logs.classes)
@@ -139,12 +121,10 @@ def balance_draft(
     opponents = np.bincount(logs.opponent_class, minlength=size)
     shares = np.maximum(opponents, 1) / np.maximum(opponents, 1).sum()
     pools = observed_pools(logs, strengths, pick_rates)
-    problems = [
-        WeightProblem(
-            pool.appearance, strengths[pool.cards], model.damping * seen * pool.leverage(strengths), max_change
-        )
-        for pool, seen in zip(pools, cards_per_side, strict=True)
-    ]
+    problems = []
+    for pool, seen in zip(pools, cards_per_side, strict=True):
+        logits = model.damping * seen * pool.leverage(strengths)
+        problems.append(WeightProblem(pool.appearance, strengths[pool.cards], logits, max_change))
     win_rates = field_win_rates(model.class_fit.classes, shares)
     plan = plan_weights(model.class_fit.classes, shares, problems)
     if truth is None:
@@ -173,16 +153,10 @@ def balance_draft(
             "reachable": np.abs(plan.win_rates - 0.5) <= _NEAR_ENOUGH,
         }
     )
-    return ArenaBalance(
-        logs,
-        model,
-        classes.sort_values("win_rate", ascending=False, kind="stable", ignore_index=True),
-        _weight_table(logs, model, pools, plan, pick_rates is not None),
-        check_constraints(win_rates, problems, plan),
-        max_change,
-        VERIFYING_GAMES,
-        seed,
-    )
+    classes = classes.sort_values("win_rate", ascending=False, kind="stable", ignore_index=True)
+    weights = _weight_table(logs, model, pools, plan, pick_rates is not None)
+    constraints = check_constraints(win_rates, problems, plan)
+    return ArenaBalance(logs, model, classes, weights, constraints, max_change, VERIFYING_GAMES, seed)
 
 
 def _with_plan(draft: DraftFormat, pools: Sequence[Pool], plan: Plan) -> DraftFormat:

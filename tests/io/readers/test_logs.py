@@ -177,7 +177,7 @@ def test_a_logged_game_keeps_its_cards_and_names_a_broken_one(tmp_path):
     games[1]["card_history"][0]["turn"] = None
     (file,) = files_in(write(tmp_path, "log.json", json.dumps({"games": games}), "utf-16"))
     whole, broken = logged_games(file)
-    assert (whole.own.archetype, whole.opponent.archetype, whole.coin) == ("Zoo Warlock", "Unknown (Mage)", True)
+    assert (whole.archetype, whole.opponent, whole.coin) == ("Zoo Warlock", "Unknown (Mage)", "True")
     assert whole.plays() == [Play(True, 1, "X_1", "Synthetic [card]", 2)]
     with pytest.raises(InputError, match=r"log\.json, game 2: not a Collect-o-Bot game"):
         broken.plays()
