@@ -134,7 +134,7 @@ def seats_at(table: int, half: int, shift: int, match: Word) -> tuple[int, int]:
     return (second, first) if uniform(match, 0) < 0.5 else (first, second)
 
 
-@compiled
+@inlined
 def list_of(lineup: Lineup, archetype: int, pick: float) -> int:
     """One of the archetype's lists, by their weights; `pick` is uniform on [0, 1)."""
     row: int = lineup.first_list[archetype]

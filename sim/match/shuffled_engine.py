@@ -49,11 +49,10 @@ class Shuffled:
         return DeckList("", (Card("", USUAL_COST, has_cost=False),) * self.rules.deck_size, style=style)
 
     def score_moments(self, deck: DeckList) -> Floats:
-        return moments_of(sample_gains(deck, self.rules), self.rules)
+        return _dealt(deck, self.rules)[0]
 
     def round_of(self, lists: Sequence[DeckList], lineup: Lineup) -> PlayRound:
-        packed = *pack_lists(lists, self.rules), deal_of(self.rules), turn_weights(self.rules)
-        return functools.partial(kernel.play_round, *packed, lineup)
+        return functools.partial(kernel.play_round, _scores_of(tuple(lists), self.rules), self.rules.best_of, lineup)
 
 
 # What each copy in a list costs and is worth in play
@@ -172,7 +171,10 @@ def _mulligan(rules: Rules, sought: Ints) -> int:
 
 
 @functools.lru_cache(maxsize=4096)
-def _packed(deck: DeckList, rules: Rules) -> tuple[kernel.Records, tuple[float, ...]]:
+def _packed(deck: DeckList, rules: Rules) -> tuple[kernel.Records, kernel.Records]:
+    """The kernel's `cards[card]`, and its one record of the list."""
+    if len(deck.cards) > MAX_DECK_SIZE:  # the kernel does not check its indices
+        raise ValueError(f"no list may hold more than {MAX_DECK_SIZE} cards")
     key_bits = {name: 1 << rank for rank, name in enumerate(sorted({card.name for card in deck.cards if card.key}))}
     rows = [
         (
@@ -185,23 +187,27 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[kernel.Records, tuple[float, 
         for copy in copies_of(deck, rules)
     ]
     cards, pile = np.array(rows, kernel.CARD), len(deck.draw_pile)
-    return cards, (pile, len(cards), _mulligan(rules, cards["sought"][:pile]), sum(key_bits.values()), deck.key_bonus)
-
-
-def pack_lists(lists: Sequence[DeckList], rules: Rules) -> tuple[kernel.Records, kernel.Records]:
-    """The kernel's `cards[list, card]` and `lists[list]`."""
-    packed = [_packed(deck, rules) for deck in lists]
-    longest = max(len(held) for held, _ in packed)
-    if longest > MAX_DECK_SIZE:  # the kernel does not check its indices
-        raise ValueError(f"no list may hold more than {MAX_DECK_SIZE} cards")
-    cards = np.zeros((len(lists), longest), kernel.CARD)
-    for row, (held, _) in enumerate(packed):
-        cards[row, : len(held)] = held
-    return cards, np.array([facts for _, facts in packed], kernel.LIST)
+    facts = pile, len(cards), _mulligan(rules, cards["sought"][:pile]), sum(key_bits.values()), deck.key_bonus
+    return cards, np.array([facts], kernel.LIST)
 
 
 def sample_gains(deck: DeckList, rules: Rules, samples: int = _SCORE_SAMPLES) -> Floats:
     """`[seat, sample, turn]`: the value played. Every list gets the same shuffles, so a change shows without noise."""
     gains = np.empty((2, samples, rules.turns))
-    kernel.sample_gains(*pack_lists([deck], rules), deal_of(rules), stream_key(0, "scores"), gains)
+    kernel.sample_gains(*_packed(deck, rules), deal_of(rules), stream_key(0, "scores"), gains)
     return gains
+
+
+@functools.lru_cache(maxsize=256)
+def _dealt(deck: DeckList, rules: Rules) -> tuple[Floats, Floats]:
+    """The moments of a list's score, and the scores `[pace, seat, sample]` of the games behind them.
+
+    Each game of a match is one of these, drawn at random, which is ten times quicker than dealing it anew.
+    """
+    gains = sample_gains(deck, rules)
+    return moments_of(gains, rules), np.einsum("pt,sgt->psg", turn_weights(rules), gains).astype(np.float32)
+
+
+@functools.lru_cache(maxsize=4)
+def _scores_of(lists: tuple[DeckList, ...], rules: Rules) -> Floats:
+    return np.array([_dealt(deck, rules)[1] for deck in lists])

@@ -38,7 +38,6 @@ class Deal(NamedTuple):
     min_lands: int
     max_lands: int
     turns: int
-    best_of: int
 
 
 Records = NDArray[np.void]
@@ -62,7 +61,7 @@ def _swap(pile: Ints, here: int | Word, there: int | Word) -> None:
 
 @inlined
 def _opening_hand(
-    cards: Records, row: int, size: int, mulligan: int, deal: Deal, hand: int, pile: Ints, state: Word
+    cards: Records, size: int, mulligan: int, deal: Deal, hand: int, pile: Ints, state: Word
 ) -> tuple[int, int, Word]:
     """Put the hand at the front of `pile`. Return its size, where the cards that can be drawn end, and the state."""
     kept = hand
@@ -71,20 +70,20 @@ def _opening_hand(
         for place in range(hand):
             state += GOLDEN
             _swap(pile, place, _pick(place, size, state))
-            sought += cards[row, pile[np.uint64(place)]]["sought"]
+            sought += cards[pile[np.uint64(place)]]["sought"]
         if mulligan != LONDON or kept <= SMALLEST_HAND or deal.min_lands <= sought <= deal.max_lands:
             break
         kept -= 1
     while mulligan == BASIC and hand and not sought:
         state += GOLDEN
         other = _pick(hand, size, state)
-        if cards[row, pile[other]]["sought"]:
+        if cards[pile[other]]["sought"]:
             _swap(pile, 0, other)
             sought = 1
     while hand > kept:  # to the bottom goes a land, if they are over half of the hand, or else the dearest spell
         flooded, worst = 2 * sought > hand, 0
         for place in range(1, hand):
-            stack, other_stack = cards[row, pile[place]]["stack"], cards[row, pile[worst]]["stack"]
+            stack, other_stack = cards[pile[place]]["stack"], cards[pile[worst]]["stack"]
             if stack > other_stack if flooded else stack < other_stack:
                 worst = place
         sought -= flooded
@@ -95,16 +94,16 @@ def _opening_hand(
 
 @compiled
 def _play_side(
-    cards: Records, lists: Records, row: int, deal: Deal, second: bool, state: Word, scratch: Ints, gains: Floats
+    cards: Records, lists: Records, deal: Deal, second: bool, state: Word, scratch: Ints, gains: Floats
 ) -> None:
     """Play one side of a game, and write each turn's gain into `gains`."""
-    deck = lists[row]
+    deck = lists[0]
     for place in range(deck["size"]):
         scratch[np.uint64(place)] = place
     for place in range(LANDS + 1):
         scratch[_TOP + np.uint64(place)] = _NO_CARD
     hand = min(deal.second_hand if second else deal.first_hand, deck["pile"])
-    drawn, end, state = _opening_hand(cards, row, deck["pile"], deck["mulligan"], deal, hand, scratch, state)
+    drawn, end, state = _opening_hand(cards, deck["pile"], deck["mulligan"], deal, hand, scratch, state)
     for place in range(deck["pile"], deck["size"]):
         _swap(scratch, end, place)
         _swap(scratch, drawn, end)
@@ -120,7 +119,7 @@ def _play_side(
                     state += GOLDEN
                     _swap(scratch, taken, _pick(taken, end, state))
                 card = np.uint64(scratch[np.uint64(taken)])
-                stack = np.uint64(cards[row, card]["stack"])
+                stack = np.uint64(cards[card]["stack"])
                 scratch[_BELOW + card], scratch[_TOP + stack] = scratch[_TOP + stack], card
                 held |= _ONE << stack
                 taken += 1
@@ -137,7 +136,7 @@ def _play_side(
             card = np.uint64(scratch[_TOP + stack])
             scratch[_TOP + stack] = scratch[_BELOW + card]
             held ^= np.uint64(scratch[_BELOW + card] == _NO_CARD) << stack
-            played = cards[row, card]
+            played = cards[card]
             gain += played["value"]
             owed = played["draws"]
             if keys_missing:
@@ -149,20 +148,18 @@ def _play_side(
 
 @compiled
 def sample_gains(cards: Records, lists: Records, deal: Deal, key: Word, gains: Floats) -> None:
-    """Fill `gains[seat, sample, turn]` for the first list."""
+    """Fill `gains[seat, sample, turn]`."""
     scratch = np.empty(_SCRATCH, np.uint8)
     samples = gains.shape[1]
     for index in range(2 * samples):
         seat, sample = divmod(index, samples)
-        _play_side(cards, lists, 0, deal, seat == 1, substream(key, index), scratch, gains[seat, sample])
+        _play_side(cards, lists, deal, seat == 1, substream(key, index), scratch, gains[seat, sample])
 
 
 @compiled
 def play_round(
-    cards: Records,
-    lists: Records,
-    deal: Deal,
-    turn_weights: Floats,
+    scores: Floats,
+    best_of: int,
     lineup: Lineup,
     archetype: Ints,
     skill: Floats,
@@ -171,8 +168,7 @@ def play_round(
     wins: Ints,
     pair_wins: Ints,
 ) -> int:
-    """A `PlayRound`, once it is given `cards[list, card]`, `lists[list]`, the rules and `turn_weights[pace, turn]`."""
-    scratch, gains = np.empty(_SCRATCH, np.uint8), np.empty(deal.turns)
+    """A `PlayRound`, once it is given the `scores[list, pace, seat, sample]` of games that were dealt beforehand."""
     half = len(archetype) // 2
     opener_wins = 0
     for table in range(half):
@@ -184,14 +180,11 @@ def play_round(
         edge = lineup.bias[i, j] + skill[opener] - skill[other]
         edge += lineup.offset[rows[0], pace] - lineup.offset[rows[1], pace]
         won, games, games_won = False, 0, 0
-        while 2 * max(games_won, games - games_won) < deal.best_of:
+        while 2 * max(games_won, games - games_won) < best_of:
             lead = edge + (-lineup.first_player if won else lineup.first_player)  # the last game's loser goes first
             for side in range(2):
-                state = substream(match, 3 + 3 * games + side)
-                _play_side(cards, lists, rows[side], deal, won != (side == 1), state, scratch, gains)
-                score = 0.0
-                for turn in range(deal.turns):
-                    score += turn_weights[pace, turn] * gains[turn]
+                dealt = _pick(0, scores.shape[3], substream(match, 3 + 3 * games + side))
+                score = scores[rows[side], pace, int(won != (side == 1)), dealt]
                 lead += -score if side else score
             won = wins_with(lead, uniform(match, 5 + 3 * games))
             games, games_won = games + 1, games_won + won

@@ -321,7 +321,7 @@ def _missing_data_notes(played: Counter[str], cards: Mapping[str, Card], scenari
         return []
     finding = (
         f"There is no card data for {_part_of_play(missing, played)}, so their costs and types are assumed. That "
-        "bears on win rates after a change to cards, but not on the shares after a ban."
+        "bears on win rates after a change to cards."
     )
     note = warning if missing.total() / played.total() >= _MUCH_WITHOUT_DATA else info
     advice = "" if scenario.meta.card_file else "[meta] card_file gives card data."
