@@ -43,12 +43,6 @@ def entropy(shares: Floats) -> Floats:
     return np.asarray(entr(shares).sum(axis=-1) / math.log(2) + 0.0)
 
 
-def local_storage(shares: Floats, log_weights: Floats) -> Floats:
-    """Eq. 12 for one lag: `a[i, j] = log2(K(i|j) / Σ_k share_k K(i|k))`. Over several lags these add."""
-    shifted = log_weights - log_weights.max(axis=1, keepdims=True)
-    return np.asarray((shifted - np.log(np.exp(shifted) @ shares)[:, None]) / math.log(2))
-
-
 def sum_over_lags(storage: Floats, history: int) -> Floats:
     """For each period (row), the sum of the `history` rows before it: NaN unless all of them are known."""
     total = np.full_like(storage, np.nan)
@@ -97,6 +91,7 @@ class Measure:
     def storage(self, shares: Floats, win_rates: Floats, classes: Sequence[str]) -> Floats:
         """Eq. 18 for one lag, per unit of the deck's later share: `Σ_j share_j · 2^a[i, j] · a[i, j]`.
 
+        a is the local AIS of Eq. 12, `a[i, j] = log2(K(i|j) / Σ_k share_k K(i|k))`.
         `shares[..., deck]` may have leading axes. The result has its shape, and is NaN for a deck that is not played.
         """
         logs = self.log_weights(shares, win_rates, classes)
@@ -310,7 +305,9 @@ def local_ais_table(panel: Panel, measure: Measure, most_decks: int | None = Non
     shown = panel.played & (ranks < (most_decks or len(panel.archetypes)))
     parts = {}
     for past_row, past in panel.snapshots.items():
-        local = local_storage(past.shares, measure.log_weights(past.shares, past.win_rates, past.classes))
+        logs = measure.log_weights(past.shares, past.win_rates, past.classes)
+        logs -= logs.max(axis=1, keepdims=True)
+        local = (logs - np.log(np.exp(logs) @ past.shares)[:, None]) / math.log(2)
         present = panel.played[past_row]
         for row in panel.rows[past_row + 1 : past_row + 1 + measure.history]:
             i, j = np.nonzero(np.outer((scoring[row] & shown[row])[present], shown[past_row, present]))

@@ -87,7 +87,7 @@ def _surrogate_test(
 
 def _dealt(values: Ints, strata: Ints, rng: np.random.Generator) -> Ints:
     """The values, shuffled within each of the rising `strata`. Sorting packed numbers is faster than `argsort`."""
-    keys = strata << 44 | rng.integers(1 << 24, size=len(values)) << 20 | values
+    keys = strata << 44 | rng.integers(1 << 24, size=len(values)) << 20 | values  # each part fits its bits
     return np.asarray(np.sort(keys) & (1 << 20) - 1)
 
 

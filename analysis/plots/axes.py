@@ -33,8 +33,12 @@ _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
 
 def with_gaps(table: pd.DataFrame) -> pd.DataFrame:
     """A table with a row for each `period`, and an empty row for each one that is missing between them."""
-    periods = pd.Index(with_missing(table["period"].tolist()), name="period")
-    return table.set_index("period").reindex(periods).reset_index()
+    return spaced(table.set_index("period")).rename_axis("period").reset_index()
+
+
+def spaced(table: pd.DataFrame) -> pd.DataFrame:
+    """`with_gaps`, for a table whose index holds the periods."""
+    return table.reindex(with_missing(table.index.tolist()))
 
 
 def period_labels(periods: Sequence[Period]) -> list[str]:
@@ -57,25 +61,20 @@ def period_axis(axes: Axes, periods: Sequence[Period]) -> None:
         axes.set_xlabel("period")
 
 
-def event_lines(axes: Axes, periods: Sequence[Period], events: Iterable[SeriesEvent]) -> list[Line2D]:
-    """Draw each event just before its period, as the paper does, and return a legend handle for each kind drawn.
+def draw_timeline(axes: Axes, periods: Sequence[Period], events: Iterable[SeriesEvent]) -> list[Line2D]:
+    """The period axis, with each event just before its period. Returns a legend handle for each kind of event drawn.
 
-    Solid is a rotation (with or without an expansion), dash-dot an expansion, dotted a patch and dashed a relabel.
+    As in the paper, solid is a rotation, dash-dot an expansion and dotted a patch. Dashed is a relabel.
     """
-    handles = {}
-    for position, group in groups_by_position(periods, events).items():
-        handles[group] = axes.axvline(position - 0.5, color=MUTED, linestyle=_LINE_STYLES[group], linewidth=0.8)
+    period_axis(axes, periods)
+    groups = groups_by_position(periods, events)
+    for position, group in groups.items():
+        axes.axvline(position - 0.5, color=MUTED, linestyle=_LINE_STYLES[group], linewidth=0.8)
     return [
         Line2D([], [], color=MUTED, linestyle=style, linewidth=0.8, label=group)
         for group, style in _LINE_STYLES.items()
-        if group in handles
+        if group in groups.values()
     ]
-
-
-def draw_timeline(axes: Axes, periods: Sequence[Period], events: Iterable[SeriesEvent]) -> list[Line2D]:
-    """Both the period axis and the event lines. Returns the lines' legend handles."""
-    period_axis(axes, periods)
-    return event_lines(axes, periods, events)
 
 
 def legend_above(axes: Axes, events: Sequence[Line2D] = ()) -> None:

@@ -6,7 +6,7 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
 from deckflux.analysis.information import Panel
-from deckflux.analysis.plots.axes import draw_line, draw_timeline, legend_above, percent_axis
+from deckflux.analysis.plots.axes import draw_line, draw_timeline, legend_above, percent_axis, spaced
 from deckflux.analysis.plots.style import (
     FAINT,
     INK,
@@ -19,7 +19,6 @@ from deckflux.analysis.plots.style import (
 )
 from deckflux.analysis.tiers import TIER_FLOORS
 from deckflux.core.arrays import Floats, Ints
-from deckflux.core.period_labels import with_missing
 
 _MOST_ROWS = 60
 _ROW_INCHES, _NAME_SIZE = 0.17, 8.5
@@ -75,7 +74,7 @@ def plot_shares(panel: Panel) -> Figure:
     """Shares over time. The most prominent decks are coloured and named, and the others are grey."""
     figure = new_figure(4.2)
     axes = figure.subplots()
-    table, colours, ends = _over_time(panel, panel.shares), _colours(panel), {}
+    table, colours, ends = spaced(pd.DataFrame(panel.shares, pd.Index(panel.periods))), _colours(panel), {}
     for column in _prominent_decks(panel, _MOST_ROWS)[::-1]:
         name, shares = panel.archetypes[column], table[column].to_numpy()
         if colours[name] == FAINT:
@@ -111,15 +110,10 @@ def plot_deck_ais(panel: Panel, deck_ais: Floats) -> Figure:
     return _heat_map(panel, deck_ais, np.array(columns), "deck-AIS (bits)")
 
 
-def _over_time(panel: Panel, values: Floats) -> pd.DataFrame:
-    """`values[period, deck]` by period, with NaN in those that are missing."""
-    return pd.DataFrame(values, pd.Index(panel.periods)).reindex(with_missing(panel.periods))
-
-
 def _heat_map(panel: Panel, values: Floats, columns: Ints, unit: str) -> Figure:
     figure = new_figure(max(1.0 + _ROW_INCHES * len(columns), 2.2))
     axes = figure.subplots()
-    table = _over_time(panel, np.where(values > 0, values, np.nan)[:, columns])
+    table = spaced(pd.DataFrame(np.where(values > 0, values, np.nan)[:, columns], pd.Index(panel.periods)))
     cells = table.to_numpy().T
     scale = PowerNorm(0.5, 0, np.nanmax(cells, initial=1e-9))
     image = axes.imshow(cells, cmap=_SHADES, norm=scale, aspect="auto", interpolation="none")

@@ -1,6 +1,6 @@
 """Figures of measures over time: the paper's Figures 4-10, the event study, coverage, and one series over another."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,12 @@ from deckflux.analysis.plots.axes import (
     draw_band,
     draw_line,
     draw_timeline,
-    event_lines,
     finish_panels,
     legend_above,
     panel_grid,
     panel_title,
     percent_axis,
+    spaced,
     stacked_panels,
     with_gaps,
 )
@@ -144,7 +144,7 @@ def plot_coverage(summary: pd.DataFrame, events: Iterable[SeriesEvent]) -> Figur
     draw_line(parts, summary["unnamed_share"], LOSS, "Unknown and Other")
     parts.set_ylim(0, 1.03)
     percent_axis(parts.yaxis)
-    legend_above(parts, event_lines(parts, periods, events))
+    legend_above(parts, draw_timeline(parts, periods, events))
     has_counts = summary["decks_counted"].notna().any()
     sizes.bar(range(len(periods)), summary["decks_counted" if has_counts else "archetypes"].fillna(0), color=MUTED)
     sizes.set_ylabel("Decks counted" if has_counts else "Archetypes")
@@ -183,19 +183,19 @@ def plot_overlaid_measures(periods: pd.DataFrame, events: Sequence[SeriesEvent],
 
 
 @styled
-def plot_overlaid_shares(shares: pd.DataFrame, events: Sequence[SeriesEvent], names: tuple[str, str]) -> Figure:
-    """A small panel for each deck in `shares`, which has period, archetype, reference_share and other_share."""
-    decks = shares.groupby("archetype", sort=False)
-    figure, panels = panel_grid(decks.ngroups, 3)
-    for axes, (deck, seen) in zip(panels, decks, strict=True):
-        filled = with_gaps(seen)
-        for side, name, colour in zip(("reference", "other"), names, (INK, GAIN), strict=True):
-            draw_line(axes, filled[f"{side}_share"], colour, _legend_text(name))
-        axes.set(title=panel_title(str(deck), 3), ylim=(0, None))
+def plot_overlaid_shares(shares: Mapping[str, pd.DataFrame], events: Sequence[SeriesEvent]) -> Figure:
+    """A small panel for each deck. `shares` has two tables of the same periods by the same decks, by their names."""
+    tables = {name: spaced(table) for name, table in shares.items()}
+    first = next(iter(tables.values()))
+    figure, panels = panel_grid(len(first.columns), 3)
+    for axes, deck in zip(panels, first.columns, strict=True):
+        for (name, table), colour in zip(tables.items(), (INK, GAIN), strict=True):
+            draw_line(axes, table[deck], colour, _legend_text(name))
+        axes.set(title=panel_title(deck, 3), ylim=(0, None))
         axes.yaxis.set_major_locator(MaxNLocator(4))
         axes.tick_params(labelsize=8)
         percent_axis(axes.yaxis)
-        draw_timeline(axes, filled["period"].tolist(), events)
+        draw_timeline(axes, first.index.tolist(), events)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2, fontsize=8.5)
     return figure
 

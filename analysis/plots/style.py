@@ -99,8 +99,12 @@ class _Renderer(RendererSVG):
     """The browser sets the text, so the layout needs only its rough size: that of its letters, each measured once."""
 
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
-        size, weight = prop.get_size_in_points(), prop.get_weight()
-        return size * sum(_letter_width(letter, weight) for letter in s), 0.97 * size, 0.21 * size
+        size = prop.get_size_in_points()
+        return size * _text_width(s, prop.get_weight()), 0.97 * size, 0.21 * size
+
+
+def _text_width(text: str, weight: Any = "normal") -> float:
+    return sum(_letter_width(letter, weight) for letter in text)
 
 
 @functools.cache
@@ -165,6 +169,8 @@ def name_rows(axes: Axes, names: Sequence[str], fontsize: float = _FONT_SIZE) ->
     """Label y = 0, 1, ... with the names, the first at the top."""
     axes.tick_params(axis="y", length=0, labelsize=fontsize)
     axes.set_yticks(range(len(names)), [shorten(name, 44) for name in names])
+    for label in sorted(axes.get_yticklabels(), key=lambda label: _text_width(label.get_text()))[:-1]:
+        label.set_in_layout(False)  # the widest sets the margin
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.yaxis.set_label_coords(0, 0.5)  # there is no label, and placing it would measure every name again
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -16,6 +15,7 @@ from deckflux.analysis.plots.axes import (
     draw_timeline,
     finish_panels,
     percent_axis,
+    spaced,
     stacked_panels,
     with_gaps,
 )
@@ -126,23 +126,15 @@ def plot_examples(metas: Mapping[str, pd.DataFrame], events: Sequence[SeriesEven
     colours = deck_colours(dict.fromkeys(deck for top in tops for deck in top))
     highest = max(shares[top].to_numpy().max() for shares, top in zip(metas.values(), tops, strict=True))
     for axes, (title, shares), top in zip(panels, metas.items(), tops, strict=True):
-        _draw_decks(axes, shares[top], colours, events, 1.05 * highest)
-        axes.set_title(title)
+        rows = spaced(shares[top])
+        for deck in top:
+            draw_line(axes, rows[deck], colours[deck])
+        axes.set(title=title, ylim=(0, 1.05 * highest))
+        axes.grid(axis="y")
+        percent_axis(axes.yaxis)
+        draw_timeline(axes, rows.index.tolist(), events)
+        label_line_ends(axes, {deck: rows[deck].iloc[-1] for deck in top}, colours)
     return figure
-
-
-def _draw_decks(
-    axes: Axes, shares: pd.DataFrame, colours: Mapping[str, str], events: Sequence[SeriesEvent], top: float
-) -> None:
-    # By position, since a deck may be called "period".
-    rows = with_gaps(shares.set_axis(range(shares.shape[1]), axis=1).rename_axis("period").reset_index())
-    for column, deck in enumerate(shares.columns):
-        draw_line(axes, rows[column], colours[deck])
-    axes.set_ylim(0, top)
-    axes.grid(axis="y")
-    percent_axis(axes.yaxis)
-    draw_timeline(axes, rows["period"].tolist(), events)
-    label_line_ends(axes, dict(zip(shares.columns, shares.to_numpy()[-1], strict=True)), colours)
 
 
 def _legend_of_dots(figure: Figure) -> None:

@@ -293,8 +293,12 @@ class Comparison(Result):
             )
 
         page.heading("The decks that are most wrong")
-        worst = self.shares[self.shares["archetype"].isin(self.decks["archetype"][:_WORST_DECKS_SHOWN])]
-        page.figure(plot_overlaid_shares(worst, events, names), "Share of play.")
+        aligned, decks = self.alignment, self.decks["archetype"].head(_WORST_DECKS_SHOWN).tolist()
+        worst = {
+            name: pd.DataFrame(side.shares, aligned.reference.periods, aligned.archetypes)[decks]
+            for name, side in zip(names, (aligned.reference, aligned.other), strict=True)
+        }
+        page.figure(plot_overlaid_shares(worst, events), "Share of play.")
         page.table(self.decks, "decks", _FORMATS, rows=15)
         page.note("Error is the mean absolute gap in share. The worst gap is the other's share less the reference's.")
 

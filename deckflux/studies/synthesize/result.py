@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MEASURES = ("entropy", "top_share", "newcomer_share")
-_RUNS_DRAWN = 3
+_RUNS_DRAWN, _DECKS_DRAWN = 3, 6
 _SHOWN_KEYS = ("field_strength", "reconsider", *Turnover.model_fields)
 
 
@@ -143,7 +143,7 @@ class Synthesis(Result, list[MetaSeries]):
         return plot_bands(self.measures_of(self.data), self.bands, runs, (*self.data.events, *self[0].events))
 
     def report(self) -> Page:
-        from deckflux.studies.synthesize.figures import plot_run
+        from deckflux.analysis.plots.measures import plot_overlaid_shares
 
         source = "behaviour fitted to the data" if self.is_fitted else "given behaviour"
         page = self._open_page(f"Synthetic metas after {self.data.name}", [source], synthetic=True)
@@ -151,9 +151,13 @@ class Synthesis(Result, list[MetaSeries]):
         caption = "The data, then the middle 80% of the runs and a few single ones."
         page.figure(self.plot(), f"{caption} Entropy says how evenly play is spread over the decks.")
         page.heading("One run")
+        ahead = self[0].share_table().iloc[:, :_DECKS_DRAWN]
+        past = self.data.share_table().iloc[-len(ahead) :].reindex(columns=ahead.columns)
+        periods = [*past.index, *ahead.index]
+        shares = {"data": past.reindex(periods), "the first run": ahead.reindex(periods)}
         page.figure(
-            plot_run(self.data, self[0]),
-            "The largest decks of the first run, after the data in black: one possible future, not a forecast.",
+            plot_overlaid_shares(shares, (*self.data.events, *self[0].events)),
+            "The largest decks of the first run: one possible future, not a forecast.",
         )
         page.heading("Behaviour")
         page.table(self.keys.dropna(axis=1, how="all"), "behaviour", self.FORMATS)
