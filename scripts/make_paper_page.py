@@ -1,7 +1,7 @@
 """Remake the tables of docs/reference/paper.md and its figures: `python scripts/make_paper_page.py data/`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,13 @@ from script_tools import DOCS, data_folder, markdown
 
 from deckflux import scenarios
 from deckflux.analysis.event_study import QUIET
-from deckflux.analysis.information import KERNELS, Measure, information_table
+from deckflux.analysis.information import KERNELS, Measure
 from deckflux.analysis.plots.axes import draw_line, draw_timeline, percent_axis, with_gaps
 from deckflux.analysis.plots.measures import RESPONSE_COLOURS
 from deckflux.analysis.plots.style import GAIN, INK, LOSS, new_figure, save_png, styled
-from deckflux.core.events import GROUPS
 from deckflux.core.series import MetaSeries
 from deckflux.io.load import load
 from deckflux.reports.numbers import percent, whole_percent
-from deckflux.reports.statistics import STATISTICS
 from deckflux.sim.model import MetaModel
 from deckflux.sim.scenario import Scenario
 from deckflux.studies.analyze import Analysis, analyze
@@ -28,7 +26,7 @@ from deckflux.studies.compare import compare
 
 SIMULATED = "Simulated"
 Analyses = Mapping[str, Analysis]
-Rows = Iterator[dict[str, object]]
+Column = dict[str, str]  # one series' cells, by the row's label
 
 
 def real_series(data: Path) -> dict[str, MetaSeries]:
@@ -53,113 +51,55 @@ def signed(value: float) -> str:
     return "–" if pd.isna(value) else f"{value:+z.2f}".replace("-", "−").replace("+0.00", "0.00")
 
 
-def out_of(holds: "pd.Series[bool]") -> str:
-    return f"{holds.sum()} of {len(holds)}"
-
-
-def explained_rows(analyses: Analyses) -> Rows:
-    for name, analysis in analyses.items():
-        periods = analysis.periods.dropna(subset="ais")
-        raw = information_table(analysis.series, prior_games=0)
-        yield {
-            "series": name,
-            "explained": whole_percent(periods["explainability"].median()),
-            "with raw matchups": whole_percent(raw["explainability"].median()),
-            "with shuffled shares": whole_percent((periods["null_ais"] / periods["entropy"]).median()),
-            "periods above the shuffled 80% range": out_of(periods["ais"] > periods["null_ais_high"]),
-        }
-
-
-def response_rows(analyses: Analyses) -> Rows:
-    for name, analysis in analyses.items():
-        ais = analysis.responses.pivot_table("ais", ["kernel", "period"], "response")
-        highest = (ais.idxmax(axis=1) == "quartic").groupby("period").all()
-        better_alone = ais.drop(index="combined").groupby("period").max()
-        gain = (pd.DataFrame(ais.xs("combined")) / better_alone).median()
-        steeper = analysis.panel.ais(Measure(1 / 16, 1 / 16)) / analysis.periods["ais"]
-        yield {
-            "series": name,
-            "periods with quartic highest in all three": out_of(highest),
-            "16th root ÷ quartic": f"{steeper.median():.2f}",
-            **{f"combined ÷ better alone, {shape}": f"{gain[shape]:.2f}" for shape in ("quartic", "linear")},
-        }
-
-
-def _by_kind(analyses: Analyses) -> Iterator[tuple[dict[str, object], pd.DataFrame, pd.DataFrame]]:
-    """For each series and kind of event: a row's first cells, and each event's first and last followed period."""
-    for name, analysis in analyses.items():
-        for kind in (*GROUPS[:3], QUIET):
-            rows = analysis.events[analysis.events["kind"] == kind].set_index("period")
-            if len(rows):
-                later = rows[rows["periods_after"] >= 2].groupby("period").tail(1)
-                yield {"series": name, "event": kind}, rows[rows["periods_after"] == 0], later
-
-
-def change(changes: "pd.Series[float]") -> str:
-    """The mean, and how many went its way."""
-    known = changes.dropna()
-    return f"{signed(known.mean())} ({(known * known.mean() > 0).sum()}/{len(known)})"
-
-
-def event_rows(analyses: Analyses) -> Rows:
-    for cells, first, later in _by_kind(analyses):
-        known = first.dropna(subset="ais_change")
-        yield cells | {
-            "entropy, at once": change(first["entropy_change"]),
-            "entropy, from then on": change(later["entropy"] - first["entropy"]),
-            "AIS, at once": change(known["ais_change"]),
-            "AIS lost to new decks": signed((known["ais"] - known["ais"] / (1 - known["new_deck_share"])).mean()),
-        }
-
-
-def sequence_rows(analyses: Analyses) -> Rows:
-    for name, analysis in analyses.items():
-        if len(analysis.sequences):
-            storage, transfer = analysis.sequences.to_dict("records")
-            yield {
-                "series": name,
-                "steps": f"{storage['steps']:,}",
-                "the paper's AIS": f"{analysis.periods['ais'].median():.2f}",
-                "measured AIS": f"{storage['bits']:.2f}",
-                "transfer entropy": f"{transfer['bits']:.3f}",
-                "its p-value": f"{transfer['p_value']:.2f}",
-            }
-
-
-def rule_rows(real: Mapping[str, MetaSeries]) -> Rows:
-    for name, series in real.items():
-        if series.period_days:
-            result = compare(series, behaviour=["fitted", "paper"])
-            ranking = result.ranking.set_index("behaviour").T
-            for behaviour, checks in result.all_checks.groupby("behaviour"):
-                medians = checks.set_index("statistic")[["observed", "median"]].T
-                yield {
-                    "series": name,
-                    "players": behaviour,
-                    "checks inside": out_of(checks["inside"]),
-                    "score": f"{ranking[behaviour]['score']:.2f}",
-                    **_pairs(medians, ("entropy_mean", "top_share", "turnover_4"), "synthetic"),
-                }
-
-
-def replay_rows(real: Mapping[str, MetaSeries]) -> Rows:
-    for name, series in real.items():
-        if series.period_days:
-            result = compare(series, simulate(Scenario.from_dict({"meta": {"data": series, "replay": True}})))
-            yield {
-                "series": name,
-                "replay": percent(result.summary["distance"]),
-                "nothing changes": percent(result.summary["no_change_distance"]),
-                "previous period": percent(result.summary["previous_period_distance"]),
-                **_pairs(result.dynamics.T, ("turnover", "leader_changes", "entropy_mean", "ais_mean"), "replay"),
-            }
-
-
-def _pairs(statistics: pd.DataFrame, keys: Sequence[str], other: str) -> dict[str, str]:
-    """A cell for each of these columns of a table whose two rows are the real meta and the `other`."""
+def measures_of(analysis: Analysis) -> Column:
+    periods = analysis.periods.dropna(subset="ais")
+    ais = analysis.responses.pivot_table("ais", ["kernel", "period"], "response")
+    is_highest = (ais.idxmax(axis=1) == "quartic").groupby("period").all()
+    quartic = ais["quartic"].unstack("kernel")
+    gain = quartic["combined"] / quartic.drop(columns="combined").max(axis=1)
+    steeper = analysis.panel.ais(Measure(1 / 16, 1 / 16)) / analysis.periods["ais"]
+    storage, transfer = analysis.sequences["bits"] if len(analysis.sequences) else (None, None)
     return {
-        f"{STATISTICS[key].label}, real / {other}": " / ".join(map(STATISTICS[key].format, statistics[key]))
-        for key in keys
+        "explained": whole_percent(periods["explainability"].median()),
+        "explained, shuffled shares": whole_percent((periods["null_ais"] / periods["entropy"]).median()),
+        "periods with quartic highest": whole_percent(is_highest.mean()),
+        "16th root ÷ quartic": f"{steeper.median():.2f}",
+        "both kernels ÷ one": f"{gain.median():.2f}",
+        **changes_of(analysis),
+        "the paper's AIS": f"{periods['ais'].median():.2f}",
+        "measured AIS": "–" if storage is None else f"{storage:.2f}",
+        "transfer entropy": "–" if transfer is None else f"{transfer:.3f}",
+    }
+
+
+def changes_of(analysis: Analysis) -> Column:
+    def of_kind(kind: str) -> pd.DataFrame:
+        """Each event's first period, with entropy's `later` change until the last that is followed."""
+        rows = analysis.events[analysis.events["kind"] == kind].set_index("period")
+        first, last = rows[rows["periods_after"] == 0], rows[rows["periods_after"] >= 2].groupby("period").tail(1)
+        return first.assign(later=last["entropy"] - first["entropy"])
+
+    expansions = of_kind("expansion")
+    known = expansions.dropna(subset="ais_change")
+    return {
+        "entropy at expansions": signed(expansions["entropy_change"].mean()),
+        "entropy thereafter": signed(expansions["later"].mean()),
+        "entropy in quiet times": signed(of_kind(QUIET)["later"].mean()),
+        "AIS at expansions": signed(known["ais_change"].mean()),
+        "AIS lost to new decks": signed((known["ais"] - known["ais"] / (1 - known["new_deck_share"])).mean()),
+    }
+
+
+def models_of(series: MetaSeries) -> Column:
+    scores = compare(series, behaviour=["fitted", "paper"]).ranking.set_index("behaviour")["score"]
+    replay = compare(series, simulate(Scenario.from_dict({"meta": {"data": series, "replay": True}})))
+    return {
+        "score, fitted players": f"{scores['fitted']:.2f}",
+        "score, paper's rule": f"{scores['paper']:.2f}",
+        "AIS, real/replay": "/".join(f"{value:.2f}" for value in replay.dynamics.T["ais_mean"]),
+        "replay": percent(replay.summary["distance"]),
+        "nothing changes": percent(replay.summary["no_change_distance"]),
+        "previous period": percent(replay.summary["previous_period_distance"]),
     }
 
 
@@ -198,11 +138,9 @@ def response_bars(analyses: Analyses) -> Figure:
     return figure
 
 
-def with_table(page: str, name: str, rows: Rows) -> str:
+def with_table(page: str, name: str, columns: Mapping[str, Column]) -> str:
     """The page with the table after the comment `<!-- table: NAME -->` replaced."""
-    records = list(rows)
-    cells = ([str(value) for value in record.values()] for record in records)
-    table = markdown(list(records[0]), cells, [False] * len(records[0])) + "\n"
+    table = markdown(["", *columns], pd.DataFrame(columns).reset_index().to_numpy().tolist()) + "\n"
     page, found = re.subn(rf"(<!-- table: {name} -->\n\n)(\|.*\n)*", lambda match: match[1] + table, page)
     if found != 1:
         raise ValueError(f"docs/reference/paper.md should mark the table {name!r} once")
@@ -215,9 +153,8 @@ def main() -> None:
     analyses = {name: analyze(series, resamples=0) for name, series in {**real, SIMULATED: simulated}.items()}
 
     page = (DOCS / "reference/paper.md").read_text("utf-8")
-    for rows in (explained_rows, response_rows, event_rows, sequence_rows):
-        page = with_table(page, rows.__name__.removesuffix("_rows"), rows(analyses))
-    page = with_table(with_table(page, "rule", rule_rows(real)), "replay", replay_rows(real))
+    page = with_table(page, "measures", {name: measures_of(each) for name, each in analyses.items()})
+    page = with_table(page, "models", {name: models_of(each) for name, each in real.items() if each.period_days})
     (DOCS / "reference/paper.md").write_text(page, "utf-8")
 
     explained = {"AIS / entropy": "explainability", "shuffled shares": "null_ais / entropy"}
