@@ -130,9 +130,10 @@ def to_svg(figure: Figure) -> str:
         spine.set_in_layout(False)  # it lies within the tick labels, and is slow to measure
     with _style():
         figure.set_dpi(72)
-        renderer = _Canvas(figure).renderer = _Renderer(*figure.bbox.size, buffer, metadata=_NO_METADATA)
+        renderer = _Renderer(*figure.bbox.size, buffer, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
+        _Canvas(figure).renderer = renderer
         figure.draw(renderer)
-        renderer.finalize()
+        renderer.finalize()  # type: ignore[no-untyped-call]
     figure.set_canvas(canvas)
     figure.set_dpi(dpi)
     text = buffer.getvalue()
