@@ -91,11 +91,14 @@ def changes_of(analysis: Analysis) -> Column:
 
 
 def models_of(series: MetaSeries) -> Column:
-    scores = compare(series, behaviour=["fitted", "paper"]).ranking.set_index("behaviour")["score"]
+    result = compare(series, behaviour=["fitted", "paper"])
+    scores = result.ranking.set_index("behaviour")["score"]
+    turnover = result.all_checks.set_index(["behaviour", "statistic"]).T["fitted", "turnover_4"]
     replay = compare(series, simulate(Scenario.from_dict({"meta": {"data": series, "replay": True}})))
     return {
         "score, fitted players": f"{scores['fitted']:.2f}",
         "score, paper's rule": f"{scores['paper']:.2f}",
+        "four periods' turnover, real/fitted": "/".join(map(whole_percent, turnover[["observed", "median"]])),
         "AIS, real/replay": "/".join(f"{value:.2f}" for value in replay.dynamics.T["ais_mean"]),
         "replay": percent(replay.summary["distance"]),
         "nothing changes": percent(replay.summary["no_change_distance"]),
