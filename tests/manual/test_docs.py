@@ -21,6 +21,7 @@ from support.manual import PAGES, ROOT, Reader, anchors_of, blocks_of, links_of,
 SMALLER = {
     ("analyze",): ("--resamples", 4),
     ("arena", "--synthetic"): ("--games", 5_000),
+    ("compare", "scenarios/demo-meta/series"): ("--runs", 20),
     ("sweep",): ("--points", 88),
     ("balance",): ("--max-step", 1, "--max-changes", 1),
     ("--engine", "mygame/game.py"): ("--engine-games", 6_000),
