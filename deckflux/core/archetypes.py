@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, product
+from itertools import chain, count, product
 from types import MappingProxyType
 
 import numpy as np
@@ -141,7 +141,8 @@ class KnownArchetypes:
         self._held = self._share_holding(recent)
         self._weights = np.log1p(1 / (self._held + RARE)) * counted  # from 3.0 for a rare card down to 0.7
         units = unit_lists(recent, self._weights)
-        enough = _enough_for_an_archetype(len(self._recent))
+        # An archetype takes 1% of the recent entries, falling to 0.4% in a long step, in which decks come and go.
+        enough = max(2, 0.01 * min(len(self._recent), RECENT_ENTRIES), 0.004 * len(self._recent))
 
         self._retire_twins(units)
         nearest = self._nearest(units)
@@ -261,11 +262,6 @@ class KnownArchetypes:
         return np.asarray(np.bincount(lists.indices, minlength=len(self._cards)) / lists.shape[0])
 
 
-def _enough_for_an_archetype(entries: int) -> float:
-    """1% of the recent entries and at least two, falling to 0.4% in a long step, in which decks come and go."""
-    return max(2, 0.01 * min(entries, RECENT_ENTRIES), 0.004 * entries)
-
-
 def unit_lists(lists: csr_array, weights: Floats) -> csr_array:
     """Rows of [list, card], weighted by card and scaled to length 1. A row with no weight stays 0."""
     values = lists.data * weights[lists.indices]
@@ -328,20 +324,12 @@ def name_after(cards: Sequence[str], from_field: Floats, from_kin: Floats, taken
     The first card best tells the deck from the field, and the second from the known decks that are most like it.
     """
     used = {frozenset(fold(name).split(" / ")) for name in taken}
-    firsts, seconds = (
-        [_short(cards[card]) for card in telling_cards(cards, telling, CANDIDATES)]
-        for telling in (from_field, from_kin)
-    )
-    return next(name for name in _names(firsts, seconds) if frozenset(fold(name).split(" / ")) not in used)
-
-
-def _names(firsts: list[str], seconds: list[str]) -> Iterator[str]:
-    for first, second in product(firsts, seconds):
-        name = f"{first} / {second}"
-        if first != second and len(name) <= LONGEST_NAME:
-            yield name
-    for number in count(1):
-        yield f"Deck {number}: {firsts[0]}"[:LONGEST_NAME].strip()
+    firsts = [_short(cards[card]) for card in telling_cards(cards, from_field, CANDIDATES)]
+    seconds = [_short(cards[card]) for card in telling_cards(cards, from_kin, CANDIDATES)]
+    pairs = (f"{first} / {second}" for first, second in product(firsts, seconds) if first != second)
+    numbered = (f"Deck {number}: {firsts[0]}"[:LONGEST_NAME].strip() for number in count(1))
+    names = (name for name in chain(pairs, numbered) if len(name) <= LONGEST_NAME)
+    return next(name for name in names if frozenset(fold(name).split(" / ")) not in used)
 
 
 def _short(card: str) -> str:

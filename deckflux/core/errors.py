@@ -1,7 +1,6 @@
 """The error that bad input raises."""
 
 import importlib
-from functools import partial
 from numbers import Real
 from os import PathLike
 from types import ModuleType
@@ -41,14 +40,8 @@ class InputError(ValueError):
         self, file: str | PathLike[str] | None = None, place: str | None = None, finding: str | None = None
     ) -> "InputError":
         """The same error in this file and place, for a caller that knows where the input came from."""
-        return InputError(finding or self.finding, file, place, **self._details)
-
-    @property
-    def _details(self) -> dict[str, str]:
-        return {"code": self.code, "option": self.option, "advice": self.advice, "value": self.value}
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return partial(type(self), **self._details), (self.finding, self.file, self.place)
+        details = {"code": self.code, "option": self.option, "advice": self.advice, "value": self.value}
+        return InputError(finding or self.finding, file, place, **details)
 
 
 def whole_number(value: object, name: str, least: int, most: int | None = None) -> int:

@@ -100,9 +100,6 @@ def exposure(
 
     holding, copies, recorded = np.zeros(len(decks)), np.zeros((len(decks), len(event.cards))), list[Holding]()
 
-    def is_unheld() -> Bools:
-        return np.asarray(~copies.any(axis=0))
-
     def take_records(cards: Iterable[str]) -> None:
         for card in cards:
             for row in records.holders_of(card, event.label) if records else ():
@@ -112,19 +109,21 @@ def exposure(
                     copies[rows[name], event.cards.index(card)] = affected
                     holding[rows[name]] = max(holding[rows[name]], min(affected, 1.0))
 
-    def take_lists(sample: _ListSample) -> None:
-        affected = np.maximum(sample.copies - event.spared_copies, 0) * is_unheld()
-        total = np.maximum(np.bincount(sample.decks, sample.weights, len(decks)), 1e-300)
-        weights = sample.weights / total[sample.decks]
-        np.add.at(copies, sample.decks, weights[:, None] * affected)
-        np.maximum(holding, np.bincount(sample.decks, weights * affected.any(axis=1), len(decks)), out=holding)
+    def take_lists(deck_of: Ints, weights: Floats, held: Floats) -> None:
+        """Average over lists with the copies `held[list, card]`, for the cards that have no holder yet."""
+        affected = np.maximum(held - event.spared_copies, 0) * ~copies.any(axis=0)
+        weights = weights / np.maximum(np.bincount(deck_of, weights, len(decks)), 1e-300)[deck_of]
+        np.add.at(copies, deck_of, weights[:, None] * affected)
+        np.maximum(holding, np.bincount(deck_of, weights * affected.any(axis=1), len(decks)), out=holding)
 
     take_records(card for card in event.cards if records and records.states_holders(card, event.label))
-    if lists and is_unheld().any():
-        take_lists(_given_lists(lists, event.cards, decks, aliases))
-    if series.lists is not None and is_unheld().any():
-        take_lists(_played_lists(series, series.lists, event, decks, adopted_by))
-    take_records([card for card, unheld in zip(event.cards, is_unheld(), strict=True) if unheld])
+    if given := [(rows[name], each) for each in lists for name in decks_named(each.archetype, decks, aliases)]:
+        keys = [[card_key(card.name) for card in each.cards] for _, each in given]
+        held = np.array([[each.count(card_key(card)) for card in event.cards] for each in keys], float)
+        take_lists(np.array([deck for deck, _ in given]), np.array([each.weight for _, each in given]), held)
+    if series.lists is not None and not copies.any(axis=0).all():
+        take_lists(*_played_lists(series, series.lists, event, decks, adopted_by))
+    take_records([card for card, is_held in zip(event.cards, copies.any(axis=0), strict=True) if not is_held])
     unknown = tuple(name for name, names in fitting.items() if not names)
     return Exposure(decks, event.cards, named, holding, copies, tuple(recorded), unknown)
 
@@ -173,27 +172,10 @@ def removed_cards(events: Iterable[SeriesEvent]) -> dict[str, SeriesEvent]:
     return removed
 
 
-class _ListSample(NamedTuple):
-    """Lists to average over. Arrays are `[list]`."""
-
-    decks: Ints
-    weights: Floats
-    copies: Floats  # [list, card], of the event's cards
-
-
-def _given_lists(
-    lists: Sequence[DeckList], cards: Sequence[str], decks: Sequence[str], aliases: Aliases
-) -> _ListSample:
-    found = [(decks.index(name), each) for each in lists for name in decks_named(each.archetype, decks, aliases)]
-    held = [[card_key(card.name) for card in each.cards] for _, each in found]
-    copies = np.array([[keys.count(card_key(card)) for card in cards] for keys in held], float)
-    weights = np.array([each.weight for _, each in found], float)
-    return _ListSample(np.array([deck for deck, _ in found], int), weights, copies.reshape(-1, len(cards)))
-
-
 def _played_lists(
     series: Series, lists: PlayedLists, event: SeriesEvent, decks: Sequence[str], adopted_by: float | None
-) -> _ListSample:
+) -> tuple[Ints, Floats, Floats]:
+    """For the entries that count: their decks, their weights, and their copies of the event's cards."""
     time, deck_of = series.time, lists.positions_among(decks)
     if (day := time.day_of(event)) is None:
         day = float(max(time.ends[-1], np.nanmax(lists.days(time), initial=-np.inf) + 1))
@@ -206,4 +188,4 @@ def _played_lists(
         last_lists = (play.legal & (play.ages >= 0)) * 0.5 ** (play.ages.clip(0) / HALF_LIFE)
         weights = np.where(is_dormant, last_lists, play.weights)
     kept = np.flatnonzero((deck_of >= 0) & (weights > 0))
-    return _ListSample(deck_of[kept], weights[kept], lists.copies_of(event.cards)[lists.numbers[kept]])
+    return deck_of[kept], weights[kept], lists.copies_of(event.cards)[lists.numbers[kept]]

@@ -121,15 +121,12 @@ class Aliases:
         >>> Aliases({"Razakus": "Highlander Priest"}).resolve(" razakus", ["Zoo", "Highlander Priest"])
         'Highlander Priest'
         """
-        decks = list(known)
-        reversed_pairs = ((target, alias) for alias, target in self.stated.items())
-        spellings = [*_follow(name, self.stated.items()), name, *_follow(name, reversed_pairs)]
-        spellings += [target for spelling in spellings for target in _follow(spelling, self.recorded.items())]
+        decks, key, stated = list(known), deck_key(name), self.stated.items()
+        spellings = [target for alias, target in stated if deck_key(alias) == key]
+        spellings += [name, *(alias for alias, target in stated if deck_key(target) == key)]
+        recorded = self.recorded.items()
+        spellings += [target for each in spellings for alias, target in recorded if deck_key(alias) == deck_key(each)]
         return next(filter(None, (find_deck_name(spelling, decks) for spelling in spellings)), None)
-
-
-def _follow(name: str, pairs: Iterable[tuple[str, str]]) -> list[str]:
-    return [target for alias, target in pairs if deck_key(alias) == deck_key(name)]
 
 
 def decks_named(pattern: str, known: Collection[str], aliases: Aliases) -> list[str]:

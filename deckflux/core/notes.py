@@ -44,9 +44,6 @@ class Note(str):
         note.option, note.advice, note.value = option, advice, value
         return note
 
-    def __reduce__(self) -> tuple[type[Self], tuple[str, ...]]:
-        return type(self), (self.finding, self.level, self.code, self.option, self.advice, self.value)
-
     def with_finding(self, finding: str) -> Self:
         """The same note about something else, or with more context."""
         return type(self)(finding, self.level, self.code, self.option, self.advice, self.value)

@@ -94,34 +94,23 @@ def moments(periods: Sequence[Period]) -> pd.DatetimeIndex:
 
 
 def _regular_steps(periods: Sequence[Period]) -> Floats | None:
+    """The steps between neighbours; None if they keep to no step."""
     if all(isinstance(period, int | np.integer) for period in periods):
-        return _multiples(np.diff(np.array(periods, float)))
-    if not all(map(is_date, periods)):
+        distances, are_days = np.diff(np.array(periods, float)), False
+    elif not all(map(is_date, periods)):
         return None
-    starts = moments(periods)
-    if are_months(starts):
-        return _multiples(np.diff(np.asarray(starts.year * 12 + starts.month, float)))
-    days = np.asarray((starts[1:] - starts[:-1]) / pd.Timedelta(days=1), float)
-    if days.min() > 0 and days.min() % 7 == 0 and not (days % days.min()).any():
-        return np.asarray(days / days.min())
-    exact = _multiples(days)
-    return _near_multiples(days) if exact is None else exact
-
-
-def _usual(distances: Floats) -> float:
-    return float(np.quantile(distances, 0.5, method="lower"))
-
-
-def _multiples(distances: Floats) -> Floats | None:
-    step = _usual(distances)
-    return distances / step if distances.min() > 0 and not (distances % step).any() else None
-
-
-def _near_multiples(days: Floats) -> Floats | None:
-    if (step := _usual(days)) < _SHORTEST_LOOSE_STEP:
+    elif are_months(starts := moments(periods)):
+        distances, are_days = np.diff(np.asarray(starts.year * 12 + starts.month, float)), False
+    else:
+        distances, are_days = np.asarray((starts[1:] - starts[:-1]) / pd.Timedelta(days=1), float), True
+    least, usual = distances.min(), float(np.quantile(distances, 0.5, method="lower"))
+    for step in (least, usual) if are_days and least % 7 == 0 else (usual,):
+        if least > 0 and not (distances % step).any():
+            return np.asarray(distances / step)
+    if not are_days or usual < _SHORTEST_LOOSE_STEP:
         return None
-    steps = np.maximum(np.round(days / step), 1)
-    on_time = (np.abs(days / step - steps) <= _LATENESS).all()
+    steps = np.maximum(np.round(distances / usual), 1)
+    on_time = (np.abs(distances / usual - steps) <= _LATENESS).all()
     return steps if on_time and (steps == 1).sum() >= _FEWEST_LOOSE_STEPS else None
 
 

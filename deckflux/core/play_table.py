@@ -118,20 +118,9 @@ def _by_period(series: MetaSeries) -> PlayTable:
         mirrors = games * shares / np.maximum(1 - shares, 0.01)
         wins, games = wins + mirrors / 2, games + mirrors
     counts = shares * counts.sum(axis=1, keepdims=True) if has_counts else shares
-    return PlayTable(
-        time,
-        decks,
-        time.starts,
-        time.ends,
-        counts,
-        wins,
-        games,
-        np.zeros_like(counts),
-        False,
-        has_counts,
-        has_game_counts,
-        known_from(time) if time.are_snapshots else None,
-    )
+    taken, top_cuts = known_from(time) if time.are_snapshots else None, np.zeros_like(counts)
+    table = PlayTable(time, decks, time.starts, time.ends, counts, wins, games, top_cuts)
+    return replace(table, by_day=False, has_counts=has_counts, has_game_counts=has_game_counts, taken=taken)
 
 
 def _results(series: MetaSeries, shares: pd.DataFrame) -> pd.DataFrame:

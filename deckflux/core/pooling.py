@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,6 @@ from scipy.special import expit
 
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.events import SeriesEvent
-from deckflux.core.period_labels import Period
 from deckflux.core.time_axis import TimeAxis
 
 # Overall win rates that cover this much of the play must average 50%. Any excess is the skill of those who report.
@@ -34,8 +34,7 @@ _SHARES_HALF_LIFE = 2.0  # periods
 _GONE = 0.25
 
 
-@dataclass(frozen=True, eq=False)
-class Results:
+class Results(NamedTuple):
     """`[result]`, in time order: how deck `first` did against deck `second` in period `row`, with `first < second`.
 
     A deck's overall record is a result against the field, whose number is one past the last deck's.
@@ -48,55 +47,51 @@ class Results:
     games: Floats  # NaN for a stated win rate
 
 
-@dataclass(frozen=True, eq=False)
 class Evidence:
-    periods: tuple[Period, ...]
-    decks: pd.Index  # by name, the unclassified too: games against them tell of a deck's strength
-    ages: Floats  # [period]: period lengths since the first; a gap in the series counts
-    shares: Floats  # [period, deck]
-    counts: Floats  # [period, deck]: NaN throughout a period that gives only shares
-    ranks: Ints  # [period, deck]: its place among the rows of the shares, which breaks ties
-    results: Results
-    past_kept: Floats  # [period, deck]: the part of a deck's past that outlives the events that hit it
-    field_changed: Bools  # [period]: an event that names no deck came since the previous period began
-    overlapping: bool
+    """A series' tables as arrays, with periods and decks by number. `hit_by` says which decks an event hits."""
 
+    def __init__(
+        self,
+        time: TimeAxis,
+        shares: pd.DataFrame,
+        matchups: pd.DataFrame,
+        events: Sequence[SeriesEvent],
+        hit_by: Callable[[SeriesEvent, Sequence[str]], Bools],
+        overlapping: bool,
+    ) -> None:
+        self.periods, self.ages, self.overlapping = time.periods, time.elapsed, overlapping
+        # The unclassified decks too: games against them tell of a deck's strength.
+        columns = (shares["archetype"], matchups["archetype"], matchups["opponent"])
+        self.decks = decks = pd.Index(sorted({name for column in columns for name in column.unique()}), dtype=object)
+        labels = pd.Index(list(time.periods))
+        cells = places_in(labels, shares["period"]), places_in(decks, shares["archetype"])
+        self.shares, self.counts = np.zeros((2, len(labels), len(decks)))
+        np.add.at(self.shares, cells, shares["share"].to_numpy(float))
+        np.add.at(self.counts, cells, np.nan_to_num(shares["count"].to_numpy(float)))
+        self.counts[self.counts.sum(axis=1) == 0] = np.nan
+        self.ranks = np.full(self.shares.shape, len(shares))  # a deck's place among the rows, which breaks ties
+        self.ranks[cells] = np.arange(len(shares))
 
-def gather_evidence(
-    time: TimeAxis,
-    shares: pd.DataFrame,
-    matchups: pd.DataFrame,
-    events: Sequence[SeriesEvent],
-    hit_by: Callable[[SeriesEvent, Sequence[str]], Bools],
-    overlapping: bool,
-) -> Evidence:
-    """The arguments are those of a `MetaSeries`. `hit_by(event, decks)` says which of the decks an event hits."""
-    periods = time.periods
-    columns = (shares["archetype"], matchups["archetype"], matchups["opponent"])
-    decks = pd.Index(sorted({name for column in columns for name in column.unique()}), dtype=object)
-    labels = pd.Index(list(periods))
-    cells = places_in(labels, shares["period"]), places_in(decks, shares["archetype"])
-    table, counts = np.zeros((2, len(periods), len(decks)))
-    np.add.at(table, cells, shares["share"].to_numpy(float))
-    np.add.at(counts, cells, np.nan_to_num(shares["count"].to_numpy(float)))
-    counts[counts.sum(axis=1) == 0] = np.nan
-    ranks = np.full(table.shape, len(shares))
-    ranks[cells] = np.arange(len(shares))
-    results = _matchup_results(matchups, labels, decks)
-    if "win_rate" in shares:
-        results = pd.concat([results, _overall_results(shares, *cells, results, len(decks))])
-    results = results.sort_values("row", kind="stable")
-    return Evidence(
-        periods,
-        decks,
-        time.elapsed,
-        table,
-        counts,
-        ranks,
-        Results(*(results[column].to_numpy() for column in ("row", "first", "second", "win_rate", "games"))),
-        *_event_effects(events, time, tuple(decks), hit_by),
-        overlapping,
-    )
+        results = _matchup_results(matchups, labels, decks)
+        if "win_rate" in shares:
+            results = pd.concat([results, _overall_results(shares, *cells, results, len(decks))])
+        results = results.sort_values("row", kind="stable")
+        self.results = Results(*(results[column].to_numpy() for column in Results._fields))
+
+        # [period, deck]: the part of a deck's past that outlives events. [period]: whether the whole field changed.
+        past_kept, field_changed = np.ones((len(labels) + 1, len(decks))), np.zeros(len(labels) + 1, bool)
+        for event in events:
+            if (row := time.rows.get(event.period)) is None:
+                continue
+            before = time.part_before(event)  # its period is partly before it, so it affects the next one too
+            # The cards that a release lists may be the new ones, so only the decks that it names lose their past.
+            hit = hit_by(event if event.is_patch else replace(event, cards=()), tuple(decks))
+            past_kept[row, hit] = 0.0
+            past_kept[row + 1, hit] *= 1 - before
+            if not event.archetypes or event.is_release:  # new cards change the decks that it does not name, too
+                field_changed[row] = True
+                field_changed[row + 1] |= before > 0
+        self.past_kept, self.field_changed = past_kept[:-1], field_changed[:-1]
 
 
 def places_in(known: pd.Index, column: pd.Series) -> Ints:
@@ -126,29 +121,6 @@ def _overall_results(shares: pd.DataFrame, row: Ints, deck: Ints, matchups: pd.D
     met = np.concatenate([matchups["row"] * field + matchups[side] for side in ("first", "second")])
     results = pd.DataFrame({"row": row, "first": deck, "second": field, "win_rate": rate, "games": games})
     return pd.DataFrame(results[rated & ~np.isin(row * field + deck, met)])
-
-
-def _event_effects(
-    events: Sequence[SeriesEvent],
-    time: TimeAxis,
-    decks: Sequence[str],
-    hit_by: Callable[[SeriesEvent, Sequence[str]], Bools],
-) -> tuple[Floats, Bools]:
-    """`past_kept` and `field_changed`. An event's period is partly before it, so it affects the next one too."""
-    past_kept, field_changed = np.ones((len(time.periods) + 1, len(decks))), np.zeros(len(time.periods) + 1, bool)
-    for event in events:
-        if (row := time.rows.get(event.period)) is None:
-            continue
-        before = time.part_before(event)
-        # The cards that a release lists may be the new ones, so only the decks that it names lose their past.
-        hit = hit_by(event if event.is_patch else replace(event, cards=()), decks)
-        past_kept[row, hit] = 0.0
-        past_kept[row + 1, hit] *= 1 - before
-        # New cards change the decks that an event does not name, too.
-        if not event.archetypes or event.is_release:
-            field_changed[row] = True
-            field_changed[row + 1] |= before > 0
-    return past_kept[:-1], field_changed[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,7 +198,7 @@ class Pool:
         for row, steps in enumerate(np.diff(evidence.ages, prepend=0.0)):
             now = slice(bounds[row], bounds[row + 1])
             numbers, pairs = np.arange(now.start, now.stop), self._pairs[now]
-            new = _counted(results, now)
+            new = Results(*(column[now] for column in results))._replace(games=np.nan_to_num(results.games[now]))
             # A pair's first result looks back to itself, whose totals are still 0.
             last = np.where(latest[pairs] < 0, numbers, latest[pairs])
             self._log_kept[row] = self._log_kept[max(row - 1, 0)]
@@ -239,7 +211,9 @@ class Pool:
             chance = _EVENT_CHANGE if evidence.field_changed[row] else _USUAL_CHANGE
             best = int(scores.argmax())
             unchanged = strengths.unchanged(new, predicted[best], best, chance)
-            scores += _log_likelihood(new, predicted, games + PAIR_GAMES)
+            # The log likelihood in the normal approximation, where a prediction has the error of the games behind it.
+            widening = 1 + new.games / (games + PAIR_GAMES)
+            scores -= (4 * new.games * (new.win_rate - predicted) ** 2 / widening + np.log(widening)).sum(axis=1) / 2
             self._chosen[row] = scores.argmax()
             self._forget(row, unchanged, strengths)
 
@@ -299,19 +273,6 @@ class _RunningStrengths:
         """`[deck]`: the sum of `values`, times `sign` where the deck is the second."""
         decks = self._games.shape[1]
         return np.asarray(np.bincount(new.first, values, decks) + sign * np.bincount(new.second, values, decks), float)
-
-
-def _counted(results: Results, chosen: slice) -> Results:
-    """The chosen results, where a stated win rate has no games."""
-    columns = (results.row, results.first, results.second)
-    row, first, second = (column[chosen] for column in columns)
-    return Results(row, first, second, results.win_rate[chosen], np.nan_to_num(results.games[chosen]))
-
-
-def _log_likelihood(new: Results, predicted: Floats, known_games: Floats) -> Floats:
-    """`[half-life]`, up to a constant, in the normal approximation: a prediction has the error of `known_games`."""
-    widening = 1 + new.games / known_games
-    return np.asarray(-(4 * new.games * (new.win_rate - predicted) ** 2 / widening + np.log(widening)).sum(axis=1) / 2)
 
 
 def pool_shares(evidence: Evidence) -> tuple[Floats, Floats]:

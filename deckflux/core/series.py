@@ -23,7 +23,7 @@ from deckflux.core.notes import Note
 from deckflux.core.period_labels import VERSION, iso_day, time_key
 from deckflux.core.period_labels import Period as Period
 from deckflux.core.played_lists import PlayedLists
-from deckflux.core.pooling import gather_evidence
+from deckflux.core.pooling import Evidence
 from deckflux.core.time_axis import TimeAxis, date_of, day_number, day_numbers
 
 DAY_COLUMNS = ("date", "archetype", "count", "wins", "losses")
@@ -170,9 +170,8 @@ class MetaSeries:
         """The period with this label or, for a date, the last one that starts by that day."""
         text = re.sub(r"(?<=\d) (?=\d)", "T", str(wanted).strip())
         if isinstance(wanted, float) and f"{text}0" in self.periods:  # the number 1.10 is 1.1
-            raise InputError(
-                f'a number cannot tell patch {text} from {text}0; put it in quotes, as "{text}0"', self.name
-            )
+            cause = f'a number cannot tell patch {text} from {text}0; put it in quotes, as "{text}0"'
+            raise InputError(cause, self.name)
         for period in self.periods:
             if period == wanted or str(period) == text:
                 return period
@@ -216,9 +215,10 @@ class MetaSeries:
         events = [event for event in self.events if (day := time.day_of(event)) is not None and day < end_day]
         kept = (time.starts >= first_day) & (time.ends <= end_day)
         if not kept.any():
-            raise InputError(
-                f"no whole period lies {self._days_in_words(first_day, end_day)} ({self._span})", self.name
-            )
+            word: Callable[[float], str] = date_of if time.is_dated else "day {:g}".format
+            bounds = {"on or after": first_day, "before": end_day}
+            days = " and ".join(f"{side} {word(day)}" for side, day in bounds.items() if np.isfinite(day))
+            raise InputError(f"no whole period lies {days} ({self._span})", self.name)
         return self._cut(kept, first_day, end_day, events)
 
     def through(self, period: Period) -> "MetaSeries":
@@ -270,11 +270,6 @@ class MetaSeries:
             cause = "it is no date such as 2025-03-31" if self.time.is_dated else "the periods have no dates"
             raise InputError(f"cannot cut at {str(when)!r}: {cause}", self.name)
         return day_number(when)
-
-    def _days_in_words(self, first_day: float, end_day: float) -> str:
-        word: Callable[[float], str] = date_of if self.time.is_dated else "day {:g}".format
-        bounds = {"on or after": first_day, "before": end_day}
-        return " and ".join(f"{side} {word(day)}" for side, day in bounds.items() if np.isfinite(day))
 
     def snapshot(
         self,
@@ -371,7 +366,7 @@ class MetaSeries:
             # Not by the bundled table: it would wipe thin samples that still predict later games better than none.
             return exposure(self, event, decks=decks, records=None).hit
 
-        return Estimator(gather_evidence(self.time, self.shares, self.matchups, self.events, hit_by, self.overlapping))
+        return Estimator(Evidence(self.time, self.shares, self.matchups, self.events, hit_by, self.overlapping))
 
     @cached_property
     def _share_rows(self) -> dict[Any, list[NDArray[Any]]]:

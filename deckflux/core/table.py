@@ -11,6 +11,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import unknown
 
 Model = TypeVar("Model", bound=BaseModel)
+_NUMBERS = (int, float, int | None, float | None)
 
 
 def _known_format(number: int) -> int:
@@ -47,13 +48,10 @@ class Table(BaseModel):
             for key, value in given.items():
                 if key not in keys and key not in cls.model_fields:
                     raise ValueError(unknown("key", str(key), keys))
-                if isinstance(value, bool) and key in keys and cls._is_number(key):
+                is_number = key in cls.model_fields and cls.model_fields[key].annotation in _NUMBERS
+                if is_number and isinstance(value, bool):
                     raise ValueError(f"{key} should be a number, not {str(value).lower()}")
         return given
-
-    @classmethod
-    def _is_number(cls, key: str) -> bool:
-        return key in cls.model_fields and cls.model_fields[key].annotation in (int, float, int | None, float | None)
 
 
 def validated(model: type[Model], given: Mapping[str, Any], file: str | PathLike[str] | None = None) -> Model:
@@ -83,17 +81,15 @@ def _as_input_error(
     elif problem["type"] == "missing":
         cause = f"the key {problem['loc'][-1]!r} is missing"
     elif problem["type"] == "literal_error":
-        wanted = (_wanted(other) for other_place, other in problems if other_place == place)
+        here = [other for other_place, other in problems if other_place == place]
+        messages = ("a number" if each["type"].startswith("float") else each["msg"] for each in here)
+        wanted = (message.removeprefix("Input should be ") for message in messages)
         cause = f"should be {', or '.join(wanted)}, not {problem['input']!r:.80}"
     else:
         cause = problem["msg"].removeprefix("Input ").replace("a valid tuple", "a list")
         cause = re.sub(r"a valid dictionary.*", "a table of keys", cause)
         cause = f"{cause[0].lower()}{cause[1:]}, not {problem['input']!r:.80}"
     return InputError(cause, file, key_path(*place), option=key_path(*place))
-
-
-def _wanted(problem: Mapping[str, Any]) -> str:
-    return "a number" if problem["type"].startswith("float") else str(problem["msg"]).removeprefix("Input should be ")
 
 
 def _place(location: tuple[int | str, ...], given: Any) -> list[int | str]:

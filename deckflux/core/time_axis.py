@@ -193,7 +193,11 @@ class TimeAxis:
         if event.period in self.rows:
             return int(self.steps[self.rows[event.period]]) + min(self.part_before(event), 0.99)
         if not self.is_dated:
-            return self._step_of_number(event.period)
+            first, final, period = self.periods[0], self.periods[-1], event.period
+            if isinstance(first, str) or isinstance(final, str) or isinstance(period, str | None) or period <= final:
+                return None
+            stride = (final - first) / int(self.steps[-1] - self.steps[0]) if final > first else 1
+            return float(self.steps[-1] + math.ceil(round((period - final) / stride, 6)))
         last, last_step = self._moments[-1], int(self.steps[-1])
         if not (event.date and self.step_days) or (date := pd.Timestamp(event.date)) <= last:
             return None
@@ -202,14 +206,6 @@ class TimeAxis:
             return float(last_step + months + min((date.day - 1) / self.step_days, 0.99))
         steps = (date - last) / _DAY / self.step_days
         return float(last_step + (math.ceil(steps) if self.are_snapshots else steps))
-
-    def _step_of_number(self, period: Period | None) -> float | None:
-        """The step of a later period's number, where the periods are numbered."""
-        first, last = self.periods[0], self.periods[-1]
-        if period is None or isinstance(period, str) or isinstance(first, str) or isinstance(last, str):
-            return None
-        stride = (last - first) / int(self.steps[-1] - self.steps[0]) if last > first else 1
-        return float(self.steps[-1] + math.ceil(round((period - last) / stride, 6))) if period > last else None
 
     @cached_property
     def _moments(self) -> pd.DatetimeIndex:

@@ -88,7 +88,8 @@ def _setting_of(card: str, key: str, now: Mapping[str, Any]) -> str:
 
     wanted = letters(card) + letters(key)
     numbers = [name for name, value in now.items() if isinstance(value, int | float)]
-    found = [name for name in numbers if any(letters(name[start:]) == wanted for start in _starts(name))]
+    tails = {name: [name.split(".", depth)[-1] for depth in range(name.count(".") + 1)] for name in numbers}
+    found = [name for name in numbers if wanted in map(letters, tails[name])]
     if len(found) == 1:
         return found[0]
     if found:
@@ -97,7 +98,3 @@ def _setting_of(card: str, key: str, now: Mapping[str, Any]) -> str:
     if close := nearest(f"{card}.{key}", numbers):
         cause += f" (the nearest: {quoted(close)})"
     raise InputError(cause, code="no_card_setting", advice='add it, or write an event of kind = "setting"')
-
-
-def _starts(name: str) -> list[int]:
-    return [0, *(dot.end() for dot in re.finditer(r"\.", name))]

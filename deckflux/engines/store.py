@@ -30,13 +30,8 @@ class GameStore:
     """The games of one version of an engine. The methods are safe across threads.
 
     A version is what the engine declares, together with every file that it has been seen to read. Games of other
-    versions stay in the file, so undoing an edit brings them back.
-
-    Args:
-        file: None keeps the games in memory.
-        folder: The engine's, to which the names of its files are relative.
-        version: What it declares, as text.
-        files: The digests of the files that it read as it loaded.
+    versions stay in the `file`, so undoing an edit brings them back; without one, games are kept in memory. `files` are
+    the digests of those that the engine read as it loaded, by their paths from its `folder`.
     """
 
     def __init__(self, file: Path | None, folder: Path, version: str, files: Mapping[str, str]) -> None:

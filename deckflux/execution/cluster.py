@@ -6,9 +6,7 @@ import pickle
 import time
 import uuid
 import warnings
-from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import closing, contextmanager
 from typing import Any
 
 from deckflux.core.errors import InputError, import_extra
@@ -22,14 +20,7 @@ _RECOUNT_SECONDS = 1.0
 _SAME_EVERYWHERE = "Install the same deckflux and libraries here, on the scheduler and on every worker"
 
 
-@contextmanager
-def dask_workers(job: Job, address: str) -> Iterator["DaskWorkers"]:
-    """The workers of the scheduler at `address`. Leaving cancels whatever they still have to do."""
-    with closing(_connect(address)) as client:
-        yield DaskWorkers(client, job, address)
-
-
-def _connect(address: str) -> Any:
+def connect(address: str) -> Any:
     distributed = import_extra("distributed", "cluster")
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -59,12 +59,9 @@ def import_path() -> list[str]:
 
 
 class Pool:
-    """Worker processes that share one queue of calls. They start at once, and if one dies, all are stopped.
+    """A stock loky executor whose workers cannot outlive or hang their parent. If one dies, all are stopped.
 
-    Args:
-        size: The number of processes.
-        prepare: Called by each process before it takes any call, such as to import what the calls need.
-        idle_seconds: The pool stops itself after this long without a call. It can be changed later.
+    They start at once, and each calls `prepare` first. The pool stops itself after `idle_seconds` without a call.
     """
 
     def __init__(self, size: int, prepare: Callable[[], object], idle_seconds: float) -> None:
@@ -314,11 +311,7 @@ def _try_to_import(module: str) -> None:
 def preload(study: str, jobs: int | None = None, scheduler: str | None = None, figures: str | None = None) -> None:
     """Import a study's module, which takes seconds, in a command's process and in new workers at the same time.
 
-    Args:
-        study: The name of the module. If it is imported already, nothing is done.
-        jobs: The command's `--jobs`.
-        scheduler: The command's `--scheduler`. With one, no workers are started.
-        figures: A module that the workers import too, while the command reads its files, to draw with it later.
+    With a `scheduler`, no workers are started. They import the module `figures` too, to draw with it later.
     """
     if study in sys.modules:
         return

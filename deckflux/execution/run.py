@@ -13,7 +13,7 @@ import numpy as np
 
 from deckflux.core.errors import InputError
 from deckflux.core.notes import warn, warning
-from deckflux.execution.cluster import dask_workers
+from deckflux.execution.cluster import DaskWorkers, connect
 from deckflux.execution.dispatch import POLL_SECONDS, TaskQueue, dispatching
 from deckflux.execution.fingerprint import code_fingerprint, fingerprint
 from deckflux.execution.job import Arrays, Failure, Job, Outcome, cores_of_task
@@ -67,16 +67,19 @@ def try_tasks(
         return
     job = Job(task, shared)
     store, stored = _open_store(job, items, compute.store)
-    queue = TaskQueue(
-        items, (index for index in range(len(items)) if index not in stored), store.save if store else compute.keep
-    )
-    processes, threads = _share_of_cores(compute, queue.waiting)
+    waiting = (index for index in range(len(items)) if index not in stored)
+    queue = TaskQueue(items, waiting, store.save if store else compute.keep)
+    processes, threads = 1, 1
+    if not compute.scheduler:
+        given = cores_of_task.get()
+        processes, threads = (1, given) if given else share_cores(usable_cores(), compute.jobs, queue.waiting)
     job = replace(job, threads=threads)
     report = compute.progress or (lambda *_: None)
     report(label, 0, len(items))
     with ExitStack() as stack:
         if compute.scheduler:
-            stack.enter_context(dispatching(queue, stack.enter_context(dask_workers(job, compute.scheduler))))
+            client = stack.enter_context(closing(connect(compute.scheduler)))  # closing cancels what is left to do
+            stack.enter_context(dispatching(queue, DaskWorkers(client, job, compute.scheduler)))
         elif processes > 1:
             stack.enter_context(dispatching(queue, stack.enter_context(closing(LocalWorkers(job, processes)))))
         for index, item in enumerate(items):
@@ -103,15 +106,6 @@ def _outcome_of(index: int, queue: TaskQueue, job: Job | None) -> Outcome:
     return outcome
 
 
-def _share_of_cores(compute: Compute, tasks: int) -> tuple[int, int]:
-    """Local processes, and the threads of a task."""
-    if compute.scheduler:
-        return 0, 1
-    if cores := cores_of_task.get():
-        return 1, cores
-    return share_cores(usable_cores(), compute.jobs, tasks)
-
-
 class Store:
     """Finished tasks, kept in the output folder until the study's results are published.
 
@@ -129,8 +123,7 @@ class Store:
         """None if the file is gone or fails its checksum, as it may after a power cut."""
         try:
             with zipfile.ZipFile(self._path(item)) as archive:
-                members = {name.removesuffix(".npy"): archive.read(name) for name in archive.namelist()}
-            return {name: np.load(io.BytesIO(content), allow_pickle=False) for name, content in members.items()}
+                return {name[: -len(".npy")]: np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
         except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile):
             return None
 

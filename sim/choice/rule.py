@@ -6,14 +6,14 @@ function takes any axes in front, and so steps many worlds at once.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
-from deckflux.core.arrays import Floats, set_diagonals, times
+from deckflux.core.arrays import Floats, normalise, set_diagonals, times
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.terms import TERMS, Feature, MetaReport, Responses, Term
 from deckflux.sim.compiled import compiled
@@ -143,13 +143,6 @@ def step_shares(shares: Floats, leaving: Floats, picks: Floats) -> Floats:
     return np.asarray(shares * (1 - leaving) + times(picks, shares * leaving))
 
 
-def resting_shares(leaving: Floats, picks: Floats) -> Floats:
-    """`[..., deck]`: the stationary shares, which `step_shares` leaves as they are."""
-    flow = np.linalg.solve(np.eye(leaving.shape[-1]) + 1.0 - picks, np.ones((*leaving.shape, 1)))[..., 0]
-    shares = np.maximum(flow, 1e-300) / np.maximum(leaving, 1e-9)
-    return np.asarray(shares / shares.sum(axis=-1, keepdims=True))
-
-
 def solve_appeal(shares: Floats, pulls: ArrayLike, leaving: ArrayLike, sizes: Floats) -> tuple[Floats, Floats]:
     """The log-appeal that holds `shares[..., deck]` at rest, and `[..., segment, deck]`, each segment's shares then.
 
@@ -162,7 +155,9 @@ def solve_appeal(shares: Floats, pulls: ArrayLike, leaving: ArrayLike, sizes: Fl
     log_appeal = _balancing_appeal((sizes[..., None] * pulls).sum(axis=-3), flow)
     damping, last_error = np.array(0.7), np.array(np.inf)
     for _ in range(500):
-        by_segment = resting_shares(leaving, pick_chances(pulls, log_appeal[..., None, :]))
+        picks = pick_chances(pulls, log_appeal[..., None, :])
+        resting_flow = np.linalg.solve(np.eye(shares.shape[-1]) + 1.0 - picks, np.ones((*leaving.shape, 1)))[..., 0]
+        by_segment = normalise(np.maximum(resting_flow, 1e-300) / np.maximum(leaving, 1e-9))
         miss = observed - np.log((sizes * by_segment).sum(axis=-2))
         error = np.ptp(miss, axis=-1, keepdims=True)
         if (error < 1e-7).all():
@@ -202,27 +197,10 @@ _LARGEST_STEP = 0.1
 _FEWEST_STEPS, _MOST_STEPS = 7, 60
 
 
-@dataclass(frozen=True, eq=False)
-class Choosers:
-    """One segment's players who reconsider in a period."""
-
-    behaviour: Behaviour
-    log_appeal: Floats  # [deck]; -inf for one that is not legal
-    leaving: Floats  # [deck]: as a fraction of all players
-
-
-def period_picks(
-    report: MetaReport, groups: Sequence[Choosers], period_days: float, current_win_rates: Floats | None = None
-) -> list[Floats]:
-    """`[group][to, from]`: where those who reconsider in a period end it.
-
-    From the second week of a long period, live terms see the `current_win_rates` in place of the report's.
-    """
-    pulls = [Pulls(report[None], each.behaviour, each.behaviour.weights()[None]) for each in groups]
-    log_appeal = np.array([[each.log_appeal for each in groups]])
-    leaving = np.array([[each.leaving for each in groups]])
-    current = None if current_win_rates is None else current_win_rates[None]
-    return list(stacked_picks(pulls, report.shares[None], log_appeal, leaving, period_days, current)[0])
+def period_picks(report: MetaReport, behaviour: Behaviour, leaving: Floats, period_days: float) -> Floats:
+    """`[to, from]`: `stacked_picks` for one group of players in one world, whose decks have equal appeal."""
+    pulls, leaving = Pulls(report[None], behaviour, behaviour.weights()[None]), leaving[None, None]
+    return np.asarray(stacked_picks([pulls], report.shares[None], 0 * leaving, leaving, period_days, None)[0, 0])
 
 
 def stacked_picks(
@@ -233,9 +211,10 @@ def stacked_picks(
     period_days: float,
     current_win_rates: Floats | None,
 ) -> Floats:
-    """`[world, group, to, from]`: `period_picks` in each world of a stack.
+    """`[world, group, to, from]`: where those who reconsider in a period end it.
 
-    `shares` is `[world, deck]`, and `log_appeal` and `leaving` are `[world, group, deck]`.
+    `shares` is `[world, deck]`. `log_appeal` and `leaving`, a fraction of all players, are `[world, group, deck]`.
+    From the second week of a long period, live terms see the `current_win_rates` in place of the report's.
     """
     picks = _by_group([each.at(shares) for each in groups])
     slopes = later_slopes = _by_group([each.live_slopes for each in groups])

@@ -67,15 +67,24 @@ class BehaviourFile(Table):
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read a behaviour file. An old one is migrated to the current keys, and `notes` says so."""
-        keys, notes = _migrated(read_toml(path))
+        keys, notes = read_toml(path), list[Note]()
+        # `fit` writes `field_strength`, so a file without it is old.
+        if isinstance(stated := keys.get("behaviour"), dict) and "field_strength" not in stated:
+            keys["behaviour"] = _DEFAULTS_OF_OLD_FILES | stated
+            finding = (
+                "The behaviour file has no field_strength, so it keeps the rule that it was fitted under, in which "
+                "players hardly follow a deck's win rate against the field."
+            )
+            advice = "Run `deckflux fit` again, or state field_strength in the file."
+            notes.append(warning("old_behaviour_file", finding, option="fit", advice=advice))
         loaded = validated(cls, keys, path)
         if "behaviour" not in keys:  # or an empty file would pass for a fit that found the defaults
             raise InputError("this file has no [behaviour] table", path)
         if isinstance(attributes := loaded.fit.get("attributes"), dict) and attributes:
             values = listed(f"{name} = {value}" for name, value in attributes.items())
             finding = f"The behaviour was calibrated with {values}, and fits the data only together with such players."
-            notes += (info("calibrated_with_players", finding, option="player"),)
-        loaded._notes = notes
+            notes.append(info("calibrated_with_players", finding, option="player"))
+        loaded._notes = tuple(notes)
         return loaded
 
     @classmethod
@@ -96,21 +105,6 @@ class BehaviourFile(Table):
             return []
         finding = f"The behaviour was fitted to {self.fit['data']}, so scores within those periods are not held out."
         return [warning("behaviour_in_sample", finding, option="behaviour")]
-
-
-def _migrated(keys: dict[str, Any]) -> tuple[dict[str, Any], tuple[Note, ...]]:
-    """A file's keys as they would be written today. `fit` writes `field_strength`, so a file without it is old."""
-    stated = keys.get("behaviour")
-    if not isinstance(stated, dict) or "field_strength" in stated:
-        return keys, ()
-    note = warning(
-        "old_behaviour_file",
-        "The behaviour file has no field_strength, so it keeps the rule that it was fitted under, in which "
-        "players hardly follow a deck's win rate against the field.",
-        option="fit",
-        advice="Run `deckflux fit` again, or state field_strength in the file.",
-    )
-    return keys | {"behaviour": _DEFAULTS_OF_OLD_FILES | stated}, (note,)
 
 
 class BehaviourTable(Behaviour):
@@ -171,10 +165,9 @@ def resolve(source: BehaviourFile, table: BehaviourTable, segments: Sequence[Seg
     left_out = set() if table.turnover or segments else set(Turnover.model_fields)
     segments, groups = segments or source.segments, []
     for each in segments:
-        overridden = common.model_copy(
-            update={key: value for key, value in each.stated().items() if key not in left_out}
-        )
-        groups.append(Segment(each.name, each.share / sum(other.share for other in segments), overridden))
+        own = {key: value for key, value in each.stated().items() if key not in left_out}
+        size = each.share / sum(other.share for other in segments)
+        groups.append(Segment(each.name, size, common.model_copy(update=own)))
     return ResolvedBehaviour(common, tuple(groups or [Segment("everyone", 1.0, common)]), ranges, source.notes)
 
 

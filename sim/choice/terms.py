@@ -61,10 +61,6 @@ class Responses(Table):
 Feature = Callable[[MetaReport, Responses], Floats]
 
 
-def _half_to_double(value: float) -> tuple[float, float]:
-    return value / 2, value * 2
-
-
 @dataclass(frozen=True)
 class Term:
     """One reason to pick a deck.
@@ -86,17 +82,13 @@ class Term:
     limits: tuple[float, float]
     label: str  # in a designer's words
     description: str
-    plausible: Callable[[float], tuple[float, float]] = _half_to_double
+    plausible: Callable[[float], tuple[float, float]] = lambda value: (value / 2, value * 2)
     slider: tuple[float, float] | None = None  # the values worth trying by hand; by default, the limits
     is_factor: bool = False
     slopes: Feature | None = None
     scale: float = 1.0
     staying: Feature | None = None
     stacks: bool = False
-
-    @property
-    def live(self) -> bool:
-        return self.slopes is not None
 
     def read(self, function: Feature, reports: MetaReport, shapes: Responses) -> Floats:
         """Apply one of its functions to each report of a stack."""
@@ -106,9 +98,6 @@ class Term:
 
     def weight(self, value: float) -> float:
         return math.log(value) if self.is_factor else value
-
-    def value(self, weight: float) -> float:
-        return math.exp(weight) if self.is_factor else weight
 
 
 def _same_class(report: MetaReport, _: Responses) -> Floats:
@@ -145,7 +134,7 @@ def _matchup(report: MetaReport, shapes: Responses) -> Floats:
 
 def _record_if_staying(report: MetaReport, shapes: Responses) -> Floats:
     """`log g_WR` of staying, Eq. 22."""
-    errors = None if report.win_rate_errors is None else _diagonals(report.win_rate_errors)
+    errors = None if report.win_rate_errors is None else report.win_rate_errors.diagonal(0, -2, -1)
     return _win_rate_response(field_gaps(report.shares, report.win_rates), errors, shapes)
 
 
@@ -177,10 +166,6 @@ def _soft_quartic(gaps: Floats, softness: float) -> None:
 def _field_edge(report: MetaReport, _: Responses) -> Floats:
     """Points of win rate above 50% against the field: the paper's linear response (Eq. 21) to its Eq. 22."""
     return np.asarray(100 * (report.win_rates @ report.shares[..., None]) - 50)
-
-
-def _diagonals(matrices: Floats) -> Floats:
-    return matrices.diagonal(axis1=-2, axis2=-1)
 
 
 def _log_share(report: MetaReport, _: Responses) -> Floats:

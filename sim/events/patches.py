@@ -68,7 +68,7 @@ class _Adjustment(CardEvent):
         return changes
 
     @model_validator(mode="after")
-    def _has_one_target(self) -> Self:
+    def _keys_go_together(self) -> Self:
         if [bool(self.card), bool(self.archetypes), bool(self.top)].count(True) != 1:
             raise ValueError(f"a {self.kind} takes exactly one of card, archetypes and top")
         if self.role and not self.card:
@@ -78,10 +78,6 @@ class _Adjustment(CardEvent):
             raise ValueError(f"{wrong[0]} goes with {'archetypes' if self.card else 'card'}; here use {usable[0]}")
         if all(getattr(self, key) is None for key in usable) and "appeal_factor" not in self.model_fields_set:
             raise ValueError(f"this {self.kind} changes nothing; give {', '.join(usable)} or appeal_factor")
-        return self
-
-    @model_validator(mode="after")
-    def _has_a_whole_playtest(self) -> Self:
         if self.playtest and not self.card:
             raise ValueError("playtest goes with card; here use win_rate_change")
         if not self.playtest and (self.playtest_games != _USUAL_GAMES or self.playtest_against != "patched"):
@@ -145,43 +141,33 @@ class _Adjustment(CardEvent):
                 advice="give them a draws column, or name a card file in [meta] card_file",
             )
 
-        self._check_cost(held[0][1], world)
+        if self.cost is not None or self.change == "mana":
+            engine, instead = world.game.engine, 'use power_change, or change = "stat" or "text"'
+            if not engine.dearest_cost:
+                cause = f"under the {engine.rules.preset} rules cards cost no mana"
+                raise InputError(cause, option="events.cost", advice=instead)
+            if held[0][1].is_land:
+                cause = f"{name!r} is a land, which has no cost to change"
+                raise InputError(cause, option="events.cost", advice=instead)
         change = self.change_to(held[0][1])
         return world.change_cards(change, self._direction(change, held), self._playtests(world, name))
 
     def change_to(self, card: Card) -> CardChange:
         """The change that it makes to `card`, as that card now stands."""
+        cost, one_step = self.cost, max(card.current_cost - self._sign, 0)
+        if cost is None:
+            cost = one_step if self.change == "mana" else None
+        elif not card.has_cost and card.new_cost is None:
+            # Its present cost is only assumed, so the stated one is at least a step in the event's direction.
+            cost = min(cost, one_step) if self._sign > 0 else max(cost, one_step)
         return CardChange(
             frozenset({card.name}),
-            cost=self._new_cost(card),
+            cost=cost,
             power_change=self._sign * USUAL_POWER_CHANGE if self._unsized == "stat" else self.power_change or 0.0,
             draws=self.draws,
             key_bonus=self.key_bonus,
             text_change=self._sign if self._unsized == "text" else 0.0,
         )
-
-    def _check_cost(self, card: Card, world: World) -> None:
-        if self.cost is None and self.change != "mana":
-            return
-        instead = 'use power_change, or change = "stat" or "text"'
-        if not (engine := world.game.engine).dearest_cost:
-            cause = f"under the {engine.rules.preset} rules cards cost no mana"
-            raise InputError(cause, option="events.cost", advice=instead)
-        if card.is_land:
-            raise InputError(
-                f"{card.name!r} is a land, which has no cost to change", option="events.cost", advice=instead
-            )
-
-    def _new_cost(self, card: Card) -> int | None:
-        if self.cost is None and self.change != "mana":
-            return None
-        one_step = max(card.current_cost - self._sign, 0)
-        if self.cost is None:
-            return one_step
-        if card.has_cost or card.new_cost is not None:
-            return self.cost
-        # Its present cost is only assumed, so the stated one is at least a step in the event's direction.
-        return min(self.cost, one_step) if self._sign > 0 else max(self.cost, one_step)
 
     def _playtests(self, world: World, card: str) -> dict[int, Playtest]:
         found, games = {}, self.playtest_games
@@ -273,9 +259,8 @@ class RulesChange(Event):
         if stray := [key for key in rules if key not in Rules.model_fields]:
             raise ValueError(unknown("key", str(stray[0]), [*Rules.model_fields, *cls.model_fields]))
         if not rules:
-            raise InputError(
-                "this changes no rule", option="rules", advice="give a key of [rules], as in hand_limit = 12"
-            )
+            advice = "give a key of [rules], as in hand_limit = 12"
+            raise InputError("this changes no rule", option="rules", advice=advice)
         return validate(fields | {"rules": rules})
 
     @field_validator("rules")

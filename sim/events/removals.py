@@ -86,11 +86,9 @@ class Ban(_Removal):
     def _has_one_target(self) -> Self:
         if [bool(self.card), bool(self.cards), bool(self.archetypes)].count(True) != 1:
             raise ValueError("a ban takes exactly one of archetypes and card, or cards for several")
-        given = self.model_fields_set
-        if self.archetypes and (
-            wrong := [key for key in ("replace", "limit", "role") if key in given and getattr(self, key)]
-        ):
-            raise ValueError(f"{wrong[0]} goes with card or cards")
+        for key in ("replace", "limit", "role"):
+            if self.archetypes and key in self.model_fields_set and getattr(self, key):
+                raise ValueError(f"{key} goes with card or cards")
         return self
 
     @property

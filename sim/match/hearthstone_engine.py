@@ -1,7 +1,7 @@
 """Hearthstone as an `Engine`: its lists in the kernel's terms, and its styles and stand-in lists."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
@@ -54,10 +54,6 @@ def deal_of(rules: Rules) -> kernel.Deal:
     return kernel.Deal(*(int(getattr(rules, name)) for name in kernel.Deal._fields))
 
 
-def _mask(flags: Iterable[bool]) -> int:
-    return sum(1 << position for position, flag in enumerate(flags) if flag)
-
-
 @lru_cache(maxsize=2048)
 def _packed(deck: DeckList, rules: Rules, width: int) -> tuple[Floats | Ints, ...]:
     # Order and mulligan follow the costs before any patch, so a patched list draws the same cards from the same key.
@@ -68,12 +64,11 @@ def _packed(deck: DeckList, rules: Rules, width: int) -> tuple[Floats | Ints, ..
         rules.mulligan != "keep" and card.cost > rules.keep_cost and not (card.key and rules.mulligan == "key")
         for card in cards
     ]
-    key_cards = [_mask(card.key and card.name == name for card in cards) for name in keys]
+    key_cards = [sum(1 << at for at, card in enumerate(cards) if card.key and card.name == name) for name in keys]
+    costs = [min(card.current_cost, kernel.NEVER) if card.value > 0 else kernel.NEVER for card in cards]
     return (
         np.array([len(deck.cards)], np.uint8),
-        np.array(
-            [min(card.current_cost, kernel.NEVER) if card.value > 0 else kernel.NEVER for card in cards], np.uint8
-        ),
+        np.array(costs, np.uint8),
         np.array([max(card.value, 0.0) for card in cards] + [deck.key_bonus]),
         np.array([min(card.draws, len(cards)) for card in cards], np.uint8),
         np.array(rejects, np.uint8),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deckflux.core.arrays import Floats, Ints
+from deckflux.core.arrays import Floats
 from deckflux.core.cards import MANA_PRICE, MAX_DECK_SIZE, USUAL_LANDS, Card, DeckList, Style
 from deckflux.sim.match import shuffled_kernel as kernel
 from deckflux.sim.match.engine import SPEEDS, Lineup, PlayRound, moments_of, refusal, turn_weights, wrong_size
@@ -77,11 +77,6 @@ class Copy(NamedTuple):
     card: Card
     cost: int | None  # None for a land
     value: float
-
-
-def without_mana(deck: DeckList) -> list[Copy]:
-    """Every card is free."""
-    return [Copy(card, 0, _value(card, _USUAL_VALUE if card.power is None else card.power)) for card in deck.cards]
 
 
 def with_lands(deck: DeckList) -> list[Copy]:
@@ -155,19 +150,15 @@ def deal_of(rules: Rules) -> kernel.Deal:
 
 def copies_of(deck: DeckList, rules: Rules) -> list[Copy]:
     """In the list's own order, so that a patched list draws the same cards from the same key."""
-    return with_lands(deck) if rules.has_lands else without_mana(deck)
+    if rules.has_lands:
+        return with_lands(deck)
+    return [Copy(card, 0, _value(card, _USUAL_VALUE if card.power is None else card.power)) for card in deck.cards]
 
 
 def _stack(copy: Copy) -> int:
     if copy.cost is None:
         return kernel.LANDS
     return max(kernel.FREE - copy.cost, 0) if copy.value > 0 else 0
-
-
-def _mulligan(rules: Rules, sought: Ints) -> int:
-    if rules.mulligan == "london" and sought.mean() >= _FEWEST_LANDS:
-        return kernel.LONDON
-    return kernel.BASIC if rules.mulligan == "basic" and sought.any() else kernel.KEEP
 
 
 @functools.lru_cache(maxsize=4096)
@@ -187,7 +178,12 @@ def _packed(deck: DeckList, rules: Rules) -> tuple[kernel.Records, kernel.Record
         for copy in copies_of(deck, rules)
     ]
     cards, pile = np.array(rows, kernel.CARD), len(deck.draw_pile)
-    facts = pile, len(cards), _mulligan(rules, cards["sought"][:pile]), sum(key_bits.values()), deck.key_bonus
+    sought, mulligan = cards["sought"][:pile], kernel.KEEP
+    if rules.mulligan == "london" and sought.mean() >= _FEWEST_LANDS:
+        mulligan = kernel.LONDON
+    elif rules.mulligan == "basic" and sought.any():
+        mulligan = kernel.BASIC
+    facts = pile, len(cards), mulligan, sum(key_bits.values()), deck.key_bonus
     return cards, np.array([facts], kernel.LIST)
 
 

@@ -1,7 +1,7 @@
 """A scenario's deck lists: read from its files, picked from its series or borrowed, and paired with its archetypes."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -74,9 +74,7 @@ def load_lists(
     """
     notes: list[Note] = []
     simulated = [*shares, *(deck.name for deck in scenario.stated_new_decks())]
-    read = _read_lists(scenario, data, notes)
-    if series.lists is not None:
-        read = _spelled_as(series.lists.cards, read)
+    read = _read_lists(scenario, data, series.lists.cards if series.lists else (), notes)
     given = [(name, deck) for deck in read if (name := aliases.resolve(deck.archetype, simulated))]
     unused = tuple(deck for deck in read if not aliases.resolve(deck.archetype, simulated))
     without_files = [name for name in shares if name not in dict(given)]
@@ -88,8 +86,11 @@ def load_lists(
     if play is not None and without_files:
         use = play.use_of(without_files)
         cards = {name: card_named(data, name) for name in use.in_play} | cards
-        if "preset" not in scenario.rules.model_fields_set:
-            scenario = _with_inferred_rules(use, cards, scenario, notes)
+        stated = scenario.rules.model_fields_set
+        if "preset" not in stated and (keys := _rules_for(use, cards, scenario.rules)):
+            finding = f"The lists look like those of the preset “{keys['preset']}”, so its rules are used."
+            notes.append(info("rules_from_lists", finding, option="rules.preset", advice="[rules] preset sets others."))
+            scenario = scenario.with_settings({f"rules.{key}": keys[key] for key in keys if key not in stated})
         typical = _typical_lists(use, cards, shares, scenario)
     for _, deck in given:
         engine_for(scenario.rules).check_list(deck)
@@ -98,16 +99,14 @@ def load_lists(
     by_deck |= {name: lists for name, (_, lists) in borrowed.items()}
     in_series = set() if use is None else {use.decks[deck] for deck in use.deck_of[use.now > 0].tolist()}
     others = {name: by_deck.get(name, ()) for name in simulated if by_deck and name not in in_series}
-    past = {name: share for name, share in _past_year_shares(series, start).items() if not use or name not in use.decks}
+    year = series.share_table().iloc[: series.time.rows[start] + 1].tail(round(YEAR / (series.period_days or 7)))
+    past = {str(name): share for name, share in year.mean().items() if not use or name not in use.decks}
     use = ListUse.of(others, past) if use is None else use.joined(ListUse.of(others, past)) if others else use
     is_found = series.lists is not None and series.lists.found
     lenders = {name: lender for name, (lender, _) in borrowed.items()}
     evidence = RoleEvidence(use, dict(shares), by_deck, cards, lenders, names_tell=not is_found)
-    notes += _borrowing_notes(lenders, shares)
-
-    copies = _played_copies(use, shares)
-    notes += [*_missing_data_notes(copies, cards, scenario), *_missing_set_notes(copies, cards, scenario)]
-    notes += _commander_notes([deck for _, deck in typical], scenario)
+    notes += _assumption_notes(scenario, evidence, [deck for _, deck in typical])
+    banned = [card for event in play.removed.values() if event.kind == "ban" for card in event.cards] if play else []
     adopted = [card_named(data, name) for name in cards_to_adopt(scenario) if not find_card_name(name, cards)]
     catalogue = Catalogue(
         lists={fold(name): lists for name, lists in by_deck.items()},
@@ -119,7 +118,7 @@ def load_lists(
         played={name: card.card_set for name, card in cards.items()},
         former=_former_cards(series, play.removed, cards) if play and typical else {},
         unplayed={card.name: card for card in adopted if card.has_cost or card.types},
-        once_ran=former_holders(series, [*cards_to_adopt(scenario), *_banned_cards(play)]),
+        once_ran=former_holders(series, [*cards_to_adopt(scenario), *banned]),  # a study may unban the calendar's
     )
     return scenario, catalogue, notes
 
@@ -147,7 +146,8 @@ def _by_deck(paired: Sequence[_Paired], scenario: Scenario) -> dict[str, tuple[D
 # Lists from files
 
 
-def _read_lists(scenario: Scenario, data: CardData, notes: list[Note]) -> list[DeckList]:
+def _read_lists(scenario: Scenario, data: CardData, names: Sequence[str], notes: list[Note]) -> list[DeckList]:
+    """Events find a card by one name, so the files' cards take the `names` that the series has for them."""
     paths = [scenario.existing(path, "meta.decks") for path in scenario.meta.decks]
     lists = read_deck_lists(paths, data, notes=notes) if paths else []
     for name, file in {deck.name: deck.list_file for deck in scenario.stated_new_decks()}.items():
@@ -155,34 +155,13 @@ def _read_lists(scenario: Scenario, data: CardData, notes: list[Note]) -> list[D
             found = read_deck_lists([scenario.existing(file, f"the list of {name!r}")], data, notes=notes)
             named = [deck for deck in found if fold(deck.archetype) == fold(name)]
             lists += [replace(deck, archetype=name) for deck in named or found]
-    return lists
-
-
-def _spelled_as(names: Sequence[str], lists: Sequence[DeckList]) -> list[DeckList]:
-    """Events find a card by one name, so a file's cards take the names that the series has for them."""
     known, by_key = set(names), {card_key(name): name for name in names}
-
-    def respelled(card: Card) -> Card:
-        return card if card.name in known else replace(card, name=by_key.get(card_key(card.name), card.name))
-
-    return [replace(deck, cards=tuple(map(respelled, deck.cards))) for deck in lists]
-
-
-def _past_year_shares(series: MetaSeries, start: Period) -> dict[str, float]:
-    past = series.share_table().iloc[: series.time.rows[start] + 1].tail(round(YEAR / (series.period_days or 7)))
-    return dict(zip(past.columns, past.mean(), strict=True))
+    unlike = {card for deck in lists for card in deck.cards if names and card.name not in known}
+    respelled = {card: replace(card, name=by_key.get(card_key(card.name), card.name)) for card in unlike}
+    return [replace(deck, cards=tuple(respelled.get(card, card) for card in deck.cards)) for deck in lists]
 
 
 # Lists from the series
-
-
-def _with_inferred_rules(use: ListUse, cards: Mapping[str, Card], scenario: Scenario, notes: list[Note]) -> Scenario:
-    if not (keys := _rules_for(use, cards, scenario.rules)):
-        return scenario
-    finding = f"The lists look like those of the preset “{keys['preset']}”, so its rules are used."
-    notes.append(info("rules_from_lists", finding, option="rules.preset", advice="[rules] preset sets others."))
-    stated = scenario.rules.model_fields_set
-    return scenario.with_settings({f"rules.{key}": value for key, value in keys.items() if key not in stated})
 
 
 def _rules_for(use: ListUse, cards: Mapping[str, Card], rules: Rules) -> dict[str, Any]:
@@ -258,11 +237,6 @@ def cards_to_adopt(scenario: Scenario) -> list[str]:
     return [*buffed, *(card for event in events if isinstance(event, Unban) for card in event.unbanned_cards)]
 
 
-def _banned_cards(play: KnownPlay | None) -> list[str]:
-    """Those that the calendar has banned, which a study may unban."""
-    return [card for event in play.removed.values() if event.kind == "ban" for card in event.cards] if play else []
-
-
 def former_holders(series: MetaSeries, names: Sequence[str]) -> dict[str, dict[str, float]]:
     """By card, the decks that ran it in its last eight weeks of play, with the share that each then had."""
     lists, found = series.lists, {}
@@ -297,61 +271,43 @@ def _unmatched_note(
     return warning(code, finding, option="meta.aliases", advice="Pair them up in [meta] aliases.")
 
 
-def _borrowing_notes(lenders: Mapping[str, str], shares: Mapping[str, float]) -> list[Note]:
-    if not lenders:
-        return []
-    pairs = listed((f"{name} that of {lender}" for name, lender in lenders.items()), most=3)
-    finding = (
-        f"{counted(len(lenders), 'deck')} with {sum(shares[name] for name in lenders):.0%} of play "
-        f"{'has no list, and borrows' if len(lenders) == 1 else 'have no list, and borrow'} a neighbour's: {pairs}."
-    )
-    return [info("lists_borrowed", finding, option="meta.decks", advice="Give their own lists in [meta] decks.")]
-
-
-def _played_copies(use: ListUse, shares: Mapping[str, float]) -> Counter[str]:
-    """By card, its copies in the mean list of the field."""
+def _assumption_notes(scenario: Scenario, evidence: RoleEvidence, series_lists: Sequence[DeckList]) -> Iterator[Note]:
+    """What is assumed in place of missing lists, costs, sets and commanders."""
+    use, cards, shares, lenders = evidence.use, evidence.cards, evidence.shares, evidence.borrowed
+    events = [event for _, event in scenario.placed_events()]
     weights = use.now * np.array([shares.get(deck, 0.0) for deck in use.decks])[use.deck_of]
-    return +Counter({card: copies for card, copies in zip(use.cards, weights @ use.copies, strict=True) if card})
+    played = +Counter({card: copies for card, copies in zip(use.cards, weights @ use.copies, strict=True) if card})
 
+    def part_of_play(some: Counter[str]) -> str:
+        largest, part = listed(name for name, _ in some.most_common(3)), some.total() / played.total()
+        return f"{part:.0%} of the copies played ({counted(len(some), 'card')}, most of all {largest})"
 
-def _missing_data_notes(played: Counter[str], cards: Mapping[str, Card], scenario: Scenario) -> list[Note]:
-    """In a game with mana, how much of the play is of cards whose cost and types are unknown."""
-    missing = Counter({name: copies for name, copies in played.items() if not cards[name].has_cost})
-    if not (missing and engine_for(scenario.rules).dearest_cost):
-        return []
-    finding = (
-        f"There is no card data for {_part_of_play(missing, played)}, so their costs and types are assumed. That "
-        "bears on win rates after a change to cards."
-    )
-    note = warning if missing.total() / played.total() >= _MUCH_WITHOUT_DATA else info
-    advice = "" if scenario.meta.card_file else "[meta] card_file gives card data."
-    return [note("cards_without_data", finding, option="meta.card_file", advice=advice)]
-
-
-def _missing_set_notes(played: Counter[str], cards: Mapping[str, Card], scenario: Scenario) -> list[Note]:
-    """A rotation of sets passes over the cards that have none."""
-    if not any(isinstance(event, Rotation) and event.sets for _, event in scenario.placed_events()):
-        return []
-    missing = Counter({name: n for name, n in played.items() if not (cards[name].card_set or is_basic_resource(name))})
-    if not missing:
-        return []
-    finding = f"No set is known for {_part_of_play(missing, played)}, so they do not rotate."
-    advice = "Name those that should under the rotation's `cards`."
-    return [warning("cards_without_set", finding, option="events.cards", advice=advice)]
-
-
-def _commander_notes(series_lists: Sequence[DeckList], scenario: Scenario) -> list[Note]:
-    bans_cards = any(isinstance(event, Ban) and event.banned_cards for _, event in scenario.placed_events())
-    if not bans_cards or 2 * sum(len(deck.cards) == COMMANDER_DECK for deck in series_lists) <= len(series_lists):
-        return []
-    finding = "A series' lists do not mark commanders, so a banned one counts as one card in a hundred."
-    advice = "To end a commander's decks, ban them by `archetypes`."
-    return [warning("commander_banned", finding, option="events.archetypes", advice=advice)]
-
-
-def _part_of_play(some: Counter[str], played: Counter[str]) -> str:
-    largest, part = listed(name for name, _ in some.most_common(3)), some.total() / played.total()
-    return f"{part:.0%} of the copies played ({counted(len(some), 'card')}, most of all {largest})"
+    if lenders:
+        pairs = listed((f"{name} that of {lender}" for name, lender in lenders.items()), most=3)
+        finding = (
+            f"{counted(len(lenders), 'deck')} with {sum(shares[name] for name in lenders):.0%} of play "
+            f"{'has no list, and borrows' if len(lenders) == 1 else 'have no list, and borrow'} a neighbour's: {pairs}."
+        )
+        yield info("lists_borrowed", finding, option="meta.decks", advice="Give their own lists in [meta] decks.")
+    costless = Counter({name: copies for name, copies in played.items() if not cards[name].has_cost})
+    if costless and engine_for(scenario.rules).dearest_cost:
+        finding = (
+            f"There is no card data for {part_of_play(costless)}, so their costs and types are assumed. That "
+            "bears on win rates after a change to cards."
+        )
+        note = warning if costless.total() / played.total() >= _MUCH_WITHOUT_DATA else info
+        advice = "" if scenario.meta.card_file else "[meta] card_file gives card data."
+        yield note("cards_without_data", finding, option="meta.card_file", advice=advice)
+    setless = Counter({name: n for name, n in played.items() if not (cards[name].card_set or is_basic_resource(name))})
+    if setless and any(isinstance(event, Rotation) and event.sets for event in events):
+        finding = f"No set is known for {part_of_play(setless)}, so they do not rotate."
+        advice = "Name those that should under the rotation's `cards`."
+        yield warning("cards_without_set", finding, option="events.cards", advice=advice)
+    is_commander = 2 * sum(len(deck.cards) == COMMANDER_DECK for deck in series_lists) > len(series_lists)
+    if is_commander and any(isinstance(event, Ban) and event.banned_cards for event in events):
+        finding = "A series' lists do not mark commanders, so a banned one counts as one card in a hundred."
+        advice = "To end a commander's decks, ban them by `archetypes`."
+        yield warning("commander_banned", finding, option="events.archetypes", advice=advice)
 
 
 def borrowed_lists(
@@ -368,13 +324,14 @@ def borrowed_lists(
     for deck in lenders:
         for card in {card.name for each in lists[names[deck]] for card in each.cards}:
             players.setdefault(card, set()).add(classes[deck] or names[deck])
-    covers_most = start.shares[lenders].sum() > 0.5
+    covers_most, words = start.shares[lenders].sum() > 0.5, [set(fold(name).split()) for name in names]
     borrowed = {}
     for deck, name in enumerate(names):
         if deck in lenders or not lenders:
             continue
         kin = [other for other in lenders if classes[deck] and classes[other] == classes[deck]]
-        lender = min(kin or lenders, key=lambda other: _distance(start, deck, other))
+        gaps = np.sqrt((start.win_rates[deck] - start.win_rates) ** 2 @ start.shares)
+        lender = min(kin or lenders, key=lambda other: gaps[other] - _WORD_WORTH * len(words[deck] & words[other]))
         is_near = bool(kin) or (covers_most and not classes[deck])
         cards = {card for card, groups in players.items() if is_near or len(groups) > 1}
         lent = tuple(_lent(each, name, cards) for each in lists[names[lender]])
@@ -383,18 +340,11 @@ def borrowed_lists(
     return borrowed
 
 
-def _distance(start: Estimate, deck: int, other: int) -> float:
-    words, other_words = (set(fold(start.archetypes[each]).split()) for each in (deck, other))
-    gap = np.sqrt(start.shares @ (start.win_rates[deck] - start.win_rates[other]) ** 2)
-    return float(gap - _WORD_WORTH * len(words & other_words))
-
-
 def _lent(deck: DeckList, borrower: str, cards: set[str]) -> DeckList:
     """Nothing that is stated of the lender's cards holds for the borrower."""
     lent = {
         card: replace(card, name=card.name if card.name in cards else "", key=False, role=None)
         for card in set(deck.cards)
     }
-    return DeckList(
-        borrower, tuple(lent[card] for card in deck.cards), deck.name, "", deck.weight, undrawn=deck.undrawn
-    )
+    held = tuple(lent[card] for card in deck.cards)
+    return DeckList(borrower, held, deck.name, weight=deck.weight, undrawn=deck.undrawn)

@@ -38,10 +38,8 @@ def load_setup(
 ) -> Setup:
     """Read what a scenario names, and check that it fits together.
 
-    Args:
-        given: A scenario, or a setup, whose files are read again only if `settings` call for it.
-        settings: Scenario keys to change.
-        series: What `[meta] data` names, if it has been loaded already.
+    A setup's files are read again only if the changed keys in `settings` call for it. `series` is what `[meta] data`
+    names, if it has been loaded already.
     """
     if isinstance(given, Setup) and not any(map(needs_reading, settings or ())):
         return given.with_settings(settings) if settings else given
@@ -52,7 +50,6 @@ def load_setup(
     cards, series, card_notes = load_cards(scenario, series)
     scenario, table_notes = with_measured_matchups(scenario, series)
     aliases, launch = _aliases(scenario, series), is_launch(scenario, series)
-    _check_heading(scenario, series, aliases)
 
     time, observed = series.time, _observed_periods(scenario, series)
     if is_replay:
@@ -78,8 +75,8 @@ def load_setup(
     first_shares = shares.iloc[0][archetypes]
     kept = first_shares[(first_shares > 0) | (not is_replay)]
     if launch:
-        first = StartShares.even(list(kept.index))
-        kept = first.shares
+        kept = pd.Series(1 / len(kept), kept.index)
+        first = StartShares(kept, kept * np.nan)
     start = replace(
         series.estimate(observed[0], archetypes=list(kept.index)),
         shares=kept.to_numpy() / kept.sum(),
@@ -95,6 +92,10 @@ def load_setup(
         notes = [note for note in notes if note.code not in (NO_SHARES, "shares_as_stated")]
     elif scenario.meta.launch is None and not (is_replay or scenario.meta.heading):
         notes += assigned_shares_notes(start)
+    if scenario.behaviour.file:
+        behaviour = BehaviourFile.load(scenario.existing(scenario.behaviour.file, "behaviour.file"))
+    else:
+        behaviour = BehaviourFile.preset(scenario.behaviour.preset or "default", scenario.file)
     setup = Setup(
         scenario=scenario,
         start=with_listed_classes(start, catalogue.evidence.lists),
@@ -103,7 +104,7 @@ def load_setup(
         period_labels=labels,
         period_days=scenario.period_days or series.period_days or 7.0,
         prior_games=series.prior_games,
-        behaviour_source=_behaviour_source(scenario),
+        behaviour_source=behaviour,
         aliases=aliases,
         catalogue=catalogue,
         replay=observations(series, observed, archetypes) if is_replay else (),
@@ -115,7 +116,10 @@ def load_setup(
         data_notes=tuple(notes),
         launch=launch,
     ).until_settled()
-    _check_event_periods(scenario, setup.periods)
+    for place, event in scenario.placed_events():
+        if event.period > setup.periods:
+            cause = f"period {event.period} is after the last period, {setup.periods}"
+            raise InputError(cause, scenario.file, place, option="periods", advice="raise periods, or move the event")
     _check_size(scenario, len(archetypes), len(setup.period_labels))
     return setup
 
@@ -136,28 +140,19 @@ def load_series(scenario: Scenario) -> MetaSeries:
     return load_data(scenario, scenario.meta, "meta")
 
 
-def _behaviour_source(scenario: Scenario) -> BehaviourFile:
-    table = scenario.behaviour
-    if table.file:
-        return BehaviourFile.load(scenario.existing(table.file, "behaviour.file"))
-    return BehaviourFile.preset(table.preset or "default", scenario.file)
-
-
 def _aliases(scenario: Scenario, series: MetaSeries) -> Aliases:
+    """The scenario's and the series'. The names in `[meta]` are checked on the way."""
     aliases = Aliases(scenario.meta.aliases, dict(series.aliases))
     known = [*series.archetypes, *(deck.name for deck in scenario.stated_new_decks())]
     for alias, target in scenario.meta.aliases.items():
         if aliases.resolve(alias, known) is None:
             raise InputError(unknown("archetype", target, known), scenario.file, f"meta.aliases.{alias}")
-    return aliases
-
-
-def _check_heading(scenario: Scenario, series: MetaSeries, aliases: Aliases) -> None:
     for name in scenario.meta.heading:
         if aliases.resolve(name, series.archetypes) is None:
             raise InputError(unknown("archetype", name, series.archetypes), scenario.file, "meta.heading")
     if (total := sum(scenario.meta.heading.values())) > 1.01:
         raise InputError(f"these shares add up to {total:g}, which is more than 1", scenario.file, "meta.heading")
+    return aliases
 
 
 def _observed_periods(scenario: Scenario, series: MetaSeries) -> tuple[Period, ...]:
@@ -178,28 +173,17 @@ def _observed_periods(scenario: Scenario, series: MetaSeries) -> tuple[Period, .
     return following[: wanted + 1]
 
 
-def _check_event_periods(scenario: Scenario, last: int) -> None:
-    for place, event in scenario.placed_events():
-        if event.period > last:
-            cause = f"period {event.period} is after the last period, {last}"
-            raise InputError(cause, scenario.file, place, option="periods", advice="raise periods, or move the event")
-
-
 def _simulated_archetypes(scenario: Scenario, series: MetaSeries, shares: pd.DataFrame, aliases: Aliases) -> list[str]:
     """Decks that reach `min_share` or that an event names, the largest at the start first."""
     peaks = shares.max()
-    named = {
-        aliases.resolve(name, series.archetypes)
-        for _, event in scenario.placed_events()
-        for name in event.named_archetypes()
-    }
-    named |= {aliases.resolve(name, series.archetypes) for arm in scenario.arms() for name in scenario.focus_of(arm)}
+    written = [name for _, event in scenario.placed_events() for name in event.named_archetypes()]
+    written += [name for arm in scenario.arms() for name in scenario.focus_of(arm)]
+    named = {aliases.resolve(name, series.archetypes) for name in written}
     named |= {deck for decks in former_holders(series, cards_to_adopt(scenario)).values() for deck in decks}
     named -= {deck.name for deck in scenario.stated_new_decks()}
     if pooled := [name for name in named if name and is_unclassified(name)]:
-        raise InputError(
-            f"{pooled[0]!r} pools unlike decks, so it is not simulated and no event can name it", scenario.file
-        )
+        cause = f"{pooled[0]!r} pools unlike decks, so it is not simulated and no event can name it"
+        raise InputError(cause, scenario.file)
     floor = max(scenario.meta.min_share, np.finfo(float).tiny)
     order = shares.iloc[0].sort_values(ascending=False, kind="stable").index
     kept = [name for name in order if peaks[name] >= floor or name in named]

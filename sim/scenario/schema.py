@@ -290,9 +290,8 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
     for setting in settings:
         key, equals, value = (part.strip() for part in setting.partition("="))
         if not (key and equals):
-            raise InputError(
-                f"write KEY=VALUE, as in behaviour.char=3, not {setting!r}", place="--set", option="settings"
-            )
+            cause = f"write KEY=VALUE, as in behaviour.char=3, not {setting!r}"
+            raise InputError(cause, place="--set", option="settings")
         try:
             parsed[key] = parse_toml(f"value = {value}")["value"]
         except InputError:
@@ -317,13 +316,10 @@ def set_key(table: Any, steps: list[str], value: Any, key: str) -> None:
         set_key(table[step], steps[1:], value, key)
 
 
-def _is_custom_event(value: Any) -> bool:
-    return isinstance(value, Event) and not type(value).__module__.startswith("deckflux.")
-
-
 def plain(value: Any) -> Any:
     """Tables as dicts of the keys that were given, and tuples as lists. A program's own events stay objects."""
-    if isinstance(value, Table) and not _is_custom_event(value):
+    is_custom = isinstance(value, Event) and not type(value).__module__.startswith("deckflux.")
+    if isinstance(value, Table) and not is_custom:
         given = value.model_fields_set | ({"period", "kind"} if isinstance(value, Event) else set())
         fields = type(value).model_fields.items()
         keys = {field.alias or name: getattr(value, name) for name, field in fields if name in given}

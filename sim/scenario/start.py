@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, csr_array
 
-from deckflux.core.arrays import Bools, Floats
+from deckflux.core.arrays import Bools, Floats, normalise
 from deckflux.core.errors import InputError
-from deckflux.core.estimate import LEAST_FIELD_SHARE, Estimate
+from deckflux.core.estimate import Estimate
 from deckflux.core.events import SeriesEvent
 from deckflux.core.exposure import RECENT_DAYS, present_play
 from deckflux.core.list_use import ListUse
@@ -69,11 +69,6 @@ class StartShares:
         shares = rows["share"].groupby(rows["archetype"].to_numpy(object), sort=False).sum() / rows["share"].sum()
         shares = shares.sort_values(ascending=False, kind="stable")
         return cls(shares, shares * (rows["count"].sum() or np.nan))
-
-    @classmethod
-    def even(cls, decks: list[str]) -> Self:
-        """Those of a launch."""
-        return cls(pd.Series(1 / len(decks), decks), pd.Series(np.nan, decks))
 
     @property
     def sample_size(self) -> float:
@@ -180,6 +175,9 @@ class KnownPlay:
         pairs, row = np.unique(deck[kept] * lists + self.lists.numbers[kept], return_inverse=True)
         row_of_entry = csr_array((np.ones(len(kept)), (kept, row)), shape=(entries, len(pairs)))
         now, deck_of = self.weights @ row_of_entry, pairs // lists
+        newest = np.arange(0, YEAR - _WINDOW, 7)[:, None]  # a window ends with each week
+        inside = (self.ages >= newest) & (self.ages < newest + _WINDOW)
+        inside = inside[(inside.sum(axis=1) >= _FEWEST_IN_WINDOW) | (newest[:, 0] == 0)]
         return ListUse(
             decks=tuple(decks),
             cards=self.lists.cards,
@@ -187,15 +185,8 @@ class KnownPlay:
             copies=csc_array(self.lists.copies[pairs % lists]),
             now=now / np.maximum(np.bincount(deck_of, now, len(decks)), 1e-300)[deck_of],
             usual=np.bincount(row, minlength=len(pairs)) / entries,
-            windows=csr_array(self._windows() @ row_of_entry),
+            windows=csr_array(csr_array(normalise(inside * 1.0)) @ row_of_entry),
         )
-
-    def _windows(self) -> csr_array:
-        """`[window, entry]`: each entry's part of the play in windows of four weeks, one ending with each week."""
-        newest = np.arange(0, YEAR - _WINDOW, 7)[:, None]
-        inside = (self.ages >= newest) & (self.ages < newest + _WINDOW)
-        inside = inside[(inside.sum(axis=1) >= _FEWEST_IN_WINDOW) | (newest[:, 0] == 0)]
-        return csr_array(inside / np.maximum(inside.sum(axis=1, keepdims=True), 1))
 
 
 def start_period(series: MetaSeries, start: object) -> Period:
@@ -213,8 +204,10 @@ def known_at(series: MetaSeries, start: object, period: Period) -> tuple[MetaSer
     In a dated log the `start` day itself is known, and a period's first day stands for the whole period. But an event
     on `start` is yet to come, and so is one later in that period if there are lists; the cut falls before it.
     """
-    if series.days is None:
-        series = replace(series, days=_days_of_lists(series))
+    if series.days is None and series.lists is not None and series.lists.is_dated:  # it was stored without its days
+        entries = series.lists.entries[series.lists.entries["in_shares"]].astype({"archetype": object})
+        counts = entries.groupby(["date", "archetype"]).size().astype(float).reset_index(name="count")
+        series = replace(series, days=DailyPlay(counts.assign(wins=0.0, losses=0.0)))
     time, after_log = series.time, _end_of_log(series)
     first, end = time.starts[time.rows[period]], time.ends[time.rows[period]]
     # A scenario has no use for players, and they are slow to cut.
@@ -233,15 +226,6 @@ def known_at(series: MetaSeries, start: object, period: Period) -> tuple[MetaSer
     if cut_day < time.ends[0]:
         raise InputError(f"no whole period of the series ends by {date_of(cut_day - 1)}; start later")
     return series.until(cut_day), cut_day
-
-
-def _days_of_lists(series: MetaSeries) -> DailyPlay | None:
-    """The counts of dated lists, for a series that was stored without its daily play."""
-    if series.lists is None or not series.lists.is_dated:
-        return None
-    counted = series.lists.entries[series.lists.entries["in_shares"]].astype({"archetype": object})
-    counts = counted.groupby(["date", "archetype"]).size().astype(float).reset_index(name="count")
-    return DailyPlay(counts.assign(wins=0.0, losses=0.0))
 
 
 def _end_of_log(series: MetaSeries) -> float | None:
@@ -271,7 +255,17 @@ def start_notes(
     origin += f", with {len(start.archetypes)} archetypes."
     if last_day:
         origin += f" Matchups are from the periods up to that of {start.period}. Nothing later is used."
-    notes = [info("start", origin, option="meta.start"), *_left_out_notes(scenario, series, start, shares)]
+    notes = [info("start", origin, option="meta.start")]
+    rows = series.shares[series.shares["period"] == start.period]
+    if pooled := rows["share"][rows["archetype"].map(is_unclassified).astype(bool)].sum():
+        finding = f"Unclassified decks ({pooled:.1%} of play) are left out; shares are of the rest."
+        notes.append(info("unclassified_left_out", finding))
+    if len(small := shares.shares[~shares.shares.index.isin(start.archetypes)]):
+        finding = (
+            f"The start leaves out {counted(len(small), 'deck')} below {scenario.meta.min_share:.2%} "
+            f"({small.sum():.1%} of play). Win rates are against the decks that remain."
+        )
+        notes.append(info("small_decks_left_out", finding, option="meta.min_share"))
     notes += start.notes()
     if shares.is_filtered:
         finding = (
@@ -285,24 +279,6 @@ def start_notes(
         finding = f"Whatever the series says, counted win rates are shrunk by {series.prior_games:g} prior games."
         notes.append(info("stated_prior_games", finding, option="meta.prior_games"))
     return notes + _matchup_notes(start)
-
-
-def _left_out_notes(scenario: Scenario, series: MetaSeries, start: Estimate, shares: StartShares) -> list[Note]:
-    rows = series.shares[(series.shares["period"] == start.period) & (series.shares["share"] > 0)]
-    pooled = rows["archetype"].map(is_unclassified).astype(bool)
-    small, floor = shares.shares[~shares.shares.index.isin(start.archetypes)], scenario.meta.min_share
-    notes = []
-    if pooled.any():
-        share = rows["share"][pooled].sum()
-        finding = f"Unclassified decks ({share:.1%} of play) are left out; shares are of the rest."
-        notes.append(info("unclassified_left_out", finding))
-    if len(small):
-        finding = f"The start leaves out {counted(len(small), 'deck')} below {floor:.2%} ({small.sum():.1%} of play)."
-        notes.append(info("small_decks_left_out", finding, option="meta.min_share"))
-        if floor > LEAST_FIELD_SHARE:
-            finding = "Win rates are against the decks that remain, so they may differ from the tier list's."
-            notes.append(info("narrower_field", finding, option="meta.min_share"))
-    return notes
 
 
 def _matchup_notes(start: Estimate) -> list[Note]:

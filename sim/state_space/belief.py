@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -56,6 +56,13 @@ class Belief:
     pull: Pull = NO_PULL
     stir: float = 0.0  # the extra speed that the latest event has left, as a multiple of the usual
 
+    @classmethod
+    def at_rest(cls, shares: Floats, parameters: Floats, **others: Any) -> Self:
+        """On day 0, of a meta that is known exactly and holds `shares[..., deck]` but for chance and events."""
+        state, parameters = np.zeros((len(parameters), shares.shape[-1], kernel.FIELDS)), parameters.copy()
+        state[..., SHARE], state[..., kernel.APPEAL], parameters[:, kernel.FADE] = shares, np.log(shares + 1e-300), 0
+        return cls((), 0.0, state, parameters, np.zeros(len(state)), np.zeros(len(state)), **others)
+
     @property
     def weights(self) -> Floats:
         """`[filter]`, summing to 1."""
@@ -85,7 +92,8 @@ class Belief:
         """A copy that can be moved on, of the filters that matter."""
         weights = self.weights
         kept = weights >= min(_LEAST_WEIGHT, weights.max())
-        return replace(self, **{key: getattr(self, key)[kept] for key in _BY_FILTER})
+        by_filter = ("state", "parameters", "log_prior", "log_likelihood")
+        return replace(self, **{key: getattr(self, key)[kept] for key in by_filter})
 
     def outlook(self, first: float | None = None, end: float | None = None, shocks: Iterable[Shock] = ()) -> Outlook:
         """What it expects of the days from `first` up to `end`, if these `shocks` come; by default, of this moment."""
@@ -143,9 +151,6 @@ class Belief:
     def news_part(self, errors: Floats) -> Floats:
         """The part of a change in the estimate of a win rate that is news, given the estimate's standard error."""
         return np.asarray(1 / (1 + (errors / self.constants.news_error) ** 2))
-
-
-_BY_FILTER = ("state", "parameters", "log_prior", "log_likelihood")
 
 
 def _summing_to_one(variances: Floats, shares: Floats) -> Floats:

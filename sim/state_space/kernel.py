@@ -234,14 +234,8 @@ def _update(state: Floats, parameters: Floats, constants: Constants, counts: Flo
         if state[at, SHARE] == 0:
             continue
         count, expected = counts[at], weights[at] * size / scale
-        xx, xm, mm, xb, mb, bb = (
-            state[at, XX],
-            state[at, XM],
-            state[at, MM],
-            state[at, XB],
-            state[at, MB],
-            state[at, BB],
-        )
+        xx, xm, mm = state[at, XX], state[at, XM], state[at, MM]
+        xb, mb, bb = state[at, XB], state[at, MB], state[at, BB]
         variance, jump = xx + biased * (2 * xb + bb), constants.jump * state[at, UNTESTED]
         if jump >= 0:  # it is not new
             usual, odds = _log_chance(count, expected, dispersion, variance), prior_odds

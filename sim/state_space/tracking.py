@@ -18,31 +18,15 @@ from deckflux.core.series import MetaSeries
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.choice.rule import log_pull, reconsider_chances
 from deckflux.sim.choice.terms import MetaReport
+from deckflux.sim.state_space import kernel
 from deckflux.sim.state_space.belief import Belief
-from deckflux.sim.state_space.kernel import (
-    APPEAL,
-    DISPERSION,
-    DRIFT,
-    FADE,
-    FASHION,
-    FIELD_STRENGTH,
-    FIELDS,
-    MM,
-    RATE,
-    SHARE,
-    UPHEAVAL,
-    XM,
-    XX,
-    Constants,
-    Pull,
-    step_scale,
-)
+from deckflux.sim.state_space.kernel import DRIFT, FADE, FASHION, MM, RATE, SHARE, XM, XX, Constants, Pull, step_scale
 from deckflux.sim.state_space.shocks import Shock, shock_of
 
 # The choice rule's kernels are among this many decks. The long tail has too few games to say where it is going.
 LEADING_DECKS = 60
 # Shares that come without counts are taken as a sample this large. The filters learn how noisy they really are.
-_UNCOUNTED_SAMPLE = 1e6
+UNCOUNTED_SAMPLE = 1e6
 
 # The usual filters are each of some kinds of meta at each volatility, which scales all of its turnover.
 _VOLATILITY_STEP, _VOLATILITY_POWERS, _VOLATILITY_SPREAD = 1.8, (-3, -2, -1, 0, 1), 1.2
@@ -89,8 +73,8 @@ def usual_filters(behaviour: Behaviour) -> Filters:
     for power, (dispersion, largest_sample, *factors) in itertools.product(_VOLATILITY_POWERS, _KINDS):
         row = parameters_of(centre, dispersion, largest_sample)
         row[[RATE, DRIFT, FASHION]] *= factors
-        row[[RATE, FIELD_STRENGTH]] *= _TRUSTED_RATE, _TRUSTED_FIELD
-        row[[FADE, DRIFT, FASHION, UPHEAVAL]] *= _VOLATILITY_STEP**power
+        row[[RATE, kernel.FIELD_STRENGTH]] *= _TRUSTED_RATE, _TRUSTED_FIELD
+        row[[FADE, DRIFT, FASHION, kernel.UPHEAVAL]] *= _VOLATILITY_STEP**power
         row[FADE] = min(row[FADE], 1.0)
         rows.append(row)
         log_prior.append(-((power / _VOLATILITY_SPREAD) ** 2) / 2)
@@ -114,7 +98,7 @@ class Tracker:
         self.series, self.behaviour = series, behaviour
         self.play = play = play.only(play.ends > min(since, play.starts[-1]))
         self.decks = play.decks
-        self.counts = play.counts if play.has_counts else play.counts * _UNCOUNTED_SAMPLE
+        self.counts = play.counts if play.has_counts else play.counts * UNCOUNTED_SAMPLE
         # A row stands for its middle, and a snapshot for the moment it was taken.
         self.moments = (play.starts + play.ends) / 2 if play.taken is None else play.taken
         self.ends = play.ends if play.taken is None else play.taken
@@ -134,7 +118,7 @@ class Tracker:
         The days are in time order. Each belief is a copy of its own.
         """
         parameters, log_prior = filters or usual_filters(self.behaviour)
-        state, scores = np.zeros((len(parameters), len(self.decks), FIELDS)), np.zeros(len(parameters))
+        state, scores = np.zeros((len(parameters), len(self.decks), kernel.FIELDS)), np.zeros(len(parameters))
         belief = Belief(self.decks, self.moments[0], state, parameters, log_prior, scores, constants or Constants())
         ends, row, shocks = self.period_ends, 0, list(self.shocks)
         reports = np.flatnonzero(ends > self._reports_since).tolist()
@@ -213,8 +197,8 @@ class Tracker:
         classes = same_class([series.classes.get(name, "") for name in names])
         overlap = played_overlap(series.lists, names, series.periods[: row + 1])
         meta = MetaReport(shares, win_rates, classes, overlap=overlap)
-        kernel = np.exp(log_pull(meta, self.behaviour.model_copy(update={"field_strength": 0.0})))
-        return Report(meta, Pull(decks, kernel, 100 * (win_rates - 0.5)), errors, games)
+        factors = np.exp(log_pull(meta, self.behaviour.model_copy(update={"field_strength": 0.0})))
+        return Report(meta, Pull(decks, factors, 100 * (win_rates - 0.5)), errors, games)
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,7 +226,8 @@ class Drift:
         unsettled = (state[..., SHARE] * trends.clip(0) / step_scale(state[..., SHARE])).sum(axis=1)
         recent = play.ends > play.ends[-1] - _RECENT_DAYS
         counted = play.counts[recent].sum() * _MONTH / (play.ends[-1] - play.starts[recent][0])
-        size = counted / (belief.weights @ belief.parameters[:, DISPERSION]) if play.has_counts and counted else np.inf
+        dispersion = belief.weights @ belief.parameters[:, kernel.DISPERSION]
+        size = counted / dispersion if play.has_counts and counted else np.inf
         return cls(belief.parameters, belief.weights, unsettled, belief.stir, float(size))
 
     def variances(self, shares: Floats, days: Sequence[float], shocks: Sequence[Shock]) -> Floats:
@@ -250,10 +235,8 @@ class Drift:
 
         Days are counted from the start, and both they and the `shocks` are in time order.
         """
-        state, parameters = np.zeros((len(self.weights), len(shares), FIELDS)), self.parameters.copy()
-        state[..., SHARE], state[..., APPEAL], parameters[:, FADE] = shares, np.log(shares), 0.0
-        state[..., MM] = self.unsettled[:, None] * step_scale(shares)
-        belief = Belief((), 0.0, state, parameters, np.log(self.weights), 0 * self.weights, stir=self.stir)
+        belief = Belief.at_rest(shares, self.parameters, stir=self.stir)
+        belief.state[..., MM], belief.log_prior = self.unsettled[:, None] * step_scale(shares), np.log(self.weights)
         coming, variances = list(shocks), []
         for day in days:
             while coming and coming[0].day < day:

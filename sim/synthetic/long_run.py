@@ -19,15 +19,7 @@ from deckflux.sim.state_space.kernel import FADE, RATE
 from deckflux.sim.streams import stream
 from deckflux.sim.synthetic.origin import ARRIVAL_SPREAD, Origin, belief_at_end
 from deckflux.sim.synthetic.sampling import draw_counts
-from deckflux.sim.world.turnover import (
-    DEVIATES,
-    LEAST_SHARE,
-    above_typical,
-    draw_steps,
-    swayed_shares,
-    turnover_parameters,
-    typical_appeal,
-)
+from deckflux.sim.world import turnover
 
 # The standard deviation of each key's log-normal prior, and its median.
 PRIOR_SPREADS = {"fade": 1.5, "arrivals": 1.3, "release_arrivals": 1.0, "arrival_appeal": 0.9, "experiment": 0.6}
@@ -51,20 +43,12 @@ def estimate_long_run(
 ) -> dict[str, tuple[float, float]]:
     """For each key of `PRIOR_SPREADS`, its posterior median and the standard deviation of its log.
 
-    A series with too few periods gives the prior.
-
-    Args:
-        series: The data.
-        behaviour: With the steps that were fitted to it.
-        noise: The dispersion and the largest sample, if they were fitted too.
-        held: Keys that stay as the behaviour has them, and are not returned.
-        seed: For the simulations.
+    A series with too few periods gives the prior. `behaviour` has the steps that were fitted to it, and `noise` any
+    fitted dispersion and largest sample. Keys that are `held` stay as the behaviour has them, and are not returned.
     """
     least, most = np.array([bounds(key) for key in PRIOR_SPREADS]).T
-    is_free, given = (
-        ~np.isin(list(PRIOR_SPREADS), list(held)),
-        np.array([getattr(behaviour, key) for key in PRIOR_SPREADS]),
-    )
+    is_free = ~np.isin(list(PRIOR_SPREADS), list(held))
+    given = np.array([getattr(behaviour, key) for key in PRIOR_SPREADS])
     keys = [key for key in PRIOR_SPREADS if key not in held]
     prior_mean = np.log([getattr(_PRIOR_MEDIANS, key) for key in keys])
     prior = np.diag([PRIOR_SPREADS[key] ** 2 for key in keys])
@@ -90,26 +74,27 @@ def estimate_long_run(
 def quick_runs(origin: Origin, behaviour: Behaviour, keys: Floats, rng: np.random.Generator) -> Floats:
     """`[run, period, deck]`: sampled shares, where players choose by appeal. `keys[run]` follows `PRIOR_SPREADS`."""
     runs, (fade, weekly, by_release, arrival_appeal, experiment) = len(keys), keys.T
-    parameters = np.repeat(turnover_parameters([behaviour]), runs, axis=0)
+    parameters = np.repeat(turnover.turnover_parameters([behaviour]), runs, axis=0)
     parameters[:, FADE], drawn, stir = fade, origin.draw(runs, rng), origin.stir
     shares, appeal, decks = drawn.shares, np.log(drawn.heading + 1e-300), np.full(runs, len(origin.decks))
     held = np.tile(np.where(np.arange(origin.places) < len(origin.decks), np.arange(origin.places), -1), (runs, 1))
     history = []
     for step in origin.steps:
         if step.has_nerf:
-            appeal = appeal - experiment[:, None] * above_typical(appeal, shares)
+            appeal = appeal - experiment[:, None] * turnover.above_typical(appeal, shares)
         count = step.draw_arrivals(weekly, by_release, origin.places, rng)
         run, rank = np.nonzero(np.arange(count.max()) < count[:, None])
         place = np.argsort(shares + softmax(appeal, axis=1), axis=1)[run, rank]
-        usual = typical_appeal(appeal, shares)[:, 0] + np.log(arrival_appeal)
-        moving = np.where(held >= 0, np.maximum(shares, LEAST_SHARE), 0.0)
+        usual = turnover.typical_appeal(appeal, shares)[:, 0] + np.log(arrival_appeal)
+        moving = np.where(held >= 0, np.maximum(shares, turnover.LEAST_SHARE), 0.0)
         appeal[run, place], moving[run, place] = usual[run] + ARRIVAL_SPREAD * rng.standard_normal(len(run)), 0.0
         held[run, place], decks = decks[run] + rank, decks + count
-        shocks, deviates = step.aimed(shares, held < len(origin.decks)), rng.standard_normal((*held.shape, DEVIATES))
-        steps = draw_steps(appeal, moving, parameters, step.days, shocks, stir, deviates)
+        shocks = step.aimed(shares, held < len(origin.decks))
+        deviates = rng.standard_normal((*held.shape, turnover.DEVIATES))
+        steps = turnover.draw_steps(appeal, moving, parameters, step.days, shocks, stir, deviates)
         steps.sway[run, place] = step.head_start(parameters)[run, 0]
         appeal, stir, staying = appeal + steps.appeal, steps.stir, np.exp(-parameters[0, RATE] * step.days / 7)
-        shares = swayed_shares(staying * shares + (1 - staying) * softmax(appeal, axis=1), steps.sway)
+        shares = turnover.swayed_shares(staying * shares + (1 - staying) * softmax(appeal, axis=1), steps.sway)
         history.append((shares, held.copy()))
 
     samples = origin.draw_samples(rng)
@@ -144,9 +129,8 @@ class _History:
             after = slice(first, max(np.searchsorted(ends, day + _RESPONSE_DAYS), first + 2))
             self._nerf_response[after] += 1 / len(ends[after])
             self._nerf_response[first - 1] -= 1
-        shares = table.reindex(
-            list(schedule.labels), columns=[*origin.decks, *table.columns.difference([*origin.decks])]
-        )
+        decks = [*origin.decks, *table.columns.difference([*origin.decks])]
+        shares = table.reindex(list(schedule.labels), columns=decks)
         self.observed = self.statistics(shares.fillna(0.0).to_numpy()[None])[0]
 
     @classmethod

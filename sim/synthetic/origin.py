@@ -35,13 +35,9 @@ _FEWEST_COPIED = 3  # periods, whose samples a run repeats
 
 
 # The filters that find the start: factors on the behaviour's steps, dispersions, and largest samples.
-_VOLATILITIES, _DISPERSIONS, _LARGEST_SAMPLES = (
-    (0.55, 1.0, 1.8),
-    (1.02, 1.25, 1.7, 2.7, 5.0, 9.0, 16.0),
-    (3e3, 2e4, 1e6),
-)
+_VOLATILITIES, _LARGEST_SAMPLES = (0.55, 1.0, 1.8), (3e3, 2e4, 1e6)
+_DISPERSIONS = (1.02, 1.25, 1.7, 2.7, 5.0, 9.0, 16.0)
 _FEWEST_PERIODS_READ, _DAYS_READ = 30, 180
-_CONSTANTS = CONSTANTS._replace(learning_rate=0.5)  # the noise of samples is to be copied, and not hedged against
 
 
 def belief_at_end(series: MetaSeries, behaviour: Behaviour, noise: tuple[float, float] | None = None) -> Belief:
@@ -54,7 +50,7 @@ def belief_at_end(series: MetaSeries, behaviour: Behaviour, noise: tuple[float, 
     filters = Filters(rows, -(np.log(factors) ** 2) - np.log(rows[:, kernel.DISPERSION]))
     end = series.time.ends[-1]
     since = min(end - _DAYS_READ, series.time.starts[-_FEWEST_PERIODS_READ:][0])
-    return next(Tracker(series, behaviour, since, reports_since=np.inf).beliefs([end], filters, _CONSTANTS))
+    return next(Tracker(series, behaviour, since, reports_since=np.inf).beliefs([end], filters, CONSTANTS))
 
 
 class Step(NamedTuple):
@@ -232,16 +228,6 @@ def _as_of_now(series: MetaSeries, event: SeriesEvent) -> SeriesEvent:
     return event if series.time.is_dated else replace(event, period=series.periods[-1])
 
 
-def _removed(series: MetaSeries, events: Iterable[SeriesEvent], decks: tuple[str, ...]) -> tuple[int, ...]:
-    """The decks that a ban or a rotation names, as in a what-if: but for those that only lose a known card."""
-    removed = np.zeros(len(decks), bool)
-    for event in events:
-        if event.is_removal and event.archetypes and not (event.cards and series.lists):
-            found = exposure(series, _as_of_now(series, event), decks=decks)
-            removed |= found.named & (found.holding == 0)
-    return tuple(np.flatnonzero(removed).tolist())
-
-
 def _steps(series: MetaSeries, aimed: list[_Aimed], schedule: Schedule, decks: tuple[str, ...]) -> Iterator[Step]:
     # The last period still counts the decks that were banned within it.
     late = [event for event in series.events if event.period == series.periods[-1]]
@@ -250,5 +236,11 @@ def _steps(series: MetaSeries, aimed: list[_Aimed], schedule: Schedule, decks: t
         releases = {each.shock.day for each in due if each.event.is_release}
         moved = tuple(replace(each.shock, day=each.shock.day - first) for each in due)
         has_nerf = any(np.any(shock.direction < 0) and not shock.is_release for shock in moved)
-        removed, late = _removed(series, [*late, *(each.event for each in due)], decks), []
+        # As in a what-if, a ban or a rotation removes the decks that it names, unless they only lose a known card.
+        gone = np.zeros(len(decks), bool)
+        for event in (*late, *(each.event for each in due)):
+            if event.is_removal and event.archetypes and not (event.cards and series.lists):
+                found = exposure(series, _as_of_now(series, event), decks=decks)
+                gone |= found.named & (found.holding == 0)
+        removed, late = tuple(np.flatnonzero(gone).tolist()), []
         yield Step(float(end - first), moved, tuple(each.hits_leader for each in due), len(releases), has_nerf, removed)

@@ -15,9 +15,8 @@ from deckflux.core.period_labels import Period
 from deckflux.core.play_table import play_table
 from deckflux.core.series import MetaSeries, is_unclassified
 from deckflux.core.time_axis import TimeAxis, date_of
+from deckflux.sim.state_space.tracking import UNCOUNTED_SAMPLE
 
-# Shares that come without counts are drawn as a sample this large, as the filters read them.
-_UNCOUNTED_SAMPLE = 1e6
 _FEWEST_RECENT = 8
 
 
@@ -39,9 +38,8 @@ class Schedule:
         if time.is_dated:
             days = time.period_days or max(round(time.step_days or 7), 1)
             starts = pd.Timestamp(date_of(time.ends[-1])) + pd.to_timedelta((ahead - 1) * days, "D")
-            return cls._of(
-                series, list(starts.strftime("%Y-%m-%d" if days % 1 == 0 else "%Y-%m-%dT%H:%M")), ahead, days
-            )
+            form = "%Y-%m-%d" if days % 1 == 0 else "%Y-%m-%dT%H:%M"
+            return cls._of(series, list(starts.strftime(form)), ahead, days)
         first, last, steps = time.periods[0], time.periods[-1], int(time.steps[-1])
         if isinstance(first, str) or isinstance(last, str):  # names such as versions, which cannot be carried on
             return cls._of(series, (steps + 1 + ahead).tolist(), ahead, time.period_days)
@@ -52,25 +50,20 @@ class Schedule:
     @classmethod
     def of_later(cls, series: MetaSeries, whole: TimeAxis) -> Self:
         """The periods of `whole` that come after those of the series."""
-        last = whole.rows[series.periods[-1]]
-        return cls._of(
-            series, whole.periods[last + 1 :], whole.steps[last + 1 :] - whole.steps[last], whole.period_days
-        )
+        later = whole.rows[series.periods[-1]] + 1
+        return cls._of(series, whole.periods[later:], whole.steps[later:] - whole.steps[later - 1], whole.period_days)
 
     @classmethod
     def _of(cls, series: MetaSeries, labels: Any, ahead: Ints, period_days: float | None) -> Self:
-        time, parts = series.time, parts_of_period(series)
+        time = series.time
+        # The model reads a series with days by day, and so a long period as a mean over weeks.
+        parts = max(round((time.step_days or 7) / 7), 1) if series.has_days else 1
         days = period_days or time.step_days or 7.0
         ends = time.ends[-1] + days * np.arange(ahead[-1] + 1)
         if time.is_monthly:
             ends[1:] = time.ends[-1] + np.cumsum([time.start_after(n + 1).days_in_month for n in range(ahead[-1])])
         edges = np.interp(np.arange(ahead[-1] * parts + 1) / parts, np.arange(len(ends)), ends)
         return cls(tuple(labels), edges, (ahead[:, None] - 1) * parts + np.arange(parts), period_days)
-
-
-def parts_of_period(series: MetaSeries) -> int:
-    """The steps in a period. The model reads a series with days by day, and so a long period as a mean over weeks."""
-    return max(round((series.time.step_days or 7) / 7), 1) if series.has_days else 1
 
 
 class Samples(NamedTuple):
@@ -90,7 +83,7 @@ class Samples(NamedTuple):
         if not play.by_day:  # snapshots may share a day
             row = np.flatnonzero(series.share_table().sum(axis=1))
         part = ((middles - time.starts[row]) / (time.ends - time.starts)[row] * parts).astype(int)
-        inside, counted = (row >= 0) & (part < parts), play.sizes * (1 if play.has_counts else _UNCOUNTED_SAMPLE)
+        inside, counted = (row >= 0) & (part < parts), play.sizes * (1 if play.has_counts else UNCOUNTED_SAMPLE)
         sizes, squares = np.zeros((2, len(periods), parts))
         np.add.at(sizes, (row[inside], part[inside]), counted[inside])
         np.add.at(squares, (row[inside], part[inside]), counted[inside] ** 2)
@@ -100,17 +93,13 @@ class Samples(NamedTuple):
             return np.asarray(sums.reindex(periods, fill_value=0.0), float)
 
         pools = [name for name in series.archetypes if is_unclassified(name)]
-        shares, pairs = (
-            series.shares.reindex(columns=["period", "archetype", "share", "win_rate", "games"]),
-            series.matchups,
-        )
-        is_pooled = shares["archetype"].isin(pools)
+        shares = series.shares.reindex(columns=["period", "archetype", "share", "win_rate", "games"])
+        is_pooled, pairs = shares["archetype"].isin(pools), series.matchups
         pooled = total(shares[is_pooled], "share")
         games = total(pairs[~pairs["archetype"].isin(pools) & ~pairs["opponent"].isin(pools)], "games")
         records = total(shares[~is_pooled].dropna(subset="win_rate"), "games")
-        return cls(
-            sizes.round(), squares / np.maximum(sizes, 1e-9), pooled / np.maximum(1 - pooled, 1e-3), games, records
-        )
+        lumps, unclassified = squares / np.maximum(sizes, 1e-9), pooled / np.maximum(1 - pooled, 1e-3)
+        return cls(sizes.round(), lumps, unclassified, games, records)
 
     def rows(self, rows: Ints | Bools | slice) -> Self:
         return type(self)(*(column[rows] for column in self))

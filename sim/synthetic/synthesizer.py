@@ -91,7 +91,14 @@ class SyntheticModel(AgentModel):
         super().__init__(world, Population.at_start(world, players, stream(seed, "start")), player, seed)
         self.decks, self.classes = list(origin.decks), list(start.classes)
         self.held = np.where(world.legal, np.arange(origin.places), -1)
-        self._origin, self._newcomers = origin, _Newcomers(start)
+        self._origin = origin
+        # New decks' matchups vary as those of the start do: in strength, and pair by pair.
+        logits = safe_logit(start.win_rates)
+        strengths = logits @ start.shares
+        pairs = logits - strengths[:, None] + strengths
+        apart = max(1 - float(start.shares @ start.shares), 0.1)  # the part of all games that are no mirrors
+        self._strength_spread = np.sqrt(start.shares @ strengths**2)
+        self._pair_spread = np.sqrt(start.shares @ pairs**2 @ start.shares / apart)
         self._names = (name for n in itertools.count(1) if (name := f"New deck {n}") not in origin.decks)
         self._arrivals = stream(seed, "arrivals")
         self._play()
@@ -143,8 +150,10 @@ class SyntheticModel(AgentModel):
             self.decks.append(next(self._names))
             self.classes.append(self.classes[rng.integers(len(self._origin.decks))])
             roster.names[place], roster.classes[place] = self.decks[-1], self.classes[-1]
-            luck = rng.standard_normal()
-            row = self._newcomers.draw(win_rates, shares, luck, rng)
+            # Half of its strength's variance goes with its pull. By play, new decks are as strong as the field.
+            luck, deviates = rng.standard_normal(), rng.standard_normal(len(shares) + 1)
+            strength = self._strength_spread * (luck - ARRIVAL_SPREAD + deviates[-1]) / np.sqrt(2)
+            row = expit(strength - safe_logit(win_rates) @ shares + self._pair_spread * deviates[:-1])
             gain = 100 * (row - win_rates[like]) @ shares * field_strength
             appeal.lasting[:, place] = usual + ARRIVAL_SPREAD * luck
             appeal.from_events[place] = appeal.from_events[like] - gain
@@ -176,27 +185,6 @@ def _draw_records(deck: Ints, skill: Floats, odds_against: Floats, key: Word, wi
         wins[player], losses[player] = won, USUAL_GAMES - won
 
 
-class _Newcomers:
-    """New decks' matchups, which vary as those of the start do: in strength, and pair by pair."""
-
-    def __init__(self, start: Beginning) -> None:
-        logits = safe_logit(start.win_rates)
-        strengths = logits @ start.shares
-        pairs = logits - strengths[:, None] + strengths
-        apart = max(1 - float(start.shares @ start.shares), 0.1)  # the part of all games that are no mirrors
-        self._strength_spread = np.sqrt(start.shares @ strengths**2)
-        self._pair_spread = np.sqrt(start.shares @ pairs**2 @ start.shares / apart)
-
-    def draw(self, win_rates: Floats, shares: Floats, luck: float, rng: np.random.Generator) -> Floats:
-        """`[opponent]`: the win rates of a deck whose pull is `luck` standard deviations above the usual newcomer's.
-
-        Half of its strength's variance goes with that. Weighted by their play, new decks are as strong as the field.
-        """
-        strengths, deviates = safe_logit(win_rates) @ shares, rng.standard_normal(len(shares) + 1)
-        strength = self._strength_spread * (luck - ARRIVAL_SPREAD + deviates[-1]) / np.sqrt(2)
-        return np.asarray(expit(strength - strengths + self._pair_spread * deviates[:-1]))
-
-
 def _world(origin: Origin, start: Beginning, segments: tuple[Segment, ...], seed: int) -> World:
     places, decks = origin.places, len(origin.decks)
     empty = [""] * (places - decks)
@@ -212,9 +200,8 @@ def _world(origin: Origin, start: Beginning, segments: tuple[Segment, ...], seed
     # Turnover moves a deck's whole pull. So that is its lasting appeal, and what the terms gave it is taken off apart.
     whole_pull = np.log(padded(start.heading, places) + 1e-300)
     appeal = Appeal.of(whole_pull, [segment.behaviour for segment in segments])
-    appeal.from_events = (
-        (solved - whole_pull) * roster.legal * (base.sizes @ [each.anchor for each in appeal.behaviours])
-    )
+    anchor = base.sizes @ [each.anchor for each in appeal.behaviours]
+    appeal.from_events = (solved - whole_pull) * roster.legal * anchor
     return _World(
         roster=roster,
         game=_Matchups(win_rates),
@@ -289,9 +276,8 @@ class Synthesizer:
         segments = (Segment("everyone", 1.0, behaviour),) if isinstance(behaviour, Behaviour) else behaviour
         samples, drawn, decks = origin.draw_samples(rng), origin.draw(1, rng), slice(len(origin.decks))
         win_rates = self.estimate.draw_win_rates(rng) if self._has_win_rates else self.estimate.win_rates
-        start = Beginning(
-            self.estimate.classes, drawn.shares[0, decks], drawn.heading[0, decks], win_rates, self._overlap
-        )
+        classes, overlap = self.estimate.classes, self._overlap
+        start = Beginning(classes, drawn.shares[0, decks], drawn.heading[0, decks], win_rates, overlap)
         model_seed = int(stream_key(seed, "synthetic run", number))
         model = SyntheticModel(origin, start, segments, player, players or self.players, model_seed)
 
@@ -310,11 +296,8 @@ class Synthesizer:
         counts = draw_counts(shares, samples.sizes, drawn.dispersions(samples.lumps)[0], rng)
         is_named = np.pad(origin.is_named[decks], (0, len(model.decks) - len(origin.decks)))
         observed = observe(Counted(held, counts, rates, matchups), samples, is_named, origin.least_named_share, rng)
-        return observed | {
-            "decks": np.array(model.decks),
-            "classes": np.array(model.classes),
-            "spells": np.array(spells),
-        }
+        names = {"decks": np.array(model.decks), "classes": np.array(model.classes)}
+        return observed | names | {"spells": np.array(spells)}
 
     def record(
         self,

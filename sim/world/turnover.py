@@ -13,7 +13,7 @@ from scipy.special import ndtri
 from deckflux.core.arrays import Floats, Ints
 from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.state_space.belief import Belief
-from deckflux.sim.state_space.kernel import APPEAL, FADE, FIELDS, MM, RATE, SHARE, UNTESTED, XM, XX, Constants
+from deckflux.sim.state_space.kernel import APPEAL, FADE, MM, RATE, SHARE, UNTESTED, XM, XX, Constants
 from deckflux.sim.state_space.shocks import Shock
 from deckflux.sim.state_space.tracking import parameters_of
 
@@ -64,23 +64,15 @@ def draw_steps(
     stir: float,
     deviates: Floats,
 ) -> Steps:
-    """One period's steps.
+    """The steps of a period of so many `days`, with its `shocks` in time order and the `stir` of earlier ones.
 
-    Args:
-        log_appeal: `[row, deck]`.
-        shares: `[deck]` or `[row, deck]`. A deck with a share of 0 takes no step.
-        parameters: As `turnover_parameters` gives them.
-        days: The period's length.
-        shocks: Its events in time order, with days counted from its start.
-        stir: What earlier events have left.
-        deviates: `[deck, DEVIATES]` or `[row, deck, DEVIATES]`.
+    `log_appeal` is `[row, deck]`, `shares` are `[..., deck]` and `deviates` `[..., deck, DEVIATES]`. A deck with a
+    share of 0 takes no step.
     """
     shares = np.broadcast_to(shares / shares.sum(axis=-1, keepdims=True), log_appeal.shape)
     log_shares, rates = np.log(shares + 1e-300), parameters[:, [RATE]] * days / 7
-    # A meta at rest that is known exactly: whatever the model then expects is due to chance and events.
-    state, without_fade, rows = np.zeros((*shares.shape, FIELDS)), parameters.copy(), np.zeros(len(shares))
-    state[..., SHARE], state[..., APPEAL], without_fade[:, FADE] = shares, log_shares, 0.0
-    belief = Belief((), 0.0, state, without_fade, rows, rows, CONSTANTS, stir=stir)
+    belief = Belief.at_rest(shares, parameters, constants=CONSTANTS, stir=stir)
+    state = belief.state
     for shock in shocks:
         belief.shake(shock)
     belief.advance(days)

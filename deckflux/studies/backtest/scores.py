@@ -15,7 +15,7 @@ from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
 from deckflux.execution import Arrays
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import Choosers, period_picks, step_shares, usual_leaving
+from deckflux.sim.choice.rule import period_picks, step_shares, usual_leaving
 from deckflux.sim.choice.terms import MetaReport
 from deckflux.studies.backtest.forecaster import NOTABLE_SHARE, Forecaster
 from deckflux.studies.error_ratios import error_ratio
@@ -69,8 +69,7 @@ def _paper_shares(report: MetaReport, steps: int, behaviour: Behaviour, period_d
     """The shares after `steps` periods of the choice rule with no appeal, as the paper has it."""
     for _ in range(steps):
         leaving = usual_leaving(report, behaviour, period_days)
-        choosers = Choosers(behaviour, np.zeros_like(report.shares), report.shares * leaving)
-        (picks,) = period_picks(report, [choosers], period_days)
+        picks = period_picks(report, behaviour, report.shares * leaving, period_days)
         report = replace(report, shares=step_shares(report.shares, leaving, picks))
     return report.shares
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
 from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import Choosers, period_picks
+from deckflux.sim.choice.rule import period_picks
 from deckflux.sim.choice.terms import MetaReport
 from support.metas import make_series
 from support.scenarios import expected, nerf
@@ -41,8 +41,7 @@ def test_the_picks_are_those_of_players_who_choose_on_each_days_field():
         picks = softmax(20 * (win_rates @ holding.sum(axis=1))[:, None] + np.log(3) * np.eye(3), axis=0)
         holding = (1 - daily) * holding + daily * picks * start
     weekly = 1 - (1 - daily) ** 7
-    group = Choosers(behaviour, np.zeros(3), weekly * start)
-    (picks,) = period_picks(MetaReport(start, win_rates, np.eye(3, dtype=bool)), [group], 7)
+    picks = period_picks(MetaReport(start, win_rates, np.eye(3, dtype=bool)), behaviour, weekly * start, 7)
     assert (1 - weekly) * np.diag(start) + weekly * picks * start == pytest.approx(holding)
 
 
