@@ -55,7 +55,8 @@ class ListUse:
         decks = {name: at for at, name in enumerate(dict.fromkeys(self.decks + other.decks))}
         cards = {name: at for at, name in enumerate(dict.fromkeys(self.cards + other.cards))}
         both = self.cards + other.cards
-        merging = csc_array((np.ones(len(both)), (np.arange(len(both)), [cards[name] for name in both])))
+        cells = np.arange(len(both)), np.array([cards[name] for name in both], int)
+        merging = csc_array((np.ones(len(both)), cells), (len(both), len(cards)))
         return ListUse(
             decks=tuple(decks),
             cards=tuple(cards),
