@@ -149,5 +149,7 @@ def series_events(events: Sequence[Event], labels: Sequence[Period]) -> Iterator
             yield from event.calendar
             continue
         cards = tuple(filter(None, [getattr(event, "card", None), *getattr(event, "cards", ())]))
-        kind = event.kind if event.kind in ("nerf", "buff", "ban", "expansion", "rotation") else "rules"
-        yield SeriesEvent(labels[event.period], kind, event.title, None, cards, getattr(event, "archetypes", ()))
+        kind = event.kind if event.kind in ("nerf", "buff", "ban", "unban", "expansion", "rotation") else "rules"
+        decks, copies = getattr(event, "archetypes", ()), getattr(event, "limit", 0) if kind == "ban" else 0
+        kind = "limit" if copies else kind
+        yield SeriesEvent(labels[event.period], kind, event.title, None, cards, decks, copies or None)
