@@ -1,6 +1,6 @@
 """The series folder: what `import` and `run` write, and what every command reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_jsonable_python
 
 from deckflux.core.arrays import Ints
 from deckflux.core.errors import InputError
@@ -35,6 +36,7 @@ from deckflux.io.text import read_toml
 
 FORMAT = 1
 SERIES_FILES = (*(f"{name}.csv" for name in SERIES_TABLES), SETTINGS_FILE)
+ENTRIES_FILE, LISTS_FILE = "entries.csv.gz", "lists.csv.gz"
 
 # How notes began before they had codes. Only those are here that further preparation replaces, or that code asks for.
 _UNCODED_NOTES = {
@@ -90,9 +92,8 @@ def series_tables(folder: Path) -> dict[str, Path]:
     """The files of a series folder by what they hold; empty unless there are shares."""
     files = sorted(folder.iterdir(), key=lambda file: file.suffix.casefold() == ".csv") if folder.is_dir() else []
     suffixes = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz")
-    found = {
-        name: file for file in files for name in SERIES_TABLES if fold(file.name) in (name + end for end in suffixes)
-    }
+    names = {name + suffix: name for name in SERIES_TABLES for suffix in suffixes}
+    found = {names[fold(file.name)]: file for file in files if fold(file.name) in names}
     return found if "shares" in found else {}
 
 
@@ -122,7 +123,8 @@ def read_series(
         settings["notes"] = tuple(dict.fromkeys([*settings["notes"], *saved_again]))
     if (named := settings.get("lists")) is not None:
         settings["lists"] = _read_lists(folder, series, options, found=named == "found")
-    settings["days"] = _read_days(folder, series, options)
+    if (decks := _read_days(folder / DAYS_FILE, DAY_COLUMNS, series, options)) is not None:
+        settings["days"] = DailyPlay(decks, _read_days(folder / PLAYER_DAYS_FILE, PLAYER_DAY_COLUMNS, series, options))
     settings["classes"] = {**settings.get("classes", {}), **series.classes}
     return replace(series, **{"period_days": None if written else series.period_days, "preparation": {}, **settings})
 
@@ -142,7 +144,9 @@ def write_series_files(series: MetaSeries, folder: Path) -> None:
     if series.lists is not None:
         _write_lists(series.lists, folder)
     if series.days is not None:
-        _write_days(series.days, folder)
+        for name, rows in ((DAYS_FILE, series.days.decks), (PLAYER_DAYS_FILE, series.days.players)):
+            if rows is not None:
+                write_csv(rows.assign(date=rows["date"].to_numpy("datetime64[D]").astype(str)), folder / name)
     (folder / SETTINGS_FILE).write_text(tomli_w.dumps(_settings(series)), "utf-8", newline="")
 
 
@@ -153,18 +157,18 @@ def _read_settings(path: Path) -> dict[str, Any]:
         raise InputError(cause, path, code="newer_format")
     settings = validated(_Settings, document, path).model_dump(exclude_unset=True, exclude={"format"})
     if "notes" in settings:
-        notes = settings["notes"] = [
-            _migrate_uncoded_note(note) if isinstance(note, str) else Note(**note) for note in settings["notes"]
-        ]
+        notes = settings["notes"] = [*map(_note, settings["notes"])]
         # The oldest folders have no key `overlapping`, and say so only in a note.
         settings.setdefault("overlapping", any(note.code in ("overlapping", "undated_matchups") for note in notes))
     return settings
 
 
-def _migrate_uncoded_note(text: str) -> Note:
-    """A note that an earlier release stored as a plain sentence. This is the one place that reads deckflux's prose."""
-    note = Note.parse(text)
-    code = next((code for code, starts in _UNCODED_NOTES.items() if text.startswith(starts)), "")
+def _note(stored: dict[str, Any] | str) -> Note:
+    """An earlier release stored a note as a plain sentence. This is the one place that reads deckflux's prose."""
+    if not isinstance(stored, str):
+        return Note(**stored)
+    note = Note.parse(stored)
+    code = next((code for code, starts in _UNCODED_NOTES.items() if stored.startswith(starts)), "")
     return Note(note.finding, note.level, code)
 
 
@@ -184,18 +188,8 @@ def _settings(series: MetaSeries) -> dict[str, Any]:
         "classes": {deck: family for deck, family in series.classes.items() if family and deck not in played} or None,
         "preparation": series.preparation or None,
     }
-    return dict(_plain(settings))
-
-
-def _plain(value: Any) -> Any:
-    """The value in types that TOML can hold, and without the keys that are None."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.generic):
-        return value.item()
-    return str(value) if isinstance(value, PathLike) else value
+    stated = {key: value for key, value in settings.items() if value is not None}
+    return dict(to_jsonable_python(stated, fallback=np.generic.item))
 
 
 def _shares_table(series: MetaSeries) -> pd.DataFrame:
@@ -229,12 +223,6 @@ def _matchups_table(matchups: pd.DataFrame) -> pd.DataFrame:
     return table.assign(win_rate=rates, games=games) if games.notna().any() else table.assign(win_rate=rates)
 
 
-# A series' lists in its folder: a table of entries and a table of lists, as gzipped CSV.
-
-
-ENTRIES_FILE, LISTS_FILE = "entries.csv.gz", "lists.csv.gz"
-
-
 def _write_lists(lists: PlayedLists, folder: Path) -> None:
     entries = lists.entries[list(ENTRY_COLUMNS)]
     texts = {
@@ -258,16 +246,10 @@ def _read_lists(folder: Path, series: MetaSeries, options: Preparation, found: b
     lists = read_lists([_read_stored(folder / LISTS_FILE, LIST_ROLES, options)], [])
     rows = pd.Series(lists.rows_of(ids_of(table, "list")), table.cells.index)
     table.refuse(rows < 0, f"no list in {LISTS_FILE} has the id {{}}", "list")
-    entries = {
-        "period": _entry_periods(table, series),
-        "date": table.dates("date").astype("datetime64[s]"),
-        "archetype": _stored_decks(table, series),
-        "list": rows,
-        "wins": table.counts("wins"),
-        "losses": table.counts("losses"),
-        "in_shares": table.counts("in_shares") > 0,
-    }
-    return PlayedLists(pd.DataFrame(entries), lists.copies, lists.cards, found).where(np.ones(len(table), bool))
+    entries = {role: _column(table, role, series) for role in ENTRY_COLUMNS if role not in ("period", "list")}
+    entries |= {"period": _entry_periods(table, series), "list": rows, "in_shares": entries["in_shares"] > 0}
+    frame = pd.DataFrame(entries)[list(ENTRY_COLUMNS)]
+    return PlayedLists(frame, lists.copies, lists.cards, found).where(np.ones(len(table), bool))
 
 
 def _entry_periods(table: Table, series: MetaSeries) -> pd.Series:
@@ -281,45 +263,26 @@ def _entry_periods(table: Table, series: MetaSeries) -> pd.Series:
     return pd.Series(np.array([*series.periods, None], object)[places], table.cells.index, object)
 
 
-# A series' play by day in its folder, as gzipped CSV. A folder may be without it.
-
-
-def _write_days(days: DailyPlay, folder: Path) -> None:
-    for name, table in ((DAYS_FILE, days.decks), (PLAYER_DAYS_FILE, days.players)):
-        if table is not None:
-            write_csv(table.assign(date=table["date"].to_numpy("datetime64[D]").astype(str)), folder / name)
-
-
-def _read_days(folder: Path, series: MetaSeries, options: Preparation) -> DailyPlay | None:
-    """The days of `series`, which was read from `folder`."""
-    decks = _read_day_table(folder / DAYS_FILE, DAY_COLUMNS, series, options, optional=(TOP_CUTS,))
-    if decks is None:
-        return None
-    return DailyPlay(decks, _read_day_table(folder / PLAYER_DAYS_FILE, PLAYER_DAY_COLUMNS, series, options))
-
-
-def _read_day_table(
-    file: Path, roles: tuple[str, ...], series: MetaSeries, options: Preparation, optional: tuple[str, ...] = ()
-) -> pd.DataFrame | None:
+def _read_days(file: Path, roles: Sequence[str], series: MetaSeries, options: Preparation) -> pd.DataFrame | None:
+    """A table of play by day, which a folder may be without."""
     if not file.is_file():
         return None
-    table = _read_stored(file, roles, options, optional)
-    roles += tuple(role for role in optional if role in table)
-    dates = table.dates("date").astype("datetime64[s]")
-    table.refuse(dates.isna(), "the date is missing", "date")
-    columns = {"date": dates, "archetype": _stored_decks(table, series)}
-    if "player" in table:
-        columns["player"] = table.names("player").astype(str)
-    columns |= {role: table.counts(role).fillna(0.0) for role in roles if role not in columns}
-    return pd.DataFrame(columns)[list(roles)].reset_index(drop=True)
+    table = _read_stored(file, roles, options)
+    rows = pd.DataFrame({role: _column(table, role, series) for role in (*roles, TOP_CUTS) if role in table})
+    table.refuse(rows["date"].isna(), "the date is missing", "date")
+    return rows.fillna(0.0).reset_index(drop=True)
 
 
-def _read_stored(file: Path, roles: Sequence[str], options: Preparation, optional: Sequence[str] = ()) -> Table:
-    table = read_table(file, dict.fromkeys([*roles, *optional], ()), roles, code_page=options.code_page)
+def _read_stored(file: Path, roles: Sequence[str], options: Preparation) -> Table:
+    table = read_table(file, dict.fromkeys([*roles, TOP_CUTS], ()), roles, code_page=options.code_page)
     return replace(table, date_order=options.date_order)
 
 
-def _stored_decks(table: Table, series: MetaSeries) -> pd.Series:
-    """The column of archetypes, spelled as in the series' shares."""
-    decks, spelling = table.names("archetype"), {fold(name): name for name in series.archetypes}
-    return recode(decks, (spelling.get(fold(name), name) for name in decks.cat.categories)).astype(str)
+def _column(table: Table, role: str, series: MetaSeries) -> pd.Series:
+    """A column of entries or days. Decks are spelled as in the series' shares."""
+    if role == "date":
+        return table.dates(role).astype("datetime64[s]")
+    if role not in ("archetype", "player"):
+        return table.counts(role)
+    names, spelling = table.names(role), {fold(name): name for name in series.archetypes if role == "archetype"}
+    return recode(names, (spelling.get(fold(name), name) for name in names.cat.categories)).astype(str)

@@ -49,9 +49,7 @@ def load(data: Data, **options: Any) -> MetaSeries:
     if isinstance(data, MetaSeries):
         return _prepare_again(data, preparation)
     paths, grids = paths_and_grids(data)
-    paths = list(
-        dict.fromkeys(path.parent if path.name == SETTINGS_FILE and len(paths) == 1 else path for path in paths)
-    )
+    paths = [paths[0].parent] if [path.name for path in paths] == [SETTINGS_FILE] else list(dict.fromkeys(paths))
     if not paths and not grids:
         raise InputError("no data was given")
     written = [path for path in paths if (path / SETTINGS_FILE).is_file()]

@@ -1,5 +1,6 @@
 """What readers hand to preparation: rows with their own dates and names, not yet in periods."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +13,7 @@ from deckflux.core.played_lists import PlayedLists
 from deckflux.core.series import DailyPlay
 
 NO_ARCHETYPE = "Unknown"
+_SIDES = ("archetype", "opponent")
 
 
 @dataclass(eq=False)
@@ -48,6 +50,28 @@ class Observations:
     aliases: dict[str, str] = field(default_factory=dict)
     origin: str = ""
     notes: list[Note] = field(default_factory=list)
+
+
+@dataclass
+class DeckTables:
+    """The tables that name decks, while they are cleaned."""
+
+    shares: pd.DataFrame
+    matchups: pd.DataFrame
+    spells: pd.DataFrame | None
+    entries: pd.DataFrame | None = None  # with lists
+
+    def decks(self, *tables: str) -> list[str]:
+        """The decks that these tables name; by default all of them."""
+        given = [rows for name in tables or vars(self) if (rows := getattr(self, name)) is not None]
+        columns = [rows[side] for rows in given for side in _SIDES if side in rows]
+        return list(dict.fromkeys(deck for column in columns for deck in column.unique()))
+
+    def change_decks(self, change: Callable[[pd.DataFrame, str], pd.Series]) -> None:
+        """Replace every column of decks by what `change` makes of its table and its name."""
+        for name, rows in vars(self).items():
+            if rows is not None:
+                setattr(self, name, rows.assign(**{side: change(rows, side) for side in _SIDES if side in rows}))
 
 
 def unknown_of(deck_class: str) -> str:

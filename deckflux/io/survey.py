@@ -20,26 +20,15 @@ from deckflux.io.dates import is_patch_header
 from deckflux.io.files import Content, is_hidden, missing_path, short_names, unpack
 from deckflux.io.grids import Grid, partitions
 from deckflux.io.observations import Observations, period_label, time_kind
+from deckflux.io.output import REPORT
 from deckflux.io.preparation import Preparation
+from deckflux.io.readers.common import reader as kinds
 from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.account import column_notes
 from deckflux.io.readers.common.columns import when_of
-from deckflux.io.readers.common.reader import (
-    DOCUMENT,
-    ENTRIES,
-    EVENTS,
-    MATCHES,
-    NOT_UNDERSTOOD,
-    SHARES,
-    TOURNAMENTS,
-    Kind,
-    Part,
-    Reading,
-    not_understood,
-)
+from deckflux.io.readers.common.reader import DOCUMENT, NOT_UNDERSTOOD, Kind, Part, Reading, not_understood
 from deckflux.io.readers.events import read_calendar, read_events
 from deckflux.io.readers.registry import READERS
-from deckflux.io.readers.tournament_files import begins_as_tournament
 from deckflux.io.sources import File, Source, warn_of_grids
 from deckflux.io.tables import Table
 from deckflux.io.text import NotTextError
@@ -52,7 +41,7 @@ _SETTINGS = Kind[None]("settings file", "skipped", option="run", advice="a scena
 _SERIES = Kind[None]("series folder", "skipped")
 _COPY = Kind[None]("a copy of another file", "skipped")
 _DOCUMENTS = frozenset({".md", ".rst", ".html", ".htm", ".py", ".r", ".ipynb", ".svg", ".log", ".sh", ".yml", ".yaml"})
-_DEEPEST_TABLE, _DEEPEST_FOLDER = 4, 8  # tournaments are filed by site, year, month and day
+_DEEPEST_FOLDER = 8  # tournaments are filed by site, year, month and day
 _NUMBER = re.compile(r"\d+")
 _LONGEST_SHEET = 1000  # rows; a longer table is a log
 
@@ -67,13 +56,13 @@ def gather(
     survey = _Survey(options)
     try:
         parts = [_with_spellings(part, options, is_stored) for part in survey.read(inputs)]
-        parts = _without_redundant_times(parts, options)
+        parts = _without_redundant_years(_without_redundant_patch(parts), options)
         reading, observed = _joined(parts, options, is_stored, [each for each in inputs if isinstance(each, Path)])
         observed.origin = ", ".join(dict.fromkeys(part.origin for part in reading.parts if part.origin))
         observed.notes += reading.notes + reading.row_filter.notes() + survey.notes()
         if not is_stored:
             observed.notes[:0] = column_notes(reading)
-        return observed, [event for table in reading.of(EVENTS) for event in read_events(table)]
+        return observed, [event for table in reading.of(kinds.EVENTS) for event in read_events(table)]
     except InputError as error:
         raise survey.explained(error) from None
 
@@ -84,8 +73,7 @@ class _Survey:
 
     options: Preparation
     parts: list[Part[Any]] = field(default_factory=list)
-    _encoding_notes: list[Note] = field(default_factory=list)
-    _join_notes: list[Note] = field(default_factory=list)
+    _notes: list[Note] = field(default_factory=list)
     _cautioned: list[Grid] = field(default_factory=list)
     _digests: set[bytes] = field(default_factory=set)
 
@@ -94,11 +82,13 @@ class _Survey:
         for each in inputs:
             if isinstance(each, Path):
                 self._add(each)
+            elif not len(each.cells):
+                raise InputError("the table is empty", each.name)
             else:
-                self._add_grid(each)
+                self._keep([part for _, part in self._offer(each)], required=True)
         for reader in READERS:
             if reader.join is not None:
-                self.parts = reader.join(self.parts, self.options, self._join_notes)
+                self.parts = reader.join(self.parts, self.options, self._notes)
         if not any(part.kind.use == "data" for part in self.parts):
             raise self._nothing_found(inputs[0] if isinstance(inputs[0], Path) else inputs[0].name)
         # Named as a file that was read, but for its numbers, it is a part of the same data.
@@ -109,7 +99,6 @@ class _Survey:
         return self.parts
 
     def _add(self, path: Path, *, required: bool = True) -> None:
-        """A table that is not understood is an error in a `required` file, and a warning in one found in a folder."""
         if not path.exists():
             raise missing_path(path)
         if path.is_dir():
@@ -127,12 +116,9 @@ class _Survey:
             for content in unpack(path):
                 self._add_content(content, required and content.name == str(path))
 
-    def _add_grid(self, grid: Grid) -> None:
-        """A table that was given in memory."""
-        parts = [part for _, part in self._offer(grid)] if len(grid.cells) else []
-        if not parts:
-            raise InputError("the table is empty", grid.name)
-        if all(part.kind is NOT_UNDERSTOOD for part in parts):
+    def _keep(self, parts: list[Part[Any]], required: bool) -> None:
+        """A table that is not understood is an error in a `required` source, and a warning in one found in a folder."""
+        if required and _errors_in(parts) and all(part.kind in (NOT_UNDERSTOOD, DOCUMENT) for part in parts):
             raise _errors_in(parts)[0]
         self.parts += parts
 
@@ -146,7 +132,7 @@ class _Survey:
 
     def notes(self) -> list[Note]:
         """What was skipped, and what had to be assumed about whole files."""
-        notes = list(self._join_notes)
+        notes = list(self._notes)
         for kind in dict.fromkeys(part.kind for part in self.parts if part.kind.use == "skipped"):
             notes.append(info("skipped_files", f"Skipped {short_names(self._files(kind))} ({kind.name})."))
         for error in _errors_in(self.parts):
@@ -154,7 +140,7 @@ class _Survey:
             advice = error.advice and f"{error.advice[0].upper()}{error.advice[1:]}."
             notes.append(warning("unread_file", found, option=error.option, value=error.value, advice=advice))
         warn_of_grids(self._cautioned, notes)
-        return notes + self._encoding_notes
+        return notes
 
     def _nothing_found(self, first: Path | str) -> InputError:
         """The error for inputs that hold no shares, matchups or games."""
@@ -179,11 +165,14 @@ class _Survey:
             if is_hidden(entry.name):
                 continue
             if entry.is_file():
-                if depth <= _DEEPEST_TABLE or begins_as_tournament(entry):
-                    yield entry
+                yield entry
             elif (entry / SETTINGS_FILE).is_file():
                 self.parts.append(Part(_SERIES, None, str(entry)))
-            elif entry.is_dir() and depth < _DEEPEST_FOLDER and not _holds_report(entry) and not _holds_report(folder):
+            elif (
+                entry.is_dir()
+                and depth < _DEEPEST_FOLDER
+                and not any(map(Path.is_file, (entry / REPORT, folder / REPORT)))
+            ):
                 yield from self._walk(entry, depth + 1)
 
     def _add_content(self, content: Content, required: bool) -> None:
@@ -201,15 +190,12 @@ class _Survey:
         except NotTextError as error:
             found = [(file, not_understood(error))]
         parts = [part for _, part in found]
-        errors = _errors_in(parts)
-        if required and errors and all(part.kind in (NOT_UNDERSTOOD, DOCUMENT) for part in parts):
-            raise errors[0]
-        self.parts += parts
+        self._keep(parts, required)
         if any(part.kind.use != "skipped" for part in parts):
-            self._encoding_notes += encoding_notes
+            self._notes += encoding_notes
         # Equal sheets under other names may be different weeks.
         is_sheet = any(isinstance(source, Grid) and len(source.cells) <= _LONGEST_SHEET for source, _ in found)
-        self._digests.add(named_digest if content.is_workbook or is_sheet or errors else digest)
+        self._digests.add(named_digest if content.is_workbook or is_sheet or _errors_in(parts) else digest)
 
     def _offer(self, source: Source) -> Iterator[tuple[Source, Part[Any]]]:
         """The parts that the first reader to recognise `source` finds, each with the innermost source that held it."""
@@ -229,10 +215,6 @@ def _errors_in(parts: Sequence[Part[Any]]) -> list[InputError]:
     return [part.item for part in parts if part.kind is NOT_UNDERSTOOD]
 
 
-def _holds_report(folder: Path) -> bool:
-    return (folder / "report.html").is_file()
-
-
 def _with_spellings(part: Part[Any], options: Preparation, is_stored: bool) -> Part[Any]:
     """Tell a table what is known of how its dates and numbers are spelled."""
     if not isinstance(table := part.item, Table):
@@ -248,61 +230,51 @@ def _joined(
     notes: list[Note] = []
     parts = parts if is_stored else without_shared_rows(parts, notes)
     reading = Reading(options, [*parts], is_stored, [*notes])
-    observed = _combined(_observe(reading), is_stored)
+    observed = _observed(reading)
     if not is_stored and (far := far_times(observed, options)) is not None:
         reading = Reading(options, without_far_rows(parts, far, observed.source, notes), is_stored, notes)
         del observed  # which would keep a second copy of a long log
-        observed = _combined(_observe(reading), is_stored)
+        observed = _observed(reading)
     _refuse_mixtures(reading, paths)
     return reading, observed
 
 
-def _observe(reading: Reading) -> list[Observations]:
-    """What each reader makes of its parts, the preferred source of shares first."""
+def _observed(reading: Reading) -> Observations:
+    """What the readers make of their parts, as one: the first shares, the only matchups, and spells with records."""
     observed: list[Observations] = []
     for reader in sorted(READERS, key=lambda reader: reader.precedence):
         needs_shares = all(each.shares is None for each in observed)
         if reader.observe is not None and (each := reader.observe(reading, needs_shares)) is not None:
             observed.append(each)
-    return observed
-
-
-def _combined(observed: list[Observations], is_stored: bool) -> Observations:
-    """One set of observations: the first shares, the only matchups, and the spells that have records."""
-    with_matchups = [each for each in observed if each.matchups is not None]
-    if len(with_matchups) > 1:
-        sources = " and ".join(each.source for each in with_matchups)
+    shares, matchups, spells, lists = (
+        [each for each in observed if getattr(each, table) is not None] or observed[:1]
+        for table in ("shares", "matchups", "spells", "lists")
+    )
+    if len(matchups) > 1:
+        sources = " and ".join(each.source for each in matchups)
         raise InputError(f"{sources} give matchups in different forms; import one of them at a time")
-    shares = next((each for each in observed if each.shares is not None), observed[0])
-    matchups = next(iter(with_matchups), observed[0])
-    with_spells = [each for each in observed if each.spells is not None]
-    spells = next((each for each in with_spells if _has_records(each)), next(iter(with_spells), observed[0]))
-    return Observations(
-        source=shares.source if shares is matchups or not with_matchups else f"{shares.source} and {matchups.source}",
-        shares=shares.shares,
-        top_cuts=shares.top_cuts,
-        matchups=matchups.matchups,
-        spells=spells.spells,
-        lists=next((each.lists for each in observed if each.lists is not None), None),
-        is_raw=not is_stored,
-        is_log=shares.is_log,
-        spells_are_games=spells.spells_are_games,
-        overlapping=matchups.overlapping or shares.overlapping,
-        perspectives=matchups.perspectives,
-        entry_classes=next((each.entry_classes for each in observed if each.lists is not None), None),
+    players = max(spells, key=lambda each: each.spells is not None and each.spells["wins"].notna().any())
+    is_apart = matchups[0].matchups is not None and matchups[0] is not shares[0]
+    return replace(
+        shares[0],
+        source=shares[0].source + (f" and {matchups[0].source}" if is_apart else ""),
+        matchups=matchups[0].matchups,
+        perspectives=matchups[0].perspectives,
+        aliases=matchups[0].aliases,
+        overlapping=matchups[0].overlapping or shares[0].overlapping,
+        spells=players.spells,
+        spells_are_games=players.spells_are_games,
+        lists=lists[0].lists,
+        entry_classes=lists[0].entry_classes,
+        is_raw=not reading.is_stored,
         classes={deck: family for each in observed[::-1] for deck, family in each.classes.items() if family},
-        aliases=matchups.aliases,
         notes=[note for each in observed for note in each.notes],
     )
 
 
-def _has_records(each: Observations) -> bool:
-    return each.spells is not None and bool(each.spells["wins"].notna().any())
-
-
 def _refuse_mixtures(reading: Reading, paths: Sequence[Path]) -> None:
     """Raise if subfolders of one folder cover the same days, as those of different formats or games would."""
-    for kind in (MATCHES, ENTRIES, SHARES):
+    for kind in (kinds.MATCHES, kinds.ENTRIES, kinds.SHARES):
         # Logs with ids may overlap, as their repeats are known.
         tables = [table for table in reading.of(kind) if "period" in table and "id" not in table and len(table)]
         if len(paths) != 1 or len({Path(table.grid.file).parent for table in tables}) < 2:
@@ -326,41 +298,30 @@ _YEAR_AND_NUMBER = re.compile(r"((?:19|20)\d\d)(\d\d)")
 _LONGEST_BREAK = 4  # in numbers that run on into a new year
 
 
-def _without_redundant_times(parts: Sequence[Part[Any]], options: Preparation) -> list[Part[Any]]:
-    """The parts without a column of patches or years that would only keep their periods from matching."""
-    return _without_redundant_years(_without_redundant_patch(parts), options)
-
-
-def _without_redundant_patch(parts: Sequence[Part[Any]]) -> Sequence[Part[Any]]:
+def _without_redundant_patch(parts: list[Part[Any]]) -> list[Part[Any]]:
     """Drop a column with one patch in every row, if other tables go by dates or weeks."""
-    timed = [
-        part for part in parts if part.kind.use == "data" and isinstance(part.item, Table) and "period" in part.item
-    ]
-    patched = [
-        part for part in timed if is_patch_header(part.item.header("period")) and "period" not in part.item.named
-    ]
-    if not patched or len(patched) == len(timed):
+    tables = [part.item for part in parts if part.kind.use == "data" and isinstance(part.item, Table)]
+    timed = [table for table in tables if "period" in table]
+    patched = [table for table in timed if is_patch_header(table.header("period")) and "period" not in table.named]
+    patches = {text for table in patched for text in table.text("period").cat.categories}
+    others = [table for table in timed if table not in patched]
+    if not patched or not others or len(patches) > 1 or any(time_kind(when_of(each)) == "patches" for each in others):
         return parts
-    if len({text for part in patched for text in part.item.text("period").cat.categories}) > 1:
-        return parts
-    others = [part.item for part in timed if part not in patched]
-    if any(time_kind(table.periods("period")) == "patches" for table in others):
-        return parts
-    return [replace(part, item=part.item.without_roles("period")) if part in patched else part for part in parts]
+    ids = set(map(id, patched))
+    return [replace(part, item=part.item.without_roles("period")) if id(part.item) in ids else part for part in parts]
 
 
-def _without_redundant_years(parts: Sequence[Part[Any]], options: Preparation) -> list[Part[Any]]:
+def _without_redundant_years(parts: list[Part[Any]], options: Preparation) -> list[Part[Any]]:
     """Keep weeks as numbers if these run on from year to year, and nothing else has dates."""
-    tables = [part.item for part in parts if isinstance(part.item, Table) and part.kind is not TOURNAMENTS]
+    tables = [part.item for part in parts if isinstance(part.item, Table) and part.kind is not kinds.TOURNAMENTS]
     numbered: set[tuple[str, int]] = set()
     for table in tables:
-        found = _years_and_numbers(table)
-        if found is None:
-            return list(parts)
+        if (found := _years_and_numbers(table)) is None:
+            return parts
         numbered |= found
     steps = [two[1] - one[1] for one, two in pairwise(sorted(numbered)) if one[0] != two[0]]
     if not numbered or not all(0 < step <= _LONGEST_BREAK for step in steps) or _asks_for_dates(options):
-        return list(parts)
+        return parts
     return [replace(part, item=_as_numbers(part.item)) if isinstance(part.item, Table) else part for part in parts]
 
 
@@ -375,13 +336,10 @@ def _years_and_numbers(table: Table) -> set[tuple[str, int]] | None:
     if "month" in table or not all(map(_is_period_number, texts)):
         return None
     if "year" not in table:
-        return {(found[1], int(found[2])) for text in texts if (found := _YEAR_AND_NUMBER.fullmatch(text))}
+        return {(both[1], int(both[2])) for text in texts if (both := _YEAR_AND_NUMBER.fullmatch(text))}
     rows = table.cells[[table.roles["year"], table.roles[role]]].drop_duplicates().to_numpy(object)
-    pairs = {
-        (year.removesuffix(".0"), int(found[1]))
-        for year, text in rows
-        if (found := _WEEK_OR_MONTH_NUMBER.fullmatch(text))
-    }
+    found = [(year.removesuffix(".0"), _WEEK_OR_MONTH_NUMBER.fullmatch(text)) for year, text in rows]
+    pairs = {(year, int(number[1])) for year, number in found if number}
     return None if any(not year for year, _ in pairs) else pairs
 
 

@@ -5,12 +5,16 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from deckflux.core.errors import InputError
 from deckflux.core.names import OTHER, deck_key, fold, nearest, unknown
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted, quoted
-from deckflux.io.observations import NO_ARCHETYPE
+from deckflux.io.limits import check_archetypes
+from deckflux.io.observations import NO_ARCHETYPE, DeckTables, Observations
 from deckflux.io.preparation import Preparation, choice_note
 from deckflux.io.readers.common import roles
 from deckflux.io.tables import read_table
@@ -36,7 +40,91 @@ def class_of_unknown(name: str) -> str | None:
     return (found[1] or "") if found else None
 
 
-def read_aliases(options: Preparation, notes: list[Note]) -> dict[str, str]:
+def settle_names(
+    tables: DeckTables, observed: Observations, options: Preparation, guess: bool, notes: list[Note]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Rename and merge the decks, and return their classes and their other names."""
+    check_archetypes(len(tables.decks()), observed.source)
+    given = _read_aliases(options, notes)
+    if tables.entries is not None:
+        notes += _misspelt_aliases(given, [*tables.decks(), *observed.aliases])
+    # A stored series keeps the decks that it has, however alike their names.
+    new = _new_names(tables.decks(), () if observed.is_raw else tables.decks("shares"), given, observed.aliases, notes)
+    if options.unclassified == "class":
+        new |= {old: f"{OTHER} {family}" for old, name in new.items() if (family := class_of_unknown(name))}
+    by_key = {deck_key(old): name for old, name in new.items()}
+    stated = {by_key[deck_key(deck)]: family for deck, family in observed.classes.items() if deck_key(deck) in by_key}
+    stated |= {deck: family for deck, family in observed.classes.items() if new.get(deck) == deck}
+    stated |= {name: family for old, name in new.items() if (family := class_of_unknown(old)) and name != old}
+    _rename(tables, new)
+    classes = _find_families(tables.decks(), stated, options, guess, notes)
+    tables.shares = _settle_unclassified(tables.shares, classes, options.unclassified, notes)
+    _rename(tables, {deck: without_class(deck) for deck in tables.decks()})
+    known = observed.aliases | given
+    aliases = {old: new.get(name) or by_key.get(deck_key(name), name) for old, name in known.items()}
+    taken = set(map(fold, aliases))
+    aliases |= {old: name for old, name in new.items() if fold(old) not in taken and old in observed.aliases.values()}
+    return classes, {old: name for old, name in aliases.items() if fold(old) != fold(name)}
+
+
+def _rename(tables: DeckTables, new: Mapping[str, str]) -> None:
+    def renamed(rows: pd.DataFrame, side: str) -> pd.Series:
+        codes, old = pd.factorize(rows[side])  # a log has millions of rows, and few decks
+        return pd.Series(np.array([new[name] for name in old], object)[codes], rows.index, object)
+
+    tables.change_decks(renamed)
+
+
+def _settle_unclassified(shares: pd.DataFrame, classes: Mapping[str, str], how: str, notes: list[Note]) -> pd.DataFrame:
+    """The shares with unclassified decks kept, dropped or spread over their class, as `how` says."""
+    decks = shares["archetype"].unique()
+    families = shares["archetype"].map({deck: class_of_unknown(deck) for deck in decks})
+    unclassified = families.notna()
+    if not unclassified.any():
+        return shares
+    part = shares.loc[unclassified, "weight"].sum() / shares["weight"].sum()
+    done = {"drop": "are dropped", "spread": "are spread over the decks of their class"}
+    done_here = done.get(how, 'stay as "Unknown", which no player chooses')
+    found = f"Unclassified decks are {part:.1%} of play and {done_here}."
+    notes.append(choice_note("unclassified", found, "unclassified"))
+    if how == "spread":
+        families = families.where(unclassified, shares["archetype"].map(classes)).fillna("")
+        groups = [shares["period"], families]
+        named = shares["weight"].mask(unclassified, 0.0).groupby(groups).transform("sum")
+        spread = (families != "") & (named > 0)
+        factor = (shares["weight"].groupby(groups).transform("sum") / named).where(spread, 1.0)
+        return shares.assign(weight=shares["weight"] * factor)[~(spread & unclassified)]
+    return shares[~unclassified] if how == "drop" else shares
+
+
+def check_decks_have_shares(
+    tables: DeckTables, observed: Observations, options: Preparation, notes: list[Note]
+) -> None:
+    """Note the decks that have matchups but no share, and refuse one that the shares seem to spell another way."""
+    played = [deck for deck in tables.decks("shares") if not is_unclassified(deck)]
+    met = [deck for deck in tables.decks("matchups") if not is_unclassified(deck)]
+    without_share, without_matchups = sorted(set(met) - set(played)), sorted(set(played) - set(met))
+    if not without_share or not played or (observed.is_log and len(without_share) < len(met)):
+        return
+    close = [(deck, near[0]) for deck in without_share[:20] if (near := nearest(deck, without_matchups, most=1))]
+    settled = set(map(deck_key, _read_aliases(options, [])))
+    typos = [pair for pair in close if observed.is_raw and deck_key(pair[0]) not in settled and _is_typo(*pair)]
+    deck, other = (*typos, *close, ("", ""))[0]
+    guess, alias = (f"; {deck!r} may be {other!r}", f"{deck}={other}") if deck else ("", "")
+    advice = f'if so, give --aliases "{alias}"' if deck else ""
+    if len(without_share) == len(met):
+        cause = f"no deck of the matchups ({quoted(met, 3)}) is among the shares{guess}"
+    elif typos:
+        cause, advice = f"a deck of the matchups has no share{guess}", f'{advice}, and if not, "{deck}={deck}"'
+    else:
+        found = f"No share is given for {quoted(without_share, 4)}, found in the matchups{guess}."
+        note, advice = (warning, f"I{advice[1:]}.") if deck else (info, "")
+        notes.append(note("decks_without_share", found, option="aliases" if deck else "", value=alias, advice=advice))
+        return
+    raise InputError(cause, observed.source, code="decks_without_share", option="aliases", value=alias, advice=advice)
+
+
+def _read_aliases(options: Preparation, notes: list[Note]) -> dict[str, str]:
     """The options' aliases, each with the name at the end of its chain."""
     given = options.aliases or {}
     if isinstance(given, str):
@@ -56,7 +144,7 @@ def read_aliases(options: Preparation, notes: list[Note]) -> dict[str, str]:
     return aliases
 
 
-def misspelt_aliases(aliases: Mapping[str, str], decks: Sequence[str]) -> list[Note]:
+def _misspelt_aliases(aliases: Mapping[str, str], decks: Sequence[str]) -> list[Note]:
     """Warnings for aliases that name no deck but resemble one. Any other may be for a deck still to come."""
     known, aliased = {deck_key(name) for name in (*decks, *aliases.values())}, set(map(deck_key, aliases))
     unnamed = [deck for deck in decks if deck_key(deck) not in aliased]
@@ -67,7 +155,7 @@ def misspelt_aliases(aliases: Mapping[str, str], decks: Sequence[str]) -> list[N
     ]
 
 
-def new_names(
+def _new_names(
     names: Sequence[str],
     apart: Collection[str],
     aliases: Mapping[str, str],
@@ -83,9 +171,9 @@ def new_names(
         first.setdefault(deck_key(name), _POOLS.get(fold(name), name))
     own = {fold(name): name for name in reversed([*apart]) if fold(name) not in _POOLS}
     source = {deck_key(other): name for other, name in known_as.items()}
-    first = {
-        deck_key(new): _POOLS.get(fold(new), new) for new in aliases.values() if deck_key(new) not in source
-    } | first
+    for new in reversed([*aliases.values()]):
+        if deck_key(new) not in source:
+            first.setdefault(deck_key(new), _POOLS.get(fold(new), new))
 
     def spelled(name: str) -> str:
         if deck_key(name) not in first:
@@ -104,18 +192,18 @@ def new_names(
     return {name: wanted.get(spelling, spelling) for name, spelling in usual.items()}
 
 
-def is_typo(name: str, other: str) -> bool:
+def _is_typo(name: str, other: str) -> bool:
     """Whether two names differ by no more than a letter or two. Those with other numbers are other decks."""
     is_close = difflib.SequenceMatcher(None, deck_key(name), deck_key(other)).ratio() >= _TYPO_LIKENESS
     return is_close and re.findall(r"\d+", name) == re.findall(r"\d+", other)
 
 
 def without_class(name: str) -> str:
-    """ "Unknown" for a label such as "Unknown (Mage)"; any other name as it is."""
+    """Plain "Unknown" for a label such as "Unknown (Mage)"; any other name as it is."""
     return NO_ARCHETYPE if class_of_unknown(name) is not None else name
 
 
-def find_families(
+def _find_families(
     decks: Iterable[str], stated: Mapping[str, str], options: Preparation, guess: bool, notes: list[Note]
 ) -> dict[str, str]:
     """The class of each deck that has one. `stated` is what the data says; `guess` allows a rule on the names."""

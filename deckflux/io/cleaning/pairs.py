@@ -26,7 +26,7 @@ def without_filler(
     rows: pd.DataFrame, observed: Observations, filler: float | str | None, notes: list[Note]
 ) -> pd.DataFrame:
     """The matchups without the stated win rates that equal `filler`, or that equal 50% too often to be real."""
-    stated = rows["games"].isna()
+    stated, source = rows["games"].isna(), observed.source
     if stated.any():
         stated &= rows["archetype"].astype(object) != rows["opponent"].astype(object)
     rate = filler if isinstance(filler, float) else 0.5
@@ -43,9 +43,7 @@ def without_filler(
             cause = f"{same.sum() / stated.sum():.0%} of the win rates are exactly 50%, first {first}"
             cause += ", which may stand for a pair that was not observed"
             advice = "give --filler 0.5 to have them estimated, or --filler none if they are even matchups"
-            raise InputError(
-                cause, observed.source, code="suspected_filler", option="filler", value="0.5", advice=advice
-            )
+            raise InputError(cause, source, code="suspected_filler", option="filler", value="0.5", advice=advice)
     found = f"Took {counted(same.sum(), 'win rate')} of exactly {rate:g} as not observed."
     notes.append(info("filler", found, option="filler", advice="" if filler else "--filler none keeps them."))
     return rows[~same]
@@ -60,9 +58,7 @@ def combine_sides(
     """
     how = options.perspectives or observed.perspectives
     pairs = _both_sides(rows[rows["archetype"] != rows["opponent"]])
-    rate, games, other_rate, other_games = (
-        pairs[key].to_numpy(float) for key in ("rate", "games", "rate_other", "games_other")
-    )
+    rate, games, other_rate, other_games = pairs[["rate", "games", "rate_other", "games_other"]].to_numpy(float).T
     both = (games > 0) & (other_games > 0)
     is_counted = (games > 0) | (other_games > 0)
     _check_stated(pairs[~is_counted], observed.source, observed.is_raw and not options.perspectives, notes)
@@ -81,9 +77,8 @@ def combine_sides(
     met = np.maximum(games, other_games) if how == "same" else games + other_games
     effective_games = met.copy()
     if how == "average":  # the games that would give a plain win rate the same standard error
-        effective_games[both] = np.round(
-            1 / (part[both] ** 2 / games[both] + (1 - part[both]) ** 2 / other_games[both])
-        )
+        variance = part[both] ** 2 / games[both] + (1 - part[both]) ** 2 / other_games[both]
+        effective_games[both] = np.round(1 / variance)
     if both.any() and (how != "pool" or not stated_how):
         found = _DESCRIPTIONS[how].format(100 * overall_edge, counted(met[both].sum(), "game"))
         notes.append(choice_note("perspectives", f"{found}.", "perspectives"))
@@ -166,9 +161,8 @@ def _check_stated(pairs: pd.DataFrame, source: str, is_strict: bool, notes: list
         f"and the reverse is given as {1 - worst['rate_other']:.1%}"
     )
     if len(off) > len(pairs) / 2 and are_equal[gaps > _ROUNDING].all():
-        raise InputError(
-            f"the win rates are symmetric, not antisymmetric: {example}. Empty one half of the table", source
-        )
+        cause = f"the win rates are symmetric, not antisymmetric: {example}"
+        raise InputError(f"{cause}. Empty one half of the table", source)
     if is_strict and len(off) <= max(1, len(pairs) / 3) and is_typo.any():
         cause = f"{example}, but the two should sum to 100%; correct one of them"
         advice = "or give --perspectives average to take their mean"

@@ -16,11 +16,11 @@ from deckflux.core.period_labels import VERSION, are_months, steps_from_first, v
 from deckflux.core.series import Period, SeriesEvent
 from deckflux.core.time_axis import TimeAxis
 from deckflux.core.words import counted, quoted
-from deckflux.io import values
 from deckflux.io.dates import parse_dates
 from deckflux.io.limits import check_periods
 from deckflux.io.observations import Observations, TimeKind, period_label, time_kind
 from deckflux.io.preparation import Preparation, choice_note
+from deckflux.io.values import CellError, parse_numbers
 
 _LENGTHS = (7, 14, 28)
 _ENOUGH_DECKS = 500  # in the median period: the standard error of a 10% share is then 1.3 points
@@ -28,6 +28,7 @@ _ENOUGH_PERIODS = 8
 _WHOLE = 0.9  # a period is partial if its missing days usually bring over a tenth of its games
 _EPOCH = pd.Timestamp("1970-01-01")
 _UNBOUNDED = -np.inf, np.inf
+_NOTHING_IN_BOUNDS = "no data lies between the start and the end; it runs from {} to {}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,9 @@ class PeriodBins:
         """The position of each row's period; -1 outside them all."""
         if self.kind == "no dates":
             return np.zeros(len(when), int)
-        times = _positions(when, self.versions) if self.kind == "patches" else times_of(when)
+        if self.kind == "patches":
+            return np.asarray(pd.Index(self.versions).get_indexer(pd.Index(when)))
+        times = times_of(when)
         at = np.searchsorted(self.starts, times, side="right") - 1
         return np.where((at >= 0) & (times < self.ends[at]), at, -1)
 
@@ -106,7 +109,8 @@ def _bins(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str,
     first, last = bounds = bounds_of(options, kind)
     inside = (times >= first) & (times < last + 1 if kind == "dates" else times <= last)
     if not inside.any():
-        raise _nothing_in_bounds(*(period_label(shares["when"].agg(end)) for end in ("min", "max")), source=source)
+        ends = (period_label(shares["when"].agg(end)) for end in ("min", "max"))
+        raise InputError(_NOTHING_IN_BOUNDS.format(*ends), source, option="start")
     if kind == "dates" and (options.period_length or (is_log and not _is_by_month(times))):
         weights = shares["weight"].to_numpy(float)[inside]
         bins = _even_bins(np.floor(times[inside]), weights, first, is_log, options, source, notes)
@@ -118,19 +122,11 @@ def _bins(shares: pd.DataFrame, is_log: bool, options: Preparation, source: str,
     return replace(bins, ends=np.minimum(bins.ends, last + 1), bounds=bounds)
 
 
-def _nothing_in_bounds(first: Period | None, last: Period | None, *, source: str) -> InputError:
-    return InputError(
-        f"no data lies between the start and the end; it runs from {first} to {last}", source, option="start"
-    )
-
-
 def _bins_by_date(starts: Floats) -> PeriodBins:
     """A period for each distinct date of a share list. It lasts the usual step, a month, or else until the next."""
     gaps = np.diff(starts)
-    is_regular = (
-        len(gaps) and not (starts % 1).any() and not (gaps % gaps.min()).any() and np.median(gaps) == gaps.min()
-    )
-    days = float(gaps.min()) if is_regular else None
+    is_regular = len(gaps) and not (gaps % gaps.min()).any() and np.median(gaps) == gaps.min()
+    days = float(gaps.min()) if is_regular and not (starts % 1).any() else None
     if _is_by_month(starts):
         months = 1 if gaps.min() < 45 else round(gaps.min() / 30.4)
         ends = times_of(pd.Series(_EPOCH + pd.to_timedelta(starts, unit="D") + pd.DateOffset(months=months)))
@@ -152,7 +148,7 @@ def _patch_bins(when: pd.Series, options: Preparation, source: str) -> PeriodBin
     first, last = (_version_bound(options, key, every) or end for key, end in (("start", every[0]), ("end", every[-1])))
     versions = tuple(each for each in every if version_key(first) <= version_key(each) <= version_key(last))
     if not versions:
-        raise _nothing_in_bounds(every[0], every[-1], source=source)
+        raise InputError(_NOTHING_IN_BOUNDS.format(every[0], every[-1]), source, option="start")
     check_periods(len(versions), source)
     starts = np.arange(len(versions), dtype=float)
     bounds = (0.0, float(starts[-1])) if options.start or options.end else _UNBOUNDED
@@ -169,11 +165,6 @@ def _version_bound(options: Preparation, key: str, versions: Sequence[str]) -> s
     return found[1].casefold()
 
 
-def _positions(when: pd.Series, versions: Sequence[str]) -> Floats:
-    codes, labels = pd.factorize(when)
-    return np.asarray(pd.Index(versions).get_indexer(pd.Index(list(labels)))[codes], float)
-
-
 def times_of(when: pd.Series) -> Floats:
     """A column `when` of dates or period numbers, on the scale of `PeriodBins`."""
     if time_kind(when) == "dates":
@@ -187,17 +178,13 @@ def bounds_of(options: Preparation, kind: TimeKind) -> tuple[float, float]:
 
 
 def _bound(options: Preparation, key: str, kind: TimeKind, default: float) -> float:
-    text = getattr(options, key)
-    if text is None:
+    if (text := getattr(options, key)) is None:
         return default
     try:
-        parsed: Any = (
-            parse_dates([text], options.date_order).floor("D") if kind == "dates" else values.parse_numbers([text])
-        )
-    except values.CellError as error:
-        raise InputError(
-            f"{key}: {error.finding} (the data has {kind})", option=error.option or key, advice=error.advice
-        ) from None
+        parsed: Any = parse_dates([text], options.date_order).floor("D") if kind == "dates" else parse_numbers([text])
+    except CellError as error:
+        cause = f"{key}: {error.finding} (the data has {kind})"
+        raise InputError(cause, option=error.option or key, advice=error.advice) from None
     return default if pd.isna(parsed[0]) else float(times_of(pd.Series(parsed))[0])
 
 
@@ -211,9 +198,8 @@ def _even_bins(
     check_periods(int(numbers.max() - numbers.min()) + 1, source)
     used = np.unique(numbers)
     bins = PeriodBins(start + used * length, start + (used + 1) * length, "dates", float(length))
-    why = (
-        "" if options.period_length or length == _LENGTHS[0] else f", as shorter ones hold under {_ENOUGH_DECKS} decks"
-    )
+    is_lengthened = not options.period_length and length != _LENGTHS[0]
+    why = f", as shorter ones hold under {_ENOUGH_DECKS} decks" if is_lengthened else ""
     found = f"Periods are {counted(length, 'day')} long from {bins.labels[0]}{why}."
     notes.append(choice_note("period_length", found, "period_length", "start"))
     partial = _partial_periods(days - start, weights, length, len(used)) if is_log else []

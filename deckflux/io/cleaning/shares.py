@@ -1,6 +1,4 @@
-"""Each deck's share of a period, and the pooling of unclassified, rare and thinly played decks."""
-
-from collections.abc import Mapping
+"""Each deck's share of a period, and the pooling of rare and thinly played decks."""
 
 import numpy as np
 import pandas as pd
@@ -10,10 +8,13 @@ from deckflux.core.names import OTHER, deck_key
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
-from deckflux.io.cleaning.names import class_of_unknown
-from deckflux.io.observations import Observations
+from deckflux.io.observations import DeckTables, Observations
 from deckflux.io.preparation import Preparation, choice_note
 from deckflux.io.readers.share_weights import MOST_OF_WHOLE, rest_of
+
+# A log with more labels than this has a tail of one-off decks, which is pooled unless the options say otherwise.
+_LONG_TAIL_DECKS = 150
+DEFAULT_MIN_SHARE = 0.01
 
 
 def share_rows(observed: Observations, matchups: pd.DataFrame, options: Preparation, notes: list[Note]) -> pd.DataFrame:
@@ -31,13 +32,11 @@ def share_rows(observed: Observations, matchups: pd.DataFrame, options: Preparat
             rows = rows[~rows.assign(archetype=rows["archetype"].map(deck_key)).duplicated(["when", "archetype"])]
             shares = rows.assign(count=np.nan, weight=1.0)
         elif rows["games"].isna().any():
-            raise InputError(
-                "shares cannot come from matchups that have no counts of games", observed.source, option="shares_from"
-            )
+            cause = "shares cannot come from matchups that have no counts of games"
+            raise InputError(cause, observed.source, option="shares_from")
         else:
-            notes.append(
-                info("shares_from", "Shares are each deck's part of the games in the matchups.", option="shares_from")
-            )
+            found = "Shares are each deck's part of the games in the matchups."
+            notes.append(info("shares_from", found, option="shares_from"))
             shares = rows.assign(count=np.nan, weight=rows["games"])
     if not shares["weight"].sum() > 0:
         raise InputError("no deck was played: there are no rows, or the filters leave none", observed.source)
@@ -79,67 +78,37 @@ def _summed_records(rated: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"win_rate": parts, "games": games}).groupby(groups).sum(min_count=1)
 
 
-def largest_first(shares: pd.DataFrame) -> pd.DataFrame:
-    return shares.sort_values(["share", "archetype"], ascending=[False, True])
-
-
-# A log with more labels than this has a tail of one-off decks, which is pooled unless the options say otherwise.
-_LONG_TAIL_DECKS = 150
-DEFAULT_MIN_SHARE = 0.01
-
-
-def settle_unclassified(shares: pd.DataFrame, classes: Mapping[str, str], how: str, notes: list[Note]) -> pd.DataFrame:
-    """The shares with unclassified decks kept, dropped or spread over their class, as `how` says."""
-    decks = shares["archetype"].unique()
-    families = shares["archetype"].map({deck: class_of_unknown(deck) for deck in decks})
-    unclassified = families.notna()
-    if not unclassified.any():
-        return shares
-    part = shares.loc[unclassified, "weight"].sum() / shares["weight"].sum()
-    done = {"drop": "are dropped", "spread": "are spread over the decks of their class"}
-    done_here = done.get(how, 'stay as "Unknown", which no player chooses')
-    found = f"Unclassified decks are {part:.1%} of play and {done_here}."
-    notes.append(choice_note("unclassified", found, "unclassified"))
-    if how == "spread":
-        families = families.where(unclassified, shares["archetype"].map(classes)).fillna("")
-        groups = [shares["period"], families]
-        named = shares["weight"].mask(unclassified, 0.0).groupby(groups).transform("sum")
-        spread = (families != "") & (named > 0)
-        factor = (shares["weight"].groupby(groups).transform("sum") / named).where(spread, 1.0)
-        return shares.assign(weight=shares["weight"] * factor)[~(spread & unclassified)]
-    return shares[~unclassified] if how == "drop" else shares
-
-
-def rare_decks(shares: pd.DataFrame, is_log: bool, options: Preparation, notes: list[Note]) -> pd.Series | None:
-    """The first period in which each deck is large enough to be named; None if no deck is pooled."""
+def pool_rare_decks(tables: DeckTables, is_log: bool, options: Preparation, notes: list[Note]) -> None:
+    """Count a deck as "Other" until the period in which it is large enough to be named."""
+    shares = tables.shares
     by_default = is_log and shares["archetype"].nunique() > _LONG_TAIL_DECKS
-    least = DEFAULT_MIN_SHARE if options.min_share is None and by_default else options.min_share
-    if not least:
-        return None
+    if not (least := DEFAULT_MIN_SHARE if options.min_share is None and by_default else options.min_share):
+        return
     large = (shares["share"] >= least - 1e-12) | shares["archetype"].map(is_unclassified)
-    named_from = shares[large].groupby("archetype")["period"].min()
-    if options.tail == "ever":
-        named_from[:] = 0
-    pooled = shares[is_rare(shares, "archetype", named_from)]
+    named_from = shares[large].groupby("archetype")["period"].min() * (options.tail == "so-far")
+
+    def is_rare(rows: pd.DataFrame, side: str) -> pd.Series:
+        codes, decks = pd.factorize(rows[side])  # a log has millions of rows, and few decks
+        return ~(rows["period"] >= named_from.reindex(decks).to_numpy(float)[codes])
+
     never = shares["archetype"].nunique() - len(named_from)
     rule = "until the period in which it first reaches" if options.tail == "so-far" else "unless it ever reaches"
     found = f'A deck counts as "{OTHER}" {rule} {least * 100:g}%; {counted(never, "deck")} never did.'
-    part = pooled["share"].sum() / shares["share"].sum()
+    part = shares.loc[is_rare(shares, "archetype"), "share"].sum() / shares["share"].sum()
     notes.append(choice_note("rare_decks_pooled", f"{found} That pools {part:.1%} of play.", "min_share", "tail"))
-    return named_from
+    tables.change_decks(lambda rows, side: rows[side].mask(is_rare(rows, side), OTHER))
+    tables.shares = summed_shares(tables.shares)
 
 
-def is_rare(rows: pd.DataFrame, column: str, named_from: pd.Series) -> pd.Series:
-    """Which rows lie before the period from which their deck, in `column`, is named."""
-    codes, decks = pd.factorize(rows[column])  # a log has millions of rows, and few decks
-    return ~(rows["period"] >= named_from.reindex(decks).to_numpy(float)[codes])
-
-
-def thinly_played(shares: pd.DataFrame, matchups: pd.DataFrame, least: int) -> pd.Series:
-    """The paper's filter: which rows of `shares` to pool so that every two decks left met `least` times.
+def pool_thin_decks(tables: DeckTables, least: int, source: str, notes: list[Note]) -> None:
+    """The paper's filter: pool decks until every two that are left met `least` times in their period.
 
     Decks are admitted from the most played down, each if it met all those before it often enough.
     """
+    shares, matchups = tables.shares, tables.matchups
+    if not matchups["games"].notna().any():
+        cause = "a least number of games needs matchups with counts of games"
+        raise InputError(cause, source, option="min_games", advice="leave out --min-games")
     enough = matchups[matchups["met"] >= least]
     met = set(zip(enough["period"], enough["archetype"], enough["opponent"], strict=True))
     thin = pd.Series(False, index=shares.index)
@@ -150,4 +119,7 @@ def thinly_played(shares: pd.DataFrame, matchups: pd.DataFrame, least: int) -> p
             if all((period, deck, other) in met or (period, other, deck) in met for other in kept):
                 kept.append(deck)
         thin[rows.index] = np.isin(rows["archetype"], list(set(decks) - set(kept)))
-    return thin
+    part = shares.loc[thin, "share"].sum() / shares["share"].sum()
+    rule = f"Only decks that met each other {least} times in a period are kept"
+    notes.append(info("thin_decks_pooled", f'{rule}; {part:.1%} of play became "Other".', option="min_games"))
+    tables.shares = summed_shares(shares.assign(archetype=shares["archetype"].mask(thin, OTHER)))

@@ -189,11 +189,6 @@ def read_flags(table: Table, role: str) -> pd.Series:
     return flags.astype(bool)
 
 
-def undrawn_rows(table: Table) -> Bools:
-    """The rows of commanders and companions, which belong to a list without being shuffled into it."""
-    return table.marks("sideboard", lambda zone: zone_of(zone) == "undrawn")
-
-
 def sideboard_rows(table: Table) -> Bools:
     """By a column that names each row's board, or says yes for a sideboard."""
     is_known = table.marks("sideboard", lambda text: zone_of(text) or fold(text) in _YES | _NO)
@@ -201,11 +196,6 @@ def sideboard_rows(table: Table) -> Bools:
         cause = "{} is not main, side, maybe, commander, companion, yes or no"
         table.refuse(pd.Series(~is_known, table.cells.index), cause, "sideboard")
     return table.marks("sideboard", lambda text: zone_of(text) == "aside" or fold(text) in _YES)
-
-
-def without_sideboard(table: Table, kept: Bools) -> Table:
-    """The table without its sideboards' rows, except those that `kept` marks."""
-    return table.without(sideboard_rows(table) & ~kept, "of sideboards")
 
 
 def whole_numbers(table: Table, role: str, most: int) -> dict[int, int]:

@@ -10,12 +10,11 @@ from scipy.sparse import csr_array, vstack
 
 from deckflux.core.arrays import Ints
 from deckflux.core.cards import MAX_DECK_SIZE
-from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, front_face
 from deckflux.core.notes import Note, info
 from deckflux.core.played_lists import ENTRY_COLUMNS, PlayedLists, first_equal_rows
 from deckflux.core.words import counted
-from deckflux.io.decklists.cards import undrawn_rows, without_sideboard
+from deckflux.io.decklists.cards import sideboard_rows
 from deckflux.io.files import short_names
 from deckflux.io.limits import check_card_names, check_listed_entries
 from deckflux.io.observations import days_of, time_kind
@@ -65,26 +64,19 @@ def read_lists(tables: Sequence[Table], notes: list[Note]) -> ListsById:
     copies = blocks[0][1] if len(blocks) == 1 else csr_array(vstack([block for _, block in blocks], format="csr"))
     rows = first_equal_rows(copies)
     repeated = ids.duplicated()
-    if repeated.any():
-        first = pd.Series(rows[~repeated], ids[~repeated])
-        if (differs := first.reindex(ids).to_numpy() != rows).any():
-            at = int(differs.argmax())
-            later = tables[int(np.searchsorted(np.cumsum([len(ids) for ids, _ in blocks]), at, side="right"))]
-            raise _two_lists_error(tables, ids[at], later)
+    if (differs := pd.Series(rows[~repeated], ids[~repeated]).reindex(ids).to_numpy() != rows).any():
+        list_id = ids[int(differs.argmax())]
+        earlier, *_, later = (table for table in tables if (ids_of(table, "list") == list_id).any())
+        cause = f"{earlier.short_name} has another list with the id {list_id!r}; give each list its own"
+        raise later.error(cause, first_line(ids_of(later, "list") == list_id), "list")
     return ListsById(ids[~repeated], rows[~repeated], copies, tuple(spellings.values()))
-
-
-def _two_lists_error(tables: Sequence[Table], list_id: str, later: Table) -> InputError:
-    earlier = next(table for table in tables if (ids_of(table, "list") == list_id).any())
-    cause = f"{earlier.short_name} has another list with the id {list_id!r}; give each list its own"
-    return later.error(cause, first_line(ids_of(later, "list") == list_id), "list")
 
 
 def _without_sideboards(table: Table) -> Table:
     if "sideboard" not in table:
         return table
     is_companion = table.marks("card", lambda name: card_key(name) in COMPANIONS)
-    return without_sideboard(table, kept=is_companion | undrawn_rows(table))
+    return table.without(sideboard_rows(table) & ~is_companion, "of sideboards")
 
 
 def _lists_in(table: Table, card_keys: pd.Index, notes: list[Note]) -> tuple[np.ndarray, csr_array]:
@@ -127,12 +119,9 @@ def key_role(matches: Table) -> str:
 def _played_matches(tables: Sequence[Table], entries: Sequence[Table], notes: list[Note]) -> pd.DataFrame:
     """The matches that were played: entry and opposing_entry, as positions among all rows of `entries`, and score."""
     by_tournament = all("tournament" in table for table in (*tables, *entries))
-    finders = {"entry": _entry_keys, "player": _player_keys}
-    known = {role: finders[role](entries, by_tournament) for role in set(map(key_role, tables))}
+    known = {role: _entry_keys(entries, role, by_tournament) for role in set(map(key_role, tables))}
     checks: list[Note] = []
-    found = pd.concat(
-        [_matches(each, known[key_role(each)], by_tournament, checks) for each in tables], ignore_index=True
-    )
+    found = pd.concat([_matches(each, known[key_role(each)], by_tournament, checks) for each in tables])
     outcomes = found.pop("outcome").to_numpy()
     notes.append(read_note((outcomes <= Outcome.UNPLAYED_DRAW).sum(), "match", tables))
     notes += [*checks, *row_notes(tables), *outcome_notes(outcomes)]
@@ -141,7 +130,7 @@ def _played_matches(tables: Sequence[Table], entries: Sequence[Table], notes: li
 
 def refuse_repeated_ids(entries: Sequence[Table]) -> None:
     """Raise if two entries have one id. For entries with matches, `entry_matchups` checks this."""
-    _entry_keys(entries, by_tournament=all("tournament" in table for table in entries))
+    _entry_keys(entries, "entry", by_tournament=all("tournament" in table for table in entries))
 
 
 def _keys(table: Table, role: str, by_tournament: bool) -> pd.Series:
@@ -153,33 +142,19 @@ def _keys(table: Table, role: str, by_tournament: bool) -> pd.Series:
     return keys.mask(ids == "", "").astype("category")
 
 
-def _all_keys(entries: Sequence[Table], role: str, by_tournament: bool) -> pd.Series:
-    """The `_keys` of several tables, indexed by the table's number and the line."""
-    keys = [_keys(table, role, by_tournament).astype(object) for table in entries]
-    return pd.Series(pd.concat(keys, keys=range(len(entries))))
-
-
-def _player_keys(entries: Sequence[Table], by_tournament: bool) -> pd.Series:
-    """The position of each player's entry. A player with several in one tournament, as in a league, has none."""
-    keys = _all_keys(entries, "player", by_tournament)
+def _entry_keys(entries: Sequence[Table], role: str, by_tournament: bool) -> pd.Series:
+    """The position of each entry by its key. A player with several in one tournament, as in a league, has none."""
+    keys = pd.concat([_keys(table, role, by_tournament).astype(object) for table in entries], keys=range(len(entries)))
     again = keys.duplicated(keep=False) & (keys != "")
-    if again.any() and not by_tournament:
-        number, line = keys.index[int(again.argmax())]
-        cause = "this player has several entries, and matches name only players; give both tables a column 'tournament'"
-        raise entries[number].error(cause, line, "player")
-    named = ((keys != "") & ~again).to_numpy()
-    return pd.Series(np.flatnonzero(named), pd.Index(keys.to_numpy()[named], dtype=object))
-
-
-def _entry_keys(entries: Sequence[Table], by_tournament: bool) -> pd.Series:
-    """The position of each entry that has an id, by its key."""
-    keys = _all_keys(entries, "entry", by_tournament)
-    named = (keys != "").to_numpy()
-    if (again := keys.duplicated().to_numpy() & named).any():
+    if again.any() and (role == "entry" or not by_tournament):
         (earlier, line), (later, later_line) = keys.index[keys == keys.iloc[int(again.argmax())]][:2]
+        if role == "player":
+            cause = "this player has several entries, and matches name only players"
+            raise entries[earlier].error(f"{cause}; give both tables a column 'tournament'", line, role)
         first = f"{entries[earlier].short_name}, {entries[earlier].grid.place(line)}"
-        cause = f"the id {entries[later].text('entry')[later_line]!r} is also that of the entry in {first}"
-        raise entries[later].error(f"{cause}; give each entry one row and its own id", later_line, "entry")
+        cause = f"the id {entries[later].text(role)[later_line]!r} is also that of the entry in {first}"
+        raise entries[later].error(f"{cause}; give each entry one row and its own id", later_line, role)
+    named = ((keys != "") & ~again).to_numpy()
     return pd.Series(np.flatnonzero(named), pd.Index(keys.to_numpy()[named], dtype=object))
 
 
@@ -192,22 +167,22 @@ def _matches(table: Table, known: pd.Series, by_tournament: bool, notes: list[No
     outcomes = outcomes_of(as_log, notes)
     positions = np.append(known.to_numpy(), -1)
     sides = {role: positions[positions_in(known.index, _keys(table, role, by_tournament))] for role in _SIDES}
-    is_unknown = pd.Series(
-        ((sides["entry"] < 0) | (sides["opposing_entry"] < 0)) & (outcomes != Outcome.BYE), table.cells.index
-    )
+    is_match = pd.Series(outcomes != Outcome.BYE, table.cells.index)
+    is_unknown = is_match & ((sides["entry"] < 0) | (sides["opposing_entry"] < 0))
     if is_unknown.any():
         role = "entry" if sides["entry"][int(is_unknown.argmax())] < 0 else "opposing_entry"
         one, key = ("an id", "the id") if key_role(table) == "entry" else ("a player", "the player")
-        if is_unknown.sum() == (outcomes != Outcome.BYE).sum():
+        if is_unknown.equals(is_match):
             table.refuse(is_unknown, f"no entry has {key} {{}}, and no match here is between known entries", role)
-        first = f"first {table.text(role)[first_line(is_unknown)]!r} in {table.place_of_first(is_unknown)}"
-        found = f"{counted(is_unknown.sum(), 'match')} of {len(table):,}"
-        notes.append(
-            table.warning("unknown_entry", f"{found} had {one} that no entry has, {first}. They are left out.")
-        )
-    plays_itself = pd.Series((sides["entry"] == sides["opposing_entry"]) & (outcomes != Outcome.BYE), table.cells.index)
-    table.refuse(plays_itself & ~is_unknown, "the entry {} plays against itself", "entry")
+        found = f"{counted(is_unknown.sum(), 'match')} of {len(table):,} had {one} that no entry has"
+        notes.append(table.warning("unknown_entry", f"{found}, {_first(table, role, is_unknown)}. They are left out."))
+    plays_itself = is_match & ~is_unknown & (sides["entry"] == sides["opposing_entry"])
+    table.refuse(plays_itself, "the entry {} plays against itself", "entry")
     return pd.DataFrame({**sides, "outcome": outcomes})[~is_unknown.to_numpy()]
+
+
+def _first(table: Table, role: str, marked: pd.Series) -> str:
+    return f"first {table.text(role)[first_line(marked)]!r} in {table.place_of_first(marked)}"
 
 
 # Entries' lists and matches, looked up by their ids.
@@ -243,9 +218,8 @@ def _list_rows(table: Table, lists: ListsById, notes: list[Note]) -> Ints:
     if is_unknown.any():
         if (rows < 0).all():
             table.refuse(is_unknown, "no list has the id {}, and no entry here has a known list", "list")
-        first = f"first {table.text('list')[first_line(is_unknown)]!r} in {table.place_of_first(is_unknown)}"
-        found = f"{counted(is_unknown.sum(), 'entry')} of {len(table):,}"
-        found += f" had an id that no list has, {first}. They count without a list."
+        found = f"{counted(is_unknown.sum(), 'entry')} of {len(table):,} had an id that no list has"
+        found += f", {_first(table, 'list', is_unknown)}. They count without a list."
         notes.append(table.warning("unknown_list", found))
     return rows
 

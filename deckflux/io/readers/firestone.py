@@ -1,6 +1,6 @@
 """Firestone's deck statistics as shares and overall win rates. They hold no matchups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
 import pandas as pd
@@ -40,13 +40,16 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     totals = rows[rows["games"] > 0].groupby(["when", "archetype"], as_index=False)[["games", "wins"]].sum()
     totals = totals.sort_values("games", ascending=False, kind="stable", ignore_index=True)
     games = totals["games"]
-    overlapping = _overlap(updates)
+    overlapping = any(  # a window of unknown length is taken to reach back past the update before
+        (later[0].updated - earlier[0].updated + _ONE_UPDATE).days < _WINDOW_DAYS.get(later[0].window, float("inf"))
+        for earlier, later in pairwise(updates)
+    )
     return Observations(
         source=source_name([file.file for file in files]),
         shares=totals.drop(columns="wins").assign(count=games, weight=games, win_rate=totals["wins"] / games),
         overlapping=overlapping,
         classes={deck: family for deck, family in zip(rows["archetype"], rows["class"], strict=True) if family},
-        notes=_notes(updates, games.sum(), overlapping),
+        notes=list(_notes(updates, games.sum(), overlapping)),
     )
 
 
@@ -63,34 +66,17 @@ def _updates(files: Sequence[DeckStatistics]) -> list[list[DeckStatistics]]:
             updates.append([file])
     for first, second in (pair for update in updates for pair in combinations(update, 2)):
         if first.window != second.window or len({first.ranks, second.ranks} & _SEPARATE_RANKS) < 2:
-            cause = f"this ({_scope(second)}) and {first.file} ({_scope(first)}) do not add up to one period"
-            raise InputError(f"{cause}; give one of them", second.file)
+            cause = f"this ({second.ranks}, {second.window}) and {first.file} ({first.ranks}, {first.window})"
+            raise InputError(f"{cause} do not add up to one period; give one of them", second.file)
     return updates
 
 
-def _scope(file: DeckStatistics) -> str:
-    return f"{file.ranks}, {file.window}"
-
-
-def _overlap(updates: Sequence[Sequence[DeckStatistics]]) -> bool:
-    """Whether any update's window reaches back past the one before. One of unknown length is taken to."""
-    return any(
-        (later[0].updated - earlier[0].updated + _ONE_UPDATE).days < _WINDOW_DAYS.get(later[0].window, float("inf"))
-        for earlier, later in pairwise(updates)
-    )
-
-
-def _notes(updates: Sequence[Sequence[DeckStatistics]], games: float, overlapping: bool) -> list[Note]:
-    scopes = [f"{' and '.join(sorted(file.ranks for file in update))}, {update[0].window}" for update in updates]
-    kinds = list(dict.fromkeys(scopes))
+def _notes(updates: Sequence[Sequence[DeckStatistics]], games: float, overlapping: bool) -> Iterator[Note]:
+    scopes = dict.fromkeys(f"{' and '.join(sorted(file.ranks for file in each))}, {each[0].window}" for each in updates)
     read = f"{counted(len(updates), 'Firestone update')} with {counted(games, 'game')}"
-    notes = [
-        info("read", f"Read {read} ({'; '.join(kinds)})."),
-        info("shares_from", "Shares and overall win rates are those of the decks that Firestone's own users played."),
-    ]
-    if len(kinds) > 1:
-        found = "The periods differ in their ranks or windows, so a change may be one of sample."
-        notes.append(warning("mixed_samples", found))
+    yield info("read", f"Read {read} ({'; '.join(scopes)}).")
+    yield info("shares_from", "Shares and overall win rates are those of the decks that Firestone's own users played.")
+    if len(scopes) > 1:
+        yield warning("mixed_samples", "The periods differ in ranks or windows, which may explain a change of share.")
     if overlapping:
-        notes.append(info("overlapping", "The updates cover overlapping days, so they are not independent samples."))
-    return notes
+        yield info("overlapping", "The updates cover overlapping days, so they are not independent samples.")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise, product
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -16,13 +17,13 @@ from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted, listed
 from deckflux.io import values
 from deckflux.io.decklists.hearthstone import class_name
-from deckflux.io.files import Content, is_hidden, read_bytes, short_names, source_name
+from deckflux.io.files import is_hidden, read_bytes, short_names, source_name
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations, unknown_of
 from deckflux.io.preparation import Preparation, choice_note
 from deckflux.io.readers import events
 from deckflux.io.readers.common.reader import EVENTS, Found, Kind, Part, Reading
-from deckflux.io.sources import File, Json, files_in, moment_of, number_in, whole_of
+from deckflux.io.sources import Json, files_in, moment_of, number_in, whole_of
 from deckflux.io.tables import Table
 from deckflux.io.text import NotTextError
 
@@ -45,18 +46,16 @@ class NameList:
 
 SNAPSHOTS = Kind[MatchupSnapshot]("snapshot")
 NAME_LISTS = Kind[NameList]("list of HSReplay's names", "support", "give snapshots with it")
+_MOST_FILES, _LARGEST_FILE = 500, 5_000_000  # of those nearby that are searched for names; in bytes
 
 
 def read(json: Json, options: Preparation) -> Found:
-    if _is_snapshot(json.document):
+    series = json.document.get("series") if isinstance(json.document, dict) else None
+    if isinstance(series, dict) and "data" in series:
         return [Part(SNAPSHOTS, _read_snapshot(json.document, json.name), json.name, origin="HSReplay.net")]
     if _is_name_list(json.document):
         return [Part(NAME_LISTS, _read_name_list(json.document, json.name), json.name)]
     return None
-
-
-def _is_snapshot(document: Any) -> bool:
-    return isinstance(document, dict) and isinstance(document.get("series"), dict) and "data" in document["series"]
 
 
 def _is_name_list(document: Any) -> bool:
@@ -65,12 +64,12 @@ def _is_name_list(document: Any) -> bool:
 
 
 def _read_snapshot(document: dict[str, Any], file: str) -> MatchupSnapshot:
-    series = document["series"]
-    rows = [
-        (deck, opponent, *_cell(cell, file, f"series.data.{deck}.{opponent}"))
-        for deck, row in _by_id(series["data"], file, "series.data").items()
-        for opponent, cell in _by_id(row, file, f"series.data.{deck}").items()
-    ]
+    series, rows = document["series"], []
+    for deck, row in _by_id(series["data"], file, "series.data").items():
+        for opponent, cell in _by_id(row, file, f"series.data.{deck}").items():
+            played = number_in(cell, "total_games", file, place := f"series.data.{deck}.{opponent}")
+            rate = number_in(cell, "win_rate", file, place, is_percent=True) / 100 if played else 0.5
+            rows.append((deck, opponent, rate, played))
     if not rows:
         raise InputError("the snapshot holds no matchups", file)
     pairs = pd.DataFrame(rows, columns=["archetype", "opponent", "win_rate", "games"])
@@ -79,8 +78,7 @@ def _read_snapshot(document: dict[str, Any], file: str) -> MatchupSnapshot:
         if isinstance(totals, dict) and "total_games" in totals:
             games[deck] = number_in(totals, "total_games", file, f"series.metadata.{deck}")
     check_archetypes(len(games), file)
-    as_of = moment_of(document.get("as_of"))
-    if as_of is None:
+    if (as_of := moment_of(document.get("as_of"))) is None:
         raise InputError("the snapshot's date is missing or is not a date", file, "as_of")
     return MatchupSnapshot(file, as_of, games, pairs[pairs["games"] > 0])
 
@@ -110,13 +108,17 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     if not reading.of(EVENTS) and options.events is None:
         reading.parts += _calendar_beside([folder, folder.parent] if lists else [folder], options, reading.notes)
     snapshots = sorted(snapshots, key=lambda snapshot: snapshot.as_of)
-    _refuse_equal_dates(snapshots)
+    for earlier, later in pairwise(snapshots):
+        if earlier.as_of == later.as_of:
+            raise InputError(f"{earlier.file} is another snapshot of the same moment; give one", later.file)
     played: Counter[int] = Counter()
     for snapshot in snapshots:
         played.update({**dict.fromkeys(snapshot.pairs["opponent"].tolist(), 0), **snapshot.games})
     middle = snapshots[(len(snapshots) - 1) // 2].as_of
     lists = sorted(lists, key=lambda known: abs(known.date - middle) if known.date else pd.Timedelta.max)
     names = _names(played, lists)
+    used = set(map(deck_key, names.values()))
+    others = [(other, deck) for known in lists[::-1] for deck, other in known.names.items() if deck in names]
     shares = pd.concat([_shares(snapshot, options) for snapshot in snapshots], ignore_index=True)
     pairs = pd.concat([snapshot.pairs.assign(when=snapshot.as_of) for snapshot in snapshots], ignore_index=True)
     return Observations(
@@ -125,22 +127,9 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
         matchups=pairs.assign(archetype=pairs["archetype"].map(names), opponent=pairs["opponent"].map(names)),
         overlapping=True,
         classes={names[deck]: name for known in lists[::-1] for deck, name in known.classes.items() if deck in names},
-        aliases=_aliases(names, lists),
+        aliases={other: names[deck] for other, deck in others if deck_key(other) not in used},
         notes=list(_notes(snapshots, lists, played)),
     )
-
-
-def _name_lists_nearby(folder: Path, notes: list[Note]) -> list[NameList]:
-    """The lists of names in and around the snapshots' folder, for a user who gave none."""
-    lists = []
-    for json in _json_nearby(folder, holding=b'"player_class'):
-        with suppress(InputError):  # the user did not name this file
-            if _is_name_list(json.document):
-                lists.append(_read_name_list(json.document, json.name))
-    if folders := dict.fromkeys(Path(known.file).parent.name for known in lists):
-        found = f"No name list was given, so those nearby were used, from {listed(folders)}."
-        notes.append(info("name_lists_nearby", found))
-    return lists
 
 
 def _records(document: Any) -> list[Any]:
@@ -154,12 +143,6 @@ def _by_id(table: Any, file: str, place: str) -> dict[int, Any]:
     return {int(key): value for key, value in table.items() if re.fullmatch(r"\s*-?\d{1,9}\s*", key)}
 
 
-def _cell(cell: Any, file: str, place: str) -> tuple[float, float]:
-    """A pair's win rate and games."""
-    games = number_in(cell, "total_games", file, place)
-    return (number_in(cell, "win_rate", file, place, is_percent=True) / 100 if games else 0.5), games
-
-
 def _class_name(value: object) -> str:
     """A class as people write it, from the game's name or number for it."""
     if isinstance(value, int):
@@ -167,14 +150,6 @@ def _class_name(value: object) -> str:
 
         value = next((member.name for member in CardClass if member == value), "")
     return class_name(str(value or "").strip())
-
-
-def _refuse_equal_dates(snapshots: Sequence[MatchupSnapshot]) -> None:
-    seen: dict[pd.Timestamp, str] = {}
-    for snapshot in snapshots:
-        if snapshot.as_of in seen:
-            raise InputError(f"{seen[snapshot.as_of]} is another snapshot of the same moment; give one", snapshot.file)
-        seen[snapshot.as_of] = snapshot.file
 
 
 def _names(played: Counter[int], lists: Sequence[NameList]) -> dict[int, str]:
@@ -188,13 +163,6 @@ def _names(played: Counter[int], lists: Sequence[NameList]) -> dict[int, str]:
             names[deck] = f"{name} ({deck})" if deck_key(name) in taken else name
         taken.add(deck_key(name))
     return names
-
-
-def _aliases(names: dict[int, str], lists: Sequence[NameList]) -> dict[str, str]:
-    """The other names that the lists give to these ids."""
-    used = set(map(deck_key, names.values()))
-    others = [(other, deck) for known in lists[::-1] for deck, other in known.names.items() if deck in names]
-    return {other: names[deck] for other, deck in others if deck_key(other) not in used}
 
 
 def _shares(snapshot: MatchupSnapshot, options: Preparation) -> pd.DataFrame:
@@ -213,9 +181,7 @@ def _notes(snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], play
     if len(folders) > 1:
         yield warning("joined_folders", f"Snapshots from the folders {listed(folders)} were joined into one series.")
     if not lists:
-        yield warning(
-            "no_name_list", "No list of archetype names was found, so decks go by their ids and have no class."
-        )
+        yield warning("no_name_list", "No list of names was found, so decks go by their ids and have no class.")
         return
     gaps = f", with gaps filled from {counted(len(lists) - 1, 'other list')}" if len(lists) > 1 else ""
     yield info("name_list", f"Names are from {short_names([lists[0].file])}, the list nearest in date{gaps}.")
@@ -228,25 +194,21 @@ def _notes(snapshots: Sequence[MatchupSnapshot], lists: Sequence[NameList], play
 # Files that the user did not name, but that belong with those named.
 
 
-_MOST_FILES = 500
-_LARGEST_FILE = 5_000_000  # bytes
-
-
-def _json_nearby(folder: Path, holding: bytes) -> Iterator[Json]:
-    """Each distinct JSON file with these bytes in `folder`, the folder above, and the subfolders of both."""
-    found = [
-        file
-        for home in (folder, folder.parent)
-        for pattern in ("*.json", "*/*.json")
-        for file in sorted(home.glob(pattern))
-    ]
-    seen: set[bytes] = set()
-    for file in [file for file in dict.fromkeys(found) if not is_hidden(file.parent.name)][:_MOST_FILES]:
-        with suppress(InputError, OSError):
+def _name_lists_nearby(folder: Path, notes: list[Note]) -> list[NameList]:
+    """The distinct lists of names in the snapshots' folder, the folder above, and the subfolders of both."""
+    patterns = product((folder, folder.parent), ("*.json", "*/*.json"))
+    found = dict.fromkeys(file for home, pattern in patterns for file in sorted(home.glob(pattern)))
+    lists: dict[bytes, NameList] = {}
+    for file in [file for file in found if not is_hidden(file.parent.name)][:_MOST_FILES]:
+        with suppress(InputError, OSError):  # the user did not name this file
             data = read_bytes(file) if file.stat().st_size < _LARGEST_FILE else b""
-            if data not in seen and holding in data.replace(b"\0", b""):  # which is enough to read UTF-16 as ASCII
-                seen.add(data)
-                yield Json(str(file), File(Content(str(file), data)).json())
+            may_be_list = b'"player_class' in data.replace(b"\0", b"")  # which is enough to read UTF-16 as ASCII
+            if may_be_list and _is_name_list(document := next(files_in(file)).json()):
+                lists.setdefault(data, _read_name_list(document, str(file)))
+    if folders := dict.fromkeys(Path(known.file).parent.name for known in lists.values()):
+        text = f"No name list was given, so those nearby were used, from {listed(folders)}."
+        notes.append(info("name_lists_nearby", text))
+    return list(lists.values())
 
 
 def _calendar_beside(folders: Sequence[Path], options: Preparation, notes: list[Note]) -> list[Part[Table]]:

@@ -3,10 +3,11 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path, PurePath
+from itertools import chain
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from deckflux.core.notes import Note, info
 from deckflux.core.words import counted, listed
 from deckflux.io import values
 from deckflux.io.files import short_names
-from deckflux.io.grids import Grid, categorical, recode
+from deckflux.io.grids import Grid, categorical
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.account import left_out
 from deckflux.io.readers.common.outcomes import is_bye
@@ -30,6 +31,7 @@ from deckflux.io.tables import Table
 
 Cards = tuple[tuple[str, int], ...]  # each card's name and copies
 Record = tuple[int, int]  # wins and losses
+Match = tuple[str, str, str]  # player, opponent ("" for a bye) and result, as in "2-1-0" ("" if there is none)
 
 _MOST_COMMANDERS = 2
 
@@ -45,15 +47,6 @@ class Entry:
         return sum(copies for _, copies in self.cards)
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
-    """One pairing. The `opponent` of a bye is "". `result` is as in "2-1-0", or "" if there is none."""
-
-    player: str
-    opponent: str
-    result: str
-
-
 @dataclass(frozen=True, eq=False)
 class Tournament:
     """One file's tournament. Its players' names are in the form that `fold` gives."""
@@ -67,21 +60,27 @@ class Tournament:
     matches: tuple[Match, ...] = ()
     players: int = 0  # with or without a list
 
+    @property
+    def site(self) -> str:
+        """The site in its address, as in "melee.gg"."""
+        found = re.match(r"https?://(?:[\w-]+\.)*([\w-]+\.\w+)", self.address.casefold())
+        return found[1] if found else ""
 
-def _is_tournament(document: object) -> bool:
-    return isinstance(document, dict) and isinstance(document.get("Tournament"), dict) and "Decks" in document
 
-
-def _read_heading(document: Mapping[str, Any], file: str, wanted_format: str | None) -> Tournament:
-    """The tournament without its players."""
-    about = document["Tournament"]
+def read(json: Json, options: Preparation) -> Found:
+    document, file = json.document, json.name
+    about = document.get("Tournament") if isinstance(document, dict) and "Decks" in document else None
+    if not isinstance(about, dict):
+        return None
     stated = about.get("Formats") or about.get("Format") or []
     stated = [text_of(name) for name in (stated if isinstance(stated, list) else re.split("[,;]", str(stated)))]
     name = text_of(about.get("Name"))
-    formats = _formats_of([*filter(None, stated)], [name, PurePath(file).stem], wanted_format)
+    formats = _formats_of([*filter(None, stated)], [name, PurePath(file).stem], options.format)
     if (moment := moment_of(about.get("Date"))) is None:
         raise InputError(f"{about.get('Date')!r} is not a date such as 2025-03-01", file, "Tournament.Date")
-    return Tournament(file, name, moment.date(), text_of(about.get("Uri")), formats)
+    heading = Tournament(file, name, moment.date(), text_of(about.get("Uri")), formats)
+    is_wanted = options.format is None or _has_format(heading, options.format)
+    return [Part(_TOURNAMENT, _read_players(document, heading) if is_wanted else heading, file)]
 
 
 def _read_players(document: Mapping[str, Any], heading: Tournament) -> Tournament:
@@ -97,8 +96,7 @@ def _read_players(document: Mapping[str, Any], heading: Tournament) -> Tournamen
         Entry(player, _cards(deck, file, place), records.get(player) or _score(text_of(deck.get("Result"))))
         for player, place, deck in decks
     )
-    players = max(len(entries), len(standings))
-    return replace(heading, entries=entries, matches=matches, players=players)
+    return replace(heading, entries=entries, matches=matches, players=max(len(entries), len(standings)))
 
 
 def _objects(parent: Mapping[str, Any], key: str, file: str, within: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
@@ -112,11 +110,11 @@ def _objects(parent: Mapping[str, Any], key: str, file: str, within: str = "") -
 def _cards(deck: Mapping[str, Any], file: str, place: str) -> Cards:
     """The main deck, with the sideboard's companion; or with all of it, if that holds the deck's commanders."""
     main, side = (_board(deck, board, file, place) for board in ("Mainboard", "Sideboard"))
-    companions = Counter({name: 1 for name in side if _is_companion(name)})
+    companions = Counter({name: 1 for name in side if card_key(name) in COMPANIONS})
     lacking = COMMANDER_DECK - main.total()
     has_commanders = 0 < lacking <= _MOST_COMMANDERS and lacking in (side.total(), (side - companions).total())
     main.update(side if has_commanders else companions)
-    return tuple(_interned(line) for line in sorted(main.items()))
+    return tuple(_line(*line) for line in sorted(main.items()))
 
 
 def _board(deck: Mapping[str, Any], board: str, file: str, within: str) -> Counter[str]:
@@ -138,14 +136,9 @@ def _card_name(name: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _is_companion(name: str) -> bool:
-    return card_key(name) in COMPANIONS
-
-
-@lru_cache(maxsize=1 << 16)
-def _interned(line: tuple[str, int]) -> tuple[str, int]:
+def _line(name: str, copies: int) -> tuple[str, int]:
     """One shared object for the many lists that have this line, which saves memory."""
-    return line
+    return name, copies
 
 
 def _stated_records(standings: Mapping[str, Mapping[str, Any]]) -> dict[str, Record]:
@@ -177,15 +170,15 @@ def _matches(document: Mapping[str, Any], file: str) -> Iterator[Match]:
                 raise InputError(f"{result!r} is not a result such as 2-1-0", file, place)
             if (pair := frozenset((player, opponent))) not in met:  # some rounds list a match from either side
                 met.add(pair)
-                yield Match(player, opponent, result if _score(result) else "")
+                yield player, opponent, result if _score(result) else ""
 
 
 def _counted_records(matches: tuple[Match, ...]) -> dict[str, Record]:
     """Each player's record over these matches. As in standings, a bye is a win."""
     records: dict[str, Record] = {}
-    for match in matches:
-        won, lost = (_score(match.result) or (0, 0)) if match.opponent else (1, 0)
-        for player, lead in ((match.player, won - lost), (match.opponent, lost - won)):
+    for first, second, result in matches:
+        won, lost = (_score(result) or (0, 0)) if second else (1, 0)
+        for player, lead in ((first, won - lost), (second, lost - won)):
             wins, losses = records.get(player, (0, 0))
             records[player] = wins + (lead > 0), losses + (lead < 0)
     records.pop("", None)
@@ -197,18 +190,14 @@ def _counted_records(matches: tuple[Match, ...]) -> dict[str, Record]:
 
 _USUAL_FORMATS = (
     "Duel Commander, Pauper Commander, Commander, Premodern, Standard, Pioneer, Modern, Legacy, Vintage, Pauper, "
+    "Historic, Alchemy, Timeless, Explorer, Brawl, Limited, Sealed, Draft"
 )
-_USUAL_FORMATS += "Historic, Alchemy, Timeless, Explorer, Brawl, Limited, Sealed, Draft"
 _LIMITED = re.compile(r"(booster )?(draft|sealed|limited) ?\d*")
 
 
 def _format_key(name: str) -> str:
     """The form in which formats are compared."""
     return re.sub(r"[\W_]+", " ", fold(name)).strip()
-
-
-def _is_limited(name: str) -> bool:
-    return _LIMITED.fullmatch(_format_key(name)) is not None
 
 
 def _formats_of(stated: Sequence[str], titles: Sequence[str], wanted: str | None) -> tuple[str, ...]:
@@ -242,23 +231,6 @@ _NEARLY_ALL = 0.75
 _WITHOUT_LISTS = Kind[None]("tournament without lists", "skipped", "give ones that have decks")
 
 
-def begins_as_tournament(path: Path) -> bool:
-    """Whether a file begins as a tournament's does. Deep in a folder, only such files are read."""
-    if path.suffix.casefold() != ".json":
-        return False
-    with path.open("rb") as file:
-        start = file.read(200)
-    return any(key in start for key in (b'"Tournament"', b'"Decks"', b'"Rounds"', b'"Standings"'))
-
-
-def read(json: Json, options: Preparation) -> Found:
-    if not _is_tournament(json.document):
-        return None
-    heading = _read_heading(json.document, json.name, options.format)
-    is_wanted = options.format is None or _has_format(heading, options.format)
-    return [Part(_TOURNAMENT, _read_players(json.document, heading) if is_wanted else heading, json.name)]
-
-
 def join(parts: list[Part[Any]], options: Preparation, notes: list[Note]) -> list[Part[Any]]:
     """Replace the tournaments among the parts by tables of the entries, lists and matches of one format."""
     found = [part.item for part in parts if part.kind is _TOURNAMENT]
@@ -276,7 +248,8 @@ def join(parts: list[Part[Any]], options: Preparation, notes: list[Note]) -> lis
 
 def _list_formats(tournament: Tournament) -> list[str]:
     """The formats that its lists may be in. Draft rounds beside another format have no lists."""
-    return [name for name in tournament.formats if not _is_limited(name)] or list(tournament.formats[:1])
+    constructed = [name for name in tournament.formats if not _LIMITED.fullmatch(_format_key(name))]
+    return constructed or list(tournament.formats[:1])
 
 
 def _has_format(tournament: Tournament, wanted: str) -> bool:
@@ -324,9 +297,8 @@ def _without_duplicates(tournaments: Sequence[Tournament], notes: list[Note]) ->
             for entry in set(tournament.entries):
                 holders.setdefault(entry, []).append(tournament)
         addresses |= {address} if tournament.address else set()
-    notes += left_out(
-        "repeated_tournaments", len(repeats), "tournament", f"that other files hold too: {short_names(repeats)}"
-    )
+    which = f"that other files hold too: {short_names(repeats)}"
+    notes += left_out("repeated_tournaments", len(repeats), "tournament", which)
     return sorted(kept, key=lambda each: (each.day, each.file))
 
 
@@ -363,7 +335,9 @@ def _as_parts(tournaments: Sequence[Tournament], name: str, notes: list[Note]) -
     lists: dict[Cards, str] = {}
     for number, tournament in enumerate(tournaments):
         complete = [entry for entry in tournament.entries if least <= entry.size <= MAX_DECK_SIZE]
-        about = tournament.name, _source(tournament), str(tournament.players)
+        source = tournament.site.partition(".")[0]
+        source += "-league" if source == "mtgo" and "league" in tournament.name.casefold() else ""
+        about = tournament.name, source, str(tournament.players)
         names = Counter(entry.player for entry in tournament.entries)
         ids = {}
         for entry in complete:
@@ -372,10 +346,10 @@ def _as_parts(tournaments: Sequence[Tournament], name: str, notes: list[Note]) -
             entries.append((entry_id, str(tournament.day), f"t:{number}", entry.player, *record, list_id, *about))
             if entry.player and names[entry.player] == 1:
                 ids[entry.player] = entry_id
-        for match in tournament.matches:
-            sides = ids.get(match.player), ids.get(match.opponent) if match.opponent else "bye"
+        for player, opponent, result in tournament.matches:
+            sides = ids.get(player), ids.get(opponent) if opponent else "bye"
             if sides[0] and sides[1] and sides[0] != sides[1]:
-                matches.append((sides[0], sides[1], match.result))
+                matches.append((sides[0], sides[1], result))
 
     unlisted = sum(tournament.players for tournament in tournaments) - len(sizes)
     unmatched = sum(len(tournament.matches) for tournament in tournaments) - len(matches)
@@ -385,40 +359,18 @@ def _as_parts(tournaments: Sequence[Tournament], name: str, notes: list[Note]) -
     notes += left_out("matches_without_list", unmatched, "match", "of players who have no list, or several")
     if not entries:
         return []
-    sites = sorted({site for tournament in tournaments if (site := _site(tournament))})
+    sites = sorted({tournament.site for tournament in tournaments} - {""})
     origin = f"tournament files from {', '.join(sites)}" if sites else "tournament files"
-    tables = {ENTRIES: _table(name, _ENTRY_COLUMNS, _columns(entries)), LISTS: _list_table(name, lists)}
+    ids_by_card = (list_id for cards, list_id in lists.items() for _ in cards)
+    columns = ids_by_card, (card for card, _ in chain(*lists)), (str(copies) for _, copies in chain(*lists))
+    tables = {ENTRIES: _table(name, _ENTRY_COLUMNS, zip(*entries, strict=True))}
+    tables[LISTS] = _table(name, _LIST_COLUMNS, columns)
     if any(opponent != "bye" for _, opponent, _ in matches):
-        tables[PAIRINGS] = _table(name, _MATCH_COLUMNS, _columns(matches))
+        tables[PAIRINGS] = _table(name, _MATCH_COLUMNS, zip(*matches, strict=True))
     return [Part(kind, table, name, origin) for kind, table in tables.items()]
 
 
-def _site(tournament: Tournament) -> str:
-    """The site in its address, as in "melee.gg"."""
-    found = re.match(r"https?://(?:[\w-]+\.)*([\w-]+\.\w+)", tournament.address.casefold())
-    return found[1] if found else ""
-
-
-def _source(tournament: Tournament) -> str:
-    site = _site(tournament).partition(".")[0]
-    return "mtgo-league" if site == "mtgo" and "league" in tournament.name.casefold() else site
-
-
-def _columns(rows: Sequence[tuple[str, ...]]) -> list[pd.Series]:
-    return [pd.Series(categorical(np.array(texts, object))) for texts in zip(*rows, strict=True)]
-
-
-def _list_table(name: str, lists: Mapping[Cards, str]) -> Table:
-    """A row for each card of each list. There may be millions, so each distinct line is spelled only once."""
-    lines: dict[tuple[str, int], int] = {}
-    codes = np.fromiter((lines.setdefault(line, len(lines)) for cards in lists for line in cards), np.int32)
-    by_line = pd.Series(pd.Categorical.from_codes(codes, pd.RangeIndex(len(lines))))
-    ids = categorical(np.array(list(lists.values()), object)).repeat([len(cards) for cards in lists])
-    cards, copies = (recode(by_line, (str(line[at]) for line in lines)) for at in (0, 1))
-    return _table(name, _LIST_COLUMNS, [pd.Series(ids), cards, copies])
-
-
-def _table(name: str, roles: Mapping[str, str], columns: Sequence[pd.Series]) -> Table:
-    cells = pd.DataFrame(dict(enumerate(columns)))
+def _table(name: str, roles: Mapping[str, str], columns: Iterable[Iterable[str]]) -> Table:
+    cells = pd.DataFrame({at: categorical(np.fromiter(texts, object)) for at, texts in enumerate(columns)})
     positions = {role: at for at, role in enumerate(roles.values()) if role}
     return Table(Grid(name, cells, ".", unit="row"), cells, tuple(roles), positions, named=frozenset(positions))
