@@ -85,11 +85,10 @@ def _print(result: "Fit") -> None:
     if found := result.calibration:
         print_table(found.estimates, found.FORMATS)
         print_table(found.readable_checks())
-    keys = result.shown_keys()
-    at_default = keys["key"].isin([*result.unidentified, *result.mostly_prior])
-    if not at_default.all():
-        print_table(keys[~at_default].drop(columns="basis"))
-    print_table(keys.loc[at_default, ["key", "value", "basis"]])
+    fitted, others = result.shown_keys()
+    if len(fitted):
+        print_table(fitted.drop(columns="basis"))
+    print_table(others[["key", "value", "basis"]])
     say(TURNOVER_NOTE)
 
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 _METHOD_TEXT = (
     "Each forecast knew only the earlier periods, and the dates of coming patches and releases. Its error is the share "
-    "of players that it put on the wrong deck. A ratio below 1 beats repeating the last period's shares. Sampling "
-    "error would be left even if the true shares were known. The 80% intervals are scored on decks forecast above 1%."
+    "of players that it put on the wrong deck. A ratio below 1 beats repeating the last period's shares. The 80% "
+    "intervals are scored on decks forecast above 1%."
 )
 _ratio = partial(with_interval, format=decimals(2), short=True)
 _KINDS = {"all": "all", "quiet": "quiet", "event": "around events"}
@@ -131,7 +131,6 @@ class Backtest(Result):
                 "error": text["error"],
                 "if nothing changes": text["no change error"],
                 "ratio (likely)": ["–" if pd.isna(row[0]) else _ratio(*row) for row in ratios],
-                "sampling error": text["noise floor"],
                 "intervals held": text["coverage80"],
             }
         )
@@ -174,7 +173,7 @@ class Backtest(Result):
         page.heading("Against “nothing changes”")
         page.table(self.shown_scores(), "summary")
         page.note(_METHOD_TEXT)
-        page.figure(self.plot(), f"The error of each forecast at the shortest range. {EVENT_LINES_NOTE}")
+        page.figure(self.plot(), f"Sampling error would be left even if the true shares were known. {EVENT_LINES_NOTE}")
 
         page.heading("Where the gain comes from")
         page.text(

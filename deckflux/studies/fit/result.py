@@ -33,6 +33,25 @@ TURNOVER_NOTE = info(
     option="behaviour.turnover",
     advice="For a replay or a synthetic meta, add turnover = true.",
 )
+# In the order in which a reader wants them. Any other key has its description.
+_MEANINGS = {
+    "reconsider": "weekly chance of rethinking one's deck",
+    "loss_factor": "how much a losing record raises it",
+    "field_strength": "pull of a high win rate",
+    "win_rate_strength": "pull of decks that beat one's own",
+    "frequency_strength": "pull of more popular decks",
+    "overlap": "pull of decks with the same cards",
+    "char": "pull of one's own class",
+    "drift": "lasting random change in a week",
+    "fashion": "passing random change in a week",
+    "upheaval": "random change at a patch",
+    "fade": "how fast players tire of top decks",
+    "experiment": "how much a nerf speeds that up",
+    "arrivals": "new decks in a week",
+    "release_arrivals": "new decks at a release",
+    "arrival_appeal": "appeal of such new decks",
+    "newcomer_appeal": "lasting appeal of an expansion's decks",
+}
 _USUAL = Behaviour().model_dump() | USUAL_TURNOVER.model_dump()
 
 
@@ -173,12 +192,13 @@ class Fit(Result):
         first = self.calibration.details if self.calibration else [count, "The others stay at or near the usual ones."]
         return [*first, _replay_in_words(self.replay)] if self.replay else first
 
-    def shown_keys(self) -> pd.DataFrame:
-        """`table` as a reader wants it first: with what each key means, and its interval in one column."""
-        table = self.table
-        return pd.DataFrame(
+    def shown_keys(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """`table` in words: the keys that the data decides, and the others."""
+        order = pd.Index(dict.fromkeys([*_MEANINGS, *Behaviour.model_fields]).keys(), name="parameter")
+        table = self.table.set_index("parameter").loc[order].reset_index()
+        shown = pd.DataFrame(
             {
-                "meaning": [Behaviour.model_fields[key].description for key in table["parameter"]],
+                "meaning": [_meaning(key) for key in table["parameter"]],
                 "value": table["value"],
                 "likely": [interval(low, high, plain) for low, high in table[["low", "high"]].to_numpy().tolist()],
                 "usual": table["default"],
@@ -186,6 +206,8 @@ class Fit(Result):
                 "basis": table["basis"],
             }
         )
+        is_usual = shown["key"].isin([*self.unidentified, *self.mostly_prior])
+        return shown[~is_usual], shown[is_usual]
 
     @property
     def notes(self) -> list[Note]:
@@ -217,8 +239,11 @@ class Fit(Result):
         if self.calibration:
             self.calibration.add_to(page)
             page.heading("The whole behaviour")
-        page.table(self.shown_keys(), "behaviour")
+        fitted, others = self.shown_keys()
+        if len(fitted):
+            page.table(fitted.drop(columns="basis"), "behaviour")
         page.note("Likely is an 80% interval. Appeal is the popularity that a deck's results do not explain.")
+        page.table(pd.concat([fitted, others]), folded="Every value, and what it rests on")
         if self.replay:
             from deckflux.studies.fit.figures import plot_replays
 
@@ -312,6 +337,10 @@ class Fit(Result):
 
     def _write_files(self, folder: Path, out: Path) -> None:
         (folder / "behaviour.toml").write_text(self.to_toml(), "utf-8")
+
+
+def _meaning(key: str) -> str:
+    return _MEANINGS.get(key) or str(Behaviour.model_fields[key].description)
 
 
 def _rounded(value: Any) -> Any:

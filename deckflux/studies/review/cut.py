@@ -196,10 +196,10 @@ class Cut:
         return {"before": self._window(*before), "after": self._window(*self.play.span(self.after_rows))}
 
     def duration(self, days: float) -> str:
-        """In weeks or days or, where the series has no dates, in periods."""
-        if self.time.is_dated:
+        """In weeks or days or, where periods have no known length, in periods."""
+        if self.time.is_dated or self.time.period_days:
             return span_in_words(days)
-        return counted(max(round(days / (self.time.period_days or 7)), 1), "period")
+        return counted(max(round(days / 7), 1), "period")
 
     def _window(self, first: float, end: float) -> str:
         if self.time.is_dated:

@@ -169,7 +169,7 @@ class Review(Result):
     def details(self) -> list[str]:
         """The sentences under the answer: the goal, other decks, what the patch broke, and what data would decide."""
         first, *others = self._goal_evidence() if self.goal else self._deck_evidence()
-        clauses = [f"the goal is this: {listed(self.goal.clauses())}", *others] if self.goal else others
+        clauses = [f"the goal is to have {listed(self.goal.clauses())}", *others] if self.goal else others
         broke = list(self._side_effects())
         gainer = self.decks.iloc[int((self.decks["after"] - self.decks["before"]).argmax())]
         if gainer["moved"] and not any(gainer["archetype"] in text for text in (first, *others, *broke)):
@@ -239,7 +239,7 @@ class Review(Result):
                 "" if pd.isna(value) else f"{value:.1f}" if is_count else percent(value) for value, is_count in rows
             ]
 
-        columns = {"limit": worded("limit"), "was": worded("before"), "heading_for": worded("settles")}
+        columns = {"limit": worded("limit"), "was": worded("before"), "will_be": worded("settles")}
         table = checks[["subject"]].assign(measure=[each.replace("_", " ") for each in checks["measure"]], **columns)
         return table.assign(chance_of_failing=checks["chance_missed"])
 
