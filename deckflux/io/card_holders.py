@@ -28,9 +28,7 @@ _KINDS: dict[str, ChangeKind] = {"mana": "mana", "cost": "mana", "stat": "stat",
 
 def read_card_records(holders: StrPath | None = None, changes: StrPath | None = None) -> CardRecords:
     """The tables in these files; either may be left out."""
-    return CardRecords(
-        () if holders is None else read_holders(holders), () if changes is None else read_changes(changes)
-    )
+    return CardRecords(read_holders(holders) if holders else (), read_changes(changes) if changes else ())
 
 
 def read_holders(path: StrPath) -> list[Holding]:
@@ -46,9 +44,8 @@ def read_holders(path: StrPath) -> list[Holding]:
     table.refuse(sizes < 1, "{} is not the size of a deck", "deck_size")
     table.refuse((copies <= 0) | (copies > sizes), "{} should be above 0, and at most the deck's size", "copies")
     table.refuse((costs < 0) | (costs % 1 > 0), "{} is not a whole number from 0 up", "cost")
-    table.refuse(
-        _folded(table, "card", "patch", "archetype").duplicated(), "{} is given twice for this card", "archetype"
-    )
+    is_repeat = _folded(table, "card", "patch", "archetype").duplicated()
+    table.refuse(is_repeat, "{} is given twice for this card", "archetype")
     facts: dict[str, Any] = {"archetype": archetypes, "copies": copies * DECK_SIZE / sizes, "cost": costs.astype(int)}
     facts |= {"key": read_flags(table, "key"), "role": [role or None for role in read_roles(table)]}
     rows = zip(changes, zip(*facts.values(), strict=True), strict=True)
@@ -73,9 +70,8 @@ def _changes(table: Table, has_kinds: bool) -> list[Holding]:
     table.refuse(~words.isin([*_KINDS, "", "nerf", "buff", "ban"]), "{} is none of mana, stat and text", "kind")
     kinds = words.map(_KINDS)
     mana = table.numbers("mana_change").abs().where(kinds == "mana").fillna(Holding.mana)
-    table.refuse(
-        ~mana.isin(range(1, MOST_MANA + 1)), f"{{}} is not a whole number from 1 to {MOST_MANA}", "mana_change"
-    )
+    cause = f"{{}} is not a whole number from 1 to {MOST_MANA}"
+    table.refuse(~mana.isin(range(1, MOST_MANA + 1)), cause, "mana_change")
     stated = _folded(table, "card", "patch").assign(kind=kinds, mana=mana)[kinds.notna()].drop_duplicates()
     table.refuse(stated.duplicated(["card", "patch"]), "{} has another change on an earlier line", "card")
     rows = zip(cards, patches, words, mana.astype(int), strict=True)

@@ -35,10 +35,8 @@ def check_archetypes(count: int, file: str | PathLike[str]) -> None:
 
 
 def check_listed_entries(count: int, file: str | PathLike[str]) -> None:
-    advice = "--only chooses rows"
-    _check(
-        count, MAX_LISTED_ENTRIES, "entries with lists", "import fewer at a time", file, option="only", advice=advice
-    )
+    hint, advice = "import fewer at a time", "--only chooses rows"
+    _check(count, MAX_LISTED_ENTRIES, "entries with lists", hint, file, option="only", advice=advice)
 
 
 def check_card_names(count: int, file: str | PathLike[str]) -> None:

@@ -68,7 +68,7 @@ def check_output_folder(target: Path, writes: Collection[str] = (REPORT,), reads
     with _locked(target) if is_shared else nullcontext():
         present = _results_in(target)
         # A study with a report may write more than it says. One without has named all its files.
-        if writes and (REPORT not in writes or _would_lose_series(present, writes)):
+        if writes and (REPORT not in writes or _SERIES in {*present} - {*writes}):
             _refuse_loss(target, present, writes)
         _check_replaceable(target, writes)
 
@@ -96,10 +96,11 @@ def check_output_file(target: Path) -> None:
         raise InputError("this is a folder; name a file for the output", target)
     if os.path.lexists(target):
         content = target.read_bytes() if target.is_file() and not target.is_symlink() else b""
-        body, sealed, _ = content.replace(b"\r\n", b"\n").rpartition(_SEAL)  # git may have changed the line ends
+        content = content.replace(b"\r\n", b"\n")  # git may have changed the line ends
+        body, sealed, _ = content.rpartition(_SEAL)
         if not sealed:
             raise _refusal("out_holds_foreign_file", _FOREIGN, target, "move it")
-        if content.replace(b"\r\n", b"\n") != body + _seal(body):
+        if content != body + _seal(body):
             raise _refusal("out_edited", _EDITED, target, "move it")
 
 
@@ -162,12 +163,6 @@ def _results_in(target: Path) -> list[str]:
     return [name for name in _read_manifest(target / _MANIFEST) if (target / name).exists()]
 
 
-def _refuse_loss(target: Path, earlier: Collection[str], written: Collection[str]) -> None:
-    if lost := _would_lose(earlier, written):
-        cause = f"this folder holds {lost}, which these results would replace"
-        raise _refusal("out_holds_other_results", cause, target, "delete it")
-
-
 def _check_replaceable(target: Path, writes: Collection[str]) -> None:
     earlier = _read_manifest(target / _MANIFEST)
     for name, checksum in earlier.items():
@@ -187,10 +182,11 @@ def _publish(target: Path) -> None:
     earlier = _results_in(target)
     _refuse_loss(target, earlier, written)
     _check_replaceable(target, written)
-    if _is_another_report(earlier, written):
-        warn(
-            warning("other_report_replaced", f"{target} held a report of another kind, which this one replaces."), None
-        )
+    # A report answers another question if at most half of the shorter one's tables are in both.
+    before, after = ({name for name in names if name.startswith(f"{_TABLES}/")} for names in (earlier, written))
+    if before and after and 2 * len(before & after) <= min(len(before), len(after)):
+        found = f"{target} held a report of another kind, which this one replaces."
+        warn(warning("other_report_replaced", found), None)
     for name in written:
         _flush(staging / "new" / name)
     manifest = {"format": _FORMAT, "files": {name: _checksum(staging / "new" / name) for name in written}}
@@ -275,48 +271,20 @@ def _seal(body: bytes) -> bytes:
     return _SEAL + hashlib.sha256(body).hexdigest()[:16].encode() + b"\n"
 
 
-def _paths_in(given: object) -> Iterator[Path]:
-    if isinstance(given, str | os.PathLike):
-        yield Path(given)
-    elif isinstance(given, list | tuple):
-        for each in given:
-            yield from _paths_in(each)
+def _paths_in(given: object) -> list[Path]:
+    if isinstance(given, list | tuple):
+        return [path for each in given for path in _paths_in(each)]
+    return [Path(given)] if isinstance(given, str | os.PathLike) else []
 
 
-# Which earlier results new ones may replace is told from the names of their files alone. A report is `report.html` with
-# its `tables/`. Whatever else a command writes (a series, a behaviour file, a patch) is a product, which other commands
-# read. Only the command that wrote a product writes one of that name again.
+def _refuse_loss(target: Path, earlier: Collection[str], written: Collection[str]) -> None:
+    """Refuse to replace another command's products, or a report by results that have none.
 
-
-def _would_lose(earlier: Collection[str], written: Collection[str]) -> str | None:
-    """What the files `written` may not replace among the `earlier` ones, in words; None if they may replace all.
-
-    >>> _would_lose(["report.html", "patch.toml"], ["report.html", "behaviour.toml"])
-    "another command's results (patch.toml)"
-    >>> _would_lose(["report.html", "patch.toml"], ["report.html", "patch.toml", "data/shares.csv"])
+    A report is `report.html` with its `tables/`. All else (a series, a behaviour file, a patch) is a product, which
+    other commands read. Only the command that wrote a product writes one of that name again.
     """
-    products = _products(earlier)
-    if products and products.isdisjoint(_products(written)):
-        return "a series" if _SERIES in products else f"another command's results ({listed(sorted(products))})"
-    if not products and REPORT in earlier and REPORT not in written:
-        return "a report"
-    return None
-
-
-def _would_lose_series(earlier: Collection[str], written: Collection[str]) -> bool:
-    """Whether a series would be lost, which can be told when only some of the files to be `written` are known."""
-    return _SERIES in earlier and _SERIES not in written
-
-
-def _is_another_report(earlier: Collection[str], written: Collection[str]) -> bool:
-    """Whether the earlier report answers another question: at most half of the shorter one's tables are in both."""
-    before, after = _tables(earlier), _tables(written)
-    return bool(before and after) and 2 * len(before & after) <= min(len(before), len(after))
-
-
-def _products(names: Collection[str]) -> set[str]:
-    return {PurePosixPath(name).parts[0] for name in names} - {REPORT, _TABLES}
-
-
-def _tables(names: Collection[str]) -> set[str]:
-    return {name for name in names if PurePosixPath(name).parts[0] == _TABLES}
+    old, new = ({PurePosixPath(name).parts[0] for name in names} - {REPORT, _TABLES} for names in (earlier, written))
+    if old.isdisjoint(new) and (old or (REPORT in earlier and REPORT not in written)):
+        results = f"another command's results ({listed(sorted(old))})" if old else "a report"
+        cause = f"this folder holds {'a series' if _SERIES in old else results}, which these results would replace"
+        raise _refusal("out_holds_other_results", cause, target, "delete it")

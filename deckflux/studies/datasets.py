@@ -47,8 +47,15 @@ class Dataset:
 
 
 def catalogue() -> dict[str, Dataset]:
-    entries = tomllib.loads(files("deckflux.studies").joinpath("datasets.toml").read_text("utf-8"))
-    return {name: Dataset(files=_remote_files(entry.pop("sources")), **entry) for name, entry in entries.items()}
+    datasets = {}
+    for name, entry in tomllib.loads(files("deckflux.studies").joinpath("datasets.toml").read_text("utf-8")).items():
+        remote = []
+        for source in entry.pop("sources"):
+            for file in source["files"]:
+                address = "/".join((source["repository"], source["commit"], source["folder"], file["name"]))
+                remote.append(RemoteFile(address, file.get("saved_as", file["name"]), file["bytes"], file["sha256"]))
+        datasets[name] = Dataset(files=tuple(remote), **entry)
+    return datasets
 
 
 def list_data(*, cache: StrPath | None = None) -> pd.DataFrame:
@@ -57,17 +64,12 @@ def list_data(*, cache: StrPath | None = None) -> pd.DataFrame:
     Args:
         cache: The folder of downloads, as for `get_data`.
     """
-    rows = [
-        {
-            "name": name,
-            "description": dataset.description,
-            "credit": dataset.credit,
-            "megabytes": round(sum(file.size for file in dataset.files) / 1e6, 1),
-            "downloaded": all((_cache(cache) / name / file.name).is_file() for file in dataset.files),
-        }
-        for name, dataset in catalogue().items()
-    ]
-    return pd.DataFrame(rows)
+    rows = []
+    for name, dataset in catalogue().items():
+        is_held = all((_cache(cache) / name / file.name).is_file() for file in dataset.files)
+        size = round(sum(file.size for file in dataset.files) / 1e6, 1)
+        rows.append((name, dataset.description, dataset.credit, size, is_held))
+    return pd.DataFrame(rows, columns=["name", "description", "credit", "megabytes", "downloaded"])
 
 
 def get_data(
@@ -110,19 +112,6 @@ def get_data(
         return import_data(paths, out=out, **(defaults | options))
 
 
-def _remote_files(sources: list[dict[str, Any]]) -> tuple[RemoteFile, ...]:
-    return tuple(
-        RemoteFile(
-            address="/".join((source["repository"], source["commit"], source["folder"], file["name"])),
-            name=file.get("saved_as", file["name"]),
-            size=file["bytes"],
-            sha256=file["sha256"],
-        )
-        for source in sources
-        for file in source["files"]
-    )
-
-
 def _cache(given: StrPath | None) -> Path:
     import pooch
 
@@ -132,32 +121,22 @@ def _cache(given: StrPath | None) -> Path:
 def _fetch(file: RemoteFile, origin: str, folder: Path) -> Path:
     """pooch keeps a file only once its checksum is right, and fetches a damaged one again."""
     import pooch
+    import requests
 
-    url = f"{origin}/{file.address}"
-    logger = pooch.get_logger()
+    url, logger = f"{origin}/{file.address}", pooch.get_logger()
     level = logger.level
     logger.setLevel(logging.WARNING)
     try:
         download = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         return Path(pooch.retrieve(url, f"sha256:{file.sha256}", file.name, folder, downloader=download))
-    except (OSError, ValueError) as error:
-        if (cause := _download_failure(error)) is None:
-            raise
-        raise OSError(
-            f"{url}: {cause}. Finished files are kept in {folder}, where you may also put {file.name}"
-        ) from None
+    except requests.HTTPError as error:
+        cause = f"the server answered {error.response.status_code} {error.response.reason}"
+    except requests.exceptions.ChunkedEncodingError:
+        cause = "the download was cut short; run the command again"
+    except requests.RequestException:
+        cause = "the server cannot be reached; check the network and any proxy, or give a --mirror"
+    except ValueError:
+        cause = "the download has the wrong checksum, so it was thrown away"
     finally:
         logger.setLevel(level)
-
-
-def _download_failure(error: Exception) -> str | None:
-    """The cause in plain words; None if the trouble is with the disk."""
-    from requests import exceptions
-
-    if isinstance(error, exceptions.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
-    if isinstance(error, exceptions.ChunkedEncodingError):
-        return "the download was cut short; run the command again"
-    if isinstance(error, exceptions.RequestException):
-        return "the server cannot be reached; check the network and any proxy, or give a --mirror"
-    return "the download has the wrong checksum, so it was thrown away" if isinstance(error, ValueError) else None
+    raise OSError(f"{url}: {cause}. Finished files are kept in {folder}, where you may also put {file.name}")

@@ -20,7 +20,7 @@ from deckflux.io.decklists.draft import CARD_NUMBER, MOST_COPIES, MOST_MANA, Lin
 from deckflux.io.decklists.hearthstone import HearthstoneCards, hearthstone_cards, is_hearthstone
 from deckflux.io.files import BROKEN_ARCHIVE, StrPath, decompressor
 from deckflux.io.limits import check_unpacked_size
-from deckflux.io.sources import File, files_in, grids_of
+from deckflux.io.sources import files_in, grids_of
 from deckflux.io.tables import Table, first_table
 from deckflux.io.text import parse_json
 from deckflux.io.values import clean
@@ -120,7 +120,7 @@ def _add_file(data: CardData, path: Path, notes: list[Note] | None) -> None:
         for file in files_in(path, notes=notes):
             if not file.is_json:
                 _add_table(data, first_table(grids_of([file], file.name, notes), _COLUMNS, _SHAPES))
-            elif is_hearthstone(document := _card_json(file)):
+            elif is_hearthstone(document := parse_json(_as_array(file.text), file.name, _without_unused_keys)):
                 data.hearthstone = hearthstone_cards(document, path)
                 _add_cards(data, [entry.card for entry in data.hearthstone.by_name.values()])
             else:
@@ -151,11 +151,9 @@ def _add_cards(data: CardData, cards: Iterable[Card]) -> None:
         data.setdefault(fold(card.name) if card_key(card.name) in data else card_key(card.name), card)
 
 
-def _card_json(file: File) -> Any:
-    text = file.text
-    if re.match(r"\s*\{.*\} *\n\s*\{", text):  # a card on each line
-        text = "[" + re.sub(r"\} *\n(?=\s*\{)", "},\n", text) + "]"
-    return parse_json(text, file.name, _without_unused_keys)
+def _as_array(text: str) -> str:
+    """JSON, also from a text with a card on each line."""
+    return "[" + re.sub(r"\} *\n(?=\s*\{)", "},\n", text) + "]" if re.match(r"\s*\{.*\} *\n\s*\{", text) else text
 
 
 def _add_table(data: CardData, table: Table) -> None:
@@ -231,16 +229,11 @@ def _stated_card(line: Line) -> Card:
     return replace(card, card_set=line.card_set or "", has_cost=line.cost is not None or card.is_land)
 
 
-def _types(table: Table) -> list[str]:
+def _types(table: Table) -> Iterator[str]:
     """The type, after the stage if a column gives that."""
-    stages = [_STAGES.get(fold(text).replace(" ", "").partition(",")[0], "") for text in table.text("stage")]
-    stages = [
-        "Basic" if is_basic else stage for stage, is_basic in zip(stages, read_flags(table, "basic"), strict=True)
-    ]
-    return [
-        types if fold(stage) in fold(types) or _TRAINER.search(types) else f"{stage} {types or 'Pokémon'}"
-        for stage, types in zip(stages, table.text("type"), strict=True)
-    ]
+    for text, is_basic, types in zip(table.text("stage"), read_flags(table, "basic"), table.text("type"), strict=True):
+        stage = "Basic" if is_basic else _STAGES.get(fold(text).replace(" ", "").partition(",")[0], "")
+        yield types if fold(stage) in fold(types) or _TRAINER.search(types) else f"{stage} {types or 'Pokémon'}"
 
 
 # Magic's cards from the JSON of Scryfall and MTGJSON.
@@ -385,17 +378,7 @@ def parse_mana(text: str) -> tuple[str, int] | None:
     front = text.partition("//")[0].strip().upper().replace("(", "{").replace(")", "}")
     if not front or _SYMBOL.sub("", front).strip():
         return None
-    symbols = [_with_slashes(symbol.strip("{}")) for symbol in _SYMBOL.findall(front)]
-    return "".join(f"{{{symbol}}}" for symbol in symbols), sum(map(_amount, symbols))
-
-
-def _with_slashes(symbol: str) -> str:
-    if symbol == "SNOW":
-        return "S"
-    return "/".join(symbol) if _MIXED.fullmatch(symbol) else symbol
-
-
-def _amount(symbol: str) -> int:
-    if number := re.match(r"\d{1,9}", symbol):
-        return int(number[0])
-    return 0 if symbol in ("X", "Y", "Z") else 1
+    symbols = [symbol.strip("{}").replace("SNOW", "S") for symbol in _SYMBOL.findall(front)]
+    symbols = ["/".join(symbol) if _MIXED.fullmatch(symbol) else symbol for symbol in symbols]
+    numbers = [re.match(r"\d{1,9}", symbol) for symbol in symbols if symbol not in ("X", "Y", "Z")]
+    return "".join(f"{{{symbol}}}" for symbol in symbols), sum(int(found[0]) if found else 1 for found in numbers)

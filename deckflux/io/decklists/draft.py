@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -20,6 +21,8 @@ ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 # With and without a leader or companion.
 USUAL_SIZES = (20, 30, 40, 50, 51, 60, 61, 80, 81, 100)
 CARD_NUMBER = re.compile(r"(?:OP|ST|EB|PRB)\d\d-\d{3}|(?<![A-Z-])P-\d{3}")  # One Piece's
+_HEADER = re.compile(r"#\s*(archetype|class|style|weight|key[ _]bonus|key|core|support|filler)\s*:\s*(.*)", re.I)
+_TITLE = re.compile(r"###\s*([^#].*)")
 
 # A commander, companion or leader is "undrawn": in the list, but not shuffled in. A sideboard is "aside".
 Zone = Literal["main", "undrawn", "aside"]
@@ -70,11 +73,45 @@ class Draft:
     lines: list[Line] = field(default_factory=list)
     assumptions: list[Note] = field(default_factory=list)  # warnings, which many lists may share
     game: str = ""  # where the format shows it
+    headers: dict[str, tuple[str, str]] = field(default_factory=dict)  # each value with its place in the file
 
     @property
     def deck(self) -> list[Line]:
         """The lines without the sideboard."""
         return [line for line in self.lines if line.zone != "aside"]
+
+    def add_header(self, key: str, value: str, place: str) -> None:
+        if key in self.headers:
+            earlier, earlier_place = self.headers[key]
+            if key not in ("key", *ROLES):
+                raise InputError(f"this list has its {key} already, on {earlier_place}", self.file, place)
+            value = f"{earlier}; {value}"
+        if value:
+            self.headers[key] = value, place
+
+    def apply_headers(self) -> None:
+        """Take what the headers state, once the list has its cards."""
+        stated = {key: value for key, (value, _) in self.headers.items()}
+        self.name, self.deck_class = stated.get("title", self.name), stated.get("class", self.deck_class)
+        self.archetype = stated.get("archetype") or self.name or self.file.stem
+        for key, (value, place) in self.headers.items():
+            if key == "style":
+                self.style = parse_style(value, self.file, place)
+            elif key == "weight":
+                self.weight = parse_number(value, "a weight", self.file, place, least=0)
+            elif key == "key bonus":
+                self.key_bonus = parse_number(value, "a key bonus", self.file, place)
+            elif key in ("key", *ROLES):
+                for line in _cards_named(value, f"{key} card", self.deck, self.file, place):
+                    self.lines.append(replace(line, copies=0, place=place, key=key == "key", role=ROLES.get(key)))
+
+    def check_size(self) -> None:
+        for line, size in zip(self.deck, accumulate(line.copies for line in self.deck), strict=True):
+            if size > MAX_DECK_SIZE:
+                cause = f"the list of {self.archetype!r} passes the limit of {MAX_DECK_SIZE} cards here"
+                raise InputError(cause, self.file, line.place)
+        if not any(line.copies for line in self.lines if line.zone == "main"):
+            raise InputError(f"the list of {self.archetype!r} has no cards", self.file, self.place)
 
 
 def zone_of(words: str) -> Zone | None:
@@ -101,17 +138,6 @@ def numbered(line: Line, text: str) -> Line:
     return replace(line, name=f"{name} ({number[0]})" if name else number[0], other_names=(number[0], name))
 
 
-def check_size(draft: Draft) -> None:
-    size = 0
-    for line in draft.deck:
-        size += line.copies
-        if size > MAX_DECK_SIZE:
-            cause = f"the list of {draft.archetype!r} passes the limit of {MAX_DECK_SIZE} cards here"
-            raise InputError(cause, draft.file, line.place)
-    if not any(line.copies for line in draft.lines if line.zone == "main"):
-        raise InputError(f"the list of {draft.archetype!r} has no cards", draft.file, draft.place)
-
-
 def parse_number(text: str, what: str, file: Path, place: str, least: float = -math.inf) -> float:
     try:
         number = float(values.parse_numbers([text])[0]) if values.is_number(text) else math.nan
@@ -135,50 +161,17 @@ def parse_style(text: str, file: Path, place: str) -> Style:
     return STYLES[fold(text)]
 
 
-# The lines that say what a list is, such as `# Archetype: Burn`, in any text form.
-
-
-Headers = dict[str, tuple[str, str]]  # each value with its place in the file
-
-OPENING_HEADERS = ("title", "archetype")  # after a list's cards, one of these begins the next list
-_HEADER = re.compile(r"#\s*(archetype|class|style|weight|key[ _]bonus|key|core|support|filler)\s*:\s*(.*)", re.I)
-_TITLE = re.compile(r"###\s*([^#].*)")
-
-
 def parse_header(line: str) -> tuple[str, str] | None:
+    """The key and value of a line that says what a list is, such as `# Archetype: Burn`."""
     if title := _TITLE.fullmatch(line):
         return "title", title[1]
     found = _HEADER.fullmatch(line)
     return (fold(found[1]).replace("_", " "), found[2]) if found else None
 
 
-def add_header(headers: Headers, key: str, value: str, file: Path, place: str) -> None:
-    if key in headers:
-        if key not in ("key", *ROLES):
-            raise InputError(f"this list has its {key} already, on {headers[key][1]}", file, place)
-        value = f"{headers[key][0]}; {value}"
-    if value:
-        headers[key] = value, place
-
-
-def apply_headers(draft: Draft, headers: Headers) -> None:
-    """Give a draft, which must have its cards already, what its headers state."""
-    stated = {key: value for key, (value, _) in headers.items()}
-    draft.name = stated.get("title", draft.name)
-    draft.archetype = stated.get("archetype") or draft.name or draft.file.stem
-    draft.deck_class = stated.get("class", draft.deck_class)
-    for key, (value, place) in headers.items():
-        if key == "style":
-            draft.style = parse_style(value, draft.file, place)
-        elif key == "weight":
-            draft.weight = parse_number(value, "a weight", draft.file, place, least=0)
-        elif key == "key bonus":
-            draft.key_bonus = parse_number(value, "a key bonus", draft.file, place)
-        elif key in ("key", *ROLES):
-            named = _cards_named(value, f"{key} card", draft.deck, draft.file, place)
-            draft.lines += [
-                replace(line, copies=0, place=place, key=key == "key", role=ROLES.get(key)) for line in named
-            ]
+def opens_list(line: str) -> bool:
+    """Whether this line, after a list's cards, begins the next list."""
+    return (header := parse_header(line)) is not None and header[0] in ("title", "archetype")
 
 
 def _cards_named(text: str, what: str, lines: list[Line], file: Path, place: str) -> list[Line]:

@@ -15,17 +15,14 @@ from deckflux.core.names import card_key
 from deckflux.io.decklists.draft import (
     CARD_NUMBER,
     MOST_COPIES,
-    OPENING_HEADERS,
     USUAL_SIZES,
     ZONES,
     Draft,
-    Headers,
     Line,
     Zone,
-    add_header,
-    apply_headers,
     check_whole,
     numbered,
+    opens_list,
     parse_header,
     parse_number,
     size_of,
@@ -123,7 +120,6 @@ class _Block:
     """The lines of one list, and where in it the reader is."""
 
     draft: Draft
-    headers: Headers = field(default_factory=dict)
     paragraphs: list[list[Line]] = field(default_factory=lambda: [[]])
     headings: list[_Heading] = field(default_factory=list)
     zone: Zone = "main"
@@ -150,9 +146,8 @@ def read_export(text: str, file: Path) -> list[Draft]:
             card, category = cards[number]
             check_whole(card.copies, "copies", MOST_COPIES, file, card.place)
             types = card.types or block.types or ("Spell" if category and has_land_category else "")
-            block.paragraphs[-1].append(
-                replace(card, types=types, zone=block.zone if card.zone == "main" else card.zone)
-            )
+            zone = block.zone if card.zone == "main" else card.zone
+            block.paragraphs[-1].append(replace(card, types=types, zone=zone))
         elif line and number + 1 in cards and line == cards[number + 1][1]:  # Archidekt's heading for a category
             block.zone, block.types = "main", ""
             block.headings.append(_Heading(types=line))
@@ -166,8 +161,7 @@ def read_export(text: str, file: Path) -> list[Draft]:
 def _begins_another(block: _Block, line: str) -> bool:
     if heading := _parse_heading(line):
         return heading == _Heading("main") and heading in block.headings and block.has_deck
-    header = parse_header(line)
-    return (bool(_TITLE.fullmatch(line)) or (header is not None and header[0] in OPENING_HEADERS)) and block.has_deck
+    return (bool(_TITLE.fullmatch(line)) or opens_list(line)) and block.has_deck
 
 
 def _add_other(block: _Block, line: str, place: str, is_above_card: bool) -> None:
@@ -183,7 +177,7 @@ def _add_other(block: _Block, line: str, place: str, is_above_card: bool) -> Non
         block.headings.append(heading)
         block.paragraphs.append([])
     elif header := parse_header(line):
-        add_header(block.headers, *header, block.draft.file, place)
+        block.draft.add_header(*header, place)
     elif name := _TITLE.fullmatch(line):
         block.draft.name = name[1]
     elif _REMARK.fullmatch(line):
@@ -198,9 +192,10 @@ def _draft(block: _Block) -> Draft:
     draft, paragraphs = block.draft, [each for each in block.paragraphs if each]
     lines = [*chain(*paragraphs)]
     is_parted = any(each.types or each.zone == "aside" for each in block.headings)
+    are_pokemon = 2 * sum(bool(_POKEMON_PRINTING.search(line.name)) for line in lines) > len(lines)
     if any(CARD_NUMBER.search(line.name) for line in lines):
         draft.game, draft.lines = "One Piece", _with_leader(lines, draft.file)
-    elif any(heading.is_pokemon for heading in block.headings) or 2 * sum(map(_is_pokemon, lines)) > len(lines):
+    elif are_pokemon or any(heading.is_pokemon for heading in block.headings):
         draft.game, draft.lines = "Pokémon", [*map(_without_pokemon_set, lines)]
     elif lines and not is_parted and all(line.zone != "aside" for line in lines):
         draft.lines = _with_commanders(_with_sideboard(paragraphs, draft.file))
@@ -210,12 +205,8 @@ def _draft(block: _Block) -> Draft:
     if bare and size not in USUAL_SIZES and any(size + copies in USUAL_SIZES for copies in range(1, 5)):
         cause = f"{bare.name!r} has no count, and the list has {size} cards without it"
         raise InputError(f"{cause}; put its copies before a card, or '#' before a title", draft.file, bare.place)
-    apply_headers(draft, block.headers)
+    draft.apply_headers()
     return draft
-
-
-def _is_pokemon(line: Line) -> bool:
-    return _POKEMON_PRINTING.search(line.name) is not None
 
 
 def _without_pokemon_set(line: Line) -> Line:
@@ -309,23 +300,23 @@ def _read_dek(text: str, file: Path) -> Draft:
 
 def _read_ydk(text: str, file: Path) -> list[Draft]:
     """A link is a whole list, and takes the headers above it."""
-    blocks = [_Block(Draft(file, "line 1", game="Yu-Gi-Oh!"), zone="aside")]
+    drafts, is_main = [Draft(file, "line 1", game="Yu-Gi-Oh!")], False
     for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
-        block, place = blocks[-1], f"line {number}"
+        draft, place = drafts[-1], f"line {number}"
         if header := parse_header(line):
-            add_header(block.headers, *header, file, place)
+            draft.add_header(*header, place)
         elif link := _YDKE.fullmatch(line):
-            block.draft.name, block.draft.lines = link["title"] or "", _linked_cards(link["parts"], file, place)
-            blocks.append(_Block(Draft(file, f"line {number + 1}", game="Yu-Gi-Oh!"), zone="aside"))
+            draft.name, draft.lines, is_main = link["title"] or "", _linked_cards(link["parts"], file, place), False
+            drafts.append(Draft(file, f"line {number + 1}", game=draft.game))
         elif line.startswith(("#main", "#extra", "#side", "!side", "!extra")):
-            block.zone = "main" if line.startswith("#main") else "aside"
+            is_main = line.startswith("#main")
         elif card := re.match(r"\d{1,10}(?=$|\s)", line):
-            block.draft.lines.append(Line(str(int(card[0])), 1, place, zone=block.zone))
-        elif (block.zone == "main" or "ydke://" in line) and line and not line.startswith("#"):
+            draft.lines.append(Line(str(int(card[0])), 1, place, zone="main" if is_main else "aside"))
+        elif (is_main or "ydke://" in line) and line and not line.startswith("#"):
             raise InputError(f"a line must be a card's number or one ydke link, not {line[:80]!r}", file, place)
-    for block in (blocks := [block for block in blocks if block.draft.lines]):
-        apply_headers(block.draft, block.headers)
-    return [block.draft for block in blocks]
+    for draft in (drafts := [draft for draft in drafts if draft.lines]):
+        draft.apply_headers()
+    return drafts
 
 
 def _linked_cards(link: str, file: Path, place: str) -> list[Line]:

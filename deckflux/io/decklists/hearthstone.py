@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,10 @@ from deckflux.core.words import counted, quoted
 from deckflux.io.decklists.draft import (
     MOST_COPIES,
     MOST_MANA,
-    OPENING_HEADERS,
     Draft,
-    Headers,
     Line,
-    add_header,
-    apply_headers,
     check_whole,
+    opens_list,
     parse_header,
     size_of,
 )
@@ -75,9 +72,8 @@ def is_hearthstone(document: Any) -> bool:
 def hearthstone_cards(records: list[Any], path: Path) -> HearthstoneCards:
     entries = [(record, _card_entry(record, path)) for record in records if _is_card(record)]
     # A hero portrait is collectible too, but has no cost, and may share its name with a card.
-    playable = sorted(
-        (entry for record, entry in entries if entry.collectible and "cost" in record), key=_printing_order
-    )
+    playable = [entry for record, entry in entries if entry.collectible and "cost" in record]
+    playable.sort(key=lambda entry: (_SET_RANKS.get(entry.card.card_set.upper(), 0), entry.number))  # today's last
     return HearthstoneCards(
         path,
         by_number={entry.number: entry for _, entry in entries},
@@ -94,11 +90,6 @@ def class_name(key: str) -> str:
 
 def _is_card(record: Any) -> bool:
     return isinstance(record, dict) and {"name", "dbfId"} <= record.keys()
-
-
-def _printing_order(entry: CardEntry) -> tuple[int, int]:
-    """Orders a name's printings so that the one in play today comes last."""
-    return _SET_RANKS.get(entry.card.card_set.upper(), 0), entry.number
 
 
 def plain_draws(text: str) -> int:
@@ -162,12 +153,8 @@ def add_deck_code(draft: Draft, code: str, cards: HearthstoneCards | None, place
     except (ValueError, EOFError, TypeError):
         raise InputError("this deck code is cut short or damaged; copy it again", file, place) from None
     if cards is None:
-        raise InputError(
-            "a deck code holds only card numbers; give a HearthstoneJSON card file too",
-            file,
-            place,
-            option="meta.card_file",
-        )
+        cause = "a deck code holds only card numbers; give a HearthstoneJSON card file too"
+        raise InputError(cause, file, place, option="meta.card_file")
     numbers = [number for number, _ in counts]
     owners = _owners_of_missing(numbers, cards, file, place)
     lines, assumptions = [], draft.assumptions
@@ -222,20 +209,6 @@ _CODE = re.compile(r"(?:(?P<label>[^#].*?)[\s:,;]+)?(?P<code>AAE[A-Za-z0-9+/]{9,
 _SIDEBOARD = re.compile(r"#?\s*sideboard\b", re.I)
 
 
-@dataclass
-class _ClipboardList:
-    """The lines of one list. Each value comes with its place in the file."""
-
-    place: str = ""
-    headers: Headers = field(default_factory=dict)
-    cards: list[Line] = field(default_factory=list)
-    aside: list[Line] = field(default_factory=list)
-    sideboard_costs: Counter[int] = field(default_factory=Counter)  # by the position of their card
-    code: tuple[str, str] | None = None
-    indent: int = 0
-    in_sideboard: bool = False
-
-
 def has_card_lines(text: str) -> bool:
     return any(_CARD_LINE.fullmatch(line.strip()) for line in text.splitlines())
 
@@ -245,70 +218,59 @@ def has_deck_codes(text: str) -> bool:
 
 
 def read_clipboard(text: str, file: Path, cards: HearthstoneCards | None) -> list[Draft]:
-    return [_clipboard_draft(block, file, cards) for block in _clipboard_lists(text, file)]
-
-
-def _clipboard_lists(text: str, file: Path) -> Iterator[_ClipboardList]:
     """The lists in a text. Each ends at its deck code, or where the next one's title or archetype begins."""
-    block = _ClipboardList()
-    for number, raw in enumerate(text.splitlines(), start=1):
-        line, place = raw.strip(), f"line {number}"
-        header = parse_header(line)
-        opens = header is not None and header[0] in OPENING_HEADERS
-        if (opens and (block.cards or block.code)) or (block.code and _is_content(line)):
-            yield block
-            block = _ClipboardList()
-        if header:
-            add_header(block.headers, *header, file, place)
-        else:
-            _add_line(block, line, file, place)
-        if not block.place and (block.headers or block.cards or block.code):
-            block.place = place
-    if block.place:
-        yield block
+    blocks: list[dict[str, str]] = [{}]  # the lines by their places
+    has_cards = has_code = False
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        is_code = bool(_CODE.fullmatch(line)) and not parse_header(line)
+        is_cards = is_code or bool(_CARD_LINE.fullmatch(line))
+        if (has_cards and opens_list(line)) or (has_code and is_cards):
+            blocks.append({})
+            has_cards = has_code = False
+        if blocks[-1] or is_cards or parse_header(line) or _CARD_LIKE.match(line):
+            blocks[-1][f"line {number}"] = line
+        has_cards, has_code = has_cards or is_cards, has_code or is_code
+    return [_clipboard_draft(block, file, cards) for block in blocks if block]
 
 
-def _is_content(line: str) -> bool:
-    return bool(_CARD_LINE.fullmatch(line) or _CODE.fullmatch(line))
-
-
-def _add_line(block: _ClipboardList, line: str, file: Path, place: str) -> None:
-    if card := _CARD_LINE.fullmatch(line):
-        indent = len(card["indent"].lstrip("#"))
-        if not block.cards:
-            block.indent = indent
-        copies = check_whole(int(card["copies"]), "copies", MOST_COPIES, file, place)
-        cost = check_whole(int(card["cost"]), "a cost", MOST_MANA, file, place)
-        # The game indents a sideboard by two spaces under the card that owns it.
-        if block.in_sideboard or indent >= block.indent + 2:
-            block.aside.append(Line(card["name"], copies, place, zone="aside"))
-            block.sideboard_costs[len(block.cards) - 1] += 0 if block.in_sideboard else copies * cost
-        else:
-            block.cards.append(Line(card["name"], copies, place, cost))
-    elif _CARD_LIKE.match(line):
-        raise InputError(f"a card's line must read like '# 2x (3) Name', not {line!r}", file, place)
-    elif code := _CODE.fullmatch(line):
-        block.code = code["code"], place
-        if code["label"]:
-            block.headers.setdefault("title", (code["label"].strip('"'), place))
-    elif _SIDEBOARD.match(line):
-        block.in_sideboard = True
-
-
-def _clipboard_draft(block: _ClipboardList, file: Path, cards: HearthstoneCards | None) -> Draft:
-    costs = block.sideboard_costs
-    lines = [replace(line, is_assembled=0 < costs[at] == line.cost) for at, line in enumerate(block.cards)]
-    draft = Draft(file, block.place, lines=lines + block.aside)
-    if not block.cards and block.code:
-        add_deck_code(draft, block.code[0], cards, block.code[1])
-    apply_headers(draft, block.headers)
+def _clipboard_draft(lines: Mapping[str, str], file: Path, cards: HearthstoneCards | None) -> Draft:
+    draft, deck, aside = Draft(file, next(iter(lines))), list[Line](), list[Line]()
+    sideboard_costs: Counter[int] = Counter()  # by the position of their card
+    first_indent, in_sideboard = 0, False
+    for place, line in lines.items():
+        if header := parse_header(line):
+            draft.add_header(*header, place)
+        elif card := _CARD_LINE.fullmatch(line):
+            indent = len(card["indent"].lstrip("#"))
+            first_indent = first_indent if deck else indent
+            copies = check_whole(int(card["copies"]), "copies", MOST_COPIES, file, place)
+            cost = check_whole(int(card["cost"]), "a cost", MOST_MANA, file, place)
+            # The game indents a sideboard by two spaces under the card that owns it.
+            if in_sideboard or indent >= first_indent + 2:
+                aside.append(Line(card["name"], copies, place, zone="aside"))
+                sideboard_costs[len(deck) - 1] += 0 if in_sideboard else copies * cost
+            else:
+                deck.append(Line(card["name"], copies, place, cost))
+        elif _CARD_LIKE.match(line):
+            raise InputError(f"a card's line must read like '# 2x (3) Name', not {line!r}", file, place)
+        elif code := _CODE.fullmatch(line):
+            if code["label"]:
+                draft.headers.setdefault("title", (code["label"].strip('"'), place))
+            if not deck:
+                add_deck_code(draft, code["code"], cards, place)
+        elif _SIDEBOARD.match(line):
+            in_sideboard = True
+    if not draft.lines:
+        draft.lines = [replace(line, is_assembled=0 < sideboard_costs[at] == line.cost) for at, line in enumerate(deck)]
+        draft.lines += aside
+    draft.apply_headers()
     return draft
 
 
 # A file of Firestone's deck statistics: each deck code's games and wins in one format, range of ranks and window.
 
 
-FIRESTONE = "Firestone"
+_ENTRY = "deckStats, entry"
 
 
 @dataclass(frozen=True, eq=False)
@@ -331,16 +293,12 @@ def read_statistics(document: dict[str, Any], file: str) -> DeckStatistics:
     entries = document["deckStats"]
     if not isinstance(entries, list) or not entries:
         raise InputError("there are no decks here", file, "deckStats")
-    rows = [_statistics_row(entry, file, _entry_place(number)) for number, entry in enumerate(entries, start=1)]
+    rows = [_statistics_row(entry, file, f"{_ENTRY} {number}") for number, entry in enumerate(entries, start=1)]
     lists = pd.DataFrame(rows, range(1, len(rows) + 1), ["archetype", "class", "code", "games", "wins"])
     if (updated := moment_of(document.get("lastUpdated"))) is None:
         raise InputError("the file's date is missing or is not a date", file, "lastUpdated")
     game_format, ranks, window = (text_of(document.get(key)) for key in ("format", "rankBracket", "timePeriod"))
     return DeckStatistics(file, updated, game_format, ranks, window, lists)
-
-
-def _entry_place(number: int) -> str:
-    return f"deckStats, entry {number}"
 
 
 def _statistics_row(entry: Any, file: str, place: str) -> tuple[str, str, str, float, float]:
@@ -362,7 +320,7 @@ def firestone_lists(files: Sequence[DeckStatistics], cards: HearthstoneCards | N
         lists = file.lists[(file.lists["archetype"] != "") & (file.lists["code"] != "") & (file.lists["games"] > 0)]
         for entry, archetype, deck_class, code, games, _ in lists.itertuples(name=None):
             if (archetype, code) not in drafts:
-                draft = Draft(Path(file.file), _entry_place(entry), archetype, deck_class=deck_class)
+                draft = Draft(Path(file.file), f"{_ENTRY} {entry}", archetype, deck_class=deck_class)
                 add_deck_code(draft, code, cards, draft.place)
                 drafts[archetype, code] = draft
             drafts[archetype, code].weight = (drafts[archetype, code].weight or 0) + games

@@ -11,18 +11,10 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import card_key, deck_key, fold
 from deckflux.core.notes import Note, warn, warning
 from deckflux.core.words import listed, quoted
+from deckflux.io.decklists import hearthstone
 from deckflux.io.decklists.cards import LIKENESS_OF_A_TYPO, CardData, look_up, read_card_data
-from deckflux.io.decklists.draft import ROLES, Draft, Line, check_size, size_of
+from deckflux.io.decklists.draft import ROLES, Draft, Line, size_of
 from deckflux.io.decklists.exports import read_deck_file, read_export
-from deckflux.io.decklists.hearthstone import (
-    HearthstoneCards,
-    firestone_lists,
-    has_card_lines,
-    has_deck_codes,
-    is_firestone,
-    read_clipboard,
-    read_statistics,
-)
 from deckflux.io.decklists.table import COLUMNS, SHAPES, read_list_table, with_copies
 from deckflux.io.files import files_under
 from deckflux.io.sources import File, files_in, warn_of_grids
@@ -52,12 +44,12 @@ def read_deck_lists(
             continue
         for source in files_in(path, notes=found):
             if not source.has_json_name:
-                drafts += _read_file(source, data.hearthstone, found)
-            elif b"deckStats" in source.utf8 and is_firestone(document := source.json()):
-                statistics.append(read_statistics(document, source.name))
+                drafts += _read_file(source, data, found)
+            elif b"deckStats" in source.utf8 and hearthstone.is_firestone(document := source.json()):
+                statistics.append(hearthstone.read_statistics(document, source.name))
             elif path in paths and source.name == str(path):
                 raise InputError("not a deck list: this JSON is not Firestone's deck statistics", path)
-    drafts += firestone_lists(statistics, data.hearthstone, found)
+    drafts += hearthstone.firestone_lists(statistics, data.hearthstone, found)
     if paths and not drafts:
         raise InputError("there are no deck lists here", paths[0])
     lists = _merged(drafts, data, found)
@@ -77,17 +69,17 @@ def cards_outside(lists: Iterable[DeckList], data: CardData) -> dict[str, str]:
     return dict.fromkeys(data, f"in the card file {data.path.name}, but in no list") | aside
 
 
-def _read_file(source: File, cards: HearthstoneCards | None, notes: list[Note]) -> list[Draft]:
-    file = Path(source.name)
+def _read_file(source: File, data: CardData, notes: list[Note]) -> list[Draft]:
+    file, cards = Path(source.name), data.hearthstone
     text = "" if source.content.is_binary_table else source.text
-    if has_card_lines(text):
-        return read_clipboard(text, file, cards)
+    if hearthstone.has_card_lines(text):
+        return hearthstone.read_clipboard(text, file, cards)
     if drafts := read_deck_file(text, file):
         return drafts
     grids = source.grids()
     tables = [with_copies(table) for grid in grids if (table := find_table(grid, COLUMNS, SHAPES)) is not None]
-    if not tables and has_deck_codes(text):
-        return read_clipboard(text, file, cards)
+    if not tables and hearthstone.has_deck_codes(text):
+        return hearthstone.read_clipboard(text, file, cards)
     if not tables and (drafts := read_export(text, file)):
         return drafts
     if not tables:  # one list, whose copies have an unusual header
@@ -108,7 +100,7 @@ def _read_file(source: File, cards: HearthstoneCards | None, notes: list[Note]) 
 
 _Mentions = list[tuple[Path, Line]]
 _Typos = dict[str, tuple[str, ...]]  # by `card_key`, the nearest names in the card file
-_FACTS = ("cost", "power", "draws")
+_FACTS, _TEXTS = ("cost", "power", "draws"), ("card_set", "printed_in", "mana")
 # A Hearthstone file has every card, so any name that it lacks is a typo.
 _LIKENESS_IN_A_FULL_FILE = 0.5
 _MOST_TYPOS, _MOST_NAMES_CHECKED = 5, 100  # each is compared with every card in the file
@@ -122,7 +114,7 @@ def _merged(drafts: Sequence[Draft], data: CardData, notes: list[Note]) -> list[
     mentions: dict[str, _Mentions] = {}
     archetypes: dict[str, str] = {}
     for draft in drafts:
-        check_size(draft)
+        draft.check_size()
         archetypes.setdefault(deck_key(draft.archetype), clean(draft.archetype))
         if data.aliases:
             draft.lines = [replace(line, name=data.name_of(line.name)) for line in draft.lines]
@@ -162,27 +154,19 @@ def _card(seen: _Mentions, data: CardData) -> Card:
     agreed = {"cost": _agreed(plain or seen[:1], "cost"), **{key: _agreed(seen, key) for key in ("power", "draws")}}
     stated = {key: value for key, value in agreed.items() if value is not None}
     # A reprint is in several sets, so lists may differ here.
-    card_set, printed_in, mana = (_first(seen, key) for key in ("card_set", "printed_in", "mana"))
+    card_set, printed_in, mana = (next(filter(None, (getattr(line, key) for _, line in seen)), "") for key in _TEXTS)
     entry = data.hearthstone.find(name, card_set) if data.hearthstone else None
     known = entry.card if entry else look_up(data, name) if data or "cost" not in stated else None
     card = known or Card(name, 0, has_cost=False)
-    card = replace(card, types=_types(seen, card), mana=mana or card.mana, **stated)
+    # The fullest statement of its types holds, but one word, such as a heading's "Pokémon", yields to the card file.
+    types = max((line.types for _, line in seen), key=lambda types: len(types.split()))
+    card = replace(card, types=types if " " in types else card.types or types, mana=mana or card.mana, **stated)
     return replace(
         card,
         name=card.name if fold(card.name) == fold(name) else name,
         card_set=card_set or card.card_set or ("" if card.is_basic else printed_in),
         has_cost=card.has_cost or card.is_land or "cost" in stated,
     )
-
-
-def _first(seen: _Mentions, key: str) -> str:
-    return next((getattr(line, key) for _, line in seen if getattr(line, key)), "")
-
-
-def _types(seen: _Mentions, known: Card) -> str:
-    """The fullest statement of a card's types. One word, such as a heading's "Pokémon", yields to the card file."""
-    fullest = max((line.types for _, line in seen), key=lambda types: len(types.split()))
-    return fullest if " " in fullest else known.types or fullest
 
 
 def _agreed(seen: _Mentions, key: str) -> Any:

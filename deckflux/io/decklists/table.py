@@ -16,16 +16,7 @@ from deckflux.core.names import deck_key, fold
 from deckflux.core.notes import Note, info
 from deckflux.core.words import quoted
 from deckflux.io.decklists.cards import CARD_COLUMNS, card_lines, read_flags, sideboard_rows, whole_numbers
-from deckflux.io.decklists.draft import (
-    MOST_COPIES,
-    ROLES,
-    USUAL_SIZES,
-    Draft,
-    Zone,
-    parse_style,
-    zone_of,
-    zone_of_category,
-)
+from deckflux.io.decklists.draft import MOST_COPIES, ROLES, USUAL_SIZES, Draft, parse_style, zone_of, zone_of_category
 from deckflux.io.decklists.hearthstone import HearthstoneCards, add_deck_code
 from deckflux.io.tables import Table, header_key, is_total
 from deckflux.io.values import is_blank
@@ -87,7 +78,7 @@ def with_copies(table: Table) -> Table:
     raise table.error(f"{cause}; head the right column 'copies', or add an empty one if each row is one copy")
 
 
-def columns_note(table: Table) -> Note:
+def _columns_note(table: Table) -> Note:
     """How a table of lists was read."""
     uses = ", ".join(f"{table.header(role)!r} as {role}" for role in sorted(table.roles, key=table.roles.__getitem__))
     rest = [header for at, header in enumerate(table.headers) if header and at not in table.roles.values()]
@@ -101,7 +92,7 @@ def read_list_table(table: Table, cards: HearthstoneCards | None, notes: list[No
     table = _without_other_roles(table.rows(~table.marks("card", is_total)))
     if not len(table):
         raise table.error("there are no cards under the header")
-    notes.append(columns_note(table))
+    notes.append(_columns_note(table))
     file, coded = Path(table.grid.file), "card" not in table
     rows, lines = _rows(table), {} if coded else card_lines(table)
     is_vague = table.marks("copies", lambda text: text and is_blank(text))
@@ -123,24 +114,21 @@ def read_list_table(table: Table, cards: HearthstoneCards | None, notes: list[No
     return list(drafts.values())
 
 
-def _rows(table: Table) -> dict[int, dict[str, Any]]:
+def _rows(table: Table) -> dict[Any, Any]:
     """What each row says of its list, by its line, with None for what is blank."""
     named = ("archetype",) if "card" in table else ("archetype", "code")
     columns = {role: table.names(role) if role in table else table.text(role) for role in named}
     columns |= {role: table.text(role) for role in ("list", "style", "class")}
     columns |= {role: table.numbers(role) for role in ("key_bonus", "weight")}
     table.refuse(columns["weight"] < 0, "{} is negative", "weight")
-    columns |= {"key": read_flags(table, "key"), "zone": pd.Series(_zones(table))}
-    columns["role"] = read_roles(table)
-    cells = {role: [_stated(cell) for cell in column.tolist()] for role, column in columns.items()}
-    return {line: {role: cells[role][at] for role in cells} for at, line in enumerate(table.cells.index.tolist())}
+    rows = pd.DataFrame(columns).assign(key=read_flags(table, "key"), zone=_zones(table), role=read_roles(table))
+    return rows.astype(object).where(rows.notna() & (rows != ""), None).to_dict("index")
 
 
 def read_roles(table: Table) -> pd.Series:
     """The card's role in each row; empty where none is stated."""
-    roles = (
-        _without_other_roles(table).text("role").astype(object).map(lambda text: "" if is_blank(text) else fold(text))
-    )
+    texts = _without_other_roles(table).text("role").astype(object)
+    roles = texts.map(lambda text: "" if is_blank(text) else fold(text))
     table.refuse(~roles.isin(["", *ROLES]), "{} is not core, support or filler; leave it empty if unsure", "role")
     return roles
 
@@ -152,7 +140,7 @@ def _without_other_roles(table: Table) -> Table:
     return table if 2 * alike >= words.total() else table.without_roles("role")
 
 
-def _zones(table: Table) -> list[Zone]:
+def _zones(table: Table) -> list[str]:
     """By the column of boards or, as in Archidekt's tables, by a card's first category."""
     at = next((at for at, name in enumerate(table.headers) if header_key(name) in ("category", "categories")), None)
     categories = [""] * len(table) if at is None else table.cells[at]
@@ -160,10 +148,6 @@ def _zones(table: Table) -> list[Zone]:
         "aside" if is_side else zone_of(board) or zone_of_category(category)
         for is_side, board, category in zip(sideboard_rows(table), table.text("sideboard"), categories, strict=True)
     ]
-
-
-def _stated(cell: Any) -> Any:
-    return None if cell == "" or (isinstance(cell, float) and math.isnan(cell)) else cell
 
 
 def _add_list_facts(draft: Draft, row: dict[str, Any], table: Table, line: int) -> None:

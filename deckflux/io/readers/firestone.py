@@ -8,7 +8,7 @@ import pandas as pd
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted
-from deckflux.io.decklists.hearthstone import FIRESTONE, DeckStatistics, is_firestone, read_statistics
+from deckflux.io.decklists.hearthstone import DeckStatistics, is_firestone, read_statistics
 from deckflux.io.files import source_name
 from deckflux.io.observations import Observations, unknown_of
 from deckflux.io.preparation import Preparation
@@ -26,7 +26,7 @@ _WINDOW_DAYS = {"past-3": 3, "past-7": 7, "past-20": 20}
 def read(json: Json, options: Preparation) -> Found:
     if not is_firestone(json.document):
         return None
-    return [Part(STATISTICS, read_statistics(json.document, json.name), json.name, origin=FIRESTONE)]
+    return [Part(STATISTICS, read_statistics(json.document, json.name), json.name, origin="Firestone")]
 
 
 def observe(reading: Reading, needs_shares: bool) -> Observations | None:

@@ -174,10 +174,8 @@ def _score_table(logits: dict[Terms, Floats], logs: GameLogs) -> pd.DataFrame:
     for terms, label in _MODELS.items():
         losses = _log_loss(logits[terms], logs.won)
         gain, error = (np.nan, np.nan) if previous is None else _clustered_mean(previous - losses, logs.player)
-        accuracy = ((logits[terms] > 0) == logs.won).mean()
-        rows.append(
-            (label, losses.mean(), accuracy, gain, gain - STANDARD_ERRORS * error, gain + STANDARD_ERRORS * error)
-        )
+        accuracy, margin = ((logits[terms] > 0) == logs.won).mean(), STANDARD_ERRORS * error
+        rows.append((label, losses.mean(), accuracy, gain, gain - margin, gain + margin))
         previous = losses
     return pd.DataFrame(rows, columns=["model", "log_loss", "accuracy", "gain", "low", "high"])
 

@@ -211,9 +211,7 @@ class ArenaBalance(CardPowers):
         short = classes[~classes["reachable"]]
         if short.empty:
             return f"{moved} 50% is within reach for every class."
-        best = listed(
-            f"{name} ({percent(rate)})" for name, rate in zip(short["class"], short["predicted"], strict=True)
-        )
+        best = listed(f"{name} ({percent(rate)})" for name, rate in short[["class", "predicted"]].to_numpy())
         return f"{moved} 50% is out of reach, and this is the best that can be had, for {best}."
 
     @property
@@ -263,9 +261,7 @@ class ArenaBalance(CardPowers):
         page.figure(super().plot(), "Strongest and weakest, with 80% intervals.")
         self._add_evidence(page)
         page.heading("What players do next")
-        page.text(
-            "The scenario beside this report applies the weights as a hotfix, and shows how class choice responds:"
-        )
+        page.text("The scenario beside this report applies the weights as a hotfix, to show how class choice responds:")
         page.code("deckflux run hotfix.toml --out what-if")
         return page
 
@@ -273,9 +269,7 @@ class ArenaBalance(CardPowers):
         weights = self.weights[(self.weights["multiplier"] - 1).abs() >= _NOTICEABLE]
         impact = ((weights["new_appearance"] - weights["appearance"]) * weights["win_rate_effect"]).abs()
         ranked = weights.loc[impact.sort_values(ascending=False, kind="stable").index]
-        largest: pd.DataFrame = pd.concat(
-            ranked[ranked["class"] == name].head(_CHANGES_SHOWN) for name in self.classes["class"]
-        )
+        largest = pd.concat([ranked[ranked["class"] == name].head(_CHANGES_SHOWN) for name in self.classes["class"]])
         return largest.filter(["class", "card", "win_rate_effect", "multiplier", "weight", "new_weight"])
 
     def _write_files(self, folder: Path, out: Path) -> None:
@@ -297,11 +291,8 @@ class ArenaBalance(CardPowers):
         names, strengths = self.logs.classes, self.model.class_fit.classes
         counts = (self.classes["share"] * self.games).round()
         shares = {"period": 0, "archetype": self.classes["class"], "share": counts / counts.sum(), "count": counts}
-        pairs = [
-            (0, names[i], names[j], float(expit(strengths[i] - strengths[j])), math.nan)
-            for i in range(len(names))
-            for j in range(i)
-        ]
+        rates = expit(strengths[:, None] - strengths)
+        pairs = [(0, names[i], names[j], rates[i, j], math.nan) for i in range(len(names)) for j in range(i)]
         finding = "Matchups follow from each class's fitted strength; shares are those of the opponents met."
         return MetaSeries(
             pd.DataFrame(shares),
