@@ -239,7 +239,7 @@ class Review(Result):
                 "" if pd.isna(value) else f"{value:.1f}" if is_count else percent(value) for value, is_count in rows
             ]
 
-        columns = {"limit": worded("limit"), "was": worded("before"), "will_be": worded("settles")}
+        columns = {"limit": worded("limit"), "was": worded("before"), "expected": worded("settles")}
         table = checks[["subject"]].assign(measure=[each.replace("_", " ") for each in checks["measure"]], **columns)
         return table.assign(chance_of_failing=checks["chance_missed"])
 

@@ -138,7 +138,7 @@ def test_a_goal_that_is_missed_in_a_new_place_is_what_it_broke(series):
     result = deckflux.review(series, max_share=0.35)
     assert "Druid is heading for 4" in result.answer
     assert "What it broke: Druid is heading for 4" in result.details[-1]
-    assert "will be" in result.report().html()
+    assert "chance of failing" in result.report().html()
 
 
 def test_without_days_the_period_that_holds_the_patch_is_used_with_a_warning(series):
@@ -170,7 +170,7 @@ def test_numbered_periods_without_counts_are_cut_at_the_patchs_period():
     events = calendar().drop(columns="date").assign(period=5)
     result = deckflux.review([pd.DataFrame(rows, columns=["period", "archetype", "share"]), events])
     assert by_deck(result)["settles"].tolist() == pytest.approx(AFTER, abs=0.015)
-    assert "After two weeks" in result.answer
+    assert "After two periods" in result.answer
     assert result.to_json()["windows"] == {"before": "period 4", "after": "periods 5 to 6"}
 
 
