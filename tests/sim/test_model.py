@@ -24,6 +24,8 @@ EVERYTHING = [
     {"period": 2, "kind": "expansion", "new_decks": 3},
     {"period": 4, "kind": "ban", "archetypes": "Big Priest", "successor": "Aggro Druid"},
 ]
+# The paper's roots have no finite slope at a tie, where the least noise sends agents another way.
+SOFT_PAPER = {"preset": "paper", "softness": 0.2}
 
 
 def played(meta, events=(), player=Player, replicate=0, **keys):
@@ -49,7 +51,7 @@ def test_without_events_the_matches_and_shares_stay_as_observed(meta):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("keys", [{}, {"segments": SEGMENTS}, {"behaviour": {"preset": "paper"}}, {"period_days": 28}])
+@pytest.mark.parametrize("keys", [{}, {"segments": SEGMENTS}, {"behaviour": SOFT_PAPER}, {"period_days": 28}])
 def test_the_agents_agree_with_the_expectation(meta, keys):
     agents = shares_of(played(meta, EVERYTHING, players=60_000, periods=6, games=4, **keys))
     assert agents == pytest.approx(expected(meta, EVERYTHING, periods=6, games=4, **keys).shares, abs=0.009)
