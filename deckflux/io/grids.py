@@ -426,6 +426,7 @@ def _value_text(value: Any) -> str:
 
 
 _DEEPEST_FIELD = 3
+_MOST_SEATS = 6
 
 
 def record_grids(document: Any, file: str) -> list[Grid]:
@@ -455,5 +456,7 @@ def _fields(record: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tupl
     for key, value in record.items():
         if isinstance(value, dict) and len(path) < _DEEPEST_FIELD:
             yield from _fields(value, (*path, key))
+        elif key == "players" and isinstance(value, list) and len(value) <= _MOST_SEATS and not path:
+            yield from _fields({f"player {seat}": each for seat, each in enumerate(value, start=1)})
         elif value is not None and not isinstance(value, dict | list):
             yield ".".join((*path, key)), _value_text(value)

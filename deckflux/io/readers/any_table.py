@@ -151,7 +151,8 @@ def _unread(grid: Grid, options: Preparation) -> Part[Any]:
     elif "opponent" in has and has & {"winner", "record", "wins"}:
         lacking, example = "the deck of each of two sides", "archetype=HEADER,opponent"
     elif {"archetype", "opponent"} <= has:
-        lacking, example = "results (winner; wins and losses; record; or win_rate)", "win_rate"
+        is_log = any(each.holds_own_results for each in sheet.columns)
+        lacking, example = "results (winner; wins and losses; record; or win_rate)", "winner" if is_log else "win_rate"
     elif "archetype" in has:
         lacking, example = "a share, a count, a player or an opponent", "share"
     else:

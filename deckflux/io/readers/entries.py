@@ -37,6 +37,7 @@ from deckflux.io.readers.common.reader import (
     not_understood,
 )
 from deckflux.io.readers.common.results import without_byes
+from deckflux.io.readers.common.sample import columns_of
 from deckflux.io.readers.entry_links import entry_lists, entry_matchups, key_role, refuse_repeated_ids
 from deckflux.io.readers.matches import count_decks, in_time_order
 from deckflux.io.readers.top_cuts import drops_top_cuts, in_top_cuts
@@ -156,6 +157,8 @@ def _with_ids(part: Part[Table], lists: Sequence[Table], has_pairings: bool, opt
             }
         elif "archetype" not in table.named and roles.meaning_of(table.header("archetype")).noun == "faction":
             positions["class"] = positions.pop("archetype")  # the lists tell its decks apart
+    if "list" in table and not lists and columns_of(table.cells, table.headers)[table.roles["list"]].holds_titles:
+        positions.setdefault("archetype", table.roles["list"])
     if "archetype" in positions or "list" in positions:
         return replace(part, kind=ENTRIES, item=replace(table, roles=positions))
     if "tournament" in positions and "player" not in positions and table.text("tournament").is_unique:

@@ -30,6 +30,7 @@ from deckflux.io.readers.common.reader import (
     not_understood,
 )
 from deckflux.io.sources import File, Json
+from deckflux.io.text import parse_json
 
 # Files that only carry data. What they hold is offered to the other readers.
 
@@ -53,6 +54,8 @@ def _read_parquet(file: File, options: Preparation) -> Found:
 
 
 def _read_json(file: File, options: Preparation) -> Found:
+    if _JSON_LINES.match(file.head()):  # as a list, with each record still on its line
+        return [Json(file.name, parse_json("[" + re.sub(r"}(?=[ \t]*\n\s*{)", "},", file.text) + "]", file.name))]
     return [Json(file.name, file.json())] if file.is_json else None
 
 
@@ -65,6 +68,7 @@ def _read_grids(file: File, options: Preparation) -> Found:
 _DECK_LINE = re.compile(r"^(# *\d+x \(\d+\)|AAE[A-Za-z0-9+/=]{20,}\s*$|\d+x \S)", re.MULTILINE)
 # Without a heading, lines like "4 Name" may as well be a tally of decks.
 _EXPORT = re.compile(r"(?m)^((Sideboard|Pokémon: \d+)\n\d+ \S|Deck\n\d+ .* \(\w+\) \S+$|#main\n\d+$|<Deck\b)")
+_JSON_LINES = re.compile(r"\{.*\}[ \t]*\n\s*\{")
 _MAGIC_KEY = re.compile(r'"(type_line|oracle_id|manaValue|convertedManaCost|baseSetSize)"\s*:')
 
 
@@ -119,6 +123,7 @@ READERS: list[Reader[Any]] = [
     Reader(Grid, layouts.read_side_by_side),
     Reader(Grid, layouts.read_stacked),
     Reader(Grid, reshaping.read_numbered),
+    Reader(Grid, reshaping.read_double_cells),
     Reader(Grid, any_table.read, join=any_table.refuse_ambiguous),
     # The kinds of table, which any reader may give.
     Reader(Grid, _read_nothing, entries.observe, precedence=20, join=entries.join),

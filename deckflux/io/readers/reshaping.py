@@ -13,7 +13,7 @@ from deckflux.core.notes import Note, info
 from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.dates import parse_periods, period_in
-from deckflux.io.grids import Grid, categorical
+from deckflux.io.grids import Grid, categorical, recode
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import when_of, without_totals
 from deckflux.io.readers.common.reader import ENTRIES, SHARES, Found, Part, Spread
@@ -27,6 +27,8 @@ _DECKS = ("deck", "faction", "opponent")
 _RESULTS = ("result", "wins", "score", "record")
 _NUMBER = re.compile(r"(?i)(?:(?<![a-z])(?:game|match|round|seat|rd?|g|m)[ _#.-]*)?(?<![\d.])(\d\d?)(?![\d.])")
 _OTHER_PERIOD = re.compile(r"(?i)\d\d?[./-](\d\d?[./-])?\d{4}|\d{4}/\d\d?(/\d\d?)?|season \d+")
+_VERSUS = re.compile(r"(?i)^(.+?) (?:vs?\.?|versus) (.+)$")
+_RATE_AND_COUNT = re.compile(r"^([\d.,]+ ?%) ?\((\d[\d., ]*)\)$")
 _LETTER = re.compile(r"(?i)(?<![a-z'’])([a-f])(?![a-z])")
 
 
@@ -116,6 +118,25 @@ def _pods(grid: Grid, sheet: Sheet, headers: list[str], rows: pd.DataFrame, deck
         again = table.cells[keys].duplicated() & (table.text("player") != "")
         table = table.rows(~again.to_numpy())
     return [Part(ENTRIES, table, grid.name, notes=(note,))]
+
+
+def read_double_cells(grid: Grid, options: Preparation) -> Found:
+    """A column with two things in each cell, "Ash vs Birch" or "37% (150)", as two columns."""
+    sheet = sheets_of(grid, options.columns)[0]
+    for column in sheet.columns:
+        noun, header = column.meaning.noun, column.header
+        if noun in ("share", "win_rate") and column.mostly(_RATE_AND_COUNT.fullmatch):
+            pattern, headers = _RATE_AND_COUNT, (header, "count" if noun == "share" else "games")
+        elif noun in ("opponent", "match", "") and column.mostly(_VERSUS.fullmatch) and not sheet.has("archetype"):
+            pattern, headers = _VERSUS, ("deck 1", "deck 2")
+        else:
+            continue
+        whole, cells = grid.cells[column.at], grid.cells.copy(deep=False)
+        halves = {text: (pattern.findall(text) or [(text, "")])[0] for text in whole.cat.categories} | {header: headers}
+        for side, at in enumerate((column.at, cells.shape[1])):
+            cells[at] = recode(whole, (halves[text][side] for text in whole.cat.categories))
+        return [replace(grid, cells=cells, title=grid.title or "")]
+    return None
 
 
 def read_dated_blocks(grid: Grid, options: Preparation) -> Found:

@@ -121,12 +121,9 @@ def _without_totals(table: Table, notes: list[Note]) -> Table:
             found = f"In {table.short_name}, {names[at]!r} is a deck: the shares are whole only with it."
             notes.append(info("total_is_deck", found))
         elif number < rest and not (role == "share" and number in (1, 100)) and fold(names[at]) != "subtotal":
-            cause = (
-                f"{names[at]!r} is {number:g}, but the decks sum to {rest:g}; correct it, or rename it if it is a deck"
-            )
-            rows, line = f"archetype={names[at]}", int(table.cells.index[at])
-            advice = f'--exclude "{rows}" leaves it out'
-            raise table.error(cause, line, code="wrong_total", option="exclude", value=rows, advice=advice)
+            place = table.grid.place(int(table.cells.index[at]))
+            found = f"{names[at]!r} in {place} is {number:g}, but the decks sum to {rest:g}; that row is left out."
+            notes.append(table.warning("wrong_total", found, advice="If it is a deck, rename it."))
         elif role == "count" and has_peers and rest < 0.95 * number and fold(names[at]) != "subtotal":
             others[groups[at]] = at, number - rest
     return _with_others(table, dict(others.values()), notes).without(

@@ -163,9 +163,8 @@ def test_a_total_that_is_not_the_total(tmp_path):
         "Y": 0.2,
         "Other": 0.2,
     }
-    with pytest.raises(InputError) as caught:
-        load_text(tmp_path, "deck,week 1,week 2\nX,1,3\nY,3,1\nTotal,4,2\n")
-    assert (caught.value.code, caught.value.place) == ("wrong_total", "line 4")
+    series = load_text(tmp_path, "deck,week 1,week 2\nX,1,3\nY,3,1\nTotal,4,2\n")
+    assert (shares_of(series), noted(series, "wrong_total", "line 4")) == ({"X": 0.75, "Y": 0.25}, True)
     assert load_text(tmp_path, "deck,opponent,wins,losses\nX,Y,6,4\nX,Total,2,4\n").archetypes == ("X", "Y")
 
 

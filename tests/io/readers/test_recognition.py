@@ -36,8 +36,24 @@ def planted(size=48):
 G = planted()
 
 
+SPELT = G.assign(
+    serial=45390 + G.index // 12,
+    unix=1712570400 + 3600 * G.index,
+    lost=~G["won"],
+    no=False,
+    win_tick=np.where(G["won"], "x", ""),
+    loss_tick=np.where(G["won"], "", "x"),
+    win_one=np.where(G["won"], "1", ""),
+    loss_one=np.where(G["won"], "", "1"),
+    who=np.where(G["won"], "me", "them"),
+    both=G["a"] + " vs " + G["b"],
+    sentence=G["champion"] + " won 2-1-0",
+    first=np.where(G.index % 3, "W", "L"),
+)
+
+
 def csv(headers, columns):
-    return G[columns.split()].to_csv(index=False, header=headers.split(",") if headers else False)
+    return SPELT[columns.split()].to_csv(index=False, header=headers.split(",") if headers else False)
 
 
 def across(own, pattern, numbers="123"):
@@ -76,6 +92,23 @@ LOGS = {
     "who began, beside scores": csv("P1,P2,Deck 1,Deck 2,Host,Score 1,Score 2", "p q a b p own other"),
     "ones and zeros above their total": csv("deck,opponent,win", "a b flag") + "Total,,27\n",
     "first and second": csv("first deck,second deck,winner", "a b victor"),
+    "the opponent's archetype": csv("Opponent,Archetype,My Deck,Result", "q b a result"),
+    "an archetype after the opponent": csv("Deck,Opponent,Archetype,Result", "a q b result"),
+    "games beside their match": csv("My Deck,Opp Deck,G1,Match", "a b first result"),
+    "a toss beside the duel": csv("Coin Toss,My Deck,Opponent Deck,Duel", "first a b result"),
+    "a flag for concessions": csv("Deck,Opponent Deck,Result,Conceded", "a b result no"),
+    "decks' names as their lists": csv("P1,P1 Decklist,P2,P2 Decklist,Result", "p a q b sentence"),
+    "ticks": csv("My Deck,Opponent Deck,Win,Loss", "a b win_tick loss_tick"),
+    "ones as ticks": csv("My Deck,Opponent Deck,Win,Loss", "a b win_one loss_one"),
+    "only losses": csv("My Deck,Opp Deck,Lost", "a b lost"),
+    "me and them": csv("my deck,their deck,winner", "a b who"),
+    "both decks in a cell": csv("Date,Matchup,Winner", "date both victor"),
+    "JSON Lines": G[["a", "b", "victor"]]
+    .set_axis(["deck1", "deck2", "winner"], axis=1)
+    .to_json(orient="records", lines=True),
+    "a list of players": json.dumps(
+        records(players=lambda g: [{"deck": g.a, "won": bool(g.won)}, {"deck": g.b, "won": not g.won}])
+    ),
     "games across": across("Deck", "Deck{},Result{}"),
     "rounds across": across("My Deck", "Round {0} Opponent,Round {0} Result"),
     "short rounds across": across("Archetype", "R{0} Opp Deck,R{0} W/L"),
@@ -112,6 +145,43 @@ def assert_planted(series):
 @pytest.mark.parametrize("layout", LOGS)
 def test_a_log_in_any_layout_gives_its_games(tmp_path, layout):
     assert_planted(load_text(tmp_path, LOGS[layout], perspectives="pool"))
+
+
+@pytest.mark.parametrize("time", ["serial", "unix"])
+def test_a_log_without_a_header_is_dated_by_numbers(tmp_path, time):
+    assert load_text(tmp_path, csv("", f"{time} a b result")).periods == ("2024-04-08",)
+
+
+@pytest.mark.parametrize("layout", ["the opponent's archetype", "only losses", "me and them", "ticks"])
+def test_one_players_log_counts_the_opponents(tmp_path, layout):
+    assert shares_of(load_text(tmp_path, LOGS[layout])) == approx(G["b"].value_counts(normalize=True).to_dict())
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "name,player,record|Ash,al,3-0|Ash,bo,2-1|Elm,cy,1-2|Ash,di,0-3",
+        "Player,Decklist,Match Record,Game Record|al,Ash,3-0,6-1|bo,Ash,2-1,4-3|cy,Elm,1-2,3-4|di,Ash,0-3,1-6",
+        "Full name,Which deck are you bringing?|al,Ash|bo,Ash|cy,Elm|di,Ash",
+        "Placement,Deck|1,Ash|2,Ash|3,Elm|4,Ash",
+        "Deck|Ash|Ash|Elm|Ash",
+        "Archetype,Winrate,Popularity|Ash,51,75% (150)|Elm,47,25% (50)",
+        "Row Labels,Count of Deck|Ash,30|Elm,10|Grand Total,40",
+        "Deck,COUNTA of Player|Ash,30|Elm,10|Grand Total,40",
+    ],
+)
+def test_a_field_as_people_write_it(tmp_path, rows):
+    assert shares_of(load_text(tmp_path, rows.replace("|", "\n"))) == {"Ash": 0.75, "Elm": 0.25}
+
+
+def test_a_rate_keeps_the_games_in_its_brackets(tmp_path):
+    series = load_text(tmp_path, "Matchup,Win rate\nAsh vs Elm,60% (120)\nAsh vs Fir,45% (20)\n")
+    assert result_of(series, "Ash", "Elm") == approx((0.6, 120))
+
+
+def test_a_date_among_notes_is_no_score(tmp_path):
+    series = load_text(tmp_path, "deck1,deck2,winner,notes\nX,Y,X,2024-03-04\nX,Y,Y,close\n")
+    assert result_of(series, "X", "Y") == (0.5, 2)
 
 
 @pytest.mark.slow
@@ -309,7 +379,6 @@ def test_typed_columns(tmp_path, monkeypatch):
         ),
         ("deck1,deck2,winner,games1,games2|X,Y,b,0,2|X,Y,a,0,2", "results_disagree", "line 3", "winner=winner"),
         ("deck1,deck2,score,wer|X,Y,2-0,1|Y,X,2-1,2|X,Y,2-0,2|X,Y,2-1,1", "one_side_always_wins", None, "winner=wer"),
-        ("deck,count|X,30|Y,40|Total,50", "wrong_total", "line 4", "archetype=Total"),
         (",X,Y,Z|X,,3,5|Y,7,,6|Z,5,4,", "ambiguous_matrix", "line 1", "rates"),
         (",X,Y,Z|X,,13,5|Y,13,,6|Z,5,6,", "ambiguous_matrix", "line 1", "wins"),
         (

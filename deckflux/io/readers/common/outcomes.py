@@ -47,6 +47,7 @@ OWN_RESULTS |= _words("ww, wlw, lww", Outcome.WIN) | _words("ll, lwl, wll", Outc
 OWN_RESULTS |= _words(fold("0.5, 0,5, ½, ½-½, 1/2-1/2, 0.5-0.5"), Outcome.DRAW)
 
 YES = frozenset({"true", "yes", "y", "1", "1.0", "x"})
+TICKS = frozenset({"x", "1", "1.0", "✓", "✔"})
 FLAGS = YES | {"false", "no", "n", "0", "0.0"}
 
 _BESIDE_BYE = r"(?:[\W\d_]|(?<![a-z])(?:round|rd?|awarded|assigned|earned|random|player|match|win|won|by|a)(?![a-z]))*"
@@ -123,5 +124,5 @@ def flagged_as(header: str) -> Outcome | None:
 
 def noted_as(text: str) -> Outcome | None:
     """The outcome that a note such as "ID" beside a result gives."""
-    outcome = outcome_of(fold(text), OWN_RESULTS)
+    outcome = None if re.match("[1-9]", text) else outcome_of(fold(text), OWN_RESULTS)  # which may be a date
     return outcome if outcome in _NOT_PLAYED else None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from deckflux.io.grids import Grid
+from deckflux.io.readers.common.outcomes import TICKS
 from deckflux.io.readers.common.reader import ENTRIES, MATCHES, MATCHUPS, PAIRINGS, SHARES, TOURNAMENTS, Kind
 from deckflux.io.readers.common.roles import words_of
 from deckflux.io.readers.common.sample import MOST_GAMES_WON, Column, rows_repeat
@@ -20,6 +21,7 @@ TWO_DECKS = 3.0  # what a reading gains by explaining who met whom
 TIED = 0.0005  # closer than this, not even the order of the usual headers tells two readings apart
 _AGAINST = 20.0  # more than any columns are worth
 _UNSAID = frozenset({"", "blank", "id"})  # the nouns of headers that say nothing
+_PLACES = frozenset({"place", "placing", "placement", "rank", "position", "standing", "finish"})
 _CANDIDATES = 4  # columns that are tried in each role
 
 
@@ -50,6 +52,7 @@ _LAYOUTS = [
     *_layouts(SEATS, "archetype match", "winner, score", f"player {_WHEN} class", 1),
     *_layouts(SHARES, "archetype", "share, count", f"{_WHEN} share count class {_RECORD}"),
     *_layouts(ENTRIES, "", "archetype player, archetype tournament, list entry", _ENTRY),
+    *_layouts(ENTRIES, "", "archetype", _ENTRY, -0.3),
     *_layouts(ENTRIES, "list", "period, player, tournament", _ENTRY),
     *_layouts(ENTRIES, "entry", "period, player, tournament", _ENTRY),
     *_layouts(TOURNAMENTS, "", "tournament", "period", -0.8),
@@ -146,6 +149,8 @@ def _lists_matches(totals: Guess) -> bool:
         return is_log or most <= MOST_GAMES_WON
     if totals.has("wins") and roles["wins"].holds_flags and not totals.has("losses"):
         return is_log
+    if counted and all(column.keys <= TICKS and column.numbers is None for column in counted):
+        return any(column.keys for column in counted)
     is_pair_of_sides = totals.has("losses") and roles["losses"].meaning.side == "b"
     return 0 < most < MOST_GAMES_WON and (is_log or is_pair_of_sides) and not totals.has("win_rate", "games")
 
@@ -213,7 +218,14 @@ def _objections_to_one_deck(guess: Guess, nouns: Mapping[str, str], left: set[st
     yield any(each.meaning.noun != "opponent" or kind is not SEATS for each in guess.left_over("opponent", 0.45))
     yield nouns["archetype"] == "blank" and any(each.holds_names for each in deck.peers if each not in roles.values())
     # Beside a tournament or a deck, "name" is the tournament's or the player's.
-    yield nouns["archetype"] == "name" and (guess.has("tournament") or kind is ENTRIES or guess.sheet.has("archetype"))
+    is_beside_player = guess.has("player") and roles["player"].meaning.words in (("player",), ("pilot",))
+    is_beside_player &= len(deck.keys) > 1
+    is_other_name = guess.has("tournament") or guess.sheet.has("archetype")
+    yield nouns["archetype"] == "name" and (is_other_name or (kind is ENTRIES and not is_beside_player))
+    if kind is ENTRIES and not guess.has("player", "tournament", "list", "entry"):  # a bare tally, or standings
+        others = [each for each in deck.peers if each not in roles.values() and each.distinct]
+        yield nouns["archetype"] != "deck" or not guess.repeats("archetype") or guess.has("wins", "losses")
+        yield any(not each.meaning.words or not _PLACES.issuperset(each.meaning.words) for each in others)
     if kind is SHARES and not guess.sheet.named.keys() & {"share", "count"}:
         is_field = nouns.get("share") == "share" and not guess.repeats("archetype")
         yield not is_field and guess.left_over("player", 0.35 if guess.repeats("archetype") else 0.9)

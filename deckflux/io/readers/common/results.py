@@ -18,6 +18,7 @@ from deckflux.io import values
 from deckflux.io.readers.common.columns import id_of
 from deckflux.io.readers.common.outcomes import (
     OWN_RESULTS,
+    TICKS,
     YES,
     Outcome,
     Outcomes,
@@ -31,10 +32,8 @@ from deckflux.io.readers.common.roles import meaning_of, side_marks
 from deckflux.io.readers.common.sample import columns_of
 from deckflux.io.tables import Table
 
-_SIDE_WORDS = (
-    (Outcome.WIN, "a, p1, player 1, player1, player a, side a, home, me", ("player", "archetype")),
-    (Outcome.LOSS, "b, p2, player 2, player2, player b, side b, away, opp, opponent", ("opposing_player", "opponent")),
-)
+_SIDE_A = ("a", "p1", "player 1", "player1", "player a", "side a", "home", "me")
+_SIDE_B = ("b", "p2", "player 2", "player2", "player b", "side b", "away", "opp", "opponent", "them")
 _TIE_AND_DOUBLE_LOSS = {"0": Outcome.DRAW, "-1": Outcome.DOUBLE_LOSS}
 _SEATS = {"1": Outcome.WIN, "2": Outcome.LOSS} | _TIE_AND_DOUBLE_LOSS
 
@@ -127,6 +126,10 @@ def _doubt(table: Table, role: str, cause: str, value: str, advice: str) -> Inpu
 
 def _games_won(table: Table, role: str) -> npt.NDArray[np.float32]:
     """A side's games won; NaN where a word such as "ID" or "bye" stands in their place."""
+    sides = [{*map(fold, table.text(side).cat.categories)} for side in ("score", "opposing_score")]
+    if all(side <= TICKS | {""} for side in sides):  # a tick under "Win", "Loss" or "Draw"
+        is_ticked = table.marks("score", bool) | table.marks("opposing_score", bool) | table.marks("draws", bool)
+        return np.where(is_ticked, table.marks(role, lambda text: fold(text) in TICKS), np.nan).astype(np.float32)
     absent = [text for text in table.text(role).cat.categories if _worded_outcome(text) != Outcome.UNREADABLE]
     if not absent:
         return table.counts(role).to_numpy(np.float32)
@@ -151,13 +154,12 @@ def _reversed(outcomes: Outcomes) -> Outcomes:
 
 
 def _side_words(table: Table) -> dict[str, Outcome]:
-    marks = side_marks(table.header("archetype"), table.header("opponent"))
-    words = dict.fromkeys(marks[0], Outcome.WIN) | dict.fromkeys(marks[1], Outcome.LOSS)
-    for outcome, usual, roles in _SIDE_WORDS:
-        words |= dict.fromkeys(
-            [*usual.split(", "), *(fold(table.header(role)) for role in roles if role in table)], outcome
-        )
-    return words
+    """The words that name a side: the usual ones, its headers, and what tells the two headers apart."""
+    ours, theirs = side_marks(table.header("archetype"), table.header("opponent"))
+    words = dict.fromkeys(ours, Outcome.WIN) | dict.fromkeys(theirs, Outcome.LOSS)
+    own = [fold(table.header(role)) for role in ("player", "archetype") if role in table]
+    other = [fold(table.header(role)) for role in ("opposing_player", "opponent") if role in table]
+    return words | dict.fromkeys([*_SIDE_A, *own], Outcome.WIN) | dict.fromkeys([*_SIDE_B, *other], Outcome.LOSS)
 
 
 def _number_words(keys: Sequence[str]) -> dict[str, Outcome]:
@@ -241,7 +243,7 @@ def _names_or_words(table: Table, by_word: _Verdict, by_name: Outcomes) -> _Verd
 
 
 _RESULT_ROLES = ("winner", "winning_deck", "second_result", "losing_deck", "opposing_result", "score")
-_OWN_VIEW = OWN_RESULTS | {"me": Outcome.WIN, "opp": Outcome.LOSS, "opponent": Outcome.LOSS}
+_OWN_VIEW = OWN_RESULTS | {"me": Outcome.WIN, "opp": Outcome.LOSS, "opponent": Outcome.LOSS, "them": Outcome.LOSS}
 _OWN_VIEW |= {"1": Outcome.WIN, "0": Outcome.LOSS, "-1": Outcome.LOSS}
 # One side winning every match is suspect from so many scores (1 log in 8 by chance), or named winners (1 in 500).
 _SUSPECT_SCORES, _SUSPECT_RESULTS = 4, 10
@@ -278,7 +280,7 @@ def is_from_one_side(table: Table) -> bool:
     if opponent.noun in ("", "blank") and ("winner" not in table or table.marks("winner", values.is_record).any()):
         return False  # nothing says whose scores these are
     if "winner" not in table:
-        return "score" in table and "winning_deck" not in table
+        return ("score" in table or "opposing_result" in table) and "winning_deck" not in table
     texts = table.text("winner").cat.categories
     return all(outcome_of(id_of(text), _OWN_VIEW) != Outcome.UNREADABLE for text in texts)
 

@@ -30,15 +30,15 @@ _USUAL = {
     "year": _YEAR,
     "deck": (*DECK[:-2], "archetypes", "player deck", "hero deck"),
     "faction": CLASS,
-    "name": ("name",),
-    "player": _phrases("player, player id, player name, user, user id, user hash, username, pilot"),
+    "name": ("name", "row labels"),
+    "player": _phrases("player, player id, player name, user, user id, user hash, username, pilot, full name"),
     "tournament": _phrases("tournament, tournament id, event id, tournament name, event, event name"),
     "result": _phrases("result, outcome, match result"),
     "score": ("score",),
     "wins": _phrases("wins, w, won, win, match wins, games won, matches won, total wins"),
     "losses": _phrases("losses, l, lost, loss, match losses, games lost, matches lost, total losses"),
     "draws": _phrases("draws, ties, d, t, tie, draw, drawn"),
-    "record": _phrases("record, w-l, w-l-t, w-l-d, win/loss"),
+    "record": _phrases("record, match record, w-l, w-l-t, w-l-d, win/loss"),
     "win_rate": _phrases(
         "win rate, win %, wr, win percent, win percentage, win rate %, overall win rate, match win %, "
         "match win rate, win rate numeric"
@@ -128,11 +128,12 @@ _ASIDE = _set(
 )
 # Where no other word says more, these do the same.
 _LABELLING = _set("id number # round table place placing year play starter starting")
-_ASKING = _set("what which who did do was were is the play playing use")
+_ASKING = _set("what which who did do was were is the are play playing use using bring bringing")
 _NUMBERED = _set("game day round week r")
 _PLAIN = _LABELS | _AMOUNT | _set("of the is id number # match matchup pair game player p")
 _KNOWN = _OWN | _OPPOSING | _DECK | _FACTION | _PLAYER | _TOURNAMENT | _TIME | _WINS | _LOSSES | _DRAWS | _RATE | _SHARE
 _KNOWN |= _GAMES | _HEADS | _PLAIN | _set("winner winning loser losing result score record bye pick play sample entry")
+_KNOWN |= {"counta"}  # a pivot table's count, which is not side A's
 _SUMMARY = _set("avg average mean median overall change delta diff trend rank tier id year yr patch version")
 _NUMBER_NOUNS = _set("period games count share percent win_rate wins losses draws record")
 
@@ -248,7 +249,7 @@ def _noun(words: tuple[str, ...], side: str) -> str:
         "score": "score" in has,
         "points": has & {"points", "pts"},
         "games": has & _GAMES or (is_amount and has & {"game", "match", "sample"}),
-        "count": has & (_HEADS | {"count", "qty", "quantity"}) or (has & _COUNT and has <= _PLAIN),
+        "count": has & (_HEADS | {"count", "counta", "qty", "quantity"}) or (has & _COUNT and has <= _PLAIN),
         "deck": last in _DECK,
         "faction": last in _FACTION or (side and last in ("side", "team")),
         "entry": "entry" in has and has <= _ID | {"entry", "p", "player", "s"},

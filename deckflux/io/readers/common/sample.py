@@ -121,6 +121,11 @@ class Column:
         """Names of which many have a word such as "Aggro", as no players' do."""
         return self.holds_names and self.mostly(lambda text: STYLES.intersection(fold(text).split()), 0.3)
 
+    @property
+    def holds_titles(self) -> bool:
+        """Under "Decklist", Melee has the decks' names, where others have ids or addresses."""
+        return self.holds_names and self.repeats and self.mostly(re.compile(r"\d?[^\d_]+").fullmatch)
+
     @cached_property
     def holds_flags(self) -> bool:
         return bool(self.keys) and self.keys <= FLAGS and not self.keys >= {"x", "y"}
@@ -137,7 +142,7 @@ class Column:
     @cached_property
     def holds_own_results(self) -> bool:
         """Words that say how a match went for its side, which may be "yes" and "no"."""
-        return self.numbers is None and not self.holds_records and self.mostly(_is_own_result)
+        return self.numbers is None and not self.mostly(values.is_record) and self.mostly(_is_own_result)
 
     @cached_property
     def picked(self) -> tuple["Column", ...]:
@@ -192,6 +197,7 @@ def columns_of(cells: pd.DataFrame, headers: Sequence[str]) -> list[Column]:
     columns: list[Column] = []
     columns += [Column(at, header, meaning_of(header), cells[at], columns) for at, header in enumerate(headers)]
     _name_sides(columns)
+    _name_opposing_deck(columns)
     return columns
 
 
@@ -216,6 +222,19 @@ def _name_sides(columns: list[Column]) -> None:
         if is_said or _is_picked(first, second) or (is_new and _meet(first, second)):
             _mark_sides(columns, [*ours, *theirs], first, second)
             return
+
+
+def _name_opposing_deck(columns: list[Column]) -> None:
+    """A plain "Archetype" is the opponent's beside "My Deck" or after their name, unless one's deck settles it."""
+    decks = [each for each in columns if each.meaning.noun == "deck"]
+    opponents = [each for each in columns if each.meaning.noun == "opponent"]
+    if len(decks) != 2 or any(each.meaning.side == "b" for each in decks):
+        return
+    own, other = sorted(decks, key=lambda each: not each.meaning.is_relative)
+    is_theirs = own.meaning.is_relative or any(each.at == other.at - 1 for each in opponents)
+    are_decks = any(each.holds_decks or any(map(each.shares_names_with, decks)) for each in opponents)
+    if is_theirs and not (other.meaning.side or are_decks or other.goes_with(own)):
+        other.meaning = meaning_of(f"opponent {other.header}")
 
 
 def _is_picked(first: Column, second: Column) -> bool:

@@ -10,7 +10,7 @@ from deckflux.core.arrays import Floats
 from deckflux.core.names import fold
 from deckflux.core.period_labels import is_version
 from deckflux.io import values
-from deckflux.io.dates import is_patch_header, needs_year
+from deckflux.io.dates import is_patch_header, needs_year, parse_dates
 from deckflux.io.readers.common.outcomes import YES, Outcome, flagged_as, is_bye, noted_as
 from deckflux.io.readers.common.roles import record_order
 from deckflux.io.readers.common.sample import MOST_GAMES_WON, STYLES, Column, rows_repeat
@@ -46,6 +46,10 @@ def _decks(column: Column, roles: Roles) -> bool:
 def _own_names(column: Column, roles: Roles) -> bool:
     """Not only "Aggro" and "Control", which are broader than the decks beside them."""
     return _decks(column, roles) and not (column.keys and column.keys <= STYLES - {"burn", "mill"})
+
+
+def _titles(column: Column, roles: Roles) -> bool:
+    return column.holds_titles
 
 
 def _nameless(column: Column, roles: Roles) -> bool:
@@ -136,6 +140,10 @@ def _result(column: Column, roles: Roles) -> bool:
     return bool(column.distinct) or _usual(column, roles)
 
 
+def _is_log(roles: Roles) -> bool:
+    return "winner" in roles or "score" in roles or "player" in roles
+
+
 def _is_one_row_a_deck(roles: Roles) -> bool:
     """In such a table, dates that differ are facts about the decks."""
     is_summed = roles.keys() & {"share", "count"} or (
@@ -160,14 +168,23 @@ def _dates(column: Column, roles: Roles) -> bool:
     return not _is_one_row_a_deck(roles) or (column.meaning.noun == "period" and len(column.distinct) == 1)
 
 
+def _serial_dates(column: Column, roles: Roles) -> bool:
+    """In a log without a header: a spreadsheet's day numbers or Unix times, but not ids that count the rows."""
+    if "opponent" not in roles or column.numbers is None or (np.diff(column.numbers) == 1).all():
+        return False
+    try:
+        return bool(parse_dates(list(column.distinct)).year.isin(range(2010, 2040)).all())
+    except values.CellError:
+        return False
+
+
 def _numbered_periods(column: Column, roles: Roles) -> bool:
     """Such as 7 or "Week 7". A log's games of several seasons may be meant as one."""
     words, has_year = set(column.meaning.words), any(_years(each, roles) for each in column.peers)
     is_edition = words & {"season", "report", "snapshot", "month"} and len(column.distinct) > 1
-    is_summed = "winner" not in roles and "score" not in roles and "player" not in roles
     if has_year and "month" in words:
         return needs_year(list(column.distinct))
-    is_period = words & {"week", "wk", "period"} or (is_edition and is_summed)
+    is_period = words & {"week", "wk", "period"} or (is_edition and not _is_log(roles))
     is_numbered = column.mostly(re.compile(r"[^\d-]*\d+(\.\d+)?").fullmatch, 1)
     return bool(is_period and is_numbered and not (_is_one_row_a_deck(roles) and len(column.distinct) > 1))
 
@@ -179,8 +196,9 @@ def _patches(column: Column, roles: Roles) -> bool:
         return words == {"day"} and bool(column.distinct)
     if column.meaning.is_usual:
         return len(column.distinct) > 1 or column.numbers is not None or column.mostly(is_version)
-    is_summed = "winner" not in roles and "score" not in roles and "player" not in roles
-    is_of_game = words & {"patch", "game", "client", "app", "balance"} or (is_summed and not words & {"deck", "list"})
+    is_of_game = words & {"patch", "game", "client", "app", "balance"} or not (
+        _is_log(roles) or words & {"deck", "list"}
+    )
     is_dotted = column.mostly(is_version, 1) and any("." in text for text in column.distinct)
     return bool(is_of_game and is_dotted and not (_is_one_row_a_deck(roles) and len(column.distinct) > 1))
 
@@ -250,6 +268,7 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("faction", "- a", _names, 0.6),
         ("name", "-", _decks, 0.5),
         ("count", "-", lambda column, _: column.meaning.words == ("decks",) and column.holds_names, 0.9),
+        ("list", "a", _titles, 0.5),
         ("? blank id", "- a", lambda column, _: column.holds_decks, 0.3),
         ("? blank id", "- a", _nameless, 0.2),
         ("deck", "- a", lambda column, _: column.meaning.is_usual, 0.1),
@@ -259,6 +278,7 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("deck", "b", _decks, 0.8),
         ("opponent", "b", _usual, 0.7),
         ("faction", "b", _names, 0.6),
+        ("list", "b", _titles, 0.5),
         ("? blank id", "- b", lambda column, _: column.holds_decks, 0.3),
         ("? blank id", "- b", _nameless, 0.2),
         ("deck", "b", lambda column, _: column.meaning.is_usual, 0.1),
@@ -267,7 +287,7 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
     "losing_deck": [
         ("deck", "loser", _decks, 1),
         ("faction", "loser", _names, 0.6),
-        ("player", "loser", _any, 0.4),
+        ("player", "loser", lambda column, _: column.distinct and not column.holds_flags, 0.4),
         ("losses", "-", lambda column, _: column.holds_names and column.picked, 0.4),
     ],
     "class": [
@@ -301,6 +321,7 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("record", "- a", lambda column, roles: _says_who_won(column, roles) and not _is_so_far(column), 0.8),
         ("faction", "winner", lambda column, _: "team" in column.meaning.words, 0.8),
         ("wins", "-", lambda column, _: column.holds_names and column.picked, 0.8),
+        ("match", "-", lambda column, _: column.holds_results, 0.6),
         ("? blank player", "-", _only_winner, 0.4),
     ],
     "second_result": [
@@ -308,7 +329,15 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("wins", "- a", lambda column, _: column.holds_own_results, 0.4),
         ("? blank", "-", _only_winner, 0.3),
     ],
-    "opposing_result": [("result wins", "b", lambda column, _: column.holds_own_results or column.holds_flags, 0.7)],
+    "opposing_result": [
+        ("result wins", "b", lambda column, _: column.holds_own_results or column.holds_flags, 0.7),
+        (
+            "losses",
+            "- a",
+            lambda column, roles: column.holds_own_results and not _is_log(roles),
+            0.4,
+        ),
+    ],
     "score": [
         ("score", "- a", lambda column, _: bool(column.distinct) and not column.holds_records, 0.9),
         ("games result", "a", _amounts, 0.9),
@@ -366,6 +395,7 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("period", "-", _periods, 1),
         ("period", "-", _dates, 0.9),
         ("? blank", "-", _dates, 0.6),
+        ("blank", "-", _serial_dates, 0.55),
         ("period", "-", _numbered_periods, 0.5),
         ("period aside ?", "-", _patches, 0.35),
         ("year", "-", _usual, 0.3),
