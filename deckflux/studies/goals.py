@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 JUDGED_SHARE = 0.01
 # A smaller deck is judged all the same if the patch lifts it to this share.
 RISEN_SHARE = 0.02
+# A deck with more play than this mostly meets itself, which hides its strength, so its mirrors are left out.
+TAKEOVER_SHARE = 0.5
 # A tenth too few effective decks counts like one point of share or win rate.
 _DIVERSITY_SCALE = 0.1
 # Added to every share before its log is taken.
@@ -70,20 +72,15 @@ class Goal(Table):
 
     def clauses(self) -> list[str]:
         """Each condition in words."""
-
-        def worded(template: str, value: float | None, scale: float = 100) -> list[str]:
-            return [] if value is None else [template.format(f"{scale * value:g}")]
-
-        return [
-            *worded("no deck above {}% of play", self.max_share),
-            *worded("no win rate below {}%", self.min_win_rate),
-            *worded("no win rate above {}%", self.max_win_rate),
-            *worded("at least {} effective decks", self.min_effective_decks, 1),
-            *worded("every class's win rate within {} points of 50%", self.class_parity),
-            *worded(
-                "matchups within {} points of the target", self.matchup_tolerance if self.target_matchups else None
-            ),
-        ]
+        conditions = {
+            "no deck above {:g}% of play": self.max_share,
+            "no win rate below {:g}%": self.min_win_rate,
+            "no win rate above {:g}%": self.max_win_rate,
+            "at least {:g} effective decks": self.min_effective_decks and self.min_effective_decks / 100,
+            "every class's win rate within {:g} points of 50%": self.class_parity,
+            "matchups within {:g} points of the target": self.matchup_tolerance if self.target_matchups else None,
+        }
+        return [words.format(100 * value) for words, value in conditions.items() if value is not None]
 
 
 class Conditions(NamedTuple):
@@ -163,7 +160,10 @@ class Judge:
 
     def outcome(self, shares: Floats, win_rates: Floats, matchups: Floats) -> Floats:
         """One row to score, from `shares` and `win_rates` `[deck]` and `matchups` `[deck, opponent]`."""
-        return np.concatenate([np.log(shares + self._floors), np.nan_to_num(win_rates, nan=0.5), matchups[self.pairs]])
+        mirrors = np.where(shares > TAKEOVER_SHARE, shares.clip(max=1 - 1e-9), 0)
+        rates = 0.5 + np.nan_to_num(win_rates - 0.5) / (1 - mirrors)
+        floors = _SHARE_FLOOR + _NEW_DECKS_FLOOR * self._is_new_decks
+        return np.concatenate([np.log(shares + floors), rates, matchups[self.pairs]])
 
     def outcome_of(self, run: "Expectation") -> Floats:
         return self.outcome(run.shares[-1], run.win_rates[-1], run.world.game.win_rates)
@@ -181,10 +181,6 @@ class Judge:
     def _is_new_decks(self) -> Bools:
         """The row for all new decks is no one deck, so no cap applies to it."""
         return np.array([name == NEW_DECKS for name in self.names])
-
-    @property
-    def _floors(self) -> Floats:
-        return np.asarray(_SHARE_FLOOR + _NEW_DECKS_FLOOR * self._is_new_decks)
 
     def miss(self, outcomes: Floats) -> Floats:
         """The sum of all that exceeds the goal; or, once it is met, minus the room to spare at its tightest place."""

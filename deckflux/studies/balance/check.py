@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,8 +11,11 @@ from deckflux.analysis.information import entropy
 from deckflux.core.arrays import Floats
 from deckflux.core.names import NEW_DECKS
 from deckflux.execution import Arrays, Compute
-from deckflux.sim.expectation import Expectation
-from deckflux.studies.balance.search import MoveSet, Search, remedies
+from deckflux.sim.scenario import Scenario
+from deckflux.studies.balance.levers import Budget, Move, rivals_of
+from deckflux.studies.balance.result import Balance
+from deckflux.studies.balance.search import MoveSet, Search, drawn_outcomes, obvious_patch, remedies
+from deckflux.studies.balance.settings import SettingSearch
 from deckflux.studies.experiment import Experiment
 from deckflux.studies.goals import Judge
 from deckflux.studies.outcomes import GONE_BELOW
@@ -24,7 +26,8 @@ if TYPE_CHECKING:  # it loads Mesa
 
 # Above any replicate that `run` plays, so that running the written scenario is one more independent check.
 _FRESH_REPLICATES = 1_000_000
-_MOST_DRAWS, _DRAWS_PER_TASK = 60, 20
+# Each row of the trade-off is run under many draws, so a long one is thinned.
+_MOST_ROWS = 7
 
 
 class Check:
@@ -118,18 +121,6 @@ def recommended(patches: pd.DataFrame) -> int:
     return int(works.sort_values(["unconfirmed", "size", "role_doubt", "collateral"], kind="stable").index[0])
 
 
-def drawn_outcomes(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
-    """`[draw, arm, outcome]`."""
-    draws = min(experiment.setup.scenario.uncertainty.draws, _MOST_DRAWS)
-    experiment = replace(experiment, setup=experiment.setup.with_settings({"uncertainty.draws": draws}))
-    drawn = experiment.measure_draws(partial(_outcomes, judge), compute, per_task=_DRAWS_PER_TASK)
-    return drawn.get("outcomes", np.zeros((0, len(experiment.arms), judge.outcome_size)))
-
-
-def _outcomes(judge: Judge, runs: Sequence[Expectation]) -> Arrays:
-    return {"outcomes": np.array([judge.outcome_of(run) for run in runs])}
-
-
 def _agents_miss(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
     """`[arm]`: the miss of the mean shares and win rates over replicates."""
     outcomes, count = [], experiment.setup.scenario.replicates
@@ -144,3 +135,65 @@ def _agents_miss(experiment: Experiment, judge: Judge, compute: Compute) -> Floa
 def _ending(model: "MetaModel") -> Arrays:
     world = model.world
     return {"shares": world.shares, "win_rates": world.field_win_rates(), "matchups": world.game.win_rates}
+
+
+def checked(scenario: Scenario, search: Search, budget: Budget, slow_checks: Compute | None) -> Balance:
+    """The best patches of a finished search and the obvious one, checked, and the one to ship."""
+    obvious, obvious_decks = obvious_patch(search) or (None, ())
+    found = _thinned(search)
+    check = Check(search, [*found, *([] if obvious is None else [obvious])])
+    table = check.table(len(found), slow_checks)
+    chosen = recommended(table)
+    moves = [search.moves[move] for move in check.patches[chosen]]
+    return Balance(
+        setup=check.experiment.setup,
+        unpatched=scenario,
+        goal=search.judge.goal,
+        budget=budget,
+        patches=table,
+        chosen=chosen,
+        moves=moves,
+        undecided=_undecided(moves, search),
+        events=search.events(check.patches[chosen]),
+        effects=check.effects(chosen),
+        breaches=check.breaches(),
+        courses=[pd.DataFrame(check.runs[row].shares, columns=search.judge.names) for row in (0, chosen)],
+        obvious_decks=obvious_decks,
+        bans=_bans(search),
+        patches_tried=len(search.outcomes),
+        games=search.games if isinstance(search, SettingSearch) else None,
+    )
+
+
+def _undecided(moves: Sequence[Move], search: Search) -> pd.DataFrame:
+    """The cards whose roles the patch hangs on, with those that cannot be told from them."""
+    rows = [
+        (each.target, search.judge.names[deck], each.core[deck], each.verb)
+        for move in moves
+        for each in rivals_of(move, search.moves)
+        if (deck := each.unsure_of) is not None
+    ]
+    return pd.DataFrame(list(dict.fromkeys(rows)), columns=["card", "archetype", "chance_core", "change"])
+
+
+def _bans(search: Search) -> pd.DataFrame:
+    """Each single ban that was run, in the order of the search's preference."""
+    judge, rows = search.judge, []
+    before = judge.shares(search.outcomes[()])
+    for patch in search.ranked():
+        if len(patch) == 1 and (move := search.moves[patch[0]]).lever == "ban":
+            owner, miss = int(move.owns.argmax()), search.misses[patch]
+            after = judge.shares(search.outcomes[patch])[owner]
+            taken = move.exposure @ search.bystanders[: len(move.exposure)]
+            rows.append((move.target, judge.names[owner], before[owner], after, taken, miss, miss <= 0))
+    columns = ["card", "archetype", "baseline_share", "share", "bystanders", "miss", "meets_goal"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _thinned(search: Search) -> list[MoveSet]:
+    """The frontier, with as many of the patches that fall short as there is room for, evenly spaced."""
+    frontier = search.frontier()
+    short = [patch for patch in frontier if search.misses[patch] > 0]
+    room = max(_MOST_ROWS - (len(frontier) - len(short)), 2)
+    kept = np.unique(np.linspace(0, len(short) - 1, min(room, len(short))).round().astype(int))
+    return [*(short[index] for index in kept), *frontier[len(short) :]]

@@ -1,7 +1,7 @@
 """The changes that a patch can be made of: those that a budget allows, and that a designer would ship."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -121,10 +121,8 @@ def list_moves(budget: Budget, world: World, launch: bool = False) -> list[Move]
     """Every allowed move, in period 1 of `world`."""
     levers = budget.levers_in(world)
     if not world.cards() and (on_cards := [lever for lever in levers if lever != "strength"]):
-        cause, advice = (
-            f"the {on_cards[0]} lever needs deck lists",
-            "name them in [meta] decks, or use --lever strength",
-        )
+        cause = f"the {on_cards[0]} lever needs deck lists"
+        advice = "name them in [meta] decks, or use --lever strength"
         raise InputError(cause, code="lever_needs_lists", option="meta.decks", advice=advice)
     if "cost" in budget.levers and not world.game.engine.dearest_cost:
         cause = f"under the rules “{world.game.engine.rules.preset}” cards cost no mana"
@@ -200,7 +198,10 @@ def _deck_moves(steps: Sequence[int], world: World, locked: set[int]) -> Iterato
 
 def _card_moves(levers: Sequence[Lever], budget: Budget, world: World, locked: set[str]) -> Iterator[Move]:
     """Lands and basic resources are left out, because players just swap in another."""
-    stated = _stated_roles(budget.roles, world)
+    try:
+        stated = {world.find_card(name): role for name, role in budget.roles.items()}
+    except InputError as error:
+        raise InputError(f"cannot state a role: {error.cause}", code=error.code, option="roles") from None
     for name, card in sorted(world.cards().items()):
         if name in locked or (roles := world.roles_of(name)).land:
             continue
@@ -223,13 +224,6 @@ def _card_moves(levers: Sequence[Lever], budget: Budget, world: World, locked: s
             if "cost" in levers and card.has_cost and 1 <= card.current_cost - step <= world.game.engine.dearest_cost:
                 event, verb = _event(step, **keys, cost=card.current_cost - step)
                 yield move("cost", step, event, event.describe(card.current_cost), verb)
-
-
-def _stated_roles(roles: Mapping[str, Role], world: World) -> dict[str, Role]:
-    try:
-        return {world.find_card(name): role for name, role in roles.items()}
-    except InputError as error:
-        raise InputError(f"cannot state a role: {error.cause}", code=error.code, option="roles") from None
 
 
 def _event(step: int, **keys: object) -> tuple[Nerf | Buff, str]:

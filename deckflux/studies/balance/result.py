@@ -19,8 +19,7 @@ from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.launch import DOUBTS
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.balance.levers import BAN_SIZE, Budget, Move
-from deckflux.studies.balance.search import WORTH_SHOWING
-from deckflux.studies.goals import JUDGED_SHARE, RISEN_SHARE, Goal
+from deckflux.studies.goals import JUDGED_SHARE, RISEN_SHARE, TAKEOVER_SHARE, Goal
 from deckflux.studies.result import Result
 from deckflux.studies.saved_scenario import write_scenario
 from deckflux.studies.whatif import wording
@@ -41,6 +40,16 @@ _BREACHES = {
     "matchup": "{} wins {}%",
     "effective_decks": "{} has {} effective decks",
 }
+_SIZE_AND_CHANCE = (
+    f"Size counts steps: a mana, a stat point, a point of win rate or a step of a setting. Beside those a ban is "
+    f"{BAN_SIZE:g}. A patch meets the goal if it does when all turns out as expected. Its chance allows for other "
+    "matchups, roles of cards and behaviour of players. It leaves out the meta's own drift, which can take a deck "
+    "past any goal."
+)
+_BANS = (
+    "Each of the most promising bans alone, and what it does to the deck that plays most of the card. Bystanders is "
+    "the play on decks that broke no goal and would lose the card."
+)
 
 
 def _places_for(gap: float) -> int:
@@ -93,19 +102,11 @@ class Balance(Result):
     patches_tried: int
     games: int | None
 
-    TABLES = ("patches", "effects", "breaches", ("bans", "_bans_if_any"))
+    TABLES = ("patches", "effects", "breaches", "bans")
     JSON = (
-        *(
-            ("verdict", "verdict_word"),
-            "answer",
-            "met",
-            "chance",
-            ("goal", "_goal_keys"),
-            ("events", "_event_keys"),
-            "chosen",
-        ),
-        *("against_top_deck_nerf", "obvious_decks", "patches", "bans", "misses", "breaches", "effects", "games"),
-        *("undecided", "warnings"),
+        *(("verdict", "verdict_word"), "answer", "met", "chance", ("goal", "_goal_keys"), ("events", "_event_keys")),
+        *("chosen", "against_top_deck_nerf", "obvious_decks", "patches", "bans", "misses", "breaches", "effects"),
+        *("games", "undecided", "warnings"),
     )
     CHANGES_ANSWER = (*Result.CHANGES_ANSWER, *DOUBTS)
     FORMATS = wording.FORMATS | {
@@ -131,8 +132,12 @@ class Balance(Result):
         if not self.met:
             found = "No patch that was tried meets the goal"
             return f"{found}. At best, {_fate(self)}." if self.moves else f"{found}, or does better than none."
-        fate = _fate(self) if self.moves else f"the goal is met as it is, and {_leader(self)}"
-        return f"{fate[0].upper()}{fate[1:]}. {_unknown_roles(self) or _how_sure(self)}".strip()
+        top = self.effects.iloc[0]
+        leader = f"the top deck, {top['archetype']}, holds {whole_percent(top['share'])} of play"
+        fate = _fate(self) if self.moves else f"the goal is met as it is, and {leader}"
+        unknown = "whether that card is" if len(self.undecided) == 1 else "which of them are"
+        doubt = f"The lists do not show {unknown} core." if len(self.undecided) else _how_sure(self)
+        return f"{fate[0].upper()}{fate[1:]}. {doubt}".strip()
 
     @property
     def details(self) -> list[str]:
@@ -151,6 +156,8 @@ class Balance(Result):
         if stuck := _out_of_reach(self):
             lines.append(f"No allowed change reaches {listed(stuck, _MOST_NAMED + 1)}.")
         deck = _main_deck(self)
+        if deck["baseline_share"] > TAKEOVER_SHARE and (self.goal.min_win_rate or self.goal.max_win_rate):
+            lines.append(f"While {deck['archetype']} has most of the play, its win rate is judged without mirrors.")
         if self.moves and (ends := interval(deck["share_low"], deck["share_high"], whole_percent)):
             lines.append(f"Shares also move by themselves, so {deck['archetype']} may hold {ends} (80% interval).")
         if self.setup.launch and self.chance < 2 / 3:
@@ -161,8 +168,9 @@ class Balance(Result):
 
     @property
     def notes(self) -> list[Note]:
-        # The first two are about one stage of the search, and the last about what the patch mends.
-        idle = ("engine_games", "engine_budget_spent", *["launch_taken_over"] * bool(self.moves))
+        # The first two are about one stage of the search, and the last about what the patch may have mended.
+        is_mended = bool(self.moves and self.effects["share"].max() <= TAKEOVER_SHARE)
+        idle = ("engine_games", "engine_budget_spent", *["launch_taken_over"] * is_mended)
         notes = [note for note in self.setup.notes if note.code not in idle]
         if len(self.undecided):
             cards = self.undecided["card"].unique()
@@ -192,8 +200,14 @@ class Balance(Result):
 
     @property
     def against_top_deck_nerf(self) -> str:
-        """How the patch compares with the obvious one, to the decks that break the goal, in a sentence or two."""
-        return _against_obvious(self)
+        """What the obvious patch, to the decks that break the goal, would do. Empty if there is none."""
+        obvious, aimed = self.patches.iloc[-1], f"obvious patch, aimed at {listed(self.obvious_decks)}"
+        if obvious["source"] != "top deck":
+            return ""
+        if obvious["patch"] == self.patches["patch"].iloc[self.chosen]:
+            return f"This is the {aimed}; the search found none better."
+        effect = "the goal is met" if obvious["meets_goal"] else _breaches_in_words(self, len(self.patches) - 1)
+        return f"The {aimed}, is “{obvious['patch']}”, of size {obvious['size']:g}. With it, {effect}."
 
     @property
     def scenario(self) -> Scenario:
@@ -237,11 +251,26 @@ class Balance(Result):
         if len(self.undecided):
             page.heading("Cards that the lists cannot tell apart")
             page.table(self.undecided.drop(columns="change"), formats=self.FORMATS)
-        _add_trade_off(page, self)
-        _add_bans(page, self)
-        _add_effects(page, self)
+        page.heading("Smaller and larger patches")
+        page.table(self.shown_patches(), formats=self.FORMATS)
+        page.text(self.against_top_deck_nerf)
+        page.note(_SIZE_AND_CHANCE)
+        if len(self.misses):
+            page.table(self.misses[["subject", "measure", "value", "limit"]], folded="What still breaks the goal")
+        if len(self.bans):
+            page.heading("Which card should go?")
+            page.text(_BANS)
+            page.table(self.bans.drop(columns="miss"), "bans", self.FORMATS, rows=12)
+        page.heading("What it does to each deck")
+        page.table(self.effects, "effects", self.FORMATS, rows=25)
+        advice = f"To see where the players go, give {PATCH_FILE} to `deckflux run`."
+        page.text(info("run_recommended_patch", "", option="run", advice=advice))
+        page.code(self.scenario.to_toml(), folded="The scenario")
         _add_method(page, self)
         return page
+
+    def csv_tables(self) -> dict[str, pd.DataFrame]:
+        return {name: table for name, table in super().csv_tables().items() if len(table) or name != "bans"}
 
     def _glance(self) -> pd.DataFrame:
         return self.shown_patches()
@@ -251,19 +280,12 @@ class Balance(Result):
         write_scenario(self.scenario, PATCH_FILE, folder, out, comments)
 
     @property
-    def _bans_if_any(self) -> pd.DataFrame | None:
-        return self.bans if len(self.bans) else None
-
-    @property
     def _goal_keys(self) -> dict[str, Any]:
         return self.goal.model_dump(exclude_none=True)
 
     @property
     def _event_keys(self) -> list[dict[str, Any]]:
         return list(self.scenario.to_dict()["events"][len(self.unpatched.events) :])
-
-
-# Sentences
 
 
 def _word_for(chance: float, words: dict[float, str]) -> str:
@@ -279,14 +301,6 @@ def _main_deck(result: Balance) -> "pd.Series[Any]":
 
 def _how_sure(result: Balance) -> str:
     return "" if math.isnan(result.chance) else f"The chance that this is enough is {_chance(result.chance)}."
-
-
-def _unknown_roles(result: Balance) -> str:
-    if result.undecided.empty:
-        return ""
-    return (
-        f"The lists do not show {'whether that card is' if len(result.undecided) == 1 else 'which of them are'} core."
-    )
 
 
 def _names(cards: Iterable[str]) -> list[str]:
@@ -305,11 +319,6 @@ def _targets(result: Balance, verb: str) -> str:
     return listed([*named, f"{('one', 'two', 'three')[count - 1]} of {listed(shown, word='or')}"])
 
 
-def _leader(result: Balance) -> str:
-    top = result.effects.iloc[0]
-    return f"the top deck, {top['archetype']}, holds {whole_percent(top['share'])} of play"
-
-
 def _fate(result: Balance) -> str:
     """What the chosen patch does to the main deck."""
     deck, patch = _main_deck(result), "the patch below"
@@ -317,7 +326,7 @@ def _fate(result: Balance) -> str:
         verbs = dict.fromkeys(move.verb for move in result.moves)
         patch = " and ".join(f"{verb} {_targets(result, verb)}" for verb in verbs)
     broken = result.breaches_at(0).loc[lambda rows: rows["subject"] == deck["archetype"], "measure"].tolist()
-    if broken[:1] == ["win_rate"]:
+    if broken[:1] == ["win_rate"] and deck["baseline_share"] <= TAKEOVER_SHARE:
         move_of = f"a win rate of {percent(deck['baseline_win_rate'])} to {percent(deck['win_rate'])}"
     else:
         share = whole_percent if abs(deck["change"]) >= 0.03 else percent
@@ -325,35 +334,6 @@ def _fate(result: Balance) -> str:
     risk = f", {_word_for(deck['chance_gone'], _RISKS)}" if deck["change"] < 0 <= deck["chance_gone"] else ""
     name = "it" if [move.target for move in result.moves] == [deck["archetype"]] else deck["archetype"]
     return f"{patch} takes {name} from {move_of}{risk}"
-
-
-def _against_obvious(result: Balance) -> str:
-    """How the chosen patch compares with the obvious one. It beats it only if it is no worse in size or result."""
-    obvious, row = result.patches.iloc[-1], result.patches.iloc[result.chosen]
-    if obvious["source"] != "top deck":
-        return ""
-    aimed = f"aimed at {listed(result.obvious_decks)}"
-    if obvious["patch"] == row["patch"]:
-        return f"This is the obvious patch, {aimed}; the search found none better."
-    named, sizes = (
-        f"the obvious patch, {aimed} (“{obvious['patch']}”)",
-        f"size {row['size']:g} against {obvious['size']:g}",
-    )
-    if obvious["meets_goal"]:
-        gains = [obvious[column] - row[column] for column in ("size", "collateral")]
-        verdict = "beats" if min(gains) >= 0 < max(gains) else "does not beat"
-        if min(gains) < 0 < max(gains):
-            verdict = f"is {'smaller' if gains[0] > 0 else 'larger'} than"
-        return (
-            f"This {verdict} {named}, which meets the goal too: {sizes}, and it hits other decks with "
-            f"{row['collateral']:.1%} of play against {obvious['collateral']:.1%}."
-        )
-    left = f"With the obvious one, {_breaches_in_words(result, len(result.patches) - 1)}."
-    if not result.met and row["miss"] > obvious["miss"] - WORTH_SHOWING:
-        return f"This comes no closer than {named}: {sizes}. {left}"
-    verdict = "meets the goal, unlike" if result.met else "comes closer than"
-    price = "but is larger" if row["size"] > obvious["size"] else "and is no larger"
-    return f"This {verdict} {named}, {price}: {sizes}. {left}"
 
 
 def _not_met(result: Balance) -> Note:
@@ -365,9 +345,8 @@ def _not_met(result: Balance) -> Note:
         "levers": (by_cards, "add a list where one is missing, or use --lever strength"),
     }
     if _out_of_reach(result) and (ways := {option: way for option, (binds, way) in limits.items() if binds}):
-        return warning(
-            "goal_out_of_reach", finding, option=next(iter(ways)), advice=f"Try to {', or '.join(ways.values())}."
-        )
+        advice = f"Try to {', or '.join(ways.values())}."
+        return warning("goal_out_of_reach", finding, option=next(iter(ways)), advice=advice)
     advice = "Allow more changes (--max-changes) or larger steps (--max-step)."
     if result.games:
         advice = "Allow more changes (--max-changes), other values (--vary) or more games (--engine-games)."
@@ -386,47 +365,11 @@ def _breaches_in_words(result: Balance, row: int) -> str:
         scale = 1 if breach.measure == "effective_decks" else 100
         value, limit = scale * breach.value, scale * breach.limit
         target = f" (limit {limit:.4g}%)" if breach.measure == "matchup" else ""
-        parts.append(
-            _BREACHES[breach.measure].format(breach.subject, f"{value:.{_places_for(value - limit)}f}") + target
-        )
+        number = f"{value:.{_places_for(value - limit)}f}"
+        parts.append(_BREACHES[breach.measure].format(breach.subject, number) + target)
     if len(breaches) > named:
         parts.append(f"{len(breaches) - named:,} more break the goal")
     return listed(parts)
-
-
-# The report
-
-
-def _add_trade_off(page: Page, result: Balance) -> None:
-    page.heading("Smaller and larger patches")
-    page.table(result.shown_patches(), formats=result.FORMATS)
-    page.text(result.against_top_deck_nerf)
-    page.note(
-        f"Size counts steps: a mana, a stat point, a point of win rate or a step of a setting. Beside those a ban is "
-        f"{BAN_SIZE:g}. A patch meets the goal if it does when all turns out as expected. Its chance allows for other "
-        "matchups, roles of cards and behaviour of players. It leaves out the meta's own drift, which can take a deck "
-        "past any goal."
-    )
-    if len(result.misses):
-        page.table(result.misses[["subject", "measure", "value", "limit"]], folded="What still breaks the goal")
-
-
-def _add_bans(page: Page, result: Balance) -> None:
-    if len(result.bans):
-        page.heading("Which card should go?")
-        page.text(
-            "Each of the most promising bans alone, and what it does to the deck that plays most of the card. "
-            "Bystanders is the play on decks that broke no goal and would lose the card."
-        )
-        page.table(result.bans.drop(columns="miss"), "bans", result.FORMATS, rows=12)
-
-
-def _add_effects(page: Page, result: Balance) -> None:
-    page.heading("What it does to each deck")
-    page.table(result.effects, "effects", result.FORMATS, rows=25)
-    advice = f"To see where the players go, give {PATCH_FILE} to `deckflux run`."
-    page.text(info("run_recommended_patch", "", option="run", advice=advice))
-    page.code(result.scenario.to_toml(), folded="The scenario")
 
 
 def _add_method(page: Page, result: Balance) -> None:

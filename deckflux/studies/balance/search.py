@@ -5,8 +5,10 @@ Each round starts again from the best patches run so far, adding, swapping or dr
 `obvious_patch` finds the one that a designer would try first.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from deckflux.core.names import NEW_DECKS
 from deckflux.execution import Arrays, Compute, run_tasks
 from deckflux.sim.events import Event, Nerf
 from deckflux.sim.events.removals import RowForNewDecks
+from deckflux.sim.expectation import Expectation
 from deckflux.sim.period import begin_period
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.balance.levers import Move
@@ -27,6 +30,7 @@ from deckflux.studies.goals import Breach, Judge
 MoveSet = tuple[int, ...]
 
 _PATCHES_PER_TASK = 40
+_MOST_DRAWS, _DRAWS_PER_TASK = 60, 20
 # Rough guesses for a move that has not been run: the points of win rate that a step is worth to a deck that it reaches
 # in full, and the log-appeal that it takes from a deck to which the card is core.
 _POINTS = {"cost": 2.0, "power": 2.0, "strength": 1.0, "ban": 0.0}
@@ -70,6 +74,18 @@ def _run_patches(shared: tuple[Setup, Judge], patches: Sequence[tuple[Event, ...
 def experiment_of(setup: Setup, judge: Judge, patches: Iterable[Sequence[Event]]) -> Experiment:
     """An arm for each patch, on top of the scenario's own events."""
     return Experiment(setup, [Arm((*background(setup, NEW_DECKS in judge.names), *events)) for events in patches])
+
+
+def drawn_outcomes(experiment: Experiment, judge: Judge, compute: Compute) -> Floats:
+    """`[draw, arm, outcome]`."""
+    draws = min(experiment.setup.scenario.uncertainty.draws, _MOST_DRAWS)
+    experiment = replace(experiment, setup=experiment.setup.with_settings({"uncertainty.draws": draws}))
+    drawn = experiment.measure_draws(partial(_outcomes, judge), compute, per_task=_DRAWS_PER_TASK)
+    return drawn.get("outcomes", np.zeros((0, len(experiment.arms), judge.outcome_size)))
+
+
+def _outcomes(judge: Judge, runs: Sequence[Expectation]) -> Arrays:
+    return {"outcomes": np.array([judge.outcome_of(run) for run in runs])}
 
 
 class Search:
@@ -173,10 +189,8 @@ class Search:
 
     def _rank(self, patch: MoveSet) -> tuple[float, ...]:
         """The nearest to the goal first. Of those that meet it, the surest roles, then bans that spare others."""
-        bans, miss = (
-            [self.moves[move].exposure for move in patch if self.moves[move].lever == "ban"],
-            self.misses[patch],
-        )
+        miss = self.misses[patch]
+        bans = [self.moves[move].exposure for move in patch if self.moves[move].lever == "ban"]
         taken = np.max(bans, axis=0) @ self.bystanders[: len(bans[0])] if bans and miss <= 0 else 0.0
         return round(max(miss, 0), 9), self.doubt(patch), round(float(taken), 2), round(miss, 9)
 
@@ -208,25 +222,20 @@ class Search:
         stems, most = {anchor: self.outcomes[anchor] for anchor in anchors}, self._effort.proposals
         for anchor in anchors:
             for dropped in anchor:
-                stems.setdefault(
-                    tuple(move for move in anchor if move != dropped), self.outcomes[anchor] - effects[dropped]
-                )
-        predicted: dict[float, dict[MoveSet, float]] = {}
+                stem = tuple(move for move in anchor if move != dropped)
+                stems.setdefault(stem, self.outcomes[anchor] - effects[dropped])
+        predicted: dict[float, dict[MoveSet, float]] = defaultdict(dict)  # by size, the miss of each patch
         largest = self._reach()
         for stem, outcome in stems.items():
-            predicted.setdefault(self.size(stem), {})[stem] = float(self.judge.miss(outcome))
+            predicted[self.size(stem)][stem] = float(self.judge.miss(outcome))
             sizes = self.size(stem) + self._sizes
-            free = (
-                ~np.isin(self._targets, self._targets[list(stem)]) & (sizes <= largest) & (len(stem) < self.max_changes)
-            )
-            moves = np.flatnonzero(free)
+            is_new = ~np.isin(self._targets, self._targets[list(stem)])
+            moves = np.flatnonzero(is_new & (sizes <= largest) & (len(stem) < self.max_changes))
             misses = self.judge.miss(outcome + effects[moves])
             for size in np.unique(sizes[moves]):
                 among = np.flatnonzero(sizes[moves] == size)
                 for best in among[np.argsort(misses[among], kind="stable")[: 4 * most]]:
-                    predicted.setdefault(float(size), {}).setdefault(
-                        tuple(sorted((*stem, int(moves[best])))), misses[best]
-                    )
+                    predicted[size].setdefault(tuple(sorted((*stem, int(moves[best])))), misses[best])
         untried = (
             [patch for patch in sorted(found, key=found.__getitem__) if patch not in self.outcomes]
             for found in predicted.values()
@@ -264,8 +273,10 @@ def _next_patches(search: Search, patch: MoveSet) -> Iterator[tuple[MoveSet, str
         for deck in np.argsort(-judge.shares(outcome), kind="stable").tolist():
             useful = remedies(deck, breach, moves) if breach.blame[deck] else []
             for number in sorted(useful, key=lambda number: _obviousness(moves[number], deck)):
-                following = taken | {moves[number].target: number}
-                if _is_one_more_step(moves[number], steps_taken) and len(following) <= search.max_changes:
+                move, following = moves[number], taken | {moves[number].target: number}
+                step_before = move.lever, move.steps - np.sign(move.steps)
+                is_next_step = steps_taken.get(move.target, (move.lever, 0)) == step_before
+                if is_next_step and len(following) <= search.max_changes:
                     yield tuple(sorted(following.values())), judge.names[deck]
 
 
@@ -273,10 +284,6 @@ def _obviousness(move: Move, deck: int) -> tuple[float, ...]:
     """Costs before stats, a fresh card before a second step, the deck's own cards first, and of those the dearest."""
     ownership = round(move.exposure[deck] * move.owns[deck] * move.core[deck], 1)
     return _LEVERS_BY_OBVIOUSNESS.index(move.lever), abs(move.steps), -ownership, -(getattr(move.event, "cost", 0) or 0)
-
-
-def _is_one_more_step(move: Move, taken: Mapping[str, tuple[str, int]]) -> bool:
-    return taken.get(move.target, (move.lever, 0)) == (move.lever, move.steps - np.sign(move.steps))
 
 
 def remedies(deck: int, breach: Breach, moves: Sequence[Move]) -> list[int]:

@@ -17,9 +17,8 @@ from deckflux.engines import Played, UserEngine, least_games, play_scenario
 from deckflux.execution import Compute
 from deckflux.sim.events import Event, Setting
 from deckflux.sim.scenario import Scenario
-from deckflux.studies.balance.check import drawn_outcomes
 from deckflux.studies.balance.levers import Budget, setting_moves
-from deckflux.studies.balance.search import THRIFTY, Effort, MoveSet, Search, background, experiment_of
+from deckflux.studies.balance.search import THRIFTY, Effort, MoveSet, Search, background, drawn_outcomes, experiment_of
 from deckflux.studies.experiment import Arm, Experiment
 from deckflux.studies.goals import Goal, Judge
 
@@ -44,9 +43,7 @@ class SettingSearch(Search):
         self._gains: dict[MoveSet, Floats] = {(): np.zeros(1)}  # [deck]: the change of its mean matchup
         self._chances = np.ones(1)  # that each of the last contenders works, given the error of the games
         # [move, line]: the steps of a number lie on one line, and each other value on a line of its own.
-        lines = pd.get_dummies(
-            pd.Series([each.label if each.verb == "changing" else each.target for each in self.moves])
-        )
+        lines = pd.get_dummies(pd.Series([m.label if m.verb == "changing" else m.target for m in self.moves]))
         self._steps = lines.to_numpy() * np.array([[each.steps] for each in self.moves])
         if (least := least_games(engine, max(lines.shape[1], 2 * _CONTENDERS)) / (1 - _DECIDING)) > engine.budget:
             cause = f"a search over these decks and settings needs a budget of {least:,.0f} games or more"
@@ -109,15 +106,12 @@ class SettingSearch(Search):
 
     def _play(self, patches: Sequence[MoveSet], games: float, fresh: bool = False) -> Played:
         scenario = self._scenario.with_settings({f"uncertainty.{key}": value for key, value in _ONLY_SAMPLING.items()})
-        variants, budget = (
-            [*map(self._values, patches)],
-            max(int(games), least_games(self._engine, len(patches) + len(scenario.events))),
-        )
+        variants = [*map(self._values, patches)]
+        budget = max(int(games), least_games(self._engine, len(patches) + len(scenario.events)))
         played = play_scenario(scenario, self._engine, self.compute, variants=variants, budget=budget, fresh=fresh)
         counts = {str(event): rows.to_numpy() for event, rows in played.table.groupby("event")["games"]}
-        counts[""] = np.max(
-            [*counts.values()] or [np.zeros(1)], axis=0
-        )  # each game with a change was also played without it
+        # Each game with a change was also played without it.
+        counts[""] = np.max([*counts.values()] or [np.zeros(1)], axis=0)
         for event, each in counts.items():
             self._counts[fresh, event] = np.maximum(self._counts.get((fresh, event), 0), each)
         for patch, measured in zip(patches, (each.measured for each in played.events), strict=True):

@@ -8,28 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from deckflux.core.errors import InputError
 from deckflux.core.table import validated
 from deckflux.engines import EngineLike, engine_scenario, load_engine
 from deckflux.execution import Compute, Progress
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
-from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.sim.scenario.setup import ScenarioLike, Setup
-from deckflux.studies.balance.check import Check, recommended
-from deckflux.studies.balance.levers import Budget, Move, list_moves, rivals_of, sensible_moves
+from deckflux.studies.balance.check import checked
+from deckflux.studies.balance.levers import Budget, list_moves, sensible_moves
 from deckflux.studies.balance.result import PATCH_FILE, Balance
-from deckflux.studies.balance.search import THRIFTY, Effort, MoveSet, Search, background, obvious_patch
+from deckflux.studies.balance.search import THRIFTY, Effort, Search, background
 from deckflux.studies.balance.settings import SettingSearch
 from deckflux.studies.experiment import Arm, Experiment
 from deckflux.studies.goals import Goal, Judge
-
-# Each row of the trade-off is run under many draws, so a long one is thinned.
-_MOST_ROWS = 7
 
 
 def balance(
@@ -92,26 +85,11 @@ def balance(
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: Called with a label, the number of tasks done and their total.
     """
-    goal = validated(
-        Goal,
-        {
-            "max_share": max_share,
-            "min_win_rate": min_win_rate,
-            "max_win_rate": max_win_rate,
-            "min_effective_decks": min_effective_decks,
-            "class_parity": class_parity,
-            "target_matchups": target_matchups,
-            "matchup_tolerance": matchup_tolerance,
-        },
+    arguments = dict(
+        locals(), levers=[levers] if isinstance(levers, str) else levers, roles=roles or {}, vary=vary or {}
     )
-    limits: dict[str, Any] = {
-        "max_changes": max_changes,
-        "max_step": max_step,
-        "nerfs_only": nerfs_only,
-        "vary": vary or {},
-    }
-    limits["roles"] = roles or {}
-    budget = validated(Budget, {"levers": [levers] if isinstance(levers, str) else levers, "lock": lock, **limits})
+    goal = validated(Goal, {key: arguments[key] for key in Goal.model_fields})
+    budget = validated(Budget, {key: arguments[key] for key in Budget.model_fields})
     changes = {**(settings or {}), "candidates": [], **({} if seed is None else {"seed": seed})}
     scenario = engine_scenario(scenario, engine).with_settings(changes)
     if out is not None:
@@ -122,7 +100,7 @@ def balance(
     else:
         search = SettingSearch(scenario, load_engine(engine), goal, budget, compute)
         search.search()
-    result = _checked(scenario, search, budget, compute if all_checks else None)
+    result = checked(scenario, search, budget, compute if all_checks else None)
     if out is not None:
         result.save(out)
     return result
@@ -141,65 +119,3 @@ def _searched(setup: Setup, goal: Goal, budget: Budget, compute: Compute) -> Sea
     search = Search(setup, judge, moves, budget.max_changes, compute)
     search.search(effort)
     return search
-
-
-def _checked(scenario: Scenario, search: Search, budget: Budget, slow_checks: Compute | None) -> Balance:
-    """The best patches of a finished search and the obvious one, checked, and the one to ship."""
-    obvious, obvious_decks = obvious_patch(search) or (None, ())
-    found = _thinned(search)
-    check = Check(search, [*found, *([] if obvious is None else [obvious])])
-    table = check.table(len(found), slow_checks)
-    chosen = recommended(table)
-    moves = [search.moves[move] for move in check.patches[chosen]]
-    return Balance(
-        setup=check.experiment.setup,
-        unpatched=scenario,
-        goal=search.judge.goal,
-        budget=budget,
-        patches=table,
-        chosen=chosen,
-        moves=moves,
-        undecided=_undecided(moves, search),
-        events=search.events(check.patches[chosen]),
-        effects=check.effects(chosen),
-        breaches=check.breaches(),
-        courses=[pd.DataFrame(check.runs[row].shares, columns=search.judge.names) for row in (0, chosen)],
-        obvious_decks=obvious_decks,
-        bans=_bans(search),
-        patches_tried=len(search.outcomes),
-        games=search.games if isinstance(search, SettingSearch) else None,
-    )
-
-
-def _undecided(moves: Sequence[Move], search: Search) -> pd.DataFrame:
-    """The cards whose roles the patch hangs on, with those that cannot be told from them."""
-    rows = [
-        (each.target, search.judge.names[deck], each.core[deck], each.verb)
-        for move in moves
-        for each in rivals_of(move, search.moves)
-        if (deck := each.unsure_of) is not None
-    ]
-    return pd.DataFrame(list(dict.fromkeys(rows)), columns=["card", "archetype", "chance_core", "change"])
-
-
-def _bans(search: Search) -> pd.DataFrame:
-    """Each single ban that was run, in the order of the search's preference."""
-    judge, rows = search.judge, []
-    before = judge.shares(search.outcomes[()])
-    for patch in search.ranked():
-        if len(patch) == 1 and (move := search.moves[patch[0]]).lever == "ban":
-            owner, miss = int(move.owns.argmax()), search.misses[patch]
-            after = judge.shares(search.outcomes[patch])[owner]
-            taken = move.exposure @ search.bystanders[: len(move.exposure)]
-            rows.append((move.target, judge.names[owner], before[owner], after, taken, miss, miss <= 0))
-    columns = ["card", "archetype", "baseline_share", "share", "bystanders", "miss", "meets_goal"]
-    return pd.DataFrame(rows, columns=columns)
-
-
-def _thinned(search: Search) -> list[MoveSet]:
-    """The frontier, with as many of the patches that fall short as there is room for, evenly spaced."""
-    frontier = search.frontier()
-    short = [patch for patch in frontier if search.misses[patch] > 0]
-    room = max(_MOST_ROWS - (len(frontier) - len(short)), 2)
-    kept = np.unique(np.linspace(0, len(short) - 1, min(room, len(short))).round().astype(int))
-    return [*(short[index] for index in kept), *frontier[len(short) :]]

@@ -69,9 +69,6 @@ class Design:
         return [dict(zip(self.keys, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
-# Factors
-
-
 def assumed_ranges(setup: Setup) -> dict[str, tuple[float, float]]:
     """The assumptions that the intervals of `run` cover, each over its 80% range."""
     ranges = {f"behaviour.{key}": ends for key, ends in behaviour_ranges(setup).items()}
@@ -99,9 +96,6 @@ def meaning_of(key: str, scenario: Scenario) -> str:
         table = table[int(step)] if isinstance(table, list | tuple) else getattr(table, step, None)
     field = getattr(type(table), "model_fields", {}).get(last)
     return (field.description or "") if field else ""
-
-
-# Designs
 
 
 def make_design(factors: Sequence[Factor], kind: str | None, points: int | None, seed: int) -> Design:
@@ -150,7 +144,5 @@ def _sobol(factors: int, points: int | None, seed: int) -> Floats:
     if blocks < FEWEST_BLOCKS:
         cause = f"a Sobol design of {factors} keys needs {FEWEST_BLOCKS * (factors + 2)} points or more"
         raise InputError(f"{cause}; for fewer, use --design lhs", place="--points", option="points")
-    rng = np.random.default_rng(seed)
-    return np.asarray(
-        sobol.sample(unit_problem(factors), 1 << blocks.bit_length() - 1, calc_second_order=False, seed=rng)
-    )
+    size, rng = 1 << blocks.bit_length() - 1, np.random.default_rng(seed)
+    return np.asarray(sobol.sample(unit_problem(factors), size, calc_second_order=False, seed=rng))

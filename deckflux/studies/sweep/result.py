@@ -1,5 +1,6 @@
 """What `sweep` returns: every point's outcome and the keys that it hangs on, in tables, sentences and a report."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +15,14 @@ from deckflux.core.notes import Note, info, warning
 from deckflux.core.words import counted, listed
 from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.reports.page import Page
+from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.experiment import Experiment
 from deckflux.studies.goals import Goal
 from deckflux.studies.result import Formats, Result
 from deckflux.studies.sweep.designs import ASSUMPTIONS, Design, meaning_of
-from deckflux.studies.sweep.launch import add_launch
 from deckflux.studies.sweep.sensitivity import FEWEST_VALUES, NO_SPREAD, fisher_table, sensitivity
+from deckflux.studies.whatif.wording import axis_labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,11 +31,7 @@ OUTCOMES = {"change": "change of share", "share": "share", "win_rate": "win rate
 
 _SMALL_SHARE = 0.005
 _DESIGN_NAMES = {"grid": "a full grid", "lhs": "a Latin hypercube", "sobol": "a Sobol design"}
-_INDEX_METHODS = {
-    "grid": "They are exact for this grid.",
-    "lhs": "This design gives first-order indices only (RBD-FAST); margins bound 80% intervals.",
-    "sobol": "They are Sobol estimates; margins bound 80% intervals, which more points narrow.",
-}
+_MOST_CELLS, _MOST_DECKS, _MOST_PANELS = 12, 8, 3
 
 
 @dataclass(eq=False, repr=False)
@@ -52,26 +51,16 @@ class Sweep(Result):
 
     TABLES = (("sweep", "table"), "summary", "sensitivity", "decks", "fisher", "tipping_points", "failures")
     JSON = (
-        *(
-            ("design", "design.kind"),
-            "agents",
-            ("keys", "design.keys"),
-            ("verdict", "verdict_word"),
-            "answer",
-            "archetype",
-            "outcome",
-        ),
-        *("tipping_note", "summary", "ranking", "sensitivity", "decks", "points", "failures", "fisher"),
-        *("tipping_points", "games", "warnings"),
+        *(("design", "design.kind"), "agents", ("keys", "design.keys"), ("verdict", "verdict_word"), "answer"),
+        *("archetype", "outcome", "tipping_note", "summary", "ranking", "sensitivity", "decks", "points", "failures"),
+        *("fisher", "tipping_points", "games", "warnings"),
     )
     FORMATS: ClassVar[Formats] = {
         **dict.fromkeys(["start_share", "baseline_share", "share", "share_error", "moved"], percent),
         **dict.fromkeys(["baseline_win_rate", "win_rate"], percent),
         **dict.fromkeys(["change", "lowest_change", "median_change", "highest_change"], points),
-        **dict.fromkeys(
-            ["lowest_at", "highest_at", "falls_at", "rises_at", "part_of_variance", "margin"], whole_percent
-        ),
-        **dict.fromkeys(["first_order", "first_order_margin", "total", "total_margin"], whole_percent),
+        **dict.fromkeys(["lowest_at", "highest_at", "falls_at", "rises_at", "part_of_variance"], whole_percent),
+        **dict.fromkeys(["first_order", "first_order_margin", "total", "total_margin", "margin"], whole_percent),
     }
 
     @property
@@ -102,8 +91,18 @@ class Sweep(Result):
     @property
     def notes(self) -> list[Note]:
         of_one_stage = ("engine_games", "engine_budget_spent")
-        of_setup = (note for note in self.setup.notes if note.code not in of_one_stage)
-        return [*_failed_points(self), *_overridden_keys(self), *of_setup]
+        notes = [note for note in self.setup.notes if note.code not in of_one_stage]
+        if self.errors:
+            number, message = next(iter(self.errors.items()))
+            count = f"{len(self.errors):,} of {len(self.design.fractions):,}"
+            notes.insert(
+                0, warning("failed_points", f"{count} points failed and are left out. Point {number}: {message}")
+            )
+        for segment in self.setup.scenario.segments:
+            for key in (key for key in sorted(segment.model_fields_set) if f"behaviour.{key}" in self.design.keys):
+                finding = f"The segment {segment.name!r} sets its own {key}, so varying the common one leaves it alone."
+                notes.append(warning("segment_overrides_key", finding, option=f"behaviour.{key}"))
+        return notes
 
     @cached_property
     def archetype(self) -> str:
@@ -194,16 +193,13 @@ class Sweep(Result):
             return ""
         if self.fisher.empty:
             return (
-                f"Tipping points were not looked for: that needs a key with {FEWEST_VALUES} numbers or more, varied "
-                "alone or in a grid."
+                f"Tipping points were not looked for: that needs a grid with {FEWEST_VALUES} numbers or more for a key."
             )
         if not self.agents:
             return "No tipping point: nowhere inside these ranges do the shares move much faster than on both sides."
         if self.rows["share_error"].isna().any():
             return "Tipping points cannot be told from the agents' noise with one replicate."
-        return (
-            "No tipping point stands out from the agents' noise; more players or replicates would show a smaller one."
-        )
+        return "No tipping point stands out from the agents' noise; more players or replicates may show one."
 
     @property
     def has_ranking(self) -> bool:
@@ -262,13 +258,19 @@ class Sweep(Result):
         page.heading("What was varied")
         keys = [(each.key, each.describe(), meaning_of(each.key, setup.scenario) or None) for each in design.factors]
         page.table(pd.DataFrame(keys, columns=["key varied", "values", "meaning"]).dropna(axis=1, how="all"))
-        _add_tipping_points(page, self)
+        page.heading("Tipping points")
+        page.text(self.tipping_note or "In these steps, a small change of the key moves the meta most.")
+        if len(self.tipping_points):
+            page.table(self.trimmed(self.tipping_points), "tipping_points", self.formats, rows=15)
         if self.has_ranking:
             _add_ranking(page, self)
         if setup.launch:
-            add_launch(page, setup, self.rows)
+            _add_launch(page, setup, self.rows)
         if self._has_effect or not setup.launch:
-            _add_decks(page, self)
+            page.heading("Every deck")
+            page.text("Changes of share against each setting's own baseline, in points, the largest first.")
+            largest = self.decks.sort_values("median_change", key=abs, ascending=False, kind="stable")
+            page.table(self.trimmed(largest), "decks", self.formats, rows=15)
         _add_method(page, self)
         return page
 
@@ -304,28 +306,13 @@ class Sweep(Result):
 # Sentences
 
 
-def _failed_points(result: Sweep) -> Iterator[Note]:
-    if result.errors:
-        number, message = next(iter(result.errors.items()))
-        count = f"{len(result.errors):,} of {len(result.design.fractions):,}"
-        yield warning("failed_points", f"{count} points failed and are left out. Point {number}: {message}")
-
-
-def _overridden_keys(result: Sweep) -> Iterator[Note]:
-    varied = {key.removeprefix("behaviour.") for key in result.design.keys if key.startswith("behaviour.")}
-    for segment in result.setup.scenario.segments:
-        for key in sorted(varied & segment.model_fields_set):
-            finding = f"The segment {segment.name!r} sets its own {key}, so varying the common one does not reach it."
-            yield warning("segment_overrides_key", finding, option=f"behaviour.{key}")
-
-
 def _goal_sentence(result: Sweep) -> str:
     if not result.goal:
         return ""
     tried = f"the {result.points['point'].nunique():,} settings tried"
     if not (working := result._working["point"].nunique()):
         return f"None of {tried} meets the goal."
-    fresh = ", also in games on fresh seeds" if "confirmed" in result.points else ""
+    fresh = ", also when played again" if "confirmed" in result.points else ""
     return f"The goal is met at {working:,} of {tried}{fresh}."
 
 
@@ -353,7 +340,7 @@ def _ranking_sentence(result: Sweep) -> str:
         return "These settings are too few to say what matters most."
     are_tied = np.ptp(top["part"]) < np.hypot(*top["margin"].fillna(0))
     subject = result.subject if result.goal else "That"
-    return f"{subject} hangs most on {' and on '.join(map(result.name_of, top['key'][: 1 + are_tied]))}."
+    return f"{subject} depends most on {' and on '.join(map(result.name_of, top['key'][: 1 + are_tied]))}."
 
 
 def _order_sentence(result: Sweep) -> str:
@@ -386,57 +373,29 @@ def _how_often(part: float) -> str:
 def _add_responses(page: Page, result: Sweep) -> None:
     page.heading("How the outcome moves")
     caption = "Each dot is one setting, at the last period. Lines are means over all the other keys."
-    page.figure(
-        result.plot(), f"{caption} The meta tips in the shaded steps." if len(result.tipping_points) else caption
-    )
+    page.figure(result.plot(), caption + " The meta tips in the shaded steps." * (not result.tipping_note))
     if len(result.summary) > 1:
         page.text("“Lowest at” is the part of all settings at which no other candidate gives a lower outcome.")
     page.table(result.summary, "summary", result.formats)
 
 
-def _add_tipping_points(page: Page, result: Sweep) -> None:
-    from deckflux.studies.sweep.figures import fisher_panels
-
-    page.heading("Tipping points")
-    page.text(result.tipping_note)
-    if len(result.fisher):
-        page.figure(
-            fisher_panels(result.fisher),
-            "How fast all decks' shares change with a key, with a line for each candidate and setting of the other "
-            "keys. A tipping point is a clear peak inside the range: there a small change of the key moves the meta "
-            "most.",
-        )
-    if len(result.tipping_points):
-        page.table(result.trimmed(result.tipping_points), formats=result.formats, rows=15)
-
-
 def _add_ranking(page: Page, result: Sweep) -> None:
-    from deckflux.studies.sweep.figures import pair_map, ranking_bars
-
-    keys = list(result.ranking["key"])
-    page.heading("What it hangs on")
-    page.figure(
-        ranking_bars(result.sensitivity, keys, result.ranked_by),
+    page.heading("What matters most")
+    page.table(result.trimmed(result.sensitivity), "sensitivity", result.formats)
+    page.note(
         "The first-order index is the part of the variance that a key explains alone. The total index adds what it "
         "does together with other keys, so totals can add up to more than 100%. Both hold only for the values tried: "
-        f"widen a key's range and it climbs. {_INDEX_METHODS[result.design.kind]}",
+        "widen a key's range and it climbs. Any margins bound 80% intervals, which more points narrow.",
+        "Simulation noise counts towards every total, so small ones may be only noise." if result.agents else "",
     )
-    if result.agents:
-        page.note("Simulation noise counts towards the total index of every key, so small ones may be only noise.")
-    page.table(result.trimmed(result.sensitivity), "sensitivity", result.formats, folded="The indices")
     if result.design.kind == "grid":
-        caption = "The two keys that matter most. Any other keys and any candidates are averaged."
-        page.figure(pair_map(result.points, keys[:2], result.outcome, result.subject), caption)
-
-
-def _add_decks(page: Page, result: Sweep) -> None:
-    page.heading("Every deck")
-    page.text(
-        "Changes of share against each setting's own baseline, in points, the largest first. A deck that falls at "
-        "100% of settings, or rises at 100%, does so whatever the varied keys are."
-    )
-    largest = result.decks.sort_values("median_change", key=abs, ascending=False, kind="stable")
-    page.table(result.trimmed(largest), "decks", result.formats, rows=15)
+        across, down = result.ranking["key"][:2]
+        means = result.points.pivot_table(result.outcome, index=down, columns=across, sort=False)
+        spread = means - (0 if result.outcome == "change" else means.mean(axis=None))
+        cells = means.map(result.formats[result.outcome], na_action="ignore").fillna("")
+        every = tuple(slice(None, None, math.ceil(size / _MOST_CELLS)) for size in means.shape)
+        page.grid(cells.iloc[every], spread.iloc[every] / max(spread.abs().max().max(), NO_SPREAD))
+        page.note(f"{result.subject} by {down} (rows) and {across} (columns). Other keys and candidates are averaged.")
 
 
 def _add_method(page: Page, result: Sweep) -> None:
@@ -453,3 +412,26 @@ def _add_method(page: Page, result: Sweep) -> None:
     if len(result.failures):
         page.table(result.failures, "failures", folded="Points that failed", rows=100)
     page.code(result.setup.scenario.to_toml(), folded=f"The scenario, as deckflux {version('deckflux')} ran it")
+
+
+def _add_launch(page: Page, setup: Setup, rows: pd.DataFrame) -> None:
+    """`rows` has each point's last shares, by candidate and archetype."""
+    from deckflux.studies.balance.figures import course_figure
+
+    page.heading("Where the launch leads")
+    shares = rows.groupby(["candidate", "archetype"], sort=False)["share"].agg(["min", "median", "max"])
+    shares = shares.set_axis(["lowest_share", "median_share", "highest_share"], axis=1)
+    table = shares.sort_values("median_share", ascending=False, kind="stable").reset_index()
+    page.text("Each deck's share at the end, over all the settings.")
+    formats = dict.fromkeys(shares.columns, percent)
+    page.table(table if len(setup.arms()) > 1 else table.drop(columns="candidate"), formats=formats, rows=15)
+
+    decks, (labels, axis) = table["archetype"].unique()[:_MOST_DECKS], axis_labels(setup)
+    runs = list(zip([NO_PATCH, *setup.arms()], Experiment.of_scenario(setup).try_expectation(), strict=True))
+    courses = {
+        name: pd.DataFrame(run.shares, labels, run.names).reindex(columns=decks)
+        for name, run in runs[: _MOST_PANELS if any(setup.arms().values()) else 1]
+        if not isinstance(run, Exception)
+    }
+    if courses:
+        page.figure(course_figure(courses, axis, None), "The way there from even shares, with no key varied.")

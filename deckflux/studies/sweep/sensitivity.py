@@ -19,7 +19,7 @@ NO_SPREAD = 1e-7
 # A peak of information needs a step on each side of it.
 FEWEST_VALUES = 4
 
-_CONFIDENCE = 0.8
+_LEVEL = 0.8  # of the margins
 _HARMONICS = 6  # of RBD-FAST
 _FEWEST_LHS_POINTS = 48
 # These keys change the simulation's noise, not the meta, so nothing tips along them.
@@ -56,15 +56,9 @@ def _over_latin_hypercube(design: Design, outcomes: Floats) -> dict[str, Floats]
     ran = np.isfinite(outcomes)
     if ran.sum() < _FEWEST_LHS_POINTS:
         return {}
+    problem = unit_problem(len(design.keys))
     with np.errstate(invalid="ignore"):  # a resample may not vary at all
-        found = rbd_fast.analyze(
-            unit_problem(len(design.keys)),
-            design.fractions[ran],
-            outcomes[ran],
-            _HARMONICS,
-            conf_level=_CONFIDENCE,
-            seed=1,
-        )
+        found = rbd_fast.analyze(problem, design.fractions[ran], outcomes[ran], _HARMONICS, conf_level=_LEVEL, seed=1)
     return {"first_order": np.array(found["S1"]), "first_order_margin": np.array(found["S1_conf"])}
 
 
@@ -77,7 +71,7 @@ def _over_sobol(design: Design, outcomes: Floats) -> dict[str, Floats]:
         return {}
     problem = unit_problem(len(design.keys))
     with np.errstate(invalid="ignore", divide="ignore"):
-        found = sobol.analyze(problem, whole.ravel(), calc_second_order=False, conf_level=_CONFIDENCE, seed=1)
+        found = sobol.analyze(problem, whole.ravel(), calc_second_order=False, conf_level=_LEVEL, seed=1)
     names = {"first_order": "S1", "first_order_margin": "S1_conf", "total": "ST", "total_margin": "ST_conf"}
     return {name: found[theirs] for name, theirs in names.items()}
 
@@ -113,17 +107,10 @@ def fisher_table(design: Design, settings: pd.DataFrame, rows: pd.DataFrame, exa
 
 
 def _lines(design: Design, settings: pd.DataFrame) -> Iterator[tuple[str, str, "pd.Series[float]"]]:
-    """A control key, the other keys' setting in words, and the key's rising values by point."""
-    for key in _control_keys(design, settings):
+    """A key that takes enough numbers while the others stand still, their setting, and its rising values by point."""
+    numeric = settings[design.keys if design.kind == "grid" or len(design.keys) == 1 else []].select_dtypes("number")
+    for key in (str(key) for key in numeric if key not in _NOISE_KEYS and numeric[key].nunique() >= FEWEST_VALUES):
         others = [other for other in design.keys if other != key]
         for levels, line in settings.groupby(others, sort=False) if others else [((), settings)]:
             given = ", ".join(f"{other}={level}" for other, level in zip(others, levels, strict=True))
             yield key, given, line[key].drop_duplicates().sort_values()
-
-
-def _control_keys(design: Design, settings: pd.DataFrame) -> list[str]:
-    """The control keys: those that take enough different numbers while all other keys stand still."""
-    if design.kind != "grid" and len(design.keys) > 1:
-        return []
-    numeric = settings[design.keys].select_dtypes("number")
-    return [key for key in map(str, numeric) if key not in _NOISE_KEYS and numeric[key].nunique() >= FEWEST_VALUES]

@@ -69,11 +69,6 @@ def sweep(
     vary: Mapping[str, Any] | None = None,
     *,
     engine: EngineLike | None = None,
-    max_share: float | None = None,
-    min_win_rate: float | None = None,
-    max_win_rate: float | None = None,
-    min_effective_decks: float | None = None,
-    class_parity: float | None = None,
     design: str | None = None,
     points: int | None = None,
     agents: bool = False,
@@ -86,6 +81,7 @@ def sweep(
     scheduler: str | None = None,
     progress: Progress | None = None,
     out: StrPath | None = None,
+    **goal: float | None,
 ) -> Sweep:
     """Run a scenario at many settings, each against its own baseline, and rank the keys by how much they matter.
 
@@ -94,11 +90,6 @@ def sweep(
         vary: For each key to vary, a list of values, a tuple `(low, high)` or `(low, high, steps)`, or the text that
             the command takes. By default the assumptions behind the intervals of `run` are varied.
         engine: Your rules engine, as `load_engine` takes it. Its settings are then keys too, which change in period 1.
-        max_share: A goal, as in `balance`. With any, `points` says which settings meet them all.
-        min_win_rate: Likewise.
-        max_win_rate: Likewise.
-        min_effective_decks: Likewise.
-        class_parity: Likewise.
         design: "grid", "lhs" (a Latin hypercube) or "sobol". By default a grid, or "sobol" if one of several keys is a
             range.
         points: The most points to run.
@@ -113,6 +104,7 @@ def sweep(
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: Called with a label, the number of points done and their total.
         out: The folder to save the results in. An interrupted sweep resumes from it. By default nothing is written.
+        **goal: Any of `balance`'s goals but target matchups, such as `max_share=0.1`. `points` then says which meet it.
     """
     agents = agents or player is not None
     compute = Compute(jobs, scheduler, None if out is None else Path(out), progress)
@@ -122,9 +114,10 @@ def sweep(
     fixed = engine_scenario(scenario, engine).with_settings(changes)
     if compute.store:
         check_output_folder(compute.store, reads=fixed.files())
-    limits = {"max_share": max_share, "min_win_rate": min_win_rate, "max_win_rate": max_win_rate}
-    limits |= {"min_effective_decks": min_effective_decks, "class_parity": class_parity}
-    goal = validated(Goal, limits) if any(limit is not None for limit in limits.values()) else None
+    if "target_matchups" in goal:
+        raise InputError("a sweep cannot aim at target matchups; `balance` can", option="target_matchups")
+    stated = {key: limit for key, limit in goal.items() if limit is not None}
+    aim = validated(Goal, stated) if stated else None
     planner = _Planner(fixed, engine, compute, (player or Player) if agents else None)
     assumed = {key: ends for key, ends in assumed_ranges(planner.base).items() if key not in changes}
     factors = read_factors(vary or assumed, fixed, planner.engine)
@@ -132,18 +125,21 @@ def sweep(
     if any(factor.key in planner.settings for factor in factors):
         outcome = outcome or "share"
     chosen = make_design(factors, design, points, fixed.seed)
-    _check_rows(planner.base, len(chosen.fractions))
+    if (size := len(chosen.fractions) * len(planner.base.arms()) * len(planner.base.start.archetypes)) > MAX_ROWS:
+        cause = f"points × candidates × archetypes is {size:,}, more than the limit of {MAX_ROWS:,} rows"
+        advice = "use fewer points, or raise meta.min_share"
+        raise InputError(cause, fixed.file, code="too_many_rows", option="points", advice=advice)
     wanted = dict(enumerate(chosen.points()))
-    plan, items = planner.plan(wanted, 1 - _FRESH_PART if goal else 1.0)
+    plan, items = planner.plan(wanted, 1 - _FRESH_PART if aim else 1.0)
     focus = _find_archetype(plan, archetype) if archetype else None
     rows, failures = _run_points(plan, items, compute)
-    if goal:
-        rows["meets_goal"] = _meeting(goal, planner.base, rows)
-    if goal and planner.engine and (working := {point: wanted[point] for point in rows["point"][rows["meets_goal"]]}):
+    if aim:
+        rows["meets_goal"] = _meeting(aim, planner.base, rows)
+    if aim and planner.engine and (working := {point: wanted[point] for point in rows["point"][rows["meets_goal"]]}):
         again, _ = _run_points(*planner.plan(working, _FRESH_PART, fresh=True), compute)
-        rows = rows.merge(again[_ROW].assign(confirmed=_meeting(goal, planner.base, again)), "left", _ROW)
+        rows = rows.merge(again[_ROW].assign(confirmed=_meeting(aim, planner.base, again)), "left", _ROW)
         rows["confirmed"] = rows["meets_goal"] & rows["confirmed"].eq(True)
-    result = Sweep(planner.base, chosen, agents, rows, failures, focus, outcome, goal, not vary, planner.games)
+    result = Sweep(planner.base, chosen, agents, rows, failures, focus, outcome, aim, not vary, planner.games)
     if compute.store:
         result.save(compute.store)
     return result
@@ -156,14 +152,6 @@ def _check_factors(factors: Sequence[Factor], agents: bool, of_engine: Collectio
         if factor.key in _AGENT_KEYS and factor.key not in of_engine and not agents:
             cause = "the expectation does not depend on this key"
             raise InputError(cause, place=factor.key, code="key_needs_agents", option="agents", advice="add --agents")
-
-
-def _check_rows(base: Setup, points: int) -> None:
-    rows = points * len(base.arms()) * len(base.start.archetypes)
-    if rows > MAX_ROWS:
-        cause = f"points × candidates × archetypes is {rows:,}, more than the limit of {MAX_ROWS:,} rows"
-        advice = "use fewer points, or raise meta.min_share"
-        raise InputError(cause, base.scenario.file, code="too_many_rows", option="points", advice=advice)
 
 
 def _find_archetype(plan: _Plan, name: str) -> str | None:
@@ -227,10 +215,8 @@ class _Planner:
             return self._loaded(choice) if choice else self.base, [()] * len(points)
         values = [{key: value for key, value in point.items() if key in self.settings} for point in points]
         variants = {repr(each): each for each in values if each}
-        scenario, engine = (
-            self._scenario.with_settings(choice),
-            replace(self.engine, budget=int(part * self.engine.budget)),
-        )
+        scenario = self._scenario.with_settings(choice)
+        engine = replace(self.engine, budget=int(part * self.engine.budget))
         played = play_scenario(scenario, engine, self._compute, variants=[*variants.values()], fresh=fresh)
         events, self.games = dict(zip(variants, played.events, strict=True)), self.games + played.games
         self.base = self.base if fresh else played.setup
@@ -261,9 +247,8 @@ def _run_points(plan: _Plan, points: Sequence[_Point], compute: Compute) -> tupl
     size = 1 if plan.player else min(_MOST_POINTS_PER_TASK, math.ceil(len(points) / _FEWEST_TASKS))
     parts, errors = _in_tasks(plan, points, size, compute, "Points")
     if size > 1:  # a point at fault has failed its whole task
-        more, errors = _in_tasks(
-            plan, [point for point in points if point.number in errors], 1, compute, "Points to try alone"
-        )
+        failed = [point for point in points if point.number in errors]
+        more, errors = _in_tasks(plan, failed, 1, compute, "Points to try alone")
         parts += more
     if not parts:
         raise InputError(f"every point failed; the first with: {next(iter(errors.values()))}")

@@ -29,5 +29,8 @@ def test_a_launch_is_balanced_where_it_settles_however_strong_its_best_deck():
     assert result.met
     assert event.win_rate_change == pytest.approx(-0.1, abs=0.011)  # which makes it win half of its games
     assert [course["Ash"].iloc[0] for course in result.courses] == pytest.approx([1 / 3, 1 / 3])
-    # Its win rate looks sound only once it has driven the others away.
-    assert balance(scenario, max_win_rate=0.55, jobs=1).verdict_word == "Read the warning"
+    # Once it has driven the others away it mostly meets itself, which must not hide that it beats them 65% of the time.
+    by_win_rate = balance(scenario, max_win_rate=0.55, jobs=1)
+    assert by_win_rate.breaches_at(0)["value"].tolist() == pytest.approx([0.65], abs=0.001)
+    assert by_win_rate.events
+    assert balance(scenario, max_win_rate=0.7, jobs=1).verdict_word == "Read the warning"

@@ -1,6 +1,5 @@
 """Is the proposal one that a designer would make, and is it honestly compared and worded?"""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -91,23 +90,13 @@ def test_a_narrow_miss_does_not_read_as_none(missed):
     assert narrow.readable()["miss"].iloc[0] == "+0.003"
 
 
-@pytest.mark.parametrize(
-    ("sizes", "misses", "collateral", "verdict"),
-    [
-        ((6, 2), (0.01, 0.03), (0, 0), "comes closer than .* but is larger: size 6 against 2"),
-        ((6, 2), (-0.01, 0.03), (0, 0), "meets the goal, unlike .* but is larger"),
-        ((2, 2), (0.03, 0.03), (0, 0), "comes no closer"),
-        ((1, 2), (-0.01, -0.01), (0.1, 0.1), "This beats"),
-        ((1, 2), (-0.01, -0.01), (0.4, 0.1), "is smaller than .* 40.0% of play against 10.0%"),
-        ((3, 2), (-0.01, -0.01), (0.1, 0.1), "does not beat"),
-    ],
-)
-def test_a_patch_beats_the_obvious_one_only_if_it_is_worse_in_nothing(missed, sizes, misses, collateral, verdict):
-    columns = {"patch": ["Mine", "Theirs"], "size": sizes, "miss": misses, "collateral": collateral}
-    patches = missed.patches.tail(2).assign(**columns, meets_goal=np.less(misses, 0))
+def test_the_obvious_patch_is_named_with_what_it_leaves_broken(missed):
+    patches = missed.patches.assign(patch=[*missed.patches["patch"][:-1], "Theirs"])
     said = replace(missed, patches=patches, chosen=0).against_top_deck_nerf
-    assert re.search(verdict, said)
-    assert ("This beats" in said) == (verdict == "This beats")
+    assert "“Theirs”" in said
+    assert all(
+        f"{each.subject} wins {each.value:.1%}" in said for each in missed.breaches_at(len(patches) - 1).itertuples()
+    )
 
 
 @pytest.mark.parametrize(
