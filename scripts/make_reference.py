@@ -8,11 +8,10 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hint
 
 from typer.main import get_command
 
-from deckflux.cli import app, options
+from deckflux.cli.entry import PANELS, app
 from deckflux.studies.starter import SCHEMA_FILE, scenario_schema
 
 DOCS = Path(__file__).parents[1] / "docs"
-_GROUPS = (options.START, options.SIMULATE, options.MEASURE, options.TRUST, options.DESIGN)
 _INTRODUCTION = """\
 # Commands
 
@@ -36,7 +35,7 @@ def pages() -> dict[Path, str]:
 
 def commands_page() -> str:
     root: Any = get_command(app)
-    ranked = sorted(root.commands.items(), key=lambda item: (_GROUPS.index(item[1].rich_help_panel), item[0]))
+    ranked = sorted(root.commands.items(), key=lambda item: ([*PANELS].index(item[1].rich_help_panel), item[0]))
     commands = [leaf for name, command in ranked for leaf in _leaves(name, command)]
     uses = Counter(entry for _, command in commands for entry in _entries(command))
     shared = "".join(f"- `{entry.spelling}`: {entry.meaning}\n" for entry, count in uses.items() if count > 1)

@@ -2,19 +2,26 @@
 
 import atexit
 import gc
-import importlib
 import os
-import pkgutil
 import sys
 import warnings
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from deckflux.cli import commands
+from deckflux.cli.commands import design, measure, odds, simulate, start, tune
 from deckflux.cli.terminal import fail, warn
 from deckflux.core.errors import InputError
+
+PANELS: dict[str, list[Callable[..., None]]] = {  # of --help
+    "Get started": [start.app, simulate.demo, start.import_, start.init],
+    "Simulate": [simulate.run, simulate.synthesize],
+    "Measure": [measure.analyze, measure.compare, measure.forecast],
+    "Tune and test": [tune.backtest, tune.backtest_patches, tune.fit, tune.sweep],
+    "Design": [design.arena, design.balance, odds.odds, design.review],
+}
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
@@ -34,8 +41,14 @@ def _about(
     """Simulate a card game's metagame: if we ship this change, where do the players go, and how sure are we?"""
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    importlib.import_module(f"{commands.__name__}.{_module.name}").register(app)
+for _panel, _commands in PANELS.items():
+    for _command in _commands:
+        app.command(_command.__name__.strip("_").replace("_", "-"), rich_help_panel=_panel)(_command)
+
+_data = typer.Typer(no_args_is_help=True, help="Download and import public Hearthstone data.")
+_data.command("list")(start.data_list)
+_data.command("get")(start.data_get)
+app.add_typer(_data, name="data", rich_help_panel="Get started")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from deckflux import Scenario
-from deckflux.cli.commands.importing import import_command
+from deckflux.cli.commands.start import import_
 from deckflux.io.load import Preparation, load
 from deckflux.sim.scenario.loading import load_series
 from deckflux.studies.importing import import_data
@@ -117,6 +117,6 @@ def test_the_report_is_saved_with_the_series(inputs, tmp_path):
 
 
 def test_every_option_is_a_flag():
-    assert set(inspect.signature(import_command).parameters) - {"context", "paths", "out", "as_json"} == set(
+    assert set(inspect.signature(import_).parameters) - {"data", "out", "as_json"} == set(
         Preparation.model_fields
     )

@@ -144,7 +144,8 @@ def test_a_fringe_deck_is_judged_once_the_patch_has_lifted_it():
 def test_the_breaches_add_up_to_all_that_exceeds_the_goal(seed):
     rng, judge = np.random.default_rng(seed), judge_of(max_share=0.4, min_win_rate=0.48, max_win_rate=0.53)
     shares, rates = rng.dirichlet([1, 1, 1]), rng.uniform(0.4, 0.6, 3)
-    excess = np.concatenate([shares - 0.4, 0.48 - rates, rates - 0.53])
+    judged = np.where(shares > 0.5, (rates - shares / 2) / (1 - shares), rates)  # without a ruling deck's mirrors
+    excess = np.concatenate([shares - 0.4, 0.48 - judged, judged - 0.53])
     found = judge.breaches(judge.outcome(shares, rates, np.eye(3)))
     assert [breach.excess for breach in found] == pytest.approx(sorted(excess[excess > 0], reverse=True))
 

@@ -64,7 +64,7 @@ def test_the_ranking_finds_the_key_that_matters(scenario):
     assert totals.index[0] == "events.0.win_rate_change"
     assert totals["patches.card_size"] == 0  # no card changes
     assert f"{NAME}’s share falls every time" in result.answer
-    assert "hangs most on events.0.win_rate_change" in result.answer
+    assert "depends most on events.0.win_rate_change" in result.answer
 
 
 @pytest.mark.slow
