@@ -17,7 +17,7 @@ from deckflux.core.words import listed
 from deckflux.io.cleaning.far_dates import far_times, without_far_rows
 from deckflux.io.cleaning.repeats import without_shared_rows
 from deckflux.io.dates import is_patch_header
-from deckflux.io.files import Content, is_hidden, missing_path, short_names, unpack
+from deckflux.io.files import Content, is_hidden, missing_path, read_bytes, short_names, unpack
 from deckflux.io.grids import Grid, partitions
 from deckflux.io.observations import Observations, period_label, time_kind
 from deckflux.io.output import REPORT
@@ -110,7 +110,7 @@ class _Survey:
                     self._add(file, required=file.parent == path and fold(file.stem) in SERIES_TABLES)
         elif path.suffix.casefold() == ".toml":
             self.parts.append(Part(_SETTINGS, None, str(path)))
-        elif path.suffix.casefold() in _DOCUMENTS or fold(path.stem) in ("readme", "license", "licence"):
+        elif _is_document(path, required):
             self.parts.append(Part(DOCUMENT, None, str(path)))
         else:
             for content in unpack(path):
@@ -209,6 +209,15 @@ class _Survey:
                     else:
                         yield from self._offer(each)
                 return
+
+
+def _is_document(path: Path, is_named: bool) -> bool:
+    """Whether a file is prose or code. Markdown is data if the user named the file, and it holds a table."""
+    if fold(path.stem) in ("readme", "license", "licence"):
+        return True
+    if is_named and path.suffix.casefold() == ".md":
+        return not re.search(rb"\| *:?--|--:? *\|", read_bytes(path).replace(b"\0", b""))
+    return path.suffix.casefold() in _DOCUMENTS
 
 
 def _errors_in(parts: Sequence[Part[Any]]) -> list[InputError]:

@@ -130,7 +130,8 @@ def _fetch(file: RemoteFile, origin: str, folder: Path) -> Path:
         download = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         return Path(pooch.retrieve(url, f"sha256:{file.sha256}", file.name, folder, downloader=download))
     except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code} {error.response.reason}"
+        answer = error.response
+        cause = f"the server answered {answer.status_code} {answer.reason}" if answer is not None else str(error)
     except requests.exceptions.ChunkedEncodingError:
         cause = "the download was cut short; run the command again"
     except requests.RequestException:

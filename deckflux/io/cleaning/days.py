@@ -40,9 +40,8 @@ def daily_play(
     if observed.days is None:
         parts += _results(observed, rename, options.perspectives or observed.perspectives, edge)
     if (cuts := observed.top_cuts) is not None:
-        parts.append(
-            pd.DataFrame({"date": cuts["when"], "archetype": rename(cuts["archetype"]), TOP_CUTS: cuts["count"]})
-        )
+        columns = {"date": cuts["when"], "archetype": rename(cuts["archetype"]), TOP_CUTS: cuts["count"]}
+        parts.append(pd.DataFrame(columns))
     rows = pd.concat([part.astype({"archetype": object}) for part in parts])
     rows = rows.reindex(columns=[*DAY_COLUMNS, *rows.columns.intersection([TOP_CUTS])])
     rows = rows[bins.in_bounds(rows["date"])].astype({"date": "datetime64[s]"})

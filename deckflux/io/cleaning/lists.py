@@ -105,9 +105,7 @@ def _with_found_names(
         if event.is_removal and time >= times.min():  # a card removed before the data began must have returned
             for key in cards.keys() & map(card_key, event.cards):
                 ignored_from.setdefault(cards[key], int(np.searchsorted(edges, time, side="right")))
-    found = np.array(
-        find_archetypes(lists.copies, lists.cards, lists.entries["list"].to_numpy(), steps, ignored_from), object
-    )
+    found = np.array(find_archetypes(lists.copies, lists.cards, lists.numbers, steps, ignored_from), object)
     given = lists.entries["archetype"].to_numpy(object)
     lacking = given == NO_ARCHETYPE
     names = np.where(lacking, found if lacking.all() else _majority_names(found, given, steps), given)

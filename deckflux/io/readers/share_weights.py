@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from deckflux.core.arrays import Ints
 from deckflux.core.names import deck_key
 from deckflux.core.notes import Note, info
 from deckflux.core.words import quoted
@@ -25,24 +26,23 @@ def share_weights(table: Table, notes: list[Note], is_stored: bool) -> pd.DataFr
     """
     blank = pd.Series(np.nan, index=table.cells.index)
     rows = pd.DataFrame({"when": when_of(table), "archetype": table.names("archetype")})
-    events = rows.assign(event=table.text("tournament").map(deck_key))
-    event = events.groupby(["when", "event"], dropna=False, observed=True).ngroup().to_numpy()
+    period = pd.factorize(rows["when"], use_na_sentinel=False)[0]
+    event = pd.factorize(period * len(table) + _codes(table.text("tournament")))[0]
     counts = table.counts("count") if "count" in table else blank
     stated = _fractions(table, event) if "share" in table else blank
     table.refuse(counts.isna() & stated.isna(), "the deck has no share or count; write 0 if it was not played")
-    is_counted, is_stated = (column.notna().groupby(event).transform("all") for column in (counts, stated))
-    table.refuse(
-        ~(is_counted | is_stated), "this period has counts for some decks and shares for others; give one kind for all"
-    )
+    is_counted, is_stated = (_sums(column.isna(), event) == 0 for column in (counts, stated))
+    cause = "this period has counts for some decks and shares for others; give one kind for all"
+    table.refuse(~(is_counted | is_stated), cause)
     counts, stated = counts.where(is_counted), stated.where(is_stated)
-    size, total = counts.groupby(event).transform("sum"), stated.groupby(event).transform("sum")
+    size, total = _sums(counts, event), _sums(stated, event)
     if is_stored:
         return rows.assign(count=counts, weight=(stated / total).fillna(0).where(is_stated, counts))
 
     stated = stated.mask(_holds_several_events(table, event, total > MOST_OF_WHOLE, is_counted, notes))
     # Whole percents may fall well short by rounding alone, as their counts then show.
     is_rounded = ((counts / size - stated).abs() < 0.00501) & np.isclose(100 * stated, (100 * stated).round())
-    stated = stated.mask(is_rounded.groupby(event).transform("all"))
+    stated = stated.mask(_sums(~is_rounded, event) == 0)
     differs = (counts / size - stated / total).abs() * total.clip(upper=1) > _ROUNDING
     if differs.any() and not _shares_go_first(table, differs, notes):
         stated = stated.mask(is_counted)
@@ -51,19 +51,29 @@ def share_weights(table: Table, notes: list[Note], is_stored: bool) -> pd.DataFr
     if off.max() > 0.005:
         found = f"The shares in {table.short_name} sum to {100 * total.iloc[int(off.argmax())]:.4g}%"
         notes.append(info("shares_rescaled", f"{found}{' in one period' if event.any() else ''}; they are rescaled."))
-    if events[~is_counted.to_numpy()].drop_duplicates(["when", "event"]).duplicated("when").any():
+    if len(set(event[~is_counted])) > len(set(period[~is_counted])):
         notes.append(info("events_without_counts", f"The events in {table.short_name} have no counts, so weigh alike."))
     weights = (stated * (size / total).where(is_counted, 1 / total.clip(lower=1))).where(by_share, counts)
     return rows.assign(count=counts, weight=weights, stated=stated.where(rest > 0), rest=rest)
 
 
+def _codes(names: pd.Series) -> Ints:
+    """Numbers for a categorical column's names, which are equal for two spellings of one."""
+    return np.asarray(pd.factorize(np.array([*map(deck_key, names.cat.categories)], object))[0][names.cat.codes])
+
+
+def _sums(values: pd.Series, event: Ints) -> pd.Series:
+    """The sum over each row's event, without blanks. On hundreds of small files, `groupby` would take most time."""
+    return pd.Series(np.bincount(event, np.nan_to_num(values.to_numpy(float)))[event], values.index)
+
+
 def _holds_several_events(
-    table: Table, event: np.ndarray, is_over: pd.Series, is_counted: pd.Series, notes: list[Note]
+    table: Table, event: Ints, is_over: pd.Series, is_counted: pd.Series, notes: list[Note]
 ) -> pd.Series:
     """Where decks are named again among shares that sum to over 100%, as in events that no column tells apart."""
     names = table.names("archetype")
-    repeated = pd.Series(pd.MultiIndex.from_arrays([event, names.map(deck_key)]).duplicated(), names.index)
-    are_several = is_over & (repeated.groupby(event).transform("mean") > np.where(is_counted, 0, 0.25))
+    repeated = pd.Series(event * len(table) + _codes(names), names.index).duplicated()
+    are_several = is_over & (_sums(repeated, event) > np.where(is_counted, 0, np.bincount(event)[event] / 4))
     cause = "{} is listed again in its period, whose shares sum to over 100%; add a column of counts or of events"
     table.refuse(repeated & are_several & ~is_counted, f"{cause}, or keep one row for each deck", "archetype")
     if repeated.any():
@@ -86,18 +96,18 @@ def refuse_thousands(table: Table) -> None:
     table.parsed("share", lambda texts: parse_numbers(["" if "%" in text else text for text in texts], counts=True))
 
 
-def _fractions(table: Table, event: np.ndarray) -> pd.Series:
+def _fractions(table: Table, event: Ints) -> pd.Series:
     """The column of shares as fractions. A number without a sign is a percent or a fraction, by its event's sum."""
     shares = table.numbers("share")
     table.refuse(shares < 0, "{} is negative", "share")
     marked = table.marks("share", lambda text: "%" in text)
-    plain, signed = (shares.where(rows).groupby(event).transform("sum") for rows in (~marked, marked))
+    plain, signed = (_sums(shares.where(rows), event) for rows in (~marked, marked))
     # 1.500 beside 90 may be 1500, unless the sum is 100. If no number is plain digits, both readings give one result.
     is_whole = np.isclose(plain + signed, 100, atol=2) | (plain <= MOST_OF_WHOLE)
     if not is_whole.all() and table.marks("share", lambda text: text.isdigit() and text != "0").any():
         refuse_thousands(table)
     are_fractions = ((signed + 100 * plain - 100).abs() < (signed + plain - 100).abs()) & ~marked
-    are_fractions |= (signed == 0) & ~marked & (shares.groupby(event).transform("max") <= 1)  # as of line-ups
+    are_fractions |= (signed == 0) & ~marked & (_sums(shares > 1, event) == 0)  # as of line-ups
     return shares / np.where(are_fractions, 1, 100)
 
 

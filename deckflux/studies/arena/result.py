@@ -270,7 +270,7 @@ class ArenaBalance(CardPowers):
         impact = ((weights["new_appearance"] - weights["appearance"]) * weights["win_rate_effect"]).abs()
         ranked = weights.loc[impact.sort_values(ascending=False, kind="stable").index]
         largest = pd.concat([ranked[ranked["class"] == name].head(_CHANGES_SHOWN) for name in self.classes["class"]])
-        return largest.filter(["class", "card", "win_rate_effect", "multiplier", "weight", "new_weight"])
+        return pd.DataFrame(largest).filter(["class", "card", "win_rate_effect", "multiplier", "weight", "new_weight"])
 
     def _write_files(self, folder: Path, out: Path) -> None:
         """The weights as a what-if: a series whose decks are the classes, and a scenario that shifts each one."""

@@ -280,7 +280,7 @@ class Dealing:
         asked = [(problem, turns)]
         if problem.land_drops:  # at one draw a turn, n lands by turn n imply a land for each earlier turn
             asked = [(replace(problem, needs=(*problem.needs[:-1], turn)), [turn]) for turn in turns]
-        return np.hstack([(self.exact(*each), self.monte_carlo(*each, trials, rng)) for each in asked]).T
+        return np.vstack([np.column_stack([self.exact(*each), self.monte_carlo(*each, trials, rng)]) for each in asked])
 
     def exact(self, problem: DrawProblem, turns: Sequence[int]) -> list[float]:
         """The chance of holding what is needed by each turn: `Σ_k Binomial(k) · holding_chance(draws + k)`."""

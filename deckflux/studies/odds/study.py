@@ -3,8 +3,7 @@
 There are three kinds of question: cards by a turn, chance draws alone, and random damage.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -26,12 +25,6 @@ from deckflux.studies.odds.result import Odds
 
 _TABLE_TURNS = range(1, 11)
 _MOST_TRIALS, _MOST_SHOTS, _MOST_TARGETS, _LARGEST_HAND = 5_000_000, 100, 20, 10
-_PRESETS_OF_FLAGS = {
-    **dict.fromkeys(("--lands", "--land-drops", "--keep-lands", "--down-to"), ("magic",)),
-    **dict.fromkeys(("--basics", "--basic", "--is-basic"), ("pocket",)),
-    "--mulligan": ("hearthstone", "magic", "plain"),
-    "--keep-cost": ("hearthstone", "plain"),
-}
 
 
 def odds(
@@ -129,17 +122,13 @@ def odds(
         raise InputError("a deck list fixes the copies and the deck's size; name its cards with --card")
     if (basic_cards and deck is None) or (deck is not None and (basics is not None or is_basic)):
         raise InputError("name a deck list's Basics with --basic; without a list, count them with --basics")
-    given = {
-        "--lands": lands is not None,
-        "--land-drops": land_drops,
-        "--keep-lands": bool(keep_lands),
-        "--down-to": down_to is not None,
-        "--basics": basics is not None,
-        "--basic": bool(basic_cards),
-        "--is-basic": is_basic,
-        "--mulligan": mulligan,
-        "--keep-cost": keep_cost is not None,
+    flags: dict[tuple[str, ...], dict[str, object]] = {  # those of some games only, by their presets
+        ("magic",): {"--lands": lands, "--land-drops": land_drops, "--keep-lands": keep_lands, "--down-to": down_to},
+        ("pocket",): {"--basics": basics, "--basic": basic_cards, "--is-basic": is_basic},
+        ("hearthstone", "magic", "plain"): {"--mulligan": mulligan},
+        ("hearthstone", "plain"): {"--keep-cost": keep_cost is not None},
     }
+    given = {flag: presets for presets, values in flags.items() for flag, value in values.items() if value}
     notes: list[Note] = []
     found, keys = None, {"preset": "hearthstone" if preset is None else fold(preset)}
     if deck is not None:
@@ -151,11 +140,16 @@ def odds(
             game, keys = known
             finding = f"The list looks like one of {game}, so it is dealt as in that game."
             notes.append(info("rules_from_lists", finding, option="preset", advice="--preset sets other rules."))
-    rules, rng = _preset_rules(keys, given), stream(whole_number(seed, "seed", 0), "odds")
+    if keys["preset"] not in PRESETS:
+        raise InputError(unknown("preset", keys["preset"], PRESETS))
+    for flag, presets in given.items():
+        if keys["preset"] not in presets:
+            raise InputError(f"{flag} goes with --preset {listed(presets, word='or')}, not {keys['preset']}")
+    rules, rng = Rules.model_validate(keys), stream(whole_number(seed, "seed", 0), "odds")
     if land_drops and at_least != [1] and not (copies or cards):
         raise InputError("--land-drops wants a land for each turn; for a fixed number, give --at-least without it")
 
-    is_about_deck = copies or deck or second or extra_draws or any(given.values()) or {turn, deck_size, hand} != {None}
+    is_about_deck = copies or deck or second or extra_draws or given or {turn, deck_size, hand} != {None}
     if shots is not None or targets:
         if is_about_deck or chance_draws:
             raise InputError("ask about draws or about --shots, not both at once")
@@ -199,16 +193,6 @@ def _whole_numbers(what: str, given: int | Sequence[int] | None, least: int, mos
 
 def _if_given(flag: str, number: int | None, least: int, most: int) -> int | None:
     return None if number is None else whole_number(number, flag, least, most)
-
-
-def _preset_rules(keys: Mapping[str, Any], given: Mapping[str, bool]) -> Rules:
-    """The preset's rules, if every flag that was given belongs to its game."""
-    if (name := keys["preset"]) not in PRESETS:
-        raise InputError(unknown("preset", name, PRESETS))
-    for flag, presets in _PRESETS_OF_FLAGS.items():
-        if given[flag] and name not in presets:
-            raise InputError(f"{flag} goes with --preset {listed(presets, word='or')}, not {name}")
-    return Rules.model_validate(dict(keys))
 
 
 def _london(seeks_wanted: bool, seeks_lands: bool, keep_lands: Sequence[int], down_to: int | None) -> London:

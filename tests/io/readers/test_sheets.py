@@ -75,6 +75,12 @@ def test_matchups_without_shares_start_from_a_stated_assumption(tmp_path):
     assert shares_of(by_games) == approx({"A": 0.5, "B": 0.375, "C": 0.125})
 
 
+def test_a_markdown_table_is_read_if_its_file_is_named(tmp_path):
+    (tmp_path / "meta.md").write_text("| deck | count |\n|---|---|\n| A | 3 |\n| B | 1 |\n")
+    (tmp_path / "notes.md").write_text("From the spring.\n")
+    assert shares_of(load(sorted(tmp_path.iterdir()))) == approx({"A": 0.75, "B": 0.25})
+
+
 def test_sides_that_were_measured_apart_are_averaged(tmp_path):
     series = load_text(tmp_path, SHARES, SQUARE.replace("B,.4", "B,.2"))
     assert result_of(series, "A", "B")[0] == approx(0.7)
