@@ -10,3 +10,5 @@ OUTCOMES = {
 }
 # A decision leaves out smaller decks: their win rates are mostly guesses, and nobody minds their end.
 DECISION_SHARE = 0.01
+# Nobody calls a deck of this share killed, however large it was.
+ALIVE_SHARE = 0.05

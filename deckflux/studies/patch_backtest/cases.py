@@ -50,7 +50,7 @@ class Case:
     series: MetaSeries
     label: str
     when: str  # its date, or its period
-    rows: Sequence[SeriesEvent]
+    kind: str  # the weightiest among its rows
     question: Question
     targets: list[Period]  # their labels
     observed: Floats  # [target, deck]; a row is short of 1 by the decks that were not played before the patch
@@ -63,12 +63,6 @@ class Case:
     @property
     def start(self) -> Estimate:
         return self.what_if.setup.start
-
-    @property
-    def kind(self) -> str:
-        """The weightiest among its rows."""
-        kinds = {row.kind for row in self.rows}
-        return next(kind for kind in SIMULATED_KINDS if kind in kinds)
 
     def is_same_patch(self, other: "Case") -> bool:
         """In whatever series: by its date or, where periods are numbers, by its label and period."""
@@ -160,15 +154,14 @@ def _case(
         raise InputError("no deck played before it is known to be hit", code="patch_hits_no_deck")
     if what_if.removed.all():
         raise InputError("it bans every deck", code="patch_bans_every_deck")
-    start = what_if.setup.start
     return Case(
         series=series,
         label=label,
         when=date or str(rows[0].period),
-        rows=rows,
+        kind=next(kind for kind in SIMULATED_KINDS if any(row.kind == kind for row in rows)),
         question=Question(what_if, after.steps),
         targets=after.shares.index.tolist(),
-        observed=after.shares.reindex(columns=list(start.archetypes), fill_value=0.0).to_numpy(),
+        observed=after.shares.reindex(columns=list(what_if.setup.start.archetypes), fill_value=0.0).to_numpy(),
         last_row=after.last_row,
     )
 
@@ -214,13 +207,7 @@ def _periods_after(series: MetaSeries, period: Period | None, date: str | None) 
         steps = {origin + 1: within}
     if not steps:
         raise _too_close()
-    rows = list(steps)
-    return _Aftermath(
-        origin=series.periods[origin],
-        steps=list(steps.values()),
-        shares=shares.iloc[rows],
-        last_row=rows[-1],
-    )
+    return _Aftermath(series.periods[origin], list(steps.values()), shares.iloc[list(steps)], max(steps))
 
 
 def _steps_to_targets(series: MetaSeries, origin: int, date: str | None) -> Iterator[tuple[int, int]]:

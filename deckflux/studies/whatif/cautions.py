@@ -12,10 +12,9 @@ from deckflux.core.words import listed
 from deckflux.reports.numbers import percent
 from deckflux.sim.scenario.launch import course_of, launch_notes
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.whatif.roles import SHARES_BY_ROLE
 from deckflux.studies.whatif.tables import ArmEffect, ArmRuns
-from deckflux.studies.whatif.wording import (
-    events_of,
-)
+from deckflux.studies.whatif.wording import events_of
 
 # Few designers let a deck stay above this win rate.
 _TOO_STRONG = 0.55
@@ -25,12 +24,15 @@ _STRONG, _UNDERPLAYED = 0.53, 1 / 3
 _LEAST_SHARE = 0.005
 # A baseline that moves less of the play than this is near enough to the start.
 _LEAST_DRIFT = 0.05
+# With fewer players in all replicates, chance alone moves a large deck's share by several points.
+_FEWEST_PLAYERS = 100
 _MOST_NAMED = 4  # decks or candidates in one sentence
 
 
-def notes_of(setup: Setup, arms: Sequence[ArmEffect], effects: pd.DataFrame) -> list[Note]:
+def notes_of(setup: Setup, arms: Sequence[ArmEffect], effects: pd.DataFrame, questions: pd.DataFrame) -> list[Note]:
     """The warnings about the result come first, then the notes on the data, then the warnings about the scenario."""
     return [
+        *_role_question(questions),
         *_too_strong(arms, effects),
         *_underplayed(setup),
         *_borrowed_lists(setup, arms),
@@ -38,7 +40,21 @@ def notes_of(setup: Setup, arms: Sequence[ArmEffect], effects: pd.DataFrame) -> 
         *_unsettled_after_launch(setup, arms),
         *_patch_in_last_period(setup),
         *_drifting_baseline(setup, arms[0].baseline),
+        *_few_players(setup, arms[0]),
     ]
+
+
+def _role_question(questions: pd.DataFrame) -> Iterator[Note]:
+    """Ask for the role on which most hangs."""
+    for row in questions.head(1).to_dict("records"):
+        core, support, filler = (percent(row[column]) for column in SHARES_BY_ROLE)
+        yield warning(
+            "role_unknown",
+            f"Is {row['archetype']} built around {row['card']}? The lists do not tell. The deck ends with {core} of "
+            f"play if the card is core to it, {support} if it is support, and {filler} if it is filler.",
+            option="events.role",
+            advice="State the card's role in its event, and the likely range narrows.",
+        )
 
 
 def _too_strong(arms: Sequence[ArmEffect], effects: pd.DataFrame) -> Iterator[Note]:
@@ -128,3 +144,9 @@ def _drifting_baseline(setup: Setup, baseline: ArmRuns) -> Iterator[Note]:
             option="behaviour.frequency_strength",
             advice="A lower frequency_strength or imitation in [behaviour] steadies it.",
         )
+
+
+def _few_players(setup: Setup, arm: ArmRuns) -> Iterator[Note]:
+    if arm.record is not None and setup.scenario.players * setup.scenario.replicates < _FEWEST_PLAYERS:
+        finding = "With so few players, the shares are mostly chance, and their likely ranges do not show that."
+        yield warning("few_players", finding, option="players")

@@ -69,7 +69,7 @@ def effects_figure(effects: pd.DataFrame, most: int) -> Figure:
         axes.scatter(100 * rows["change"], heights, c=colours, marker=look["marker"], s=24, zorder=3)
         handles.append(Line2D([], [], marker=look["marker"], color=look["color"], markersize=5))
     axes.axvline(0, color=style.MUTED, linewidth=0.8)
-    axes.set_xlabel("change in share from the baseline, in points")
+    axes.set_xlabel("change in share, in points")
     name_rows(axes, list(names))
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
@@ -125,9 +125,9 @@ def aims_figure(setup: Setup, arms: Sequence[ArmEffect], decks: Sequence[str], b
         for number, (arm, shares) in enumerate(zip(arms, patched, strict=True)):
             look = _candidate_style(number)
             handles += axes.plot(shares, linewidth=1.8, markersize=4 if len(shares) <= 30 else 0, **look)
-            if deck in arm.bands:
+            if deck in arm.names:
                 place = (len(shares) - 1) * (1 + _BAR_GAP * len(decks) * (number + 1))
-                axes.vlines(place, *arm.bands[deck][:, -1], look["color"], linewidth=2.5)
+                axes.vlines(place, *arm.share_ends[:, arm.names.index(deck)], look["color"], linewidth=2.5)
         axes.set(title=panel_title(deck, len(decks)), ylim=(0, None))
         axes.grid(axis="y")
         percent_axis(axes.yaxis)
@@ -136,23 +136,4 @@ def aims_figure(setup: Setup, arms: Sequence[ArmEffect], decks: Sequence[str], b
             right=max((len(unpatched) - 1) * (1 + _BAR_GAP * len(decks) * (len(arms) + 1)), len(unpatched) - 0.5)
         )
     _legend_below(figure, handles, [baseline_name, *(arm.name for arm in arms)])
-    return figure
-
-
-@styled
-def information_figure(setup: Setup, events: Sequence[Event], information: pd.DataFrame, baseline_name: str) -> Figure:
-    """Entropy and AIS: the baseline dashed, and one line for each candidate."""
-    labels = setup.period_labels
-    figure = new_figure(5.2 if len(labels) > 30 else 3.2)
-    panels = figure.subplots(2, 1) if len(labels) > 30 else figure.subplots(1, 2)
-    runs = [rows for _, rows in information.groupby("candidate", sort=False)]
-    for axes, column, title in zip(panels, ("entropy", "ais"), ("Entropy, bits", "AIS, bits"), strict=True):
-        handles = axes.plot(runs[0][column].to_numpy(), color=style.MUTED, linestyle="--", linewidth=1)
-        for number, rows in enumerate(runs[1:]):
-            size = 4 if len(labels) <= 30 else 0
-            handles += axes.plot(rows[column].to_numpy(), linewidth=1.3, markersize=size, **_candidate_style(number))
-        axes.set_title(title)
-        axes.grid(axis="y")
-        _draw_time(axes, setup, events)
-    _legend_below(figure, handles, [baseline_name, *information["candidate"].unique()[1:]])
     return figure

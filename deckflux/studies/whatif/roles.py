@@ -8,9 +8,7 @@ import pandas as pd
 from deckflux.core.cards import Role
 from deckflux.core.exposure import HIT_HOLDING
 from deckflux.core.names import find_card_name
-from deckflux.core.notes import Note, warning
-from deckflux.reports.numbers import percent
-from deckflux.sim.events import Event
+from deckflux.sim.events import Event, Unban
 from deckflux.sim.events.base import CardEvent
 from deckflux.sim.scenario.setup import Setup
 from deckflux.sim.world import World
@@ -87,21 +85,8 @@ def questions_table(setup: Setup, arms: Sequence[ArmEffect], roles: pd.DataFrame
     return asked.iloc[np.argsort(-spreads, kind="stable")[: (spreads >= _WORTH_ASKING).sum()]].reset_index(drop=True)
 
 
-def question_notes(questions: pd.DataFrame) -> Iterator[Note]:
-    """Ask for the role on which most hangs."""
-    for row in questions.head(1).to_dict("records"):
-        core, support, filler = (percent(row[column]) for column in SHARES_BY_ROLE)
-        yield warning(
-            "role_unknown",
-            f"Is {row['archetype']} built around {row['card']}? The lists do not tell. The deck ends with {core} of "
-            f"play if the card is core to it, {support} if it is support, and {filler} if it is filler.",
-            option="events.role",
-            advice="State the card's role in its event, and the likely range narrows.",
-        )
-
-
 class _StatedRole(Event):
-    """States the role of one of the several cards of another event."""
+    """States the role of one of the several cards of a ban or rotation."""
 
     card: str
     deck: str
@@ -114,15 +99,22 @@ class _StatedRole(Event):
 
 def _with_role(events: Sequence[Event], card: str, deck: str, role: Role) -> list[Event]:
     """The events, had the user stated this role."""
+    events = [each for event in events for each in _one_card_each(event)]
     if not any(_names(event, card) for event in events):
-        stated = [_StatedRole(period=period, card=card, deck=deck, role=role) for period in {e.period for e in events}]
-        return [*stated, *events, *stated]  # the second is for a card that the events bring into the deck
+        return [*(_StatedRole(period=event.period, card=card, deck=deck, role=role) for event in events), *events]
     return [
         event.model_copy(update={"role": {**(event.role if isinstance(event.role, dict) else {}), deck: role}})
         if isinstance(event, CardEvent) and _names(event, card)
         else event
         for event in events
     ]
+
+
+def _one_card_each(event: Event) -> list[Event]:
+    """An unban must state the role itself, since no deck holds the card before it."""
+    if isinstance(event, Unban) and event.cards:
+        return [event.model_copy(update={"card": card, "cards": ()}) for card in event.cards]
+    return [event]
 
 
 def _names(event: Event, card: str) -> bool:

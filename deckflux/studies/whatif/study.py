@@ -25,6 +25,7 @@ from deckflux.execution import Arrays, Compute, Progress
 from deckflux.io.files import StrPath
 from deckflux.io.output import check_output_folder
 from deckflux.sim.agents import Player, PlayerTypes
+from deckflux.sim.events import Event, Unban
 from deckflux.sim.expectation import Expectation
 from deckflux.sim.model import MetaModel
 from deckflux.sim.scenario.loading import load_setup
@@ -32,18 +33,16 @@ from deckflux.sim.scenario.setup import ScenarioLike, Setup, as_scenario
 from deckflux.sim.streams import stream
 from deckflux.studies.experiment import Experiment
 from deckflux.studies.goals import Goal, Judge
+from deckflux.studies.outcomes import ALIVE_SHARE, GONE_BELOW
 from deckflux.studies.saved_scenario import SCENARIO_FILE
 from deckflux.studies.share_intervals import possible_shares, share_interval
-from deckflux.studies.whatif.launch import Launch
-from deckflux.studies.whatif.result import WhatIf
+from deckflux.studies.whatif.result import Launch, WhatIf
 from deckflux.studies.whatif.tables import Aims, ArmEffect, ArmRuns, align, unused_name
 
 PREVIEW_DRAWS = 100
 
 # A task holds all its draws in memory at once, each with several deck-by-deck matrices.
 _DRAWS_PER_TASK, _DECK_PAIRS_PER_TASK = 40, 200_000
-# So many decks have their interval kept for every period, not only for the last.
-_BANDED_DECKS = 4
 # In a scenario without draws, an interval is taken from this many values of the simulation noise alone.
 _NOISE_VALUES = 200
 
@@ -127,10 +126,10 @@ def _estimate(setup: Setup, player: PlayerTypes | None, goal: Goal | None, compu
     experiment = Experiment.of_scenario(setup)
     names = [unused_name("baseline", setup.arms()), *setup.arms()]
     runs = [
-        ArmRuns(name, tuple(arm.events), expected, expected.shares, expected.win_rates)
+        ArmRuns(setup, name, tuple(arm.events), expected, expected.shares, expected.win_rates)
         for name, arm, expected in zip(names, experiment.arms, experiment.expectation(), strict=True)
     ]
-    aims = [_aims(setup, arm.name, arm.expected, runs[0].expected) for arm in runs[1:]]
+    aims = [_aims(arm, runs[0].expected) for arm in runs[1:]]
     if goal is not None:
         Judge.of(goal, runs[0].expected)  # refuses one that cannot be met
     if player is not None:
@@ -141,17 +140,15 @@ def _estimate(setup: Setup, player: PlayerTypes | None, goal: Goal | None, compu
     baseline, *others = runs
     arms = [ArmEffect(**vars(arm), baseline=baseline, aims=aim) for arm, aim in zip(others, aims, strict=True)]
 
-    first_aims = [name for arm in arms for name in arm.aims.decks[:1]]
-    banded = [_banded_decks(arm, first_aims) for arm in arms]
+    kind = Launch if setup.launch and not any(setup.arms().values()) else WhatIf
+    result = kind(setup, baseline, arms, has_own_players=player not in (None, Player), goal=goal)
     per_task = min(max(_DECK_PAIRS_PER_TASK // len(baseline.names) ** 2, 1), _DRAWS_PER_TASK)
-    drawn = experiment.measure_draws(partial(_changes_in_draw, banded), compute, per_task=per_task)
-    own_players = player not in (None, Player)
+    drawn = experiment.measure_draws(partial(_shares_in_draw, result.focus), compute, per_task=per_task)
     for number, arm in enumerate(arms):
-        _add_intervals(setup, arm, drawn, number, banded[number])
-        if own_players:
-            _centre_ratios_on_agents(arm)
-    is_bare_launch = setup.launch and not any(setup.arms().values())
-    return (Launch if is_bare_launch else WhatIf)(setup, baseline, arms, own_players, goal=goal)
+        own = {name: values for key, values in drawn.items() if (name := key.removeprefix(f"{number} ")) != key}
+        _add_share_intervals(arm, own, result.focus)
+        _add_changes(arm, own, result.has_own_players)
+    return result
 
 
 def _meets(goal: Goal, arm: ArmRuns, baseline: ArmRuns) -> bool:
@@ -183,60 +180,54 @@ def _with_replicates(arm: ArmRuns, replicates: Iterable[Arrays]) -> ArmRuns:
 # Intervals
 
 
-def _banded_decks(arm: ArmEffect, first_aims: Sequence[str]) -> list[int]:
-    """The decks that any arm aims at first, the largest that these events hit, and then those that move most."""
-    aims = [arm.names.index(name) for name in first_aims if name in arm.names]
-    hit = sorted(arm.hit, key=lambda deck: (-arm.expected.shares[0, deck], deck))
-    movers = np.lexsort((-arm.shares[-1], -np.abs(arm.expected_change[-1]))).tolist()
-    return list(dict.fromkeys([*aims, *hit[: _BANDED_DECKS - 1], *movers]))[:_BANDED_DECKS]
-
-
-def _changes_in_draw(banded: Sequence[list[int]], runs: Sequence[Expectation]) -> Arrays:
-    """For each arm: its last shares, those over and minus the baseline's, and the whole path of the banded decks."""
+def _shares_in_draw(focus: str, runs: Sequence[Expectation]) -> Arrays:
+    """For each arm: its last shares, the baseline's, and the whole path of the deck `focus`."""
     baseline, *arms = runs
     measured = {}
-    for number, arm in enumerate(arms):
-        unpatched = align(baseline.shares[-1], baseline.names, arm.names)
-        measured[f"share{number}"] = arm.shares[-1].copy()  # a view would keep every period in memory
-        measured[f"ratio{number}"] = ratio(arm.shares[-1], unpatched)
-        measured[f"change{number}"] = arm.shares[-1] - unpatched
-        measured[f"path{number}"] = arm.shares[:, banded[number]]
+    for number, arm in enumerate(arms):  # as copies, since a view would keep every period in memory
+        measured[f"{number} shares"] = arm.shares[-1].copy()
+        measured[f"{number} unpatched"] = align(baseline.shares[-1].copy(), baseline.names, arm.names)
+        measured[f"{number} path"] = align(arm.shares, arm.names, [focus])[:, 0].copy()
     return measured
 
 
-def _add_intervals(setup: Setup, arm: ArmEffect, drawn: Arrays, number: int, banded: list[int]) -> None:
+def _add_share_intervals(arm: ArmEffect, drawn: Arrays, focus: str) -> None:
     """The draws give the spread around the expectation. The agents, who may be a user's own, give the centre."""
-    expected = arm.expected.shares
+    setup, expected = arm.setup, arm.expected.shares
 
-    def share_ends(name: str, at: Any) -> Floats:
-        draws = drawn.get(f"{name}{number}", expected[at][None])
-        ends = share_interval(setup, arm.events, arm.expected, draws, at)
+    def ends_of(name: str, at: Any) -> Floats:
+        ends = share_interval(setup, arm.events, arm.expected, drawn.get(name, expected[at][None]), at)
         return np.asarray(np.clip(ends - expected[at] + arm.shares[at], 0, 1))
 
-    arm.share_ends, paths = share_ends("share", -1), share_ends("path", np.s_[:, banded])
-    arm.bands = {arm.names[deck]: paths[..., column] for column, deck in enumerate(banded)}
+    arm.share_ends = ends_of("shares", -1)
+    if focus in arm.names:
+        arm.bands[focus] = ends_of("path", np.s_[:, arm.names.index(focus)])
     if arm.aims.invented:
         at = np.s_[-1, arm.aims.arrivals]
-        draws = drawn.get(f"share{number}", expected[-1:])[:, arm.aims.arrivals]
+        draws = drawn.get("shares", expected[-1:])[:, arm.aims.arrivals]
         low, high = np.quantile(possible_shares(setup, arm.events, arm.expected, draws, at).sum(axis=1), [LOW, HIGH])
         arm.arrivals_ends = min(low, total := arm.shares[at].sum()), min(max(high, total), 1.0)
+
+
+def _add_changes(arm: ArmEffect, drawn: Arrays, has_own_players: bool) -> None:
+    """Each draw's difference from the baseline, centred on the agents', and its ratio to it."""
     if not drawn:
-        arm.drawn_changes = arm.change[-1] + _simulation_noise(setup, arm, _NOISE_VALUES)
+        arm.drawn_changes = arm.change[-1] + _simulation_noise(arm, _NOISE_VALUES)
         return
-    changes = drawn[f"change{number}"] + (arm.change - arm.expected_change)[-1]
-    arm.drawn_changes = changes + _simulation_noise(setup, arm, len(changes))
-    arm.drawn_ratios = drawn[f"ratio{number}"]
+    shares, unpatched = drawn["shares"], drawn["unpatched"]
+    central, central_unpatched = arm.expected.shares[-1], arm.aligned(arm.baseline.expected.shares[-1])
+    changes = shares - unpatched + (arm.change[-1] - (central - central_unpatched))
+    arm.drawn_changes = changes + _simulation_noise(arm, len(changes))
+    ratios = ratio(shares, unpatched)
+    if has_own_players:  # the draws are of stock players
+        stock = ratio(central, central_unpatched)
+        ratios *= np.where(stock > 0, ratio(ratio(arm.shares[-1], arm.baseline_shares[-1]), stock), 1.0)
+    if arm.setup.launch:  # a deck that would have taken over can lose most of that, and still be healthy
+        ratios = np.where(shares >= ALIVE_SHARE, np.maximum(ratios, GONE_BELOW), ratios)
+    arm.drawn_ratios = ratios
 
 
-def _centre_ratios_on_agents(arm: ArmEffect) -> None:
-    """The draws are of stock players, so their ratios are scaled by how far a user's own players differ."""
-    if arm.drawn_ratios is not None:
-        played = ratio(arm.shares[-1], arm.baseline_shares[-1])
-        stock = ratio(arm.expected.shares[-1], arm.aligned(arm.baseline.expected.shares[-1]))
-        arm.drawn_ratios = arm.drawn_ratios * np.where(stock > 0, ratio(played, stock), 1.0)
-
-
-def _simulation_noise(setup: Setup, arm: ArmEffect, count: int) -> Floats:
+def _simulation_noise(arm: ArmEffect, count: int) -> Floats:
     """`[count, deck]`: shuffled quantiles of Student's t for the error in the replicates' mean change."""
     if arm.last_shares is None or arm.baseline.last_shares is None or arm.events == arm.baseline.events:
         return np.zeros((count, len(arm.names)))
@@ -247,18 +238,19 @@ def _simulation_noise(setup: Setup, arm: ArmEffect, count: int) -> Floats:
         degrees_of_freedom = replicates - 1
     else:  # too few to measure their spread, so take that of two independent samples of the players
         variance = (patched * (1 - patched) + unpatched * (1 - unpatched)).mean(axis=0)
-        standard_error, degrees_of_freedom = np.sqrt(variance / (setup.scenario.players * replicates)), 1000
-    quantiles = (stream(setup.scenario.seed, "simulation noise").permutation(count) + 0.5) / count
+        standard_error, degrees_of_freedom = np.sqrt(variance / (arm.setup.scenario.players * replicates)), 1000
+    quantiles = (stream(arm.setup.scenario.seed, "simulation noise").permutation(count) + 0.5) / count
     return np.asarray(stdtrit(degrees_of_freedom, quantiles)[:, None] * standard_error)
 
 
 # What an arm aims at
 
 
-def _aims(setup: Setup, name: str, run: Expectation, baseline: Expectation) -> Aims:
-    """The scenario's `focus`; else the decks that the events single out; else those they bring, invented ones last."""
+def _aims(arm: ArmRuns, baseline: Expectation) -> Aims:
+    """The scenario's `focus`; else the decks that the events single out or bring by name; else invented ones."""
+    setup, run = arm.setup, arm.expected
     try:
-        stated = run.world.find_archetypes(setup.scenario.focus_of(name), legal_only=False)
+        stated = run.world.find_archetypes(setup.scenario.focus_of(arm.name), legal_only=False)
     except InputError as error:
         raise error.at(setup.scenario.file, "focus") from None
     old = run.names if setup.replay else (*baseline.names, NEW_DECKS)  # a replay's arrivals are not the events' doing
@@ -267,28 +259,32 @@ def _aims(setup: Setup, name: str, run: Expectation, baseline: Expectation) -> A
     invented = [deck for deck in arrivals if run.names[deck] not in described]
     if stated:
         return Aims([run.names[deck] for deck in stated], arrivals, invented)
-    decks = _singled_out(setup, name, run, baseline) or set(arrivals) - set(invented) or set(invented)
     moves = np.abs(run.shares[-1] - align(baseline.shares[-1], baseline.names, run.names))
-    ranked = sorted(decks, key=lambda deck: (-round(moves[deck], 9), deck))
+    named = _singled_out(setup.added_events(arm.name), run, baseline, moves) | (set(arrivals) - set(invented))
+    ranked = sorted(named or invented, key=lambda deck: (-round(moves[deck], 9), deck))
     return Aims([run.names[deck] for deck in ranked], arrivals, invented)
 
 
-def _singled_out(setup: Setup, name: str, run: Expectation, baseline: Expectation) -> set[int]:
-    """The decks that an arm's own events hit as a whole and, for each card, the deck that plays most of it."""
-    events, roster = setup.added_events(name), run.world.roster
-    owners, holders, cards = set[int](), set[int](), dict[str, None]()
+def _singled_out(events: Sequence[Event], run: Expectation, baseline: Expectation, moves: Floats) -> set[int]:
+    """The decks that an arm's own events hit as a whole and, for each card, the deck that plays most of it.
+
+    For an unbanned card it is the one that `moves` most, since the deck built around it has few players left.
+    """
+    roster = run.world.roster
+    owners, holders, cards = set[int](), set[int](), dict[str, bool]()  # whether each is unbanned
     for effect in run.card_effects:
         if any(effect.event is event for event in events):
-            cards.update(dict.fromkeys(hit.card for hit in effect.hits))
+            cards.update({hit.card: isinstance(effect.event, Unban) for hit in effect.hits})
     for bans in run.bans:
         if bans.limits not in [shared.limits for shared in baseline.bans]:
-            cards.update(dict.fromkeys(bans.limits))
-    for card in cards:
+            cards.update(dict.fromkeys(bans.limits, False))
+    for card, is_unbanned in cards.items():
         changed = run.world.changed_cards[card]
         copies = changed.roles.copies_over(0 if changed.limit == np.inf else changed.limit)
         holders.update(np.flatnonzero(copies).tolist())
         if copies.any():
-            owners.add(int((copies * (run.shares[0, : len(copies)] + 1e-12)).argmax()))
+            sizes = (moves if is_unbanned else run.shares[0])[: len(copies)]
+            owners.add(int((copies * (sizes + 1e-12)).argmax()))
     hit_anyway = {roster.index_of(baseline.names[deck]) for deck in baseline.world.roster.hit}
     named = {roster.index_of(deck) for event in events for deck in event.named_archetypes()}
     return owners | (roster.hit_directly - holders - (hit_anyway - named))

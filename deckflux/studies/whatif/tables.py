@@ -29,6 +29,7 @@ from deckflux.studies.whatif.wording import patch_note
 class ArmRuns:
     """One arm's expectation and replicates. Decks are numbered as in `names`."""
 
+    setup: Setup
     name: str
     events: tuple[Event, ...]
     expected: Expectation
@@ -46,10 +47,6 @@ class ArmRuns:
     def hit(self) -> set[int]:
         """The decks that its events change or remove."""
         return self.expected.world.roster.hit
-
-    def by_segment(self) -> tuple[Floats, Floats]:
-        """`[period, segment, deck]`: the fraction of all players, and their win rate."""
-        return self.expected.by_segment() if self.record is None else segment_play(self.record)
 
 
 class Aims(NamedTuple):
@@ -71,7 +68,7 @@ class ArmEffect(ArmRuns):
     drawn_ratios: Floats | None = None  # [draw, deck]: the last period's share over the baseline's; None without draws
     share_ends: Floats = field(default_factory=lambda: np.zeros((2, 0)))  # [low or high, deck] in the last period
     arrivals_ends: tuple[float, float] = (0.0, 0.0)  # the same for the sum of `aims.arrivals`
-    bands: dict[str, Floats] = field(default_factory=dict)  # for a few decks, [low or high, period] of the share
+    bands: dict[str, Floats] = field(default_factory=dict)  # for the deck in focus, [low or high, period] of the share
 
     def aligned(self, values: Floats, fill: float = 0) -> Floats:
         """The baseline's `values[..., deck]` over this arm's decks."""
@@ -85,11 +82,6 @@ class ArmEffect(ArmRuns):
     def change(self) -> Floats:
         """`[period, deck]`."""
         return self.shares - self.baseline_shares
-
-    @property
-    def expected_change(self) -> Floats:
-        """`[period, deck]`, between the two expectations."""
-        return self.expected.shares - self.aligned(self.baseline.expected.shares)
 
 
 def align(values: Floats, names: Sequence[str], wanted: Sequence[str], fill: float = 0) -> Floats:
@@ -110,6 +102,13 @@ def unused_name(wanted: str, taken: Collection[str]) -> str:
 def rows_of(table: pd.DataFrame, candidate: str) -> pd.DataFrame:
     """One candidate's part of a table."""
     return table[table["candidate"] == candidate].drop(columns="candidate")
+
+
+def stacked(by_candidate: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table, with the `candidate` as its first column."""
+    parts = [table.assign(candidate=name) for name, table in by_candidate.items()]
+    joined = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    return joined[["candidate", *joined.columns.drop("candidate")]]
 
 
 # Each deck
@@ -147,9 +146,9 @@ def _outcome_chances(arm: ArmEffect) -> dict[str, Floats]:
     return {column: (known & (outcome == number)).sum(axis=0) / draws for number, column in enumerate(OUTCOMES)}
 
 
-def shares_table(setup: Setup, arm: ArmEffect) -> pd.DataFrame:
-    """Every deck's share in every period."""
-    index = pd.MultiIndex.from_product([setup.period_labels, arm.names], names=["period", "archetype"])
+def shares_table(arm: ArmEffect) -> pd.DataFrame:
+    """Every deck's share in every period, with and without the events."""
+    index = pd.MultiIndex.from_product([arm.setup.period_labels, arm.names], names=["period", "archetype"])
     columns = {"baseline_share": arm.baseline_shares.ravel(), "share": arm.shares.ravel()}
     return pd.DataFrame(columns, index).reset_index()
 
@@ -189,20 +188,26 @@ def destinations_table(arm: ArmEffect, number: int, deck: str) -> pd.DataFrame:
 # Each segment
 
 
-def segment_shares_table(setup: Setup, arm: ArmEffect) -> pd.DataFrame:
-    """Every deck's share of every segment in every period, and the win rate of those who play it there."""
+def segment_shares_table(arm: ArmEffect) -> pd.DataFrame:
+    """Every deck's share of every segment in every period, and its win rate there; empty without segments."""
+    if not ((setup := arm.setup).scenario.segments or setup.behaviour_source.segments):
+        return pd.DataFrame()
     periods, segments = setup.period_labels, [segment.name for segment in setup.behaviour.segments]
-    shares, win_rates = arm.baseline.by_segment()
+    (shares, win_rates), after = (
+        run.expected.by_segment() if run.record is None else segment_play(run.record) for run in (arm.baseline, arm)
+    )
     before = segment_table(arm.aligned(shares), arm.aligned(win_rates, np.nan), periods, segments, arm.names)
-    table = segment_table(*arm.by_segment(), periods, segments, arm.names)
+    table = segment_table(*after, periods, segments, arm.names)
     for column in ("share", "win_rate"):
         table.insert(list(table.columns).index(column), f"baseline_{column}", before[column])
     return table
 
 
-def segments_table(segment_shares: pd.DataFrame, focus: str) -> pd.DataFrame:
-    """From one arm's `segment_shares_table`, a row for each segment that has players in the last period."""
-    rows, last = [], segment_shares[segment_shares["period"] == segment_shares["period"].iloc[-1]]
+def segments_table(arm: ArmEffect, focus: str) -> pd.DataFrame:
+    """Each segment that has players in the last period: its share of the deck `focus`, top deck and win rate."""
+    if (table := segment_shares_table(arm)).empty:
+        return table
+    rows, last = [], table[table["period"] == table["period"].iloc[-1]]
     for name, decks in last[last["size"] > 0].set_index("archetype").groupby("segment", sort=False):
         row = {"segment": name, "size": decks["size"].iloc[0], "focus": focus}
         row |= {column: decks[column].get(focus, 0.0) for column in ("baseline_share", "share")}
@@ -218,24 +223,18 @@ def segments_table(segment_shares: pd.DataFrame, focus: str) -> pd.DataFrame:
 # Arms side by side. The baseline comes first, under the name given.
 
 
-def candidates_table(baseline_name: str, arms: Sequence[ArmEffect], focus: str) -> pd.DataFrame:
+def candidates_table(
+    decision: pd.DataFrame, effects: pd.DataFrame, arms: Sequence[ArmEffect], focus: str
+) -> pd.DataFrame:
     """What becomes of the deck `focus`, and of the meta."""
-
-    def row_of(name: str, arm: ArmRuns) -> dict[str, Any]:
-        return {
-            "candidate": name,
-            "share": pd.Series(arm.shares[-1], arm.names).get(focus, 0.0),
-            "win_rate": pd.Series(arm.win_rates[-1], arm.names).get(focus, np.nan),
-            "other_decks_hit": sum(arm.names[deck] != focus for deck in arm.hit),
-            **_top_deck(arm),
-            "effective_decks": _effective_decks(arm),
-        }
-
-    rows = [row_of(baseline_name, arms[0].baseline)]
-    for arm in arms:
-        effect = effects_table(arm).set_index("archetype").reindex([focus]).iloc[0]
-        rows.append(row_of(arm.name, arm) | {key: effect[key] for key in ("share_low", "share_high", *OUTCOMES)})
-    return pd.DataFrame(rows, columns=list(dict.fromkeys(["candidate", "share", "share_low", "share_high", *rows[-1]])))
+    runs, rows = [arms[0].baseline, *arms], effects[effects["archetype"] == focus]
+    table = decision.merge(rows, "left", "candidate").assign(
+        share=[align(run.shares[-1], run.names, [focus])[0] for run in runs],
+        win_rate=[align(run.win_rates[-1], run.names, [focus], np.nan)[0] for run in runs],
+        other_decks_hit=[sum(run.names[deck] != focus for deck in run.hit) for run in runs],
+    )
+    of_deck = ["share", "share_low", "share_high", "win_rate"]
+    return table[["candidate", *of_deck, "other_decks_hit", "top_deck", "top_share", "effective_decks", *OUTCOMES]]
 
 
 def decision_table(baseline_name: str, arms: Sequence[ArmEffect]) -> pd.DataFrame:
@@ -259,10 +258,11 @@ def _decision_row(arm: ArmEffect) -> dict[str, Any]:
         "aimed_share": shares[aims].sum() if aims else np.nan,
         "aimed_change": change[aims].sum() if aims else np.nan,
         "moved": change.abs().sum() / 2,
-        **_top_deck(arm),
+        "top_deck": single_decks.idxmax(),
+        "top_share": single_decks.max(),
         "strongest_deck": strengths.idxmax(),
         "strongest_win_rate": strengths.max(),
-        "effective_decks": _effective_decks(arm),
+        "effective_decks": float(2 ** entropy(arm.shares[-1])),
         "bystanders": len(bystanders),
         "bystander_share": before[bystanders].sum(),
         "bystander_change": change[bystanders].sum(),
@@ -276,28 +276,19 @@ def _decision_row(arm: ArmEffect) -> dict[str, Any]:
     return row
 
 
-def _top_deck(arm: ArmRuns) -> dict[str, Any]:
-    single_decks = pd.Series(arm.shares[-1], arm.names).drop(NEW_DECKS, errors="ignore")
-    return {"top_deck": single_decks.idxmax(), "top_share": single_decks.max()}
-
-
-def _effective_decks(arm: ArmRuns) -> float:
-    return float(2 ** entropy(arm.shares[-1]))
-
-
 # Cards
 
 
-def card_changes_table(setup: Setup, arm: ArmRuns) -> pd.DataFrame:
+def card_changes_table(arm: ArmRuns) -> pd.DataFrame:
     """What each card change did to each holder's win rate over the field of the time, before anyone switched.
 
     `win_rate_change` is against unpatched opponents, and `low` and `high` are its values at the ends of the range of
     card sizes. `net` counts the same change to the opponents' cards too.
     """
-    rows, sizes = [], setup.scenario.uncertainty.card_size
+    rows, sizes = [], arm.setup.scenario.uncertainty.card_size
     median = value_at(0.5, *sizes) or 1.0
     for effect in arm.expected.card_effects:
-        before, after, note = effect.before, effect.after, patch_note(effect.event, setup, arm.expected)
+        before, after, note = effect.before, effect.after, patch_note(effect.event, arm.expected)
         for deck in effect.decks:
             alone = before.copy()
             alone.set_lists(deck, after.archetypes[deck].lists)

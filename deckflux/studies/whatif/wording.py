@@ -21,8 +21,7 @@ from deckflux.sim.scenario.setup import Setup
 # How the columns of a what-if's tables read.
 FORMATS = {
     **dict.fromkeys(["start_share", "baseline_share", "share", "share_low", "share_high", "share_before"], percent),
-    **dict.fromkeys(["share_if_core", "share_if_support", "share_if_filler"], percent),
-    **dict.fromkeys(["new_deck_share", "size"], percent),
+    **dict.fromkeys(["share_if_core", "share_if_support", "share_if_filler", "size"], percent),
     **dict.fromkeys(["top_share", "aimed_share", "bystander_share", "moved", "baseline_win_rate", "win_rate"], percent),
     **dict.fromkeys(["baseline_fraction", "fraction", "early_baseline_fraction", "early_fraction"], percent),
     **dict.fromkeys(["change", "low", "high", "net", "win_rate_change"], points),
@@ -30,15 +29,17 @@ FORMATS = {
     **dict.fromkeys(["chance_gone", "chance_weakened", "chance_barely_touched", "chance_grows"], whole_percent),
     **dict.fromkeys(["holding", "owns", "lived_without", "play_on", "kill_chance", "chance_core"], whole_percent),
 }
+RANGE_MEANING = "Brackets hold the likely range, in which four of five outcomes fall."
 DECISION_MEANING = (
-    "Brackets hold the likely range, in which four of five outcomes fall. A deck is killed if it keeps under a quarter "
-    "of its players. Bystanders are decks that a patch hits without aiming at them. Variety is the number of equally "
-    "played decks that would be as varied. Only decks with 1% of play count as strongest, or as killed."
+    f"{RANGE_MEANING} A deck is killed if it keeps under a quarter of its players. Bystanders are decks that a patch "
+    "hits without aiming at them. Variety is the number of equally played decks that would be as varied. Only decks "
+    "with 1% of play count as strongest, or as killed."
 )
 # A smaller change of a share or a win rate rounds to 0.0 points.
 NOTICEABLE = 0.0005
+DECKS_SHOWN = 12
 
-_AIMS_SHOWN = 4
+_MOST_IN_A_CELL = 4
 _DAY = pd.Timedelta(days=1)
 _LONGEST_DATED_DAYS = 36_500  # a longer run would pass the last date that pandas can hold
 
@@ -51,8 +52,8 @@ def events_of(setup: Setup) -> list[Event]:
     return [event for _, event in setup.scenario.placed_events()]
 
 
-def patch_note(event: Event, setup: Setup, run: Expectation) -> str:
-    """The event's description, with what only the run knows: a card's old cost, and how players take a ban."""
+def patch_note(event: Event, run: Expectation) -> str:
+    """The event's description, with the card's old cost, which only the run knows."""
     if isinstance(event, Nerf | Buff) and event.cost is not None:
         effects = (effect for effect in run.card_effects if effect.event is event and effect.hits)
         cards = (each.before.archetypes[each.hits[0].deck].cards[each.hits[0].card] for each in effects)
@@ -60,8 +61,11 @@ def patch_note(event: Event, setup: Setup, run: Expectation) -> str:
     return event.describe()
 
 
-def _players_adapt(event: Event, setup: Setup) -> bool:
-    return isinstance(event, Ban | Rotation) and event.adapts
+def changes_cell(events: Sequence[Event], run: Expectation) -> str:
+    lines = [patch_note(event, run) for event in events]
+    if len(lines) > _MOST_IN_A_CELL:
+        lines[_MOST_IN_A_CELL - 1 :] = [f"and {len(lines) - _MOST_IN_A_CELL + 1} more"]
+    return "\n".join(lines)
 
 
 # Time
@@ -152,22 +156,17 @@ def assumptions_of(setup: Setup) -> list[str]:
             f"A match is scored from the cards drawn and played, by the rules of the preset “{scenario.rules.preset}”. "
             f"The score does not read card text, and {power} unless its power was given."
         )
-    if any(_players_adapt(event, setup) for event in events_of(setup)):
+    if any(isinstance(event, Ban | Rotation) and event.adapts for event in events_of(setup)):
         assumptions.append(
-            "Shares after a ban follow a rule that was fitted to real bans, from which lists hold the cards and how "
-            f"much each deck was played in the past year. Matchups added nothing to it. “{NEW_DECKS}” is one row for "
-            "all decks that nobody plays yet, and is taken to be as strong as the field."
+            "Shares after a ban follow a rule that was fitted to real bans. "
+            f"“{NEW_DECKS}” is one row for all decks that nobody plays yet, and is taken to be as strong as the field."
         )
-    if _has_new_decks(setup):
+    if setup.replay or any(getattr(event, "deck_count", 0) for event in events_of(setup)):
         assumptions.append(
             "A new deck is as appealing as the median deck unless stated, so its win rate decides its share. An "
             "invented deck is one random draw: read those together."
         )
     return assumptions
-
-
-def _has_new_decks(setup: Setup) -> bool:
-    return bool(setup.replay) or any(getattr(event, "deck_count", 0) for event in events_of(setup))
 
 
 # The decision
@@ -178,16 +177,23 @@ def share_with_interval(effect: "Mapping[Any, Any] | pd.Series[Any]") -> str:
     return with_interval(effect["share"], effect["share_low"], effect["share_high"], short=True)
 
 
+def shares_text(effects: pd.DataFrame) -> pd.DataFrame:
+    """Some rows of `effects` as text, for a run without events."""
+    cells = {"deck": effects["archetype"], "share (likely range)": effects.apply(share_with_interval, axis=1)}
+    return pd.DataFrame(cells | {"win rate": effects["win_rate"].map(percent, na_action="ignore")})
+
+
 def effects_text(effects: pd.DataFrame) -> pd.DataFrame:
     """Some rows of one candidate's `effects` as text, under plain headings."""
     rows = effects.to_dict("records")
+    risks = effects["chance_gone"].where(effects["hit"] | effects["chance_gone"].gt(0))
     cells = {
         "deck": effects["archetype"].tolist(),
         "without the patch": effects["baseline_share"].map(percent).tolist(),
         "with it (likely range)": ["gone" if pd.isna(row["win_rate"]) else share_with_interval(row) for row in rows],
         "change, in points": effects["change"].map(points).tolist(),
         "win rate": effects["win_rate"].map(percent, na_action="ignore").tolist(),
-        "risk of being killed": effects["chance_gone"].where(effects["hit"]).map(whole_percent, "ignore").tolist(),
+        "risk of being killed": risks.map(whole_percent, "ignore").tolist(),
     }
     return pd.DataFrame(cells).dropna(axis=1, how="all").fillna("–")
 
@@ -201,7 +207,7 @@ def decision_text(
     """
     # Each candidate's first aim comes before any one's second.
     ranked = sorted((rank, place, deck) for place, each in enumerate(aims.values()) for rank, deck in enumerate(each))
-    decks = list(dict.fromkeys(deck for *_, deck in ranked))[: max(_AIMS_SHOWN, len(aims))]
+    decks = list(dict.fromkeys(deck for *_, deck in ranked))[: max(_MOST_IN_A_CELL, len(aims))]
     aims_differ = len({frozenset(each) for each in aims.values()}) > 1
     columns = {}
     for row in decision.to_dict("records"):
@@ -212,7 +218,7 @@ def decision_text(
         if "meets_goal" in row:
             cells["Meets the goal"] = "yes" if row["meets_goal"] else "no"
         if aims_differ:
-            cells["Aims at"] = "\n".join(aims.get(name, ())[:_AIMS_SHOWN])
+            cells["Aims at"] = "\n".join(aims.get(name, ())[:_MOST_IN_A_CELL])
         by_deck = rows.set_index("archetype").to_dict("index")
         cells |= {f"Share of {deck}": _share_cell(by_deck.get(deck), patched) for deck in decks}
         cells |= {

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from deckflux import InputError, run
+from deckflux.sim.events.matchups import series_of_matchups
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.whatif.wording import period_in_words, source_of
 from support.metas import make_series
@@ -149,3 +150,41 @@ def test_a_deck_that_is_too_strong_under_every_candidate_is_named_once():
     (note,) = (note for note in notes if note.code == "too_strong")
     assert "Ash" in note
     assert "Patch" not in note
+
+
+def test_a_patch_that_changes_nothing_brings_no_new_deck(meta):
+    result = compare(meta, {"kind": "ban", "card": "Mare", "limit": 2})
+    assert (result.verdict_word, result.focus in SHARES) == ("Barely touched", True)
+
+
+def test_without_events_the_answer_is_the_top_decks_share_whatever_the_goal(meta):
+    result = run({"meta": meta, "uncertainty": {"draws": 0}}, agents=False, max_share=0.5)
+    assert (result.focus, numbers_in(result.answer)[0], result.verdict_word) == ("Tempo Rogue", "30", "Goal met")
+
+
+def test_a_deck_that_a_patch_brings_is_the_answer_if_it_moves_most(meta):
+    new = {"kind": "expansion", "new_decks": [{"name": "Oak", "parent": "Tempo Rogue", "strength": 0.5}]}
+    result = run({"meta": meta, "events": [nerf("Mill Rogue", -0.01), new], "uncertainty": {"draws": 0}}, agents=False)
+    assert result.aims[result.arms[0].name] == ["Oak", "Mill Rogue"]
+
+
+def test_an_unban_is_about_the_deck_that_moves_most_not_the_largest(meta):
+    roles = {"Tempo Rogue": "filler", "Mill Rogue": "core"}
+    result = compare(meta, {"kind": "unban", "card": "Zap", "adopters": list(roles), "role": roles})
+    assert result.focus == result.effects.set_index("archetype")["change"].idxmax() == "Mill Rogue"
+
+
+def test_a_launchs_tyrant_that_is_brought_into_line_is_not_killed():
+    rates = np.full((5, 5), 0.5)
+    rates[0, 1:], rates[1:, 0] = 0.68, 0.32
+    series = series_of_matchups([*"ABCDE"], rates, np.full((5, 5), 5000.0), name="Playtest")
+    result = compare({"data": series}, nerf("A", -0.14), draws=20, periods=30)
+    tyrant = result.effects.set_index("archetype").loc["A"]
+    assert 0.1 < tyrant["share"] < 0.3 * tyrant["baseline_share"]
+    assert tyrant["chance_gone"] <= 0.15
+
+
+@pytest.mark.parametrize(("players", "warned"), [(10, True), (500, False)])
+def test_a_handful_of_players_is_warned_of_above_the_answer(meta, players, warned):
+    result = compare(meta, nerf(), agents=True, players=players, replicates=1)
+    assert any(note.code == "few_players" for note in result.warnings_above) == warned

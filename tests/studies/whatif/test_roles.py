@@ -29,6 +29,13 @@ def test_what_hangs_on_a_role_is_what_stating_it_gives(meta, given, with_mare, o
     assert result.notes[0].code == "role_unknown"
 
 
+def test_a_role_in_an_unban_of_several_cards_counts_as_if_stated(meta):
+    unban = {"kind": "unban", "adopters": ["Jade Druid"]}
+    asked = what_if(meta, unban | {"cards": ["Zap", "Zip"]}).role_questions.set_index("card")
+    stated = what_if(meta, unban | {"card": "Zap", "role": "core"}, unban | {"card": "Zip"}).effects
+    assert asked["share_if_core"]["Zap"] == pytest.approx(stated.set_index("archetype")["share"]["Jade Druid"])
+
+
 def test_a_stated_role_ends_the_question_and_narrows_the_range_shown(meta):
     unknown, stated = (what_if(meta, event, draws=40) for event in (NERF, NERF | {"role": "filler"}))
     assert stated.roles[["role", "known", "evidence"]].drop_duplicates().to_numpy().tolist() == [
