@@ -62,7 +62,6 @@ class SeriesEvent:
 
     @property
     def day(self) -> str | None:
-        """Its date without the time."""
         return iso_day(self.date) if self.date else None
 
     @property

@@ -96,7 +96,6 @@ class ListUse:
         return copies
 
     def reach(self, decks: Sequence[str], limits: Limits) -> Reach:
-        """How far `limits` reach into `decks`."""
         rows = self.rows_of(decks)
         return Reach(*(values[rows] for values in _reach(self, tuple(limits.items()))))
 

@@ -45,7 +45,6 @@ class Note(str):
         return note
 
     def with_finding(self, finding: str) -> Self:
-        """The same note about something else, or with more context."""
         return type(self)(finding, self.level, self.code, self.option, self.advice, self.value)
 
     @property
@@ -101,5 +100,4 @@ def merged_warnings(notes: Iterable[Note]) -> list[Note]:
 
 
 def texts_at(level: Level, notes: Iterable[Note]) -> list[str]:
-    """The sentences of the notes of one level, in order."""
     return [note.text for note in notes if note.level == level]

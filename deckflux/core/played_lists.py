@@ -64,7 +64,6 @@ class PlayedLists:
 
     @cached_property
     def is_dated(self) -> bool:
-        """Whether every entry has a date."""
         return bool(self.entries["date"].notna().all())
 
     @cached_property

@@ -97,7 +97,6 @@ class TimeAxis:
 
     @cached_property
     def starts(self) -> Floats:
-        """The day on which each period begins."""
         if not self.is_dated:
             return np.asarray(self.steps * (self.period_days or 7.0), float)
         return np.array([day_number(period) for period in self.periods])

@@ -115,23 +115,20 @@ def _load(source: Path | bytes) -> Any:
 
 def _describe(engine: Any) -> dict[str, Any]:
     """Its constants, as far as they are plain data."""
-    constants = {}
+    constants: dict[str, Any] = {}
     for name in filter(str.isupper, dir(engine)):
         value = getattr(engine, name)
         with suppress(TypeError):
             if name == "DECKS" and not isinstance(value, str):
                 constants[name] = as_data(sorted(value) if isinstance(value, set | frozenset) else list(value))
             elif name == "SETTINGS" and isinstance(value, Mapping):
-                constants[name] = dict(_plain_settings(value))
+                constants[name] = {}
+                for setting, table, key in leaves(value):
+                    with suppress(TypeError):
+                        constants[name][setting] = as_data(table[key])
             else:
                 constants[name] = str(value) if name == "VERSION" else as_data(value)
     return {"constants": constants, "can_play": callable(getattr(engine, "play", None))}
-
-
-def _plain_settings(settings: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
-    for name, table, key in leaves(settings):
-        with suppress(TypeError):
-            yield name, as_data(table[key])
 
 
 def _copied(value: Any) -> Any:

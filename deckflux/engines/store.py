@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from deckflux.core.errors import InputError
 from deckflux.core.notes import warn, warning
@@ -46,34 +47,26 @@ class GameStore:
                 self._open(files)
 
     def moved_to(self, file: Path) -> "GameStore":
-        """The same engine's games in another file."""
         return GameStore(file, self._folder, self._version, self.files)
 
     @property
     def files(self) -> dict[str, str]:
-        with self._explained():
-            return self._files_of(self._engine)
+        return dict(self._execute("SELECT path, digest FROM files WHERE engine = ?"))
 
     @property
     def follows_seed(self) -> bool:
         """Whether this version has passed the check of its seeds."""
-        with self._explained():
-            query = "SELECT follows_seed FROM engines WHERE id = ?"
-            return bool(self._database.execute(query, [self._engine]).fetchone()[0])
+        return bool(self._execute("SELECT follows_seed FROM engines WHERE id = ?")[0][0])
 
     def record_that_it_follows_seed(self) -> None:
-        with self._explained(), self._database:
-            self._database.execute("UPDATE engines SET follows_seed = 1 WHERE id = ?", [self._engine])
+        self._execute("UPDATE engines SET follows_seed = 1 WHERE id = ?")
 
     def forget(self) -> None:
-        """Drop this version's games."""
-        with self._explained(), self._database:
-            self._database.execute("DELETE FROM games WHERE engine = ?", [self._engine])
+        self._execute("DELETE FROM games WHERE engine = ?")
 
     def rows(self, seeds: str, settings: str) -> list[Row]:
         query = "SELECT a, b, first, scores FROM games WHERE engine = ? AND seeds = ? AND settings = ? ORDER BY first"
-        with self._explained():
-            return self._database.execute(query, [self._engine, seeds, settings]).fetchall()
+        return self._execute(query, seeds, settings)
 
     def add(self, seeds: str, settings: str, rows: Iterable[Row], files: Mapping[str, str]) -> None:
         """Keep games, with any further files that the engine read for them."""
@@ -102,12 +95,14 @@ class GameStore:
             self._add_files(files)
 
     def _is_current(self, engine: int, loaded: Mapping[str, str]) -> bool:
-        stored = self._files_of(engine)
+        stored = dict(self._database.execute("SELECT path, digest FROM files WHERE engine = ?", [engine]))
         now = ((loaded.get(name) or digest_of(self._folder / name)) == digest for name, digest in stored.items())
         return loaded.keys() <= stored.keys() and all(now)
 
-    def _files_of(self, engine: int | None) -> dict[str, str]:
-        return dict(self._database.execute("SELECT path, digest FROM files WHERE engine = ?", [engine]))
+    def _execute(self, query: str, *values: str) -> list[Any]:
+        """Run a query whose first parameter is this version."""
+        with self._explained(), self._database:
+            return self._database.execute(query, [self._engine, *values]).fetchall()
 
     def _add_files(self, files: Mapping[str, str]) -> None:
         rows = [(self._engine, *each) for each in files.items()]

@@ -70,7 +70,7 @@ class DaskWorkers:
         result = self._client.gather(self._client.submit(*work, **place, pure=False), asynchronous=True)
         return asyncio.run_coroutine_threadsafe(result, self._client.loop.asyncio_loop)
 
-    def recover(self, worker: str | None, error: Exception, tasks: int) -> Failure | None:
+    def recover(self, error: Exception, tasks: int) -> Failure | None:
         """Dask itself replaces a dead worker's tasks, and gives up on a batch only when it has killed several."""
         if isinstance(error, CancelledError | OSError):
             raise self._lost()

@@ -43,7 +43,7 @@ class TaskQueue:
         self._held_bytes = 0
         self._seconds_each: float | None = None
         self._bytes_each = _BYTES_PER_OUTCOME
-        self._error: Exception | None = None
+        self.error: Exception | None = None  # set by another thread, for `collect` to raise
         self._opened = time.monotonic()
         self._changed = threading.Condition()
 
@@ -95,16 +95,12 @@ class TaskQueue:
         with self._changed:
             if patience and index not in self._finished:
                 self._changed.wait(patience)
-            if self._error:
-                raise self._error
+            if self.error:
+                raise self.error
             outcome = self._finished.pop(index, None)
             if outcome is not None:
                 self._held_bytes -= _size(outcome)
             return outcome
-
-    def abort(self, error: Exception) -> None:
-        """Have `collect` raise an error from another thread."""
-        self._error = error
 
 
 def _size(outcome: Outcome) -> int:
@@ -125,7 +121,7 @@ class Workers(Protocol[Worker]):
     def submit(self, worker: Worker, items: list[Any]) -> Future[Timed]:
         """Start on a batch."""
 
-    def recover(self, worker: Worker, error: Exception, tasks: int) -> Failure | None:
+    def recover(self, error: Exception, tasks: int) -> Failure | None:
         """A batch of `tasks` was lost to `error`. Return None to run them again, or else their outcome."""
 
 
@@ -147,10 +143,10 @@ def dispatching(queue: TaskQueue, workers: Workers[Any]) -> Iterator[None]:
                     for _ in range(max(1, arrived.qsize())):
                         if (done := arrived.get(timeout=patience)) is None:
                             return
-                        _receive(queue, workers, done, *running.pop(done))
+                        _receive(queue, workers, done, running.pop(done)[1])
                 patience = min(1.25 * patience, POLL_SECONDS)
         except Exception as error:
-            queue.abort(error)
+            queue.error = error
 
     thread = threading.Thread(target=dispatch, daemon=True)
     thread.start()
@@ -176,11 +172,11 @@ def _next_batches(queue: TaskQueue, workers: Workers[Worker], busy: list[Worker]
         yield idlest, batch
 
 
-def _receive(queue: TaskQueue, workers: Workers[Worker], done: Future[Timed], worker: Worker, batch: list[int]) -> None:
+def _receive(queue: TaskQueue, workers: Workers[Any], done: Future[Timed], batch: list[int]) -> None:
     try:
         outcomes, seconds = done.result()
     except Exception as error:
-        if failure := workers.recover(worker, error, len(batch)):
+        if failure := workers.recover(error, len(batch)):
             queue.finish(batch, [failure] * len(batch), seconds=1.0)
         else:
             queue.retry(batch)

@@ -40,7 +40,6 @@ def fingerprint(value: Any) -> str:
 
 @functools.cache
 def source_fingerprint() -> str:
-    """A digest of deckflux's own source."""
     files: dict[tuple[str, ...], Path] = {}
     for package in _SOURCE_PACKAGES:
         (folder,) = map(Path, importlib.import_module(package).__path__)

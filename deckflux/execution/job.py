@@ -28,8 +28,6 @@ cores_of_task: ContextVar[int | None] = ContextVar("cores_of_task", default=None
 
 @dataclass(frozen=True)
 class Failure:
-    """A task that raised an error."""
-
     error: Exception
     message: str
 

@@ -227,7 +227,7 @@ class LocalWorkers:
         if self._trouble or self._pool is None or not self._loaded.done():
             return {}
         if error_in_loading := self._loaded.exception():
-            self.recover(None, error_in_loading, 0)
+            self.recover(error_in_loading, 0)
             return {}
         return {None: min(self._pool.size, self.size - 1)}
 
@@ -238,7 +238,7 @@ class LocalWorkers:
         future.add_done_callback(self._running.pop)
         return future
 
-    def recover(self, worker: None, error: BaseException, tasks: int) -> None:
+    def recover(self, error: BaseException, tasks: int) -> None:
         """Lost tasks always run again. A pool that has died is replaced by `ready`."""
         if not isinstance(error, BrokenExecutor):
             self._trouble = error

@@ -80,7 +80,6 @@ class Behaviour(Turnover, _TermKeys):
         return self if self.has_turnover else self.model_copy(update=USUAL_TURNOVER.model_dump())
 
     def weights(self) -> Floats:
-        """The weight of each of `TERMS`."""
         return np.array([term.weight(getattr(self, term.key)) for term in TERMS])
 
     def stated(self) -> dict[str, Any]:
@@ -118,7 +117,6 @@ class Segment:
 
 
 def bounds(key: str) -> tuple[float, float]:
-    """The least and the greatest value of a numeric key."""
     rules = Behaviour.model_fields[key].metadata
     low = next((rule.ge for rule in rules if hasattr(rule, "ge")), 1e-6)
     return low, next(rule.le for rule in rules if hasattr(rule, "le"))

@@ -96,7 +96,6 @@ class BehaviourFile(Table):
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """What there was to say as the file was read."""
         return self._notes
 
     def in_sample_notes(self, series: MetaSeries) -> list[Note]:
@@ -139,8 +138,6 @@ class BehaviourTable(Behaviour):
 
 @dataclass(frozen=True)
 class ResolvedBehaviour:
-    """The behaviour that a run uses."""
-
     common: Behaviour  # before each segment's keys apply
     segments: tuple[Segment, ...]
     fitted_ranges: Ranges  # a fit's 80% intervals, for the keys that nothing overrides

@@ -100,11 +100,6 @@ class Term:
         return math.log(value) if self.is_factor else value
 
 
-def _same_class(report: MetaReport, _: Responses) -> Floats:
-    """1 within a class, so that `char` is the paper's Char."""
-    return report.same_class.astype(float)
-
-
 def _shared_cards(report: MetaReport, shapes: Responses) -> Floats:
     """The card overlap of the two decks. A move to the same list under another name counts as staying."""
     if report.overlap is None:
@@ -163,20 +158,12 @@ def _soft_quartic(gaps: Floats, softness: float) -> None:
         gaps[at] = 2 * gaps[at] / (fourth_root * math.sqrt(fourth_root))
 
 
-def _field_edge(report: MetaReport, _: Responses) -> Floats:
-    """Points of win rate above 50% against the field: the paper's linear response (Eq. 21) to its Eq. 22."""
-    return np.asarray(100 * (report.win_rates @ report.shares[..., None]) - 50)
-
-
-def _log_share(report: MetaReport, _: Responses) -> Floats:
-    return np.asarray(np.log(report.shares + SHARE_FLOOR)[..., None])
-
-
 # docs/reference/model.md gives the evidence for each default. A plausible range has the value as its median.
 TERMS = [
     Term(
         key="field_strength",
-        feature=_field_edge,
+        # Points of win rate above 50% against the field: the paper's linear response (Eq. 21) to its Eq. 22.
+        feature=lambda report, _: 100 * (report.win_rates @ report.shares[..., None]) - 50,
         default=0.2,
         limits=(0, 2),
         label="Chase win rates",
@@ -189,7 +176,7 @@ TERMS = [
     ),
     Term(
         key="char",
-        feature=_same_class,
+        feature=lambda report, _: report.same_class.astype(float),  # so that its weight is the paper's Char
         staying=lambda report, _: np.ones(report.shares.shape),
         default=2.0,
         limits=(0, 1e6),
@@ -238,7 +225,7 @@ TERMS = [
     ),
     Term(
         key="imitation",
-        feature=_log_share,
+        feature=lambda report, _: np.log(report.shares + SHARE_FLOOR)[..., None],
         default=0.0,
         limits=(0, 3),
         label="Copy the crowd",

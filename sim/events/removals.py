@@ -51,6 +51,7 @@ class _Removal(CardEvent):
                 world.roles_of(card).chances[deck, 0] > 0.5 for card in cards
             ):
                 fatal[deck] = 1 - (1 - fatal.get(deck, 0.0)) * (1 - part)
+                world.roster.ended_by = {**world.roster.ended_by, deck: (world.game.builds[deck], change, 1.0)}
                 dead += _drop_lists(world, change, 1.0, [deck])
         world.limit_cards(change)
         return dead
@@ -245,7 +246,11 @@ def _restore(world: World, card: str) -> None:
         if deck in roster.ended_by:
             builds, change, fatal_loss = roster.ended_by[deck]
             roster.ended_by = {**roster.ended_by, deck: (builds, lifted(change), fatal_loss)}
-            world.legal[deck] |= card in change.names and any(_survivors(*roster.ended_by[deck]))
+            if not any(_survivors(builds, change, fatal_loss)):
+                world.legal[deck] = any(_survivors(*roster.ended_by[deck]))
+            else:  # the players of the lists that it lost come back
+                lost, still_lost = (_part_losing_key(builds, each) for each in (change, lifted(change)))
+                world.pending.fatal[deck] = 1 - (1 - still_lost) / (1 - lost)
     world.changed_cards = {**world.changed_cards, card: before}
 
 

@@ -153,7 +153,6 @@ def wins_with(lead: float, toss: float) -> bool:
 
 
 def refusal(deck: DeckList, cause: str, *, option: str = "", advice: str = "") -> InputError:
-    """The error for a list that an engine cannot play."""
     place = ", ".join(filter(None, dict.fromkeys([deck.archetype, deck.name])))
     return InputError(cause, deck.source, place, code="unplayable_list", option=option, advice=advice)
 
@@ -170,7 +169,6 @@ def without_cost(deck: DeckList) -> InputError:
 
 
 def wrong_size(deck: DeckList, rules: Rules) -> InputError:
-    """The error for a list with too few or too many cards."""
     size = " or ".join(map(str, rules.deck_sizes)) if rules.has_one_size else f"at least {rules.deck_size}"
     cause = f"the list has {len(deck.cards)} cards, but a deck holds {size}"
     option, advice = "rules.deck_size", "mend it, or set [rules] deck_size"

@@ -156,16 +156,11 @@ class Archetype:
         mix_cumulants(builds.moments, offsets, builds.weights, self.cumulants)
 
     @classmethod
-    def of(cls, lists: Sequence[ScoredList], style: Style, engine: Engine) -> Self:
-        builds = builds_of(tuple(played.deck for played in lists), engine)
-        return cls(builds, np.array([played.offset for played in lists], float), style)
-
-    @classmethod
     def fresh(cls, name: str, lists: Sequence[DeckList], engine: Engine) -> Self:
         """Each list's score is centred on 0, so that no list of an archetype starts out better than another."""
         style = engine.style_of(name, lists)
-        decks = lists or [engine.template_list(style)]
-        return cls.of([ScoredList(deck, -mean_score(deck, engine)) for deck in decks], style, engine)
+        decks = tuple(lists) or (engine.template_list(style),)
+        return cls(builds_of(decks, engine), -np.array([mean_score(deck, engine) for deck in decks]), style)
 
     @property
     def lists(self) -> tuple[ScoredList, ...]:
@@ -225,7 +220,6 @@ class Game:
         return self._win_rates_and_slopes()[0]
 
     def decks_with(self, cards: Collection[str]) -> list[int]:
-        """The archetypes with one of these cards in any of their lists."""
         by_card = _decks_by_card(*self.builds)
         return sorted({deck for card in cards for deck in by_card.get(card, ())})
 
@@ -236,7 +230,8 @@ class Game:
         return points
 
     def set_lists(self, index: int, lists: Sequence[ScoredList]) -> None:
-        self._replace(index, Archetype.of(lists, self.archetypes[index].style, self.engine))
+        builds, offsets = builds_of(tuple(each.deck for each in lists), self.engine), [each.offset for each in lists]
+        self._replace(index, Archetype(builds, np.array(offsets, float), self.archetypes[index].style))
 
     def set_engine(self, engine: Engine) -> None:
         self.engine = engine
@@ -299,7 +294,6 @@ class Game:
         self._win_rates = None
 
     def round(self) -> PlayRound:
-        """A round of matches under the game as it stands."""
         cumulative = [each.builds.weights.cumsum() for each in self.archetypes]
         lineup = Lineup(
             first_list=np.cumsum([0] + [len(weights) for weights in cumulative[:-1]]),

@@ -83,17 +83,6 @@ def pack_lists(lists: Sequence[DeckList], rules: Rules) -> kernel.Decks:
     return kernel.Decks(*map(np.array, zip(*(_packed(deck, rules, width) for deck in lists), strict=True)))
 
 
-def cards_seen(rules: Rules, turn: int, second: bool, rejects: int, samples: int, seed: int = 0) -> Ints:
-    """For each of `samples` games, dealt by the code that matches use, a mask of the cards kept or drawn by `turn`.
-
-    Bit n stands for card n of the deck, and `rejects` is the mask of the cards that the mulligan replaces.
-    """
-    seen = np.empty(samples, np.uint64)
-    mulligan = np.uint64(0 if rules.mulligan == "keep" else rejects)
-    kernel.sample_cards_seen(deal_of(rules), second, mulligan, turn, stream_key(seed, "cards seen"), seen)
-    return seen
-
-
 def sample_gains(deck: DeckList, rules: Rules, samples: int = _SCORE_SAMPLES) -> Floats:
     """`[seat, sample, turn]`. Every list gets the same shuffles, so a card change shows without noise."""
     gains = np.empty((2, samples, rules.turns))

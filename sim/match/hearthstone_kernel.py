@@ -102,7 +102,6 @@ def _take(places: Ints, wanted: Ints, left: Ints, drawn: Ints, keys: Ints, are_d
 class Deal(NamedTuple):
     """The match rules, as the kernel takes them."""
 
-    deck_size: int
     first_hand: int
     second_hand: int
     coin: int
@@ -226,38 +225,14 @@ def _place_key_bonus(key_cards: Ints, rows: Ints, places: Ints) -> None:
 _TABLES_AT_ONCE = 16_384
 
 
-@inlined
-def _keys_from(key: Word, start: int, end: int) -> Ints:
-    """The random keys of the batch of samples that begins at `start`."""
-    keys = np.empty(min(LANES, end - start), np.uint64)
-    for lane in range(len(keys)):
-        keys[lane] = substream(key, start + lane)
-    return keys
-
-
-@compiled
-def sample_cards_seen(deal: Deal, second: bool, rejects: Word, turn: int, key: Word, seen: Ints) -> None:
-    """Fill `seen` with masks of the cards kept or drawn by `turn`."""
-    last_seen = DEALT + (turn if second or deal.first_turn_draw else max(turn - 1, 0))
-    hand_sizes = np.full(LANES, deal.second_hand if second else deal.first_hand, np.uint8)
-    places, rejected = zeros(deal.deck_size), zeros(deal.deck_size)
-    for card in range(deal.deck_size):
-        rejected[card] = (rejects >> np.uint64(card)) & np.uint64(1)
-    seen[:] = 0
-    for start in range(0, len(seen), LANES):
-        keys = _keys_from(key, start, len(seen))
-        shuffle(places, np.full(LANES, deal.deck_size, np.uint8), hand_sizes, rejected, keys)
-        for card in range(deal.deck_size):
-            for lane in range(len(keys)):
-                seen[start + lane] |= np.uint64(places[card, lane] <= last_seen) << np.uint64(card)
-
-
 @compiled
 def sample_gains(decks: Decks, deal: Deal, key: Word, gains: Floats) -> None:
     """Fill `gains[seat, sample, turn]` for the first list."""
     by_hand, by_place = gains.reshape(-1, deal.turns), np.zeros(NEVER + 1)
     for start in range(0, len(by_hand), LANES):
-        keys = _keys_from(key, start, len(by_hand))
+        keys = np.empty(min(LANES, len(by_hand) - start), np.uint64)
+        for lane in range(len(keys)):
+            keys[lane] = substream(key, start + lane)
         second = np.arange(start, start + len(keys)) >= gains.shape[1]
         places = play(decks, deal, np.zeros(len(keys), np.uint32), second, keys)
         for lane in range(len(keys)):

@@ -85,11 +85,10 @@ class Belief:
         return np.asarray(self.weights @ self.state[..., of])
 
     def copy(self) -> Self:
-        """One that can be moved on without changing this one."""
         return replace(self, state=self.state.copy(), log_likelihood=self.log_likelihood.copy())
 
     def likely(self) -> Self:
-        """A copy that can be moved on, of the filters that matter."""
+        """A copy without the filters that have hardly any weight."""
         weights = self.weights
         kept = weights >= min(_LEAST_WEIGHT, weights.max())
         by_filter = ("state", "parameters", "log_prior", "log_likelihood")

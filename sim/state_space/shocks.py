@@ -58,7 +58,7 @@ class Shock:
     is_removal: bool = False  # cards leave the game
     reaction: Reaction = Reaction()  # noqa: RUF009
     predicted: Predicted | None = None  # takes the place of the usual push and spread
-    is_remainder: bool = False  # the half that its own day may have hidden: a quarter of its variance, and no push
+    is_remainder: bool = False  # a repeat on the next day, with a quarter of the variance and no push
 
     def unaimed(self) -> Self:
         """The same event, with nothing known of whom it hits."""
@@ -70,7 +70,7 @@ class Shock:
         return replace(self, predicted=predicted, reaction=self.reaction._replace(spread=0.0, knock_on=0.0))
 
     def during_its_day(self) -> list[Self]:
-        """The event at an unknown hour: that day's play may show only a part of it, so the next day's can say more."""
+        """The event at an unknown hour. That day's play may show only part of its effect, so it is repeated."""
         return [self, replace(self, day=self.day + 1, is_remainder=True)]
 
     def stir(self, shares: Floats) -> float:

@@ -44,8 +44,6 @@ _MONTH, _RECENT_DAYS = 28, 56
 
 
 class Filters(NamedTuple):
-    """The parameter sets to run side by side."""
-
     parameters: Floats  # [filter, parameter], in the order of `kernel.RATE` and the rest
     log_prior: Floats  # [filter]
 
@@ -60,7 +58,6 @@ class Report(NamedTuple):
 
 
 def parameters_of(behaviour: Behaviour, dispersion: float, largest_sample: float) -> Floats:
-    """One filter's parameters."""
     weekly = min(float(reconsider_chances(behaviour.reconsider, behaviour.loss_factor, 7).mean()), 0.999)
     turnover = behaviour.fade, behaviour.drift, behaviour.fashion, behaviour.upheaval
     return np.array([-math.log1p(-weekly), behaviour.field_strength, *turnover, dispersion, largest_sample])
@@ -151,7 +148,6 @@ class Tracker:
         return next(self.beliefs([self.play.ends[-1] if day is None else day], filters))
 
     def without_top_cuts(self) -> Self:
-        """The same reading, of the counted decks alone."""
         less = copy.copy(self)
         less.play = replace(self.play, top_cuts=np.zeros_like(self.play.top_cuts))
         return less

@@ -27,7 +27,7 @@ _MOST_DECKS, _SPARE_PART, _FEWEST_SPARE = 160, 0.25, 40
 _LEAST_HIT = 0.005
 # A patch that names more of the play than this changes each of its decks less.
 _FULL_HIT = 0.3
-# A filter allows for much more, so as to learn quickly. Here `upheaval` moves the decks too.
+# Narrower than a filter's, which is wide so that it learns quickly. Here `upheaval` moves the decks too.
 _REACTION = Reaction(spread=0.5, knock_on=0.0)
 ARRIVAL_SPREAD = 1.15  # the standard deviation of the log share at which a new deck settles
 _LEAST_HEADING = 1e-6  # appeal cannot be solved for a much smaller share
@@ -161,7 +161,6 @@ class Origin:
         return len(self.is_named)
 
     def draw(self, count: int, rng: np.random.Generator) -> Draws:
-        """So many draws from the belief."""
         picked = rng.choice(len(self.weights), count, p=self.weights)
         state, shape = self.state[picked], 1 / np.maximum(self.state[picked, :, XX], 1e-9)
         errors = np.log(np.maximum(rng.standard_gamma(shape) / shape, 1e-3))

@@ -124,8 +124,8 @@ class Roster:
     aliases: Aliases
     hit_directly: set[int] = field(default_factory=set)  # decks whose win rate, appeal or legality an event changed
     # For each change of cards: the lists, the cards of its period so far, and the decks that were legal.
-    _card_changes: tuple[tuple[Catalogue, Limits, Bools], ...] = ()
-    # For each deck that a ban of cards made illegal: its lists then, the ban, and the loss that was fatal.
+    card_changes: tuple[tuple[Catalogue, Limits, Bools], ...] = ()
+    # For each deck that lost whole lists to a ban of cards: its lists then, the ban, and the loss that was fatal.
     ended_by: Mapping[int, tuple[Builds, CardChange, float]] = field(default_factory=dict)
 
     @classmethod
@@ -134,7 +134,7 @@ class Roster:
 
     def copy(self) -> Self:
         parts = [*self.names], [*self.classes], self.legal.copy(), self.same_class, self.aliases
-        return type(self)(*parts, {*self.hit_directly}, self._card_changes, self.ended_by)
+        return type(self)(*parts, {*self.hit_directly}, self.card_changes, self.ended_by)
 
     def legal_decks(self) -> list[int]:
         return self.legal.nonzero()[0].tolist()
@@ -167,13 +167,9 @@ class Roster:
     def hit(self) -> set[int]:
         """The decks that events have hit so far, directly or through their cards."""
         hit = set(self.hit_directly)
-        for catalogue, limits, legal in self._card_changes:  # few runs are asked, so the holders are found only now
+        for catalogue, limits, legal in self.card_changes:  # few runs are asked, so the holders are found only now
             hit.update(np.flatnonzero(legal & catalogue.holders(self.names[: len(legal)], limits)).tolist())
         return hit
-
-    def record_card_change(self, catalogue: Catalogue, limits: Limits) -> None:
-        """Count as hit the legal decks whose lists exceed one of `limits`."""
-        self._card_changes += ((catalogue, limits, self.legal.copy()),)
 
 
 def overlap_in(game: Game) -> Floats:

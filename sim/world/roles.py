@@ -99,7 +99,6 @@ class CardRoles:
         return np.arange(1.0, self.by_copies.shape[1] + 1)
 
     def with_stated(self, roles: Mapping[int, Role]) -> Self:
-        """With these roles, by deck."""
         if not roles:
             return self
         stated, core, filler = self.stated.copy(), self.core_odds.copy(), self.filler_odds.copy()
@@ -140,7 +139,6 @@ class RoleEvidence:
     names_tell: bool = True  # False if the decks were named after their cards by a program
 
     def roles(self, card: str, decks: Sequence[str]) -> CardRoles:
-        """The roles of a card in `decks`."""
         return _roles(self, card, tuple(decks))
 
     def of_lists(self, decks: Sequence[str], lists: Sequence[tuple[DeckList, ...]]) -> "RoleEvidence":

@@ -240,7 +240,6 @@ class World:
         self.players.dislodged = {}
 
     def set_roles(self, roles: CardRoles) -> None:
-        """From now on, take these to be a card's roles."""
         changed = ChangedCard.of(roles, self.assumptions, self.changed_cards.get(roles.card))
         self.changed_cards = {**self.changed_cards, roles.card: changed}
 
@@ -260,7 +259,7 @@ class World:
         """`steps` has the size of the change to each card, or is None for a limit."""
         names, assumed, pending = sorted(change.names), self.assumptions, self.pending
         pending.changed_cards = {**pending.changed_cards, **dict.fromkeys(names, change.spared)}
-        self.roster.record_card_change(self.catalogue, pending.changed_cards)  # a period's changes are one patch
+        self.roster.card_changes += ((self.catalogue, pending.changed_cards, self.legal.copy()),)  # one patch a period
         cards = {name: ChangedCard.of(self.roles_of(name), assumed, self.changed_cards.get(name)) for name in names}
         decks = self.decks_playing(names)
         hits = change_lists(self.game, decks, change, direction, cards, self.shares, assumed, playtest, pending.hits)

@@ -82,3 +82,11 @@ def test_the_decks_that_once_ran_a_card_come_back_with_it():
     run = expected({"data": deckflux.load(tables)}, [{"kind": "unban", "card": "Storm card 0"}], periods=12)
     assert shares(run, 0)["Storm"] < 0.01
     assert 0.05 < shares(run)["Storm"] < 0.4
+
+
+def test_an_unban_brings_back_the_players_of_the_lists_that_needed_the_card(tmp_path):
+    meta = write_card_meta(tmp_path, key={"Ash tech A": "yes"})
+    events = [{"kind": "ban", "card": "Ash tech A"}, {"kind": "unban", "card": "Ash tech A", "period": 3}]
+    run = expected(meta, events, periods=20, bans={"new_decks": 0, "comeback": 0, "likeness": 0})
+    assert shares(run, 2)["Ash"] < 0.6 * shares(run, 0)["Ash"]
+    assert shares(run)["Ash"] == pytest.approx(shares(run, 0)["Ash"], rel=0.1)

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 
 from deckflux.core.cards import Card, DeckList
-from deckflux.sim.match.hearthstone_engine import cards_seen
+from deckflux.sim.match import hearthstone_kernel as kernel
 from deckflux.sim.rules import Rules
 from support.scores import sample_scores
 
@@ -20,6 +20,20 @@ EXACT_ODDS = {
 }
 WEIGHTS = 0.1 * expit((10 - np.arange(1, 15)) / 1.5)
 MIDRANGE = 2
+
+
+def cards_seen(rules, turn, second, rejects, samples):
+    """For each game, a mask of the cards kept or drawn by `turn`. `rejects` is the mask of those to replace."""
+    rng, bits = np.random.default_rng(0), 1 << np.arange(rules.deck_size, dtype=np.uint64)
+    last_seen = kernel.DEALT + turn - (not (second or rules.first_turn_draw))
+    sizes = (rules.deck_size, rules.second_hand if second else rules.first_hand)
+    sizes = [np.full(kernel.LANES, size, np.uint8) for size in sizes]
+    rejected = np.repeat((bits & np.uint64(rejects) > 0).astype(np.uint8)[:, None], kernel.LANES, axis=1)
+    places, seen = np.zeros_like(rejected), []
+    for _ in range(0, samples, kernel.LANES):
+        kernel.shuffle(places, *sizes, rejected, rng.integers(2**64, size=kernel.LANES, dtype=np.uint64))
+        seen.append(bits @ (places <= last_seen))
+    return np.concatenate(seen)
 
 
 @pytest.mark.parametrize(("copies", "turn"), EXACT_ODDS)
