@@ -19,6 +19,7 @@ from deckflux.core.time_axis import TimeAxis, day_numbers
 ENTRY_COLUMNS = ("period", "date", "archetype", "list", "wins", "losses", "in_shares")
 # A deck's cards of late are those of this many entries.
 _LATEST_ENTRIES = 100
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +80,11 @@ class PlayedLists:
         starts = [time.starts[time.rows[period]] if period in time.rows else np.nan for period in periods.categories]
         return np.asarray(np.append(starts, np.nan)[periods.codes])
 
-    def positions_among(self, decks: Sequence[str]) -> Ints:
+    def positions_among(self, decks: Sequence[str], entries: Ints | slice = _ALL) -> Ints:
         """`[entry]`: the position of its archetype in `decks`; -1 if it is not there."""
         archetypes = self._coded["archetype"].cat
-        return np.asarray(pd.Index(list(decks), dtype=object).get_indexer(archetypes.categories)[archetypes.codes])
+        positions = pd.Index(list(decks), dtype=object).get_indexer(archetypes.categories)
+        return np.asarray(positions[archetypes.codes.to_numpy()[entries]])
 
     def copies_of(self, cards: Sequence[str]) -> Floats:
         """`[list, card]`: the copies of these cards, however they are spelled."""
@@ -100,8 +102,8 @@ class PlayedLists:
 
     def play_of(self, decks: Sequence[str], latest_in: Collection[Period] | None = None) -> csr_array:
         """`[deck, list]`: how many entries of each of these archetypes played each list; all, or the `latest` ones."""
-        entries = slice(None) if latest_in is None else self._latest_rows(latest_in)
-        rows, numbers = self.positions_among(decks)[entries], self.numbers[entries]
+        entries = _ALL if latest_in is None else self._latest_rows(latest_in)
+        rows, numbers = self.positions_among(decks, entries), self.numbers[entries]
         cells = rows[rows >= 0], numbers[rows >= 0]
         return csr_array((np.ones(len(cells[0])), cells), shape=(len(decks), self.copies.shape[0]))
 
@@ -147,4 +149,6 @@ def played_overlap(lists: PlayedLists | None, decks: Sequence[str], periods: Col
     """`card_overlap` among `decks`, by the latest lists that each played in `periods`. None without lists."""
     if lists is None:
         return None
-    return card_overlap(lists.play_of(decks, periods) @ lists.copies, lists.cards)
+    play = lists.play_of(decks, periods)
+    used = np.flatnonzero(np.bincount(play.indices))  # a product with all the lists would convert each of them
+    return card_overlap(play[:, used] @ lists.copies[used], lists.cards)

@@ -22,6 +22,7 @@ from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.experiment import Arm, Experiment, expectations
 from deckflux.studies.fit.evidence import MOST_PERIODS
+from deckflux.studies.fit.result import Fit
 
 # With turnover, each measure is a mean over this many runs. Every behaviour gets the same seeds.
 _WALKS = 4
@@ -116,6 +117,16 @@ def split(series: MetaSeries, held_out: float) -> tuple[MetaSeries, MetaSeries]:
         )
     recent = series.window(series.time.starts[series.time.rows[periods[0]]], np.inf)
     return recent.through(periods[earlier - 1]), recent.through(periods[-1])
+
+
+def score_fit(found: Fit, whole: MetaSeries) -> ReplayScores:
+    """Replay the periods that were fitted on, and the later ones of the `whole` series."""
+    earlier = found.series
+    parts = {"earlier": Replay(earlier, earlier.periods[0])}
+    if len(whole.periods) > len(earlier.periods):
+        parts["later"] = Replay(whole, earlier.periods[-1])
+    methods = {"fitted": found.behaviour, "fitted, with turnover": found.with_turnover, "defaults": Behaviour()}
+    return score_replays(parts, methods)
 
 
 def score_replays(parts: Mapping[str, Replay], methods: Mapping[str, Behaviour]) -> ReplayScores:

@@ -18,7 +18,6 @@ from deckflux.reports.numbers import decimals, interval, percent, plain, whole_p
 from deckflux.reports.page import Page
 from deckflux.sim.choice.behaviour import USUAL_TURNOVER, Behaviour, Turnover
 from deckflux.studies.fit.evidence import FOLLOW_MATCHUPS, MOST_PERIODS, SHOWN_BY_SHARES, KeyEstimate
-from deckflux.studies.fit.replay import ReplayScores
 from deckflux.studies.fit.shares import NOISE
 from deckflux.studies.result import Formats, Result
 
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from deckflux.studies.fit.calibration import Calibration
+    from deckflux.studies.fit.replay import ReplayScores
 
 TURNOVER_NOTE = info(
     "turnover_left_out",
@@ -79,7 +79,7 @@ class Fit(Result):
     why_unidentified: Mapping[str, str]
     sample: Mapping[str, int]
     command: str = ""
-    replay: ReplayScores | None = None
+    replay: "ReplayScores | None" = None
     calibration: "Calibration | None" = None
     tuned: tuple[str, ...] = ()
 
@@ -351,7 +351,7 @@ def _toml(values: Mapping[str, Any]) -> str:
     return tomli_w.dumps({key: _rounded(value) for key, value in values.items()}).strip()
 
 
-def _replay_in_words(replay: ReplayScores) -> str:
+def _replay_in_words(replay: "ReplayScores") -> str:
     later = (replay.distances["part"] == "later").sum() - 1
     part = "later" if later > 0 else "earlier"
     where = f"A replay of {later} held-out periods" if later > 0 else "With none held out, a replay"

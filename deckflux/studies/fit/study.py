@@ -30,7 +30,6 @@ from deckflux.studies.fit.evidence import (
     evidence_for_fit,
 )
 from deckflux.studies.fit.newcomers import YOUNGEST_WEEKS, fit_newcomers
-from deckflux.studies.fit.replay import Replay, ReplayScores, score_replays, split
 from deckflux.studies.fit.result import Fit
 from deckflux.studies.fit.shares import ShareFit, fit_shares
 from deckflux.studies.fit.switches import Switches, SwitchFit, count_switches, fit_switches
@@ -112,10 +111,14 @@ def fit(
 
     done()
     series = load(data, **options)
-    parts = split(series, _HELD_OUT if held_out is None else held_out) if replay else None
+    if replay:
+        from deckflux.studies.fit.replay import score_fit, split  # it loads the simulator
+
+        earlier, whole = split(series, _HELD_OUT if held_out is None else held_out)
     result = _estimate(series, done)
-    if parts:
-        result = replace(result, replay=_score(*parts, done))
+    if replay:
+        result = replace(result, replay=score_fit(_estimate(earlier, done), whole))
+        done()
     if space:
         from deckflux.studies.fit.calibration import calibrate
 
@@ -239,18 +242,6 @@ def _why_unidentified(key: str, evidence: FitEvidence, switches: Switches | None
     if any(each.key == key for each in tried):
         return "too few switches"
     return _LACKING.get(key, "it is the same for every switch in this series")
-
-
-def _score(earlier: MetaSeries, whole: MetaSeries, done: Callable[[], None]) -> ReplayScores:
-    """Fit the earlier periods alone, and replay both parts with that fit."""
-    parts = {"earlier": Replay(earlier, earlier.periods[0])}
-    if len(whole.periods) > len(earlier.periods):
-        parts["later"] = Replay(whole, earlier.periods[-1])
-    found = _estimate(earlier, done)
-    methods = {"fitted": found.behaviour, "fitted, with turnover": found.with_turnover, "defaults": Behaviour()}
-    scores = score_replays(parts, methods)
-    done()
-    return scores
 
 
 def _items(data: Data) -> Sequence[object]:

@@ -167,12 +167,14 @@ def maximise(terms: Floats, counts: Floats, fixed: Collection[str], start: Point
     free = np.array([name not in fixed for name in PARAMETERS])
     start = start or Point(default_values(), np.zeros(terms.shape[:2]))
     point = Point(np.where(free, start.values, default_values()), start.appeal)
-    height = log_posterior(terms, counts, point)
+    chances = choice_chances(terms, point)
+    height = _height(chances[0], counts, point)
     for _ in range(50):
-        local = _Information(terms, counts, point, free)
+        local = _Information(terms, counts, point, free, chances)
         for length in 0.5 ** np.arange(12):
             trial = Point(point.values + length * local.value_step, point.appeal + length * local.appeal_step)
-            if (gain := log_posterior(terms, counts, trial) - height) > 0:
+            chances = choice_chances(terms, trial)
+            if (gain := _height(chances[0], counts, trial) - height) > 0:
                 point, height = trial, height + gain
                 break
         if gain < 0.02:
@@ -182,17 +184,23 @@ def maximise(terms: Floats, counts: Floats, fixed: Collection[str], start: Point
 
 def log_posterior(terms: Floats, counts: Floats, point: Point) -> float:
     """The multinomial log-likelihood plus the normal priors, up to a constant."""
+    return _height(choice_chances(terms, point)[0], counts, point)
+
+
+def _height(chances: Floats, counts: Floats, point: Point) -> float:
     penalty = (
         _APPEAL_PRECISION * (point.appeal**2).sum() + _WEAK_PRECISION * ((point.values - default_values()) ** 2).sum()
     )
-    return float(np.vdot(counts, np.log(choice_chances(terms, point)[0])) - penalty / 2)
+    return float(np.vdot(counts, np.log(chances)) - penalty / 2)
 
 
 class _Information:
     """The Fisher information at a point, with each step's appeal profiled out, and the scoring step from there."""
 
-    def __init__(self, terms: Floats, counts: Floats, point: Point, free: Bools) -> None:
-        self._chances, picks = choice_chances(terms, point)
+    def __init__(
+        self, terms: Floats, counts: Floats, point: Point, free: Bools, chances: tuple[Floats, Floats]
+    ) -> None:
+        self._chances, picks = chances
         self._picks, self._reconsider, self._free = picks, expit(point.values[_TERMS:]), np.eye(len(free))[free]
         # A chance's slope is r · `_by_term` in a term's weight, and r (1 - r) · `_moving` in the logit of r.
         self._by_term = np.moveaxis(terms, -1, 0)[free[:_TERMS]]
@@ -227,8 +235,10 @@ class _Information:
         """The information among the parameters, `[step, appeal, parameter]`, and `[step, appeal, appeal]`."""
         picks, chance, size = self._picks, self._reconsider, len(self._by_term)
         mass = np.einsum("srij,r->sij", weights, chance**2)
-        by_record = np.einsum("srij,r,sij->rsij", weights, chance**2 * (1 - chance), self._moving)
-        weighted = np.concatenate([mass * self._by_term, by_record])
+        weighted = np.empty((size + 2, *picks.shape))
+        np.multiply(mass, self._by_term, out=weighted[:size])
+        by_record = np.multiply(weights.swapaxes(0, 1), self._moving, out=weighted[size:])
+        by_record *= (chance**2 * (1 - chance))[:, None, None, None]
         information = np.diag(np.append(np.zeros(size), np.tensordot(by_record, self._moving, 3) * (1 - chance)))
         information[:size] = self._by_term.reshape(size, -1) @ weighted.reshape(size + 2, -1).T
         information[size:, :size] = information[:size, size:].T
@@ -252,7 +262,7 @@ class _Information:
 
     def _by_appeal(self, cells: Floats) -> Floats:
         """Sum `cells[k, step, to, from]` times the slope of each pick in each appeal: `[step, appeal, k]`."""
-        arriving, leaving = (np.einsum(f"ksij,sij->s{axis}k", cells, self._picks) for axis in "ij")
+        arriving, leaving = (np.moveaxis(np.einsum(f"ksij,sij->ks{axis}", cells, self._picks), 0, -1) for axis in "ij")
         return np.asarray(arriving - self._picks @ leaving)
 
     def _through_appeal(self, by_appeal: Floats) -> Floats:
@@ -374,7 +384,8 @@ def fit_switches(evidence: FitEvidence, switches: Switches) -> SwitchFit:
 def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str], days: float) -> list[KeyEstimate]:
     """The keys at `point`, with standard errors by the delta method: the largest under the three covariances."""
     free = np.array([name not in fixed for name in PARAMETERS])
-    covariances = _Information(terms, switches.counts.sum(axis=0), point, free).covariances(switches.counts)
+    information = _Information(terms, switches.counts.sum(axis=0), point, free, choice_chances(terms, point))
+    covariances = information.covariances(switches.counts)
     has_records = bool(switches.counts[:, :, 1].any())
 
     def on_key_scale(values: Floats) -> Floats:
