@@ -22,7 +22,6 @@ from deckflux.sim.choice.behaviour import Behaviour
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.experiment import Arm, Experiment, expectations
 from deckflux.studies.fit.evidence import MOST_PERIODS
-from deckflux.studies.fit.result import Fit
 
 # With turnover, each measure is a mean over this many runs. Every behaviour gets the same seeds.
 _WALKS = 4
@@ -119,18 +118,12 @@ def split(series: MetaSeries, held_out: float) -> tuple[MetaSeries, MetaSeries]:
     return recent.through(periods[earlier - 1]), recent.through(periods[-1])
 
 
-def score_fit(found: Fit, whole: MetaSeries) -> ReplayScores:
-    """Replay the periods that were fitted on, and the later ones of the `whole` series."""
-    earlier = found.series
+def score_fit(earlier: MetaSeries, whole: MetaSeries, at_rest: Behaviour, moving: Behaviour) -> ReplayScores:
+    """Score a fit of the `earlier` periods, without and with its turnover, on those and on the later ones."""
     parts = {"earlier": Replay(earlier, earlier.periods[0])}
     if len(whole.periods) > len(earlier.periods):
         parts["later"] = Replay(whole, earlier.periods[-1])
-    methods = {"fitted": found.behaviour, "fitted, with turnover": found.with_turnover, "defaults": Behaviour()}
-    return score_replays(parts, methods)
-
-
-def score_replays(parts: Mapping[str, Replay], methods: Mapping[str, Behaviour]) -> ReplayScores:
-    """Measure each part as observed, as replayed with each of `methods`, and under "nothing changes"."""
+    methods = {"fitted": at_rest, "fitted, with turnover": moving, "defaults": Behaviour()}
     scores, distances = [], []
     for part, replay in parts.items():
         runs = {name: replay.runs(each) for name, each in methods.items()} | {"nothing changes": replay.unchanged()}

@@ -117,7 +117,8 @@ def fit(
         earlier, whole = split(series, _HELD_OUT if held_out is None else held_out)
     result = _estimate(series, done)
     if replay:
-        result = replace(result, replay=score_fit(_estimate(earlier, done), whole))
+        first = _estimate(earlier, done)
+        result = replace(result, replay=score_fit(earlier, whole, first.behaviour, first.with_turnover))
         done()
     if space:
         from deckflux.studies.fit.calibration import calibrate

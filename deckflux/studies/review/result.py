@@ -338,7 +338,7 @@ class Review(Result):
             largest = moved.loc[(moved["after"] - moved["before"]).abs().nlargest(_MOST_NAMED).index, "archetype"]
             yield from list(map(self._how_it_moved, largest)) or ["no deck has moved by more than it usually does"]
             return
-        deciding = checks.isin(_EVIDENCE[finding]).idxmax()
+        deciding = str(checks.isin(_EVIDENCE[finding]).idxmax())
         named = [deciding, *checks.index.drop(deciding)[:_MOST_NAMED]]
         for name in named:
             yield self._how_it_moved(name) + _REMARKS[checks[name]]
