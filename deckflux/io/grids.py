@@ -21,7 +21,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_integer_dtype
 
-from deckflux.core.arrays import Ints
 from deckflux.core.errors import InputError, import_extra
 from deckflux.core.notes import Note, warning
 from deckflux.core.period_labels import is_date
@@ -84,7 +83,7 @@ def text_grid(text: bytes, file: str) -> Grid:
     except pd.errors.ParserError as error:
         raise _broken_text(str(error), file) from None
     has_breaks = len(cells) < lines + (not text.endswith(b"\n"))  # within quoted cells
-    breaks = sum(_per_cell(cells[column], lambda text: text.count("\n")) for column in cells) if has_breaks else 0
+    breaks = sum(per_cell(cells[column], lambda text: text.count("\n")) for column in cells) if has_breaks else 0
     cells.index = pd.Index(np.arange(1, len(cells) + 1) + (np.cumsum(breaks) - breaks))
     return Grid(file, tidy(cells), decimal="," if delimiter == ";" else None)
 
@@ -126,8 +125,10 @@ def categorical(texts: np.ndarray) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object))
 
 
-def _per_cell(column: pd.Series, measure: Callable[[str], int]) -> Ints:
-    return np.array([measure(text) for text in column.cat.categories.tolist()], int)[column.cat.codes.to_numpy()]
+def per_cell(column: pd.Series, measure: Callable[[str], object], dtype: type = int) -> np.ndarray:
+    """A measure of each cell of a categorical column, taken once for each distinct text."""
+    texts: Any = column.array
+    return np.asarray(np.array([*map(measure, texts.categories.tolist())], dtype)[texts.codes])
 
 
 def tidy(cells: pd.DataFrame) -> pd.DataFrame:
@@ -135,7 +136,7 @@ def tidy(cells: pd.DataFrame) -> pd.DataFrame:
     cells = pd.DataFrame({at: recode(cells[at], map(clean, cells[at].cat.categories.tolist())) for at in cells})
     used = np.zeros(len(cells), bool)
     for at in cells:
-        used |= _per_cell(cells[at], lambda text: bool(text) and not _DECORATION.fullmatch(text)) > 0
+        used |= per_cell(cells[at], lambda text: bool(text) and not _DECORATION.fullmatch(text), bool)
     return cells if used.all() else cells[used]
 
 
@@ -172,18 +173,9 @@ def _broken_text(message: str, file: str) -> InputError:
 # Workbooks.
 
 
-_Rows = dict[int, list[str]]
 _MERGE_OR_FORMULA = re.compile(rb"[<:](mergeCell|f)[ >/]")
 _LITERALS = re.compile(r'"[^"]*"|\\.')
 _NOT_SHOWN = re.compile(r"[_*].|\[[^\]]*\]")
-
-
-@dataclass
-class _Layout:
-    """What openpyxl leaves out when it streams a sheet."""
-
-    merged: list[str]  # ranges, such as A2:A4
-    unstored: list[str]  # the cells of formulas without a value
 
 
 def sheet_grids(content: Content) -> list[Grid]:
@@ -196,64 +188,51 @@ def sheet_grids(content: Content) -> list[Grid]:
             book = openpyxl.load_workbook(io.BytesIO(content.data), read_only=True, data_only=True)
             recalculates = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
             visible: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            layouts = {sheet.title: _layout(archive.read(sheet._worksheet_path), recalculates) for sheet in visible}
-            sheets = {sheet.title: _sheet_rows(sheet, layouts[sheet.title]) for sheet in visible}
+            layouts = [_merged_and_unstored(archive.read(sheet._worksheet_path), recalculates) for sheet in visible]
+            return [_sheet_grid(content.name, sheet, *layout) for sheet, layout in zip(visible, layouts, strict=True)]
+    except InputError:
+        raise
     except Exception as error:  # openpyxl raises whatever its XML parser meets
         raise InputError(f"the workbook is damaged ({error})", content.name) from None
-    return [_sheet_grid(content.name, title, rows, layouts[title].unstored) for title, rows in sheets.items()]
 
 
-def _sheet_grid(file: str, sheet: str, rows: _Rows, unstored: list[str]) -> Grid:
-    check_cells(len(rows), max(map(len, rows.values()), default=0), file)
-    caution = None
-    if unstored:
-        found = f"some formulas have no stored value ({counted(len(unstored), 'cell')}, from {unstored[0]})"
-        caution = warning("unstored_formulas", f"{found}; open the workbook in a spreadsheet program and save it.")
-    return Grid(file, tidy(cells_of(rows)), decimal=".", sheet=sheet, unit="row", caution=caution)
-
-
-def _layout(xml: bytes, recalculates: bool) -> _Layout:
-    layout, zeros, calculated = _Layout([], []), [], False
-    if not _MERGE_OR_FORMULA.search(xml):
-        return layout
-    for _, element in iterparse(io.BytesIO(xml)):
-        tag = element.tag.rpartition("}")[2]
-        if tag == "mergeCell":
-            layout.merged.append(element.attrib["ref"])
-        elif tag == "c" and element.find("{*}f") is not None and "r" in element.attrib:
-            value = element.findtext("{*}v")
-            if not value and element.get("t") != "str":  # a formula may well give empty text
-                layout.unstored.append(element.attrib["r"])
-            elif value == "0":
-                zeros.append(element.attrib["r"])
-            else:
-                calculated = True
-        elif tag == "row":
-            element.clear()
-    if recalculates and not calculated:  # XlsxWriter stores 0 for every formula, and asks for them to be worked out
-        layout.unstored += zeros
-    return layout
-
-
-def _sheet_rows(sheet: Any, layout: _Layout) -> _Rows:
+def _sheet_grid(file: str, sheet: Any, merged: list[str], unstored: list[str]) -> Grid:
     from openpyxl.utils.cell import coordinate_to_tuple
 
     sheet.reset_dimensions()  # some programs state a wrong size
-    unstored = set(map(coordinate_to_tuple, layout.unstored))
-    rows = {}
+    lacking, rows, caution = set(map(coordinate_to_tuple, unstored)), {}, None
     for line, row in enumerate(sheet.iter_rows(), start=1):
-        texts = [
-            UNSTORED if unstored and (line, at) in unstored else _cell_text(cell) for at, cell in enumerate(row, 1)
-        ]
+        texts = [UNSTORED if lacking and (line, at) in lacking else _cell_text(cell) for at, cell in enumerate(row, 1)]
         while texts and not texts[-1]:  # cells that are only formatted
             texts.pop()
         if texts:
             rows[line] = texts
-    _spread_merged(rows, layout.merged)
-    return rows
+    _spread_merged(rows, merged)
+    check_cells(len(rows), max(map(len, rows.values()), default=0), file)
+    if unstored:
+        found = f"some formulas have no stored value ({counted(len(unstored), 'cell')}, from {unstored[0]})"
+        caution = warning("unstored_formulas", f"{found}; open the workbook in a spreadsheet program and save it.")
+    return Grid(file, tidy(cells_of(rows)), decimal=".", sheet=sheet.title, unit="row", caution=caution)
 
 
-def _spread_merged(rows: _Rows, merged: list[str]) -> None:
+def _merged_and_unstored(xml: bytes, recalculates: bool) -> tuple[list[str], list[str]]:
+    """What openpyxl leaves out when it streams a sheet: merged ranges, and the cells of formulas without a value."""
+    merged, formulas = [], {}
+    for _, element in iterparse(io.BytesIO(xml)) if _MERGE_OR_FORMULA.search(xml) else ():
+        tag = element.tag.rpartition("}")[2]
+        if tag == "mergeCell":
+            merged.append(element.attrib["ref"])
+        elif tag == "c" and element.find("{*}f") is not None and "r" in element.attrib:
+            # A formula may well give empty text.
+            formulas[element.attrib["r"]] = element.findtext("{*}v") or ("" if element.get("t") == "str" else None)
+        elif tag == "row":
+            element.clear()
+    # XlsxWriter stores 0 for every formula, and asks for them to be worked out.
+    lacks_all = recalculates and set(formulas.values()) <= {None, "0"}
+    return merged, [cell for cell, value in formulas.items() if lacks_all or value is None]
+
+
+def _spread_merged(rows: dict[int, list[str]], merged: list[str]) -> None:
     """Repeat a merged cell in each row it spans, and put a band such as "Player 1" before the headers under it."""
     from openpyxl.worksheet.cell_range import CellRange
 
@@ -278,24 +257,16 @@ def _repeats_a_header(row: list[str]) -> bool:
 
 
 def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime.datetime):
-        return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return _number_text(value, cell.number_format or "")
-    return "" if value is None else str(value)
-
-
-def _number_text(value: float, number_format: str) -> str:
-    """A number as its format shows it. A percent sign scales it, unless the sign is quoted or escaped."""
-    if "%" in number_format:
+    """A value as its format shows it. A percent sign scales a number, unless the sign is quoted or escaped."""
+    if isinstance(value := cell.value, bool) or not isinstance(value, int | float):
+        return _value_text(value)
+    if "%" in (number_format := cell.number_format or ""):
         if "%" in _NOT_SHOWN.sub("", _LITERALS.sub("", number_format)):
             return f"{value * 100:.15g}%"
         if any("%" in literal for literal in _LITERALS.findall(number_format)):
             return f"{value:.15g}%"
-    if number_format == "0.00" and value % 1 and round(value, 2) == value:  # patch 14.10
-        return f"{value:.2f}"
-    return f"{value:.15g}"
+    is_patch = number_format == "0.00" and value % 1 and round(value, 2) == value  # such as 14.10
+    return f"{value:.2f}" if is_patch else f"{value:.15g}"
 
 
 # Parquet files and DataFrames, which are to read like the same table in CSV.
@@ -351,19 +322,23 @@ def paths_and_grids(data: StrPath | pd.DataFrame | Sequence[StrPath | pd.DataFra
 def _frame_grid(frame: pd.DataFrame, name: str) -> Grid:
     """A DataFrame, with its header as row 0. An index that is more than row numbers becomes a column."""
     check_cells(*frame.shape, name)
-    columns = [(header, frame.index.get_level_values(level)) for level, header in _index_headers(frame).items()]
-    columns += [(_label_text(label), _widened(frame.iloc[:, at])) for at, label in enumerate(frame.columns)]
+    columns = []
+    for level, label in enumerate(frame.index.names):
+        labels = frame.index.get_level_values(level)
+        if label is not None and label not in list(frame.columns):
+            columns.append((_value_text(label), labels))
+        elif label is None and len(labels) and not is_integer_dtype(labels):
+            columns.append(("period" if is_date(_value_text(labels[0])) else "name", labels))
+    for label, column in frame.items():
+        # An index cannot hold half-precision numbers. By way of their texts, 0.6 stays 0.6.
+        widened = column.astype(str).astype(float) if column.dtype == np.float16 else column
+        columns.append((_value_text(label), pd.Index(widened)))
     if not columns:
         return Grid(name, pd.DataFrame())
     cells = pd.DataFrame({at: _frame_cells(header, column) for at, (header, column) in enumerate(columns)})
     if frame.columns.equals(pd.RangeIndex(frame.shape[1])) and len(columns) == frame.shape[1]:
         cells = cells.iloc[1:]  # as read with header=None
     return Grid(name, tidy(cells), decimal=".", unit="row")
-
-
-def _widened(column: pd.Series) -> pd.Index:
-    """An index cannot hold half-precision numbers. By way of their texts, 0.6 stays 0.6."""
-    return pd.Index(column.astype(str).astype(float) if column.dtype == np.float16 else column)
 
 
 def partitions(name: str) -> dict[str, str]:
@@ -375,21 +350,6 @@ def partitions(name: str) -> dict[str, str]:
             break
         found[key] = "" if value == _NO_PARTITION else unquote(value)
     return found
-
-
-def _index_headers(frame: pd.DataFrame) -> dict[int, str]:
-    headers = {}
-    for level, label in enumerate(frame.index.names):
-        labels = frame.index.get_level_values(level)
-        if label is not None and label not in list(frame.columns):
-            headers[level] = _label_text(label)
-        elif label is None and len(labels) and not is_integer_dtype(labels):
-            headers[level] = "period" if is_date(_value_text(labels[0])) else "name"
-    return headers
-
-
-def _label_text(label: Any) -> str:
-    return " ".join(filter(None, map(_value_text, label))) if isinstance(label, tuple) else _value_text(label)
 
 
 def _frame_cells(header: str, column: pd.Index) -> pd.Categorical:
@@ -411,6 +371,8 @@ def _frame_cells(header: str, column: pd.Index) -> pd.Categorical:
 def _value_text(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, tuple):  # a header of several levels
+        return " ".join(filter(None, map(_value_text, value)))
     if isinstance(value, pd.Period):
         value = value.start_time
     if isinstance(value, datetime.date):
@@ -435,21 +397,17 @@ def record_grids(document: Any, file: str) -> list[Grid]:
     tables = {key: rows for key, rows in lists.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)}
     # A date beside the lists is that of all their records.
     dates = {key: value for key, value in lists.items() if key.casefold() == "date" and isinstance(value, str)}
-    return [_record_grid(rows, dates, file, key if len(tables) > 1 else None) for key, rows in tables.items()]
-
-
-def _record_grid(records: list[Any], shared: dict[str, str], file: str, title: str | None) -> Grid:
-    columns: dict[str, list[str]] = {}
-    for number, record in enumerate(records):
-        if not isinstance(record, dict):
-            raise InputError("this is not a record, as those before it are", file, f"record {number + 1}")
-        for header, text in _fields(shared | record):
-            if header not in columns:
-                check_cells(len(records), len(columns) + 1, file)
-                columns[header] = [""] * len(records)
-            columns[header][number] = text
-    cells = {at: categorical(np.array([header, *texts], object)) for at, (header, texts) in enumerate(columns.items())}
-    return Grid(file, tidy(pd.DataFrame(cells)), decimal=".", unit="record", title=title)
+    grids = []
+    for key, records in tables.items():
+        if odd := [number for number, record in enumerate(records, start=1) if not isinstance(record, dict)]:
+            raise InputError("this is not a record, as those before it are", file, f"record {odd[0]}")
+        rows = [dict(_fields(dates | record)) for record in records]
+        headers = list(dict.fromkeys(header for row in rows for header in row))
+        check_cells(len(rows), len(headers), file)
+        columns = (np.array([header, *(row.get(header, "") for row in rows)], object) for header in headers)
+        cells = tidy(pd.DataFrame(dict(enumerate(map(categorical, columns)))))
+        grids.append(Grid(file, cells, decimal=".", unit="record", title=key if len(tables) > 1 else None))
+    return grids
 
 
 def _fields(record: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:

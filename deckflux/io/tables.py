@@ -1,13 +1,7 @@
-"""Tables whose columns have roles, and how to find one in a file by its headers.
-
-Every error names the file, the line and the column. For example:
-
-    table = read_table(path, {"card": ("name", "card name"), "copies": ("count", "qty")}, required=["card"])
-    cards, copies = table.names("card"), table.counts("copies")
-"""
+"""Tables whose columns have roles, found in a file by their headers. Errors name file, line and column."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -23,13 +17,14 @@ from deckflux.core.words import quoted
 from deckflux.io import values
 from deckflux.io.dates import DateOrder, in_seasons, in_year, needs_year, parse_dates, parse_periods
 from deckflux.io.files import StrPath, in_file, short_names
-from deckflux.io.grids import Grid
+from deckflux.io.grids import Grid, per_cell
 from deckflux.io.sources import files_in, grids_of
 from deckflux.io.text import ASSUMED, CodePage
 
 # Role -> other headers for it, best first. Letter case, spaces, punctuation and "(units)" do not count.
 Synonyms = Mapping[str, Sequence[str]]
 
+_BLANK = pd.CategoricalDtype([""])
 NO_COLUMN = "none"  # as in --columns period=none
 
 
@@ -62,17 +57,13 @@ def match_roles(row: Sequence[str], synonyms: Synonyms, columns: Mapping[str, st
     wanted = list(named.items())
     for role, others in synonyms.items():
         if role not in named:
-            wanted += [(role, keys.index(key)) for key in map(header_key, _candidates(role, others)) if key in keys]
+            headers = others if role in others else (role, *others)  # its own name leads, unless it is ranked lower
+            wanted += [(role, keys.index(key)) for key in map(header_key, headers) if key in keys]
     roles: dict[str, int] = {}
     for role, at in wanted:
         if at is not None and role not in roles and at not in roles.values():
             roles[role] = at
     return roles
-
-
-def _candidates(role: str, others: Sequence[str]) -> Sequence[str]:
-    """A role's headers, best first. Its own name leads, unless the synonyms rank it lower."""
-    return others if role in others else (role, *others)
 
 
 _TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "overall", "average", "gesamt", "summe"})
@@ -182,29 +173,25 @@ class Table:
     def text(self, role: str) -> pd.Series:
         """Categorical text; "" where blank or where the table has no such column."""
         if role not in self:
-            return pd.Series("", index=self.cells.index, dtype="category")
-        column = self.cells[self.roles[role]]
-        codes = column.cat.codes.to_numpy()
-        used = np.bincount(codes, minlength=len(column.cat.categories)) > 0
-        kept = pd.Categorical.from_codes((np.cumsum(used) - 1)[codes], column.cat.categories[used])
-        return pd.Series(kept, index=column.index)
+            return pd.Series(pd.Categorical.from_codes(np.zeros(len(self), np.int8), dtype=_BLANK), self.cells.index)
+        column: Any = self.cells[self.roles[role]].array
+        if not (used := np.bincount(column.codes, minlength=len(column.categories)) > 0).all():
+            column = pd.Categorical.from_codes((np.cumsum(used) - 1)[column.codes], column.categories[used])
+        return pd.Series(column, self.cells.index)
 
     def names(self, role: str) -> pd.Series:
         """`text`, in which a blank is an error."""
-        names = self.text(role)
-        if len(names) > 1 and (names == "").all():
-            raise self.error("the whole column is empty", role=role)
-        self.refuse(names == "", "the cell is empty", role)
+        if "" in (names := self.text(role)).cat.categories:
+            if len(names) > 1 and (names == "").all():
+                raise self.error("the whole column is empty", role=role)
+            self.refuse(names == "", "the cell is empty", role)
         return names
 
     def marks(self, role: str, test: Callable[[str], object]) -> Bools:
         """For each row, whether its text passes `test`; False if there is no such column."""
         if role not in self:
             return np.zeros(len(self), bool)
-        column = self.text(role)
-        return np.array([bool(test(text)) for text in column.cat.categories.tolist()], bool)[
-            column.cat.codes.to_numpy()
-        ]
+        return per_cell(self.text(role), lambda text: bool(test(text)), bool)
 
     def numbers(self, role: str) -> pd.Series:
         """Floats; NaN where blank. A percent sign is dropped, not applied."""
@@ -265,6 +252,8 @@ class Table:
 
 
 Shapes = Sequence[Sequence[str]]  # each is a set of roles that makes a table of some kind
+_Named = Mapping[str, str]  # the headers that the user gave, by role
+_NONE: _Named = {}
 
 
 def read_table(
@@ -279,9 +268,7 @@ def read_table(
     return first_table(grids_of(files_in(path, code_page, notes), path, notes), synonyms, [required])
 
 
-def first_table(
-    grids: Sequence[Grid], synonyms: Synonyms, shapes: Shapes, columns: Mapping[str, str] | None = None
-) -> Table:
+def first_table(grids: Sequence[Grid], synonyms: Synonyms, shapes: Shapes, columns: _Named = _NONE) -> Table:
     """As `find_table`, in the first grid that has one. It is an error if none has."""
     for grid in grids:
         if (table := find_table(grid, synonyms, shapes, columns)) is not None:
@@ -289,21 +276,12 @@ def first_table(
     raise missing_columns(grids[0], synonyms, shapes[0])
 
 
-def has_shape(roles: Container[str], shapes: Shapes) -> bool:
-    return any(all(role in roles for role in shape) for shape in shapes)
-
-
-def find_table(
-    grid: Grid, synonyms: Synonyms, shapes: Shapes, columns: Mapping[str, str] | None = None
-) -> Table | None:
-    """The table under the first row that names every role of one of the `shapes`; None if no row does.
-
-    `columns` maps roles to unusual headers.
-    """
+def find_table(grid: Grid, synonyms: Synonyms, shapes: Shapes, columns: _Named = _NONE) -> Table | None:
+    """The table under the first row that names every role of one of the `shapes`; None if no row does."""
     for line, row in grid.head.items():
-        roles = match_roles(row, synonyms, columns or {})
-        if has_shape(roles, shapes):
-            return replace(table_under(grid, line, roles), named=frozenset(named_roles(row, synonyms, columns or {})))
+        roles = match_roles(row, synonyms, columns)
+        if any(roles.keys() >= set(shape) for shape in shapes):
+            return replace(table_under(grid, line, roles), named=frozenset(named_roles(row, synonyms, columns)))
     return None
 
 
@@ -334,16 +312,13 @@ def missing_columns(grid: Grid, synonyms: Synonyms, required: Sequence[str]) -> 
     """The error that says which required columns the likeliest header lacks."""
     line, row = likeliest_header(grid, synonyms)
     found = match_roles(row, synonyms, {})
-    lacking = [f"{role!r}{_or_else(synonyms[role])}" for role in required if role not in found]
+    others = {role: ", ".join(map(repr, synonyms[role][:3])) for role in required if role not in found}
+    lacking = [f"{role!r} (or {words})" if words else repr(role) for role, words in others.items()]
     return InputError(f"no column {' and no column '.join(lacking)}; found {quoted(row)}", grid.name, grid.place(line))
 
 
 def likeliest_header(grid: Grid, synonyms: Synonyms) -> tuple[int, list[str]]:
     return max(grid.head.items(), key=lambda item: (len(match_roles(item[1], synonyms, {})), sum(map(bool, item[1]))))
-
-
-def _or_else(others: Sequence[str]) -> str:
-    return f" (or {', '.join(map(repr, others[:3]))})" if others else ""
 
 
 def _without_other_rows(table: Table) -> Table:
@@ -352,7 +327,7 @@ def _without_other_rows(table: Table) -> Table:
     for position in table.roles.values():
         repeated &= (table.cells[position] == table.headers[position]).to_numpy()
     table = table.without(repeated, "repeating the header")
-    if len(table) and all(map(is_unit, table.cells.iloc[0])):
+    if len(table) and all(is_unit(table.cells[at].iloc[0]) for at in table.cells):
         table = table.without(np.arange(len(table)) == 0, "of units")
     end = len(table)
     while end and is_total(next(text for text in table.cells.iloc[end - 1] if text)):

@@ -27,9 +27,8 @@ _LOOSE = re.compile(r"(?i)colou?r|family")
 
 def join(parts: list[Part[Any]], options: Preparation, notes: list[Note]) -> list[Part[Any]]:
     """If a name comes in several classes, a deck is its name and its class together, in every table."""
-    tables = {
-        id(part): part.item for part in parts if part.kind in (SHARES, ENTRIES, MATCHES, MATCHUPS) and not part.origin
-    }
+    kinds = (SHARES, ENTRIES, MATCHES, MATCHUPS)
+    tables = {id(part): part.item for part in parts if part.kind in kinds and not part.origin}
     counts = [each for table in tables.values() for each in _counts(table)]
     if not counts:
         return parts
@@ -39,12 +38,9 @@ def join(parts: list[Part[Any]], options: Preparation, notes: list[Note]) -> lis
     if not shared:
         return parts
     found = f"{quoted(shared, 3)} {'is' if len(shared) == 1 else 'are'} played in several classes"
+    found += ", so a deck is its name and its class together."
     advice = "`--columns class=none` keeps the names as they are."
-    notes.append(
-        info(
-            "decks_by_class", f"{found}, so a deck is its name and its class together.", option="columns", advice=advice
-        )
-    )
+    notes.append(info("decks_by_class", found, option="columns", advice=advice))
     only_class = dict(rows.sort_values("size")[["deck", "class"]].to_numpy().tolist())
     return [replace(part, item=_named(part.item, shared, only_class)) if id(part) in tables else part for part in parts]
 
@@ -56,27 +52,16 @@ def _counts(table: Table) -> Iterator[pd.DataFrame]:
     for deck, role in _SIDES:
         if deck in table and role in table:
             pairs = pd.DataFrame({"deck": table.text(deck), "class": table.text(role)})
-            sizes = (
-                pairs.groupby(["deck", "class"], observed=True, as_index=False)
-                .size()
-                .astype({"deck": str, "class": str})
-            )
+            sizes = pairs.groupby(["deck", "class"], observed=True).size().reset_index(name="size")
+            sizes = sizes.astype({"deck": str, "class": str})
             is_style = sizes["deck"].map(fold).isin(STYLES)
             if _LOOSE.search(table.header(role)) and sizes["size"][is_style].sum() < 0.8 * len(table):
                 continue
-            classes = set(map(fold, sizes["class"]))
-            keep = [
-                _is_bare(name, classes) and not is_blank(family)
-                for name, family in zip(sizes["deck"], sizes["class"], strict=True)
-            ]
-            yield sizes[np.array(keep, bool)]
-
-
-def _is_bare(name: str, classes: set[str]) -> bool:
-    is_deck = name and not is_unclassified(name) and not is_total(name)
-    return bool(is_deck) and not any(
-        re.search(rf"(?<![a-z]){re.escape(each)}(?![a-z])", fold(name)) for each in classes if each
-    )
+            any_class = "|".join(re.escape(fold(each)) for each in sizes["class"].unique() if each)
+            has_class = re.compile(rf"(?<![a-z])({any_class})(?![a-z])").search
+            names = [name for name in sizes["deck"].unique() if name and not (is_unclassified(name) or is_total(name))]
+            is_bare = sizes["deck"].isin([name for name in names if not has_class(fold(name))])
+            yield sizes[is_bare & ~sizes["class"].map(is_blank).astype(bool)]
 
 
 def _named(table: Table, shared: list[str], only_class: dict[str, str]) -> Table:

@@ -14,28 +14,10 @@ from deckflux.core.words import quoted
 from deckflux.io.files import source_name
 from deckflux.io.observations import Observations, days_of
 from deckflux.io.preparation import Preparation
-from deckflux.io.readers.common import roles
+from deckflux.io.readers.common import columns, reader, roles
 from deckflux.io.readers.common.account import read_note, row_notes
-from deckflux.io.readers.common.columns import (
-    classes_of,
-    decks_of,
-    ids_of,
-    records_of,
-    split_recurring,
-    stack_tables,
-    when_of,
-)
-from deckflux.io.readers.common.reader import (
-    DECK_LIST,
-    ENTRIES,
-    LISTS,
-    PAIRINGS,
-    TOURNAMENTS,
-    Part,
-    Reading,
-    column_needed,
-    not_understood,
-)
+from deckflux.io.readers.common.columns import classes_of, decks_of, ids_of, records_of, when_of
+from deckflux.io.readers.common.reader import ENTRIES, LISTS, PAIRINGS, Part, Reading, column_needed, not_understood
 from deckflux.io.readers.common.results import without_byes
 from deckflux.io.readers.common.sample import columns_of
 from deckflux.io.readers.entry_links import entry_lists, entry_matchups, key_role, refuse_repeated_ids
@@ -53,19 +35,22 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     if not tables:
         return None
     frames = [_entries(table, row_filter.share_rows(table) if needs_shares else table) for table in tables]
-    entries = stack_tables(frames, tables)
+    entries = columns.stack_tables(frames, tables)
     del frames  # which would keep a second copy of a long table
-    entries = split_recurring(entries)
+    entries = columns.split_recurring(entries)
     notes = [read_note(len(entries), "entry", tables), *row_notes(tables)]
     cut = in_top_cuts(entries)
     if drops_top_cuts(entries, cut, options.keep_top_cuts, notes if needs_shares else []):
         entries["in_shares"] &= ~cut
-    lists = None
+    lists = classes = None
     if reading.of(LISTS):  # a top cut is chosen by its records, so they would bias its cards' win rates
         unbiased = entries.assign(wins=entries["wins"].mask(cut), losses=entries["losses"].mask(cut))
         lists = entry_lists(unbiased, tables, reading.of(LISTS), notes)
     if lists is not None:
         entries["entry"] = lists.entries.index.get_indexer(entries.index)
+        if any("class" in table for table in tables):
+            classes = pd.concat([table.text("class").astype(object) for table in tables], ignore_index=True)
+            classes = classes[lists.entries.index]
     matchups = perspectives = None
     if logs := [row_filter.rows(log) for log in reading.of(PAIRINGS)]:
         matchups, perspectives = entry_matchups(entries, logs, unfiltered, tables, notes)
@@ -80,31 +65,18 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
         lists=lists,
         is_log=True,
         perspectives=perspectives,
-        entry_classes=None if lists is None else _classes_of_entries(tables, lists.entries.index),
-        classes={deck: family for table in tables for deck, family in classes_of(table, options).items()},
+        entry_classes=classes,
+        classes=classes_of(tables, options),
         notes=notes,
     )
 
 
 def _entries(table: Table, share_rows: Table) -> pd.DataFrame:
     records = records_of(table)
-    return pd.DataFrame(
-        {
-            "when": when_of(table),
-            "tournament": ids_of(table, "tournament"),
-            "player": table.text("player"),
-            "archetype": decks_of(table, "archetype"),
-            "wins": np.nan if records is None else records["wins"],
-            "losses": np.nan if records is None else records["losses"],
-            "in_shares": table.cells.index.isin(share_rows.cells.index),
-        }
-    )
-
-
-def _classes_of_entries(tables: Sequence[Table], rows: pd.Index) -> pd.Series | None:
-    if not any("class" in table for table in tables):
-        return None
-    return pd.concat([table.text("class").astype(object) for table in tables], ignore_index=True)[rows]
+    who = {"tournament": ids_of(table, "tournament"), "player": table.text("player")}
+    rows = pd.DataFrame({"when": when_of(table), **who, "archetype": decks_of(table, "archetype")})
+    wins, losses = (np.nan if records is None else records[each] for each in ("wins", "losses"))
+    return rows.assign(wins=wins, losses=losses, in_shares=table.cells.index.isin(share_rows.cells.index))
 
 
 def _shares(entries: pd.DataFrame) -> pd.DataFrame:
@@ -123,7 +95,7 @@ def join(parts: list[Part[Any]], options: Preparation, notes: list[Note]) -> lis
     parts = [_with_ids(part, lists, has_pairings, options) if part.kind is ENTRIES else part for part in parts]
     used = {role for part in parts if part.kind is ENTRIES for role in part.item.roles}
     if "list" not in used:
-        parts = [Part(DECK_LIST, None, part.file) if part.kind is LISTS else part for part in parts]
+        parts = [Part(reader.DECK_LIST, None, part.file) if part.kind is LISTS else part for part in parts]
     return [_if_joined(part, used) if part.kind is PAIRINGS else part for part in parts]
 
 
@@ -152,9 +124,9 @@ def _with_ids(part: Part[Table], lists: Sequence[Table], has_pairings: bool, opt
         positions |= match_roles(free, {role: headers}, options.columns)
     if "list" in positions and "archetype" in positions:
         if not _has_known_lists(replace(table, roles=positions), lists):
-            positions = {
-                role: at for role, at in positions.items() if role not in ("list", "" if has_pairings else "entry")
-            }
+            del positions["list"]
+            if not has_pairings:
+                positions.pop("entry", None)
         elif "archetype" not in table.named and roles.meaning_of(table.header("archetype")).noun == "faction":
             positions["class"] = positions.pop("archetype")  # the lists tell its decks apart
     if "list" in table and not lists and columns_of(table.cells, table.headers)[table.roles["list"]].holds_titles:
@@ -162,7 +134,7 @@ def _with_ids(part: Part[Table], lists: Sequence[Table], has_pairings: bool, opt
     if "archetype" in positions or "list" in positions:
         return replace(part, kind=ENTRIES, item=replace(table, roles=positions))
     if "tournament" in positions and "player" not in positions and table.text("tournament").is_unique:
-        return replace(part, kind=TOURNAMENTS, item=replace(table, roles=positions))
+        return replace(part, kind=reader.TOURNAMENTS, item=replace(table, roles=positions))
     cause = f"no column among {quoted(table.headers)} is recognised as the archetype"
     if lists:
         return not_understood(column_needed(f"{cause} or as the list", "list=HEADER", table.file))

@@ -74,21 +74,9 @@ def _allowed_copies(table: Table) -> pd.Series:
 
 def events_table(events: Sequence[SeriesEvent]) -> pd.DataFrame:
     """The calendar as a table that `read_events` reads back. It has the column `copies` only if some limit needs it."""
-    rows = [
-        (
-            each.date,
-            each.period,
-            each.kind,
-            each.label,
-            join_names(each.cards),
-            join_names(each.archetypes),
-            each.copies,
-        )
-        for each in events
-    ]
-    table = pd.DataFrame(
-        rows, columns=["date", "period", "kind", "label", "cards", "archetypes", "copies"], dtype=object
-    )
+    headers = ["date", "period", "kind", "label", "cards", "archetypes", "copies"]
+    table = pd.DataFrame([[getattr(event, header) for header in headers] for event in events], None, headers, object)
+    table[["cards", "archetypes"]] = table[["cards", "archetypes"]].map(join_names)
     return table.drop(columns=[] if table["copies"].notna().any() else "copies").fillna("")
 
 
@@ -103,14 +91,11 @@ def split_names(text: str) -> tuple[str, ...]:
 
 
 def _as_calendar(table: Table, options: Preparation) -> Table:
-    if "date" in table and "period" in table and fold(table.header("period")) == "patch" and not _has_versions(table):
+    """Beside dates, a column of patches may hold their names, which are no periods."""
+    is_beside_dates = "date" in table and "period" in table and fold(table.header("period")) == "patch"
+    if is_beside_dates and table.marks("period", lambda text: text and not is_version(text)).any():
         table = table.without_roles("period")
     return replace(table, date_order=options.date_order)
-
-
-def _has_versions(table: Table) -> bool:
-    """Beside dates, a column of patches may hold their names, which are no periods."""
-    return all(not text or is_version(text) for text in table.text("period").cat.categories)
 
 
 def has_known_kinds(table: Table) -> bool:

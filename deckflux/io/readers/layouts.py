@@ -14,10 +14,9 @@ from deckflux.io.dates import period_in
 from deckflux.io.grids import Grid, cells_of
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers import matrix
-from deckflux.io.readers.common import roles
 from deckflux.io.readers.common.reader import MATCHES, MATCHUPS, SHARES, Found, Part
 from deckflux.io.readers.common.recognition import guesses
-from deckflux.io.readers.common.roles import meaning_of
+from deckflux.io.readers.common.roles import EVENTS, meaning_of
 from deckflux.io.readers.matrix import is_result
 from deckflux.io.sources import Source
 from deckflux.io.tables import match_roles
@@ -39,20 +38,16 @@ class _Block:
 
 def read_stacked(grid: Grid, options: Preparation) -> Found:
     """Several tables down one sheet, under titles or apart by empty rows. Each is offered to the readers alone."""
-    if grid.title is not None or grid.cells.size > _MOST_CELLS or not _has_breaks(grid):
+    if grid.title is not None or grid.cells.size > _MOST_CELLS:
         return None
-    blocks = _blocks(list(zip(grid.cells.index.tolist(), grid.cells.to_numpy(object).tolist(), strict=True)), options)
-    if len(blocks) < 2:
+    lines, texts = grid.cells.index.tolist(), grid.cells.to_numpy(object)
+    has_breaks = lines[-1] - lines[0] >= len(lines) or ((texts != "").sum(axis=1) == 1).any()
+    if not has_breaks or len(blocks := _blocks(list(zip(lines, texts.tolist(), strict=True)), options)) < 2:
         return None
     alike: dict[object, list[_Block]] = {}
     for at, block in enumerate(blocks):
         alike.setdefault(tuple(map(fold, block.header[1])) if block.shape == "headed" else at, []).append(block)
-    return [_alone(grid, group[0]) if len(group) == 1 else _joined(grid, group, options) for group in alike.values()]
-
-
-def _has_breaks(grid: Grid) -> bool:
-    lines = grid.cells.index
-    return lines[-1] - lines[0] >= len(lines) or bool(((grid.cells != "").sum(axis=1) == 1).any())
+    return [_joined(grid, group, options) for group in alike.values()]
 
 
 def _blocks(rows: list[_Row], options: Preparation) -> list[_Block]:
@@ -104,15 +99,10 @@ def _shape(
         return "headed" if titled else None
     if not any(map(is_result, first)):
         meanings = [meaning_of(text) for text in first]
-        named = [text for text in first if text in options.columns.values()]
-        is_header = (
-            any(each.noun == "deck" for each in meanings) or "kind" in match_roles(first, roles.EVENTS, {}) or named
-        )
-        return (
-            "headed"
-            if is_header and sum(each.is_usual for each in meanings) + len(named) + ("kind" in first) > 1
-            else None
-        )
+        named = sum(text in options.columns.values() for text in first)
+        is_header = named or any(each.noun == "deck" for each in meanings) or "kind" in match_roles(first, EVENTS, {})
+        known = sum(each.is_usual for each in meanings) + named + ("kind" in first)
+        return "headed" if is_header and known > 1 else None
     pairs = [[text for text in row if text] for row in (first, later[0])]
     is_list = all(len(pair) == 2 and values.is_number(pair[1]) and mentions[fold(pair[0])] > 1 for pair in pairs)
     is_own = current is None or current.shape != "headed" or sum(map(bool, current.header[1])) > 2
@@ -136,35 +126,24 @@ def _is_dated(block: _Block) -> bool:
     return block.shape == "headed" and any(meaning_of(text).noun == "period" for text in block.header[1])
 
 
-def _alone(grid: Grid, block: _Block) -> Grid:
-    rows = block.rows if block.shape == "bare" else [block.header, *block.rows]
-    return _stacked_part(grid, rows, block.title)
-
-
 def _joined(grid: Grid, blocks: list[_Block], options: Preparation) -> Grid:
     """Tables with one header make one, and their titles a column: "period" if they all name one, else "table"."""
+    if len(blocks) == 1:
+        header = [] if blocks[0].shape == "bare" else [blocks[0].header]
+        return replace(grid, cells=cells_of(dict(header + blocks[0].rows)), title=blocks[0].title)
     periods = [period_in(block.title) or "" for block in blocks]
     by_period = all(periods) and not _is_dated(blocks[0])
     titles = periods if by_period else [block.title for block in blocks]
     rows = [(blocks[0].header[0], ["period" if by_period else "table", *blocks[0].header[1]])]
     rows += [(line, [title, *row]) for block, title in zip(blocks, titles, strict=True) for line, row in block.rows]
-    is_chosen = any(
-        fold(text).startswith("table") for text in (*options.only, *options.exclude, *options.columns.values())
-    )
-    if not (by_period or is_chosen or all(map(_is_part_of_whole, blocks))):
+    choices = (*options.only, *options.exclude, *options.columns.values())
+    is_one_event = all(not title or _PART_OF_EVENT.search(title) or period_in(title) for title in titles)
+    if not (by_period or is_one_event or any(fold(text).startswith("table") for text in choices)):
         cause = f"the tables {quoted(titles, 4)} may be of different formats, or be tournaments of one"
         advice = f'give --only "table={titles[0]}" for one of them, or --columns tournament=table for all'
         place, value = grid.place(blocks[1].header[0]), f"table={titles[0]}"
         raise InputError(cause, grid.name, place, code="several_tables", option="only", value=value, advice=advice)
-    return _stacked_part(grid, rows, "")
-
-
-def _is_part_of_whole(block: _Block) -> bool:
-    return bool(not block.title or _PART_OF_EVENT.search(block.title) or period_in(block.title))
-
-
-def _stacked_part(grid: Grid, rows: list[_Row], title: str) -> Grid:
-    return replace(grid, cells=cells_of(dict(rows)), title=title)
+    return replace(grid, cells=cells_of(dict(rows)), title="")
 
 
 # Several tables across one sheet, apart by empty columns. Each is offered to the readers on its own.
@@ -174,12 +153,10 @@ def read_side_by_side(grid: Grid, options: Preparation) -> Found:
     """An empty column may be mere spacing. It parts tables if one is whole before it, and another begins after it."""
     if grid.title is not None or grid.cells.size > _MOST_CELLS:
         return None
-    runs = groupby(range(grid.cells.shape[1]), lambda at: bool((grid.cells[at] != "").any()))
+    runs = groupby(range(grid.cells.shape[1]), lambda at: any(grid.cells[at].unique()))
     tables: list[list[int]] = []
     for columns in (list(run) for is_filled, run in runs if is_filled):
-        if tables and not (
-            _begins_table(_column_part(grid, columns), options) and _is_whole(_column_part(grid, tables[-1]), options)
-        ):
+        if tables and not (_begins_table(grid, columns, options) and _is_whole(grid, tables[-1], options)):
             tables[-1] += range(tables[-1][-1] + 1, columns[-1] + 1)
         else:
             tables.append(columns)
@@ -188,7 +165,12 @@ def read_side_by_side(grid: Grid, options: Preparation) -> Found:
     found: list[Part[object] | Source] = []
     for columns in tables:
         part = _column_part(grid, columns)
-        found += read_stacked(part, options) or [_titled(part, columns[0])]
+        line, row = next(iter(part.head.items()))
+        if sum(map(bool, row)) == 1:
+            alone = replace(part, cells=part.cells.loc[line + 1 :], title="".join(row))
+        else:
+            alone = replace(part, title=f"from column {columns[0] + 1}")
+        found += read_stacked(part, options) or [alone]
     return found
 
 
@@ -197,27 +179,19 @@ def _column_part(grid: Grid, columns: list[int]) -> Grid:
     return replace(grid, cells=cells[(cells != "").any(axis=1)])
 
 
-def _titled(part: Grid, first_column: int) -> Grid:
-    line, row = next(iter(part.head.items()))
-    if sum(map(bool, row)) == 1:
-        return replace(part, cells=part.cells.loc[line + 1 :], title="".join(row))
-    return replace(part, title=f"from column {first_column + 1}")
-
-
-def _is_whole(part: Grid, options: Preparation) -> bool:
+def _is_whole(grid: Grid, columns: list[int], options: Preparation) -> bool:
     """Players with their decks are not: they may be one side of a log."""
+    part = _column_part(grid, columns)
     best = next(iter(guesses(part, options.columns)), None)
     is_whole = best is not None and best.kind in (MATCHES, MATCHUPS, SHARES) and any(best.sheet.headers)
     return is_whole or matrix.read(part, options) is not None
 
 
-def _begins_table(part: Grid, options: Preparation) -> bool:
+def _begins_table(grid: Grid, columns: list[int], options: Preparation) -> bool:
     """It has decks of its own with numbers beside them, whether or not a reader knows its kind."""
-    rows = [row for row in part.head.values() if sum(map(bool, row)) > 1]
+    rows = [row for row in _column_part(grid, columns).head.values() if sum(map(bool, row)) > 1]
     if len(rows) < 2:
         return False
     first = meaning_of(rows[0][0])
-    is_summary = (
-        first.noun == "deck" and not first.side and first.strength > 0.8 and any(map(values.is_number, rows[1]))
-    )
-    return is_summary or _is_whole(part, options)
+    has_decks = first.noun == "deck" and not first.side and first.strength > 0.8
+    return (has_decks and any(map(values.is_number, rows[1]))) or _is_whole(grid, columns, options)

@@ -11,16 +11,9 @@ from deckflux.core.series import is_unclassified
 from deckflux.io.files import source_name
 from deckflux.io.observations import Observations, days_of
 from deckflux.io.preparation import choice_note
+from deckflux.io.readers.common import columns
 from deckflux.io.readers.common.account import left_out, read_note, row_notes
-from deckflux.io.readers.common.columns import (
-    classes_of,
-    decks_of,
-    ids_of,
-    split_recurring,
-    stack,
-    stack_tables,
-    when_of,
-)
+from deckflux.io.readers.common.columns import classes_of, decks_of, ids_of, stack, when_of
 from deckflux.io.readers.common.outcomes import Outcome
 from deckflux.io.readers.common.reader import MATCHES, Reading
 from deckflux.io.readers.common.results import is_from_one_side, outcomes_of
@@ -44,20 +37,17 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     if not logs:
         return None
     numbered, repeats = _without_repeats([log for log in logs if "id" in log])
-    tables = [
-        _with_winner_as_side_a(table)
-        for table in row_filter.game_rows([*numbered, *(log for log in logs if "id" not in log)])
-    ]
-    files = [table.file for table in tables]
+    tables = row_filter.game_rows([*numbered, *(log for log in logs if "id" not in log)])
+    tables = [*map(_with_winner_as_side_a, tables)]
     checks: list[Note] = []
     frames = [_matches(each, row_filter.share_rows(each) if needs_shares else each, checks) for each in tables]
     if any("games" in table for table in tables):
         frames = [frame.assign(games=_games(table)) for frame, table in zip(frames, tables, strict=True)]
-    matches = stack_tables(frames, tables)
+    matches = columns.stack_tables(frames, tables)
     del frames  # which would keep a second copy of a long log
     outcomes = matches.pop("outcome").to_numpy()
     met = outcomes <= Outcome.UNPLAYED_DRAW
-    matches = split_recurring(matches if met.all() else matches[met])
+    matches = columns.split_recurring(matches if met.all() else matches[met])
     one_sided = all(map(is_from_one_side, tables)) and 0.1 < matches["score"].mean() < 0.9
     size = matches["games"].sum() if "games" in matches else len(matches)
     notes = [read_note(size, "game" if one_sided else "match", tables), *checks, *row_notes(tables)]
@@ -70,26 +60,19 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
         if whose == "both" and options.shares_from is None and (deck := _deck_in_every_match(matches)):
             found = f"{deck!r} is in every match, so this is read as the log of one player."
             notes.append(choice_note("deck_in_every_match", found, "shares_from"))
-            others = (
-                counted["opponent"]
-                .astype(object)
-                .where(counted["archetype"] == deck, counted["archetype"].astype(object))
-            )
-            counted, whose = counted.assign(opponent=others.astype("category")), "opponents"
+            own, other = (counted[side].astype(object) for side in ("archetype", "opponent"))
+            counted, whose = counted.assign(opponent=other.where(own == deck, own).astype("category")), "opponents"
         shares = _shares_of(counted, whose, notes)
     notes += left_out("repeated_games", repeats, "game", "that the logs repeat")
-    classes: dict[str, str] = {}
-    for table in tables:
-        classes |= classes_of(table, options, "opponent", "opposing_class") | classes_of(table, options)
     return Observations(
-        source=source_name(files),
+        source=source_name([table.file for table in tables]),
         shares=shares,
         matchups=_matchups_of(matches),
         spells=_spells_of(matches, both_sides=not listed_twice),
         is_log=True,
         spells_are_games=not _names_any(matches, "tournament"),
         perspectives="average" if one_sided else "same" if listed_twice else "pool",
-        classes=classes,
+        classes=classes_of(tables, options),
         notes=notes,
     )
 
@@ -119,17 +102,11 @@ def _with_winner_as_side_a(table: Table) -> Table:
 def _matches(table: Table, share_rows: Table, notes: list[Note]) -> pd.DataFrame:
     """A row for each match. `score` is side A's: 1, 0.5 or 0, and NaN if no game was played."""
     outcomes = outcomes_of(table, notes)
-    return pd.DataFrame(
-        {
-            "when": when_of(table),
-            **{role: ids_of(table, role) for role in ("tournament", "player", "opposing_player")},
-            "archetype": decks_of(table, "archetype"),
-            "opponent": decks_of(table, "opponent"),
-            "outcome": outcomes,
-            "score": scores_of(outcomes),
-            "in_shares": True if share_rows is table else table.cells.index.isin(share_rows.cells.index),
-        }
-    )
+    ids = {role: ids_of(table, role) for role in ("tournament", "player", "opposing_player")}
+    decks = {role: decks_of(table, role) for role in ("archetype", "opponent")}
+    in_shares = share_rows is table or table.cells.index.isin(share_rows.cells.index)
+    results = {"outcome": outcomes, "score": scores_of(outcomes)}
+    return pd.DataFrame({"when": when_of(table), **ids, **decks, **results, "in_shares": in_shares})
 
 
 def _games(table: Table) -> pd.Series | float:
@@ -147,10 +124,8 @@ def scores_of(outcomes: np.ndarray) -> np.ndarray:
 
 def outcome_notes(outcomes: np.ndarray) -> list[Note]:
     """How many rows had each outcome that is no result."""
-    notes = []
-    for outcome, (code, which) in _LEFT_OUT.items():
-        notes += left_out(code, (outcomes == outcome).sum(), "row", which)
-    return notes
+    counts = [(code, (outcomes == outcome).sum(), which) for outcome, (code, which) in _LEFT_OUT.items()]
+    return [note for code, count, which in counts for note in left_out(code, count, "row", which)]
 
 
 def _deck_in_every_match(matches: pd.DataFrame) -> str | None:
@@ -170,6 +145,11 @@ def _deck_in_every_match(matches: pd.DataFrame) -> str | None:
 
 _SIDE_A = {"tournament": "tournament", "when": "when", "player": "player", "archetype": "archetype"}
 _SIDE_B = {"tournament": "tournament", "when": "when", "opposing_player": "player", "opponent": "archetype"}
+_WHOSE = {
+    "players": ([_SIDE_A], "the decks of the reporting players"),
+    "opponents": ([_SIDE_B], "the opponents' decks alone, as those who report games are no fair sample"),
+    "both": ([_SIDE_A, _SIDE_B], "both decks of each match"),
+}
 
 
 def _names_any(matches: pd.DataFrame, column: str) -> bool:
@@ -181,8 +161,7 @@ def is_listed_twice(matches: pd.DataFrame) -> bool:
     if not _names_any(matches, "opposing_player") or abs(matches["score"].mean() - 0.5) > 0.01:
         return False
     rows = matches[matches["when"].isin(matches["when"].head(500))].head(20_000).dropna(subset="score")
-    columns = rows["tournament"], rows["player"], rows["opposing_player"], rows["score"]
-    listed = set(zip(*columns, strict=True))
+    listed = set(zip(rows["tournament"], rows["player"], rows["opposing_player"], rows["score"], strict=True))
     return bool(np.mean([(event, b, a, 1 - score) in listed for event, a, b, score in listed]) > 0.95)
 
 
@@ -214,13 +193,8 @@ def _summed_by_entry(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _shares_of(matches: pd.DataFrame, whose: str, notes: list[Note]) -> pd.DataFrame:
     """Counts of decks by day. `whose` is "players" (side A), "opponents" (side B) or "both"."""
-    sides = [
-        _side(matches, side) for side in {"players": [_SIDE_A], "opponents": [_SIDE_B]}.get(whose, [_SIDE_A, _SIDE_B])
-    ]
-    how = {
-        "players": "the decks of the reporting players",
-        "opponents": "the opponents' decks alone, as those who report games are no fair sample",
-    }.get(whose, "both decks of each match")
+    chosen, how = _WHOSE[whose]
+    sides = [_side(matches, side) for side in chosen]
     if whose == "both" and all(_names_any(matches, column) for column in ("tournament", "player", "opposing_player")):
         sides, how = [_by_entry(sides)], "each player once in each tournament"
     advice = "See --shares-from." if whose == "opponents" else ""

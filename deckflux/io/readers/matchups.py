@@ -3,20 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from deckflux.core.names import fold
 from deckflux.core.notes import Note, info
 from deckflux.core.words import counted
 from deckflux.io.files import source_name
 from deckflux.io.limits import check_archetypes
 from deckflux.io.observations import Observations
 from deckflux.io.readers.common.account import left_out, read_note, row_notes
-from deckflux.io.readers.common.columns import (
-    classes_of,
-    stack_tables,
-    when_of,
-    wins_and_games,
-    without_totals,
-)
+from deckflux.io.readers.common.columns import classes_of, stack_tables, when_of, wins_and_games, without_totals
 from deckflux.io.readers.common.reader import MATCHUPS, Reading
 from deckflux.io.readers.common.results import without_byes
 from deckflux.io.readers.common.roles import meaning_of
@@ -30,7 +23,9 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     if not (matrices or any(map(len, lists)) or (lists and needs_shares)):
         return None
     notes: list[Note] = []
-    lists = [reading.row_filter.rows(table if reading.is_stored else _only_decks(table)) for table in lists]
+    for side in () if reading.is_stored else ("archetype", "opponent"):
+        lists = [without_byes(without_totals(table, side), side) for table in lists]
+    lists = [*map(reading.row_filter.rows, lists)]
     notes += row_notes(lists)
     frames = [_list_rows(table, notes) for table in lists]
     squares = matrix_sets(matrices)
@@ -41,18 +36,9 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     return Observations(
         source=source_name([table.file for table in tables]),
         matchups=matchups,
-        classes={deck: family for table in tables for deck, family in classes_of(table, options).items()},
-        notes=[
-            read_note(len(matchups), "matchup", tables),
-            *dict.fromkeys(notes),
-        ],
+        classes=classes_of(tables, options),
+        notes=[read_note(len(matchups), "matchup", tables), *dict.fromkeys(notes)],
     )
-
-
-def _only_decks(table: Table) -> Table:
-    for side in ("archetype", "opponent"):
-        table = without_byes(without_totals(table, side), side)
-    return table
 
 
 def _list_rows(table: Table, notes: list[Note]) -> pd.DataFrame:
@@ -64,7 +50,8 @@ def _list_rows(table: Table, notes: list[Note]) -> pd.DataFrame:
     wins, games = (table.counts("wins"), table.counts("wins")) if is_wins_alone else wins_and_games(table)
     by_count = wins.notna() & games.notna()
     stated = table.rates("win_rate") if "win_rate" in table and not by_count.all() else blank
-    if stated is not blank and _is_opponents_rate(table):
+    meaning = meaning_of(table.header("win_rate") if stated is not blank else "")
+    if meaning.side == "b" and meaning.is_relative and "win_rate" not in table.named:
         stated = 1 - stated
         found = f"{table.header('win_rate')!r} is read as the opponent's win rate."
         named = f"win_rate={table.header('win_rate')}"
@@ -72,32 +59,15 @@ def _list_rows(table: Table, notes: list[Note]) -> pd.DataFrame:
         notes.append(info("opponents_win_rate", found, option="columns", value=named, advice=advice))
     table.refuse(wins.notna() & games.isna() & stated.isna(), "the wins have no losses or games beside them")
     table.refuse(wins.isna() & (games > 0) & stated.isna(), "the games have no wins or win rate beside them")
-    rows = pd.DataFrame(
-        {
-            "when": when_of(table),
-            "archetype": table.names("archetype"),
-            "opponent": table.names("opponent"),
-            "win_rate": (wins / games).where(by_count, stated),
-            "games": games,
-        }
-    )
-    has_result = rows["win_rate"].notna() & (rows["games"] != 0)
-    is_mirror = rows["archetype"].astype(object) == rows["opponent"].astype(object)
-    notes += left_out("no_result", (~has_result).sum(), "row", f"of {table.short_name} without a result")
-    notes += left_out("mirrors", is_mirror[has_result].sum(), "row", f"of mirror matches from {table.short_name}")
-    notes += _repeat_notes(table, rows[has_result])
-    return rows[has_result]
-
-
-def _is_opponents_rate(table: Table) -> bool:
-    meaning = meaning_of(table.header("win_rate"))
-    return meaning.side == "b" and meaning.is_relative and "win_rate" not in table.named
-
-
-def _repeat_notes(table: Table, rows: pd.DataFrame) -> list[Note]:
-    pairs = rows.assign(**{side: rows[side].map(fold).astype(object) for side in ("archetype", "opponent")})
-    repeated = pairs.duplicated(["when", "archetype", "opponent"]) & (pairs["archetype"] != pairs["opponent"])
-    if "tournament" in table or not repeated.any():
-        return []
-    found = f"{table.short_name} repeats a pair in {counted(repeated.sum(), 'row')}"
-    return [info("repeated_pair", f"{found}, first in {table.place_of_first(repeated)}; the rows are combined.")]
+    decks = {side: table.names(side).astype(object) for side in ("archetype", "opponent")}
+    rates = (wins / games).where(by_count, stated)
+    rows = pd.DataFrame({"when": when_of(table), **decks, "win_rate": rates, "games": games})
+    rows, file = rows[rates.notna() & (games != 0)], table.short_name
+    is_mirror = rows["archetype"] == rows["opponent"]
+    notes += left_out("no_result", len(table) - len(rows), "row", f"of {file} without a result")
+    notes += left_out("mirrors", is_mirror.sum(), "row", f"of mirror matches from {file}")
+    repeated = rows.duplicated(["when", "archetype", "opponent"]) & ~is_mirror
+    if repeated.any() and "tournament" not in table:
+        found = f"{file} repeats a pair in {counted(repeated.sum(), 'row')}, first in {table.place_of_first(repeated)}"
+        notes.append(info("repeated_pair", f"{found}; the rows are combined."))
+    return rows

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,8 +36,74 @@ class Matrix:
 
     table: Table
     line: int  # of its header
-    opponents: tuple[int, ...]  # column positions
-    titles: tuple[str, ...] = ()  # the line above it and its corner, which may say what it holds
+    columns: tuple[int, ...]  # the opponents' positions
+    titles: tuple[str, ...]  # the line above it and its corner, which may say what it holds
+
+    @cached_property
+    def decks(self) -> list[str]:
+        decks = self.table.names("archetype").astype(str)
+        check_archetypes(len(decks), self.table.file)
+        self.table.refuse(decks.map(deck_key).duplicated(), "{} has two rows", "archetype")
+        return decks.tolist()
+
+    @cached_property
+    def opponents(self) -> list[str]:
+        opponents = [self.table.headers[at] for at in self.columns]
+        if (twice := pd.Index(opponents).map(deck_key).duplicated()).any():
+            raise self.table.error(f"{opponents[int(twice.argmax())]!r} has two columns")
+        return opponents
+
+    @cached_property
+    def coded(self) -> tuple[Ints, list[str]]:
+        """A code for each deck and opponent, into the distinct texts. A mirror's mark is blank."""
+        codes, texts = pd.factorize(self.table.cells[list(self.columns)].to_numpy(object).ravel())
+        return codes.reshape(-1, len(self.columns)), ["" if fold(text) in _MIRROR_MARKS else text for text in texts]
+
+    @cached_property
+    def mirrors(self) -> Bools:
+        return np.asarray(np.equal.outer([*map(deck_key, self.decks)], [*map(deck_key, self.opponents)]))
+
+    def counts(self, texts: Sequence[str] = ()) -> Floats:
+        """The cells as counts. `texts` replace the distinct ones."""
+        codes, own = self.coded
+        if negative := [text for text in texts or own if text.startswith(("-", "−")) and not values.is_blank(text)]:
+            raise values.CellError(negative[0], "is negative")
+        return np.asarray(values.parse_numbers(texts or own, counts=True, decimal=self.table.grid.decimal)[codes])
+
+    def aligned(self, numbers: Floats, decks: list[str], opponents: list[str]) -> Floats:
+        """Another table's numbers in the order of this one's rows and columns."""
+        table = pd.DataFrame(numbers, index=[*map(deck_key, decks)], columns=[*map(deck_key, opponents)])
+        return table.reindex(index=[*map(deck_key, self.decks)], columns=[*map(deck_key, self.opponents)]).to_numpy()
+
+    def opposite(self, numbers: Floats) -> Floats:
+        """For each cell, the one with the two decks swapped; NaN if there is none."""
+        return self.aligned(numbers.T, self.opponents, self.decks)
+
+    def mirrors_are(self, number: float, numbers: Floats) -> bool:
+        return bool(self.mirrors.any() and (numbers[self.mirrors] == number).all())
+
+    def refuse(self, bad: Bools, cause: str) -> None:
+        """Raise for the first cell that `bad` marks."""
+        if bad.any():
+            table, (row, column) = self.table, np.argwhere(bad)[0].tolist()
+            place = f"{table.grid.place(table.cells.index[row])}, column {self.opponents[column]!r}"
+            raise InputError(cause, table.file, place) from None
+
+    def unsure(self, cause: str, *choices: str) -> InputError:
+        """The error for cells that could be read in two ways, which the option `matrix` settles."""
+        advice = "give " + " or ".join(f"--matrix {choice}" for choice in choices)
+        details = {"code": "ambiguous_matrix", "option": "matrix", "value": choices[0], "advice": advice}
+        return self.table.error(cause, self.line, None, **details)
+
+    @contextmanager
+    def placing_errors(self) -> Iterator[None]:
+        """Give a `CellError` the row and column of its cell."""
+        try:
+            yield
+        except values.CellError as error:
+            codes, texts = self.coded
+            self.refuse(np.char.startswith(texts, error.text)[codes], str(error))
+            raise
 
 
 # Observed together with the long matchup tables, and with the share lists if they have a column of shares.
@@ -51,7 +119,7 @@ def read(grid: Grid, options: Preparation) -> Part[Matrix] | None:
             shared = [column for column, text in enumerate(row) if column != at and down & _spellings(text)]
             if len({row[column] for column in shared}) >= 2 and _are_results(grid.cells.loc[line + 1 :, shared]):
                 matrix = _matrix(grid, line, at, shared, options)
-                return Part(MATRICES, matrix, grid.name, spread=Spread(matrix.table, "opponent", matrix.opponents))
+                return Part(MATRICES, matrix, grid.name, spread=Spread(matrix.table, "opponent", matrix.columns))
     return None
 
 
@@ -127,74 +195,20 @@ _RATE_AND_GAMES = re.compile(
     r"|(?<=%) ?(?:n ?= ?)?(\d+)(?: games?| match(?:es)?)?)"
 )
 _CHART_SCORE = re.compile(r"(\d\d?(?:[.,]\d+)?) ?[-–:] ?(\d\d?(?:[.,]\d+)?)")
+_WHOLE = re.compile(r"\d+([.,]0)?|[1-9]\d?\d?([ ,]\d{3})+")
 _MIRROR_MARKS = frozenset({"x", "×", "mirror", "\\", "/"})
-_CHART = "score out of ten"
-_WINS, _RECORD, _RECORD_WITH_DRAWS_SECOND = "count of wins", "record", "record of wins, draws and losses"
+_CHART, _WINS = "score out of ten", "count of wins"
+_TEN_GAMES = "opposite results all sum to 10, so these could be scores out of ten or the wins in ten games"
 
 
-class _UnsureError(InputError):
-    """The cells could be read in two ways, which the option `matrix` settles."""
-
-    def __init__(self, cause: str, *choices: str) -> None:
-        advice = "give " + " or ".join(f"--matrix {choice}" for choice in choices)
-        super().__init__(cause, code="ambiguous_matrix", option="matrix", value=choices[0], advice=advice)
-
-
-def _ten_games() -> _UnsureError:
-    cause = "opposite results all sum to 10, so these could be scores out of ten or the wins in ten games"
-    return _UnsureError(cause, "rates", "wins")
-
-
-@dataclass(frozen=True, eq=False)
-class _Cells:
-    """A table's distinct `texts`, with "" for a mirror's mark, and `codes[deck, opponent]` into them."""
-
-    decks: list[str]
-    opponents: list[str]
-    texts: list[str]
-    codes: Ints
-    decimal: str | None
-
-    @classmethod
-    def of(cls, decks: list[str], opponents: list[str], cells: np.ndarray, decimal: str | None) -> "_Cells":
-        codes, distinct = pd.factorize(cells.ravel())
-        texts = ["" if fold(text) in _MIRROR_MARKS else text for text in distinct]
-        return cls(decks, opponents, texts, codes.reshape(cells.shape), decimal)
-
-    @property
-    def mirrors(self) -> Bools:
-        return np.asarray(np.equal.outer([*map(deck_key, self.decks)], [*map(deck_key, self.opponents)]))
-
-    def counts(self) -> Floats:
-        if negative := [text for text in self.texts if text.startswith(("-", "−")) and not values.is_blank(text)]:
-            raise values.CellError(negative[0], "is negative")
-        return np.asarray(values.parse_numbers(self.texts, counts=True, decimal=self.decimal)[self.codes])
-
-    def opposite(self, numbers: Floats) -> Floats:
-        """For each cell, the one with the two decks swapped; NaN if there is none."""
-        return self.aligned(numbers.T, self.opponents, self.decks)
-
-    def aligned(self, numbers: Floats, decks: list[str], opponents: list[str]) -> Floats:
-        """Another table's numbers in the order of this one's rows and columns."""
-        table = pd.DataFrame(numbers, index=[*map(deck_key, decks)], columns=[*map(deck_key, opponents)])
-        return table.reindex(index=[*map(deck_key, self.decks)], columns=[*map(deck_key, self.opponents)]).to_numpy()
-
-    def opposite_sums(self, numbers: Floats) -> Floats:
-        sums = (numbers + self.opposite(numbers))[~self.mirrors]
-        return np.asarray(sums[~np.isnan(sums)])
-
-
-@dataclass(frozen=True, eq=False)
-class _Results:
-    """Each cell's win rate and games, NaN where not known. `kind` says what the cells were taken for."""
-
-    win_rates: Floats
+class _Results(NamedTuple):
+    win_rates: Floats  # NaN where not known
     games: Floats
-    kind: str
+    kind: str  # what the cells were taken for
 
-    @classmethod
-    def counted(cls, wins: Floats, games: Floats, kind: str) -> "_Results":
-        return cls(np.divide(wins, games, out=np.full(wins.shape, np.nan), where=games > 0), games, kind)
+
+def _counted(wins: Floats, games: Floats, kind: str) -> _Results:
+    return _Results(np.divide(wins, games, out=np.full(wins.shape, np.nan), where=games > 0), games, kind)
 
 
 def is_result(text: str) -> bool:
@@ -203,112 +217,72 @@ def is_result(text: str) -> bool:
     return values.is_number(number) or is_score or fold(text) in _MIRROR_MARKS
 
 
-def _read_results(cells: _Cells, stated: str | None) -> _Results:
+def _read_cells(matrix: Matrix, stated: str | None) -> _Results:
     """The cells as results. `stated` is "rates" or "wins" if the user or a title says which. Raises `CellError`."""
-    if (chart := _paired_scores(cells, stated)) is not None:
-        return chart
-    if any(map(values.is_record, cells.texts)):
-        return _records(cells, stated)
-    found = [_RATE_AND_GAMES.fullmatch(text) for text in cells.texts]
-    games = np.array([float(re.sub(r"\D", "", match[2] or match[3])) if match else np.nan for match in found])
-    games = games[cells.codes]
-    texts = [match[1] if match else text for match, text in zip(found, cells.texts, strict=True)]
-    numbers = values.parse_numbers(texts, decimal=cells.decimal)[cells.codes]
-    sums, marked = cells.opposite_sums(numbers), any("%" in text for text in texts)
-    if stated != "wins" and not marked and _is_chart(cells, numbers, stated):
-        return _Results(numbers / 10, games, _CHART)
-    if len(sums) and not sums.any() and np.nanmin(numbers) < 0:
+    codes, texts = matrix.coded
+    found = [_CHART_SCORE.fullmatch(text) for text in texts]
+    if stated != "wins" and all(match or values.is_blank(text) for match, text in zip(found, texts, strict=True)):
+        pairs = [[part.replace(",", ".") for part in match.groups()] if match else ["nan"] * 2 for match in found]
+        own, other = np.array(pairs, float).T
+        # Cells such as 6-4 are no records if a half or a mirror's 5-5 shows it.
+        is_chart = stated == "rates" or (own % 1 > 0).any() or matrix.mirrors_are(5, own[codes])
+        if is_chart and any(found) and not (np.abs(own + other - 10) > 1e-9).any():
+            return _Results(own[codes] / 10, np.full(codes.shape, np.nan), _CHART)
+    return _records(matrix, stated) if any(map(values.is_record, texts)) else _numbers(matrix, stated)
+
+
+def _numbers(matrix: Matrix, stated: str | None) -> _Results:
+    """Single numbers, each perhaps with its games: scores out of ten as in a fighting game's chart, rates, or wins."""
+    (codes, texts), decimal = matrix.coded, matrix.table.grid.decimal
+    found = [_RATE_AND_GAMES.fullmatch(text) for text in texts]
+    games = np.array([float(re.sub(r"\D", "", match[2] or match[3])) if match else np.nan for match in found])[codes]
+    texts = [match[1] if match else text for match, text in zip(found, texts, strict=True)]
+    numbers = values.parse_numbers(texts, decimal=decimal)[codes]
+    given, sums = numbers[~np.isnan(numbers)], (numbers + matrix.opposite(numbers))[~matrix.mirrors]
+    sums = sums[~np.isnan(sums)]
+    if stated != "wins" and "%" not in "".join(texts) and len(given) and 0 <= given.min() <= given.max() <= 10:
+        is_no_count = stated == "rates" or (given % 1 > 0).any() or matrix.mirrors_are(5, numbers)
+        if (is_no_count and np.median(np.abs(sums - 10)) <= 1) if len(sums) else 2 <= np.median(given) <= 8:
+            return _Results(numbers / 10, games, _CHART)
+    if len(sums) and not sums.any() and given.min() < 0:
         cause = "is an advantage, as opposite cells sum to 0, and says no win rate; write rates, or scores out of ten"
         raise values.CellError(next(text for text in texts if re.match(r"[-−]\.?\d", text)), cause)
-    if (stated or _rates_or_wins(texts, numbers, cells)) == "rates":
-        rates = values.parse_rates(texts, decimal=cells.decimal)[cells.codes]
+    # Whole numbers are wins, unless opposite cells tend to sum to 100 or the mirrors are all 50.
+    are_whole = len(sums) and all(values.is_blank(text) or _WHOLE.fullmatch(text) for text in texts)
+    are_wins = are_whole and not matrix.mirrors_are(50, numbers) and np.median(np.abs(sums - 100)) > 5
+    if stated == "rates" or not (stated or are_wins):
+        rates = values.parse_rates(texts, decimal=decimal)[codes]
         return _Results(np.where(games == 0, np.nan, rates), games, "win rate")
-    wins = replace(cells, texts=texts).counts()
+    wins = matrix.counts(texts)
     if stated is None and len(sums) > 2 and (sums == 10).all():
-        raise _ten_games()
-    if stated is None and len(sums) > 4 and np.array_equal(wins, cells.opposite(wins), equal_nan=True):
-        cause = (
-            "every cell equals its opposite, as in a table of games played; add the wins, or say that these are wins"
-        )
-        raise _UnsureError(cause, "wins")
-    games = np.nan_to_num(wins) + np.nan_to_num(cells.opposite(wins))
-    return _Results.counted(wins, games, _WINS)
+        raise matrix.unsure(_TEN_GAMES, "rates", "wins")
+    if stated is None and len(sums) > 4 and np.array_equal(wins, matrix.opposite(wins), equal_nan=True):
+        cause = "every cell equals its opposite, as in a table of games played"
+        raise matrix.unsure(f"{cause}; add the wins, or say that these are wins", "wins")
+    return _counted(wins, np.nan_to_num(wins) + np.nan_to_num(matrix.opposite(wins)), _WINS)
 
 
-def _records(cells: _Cells, stated: str | None) -> _Results:
+def _records(matrix: Matrix, stated: str | None) -> _Results:
     """Cells such as 6-4-1 or 6/10. The opposite cells show what the order of the parts is."""
-    apart = set(cells.codes[~cells.mirrors].tolist())  # a mirror may say 50% among records
-    texts = [text if code in apart else "" for code, text in enumerate(cells.texts)]
-    wins, losses, draws = np.moveaxis(values.parse_records(texts)[cells.codes], -1, 0)
-    kind, against = _RECORD, cells.opposite(wins)
+    codes, texts = matrix.coded
+    apart = set(codes[~matrix.mirrors].tolist())  # a mirror may say 50% among records
+    texts = [text if code in apart else "" for code, text in enumerate(texts)]
+    wins, losses, draws = np.moveaxis(values.parse_records(texts)[codes], -1, 0)
+    kind, against, records = "record", matrix.opposite(wins), [*filter(values.is_record, texts)]
     both = ~np.isnan(wins + against)
-    if values.may_be_out_of(texts) and not both.any():
-        if np.count_nonzero(losses > wins) < 3:  # more would hardly all be losing records
-            raise values.CellError(
-                next(filter(values.is_record, texts)),
-                "could be wins out of games, or wins and losses; write wins-losses, as in 6-4",
-            )
-        return _Results.counted(wins, losses, "wins out of games")
-    if values.may_be_out_of(texts) and (against != losses)[both].any():
-        draws = np.where(both & (losses == cells.opposite(losses)), np.fmax(losses - wins - against, 0), 0)
-        return _Results.counted(wins + draws / 2, losses, "wins out of games")
+    if values.may_be_out_of(texts) and (not both.any() or (against != losses)[both].any()):
+        if not both.any() and np.count_nonzero(losses > wins) < 3:  # more would hardly all be losing records
+            cause = "could be wins out of games, or wins and losses; write wins-losses, as in 6-4"
+            raise values.CellError(records[0], cause)
+        draws = np.where(both & (losses == matrix.opposite(losses)), np.fmax(losses - wins - against, 0), 0)
+        return _counted(wins + draws / 2, losses, "wins out of games")
     if (against == draws)[both].all() and not (against == losses)[both].all():
-        losses, draws, kind = draws, losses, _RECORD_WITH_DRAWS_SECOND
+        losses, draws, kind = draws, losses, "record of wins, draws and losses"
     games = wins + losses + draws
     played = games[~np.isnan(games)]
-    if (
-        stated is None
-        and len(played) > 2
-        and (played == 10).all()
-        and not np.nansum(draws)
-        and all(map(_CHART_SCORE.fullmatch, filter(values.is_record, texts)))
-    ):
-        raise _ten_games()
-    return _Results.counted(wins + draws / 2, games, kind)
-
-
-def _paired_scores(cells: _Cells, stated: str | None) -> _Results | None:
-    """Cells such as 6-4 as a chart out of ten, if a half or a mirror's 5-5 shows that they are no records."""
-    found = [_CHART_SCORE.fullmatch(text) for text in cells.texts]
-    if stated == "wins" or not all(
-        match or values.is_blank(text) for match, text in zip(found, cells.texts, strict=True)
-    ):
-        return None
-    first, second = (
-        np.array([float(match[side].replace(",", ".")) if match else np.nan for match in found]) for side in (1, 2)
-    )
-    if not any(found) or (np.abs(first + second - 10) > 1e-9).any():
-        return None
-    scores = first[cells.codes]
-    if stated == "rates" or (first % 1 > 0).any() or _mirrors_are(5, scores, cells):
-        return _Results(scores / 10, np.full(scores.shape, np.nan), _CHART)
-    return None
-
-
-def _is_chart(cells: _Cells, numbers: Floats, stated: str | None) -> bool:
-    """Whether single numbers are scores out of ten, as in a fighting game's matchup chart."""
-    given, sums = numbers[~np.isnan(numbers)], cells.opposite_sums(numbers)
-    if not len(given) or given.min() < 0 or given.max() > 10:
-        return False
-    if not len(sums):
-        return bool(2 <= np.median(given) <= 8)
-    is_no_count = stated == "rates" or (given % 1 > 0).any() or _mirrors_are(5, numbers, cells)
-    return bool(is_no_count and np.median(np.abs(sums - 10)) <= 1)
-
-
-def _mirrors_are(number: float, numbers: Floats, cells: _Cells) -> bool:
-    return bool(cells.mirrors.any() and (numbers[cells.mirrors] == number).all())
-
-
-def _rates_or_wins(texts: list[str], numbers: Floats, cells: _Cells) -> str:
-    """Whole numbers are wins, unless opposite cells tend to sum to 100 or the mirrors are all 50."""
-    given = [text for text in texts if not values.is_blank(text)]
-    if any("%" in text or not re.fullmatch(r"\d+([.,]0)?|[1-9]\d?\d?([ ,]\d{3})+", text) for text in given):
-        return "rates"
-    sums = cells.opposite_sums(numbers)
-    return (
-        "rates" if not len(sums) or _mirrors_are(50, numbers, cells) or np.median(np.abs(sums - 100)) <= 5 else "wins"
-    )
+    if stated is None and len(played) > 2 and (played == 10).all() and all(map(_CHART_SCORE.fullmatch, records)):
+        raise matrix.unsure(_TEN_GAMES, "rates", "wins")
+    return _counted(wins + draws / 2, games, kind)
 
 
 # From square tables to matchups. Separate tables of wins, losses, draws and games are read as one set.
@@ -325,13 +299,10 @@ _MEASURES = {
 _LOSSES = re.compile(r"(?i)(games |matches )?(lost|losses):?")
 
 
-@dataclass(frozen=True, eq=False)
-class MatrixSet:
-    """A table of results, and the tables that count the rest of the same games, by what they hold."""
-
+class MatrixSet(NamedTuple):
     main: Matrix
-    companions: dict[str, Matrix]
-    measure: str | None = None
+    companions: dict[str, Matrix]  # the tables that count the rest of the same games, by what they hold
+    measure: str | None = None  # what the main one holds
 
 
 def matrix_sets(matrices: Sequence[Matrix]) -> list[MatrixSet]:
@@ -349,41 +320,33 @@ def matrix_sets(matrices: Sequence[Matrix]) -> list[MatrixSet]:
 
 def matrix_rows(tables: MatrixSet, options: Preparation, notes: list[Note]) -> pd.DataFrame:
     """A row for each cell with a result, in the columns of `Observations.matchups`."""
-    cells, table = _cells(tables.main), tables.main.table
-    counts = {measure: _counts(matrix, cells) for measure, matrix in tables.companions.items()}
-    with _errors_placed_in(tables.main):
-        results = _results(tables, cells, counts, options)
+    main, table, (codes, texts) = tables.main, tables.main.table, tables.main.coded
+    with main.placing_errors():
+        rates, games, kind = _results(tables, options.matrix)
     beside = [f"its {measure} from {each.table.short_name}" for measure, each in tables.companions.items()]
-    said = f"{table.short_name} is read as each row's {results.kind} against each column"
+    said = f"{table.short_name} is read as each row's {kind} against each column"
     said += f", with {listed(beside)}." if beside else "."
-    is_guessed = results.kind == _WINS and not beside
+    is_guessed = kind == _WINS and not beside
     notes.append(choice_note("matrix_reading", said, "matrix") if is_guessed else info("matrix_reading", said))
-    is_unstored = np.array([text == values.UNSTORED for text in cells.texts])[cells.codes] & ~cells.mirrors
-    if (is_lost := is_unstored & np.isnan(cells.opposite(results.win_rates))).any():
-        raise _cell_error(tables.main, np.argwhere(is_lost)[0], "the cell has no value")
-    if len(cells.decks) == len(cells.opponents) and options.aliases is None:
-        _refuse_misspelt(table, cells)
-    row, column = np.nonzero(~np.isnan(results.win_rates))
-    pairs = {"archetype": np.array(cells.decks, object)[row], "opponent": np.array(cells.opponents, object)[column]}
-    numbers = {"win_rate": results.win_rates[row, column], "games": results.games[row, column]}
+    is_unstored = np.array([text == values.UNSTORED for text in texts])[codes] & ~main.mirrors
+    main.refuse(is_unstored & np.isnan(main.opposite(rates)), "the cell has no value")
+    if len(main.decks) == len(main.opponents) and options.aliases is None:
+        rows, columns = ([*map(deck_key, names)] for names in (main.decks, main.opponents))
+        for at, (down, across) in enumerate(zip(rows, columns, strict=True)):
+            if down not in columns and across not in rows and nearest(down, [across]):
+                cause = f"the row {main.decks[at]!r} and the column {main.opponents[at]!r} seem to be one deck"
+                raise table.error(f"{cause}; spell them alike", int(table.cells.index[at]), code="matrix_lone_deck")
+    row, column = np.nonzero(~np.isnan(rates))
+    pairs = {"archetype": np.array(main.decks, object)[row], "opponent": np.array(main.opponents, object)[column]}
+    numbers = {"win_rate": rates[row, column], "games": games[row, column]}
     return pd.DataFrame({"when": when_of(table).array[row], **pairs, **numbers})
-
-
-def _refuse_misspelt(table: Table, cells: _Cells) -> None:
-    """Raise if a row and the column in its place are each the only one with their name."""
-    rows, columns = ([*map(deck_key, names)] for names in (cells.decks, cells.opponents))
-    for at, (row, column) in enumerate(zip(rows, columns, strict=True)):
-        if row not in columns and column not in rows and nearest(row, [column]):
-            cause = f"the row {cells.decks[at]!r} and the column {cells.opponents[at]!r} seem to be one deck"
-            cause += "; spell them alike"
-            raise table.error(cause, int(table.cells.index[at]), code="matrix_lone_deck")
 
 
 def _sets(group: list[Matrix]) -> list[MatrixSet]:
     if len(group) == 1:
         holds_losses = any(_LOSSES.fullmatch(title) for title in group[0].titles)
         return [MatrixSet(group[0], {}, "losses" if holds_losses else None)]
-    by_measure = {_measure_among_others(matrix): matrix for matrix in group}
+    by_measure = {_measure(matrix): matrix for matrix in group}
     main = next((measure for measure in ("wins", "rates", None) if measure in by_measure), "")
     if len(by_measure) < len(group) or main == "" or (main and None in by_measure):
         return [MatrixSet(matrix, {}) for matrix in group]
@@ -391,90 +354,40 @@ def _sets(group: list[Matrix]) -> list[MatrixSet]:
     return [MatrixSet(by_measure[main], companions, main)]
 
 
-def _measure(*titles: str) -> str | None:
-    for title in titles:
-        for measure, words in _MEASURES.items():
-            if re.search(rf"(?<![a-z])({words})(?![a-z])", fold(title).replace("_", " ").replace("-", " ")):
-                return measure
-    return None
-
-
-def _measure_among_others(matrix: Matrix) -> str | None:
+def _measure(matrix: Matrix) -> str | None:
     """What a table beside others holds: by its titles, its file's name, or its being symmetric."""
-    grid = matrix.table.grid
-    if measure := _measure(*matrix.titles) or (grid.title is None and _measure(grid.sheet or PurePath(grid.file).stem)):
-        return measure
-    cells = _cells(matrix)
-    is_symmetric = np.array_equal(cells.codes, cells.opposite(cells.codes.astype(float)))
-    return "games" if is_symmetric and all(text.isdecimal() or values.is_blank(text) for text in cells.texts) else None
+    grid, (codes, texts) = matrix.table.grid, matrix.coded
+    for title in (*matrix.titles, (grid.sheet or PurePath(grid.file).stem) if grid.title is None else ""):
+        for measure, words in _MEASURES.items():
+            if re.search(rf"(?<![a-z])({words})(?![a-z])", re.sub("[_-]", " ", fold(title))):
+                return measure
+    is_symmetric = np.array_equal(codes, matrix.opposite(codes.astype(float)))
+    return "games" if is_symmetric and all(text.isdecimal() or values.is_blank(text) for text in texts) else None
 
 
-def _results(tables: MatrixSet, cells: _Cells, counts: dict[str, Floats], options: Preparation) -> _Results:
+def _results(tables: MatrixSet, stated: str | None) -> _Results:
     """The results of a set's main table, completed by the counts in its companions."""
-    if tables.measure == "losses":
-        results = _read_results(cells, options.matrix)
-        is_count = results.kind == _WINS
-        return replace(results, win_rates=1 - results.win_rates, kind="count of losses") if is_count else results
-    if tables.measure != "wins" or any("%" in text for text in cells.texts):
-        results = _read_results(cells, options.matrix or ("rates" if tables.measure == "rates" else None))
-        if "games" not in counts or results.kind in (_RECORD, _RECORD_WITH_DRAWS_SECOND):
+    main, counts = tables.main, {}
+    for measure, matrix in tables.companions.items():
+        with matrix.placing_errors():
+            counts[measure] = given = main.aligned(matrix.counts(), matrix.decks, matrix.opponents)
+        if measure != "losses":  # half a table of games or draws will do
+            counts[measure] = np.where(np.isnan(given), main.opposite(given), given)
+    games = counts.get("games")
+    if tables.measure != "wins" or "%" in "".join(main.coded[1]):
+        results = _read_cells(main, stated or ("rates" if tables.measure == "rates" else None))
+        if tables.measure == "losses" and results.kind == _WINS:
+            return _Results(1 - results.win_rates, results.games, "count of losses")
+        if games is None or results.kind.startswith("record"):
             return results
         if results.kind != _WINS:
-            games = _symmetric(counts["games"], cells)
-            return replace(results, win_rates=np.where(games == 0, np.nan, results.win_rates), games=games)
-    wins = cells.counts()
-    losses = counts.get("losses", cells.opposite(wins))
-    draws = np.nan_to_num(_symmetric(counts["draws"], cells)) if "draws" in counts else np.zeros_like(wins)
-    if "games" not in counts:
-        games = np.nan_to_num(wins) + np.nan_to_num(losses) + draws
-        return _Results.counted(wins + draws / 2, games, _WINS)
-    games = _symmetric(counts["games"], cells)
-    if (too_many := (wins > games) & ~cells.mirrors).any():
-        raise _cell_error(tables.main, np.argwhere(too_many)[0], "there are more wins than games")
-    if "draws" not in counts and ("losses" in counts or np.array_equal(games, cells.opposite(games), equal_nan=True)):
+            return _Results(np.where(games == 0, np.nan, results.win_rates), games, results.kind)
+    wins = main.counts()
+    losses, draws = counts.get("losses", main.opposite(wins)), np.nan_to_num(counts.get("draws", 0))
+    if games is None:
+        return _counted(wins + draws / 2, np.nan_to_num(wins) + np.nan_to_num(losses) + draws, _WINS)
+    main.refuse((wins > games) & ~main.mirrors, "there are more wins than games")
+    main.refuse((wins > 0) & np.isnan(games) & ~main.mirrors, "these wins have no games in the table of games")
+    if "draws" not in counts and ("losses" in counts or np.array_equal(games, main.opposite(games), equal_nan=True)):
         draws = np.fmax(games - wins - losses, 0)
-    if (uncounted := (wins > 0) & np.isnan(games) & ~cells.mirrors).any():
-        raise _cell_error(tables.main, np.argwhere(uncounted)[0], "these wins have no games in the table of games")
-    return _Results.counted(wins + draws / 2, games, _WINS)
-
-
-def _symmetric(counts: Floats, cells: _Cells) -> Floats:
-    """Games or draws with each blank filled from the opposite cell, since half such a table will do."""
-    return np.where(np.isnan(counts), cells.opposite(counts), counts)
-
-
-def _cells(matrix: Matrix) -> _Cells:
-    table = matrix.table
-    decks = table.names("archetype").astype(str)
-    opponents = [table.headers[at] for at in matrix.opponents]
-    check_archetypes(len(decks), table.file)
-    table.refuse(decks.map(deck_key).duplicated(), "{} has two rows", "archetype")
-    if (twice := pd.Index(opponents).map(deck_key).duplicated()).any():
-        raise table.error(f"{opponents[int(twice.argmax())]!r} has two columns")
-    return _Cells.of(
-        decks.tolist(), opponents, table.cells[list(matrix.opponents)].to_numpy(object), table.grid.decimal
-    )
-
-
-def _counts(matrix: Matrix, like: _Cells) -> Floats:
-    cells = _cells(matrix)
-    with _errors_placed_in(matrix):
-        return like.aligned(cells.counts(), cells.decks, cells.opponents)
-
-
-@contextmanager
-def _errors_placed_in(matrix: Matrix) -> Iterator[None]:
-    """Give a `CellError` the row and column of its cell."""
-    try:
-        yield
-    except _UnsureError as error:
-        raise error.at(matrix.table.file, matrix.table.place(matrix.line)) from None
-    except values.CellError as error:
-        texts = matrix.table.cells[list(matrix.opponents)].to_numpy(str)
-        raise _cell_error(matrix, np.argwhere(np.char.startswith(texts, error.text))[0], str(error)) from None
-
-
-def _cell_error(matrix: Matrix, cell: Ints, cause: str) -> InputError:
-    table, (row, column) = matrix.table, cell.tolist()
-    place = f"{table.grid.place(table.cells.index[row])}, column {table.headers[matrix.opponents[column]]!r}"
-    return InputError(cause, table.file, place)
+    return _counted(wins + draws / 2, games, _WINS)

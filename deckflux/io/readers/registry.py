@@ -21,50 +21,11 @@ from deckflux.io.readers import (
     shares,
     tournament_files,
 )
-from deckflux.io.readers.common.reader import (
-    CARD_FILE,
-    DECK_LIST,
-    Found,
-    Part,
-    Reader,
-    not_understood,
-)
+from deckflux.io.readers.common.reader import CARD_FILE, DECK_LIST, Found, Part, Reader, not_understood
 from deckflux.io.sources import File, Json
 from deckflux.io.text import parse_json
 
-# Files that only carry data. What they hold is offered to the other readers.
-
-
-def _read_workbook(file: File, options: Preparation) -> Found:
-    if not file.content.is_workbook:
-        return None
-    if options.sheet is None:
-        return _read_grids(file, options)
-    grids = file.grids()
-    chosen = [grid for grid in grids if fold(grid.sheet or "") == fold(options.sheet)]
-    if not chosen:
-        raise InputError(
-            unknown("sheet", options.sheet, [grid.sheet or "" for grid in grids]), file.name, option="sheet"
-        )
-    return chosen
-
-
-def _read_parquet(file: File, options: Preparation) -> Found:
-    return _read_grids(file, options) if file.content.is_parquet else None
-
-
-def _read_json(file: File, options: Preparation) -> Found:
-    if _JSON_LINES.match(file.head()):  # as a list, with each record still on its line
-        return [Json(file.name, parse_json("[" + re.sub(r"}(?=[ \t]*\n\s*{)", "},", file.text) + "]", file.name))]
-    return [Json(file.name, file.json())] if file.is_json else None
-
-
-def _read_grids(file: File, options: Preparation) -> Found:
-    return file.grids() or [not_understood(InputError("the file is empty", file.name))]
-
-
 # Deck lists and card files, which often lie beside data. They are recognised only to be skipped with a note.
-
 _DECK_LINE = re.compile(r"^(# *\d+x \(\d+\)|AAE[A-Za-z0-9+/=]{20,}\s*$|\d+x \S)", re.MULTILINE)
 # Without a heading, lines like "4 Name" may as well be a tally of decks.
 _EXPORT = re.compile(r"(?m)^((Sideboard|Pokémon: \d+)\n\d+ \S|Deck\n\d+ .* \(\w+\) \S+$|#main\n\d+$|<Deck\b)")
@@ -72,24 +33,37 @@ _JSON_LINES = re.compile(r"\{.*\}[ \t]*\n\s*\{")
 _MAGIC_KEY = re.compile(r'"(type_line|oracle_id|manaValue|convertedManaCost|baseSetSize)"\s*:')
 
 
-def _read_deck_text(file: File, options: Preparation) -> Found:
-    is_list = _DECK_LINE.search(file.head()) or _EXPORT.search(file.head())
-    return [Part(DECK_LIST, None, file.name)] if is_list else None
+def _read_binary(file: File, options: Preparation) -> Found:
+    """The sheets of a workbook, or a Parquet file."""
+    if not file.content.is_binary_table:
+        return None
+    if options.sheet is None or not file.content.is_workbook:
+        return _grids_of(file)
+    sheets = {grid.sheet or "": grid for grid in file.grids()}
+    if chosen := [grid for title, grid in sheets.items() if fold(title) == fold(options.sheet)]:
+        return chosen
+    raise InputError(unknown("sheet", options.sheet, list(sheets)), file.name, option="sheet")
 
 
-def _read_magic_cards(file: File, options: Preparation) -> Found:
-    """A Scryfall or MTGJSON file, known by its first lines, as parsing a bulk file takes gigabytes."""
-    return [Part(CARD_FILE, None, file.name)] if _MAGIC_KEY.search(file.head()) else None
+def _read_text(file: File, options: Preparation) -> Found:
+    head = file.head()
+    if _MAGIC_KEY.search(head):  # by its first lines, as parsing a bulk file of cards takes gigabytes
+        return [Part(CARD_FILE, None, file.name)]
+    if _JSON_LINES.match(head):  # as a list, with each record still on its line
+        return [Json(file.name, parse_json("[" + re.sub(r"}(?=[ \t]*\n\s*{)", "},", file.text) + "]", file.name))]
+    if file.is_json:
+        return [Json(file.name, file.json())]
+    return [Part(DECK_LIST, None, file.name)] if _DECK_LINE.search(head) or _EXPORT.search(head) else _grids_of(file)
 
 
-def _read_card_file(json: Json, options: Preparation) -> Found:
-    first = json.document[0] if isinstance(json.document, list) and json.document else None
-    if isinstance(first, dict) and {"dbfId", "cardClass", "cost"} & set(first):
-        return [Part(CARD_FILE, None, json.name)]
-    return None
+def _grids_of(file: File) -> Found:
+    return file.grids() or [not_understood(InputError("the file is empty", file.name))]
 
 
 def _read_any_json(json: Json, options: Preparation) -> Found:
+    first = json.document[0] if isinstance(json.document, list) and json.document else None
+    if isinstance(first, dict) and {"dbfId", "cardClass", "cost"} & set(first):
+        return [Part(CARD_FILE, None, json.name)]
     if grids := [grid for grid in record_grids(json.document, json.name) if len(grid.cells)]:
         return grids
     cause = (
@@ -99,24 +73,15 @@ def _read_any_json(json: Json, options: Preparation) -> Found:
     return [not_understood(InputError(cause, json.name))]
 
 
-def _read_nothing(grid: Grid, options: Preparation) -> Found:
-    return None
-
-
 READERS: list[Reader[Any]] = [
     # Files. One that is not text goes before the first reader that asks for text.
-    Reader(File, _read_workbook),
-    Reader(File, _read_parquet),
+    Reader(File, _read_binary),
     Reader(File, collectobot.read),
-    Reader(File, _read_magic_cards),
-    Reader(File, _read_json),
-    Reader(File, _read_deck_text),
-    Reader(File, _read_grids),
+    Reader(File, _read_text),
     # JSON documents.
     Reader(Json, hsreplay.read, hsreplay.observe, precedence=30),
     Reader(Json, firestone.read, firestone.observe, precedence=30),
     Reader(Json, tournament_files.read, join=tournament_files.join),
-    Reader(Json, _read_card_file),
     Reader(Json, _read_any_json),
     # Grids are parted and made long where they need it, and then read as the kind of table that fits them best.
     Reader(Grid, reshaping.read_dated_blocks),
@@ -126,8 +91,8 @@ READERS: list[Reader[Any]] = [
     Reader(Grid, reshaping.read_double_cells),
     Reader(Grid, any_table.read, join=any_table.refuse_ambiguous),
     # The kinds of table, which any reader may give.
-    Reader(Grid, _read_nothing, entries.observe, precedence=20, join=entries.join),
-    Reader(Grid, _read_nothing, shares.observe, precedence=10, join=classes.join),
-    Reader(Grid, _read_nothing, matches.observe, precedence=40),
-    Reader(Grid, _read_nothing, matchups.observe, precedence=50),
+    Reader(Grid, observe=entries.observe, precedence=20, join=entries.join),
+    Reader(Grid, observe=shares.observe, precedence=10, join=classes.join),
+    Reader(Grid, observe=matches.observe, precedence=40),
+    Reader(Grid, observe=matchups.observe, precedence=50),
 ]

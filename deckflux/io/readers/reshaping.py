@@ -17,9 +17,9 @@ from deckflux.io.grids import Grid, categorical, recode
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.columns import when_of, without_totals
 from deckflux.io.readers.common.reader import ENTRIES, SHARES, Found, Part, Spread
+from deckflux.io.readers.common.recognition import Sheet, sheets_of
 from deckflux.io.readers.common.roles import meaning_of, words_of
 from deckflux.io.readers.common.sample import Column
-from deckflux.io.readers.common.sheet import Sheet, sheets_of
 from deckflux.io.readers.share_weights import period_totals, refuse_thousands
 from deckflux.io.tables import Table, is_total, refuse_unstored, table_under
 
@@ -103,16 +103,9 @@ def _pods(grid: Grid, sheet: Sheet, headers: list[str], rows: pd.DataFrame, deck
     note = info("pods", f"each row has three or more decks. {whose} count in the shares, and there are no matchups.")
     long = _long_grid(grid, sheet.line, headers, rows)
     seats = Sheet(long, sheet.line, headers, sheet.chosen)
-    roles = {"archetype": seats.columns[headers.index(deck)]}
-    for role in (
-        "tournament",
-        "period",
-        "year",
-        "month",
-        *(() if meaning_of(deck).side == "b" else ("player", "class")),
-    ):
-        roles |= seats.first(role, roles)
-    table = table_under(long, sheet.line, {role: column.at for role, column in roles.items()})
+    own = () if meaning_of(deck).side == "b" else ("player", "class")
+    decks = {"archetype": seats.columns[headers.index(deck)]}
+    table = table_under(long, sheet.line, seats.filled(decks, "tournament", "period", "year", "month", *own))
     if "tournament" in table and "player" in table:
         keys = [table.roles[role] for role in ("period", "tournament", "player", "archetype") if role in table]
         again = table.cells[keys].duplicated() & (table.text("player") != "")
@@ -186,47 +179,47 @@ def wide_list(grid: Grid, options: Preparation) -> Part[Table] | None:
         sheet = Sheet(grid, sheet.line + 1, grid.head[sheet.line + 1], options.columns)
     decks = [each for score, each in sheet.best("archetype", {}) if score > 0.4 or (each.at == 0 and not each.header)]
     times = [each for score, each in sheet.best("period", {}) if each.meaning.is_usual or each.at == 0]
-    if bool(decks) == bool(times) or any(
-        score > 0.9 for role in ("player", "tournament") for score, _ in sheet.best(role, {})
-    ):
+    is_log = any(score > 0.9 for role in ("player", "tournament") for score, _ in sheet.best(role, {}))
+    if is_log or bool(decks) == bool(times):
         return None
-    down, across = ("archetype", "period") if decks else ("period", "archetype")
-    roles = {down: (decks or times)[0]}
-    for role in ("class",) if decks else ("year", "month"):
-        roles |= sheet.first(role, roles)
-    spread = [each for each in sheet.columns if each not in roles.values() and _is_value_column(each)]
-    if len(spread) < 2 or not (
-        _are_periods([each.header for each in spread], options) if decks else _are_decks(spread)
-    ):
+    across = "period" if decks else "archetype"
+    if decks:
+        roles = sheet.filled({"archetype": decks[0]}, "class")
+    else:
+        roles = sheet.filled({"period": times[0]}, "year", "month")
+    spread = [each for each in sheet.columns if each.at not in roles.values() and _is_value_column(each)]
+    if len(spread) < 2 or not (_are_periods(spread, options) if decks else _are_decks(spread)):
         return None
-    table = table_under(grid, sheet.line, {role: column.at for role, column in roles.items()})
+    table = table_under(grid, sheet.line, roles)
     table = table.with_totals() if decks else table  # they are checked with the long table's
     refuse_unstored(table, [each.at for each in spread])
     rows = _stacked(table.cells, list(table.roles.values()), [[each.at] for each in spread], 0)
     rows[0] = np.array([each.header for each in spread], object)[rows[0]]
     positions = {role: at for at, role in enumerate((across, *roles, "share"))}
     headers = (across, *map(table.header, roles), "share")
-    long = _counts_or_shares(
-        without_totals(Table(grid, rows.astype("category"), headers, positions, options.date_order))
-    )
-    if "count" not in long and not _sums_to_whole(period_totals(long.numbers("share"), when_of(long)), 0.3):
+    long = without_totals(Table(grid, rows.astype("category"), headers, positions, options.date_order))
+    numbers = long.numbers("share")
+    off = [(period_totals(numbers, when_of(long)) / whole - 1).abs() for whole in (1, 100)]
+    # Whole numbers are counts unless they sum to 1 or 100. Beside semicolons, 1.500 is one too.
+    is_percent = long.marks("share", lambda text: "%" in text).any() or any((each <= 0.02).all() for each in off)
+    counts = long.counts("share") if grid.decimal == "," and not is_percent and not (numbers < 0).any() else numbers
+    if not is_percent and (counts.dropna() % 1 == 0).all():
+        long = long.with_roles_renamed(share="count")
+    elif not any((each <= 0.3).all() for each in off):
         refuse_thousands(long)
         return None
     return Part(SHARES, long, grid.name, spread=Spread(table, across, [each.at for each in spread]))
 
 
 def _is_value_column(column: Column) -> bool:
-    header = column.header
-    is_heading = column.meaning.is_heading or (column.meaning.is_usual and column.meaning.noun != "faction")
-    return (
-        bool(header)
-        and not is_total(header)
-        and (not is_heading or bool(re.search(r"\d", header)))
-        and column.numbers is not None
-    )
+    header, meaning = column.header, column.meaning
+    is_heading = meaning.is_heading or (meaning.is_usual and meaning.noun != "faction")
+    is_heading &= not re.search(r"\d", header)
+    return bool(header) and not is_total(header) and not is_heading and column.numbers is not None
 
 
-def _are_periods(headers: list[str], options: Preparation) -> bool:
+def _are_periods(columns: list[Column], options: Preparation) -> bool:
+    headers = [column.header for column in columns]
     try:
         parse_periods(headers, options.date_order or "day-first")
     except values.CellError:
@@ -238,19 +231,3 @@ def _are_decks(columns: list[Column]) -> bool:
     """Not the two sides of something, such as "k1" and "k2", or numbers beside the names of two sides."""
     are_sides = all(each.meaning.side and len(each.header) > 1 for each in columns)
     return not are_sides and not any(each.meaning.side and each.holds_names for each in columns[0].peers)
-
-
-def _counts_or_shares(table: Table) -> Table:
-    """The table with its numbers as counts if they are whole and do not sum to 1 or 100, and else as shares."""
-    numbers = table.numbers("share")
-    if table.marks("share", lambda text: "%" in text).any():
-        return table
-    # Beside semicolons, 1.500 is a count unless the decimals make a whole.
-    counts = table.counts("share") if table.grid.decimal == "," and not (numbers < 0).any() else numbers
-    if (counts.dropna() % 1 != 0).any() or _sums_to_whole(period_totals(numbers, when_of(table)), 0.02):
-        return table
-    return table.with_roles_renamed(share="count")
-
-
-def _sums_to_whole(totals: pd.Series, tolerance: float) -> bool:
-    return any(bool(((totals / whole - 1).abs() <= tolerance).all()) for whole in (1, 100))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,22 +13,23 @@ from deckflux.io import values
 from deckflux.io.files import source_name
 from deckflux.io.observations import Observations
 from deckflux.io.readers.common.account import read_note, row_notes
-from deckflux.io.readers.common.columns import (
-    classes_of,
-    stack_tables,
-    wins_and_games,
-)
+from deckflux.io.readers.common.columns import classes_of, stack_tables, wins_and_games
 from deckflux.io.readers.common.reader import ENTRIES, SHARES, Reading
 from deckflux.io.readers.common.roles import meaning_of
 from deckflux.io.readers.matrix import MATRICES
 from deckflux.io.readers.share_weights import share_weights
 from deckflux.io.tables import TOTAL_ROWS, Table, is_total
 
+_WORDED = re.compile(r"(?i)\W*(all|totals?|sum)\b|.*\btotal\W*$")
+_ROUNDING = 0.011  # of a sum of rounded shares
+_USUAL_WIN_RATES = (0.35, 0.65)  # wins that are not about half of the counts are something else, such as titles
+
 
 def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     """The shares of the share lists or, without any, of the square tables that have a column of them."""
     options, row_filter, is_stored = reading.options, reading.row_filter, reading.is_stored
-    tables = reading.of(SHARES) or _matrices_with_shares(reading)
+    sizes = {"share"} if reading.of(ENTRIES) else {"share", "count"}  # beside a square, a count may be of anything
+    tables = reading.of(SHARES) or [each.table for each in reading.of(MATRICES) if sizes & each.table.roles.keys()]
     if not tables:
         return None
     checks: list[Note] = []
@@ -41,22 +43,9 @@ def observe(reading: Reading, needs_shares: bool) -> Observations | None:
     return Observations(
         source=source_name([table.file for table in tables]),
         shares=stack_tables(frames, tables, SHARES.name),
-        classes={deck: family for table in tables for deck, family in classes_of(table, options).items()},
+        classes=classes_of(tables, options),
         notes=notes,
     )
-
-
-def _matrices_with_shares(reading: Reading) -> list[Table]:
-    """The square tables that have a column of shares. One of counts may count anything, so entries go before it."""
-    sizes = {"share"} if reading.of(ENTRIES) else {"share", "count"}
-    return [matrix.table for matrix in reading.of(MATRICES) if sizes & set(matrix.table.roles)]
-
-
-# Each deck's overall win rate, from the columns beside a share list's shares.
-
-
-# Wins that are not about half of a list's counts are something else, such as tournaments won.
-_USUAL_WIN_RATES = (0.35, 0.65)
 
 
 def _overall_records(table: Table, notes: list[Note], is_stored: bool) -> pd.DataFrame:
@@ -84,21 +73,12 @@ def _overall_records(table: Table, notes: list[Note], is_stored: bool) -> pd.Dat
     return pd.DataFrame({"win_rate": rates, "games": games}).where(rates.notna() & (games != 0))
 
 
-# Rows called "Total" or "Average", and whether their numbers bear that out.
-
-
-_WORDED = re.compile(r"(?i)\W*(all|totals?|sum)\b|.*\btotal\W*$")
-_ROUNDING = 0.011  # of a sum of rounded shares
-
-
 def _without_totals(table: Table, notes: list[Note]) -> Table:
     """A share list without its totals. What a total of counts has beyond its decks is "Other"."""
-    is_called = table.marks(
-        "archetype", lambda name: is_total(name) or (_WORDED.match(name) and meaning_of(name).is_heading)
-    )
-    may_be = is_called | table.marks("archetype", _WORDED.match)
+    may_be = table.marks("archetype", lambda name: is_total(name) or _WORDED.match(name))
     if not may_be.any():
         return table
+    is_called = may_be & table.marks("archetype", lambda name: is_total(name) or meaning_of(name).is_heading)
     role = "share" if "share" in table else "count"
     numbers = np.full(len(table), np.nan)
     is_number = table.marks(role, values.is_number)  # a total's cell may hold anything, and a deck's is refused later
@@ -114,33 +94,27 @@ def _without_totals(table: Table, notes: list[Note]) -> Table:
         rest, block, number = np.nansum(numbers[peers]), np.nansum(numbers[since:at][peers[since:at]]), numbers[at]
         if min(abs(rest - number), abs(block - number)) <= (_ROUNDING * number if role == "share" else 0.5):
             unwanted[at] |= peers.sum() > 1
-        elif not is_called[at] or fold(names[at]).startswith(("average", "overall")):
+        elif not is_called[at] or fold(names[at]).startswith(("average", "overall", "subtotal")):
             continue
         elif role == "share" and _is_whole(rest + number) and not _is_whole(rest):
             unwanted[at] = False
             found = f"In {table.short_name}, {names[at]!r} is a deck: the shares are whole only with it."
             notes.append(info("total_is_deck", found))
-        elif number < rest and not (role == "share" and number in (1, 100)) and fold(names[at]) != "subtotal":
+        elif number < rest and not (role == "share" and number in (1, 100)):
             place = table.grid.place(int(table.cells.index[at]))
             found = f"{names[at]!r} in {place} is {number:g}, but the decks sum to {rest:g}; that row is left out."
             notes.append(table.warning("wrong_total", found, advice="If it is a deck, rename it."))
-        elif role == "count" and has_peers and rest < 0.95 * number and fold(names[at]) != "subtotal":
+        elif role == "count" and has_peers and rest < 0.95 * number:
             others[groups[at]] = at, number - rest
-    return _with_others(table, dict(others.values()), notes).without(
-        unwanted & ~np.isin(np.arange(len(table)), [at for at, _ in others.values()]), TOTAL_ROWS
-    )
-
-
-def _with_others(table: Table, counts: dict[int, float], notes: list[Note]) -> Table:
-    """The table with the rows at these positions as the deck "Other", with these counts."""
-    if not counts:
-        return table
-    cells, rows = table.cells.astype(object), list(counts)
-    for role in table.roles.keys() - {"period", "year", "month", "tournament"}:
-        texts = {"archetype": OTHER, "count": [f"{count:.0f}" for count in counts.values()]}
-        cells.iloc[rows, table.roles[role]] = texts.get(role, "")
-    notes.append(info("total_beyond_decks", f'What the total in {table.short_name} has beyond its decks is "{OTHER}".'))
-    return replace(table, cells=cells.astype("category"))
+    if others:
+        cells = table.cells.astype(object)
+        for (at, count), each in product(others.values(), table.roles.keys() - {"month", *keys}):
+            cells.iloc[at, table.roles[each]] = {"archetype": OTHER, "count": f"{count:.0f}"}.get(each, "")
+            unwanted[at] = False
+        found = f'What the total in {table.short_name} has beyond its decks is "{OTHER}".'
+        notes.append(info("total_beyond_decks", found))
+        table = replace(table, cells=cells.astype("category"))
+    return table.without(unwanted, TOTAL_ROWS)
 
 
 def _is_whole(number: float) -> bool:

@@ -1,7 +1,7 @@
 """How each table was read: the role of each column, the columns passed over, and the rows that are no data."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,18 +12,17 @@ from deckflux.core.words import counted, quoted
 from deckflux.io.files import in_file, short_names
 from deckflux.io.preparation import Preparation
 from deckflux.io.readers.common.filters import CONDITION_OPTIONS, Condition
-from deckflux.io.readers.common.reader import MATCHUPS, PAIRINGS, Kind, Part, Reading
+from deckflux.io.readers.common.reader import MATCHUPS, PAIRINGS, Part, Reading
 from deckflux.io.readers.common.roles import EVENTS
-from deckflux.io.readers.common.sample import Column, columns_of
+from deckflux.io.readers.common.sample import columns_of
 from deckflux.io.readers.common.signs import score_of
 from deckflux.io.tables import NO_COLUMN, Table, position_of
 
 # Roles that a header may suggest, but that this kind of table has no use for.
-_IDLE: Mapping[Kind[Any], set[str]] = {
-    MATCHUPS: {"player", "opposing_player", "mode", "rank"},
-    PAIRINGS: {"period"},
-}
-_MOST_LISTED = 40
+_IDLE = {MATCHUPS: {"player", "opposing_player", "mode", "rank"}, PAIRINGS: {"period"}}
+# What a column that is passed over could have been, by the role that it fits.
+_LOOKS = {"period": "a date", "archetype": "a second column of decks", "opponent": "a second column of decks"}
+_LOOKS |= {"share": "a share", "count": "a count", "winner": "a result", "wins": "a result", "record": "a result"}
 
 
 @dataclass(frozen=True)
@@ -46,19 +45,14 @@ class ColumnsNote(Note):
 
 def column_notes(reading: Reading) -> list[Note]:
     """The account of the columns. Files with the same headers share one."""
-    alike: dict[tuple[Any, ...], list[Part[Any]]] = {}
-    for part in reading.parts:
-        if isinstance(table := _sheet(part), Table) and not part.origin:  # a named format has no columns to choose
-            alike.setdefault((part.kind, table.headers, *table.roles.items()), []).append(part)
-    notes = []
-    for parts in alike.values():
-        notes += _account(parts, [*map(_sheet, parts)], reading.options)
-    _refuse_unused_names(reading)
-    return notes
-
-
-def _sheet(part: Part[Any]) -> Any:
-    return part.spread.table if part.spread else part.item
+    sheets = [(part, part.spread.table if part.spread else part.item) for part in reading.parts]
+    sheets = [(part, table) for part, table in sheets if isinstance(table, Table)]
+    _refuse_unused_names([table for _, table in sheets], reading.options)
+    alike: dict[tuple[Any, ...], list[tuple[Part[Any], Table]]] = {}
+    for part, table in sheets:
+        if not part.origin:  # a named format has no columns to choose
+            alike.setdefault((part.kind, table.headers, *table.roles.items()), []).append((part, table))
+    return [note for group in alike.values() for note in _account(group, reading.options)]
 
 
 def read_note(count: float, noun: str, tables: Sequence[Table]) -> Note:
@@ -83,25 +77,29 @@ def row_notes(tables: Sequence[Table]) -> list[Note]:
     ]
 
 
-def _account(parts: Sequence[Part[Any]], tables: Sequence[Table], options: Preparation) -> list[Note]:
+def _account(sheets: Sequence[tuple[Part[Any], Table]], options: Preparation) -> list[Note]:
+    parts, tables = zip(*sheets, strict=True)
     kind, spread, files = parts[0].kind, parts[0].spread, short_names([part.file for part in parts])
-    table = max(tables, key=len)
-    table = table.without_roles(*_IDLE.get(kind, ()))
-    uses = dict(_option_columns(table, options))
+    table = max(tables, key=len).without_roles(*_IDLE.get(kind, ()))
+    titles = [header or f"column {at + 1}" for at, header in enumerate(table.headers)]
+    conditions = [Condition.parse(text, option) for option in CONDITION_OPTIONS for text in getattr(options, option)]
+    served = {condition.column: "in a condition" for condition in conditions}
+    served |= {options.families: "for families"} if isinstance(options.families, str) else {}
+    uses = {at: use for header, use in served.items() if (at := position_of(header, table.headers)) is not None}
     roles = {at: [role for role in table.roles if table.roles[role] == at] for at in table.roles.values()}
     uses |= {at: f"as {' and '.join(names)}" for at, names in roles.items()}
-    phrases = [f"{_titles(table, [at])} {use}" for at, use in sorted(uses.items())]
+    phrases = [f"{quoted([titles[at]])} {use}" for at, use in sorted(uses.items())]
     if spread:
-        phrases.append(f"{_titles(table, spread.columns, most=3)} as one {spread.role} each")
+        phrases.append(f"{quoted([titles[at] for at in spread.columns], 3)} as one {spread.role} each")
         roles |= {at: [spread.role] for at in spread.columns}
     used = {*uses, *roles}
     rest = [at for at, header in enumerate(table.headers) if at not in used and (header or any(table.cells[at] != ""))]
     columns = columns_of(table.cells, table.headers) if rest else []
-    looks = {at: _looks_like(columns[at]) for at in rest}
-    passed_over = f" Passed over: {_titles(table, rest)}." if rest else ""
+    looks = {at: next((_LOOKS[role] for role in _LOOKS if score_of(columns[at], role, {}) > 0.55), None) for at in rest}
+    passed_over = f" Passed over: {quoted([titles[at] for at in rest], 40)}." if rest else ""
     account = ColumnsNote(f"Columns of {files}: {', '.join(phrases)}.{passed_over}", code="columns", option="columns")
     account.columns = tuple(
-        ColumnUse(file, kind.name, _title(table, at), tuple(roles.get(at, ())), at not in used, looks.get(at))
+        ColumnUse(file, kind.name, titles[at], tuple(roles.get(at, ())), at not in used, looks.get(at))
         for file in dict.fromkeys(short_names([part.file]) for part in parts)
         for at in sorted({*used, *rest})
     )
@@ -109,25 +107,8 @@ def _account(parts: Sequence[Part[Any]], tables: Sequence[Table], options: Prepa
     return [account, *how, *(row_notes(tables) if spread else ())]
 
 
-def _title(table: Table, at: int) -> str:
-    return table.headers[at] or f"column {at + 1}"
-
-
-def _titles(table: Table, positions: Sequence[int], most: int = _MOST_LISTED) -> str:
-    return quoted([_title(table, at) for at in positions], most)
-
-
-def _option_columns(table: Table, options: Preparation) -> Iterator[tuple[int, str]]:
-    conditions = [Condition.parse(text, option) for option in CONDITION_OPTIONS for text in getattr(options, option)]
-    headers = [(condition.column, "in a condition") for condition in conditions]
-    headers += [(options.families, "for families")] if isinstance(options.families, str) else []
-    return ((at, use) for header, use in headers if (at := position_of(header, table.headers)) is not None)
-
-
-def _refuse_unused_names(reading: Reading) -> None:
+def _refuse_unused_names(tables: Sequence[Table], options: Preparation) -> None:
     """Raise if no table uses a column that the user named."""
-    options = reading.options
-    tables = [table for part in reading.parts if isinstance(table := _sheet(part), Table)]
     for role, header in options.columns.items():
         places = [(table, at) for table in tables if (at := position_of(header, table.headers)) is not None]
         is_used = any(at in table.roles.values() for table, at in places) or (options.events and role in EVENTS)
@@ -137,10 +118,3 @@ def _refuse_unused_names(reading: Reading) -> None:
             cause = f"the table that has it takes no {role}" if places else cause
             cause = f"the choice of column {role}={header} cannot be used: {cause}"
             raise InputError(cause, code="named_column_unused", option="columns")
-
-
-def _looks_like(column: Column) -> str | None:
-    """What a column that is passed over could have been."""
-    looks = {"period": "a date", "archetype": "a second column of decks", "opponent": "a second column of decks"}
-    looks |= {"share": "a share", "count": "a count", "winner": "a result", "wins": "a result", "record": "a result"}
-    return next((what for role, what in looks.items() if score_of(column, role, {}) > 0.55), None)

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -79,18 +82,17 @@ def split_recurring(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(tournament=codes.astype(str).mask(rows["tournament"] == "", "").astype("category"))
 
 
-def classes_of(table: Table, options: Preparation, deck: str = "archetype", role: str = "class") -> dict[str, str]:
-    """Each deck's commonest class, from the class column or the column that the options name."""
-    if isinstance(options.families, str):
-        named = table.with_column(options.families)
-        if named is None or deck != "archetype":
-            return {}
-        table, role = named, options.families
-    if role not in table or deck not in table:
-        return {}
-    pairs = pd.DataFrame({"deck": table.text(deck), "family": table.text(role)})
-    sizes = pairs[pairs["family"] != ""].groupby(["deck", "family"], observed=True).size()
-    return dict(sizes.sort_values(kind="stable").index.tolist())
+def classes_of(tables: Sequence[Table], options: Preparation) -> dict[str, str]:
+    """Each deck's commonest class, from the columns of classes or the column that the options name."""
+    sides, classes = {"opponent": "opposing_class", "archetype": "class"}, {}
+    if isinstance(families := options.families, str):
+        sides, tables = {"archetype": families}, [table.with_column(families) or table for table in tables]
+    for table, (deck, role) in product(tables, sides.items()):
+        if role in table and deck in table:
+            pairs = pd.DataFrame({"deck": table.text(deck), "family": table.text(role)})
+            sizes = pairs[pairs["family"] != ""].groupby(["deck", "family"], observed=True).size()
+            classes |= dict(sizes.sort_values(kind="stable").index.tolist())
+    return classes
 
 
 def records_of(table: Table) -> pd.DataFrame | None:
@@ -98,9 +100,22 @@ def records_of(table: Table) -> pd.DataFrame | None:
     if "wins" in table and "losses" in table:
         draws = table.counts("draws").fillna(0.0) if "draws" in table else 0.0
         return pd.DataFrame({"wins": table.counts("wins"), "losses": table.counts("losses"), "draws": draws})
-    if "record" in table and any(map(values.is_record, table.text("record").cat.categories)):
-        return _record_columns(table, "record")
-    return None
+    texts = table.text("record").cat.categories.tolist()
+    if not any(map(values.is_record, texts)):
+        return None
+    order = record_order(table.header("record"))
+    if not order and len(texts) >= _SUSPECT_RECORDS and values.may_be_out_of(texts):
+        cause = "these may be wins out of games; head the column 'Wins/Games' or 'Wins/Losses'"
+        raise table.error(cause, role="record")
+    places = {"wdl": (0, 2, 1), "lw": (1, 0, 2)}.get(order, (0, 1, 2))
+    wins, losses, ties = (table.parsed("record", partial(_record_part, at)) for at in places)
+    if order == "wg":
+        table.refuse(wins > losses, "there are more wins than games")
+    return pd.DataFrame({"wins": wins, "losses": losses - wins if order == "wg" else losses, "draws": ties})
+
+
+def _record_part(at: int, texts: Sequence[str]) -> np.ndarray:
+    return values.parse_records(texts)[:, at]
 
 
 def wins_and_games(table: Table) -> tuple[pd.Series, pd.Series]:
@@ -119,22 +134,6 @@ def wins_and_games(table: Table) -> tuple[pd.Series, pd.Series]:
     return wins, total
 
 
-def _record_columns(table: Table, role: str) -> pd.DataFrame:
-    """A record is wins, losses and draws, unless its header has another order: "W-D-L", or "Wins/Games"."""
-    texts, order = table.text(role).cat.categories.tolist(), record_order(table.header(role))
-    if not order and len(texts) >= _SUSPECT_RECORDS and values.may_be_out_of(texts):
-        raise table.error("these may be wins out of games; head the column 'Wins/Games' or 'Wins/Losses'", role=role)
-
-    def part(at: int) -> pd.Series:
-        return table.parsed(role, lambda texts: values.parse_records(texts)[:, at])
-
-    if order != "wg":
-        places = {"wdl": (0, 2, 1), "lw": (1, 0, 2)}.get(order, (0, 1, 2))
-        return pd.DataFrame(dict(zip(("wins", "losses", "draws"), map(part, places), strict=True)))
-    table.refuse(part(0) > part(1), "there are more wins than games")
-    return pd.DataFrame({"wins": part(0), "losses": part(1) - part(0), "draws": part(2)})
-
-
 def stack_tables(frames: Sequence[pd.DataFrame], tables: Sequence[Table], summary_kind: str = "") -> pd.DataFrame:
     """The rows that were read from each of several tables, as one frame. All must be dated alike.
 
@@ -142,7 +141,10 @@ def stack_tables(frames: Sequence[pd.DataFrame], tables: Sequence[Table], summar
     that, logs make one period together; tables that sum up a period, whose `summary_kind` is given, are refused.
     """
     if len(frames) > 1 and all(frame["when"].isna().all() for frame in frames):
-        if (periods := _periods_in_names(tables)) is not None:
+        labels, periods = [table.grid.period or "" for table in tables], None
+        with suppress(values.CellError):
+            periods = parse_periods(labels) if len({*labels} - {""}) == len(tables) else None
+        if periods is not None:
             frames = [frame.assign(when=period) for frame, period in zip(frames, periods, strict=True)]
         elif summary_kind:
             files = short_names([table.file for table in tables], most=12)
@@ -163,14 +165,6 @@ def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return filled[0].reset_index(drop=True)
     rows = pd.DataFrame({column: _joined([frame[column] for frame in filled]) for column in filled[0]})
     return rows.assign(when=as_versions(rows["when"])) if time_kind(filled[0]["when"]) == "patches" else rows
-
-
-def _periods_in_names(tables: Sequence[Table]) -> pd.Index | None:
-    labels = [table.grid.period for table in tables if table.grid.period]
-    try:
-        return parse_periods(labels) if len(set(labels)) == len(tables) else None
-    except values.CellError:
-        return None
 
 
 def _joined(columns: list[pd.Series]) -> pd.Series:

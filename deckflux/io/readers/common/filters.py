@@ -14,7 +14,7 @@ from deckflux.core.errors import InputError
 from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.period_labels import VERSION, version_key
-from deckflux.core.words import counted, quoted
+from deckflux.core.words import counted
 from deckflux.io import values
 from deckflux.io.dates import is_patch_header, parse_dates
 from deckflux.io.files import short_names
@@ -22,16 +22,14 @@ from deckflux.io.preparation import Preparation, choice_note
 from deckflux.io.tables import Table
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_LEGEND = "legend"
 CONDITION_OPTIONS = ("only", "exclude", "exclude_from_shares")
 _Rule = tuple[str, str]  # an option, and one of its values
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A test such as "decks>=32", split into its `column`, `sign` and `value`."""
+    """A test such as "decks>=32"."""
 
-    text: str
     column: str
     sign: str
     value: str
@@ -41,37 +39,27 @@ class Condition:
         found = re.fullmatch(r"\s*([^=!<>]+?)\s*(<=|>=|!=|==?|<|>)\s*(.*?)\s*", text)
         if not found:
             raise InputError(f"{text!r} is not a condition; write one such as source=MTGO or decks>=32", option=option)
-        return cls(text, found[1], found[2], found[3])
+        return cls(*found.groups())
 
-    def holds(self, table: Table) -> Bools | None:
+    def holds(self, whole: Table) -> Bools | None:
         """Whether it holds for each row; None if the table has no such column."""
-        named = table.with_column(self.column)
-        if named is None:
+        column, value = self.column, self.value
+        if (table := whole.with_column(column)) is None:
             return None
-        if self.sign not in _COMPARISONS:
-            wanted = {fold(value) for value in self.value.split("|")}
-            equal = named.marks(self.column, lambda text: fold(text) in wanted)
-            return ~equal if self.sign == "!=" else equal
-        if (later := self._holds_for_versions(named)) is not None:
-            return later
+        if (compare := _COMPARISONS.get(self.sign)) is None:
+            wanted = set(map(fold, value.split("|")))
+            return table.marks(column, lambda text: (fold(text) in wanted) != (self.sign == "!="))
+        is_number, version = values.is_number(value), VERSION.fullmatch(value)
+        if version and (is_patch_header(table.header(column)) or not is_number):  # 14.10 is later than 14.9
+            versions, key = table.periods(column), version_key(version[1].casefold())
+            if isinstance(versions.dtype, pd.CategoricalDtype):
+                return np.asarray(versions.isin([v for v in versions.cat.categories if compare(version_key(v), key)]))
         try:
-            is_number = values.is_number(self.value)
-            bound = values.parse_numbers([self.value])[0] if is_number else parse_dates([self.value])[0]
+            bound = values.parse_numbers([value])[0] if is_number else parse_dates([value])[0]
         except values.CellError:
-            raise InputError(f"the condition {self.text!r} needs a number or a date after {self.sign}") from None
-        column = named.numbers(self.column) if is_number else named.dates(self.column)
-        return np.asarray(_COMPARISONS[self.sign](column, bound), bool)
-
-    def _holds_for_versions(self, table: Table) -> Bools | None:
-        """The comparison by versions, in which 14.10 is later than 14.9; None unless the column holds them."""
-        bound = VERSION.fullmatch(self.value)
-        if not bound or not (is_patch_header(table.header(self.column)) or not values.is_number(self.value)):
-            return None
-        versions = table.periods(self.column)
-        if not isinstance(versions.dtype, pd.CategoricalDtype):
-            return None
-        compare, key = _COMPARISONS[self.sign], version_key(bound[1].casefold())
-        return np.asarray(versions.isin([each for each in versions.cat.categories if compare(version_key(each), key)]))
+            cause = f"the condition '{column}{self.sign}{value}' needs a number or a date after {self.sign}"
+            raise InputError(cause) from None
+        return np.asarray(compare(table.numbers(column) if is_number else table.dates(column), bound), bool)
 
 
 @dataclass
@@ -86,20 +74,11 @@ class RowFilter:
     def rows(self, table: Table) -> Table:
         """The rows that `only` and `exclude` leave."""
         self._headers.update(dict.fromkeys(header for known in (table, *self.tournaments) for header in known.headers))
-        for text in self.options.only:
-            if (holds := self._holds("only", text, table)) is not None:
-                table = self._drop(table, ~holds, ("only", text))
-        for text in self.options.exclude:
-            if (holds := self._holds("exclude", text, table)) is not None:
-                table = self._drop(table, holds, ("exclude", text))
-        return table
+        return self._left_by("exclude", self._left_by("only", table))
 
     def share_rows(self, table: Table) -> Table:
         """The rows that `exclude_from_shares` leaves."""
-        for text in self.options.exclude_from_shares:
-            if (holds := self._holds("exclude_from_shares", text, table)) is not None:
-                table = self._drop(table, holds, ("exclude_from_shares", text))
-        return table
+        return self._left_by("exclude_from_shares", table)
 
     def game_rows(self, logs: Sequence[Table]) -> list[Table]:
         """The rows of each log in the wanted mode (by default ranked, if there is such a mode) and ranks."""
@@ -115,9 +94,7 @@ class RowFilter:
             given = getattr(self.options, option)
             for text in [given] if isinstance(given, str) else given or ():
                 if (option, text) not in self._dropped:
-                    column = (
-                        option.removesuffix("s") if isinstance(given, str) else Condition.parse(text, option).column
-                    )
+                    column = Condition.parse(text, option).column if option in CONDITION_OPTIONS else option.rstrip("s")
                     headers = [header for header in self._headers if header and fold(header) != fold(column)]
                     cause = f"{_in_words(option, text)} applies to no table: {unknown('column', column, headers)}"
                     raise InputError(cause, option=option)
@@ -126,7 +103,7 @@ class RowFilter:
     def _in_mode(self, log: Table, mode: str) -> Table:
         if fold(mode) == "all":
             self._dropped.setdefault(("mode", mode), Counter())
-        elif (wanted := Condition(mode, "mode", "=", mode).holds(log)) is not None:
+        elif (wanted := Condition("mode", "=", mode).holds(log)) is not None:
             return self._drop(log, ~wanted, ("mode", mode))
         return log
 
@@ -137,13 +114,16 @@ class RowFilter:
         outside = ~ranks.between(*_rank_range(self.options.ranks))
         return self._drop(log, outside.to_numpy(), ("ranks", self.options.ranks))
 
-    def _holds(self, option: str, text: str, table: Table) -> Bools | None:
-        condition = Condition.parse(text, option)
-        if (holds := condition.holds(table)) is not None or "tournament" not in table:
-            return holds
-        answers = [(known, condition.holds(known)) for known in self.tournaments]
-        meeting = [known.text("tournament")[holds].astype(str) for known, holds in answers if holds is not None]
-        return table.text("tournament").isin(pd.concat(meeting)).to_numpy() if meeting else None
+    def _left_by(self, option: str, table: Table) -> Table:
+        for text in getattr(self.options, option):
+            condition = Condition.parse(text, option)
+            if (holds := condition.holds(table)) is None and "tournament" in table:
+                answers = [(known.text("tournament"), condition.holds(known)) for known in self.tournaments]
+                meeting = [names[meets].astype(str) for names, meets in answers if meets is not None]
+                holds = table.text("tournament").isin(pd.concat(meeting)).to_numpy() if meeting else None
+            if holds is not None:
+                table = self._drop(table, ~holds if option == "only" else holds, (option, text))
+        return table
 
     def _drop(self, table: Table, unwanted: Bools, rule: _Rule) -> Table:
         self._dropped.setdefault(rule, Counter())[table.file] += int(unwanted.sum())
@@ -151,11 +131,9 @@ class RowFilter:
 
 
 def _in_words(option: str, value: str) -> str:
-    return {
-        "only": f"keeping only {value}",
-        "exclude": f"excluding {value}",
-        "exclude_from_shares": f"excluding {value} from the shares",
-    }.get(option, f"keeping only the {option} {value}")
+    if option.startswith("exclude"):
+        return f"excluding {value}{'' if option == 'exclude' else ' from the shares'}"
+    return f"keeping only {'' if option == 'only' else f'the {option} '}{value}"
 
 
 def _note(option: str, value: str, files: Counter[str]) -> Note:
@@ -169,14 +147,12 @@ def _note(option: str, value: str, files: Counter[str]) -> Note:
 
 
 def _rank(text: str) -> str:
-    return "0" if fold(text) == _LEGEND else text
+    return "0" if fold(text) == "legend" else text
 
 
 def _rank_range(text: str) -> tuple[int, int]:
     ends = [_rank(end.strip()) for end in re.split("[-–]", text)]
     if len(ends) > 2 or not all(end.isdecimal() for end in ends):
-        raise InputError(
-            f"ranks cannot be {text!r}: write a range such as {quoted(['5', '1-5', _LEGEND, 'legend-15'], word='or')}",
-            option="ranks",
-        )
+        cause = f"ranks cannot be {text!r}: write a range such as '5', '1-5', 'legend' or 'legend-15'"
+        raise InputError(cause, option="ranks")
     return min(map(int, ends)), max(map(int, ends))

@@ -40,7 +40,11 @@ EVENTS = Kind[Table]("calendar of events", "support", "give data with it")
 TOURNAMENTS = Kind[Table]("table of tournaments", "support", "give their matches with it")
 
 DOCUMENT = Kind[None]("document", "skipped", "it holds no table of data")
-AMBIGUOUS = Kind[InputError]("table that could be read in two ways")
+DECK_LIST = Kind[None]("deck list", "skipped", option="meta.decks", advice="name it in a scenario, as [meta] decks")
+CARD_FILE = Kind[None](
+    "card file", "skipped", option="meta.card_file", advice="name it in a scenario, as [meta] card_file"
+)
+AMBIGUOUS = Kind[InputError]("table that could be read in two ways")  # always an error, even in a folder
 NOT_UNDERSTOOD = Kind[InputError]("file that is not understood", "support")
 
 
@@ -103,24 +107,15 @@ class Reader(Generic[Taken]):
     """
 
     takes: type[Taken]
-    read: Callable[[Taken, Preparation], Found]
+    read: Callable[[Taken, Preparation], Found] = lambda source, options: None
     observe: Callable[[Reading, bool], Observations | None] | None = None
     precedence: int = 100
     join: Callable[[list[Part[Any]], Preparation, list[Note]], list[Part[Any]]] | None = None
 
 
-def not_understood(error: InputError, *, is_data: bool = False) -> Part[InputError]:
-    """A source that no reader can read: an error if the user named it and it holds nothing else, else a warning.
-
-    One that surely `is_data` is always an error, since the series would be wrong without it.
-    """
-    return Part(AMBIGUOUS if is_data else NOT_UNDERSTOOD, error, str(error.file))
-
-
-DECK_LIST = Kind[None]("deck list", "skipped", option="meta.decks", advice="name it in a scenario, as [meta] decks")
-CARD_FILE = Kind[None](
-    "card file", "skipped", option="meta.card_file", advice="name it in a scenario, as [meta] card_file"
-)
+def not_understood(error: InputError) -> Part[InputError]:
+    """A source that no reader can read: an error if the user named it and it holds nothing else, else a warning."""
+    return Part(NOT_UNDERSTOOD, error, str(error.file))
 
 
 def column_needed(cause: str, example: str, file: str, place: str | None = None) -> InputError:

@@ -15,19 +15,9 @@ from deckflux.core.notes import Note, info
 from deckflux.core.series import is_unclassified
 from deckflux.core.words import counted
 from deckflux.io import values
+from deckflux.io.readers.common import outcomes as spelling
 from deckflux.io.readers.common.columns import id_of
-from deckflux.io.readers.common.outcomes import (
-    OWN_RESULTS,
-    TICKS,
-    YES,
-    Outcome,
-    Outcomes,
-    flagged_as,
-    is_bye,
-    noted_as,
-    outcome_of,
-    winner_in,
-)
+from deckflux.io.readers.common.outcomes import OWN_RESULTS, TICKS, YES, Outcome, Outcomes, is_bye, outcome_of
 from deckflux.io.readers.common.roles import meaning_of, side_marks
 from deckflux.io.readers.common.sample import columns_of
 from deckflux.io.tables import Table
@@ -54,11 +44,8 @@ def _verdict_of_scores(table: Table) -> _Verdict:
     """The outcomes that two columns of games won give."""
     first, second = (_games_won(table, role) for role in ("score", "opposing_score"))
     outcomes = np.full(len(table), Outcome.NO_RESULT, np.int8)
-    outcomes[first > second], outcomes[first < second], outcomes[first == second] = (
-        Outcome.WIN,
-        Outcome.LOSS,
-        Outcome.DRAW,
-    )
+    outcomes[first > second], outcomes[first < second] = Outcome.WIN, Outcome.LOSS
+    outcomes[first == second] = Outcome.DRAW
     if (nil := (first == 0) & (second == 0)).any():
         if "draws" in table:
             draws = np.nan_to_num(_games_won(table, "draws"))
@@ -82,26 +69,19 @@ def _verdict_of_column(table: Table, role: str) -> _Verdict:
 def _read_column(table: Table, role: str) -> _Verdict:
     column = table.text(role)
     codes, keys = column.cat.codes.to_numpy(), [id_of(text) for text in column.cat.categories.tolist()]
-    sides = _side_words(table)
-    numbers = _number_words(keys)
-    if "0" in sides:  # "deck 0" and "deck 1"
-        numbers = {}
+    sides, header = _side_words(table), table.header(role)
+    numbers = {} if "0" in sides else _number_words(keys)  # beside "deck 0" and "deck 1", they are the sides
     by_word = table.parsed(role, lambda _: _outcomes(keys, OWN_RESULTS | sides | numbers)).to_numpy()
-    verdict = _Verdict(role, repr(table.header(role)), by_word, any(map(values.is_record, keys)))
-    are_words = not (by_word == Outcome.UNREADABLE).any()
-    are_words &= role not in ("winning_deck", "losing_deck")
-    # Under "winner", 0 and 1 may number the sides.
-    is_unsure = (
-        "0" in keys and numbers is not _SEATS and "3" not in numbers and bool(numbers) and role not in table.named
-    )
-    if are_words and is_unsure and meaning_of(table.header(role)).side == "winner":
-        header = table.header(role)
+    verdict = _Verdict(role, repr(header), by_word, any(map(values.is_record, keys)))
+    are_words = role not in ("winning_deck", "losing_deck") and not (by_word == Outcome.UNREADABLE).any()
+    is_binary = "0" in keys and "1" in numbers and not numbers.keys() & {"2", "3"}
+    if are_words and is_binary and role not in table.named and meaning_of(header).side == "winner":
+        cause = "1 and 0 could number the sides, or say whether the first side won"
         advice = f'give --columns "winner={header}" if 1 is its win, or else "opposing_result={header}"'
-        doubt = _doubt(
-            table, role, "1 and 0 could number the sides, or say whether the first side won", f"winner={header}", advice
-        )
+        doubt = _doubt(table, role, cause, f"winner={header}", advice)
         verdict = replace(verdict, doubt=doubt, other=_reversed(by_word))
-    if are_words and not _may_be_names(table, keys):
+    first_names = {fold(text) for pair in _side_columns(table) for at in pair for text in table.cells[at].head(50)}
+    if are_words and (first_names - {""}).isdisjoint(keys):
         return verdict
     by_name, named = _by_name(table, codes, keys)
     if not named.any():
@@ -185,18 +165,11 @@ def _side_columns(table: Table) -> list[tuple[int, int]]:
     return list(dict.fromkeys(pairs))
 
 
-def _may_be_names(table: Table, keys: Sequence[str]) -> bool:
-    """Whether the first rows' winners come up among their players or decks."""
-    head = table.cells.head(50)
-    names = {fold(text) for pair in _side_columns(table) for at in pair for text in head[at].tolist()}
-    return any(key and key in names for key in keys)
-
-
 def _by_name(table: Table, codes: npt.NDArray[np.integer], keys: Sequence[str]) -> tuple[Outcomes, Bools]:
     """The outcomes of the rows whose winner's cell repeats one of their sides, and which rows those are."""
     numbers: dict[str, int] = {}
     decks = {fold(text) for role in ("archetype", "opponent") for text in table.cells[table.roles[role]].cat.categories}
-    names = (key if key in decks else winner_in(key) for key in keys)
+    names = (key if key in decks else spelling.winner_in(key) for key in keys)
     winners = np.array([numbers.setdefault(_name_key(name), len(numbers)) for name in names], np.int32)[codes]
     for blank in ("", "-"):
         numbers.pop(blank, None)
@@ -230,11 +203,9 @@ def _names_or_words(table: Table, by_word: _Verdict, by_name: Outcomes) -> _Verd
         return replace(by_word, other=by_name)
     if by_word.role in table.named:
         return by_word
-    header = table.header(by_word.role)
+    header, cause = table.header(by_word.role), f"{texts.iloc[0]!r} could be a deck or a side"
     advice = f'give --columns "winning_deck={header}" for decks, or "winner={header}" for sides'
-    doubt = _doubt(
-        table, by_word.role, f"{texts.iloc[0]!r} could be a deck or a side", f"winning_deck={header}", advice
-    )
+    doubt = _doubt(table, by_word.role, cause, f"winning_deck={header}", advice)
     is_marked = fold(texts.iloc[0]) in set.union(*side_marks(table.header("archetype"), table.header("opponent")))
     return replace(by_word, outcomes=by_name, doubt=doubt if is_marked else None, other=by_word.outcomes)
 
@@ -256,17 +227,20 @@ def outcomes_of(table: Table, notes: list[Note]) -> Outcomes:
     byes = _byes_of(table)
     outcomes = np.full(len(table), Outcome.BYE, np.int8)
     played = table.rows(~byes)
-    if table.roles.get("losing_deck") == table.roles["opponent"]:
-        outcomes[~byes] = _of_winner_and_loser(played)
-    else:
-        outcomes[~byes] = _reconciled(played, _verdicts(played), notes)
+    if table.roles.get("losing_deck") != table.roles["opponent"]:
+        outcomes[~byes] = _reconciled(played, notes)
         outcomes[_unmarked_byes(table, outcomes)] = Outcome.BYE
+    elif "second_result" in table:  # the winner is listed first, but a score may say that nobody won
+        stated = _verdict_of_column(played, "second_result").outcomes
+        outcomes[~byes] = np.where((stated == Outcome.DRAW) | _is_unplayed_draw(stated), stated, Outcome.WIN)
+    else:
+        outcomes[~byes] = Outcome.WIN
     return _with_statuses(table, outcomes) if "status" in table else outcomes
 
 
 def is_from_one_side(table: Table) -> bool:
     """Whether this is a tracker's log: results from its user's view, or one player in every row."""
-    if "losing_deck" in table and table.roles["losing_deck"] == table.roles["opponent"]:
+    if table.roles.get("losing_deck") == table.roles["opponent"]:
         return False
     if "player" in table and "opposing_player" in table:
         players = table.cells[table.roles["player"]]
@@ -295,22 +269,14 @@ def _refuse_people_as_decks(table: Table) -> None:
 
 def _with_statuses(table: Table, outcomes: Outcomes) -> Outcomes:
     """A note of an agreed draw does not undo a win: the players may have split the prize and played."""
-    flagged = flagged_as(table.header("status"))
+    flagged = spelling.flagged_as(table.header("status"))
 
     def status(text: str) -> Outcome:
-        return (flagged if fold(text) in YES else noted_as(text)) or Outcome.UNREADABLE
+        return (flagged if fold(text) in YES else spelling.noted_as(text)) or Outcome.UNREADABLE
 
     stated = table.parsed("status", lambda texts: np.array([*map(status, texts)], np.int8)).to_numpy()
     is_decided = _is_decided(outcomes) & (flagged is None)
     return np.where((stated == Outcome.UNREADABLE) | ((stated == Outcome.AGREED_DRAW) & is_decided), outcomes, stated)
-
-
-def _of_winner_and_loser(table: Table) -> Outcomes:
-    """Side A won, unless a score beside the two says that nobody did."""
-    if "second_result" not in table:
-        return np.full(len(table), Outcome.WIN, np.int8)
-    stated = _verdict_of_column(table, "second_result").outcomes
-    return np.where(_is_drawn(stated), stated, np.int8(Outcome.WIN))
 
 
 def _verdicts(table: Table) -> list[_Verdict]:
@@ -322,52 +288,50 @@ def _verdicts(table: Table) -> list[_Verdict]:
     for each in verdicts if lacks_winner else verdicts[:1]:
         unreadable = pd.Series(each.outcomes == Outcome.UNREADABLE, table.cells.index)
         if not whole or unreadable.mean() < 0.5:
-            table.refuse(
-                unreadable, "{} is not a result: write a, b, draw, win, loss or a name from its row", each.role
-            )
+            cause = "{} is not a result: write a, b, draw, win, loss or a name from its row"
+            table.refuse(unreadable, cause, each.role)
     return sorted(whole, key=lambda verdict: verdict.is_score)
 
 
-def _reconciled(table: Table, verdicts: list[_Verdict], notes: list[Note]) -> Outcomes:
+def _reconciled(table: Table, notes: list[Note]) -> Outcomes:
     """The outcomes of the first verdict, refined by the others. It is an error if they often disagree."""
-    best, *checks = verdicts
-    best = _disambiguated(best, checks)
-    if best.doubt:
-        raise best.doubt
-    outcomes = best.outcomes
+    best, *checks = _verdicts(table)
+    outcomes = _settled(best, checks)
     for check in checks:
+        said, is_lost = check.outcomes, outcomes == Outcome.LOSS
         if check.role == "opposing_result":  # where each side says that it lost, both did
-            outcomes = np.where(
-                (outcomes == Outcome.LOSS) & (check.outcomes == Outcome.WIN), Outcome.DOUBLE_LOSS, outcomes
-            )
-        if check.is_score and _is_winner_first(check, outcomes):
+            outcomes = np.where(is_lost & (said == Outcome.WIN), Outcome.DOUBLE_LOSS, outcomes)
+        elif check.is_score and not (said == Outcome.LOSS).any() and (is_lost & (said == Outcome.WIN)).any():
             found = f"The score in {check.source} is the winner's, and {best.source} says who that is."
             notes.append(info("winners_score", found))
-            check = replace(check, outcomes=np.where(_is_decided(check.outcomes), Outcome.NO_RESULT, check.outcomes))
-        if (disputed := _disputed(outcomes, check.outcomes)).any():
+            said = np.where(_is_decided(said), Outcome.NO_RESULT, said)
+        if (disputed := _disputed(outcomes, said)).any():
             line = int(table.cells.index[int(disputed.argmax())])
             found = f"{best.source} disagrees with {check.source} on the winner in {counted(disputed.sum(), 'row')}"
             if disputed.mean() > _MOST_DISPUTED:
                 one, other = (f"{each.role}={table.header(each.role)}" for each in (best, check))
                 advice = f'give --columns "{one}" or --columns "{other}"'
                 raise table.error(found, line, code="results_disagree", option="columns", value=one, advice=advice)
-            notes.append(
-                info(
-                    "results_disagree",
-                    f"In {table.short_name}, {found}, first in {table.grid.place(line)}. {best.source} decides.",
-                )
-            )
-        outcomes = _refined(outcomes, check.outcomes)
+            found = f"In {table.short_name}, {found}, first in {table.grid.place(line)}. {best.source} decides."
+            notes.append(info("results_disagree", found))
+        outcomes = _refined(outcomes, said)
     notes += _one_way_notes(table, best, outcomes)
     return outcomes
 
 
+def _settled(best: _Verdict, checks: list[_Verdict]) -> Outcomes:
+    """Of an ambiguous column's two readings, the one that another column agrees with in every row."""
+    readings = [] if best.other is None else [best.outcomes, best.other]
+    for check in checks:
+        if len(fitting := [each for each in readings if not _disputed(each, check.outcomes).any()]) == 1:
+            return fitting[0]
+    if best.doubt:
+        raise best.doubt
+    return best.outcomes
+
+
 def _is_decided(outcomes: Outcomes) -> Bools:
     return np.asarray((outcomes == Outcome.WIN) | (outcomes == Outcome.LOSS))
-
-
-def _is_drawn(outcomes: Outcomes) -> Bools:
-    return np.asarray((outcomes == Outcome.DRAW) | _is_unplayed_draw(outcomes))
 
 
 def _is_unplayed_draw(outcomes: Outcomes) -> Bools:
@@ -377,23 +341,6 @@ def _is_unplayed_draw(outcomes: Outcomes) -> Bools:
 def _disputed(outcomes: Outcomes, check: Outcomes) -> Bools:
     """The rows in which `check` names another winner. A level score is no dispute: a tie-break may have decided."""
     return np.asarray((outcomes <= Outcome.WIN) & _is_decided(check) & (outcomes != check))
-
-
-def _is_winner_first(score: _Verdict, outcomes: Outcomes) -> bool:
-    """Whether the score always gives the winner's games first, whichever side won."""
-    lost = (outcomes == Outcome.LOSS) & (score.outcomes == Outcome.WIN)
-    return not (score.outcomes == Outcome.LOSS).any() and bool(lost.any())
-
-
-def _disambiguated(best: _Verdict, checks: list[_Verdict]) -> _Verdict:
-    """Of an ambiguous column's two readings, the one that another column agrees with in every row."""
-    if best.other is None:
-        return best
-    for check in checks:
-        fitting = [each for each in (best.outcomes, best.other) if not _disputed(each, check.outcomes).any()]
-        if len(fitting) == 1:
-            return replace(best, outcomes=fitting[0], doubt=None, other=None)
-    return best
 
 
 def _refined(outcomes: Outcomes, check: Outcomes) -> Outcomes:
@@ -432,9 +379,6 @@ def _one_way_notes(table: Table, best: _Verdict, outcomes: Outcomes) -> list[Not
 # Rows of a log in which one side had no opponent.
 
 
-_SUSPECT_WINS = 3
-
-
 def _byes_of(table: Table) -> Bools:
     """Which rows are byes: marked so, with "bye" for a deck, or with neither a player nor a deck on one side."""
     byes = table.marks("bye", is_bye)
@@ -449,8 +393,11 @@ def _byes_of(table: Table) -> Bools:
             # Where players often go unnamed, a missing name says nothing.
             if no_deck.all() or (table.cells[table.roles[player]] != "").to_numpy()[~no_deck].mean() > 0.9:
                 absent |= rows.marks(player, values.is_blank)
-            absent |= rows.text(player).isin(_stand_ins(table, no_deck, player)).to_numpy()
-            byes[no_deck] |= absent
+            # Programs write the id 0 or -1 for nobody, so these are byes unless a real player has them.
+            real = [table.cells[table.roles[role]] for role in ("player", "opposing_player") if role in table]
+            real[0 if player == "player" else -1] = table.cells[table.roles[player]][~no_deck]
+            nobody = [text for text in ("0", "-1") if not any((column == text).any() for column in real)]
+            byes[no_deck] |= absent | rows.text(player).isin(nobody).to_numpy()
         if player in table:
             byes |= _with_stand_in_deck(table, deck, player)
     return byes
@@ -469,15 +416,6 @@ def _with_stand_in_deck(table: Table, deck: str, player: str) -> Bools:
     return np.asarray(is_called_bye & (is_copy | ~is_played))
 
 
-def _stand_ins(table: Table, no_deck: Bools, player: str) -> list[str]:
-    """Those of the ids 0 and -1, which programs use for "nobody", that no real player has."""
-    others = [
-        table.cells[table.roles[role]] for role in ("player", "opposing_player") if role in table and role != player
-    ]
-    others.append(table.cells[table.roles[player]][~no_deck])
-    return [text for text in ("0", "-1") if not any((column == text).any() for column in others)]
-
-
 def without_byes(table: Table, role: str) -> Table:
     """A table of entries or matchups without the rows whose deck is "bye"."""
     return table.without(table.marks(role, is_bye), "of byes")
@@ -486,10 +424,6 @@ def without_byes(table: Table, role: str) -> Table:
 def _unmarked_byes(table: Table, outcomes: Outcomes) -> Bools:
     """The matches without an opposing deck, if all are wins over nobody or over one stand-in, in a tournament's log."""
     no_deck = table.marks("opponent", values.is_blank) & (outcomes <= Outcome.WIN)
-    are_wins = (
-        no_deck.sum() >= (2 if "opposing_player" in table else _SUSPECT_WINS)
-        and (outcomes[no_deck] == Outcome.WIN).all()
-    )
-    return no_deck & (
-        are_wins and table.rows(no_deck).text("opposing_player").nunique() < 2 and not is_from_one_side(table)
-    )
+    if no_deck.sum() < (2 if "opposing_player" in table else 3) or (outcomes[no_deck] != Outcome.WIN).any():
+        return np.zeros(len(table), bool)
+    return no_deck & (table.rows(no_deck).text("opposing_player").nunique() < 2 and not is_from_one_side(table))

@@ -16,7 +16,7 @@ from deckflux.io import values
 from deckflux.io.dates import parse_dates
 from deckflux.io.readers.common.columns import id_of
 from deckflux.io.readers.common.outcomes import FLAGS, OWN_RESULTS, Outcome, is_spelt_result, outcome_of, winner_in
-from deckflux.io.readers.common.roles import Meaning, meaning_of, side_marks, words_of
+from deckflux.io.readers.common.roles import Meaning, meaning_of, record_order, side_marks, words_of
 from deckflux.io.tables import is_total, is_unit
 
 MOST_GAMES_WON = 4  # a record with no more wins than this on either side may be one match's score
@@ -45,9 +45,8 @@ class Column:
     def distinct(self) -> Counter[str]:
         """The texts and their counts, without blanks, units, totals and repeats of the header."""
         texts = Counter(self.texts)
-        for text in [text for text in texts if values.is_blank(text) or is_unit(text) or is_total(text)]:
+        for text in [*filter(values.is_blank, texts), *filter(is_unit, texts), *filter(is_total, texts), self.header]:
             del texts[text]
-        del texts[self.header]
         return texts
 
     @cached_property
@@ -134,6 +133,14 @@ class Column:
     def holds_records(self) -> bool:
         return self.mostly(values.is_record) and self.dates is None
 
+    @property
+    def holds_match_scores(self) -> bool:
+        return self.holds_records and self.largest <= MOST_GAMES_WON and record_order(self.header) != "wg"
+
+    @property
+    def holds_percents(self) -> bool:
+        return self.mostly(lambda text: "%" in text)
+
     @cached_property
     def holds_results(self) -> bool:
         """Results that could be nothing else: "win", "draw" or "ana won 2-1", but not "yes", "1" or a bare score."""
@@ -142,7 +149,8 @@ class Column:
     @cached_property
     def holds_own_results(self) -> bool:
         """Words that say how a match went for its side, which may be "yes" and "no"."""
-        return self.numbers is None and not self.mostly(values.is_record) and self.mostly(_is_own_result)
+        are_words = self.numbers is None and not self.mostly(values.is_record)
+        return are_words and self.mostly(lambda text: outcome_of(fold(text), OWN_RESULTS) != Outcome.UNREADABLE)
 
     @cached_property
     def picked(self) -> tuple["Column", ...]:
@@ -179,10 +187,6 @@ def _is_name(text: str) -> bool:
     return any(map(str.isalpha, text)) and not is_odd
 
 
-def _is_own_result(text: str) -> bool:
-    return outcome_of(fold(text), OWN_RESULTS) != Outcome.UNREADABLE
-
-
 def rows_repeat(*columns: Column | None) -> bool:
     """Whether two rows are alike in all these columns."""
     rows = list(zip(*(column.texts for column in columns if column), strict=True))
@@ -205,10 +209,8 @@ def _name_sides(columns: list[Column]) -> None:
     """Make sides A and B of those with names of their own: "Blue Deck" and "Red Deck", or "Deck" twice."""
     if any(each.meaning.side == "b" and each.meaning.noun in ("deck", "faction", "opponent") for each in columns):
         return
-    said = {
-        key for each in columns if (each.meaning.noun, each.meaning.side) == ("result", "winner") for key in each.keys
-    }
-    said -= OWN_RESULTS.keys()
+    winners = [each for each in columns if each.meaning.side == "winner"]
+    said = {key for each in winners if each.meaning.noun == "result" for key in each.keys} - OWN_RESULTS.keys()
     for first, second in combinations([each for each in columns[:40] if each.header], 2):
         ours, theirs = side_marks(first.header, second.header)
         noun = meaning_of(" ".join(word for word in words_of(first.header) if word not in ours)).noun
@@ -219,7 +221,7 @@ def _name_sides(columns: list[Column]) -> None:
         if first.meaning.side.endswith("er") or second.meaning.side.endswith("er") or (noun == "blank" and not is_said):
             continue
         is_new = "aside" not in (first.meaning.noun, second.meaning.noun) or marks == {"0", "1"}
-        if is_said or _is_picked(first, second) or (is_new and _meet(first, second)):
+        if is_said or any(each.picked == (first, second) for each in winners) or (is_new and _meet(first, second)):
             _mark_sides(columns, [*ours, *theirs], first, second)
             return
 
@@ -235,10 +237,6 @@ def _name_opposing_deck(columns: list[Column]) -> None:
     are_decks = any(each.holds_decks or any(map(each.shares_names_with, decks)) for each in opponents)
     if is_theirs and not (other.meaning.side or are_decks or other.goes_with(own)):
         other.meaning = meaning_of(f"opponent {other.header}")
-
-
-def _is_picked(first: Column, second: Column) -> bool:
-    return any(each.picked == (first, second) for each in first.peers if each.meaning.side == "winner")
 
 
 def _meet(first: Column, second: Column) -> bool:

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from deckflux.core.arrays import Floats
 from deckflux.core.names import fold
 from deckflux.core.period_labels import is_version
 from deckflux.io import values
 from deckflux.io.dates import is_patch_header, needs_year, parse_dates
 from deckflux.io.readers.common.outcomes import YES, Outcome, flagged_as, is_bye, noted_as
-from deckflux.io.readers.common.roles import record_order
 from deckflux.io.readers.common.sample import MOST_GAMES_WON, STYLES, Column, rows_repeat
 
 Roles = Mapping[str, Column]  # those that a reading has given so far
 Test = Callable[[Column, Roles], object]
+# The nouns and the sides that a header may have, a test of the values, and the score that the column then gets.
+# The noun "?" is a header whose words say nothing, and "*" any header; the side "-" is none.
+_Sign = tuple[str, str, Test, float]
 
 _MATCH_POINTS = frozenset({"0", "0.5", "1", "2", "3"})
 _STATUS_WORDS = frozenset({"status", "note", "notes", "comment", "comments", "remark", "remarks", "type", "reason"})
@@ -46,14 +47,6 @@ def _decks(column: Column, roles: Roles) -> bool:
 def _own_names(column: Column, roles: Roles) -> bool:
     """Not only "Aggro" and "Control", which are broader than the decks beside them."""
     return _decks(column, roles) and not (column.keys and column.keys <= STYLES - {"burn", "mill"})
-
-
-def _titles(column: Column, roles: Roles) -> bool:
-    return column.holds_titles
-
-
-def _nameless(column: Column, roles: Roles) -> bool:
-    return column.holds_names and column.dates is None
 
 
 def _numbers(column: Column, roles: Roles) -> bool:
@@ -96,32 +89,25 @@ def _race(column: Column, roles: Roles) -> bool:
 
 
 def _says_who_won(column: Column, roles: Roles) -> bool:
-    return column.holds_own_results or column.holds_flags or _short_scores(column, roles)
-
-
-def _short_scores(column: Column, roles: Roles) -> bool:
-    return column.holds_records and column.largest <= MOST_GAMES_WON and record_order(column.header) != "wg"
+    return column.holds_own_results or column.holds_flags or column.holds_match_scores
 
 
 def _tells_winner(column: Column, roles: Roles) -> bool:
-    return column.holds_results or (column.holds_names and column.picked != ()) or _short_scores(column, roles)
+    return column.holds_results or (column.holds_names and column.picked != ()) or column.holds_match_scores
 
 
 def _only_winner(column: Column, roles: Roles) -> bool:
     """A column whose header says little may name who began. It names the winner only if no other column does."""
-    if "opposing_score" in roles and _is_ever_behind(roles["score"].numbers, roles["opposing_score"].numbers):
+    own, other = (roles[role].numbers if role in roles else None for role in ("score", "opposing_score"))
+    if own is not None and other is not None and (own < other).any():
         return False
     for each in column.peers:
         if each is not column and each.meaning.noun in ("result", "wins", "record", "score"):
-            scores = np.array([re.findall(r"\d+", text)[:2] for text in each.distinct if values.is_record(text)], float)
+            scores = [re.findall(r"\d+", text) for text in each.distinct if values.is_record(text)]
             is_said = each.holds_own_results or each.holds_flags or each.meaning.side == "winner"
-            if is_said or (len(scores) and _is_ever_behind(scores[:, 0], scores[:, 1])):
+            if is_said or any(float(score[0]) < float(score[1]) for score in scores):
                 return False
     return _tells_winner(column, roles) and not _statuses(column, roles)
-
-
-def _is_ever_behind(own: Floats | None, other: Floats | None) -> bool:
-    return own is not None and other is not None and bool((own < other).any())
 
 
 def _picked_as(side: int) -> Test:
@@ -196,9 +182,8 @@ def _patches(column: Column, roles: Roles) -> bool:
         return words == {"day"} and bool(column.distinct)
     if column.meaning.is_usual:
         return len(column.distinct) > 1 or column.numbers is not None or column.mostly(is_version)
-    is_of_game = words & {"patch", "game", "client", "app", "balance"} or not (
-        _is_log(roles) or words & {"deck", "list"}
-    )
+    may_be_of_deck = _is_log(roles) or words & {"deck", "list"}
+    is_of_game = words & {"patch", "game", "client", "app", "balance"} or not may_be_of_deck
     is_dotted = column.mostly(is_version, 1) and any("." in text for text in column.distinct)
     return bool(is_of_game and is_dotted and not (_is_one_row_a_deck(roles) and len(column.distinct) > 1))
 
@@ -227,62 +212,65 @@ def _statuses(column: Column, roles: Roles) -> bool:
     return len(results) == 1 and not results & (YES | {"w", "win", "won"})  # and not who was on the draw
 
 
-def _without_headers(column: Column, roles: Roles) -> bool:
-    """Numbers under a header that is not understood could be anything, and so could several columns of them."""
+def _only_numbers(column: Column, roles: Roles) -> bool:
+    """In a table without a header: the one column of percents, or of plain numbers that do not just count the rows."""
     if "archetype" not in roles or roles["archetype"].header or column.numbers is None or column.dates is not None:
         return False
-    is_percent = column.mostly(lambda text: "%" in text)
-    alike = [
-        each
-        for each in column.peers
-        if each.numbers is not None and each.mostly(lambda text: "%" in text) == is_percent
-    ]
-    return [each for each in alike if each.holds_counts or not each.mostly(str.isdecimal)] == [column] or alike == [
-        column
-    ]
+    alike = [each for each in column.peers if each.numbers is not None and each.holds_percents == column.holds_percents]
+    return [column] in (alike, [each for each in alike if each.holds_counts or not each.mostly(str.isdecimal)])
 
 
 def _bare_counts(column: Column, roles: Roles) -> bool:
     """Whole numbers are counts, unless they sum to 100."""
-    is_whole = column.holds_counts and any(map(str.isdecimal, column.keys))
-    if column.numbers is None or not is_whole:
-        return False
-    return _without_headers(column, roles) and abs(float(np.nansum(column.numbers)) - 100) > 2
+    is_whole = column.holds_counts and any(map(str.isdecimal, column.keys)) and _only_numbers(column, roles)
+    return is_whole and column.numbers is not None and abs(float(np.nansum(column.numbers)) - 100) > 2
 
 
-@dataclass(frozen=True)
-class _Sign:
-    """A column shows a role if its header has one of the `nouns` and `sides`, and its values pass the `test`."""
-
-    nouns: tuple[str, ...]  # "?" is a header whose words say nothing, and "*" any header
-    sides: tuple[str, ...]  # "-" is none
-    test: Test
-    score: float
+def _match_record(column: Column, roles: Roles) -> bool:
+    """Beside a result, a record is the one so far."""
+    is_so_far = column.holds_records and any(each.meaning.noun == "result" for each in column.peers)
+    return _says_who_won(column, roles) and not is_so_far
 
 
-# For each role, its signs, best first: the nouns, the sides, the test and the score.
-_SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
+def _many_records(column: Column, roles: Roles) -> bool:
+    return column.holds_records and ("opponent" not in roles or column.largest > MOST_GAMES_WON)
+
+
+def _opposing_players(column: Column, roles: Roles) -> bool:
+    """A name beside "my deck" and "opponent deck" does not make one player's log a tournament's."""
+    own = {role for role, each in roles.items() if each.meaning.is_relative}
+    is_own_log = "archetype" in own and column.meaning.is_relative
+    return bool(column.distinct) and not (is_own_log and ("player" in own or not column.meaning.is_usual))
+
+
+def _deck_signs(sides: str, unsaid: str) -> list[_Sign]:
+    """What either side's deck shows. `unsaid` are the sides of a header that names no deck."""
+    return [
+        ("deck", sides, _own_names, 1),
+        ("deck", sides, _decks, 0.8),
+        ("faction", sides, _names, 0.6),
+        ("list", sides[-1], lambda column, _: column.holds_titles, 0.5),
+        ("? blank id", unsaid, lambda column, _: column.holds_decks, 0.3),
+        ("? blank id", unsaid, lambda column, _: column.holds_names and column.dates is None, 0.2),
+        ("deck", sides, lambda column, _: column.meaning.is_usual, 0.1),
+    ]
+
+
+def _class_signs(sides: str, deck: str) -> list[_Sign]:
+    def follows_deck(column: Column, roles: Roles) -> bool:
+        return column.meaning.is_usual and deck in roles and bool(column.distinct) and column.goes_with(roles[deck])
+
+    return [("faction", sides, follows_deck, 0.4), ("faction", sides, _usual, 0.3)]
+
+
+# For each role, its signs. The first that a column shows gives its score.
+_SIGNS: dict[str, list[_Sign]] = {
     "archetype": [
-        ("deck", "- a", _own_names, 1),
-        ("deck", "- a", _decks, 0.8),
-        ("faction", "- a", _names, 0.6),
+        *_deck_signs("- a", "- a"),
         ("name", "-", _decks, 0.5),
         ("count", "-", lambda column, _: column.meaning.words == ("decks",) and column.holds_names, 0.9),
-        ("list", "a", _titles, 0.5),
-        ("? blank id", "- a", lambda column, _: column.holds_decks, 0.3),
-        ("? blank id", "- a", _nameless, 0.2),
-        ("deck", "- a", lambda column, _: column.meaning.is_usual, 0.1),
     ],
-    "opponent": [
-        ("deck", "b", _own_names, 1),
-        ("deck", "b", _decks, 0.8),
-        ("opponent", "b", _usual, 0.7),
-        ("faction", "b", _names, 0.6),
-        ("list", "b", _titles, 0.5),
-        ("? blank id", "- b", lambda column, _: column.holds_decks, 0.3),
-        ("? blank id", "- b", _nameless, 0.2),
-        ("deck", "b", lambda column, _: column.meaning.is_usual, 0.1),
-    ],
+    "opponent": [*_deck_signs("b", "- b"), ("opponent", "b", _usual, 0.7)],
     "winning_deck": [("deck", "winner", _decks, 1), ("faction", "winner", _names, 0.6)],
     "losing_deck": [
         ("deck", "loser", _decks, 1),
@@ -290,14 +278,8 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("player", "loser", lambda column, _: column.distinct and not column.holds_flags, 0.4),
         ("losses", "-", lambda column, _: column.holds_names and column.picked, 0.4),
     ],
-    "class": [
-        ("faction", "- a", lambda column, roles: column.meaning.is_usual and _is_of(column, roles, "archetype"), 0.4),
-        ("faction", "- a", _usual, 0.3),
-    ],
-    "opposing_class": [
-        ("faction", "b", lambda column, roles: column.meaning.is_usual and _is_of(column, roles, "opponent"), 0.4),
-        ("faction", "b", _usual, 0.3),
-    ],
+    "class": _class_signs("- a", "archetype"),
+    "opposing_class": _class_signs("b", "opponent"),
     "player": [
         ("player id", "- a", _any, 1),
         ("player", "-", _usual, 1),
@@ -305,7 +287,7 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("? blank", "- a", _picked_as(0), _HINT),
     ],
     "opposing_player": [
-        ("player id", "b", lambda column, roles: _any(column, roles) and not _is_passer_by(column, roles), 1),
+        ("player id", "b", _opposing_players, 1),
         ("opponent", "b", _any, 0.5),
         ("? blank", "- b", _picked_as(1), _HINT),
     ],
@@ -318,7 +300,7 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("result", "winner", _result, 1.1),
         ("result", "- a", _result, 1),
         ("wins score", "- a", _says_who_won, 0.8),
-        ("record", "- a", lambda column, roles: _says_who_won(column, roles) and not _is_so_far(column), 0.8),
+        ("record", "- a", _match_record, 0.8),
         ("faction", "winner", lambda column, _: "team" in column.meaning.words, 0.8),
         ("wins", "-", lambda column, _: column.holds_names and column.picked, 0.8),
         ("match", "-", lambda column, _: column.holds_results, 0.6),
@@ -358,18 +340,8 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
     "draws": [("draws", "- a", lambda column, _: column.holds_amounts and len(column.meaning.words) < 3, 0.5)],
     "record": [
         ("record", "- a", lambda column, roles: column.mostly(values.is_record, 0.01) or not column.texts, 1),
-        (
-            "score",
-            "-",
-            lambda c, roles: c.holds_records and ("opponent" not in roles or c.largest > MOST_GAMES_WON),
-            0.9,
-        ),
-        (
-            "result ?",
-            "-",
-            lambda column, roles: "player" in roles and "opponent" not in roles and column.holds_records,
-            0.3,
-        ),
+        ("score", "-", _many_records, 0.9),
+        ("result ?", "-", lambda c, roles: "player" in roles and "opponent" not in roles and c.holds_records, 0.3),
     ],
     "win_rate": [
         ("win_rate", "- a", _numbers, 1),
@@ -384,13 +356,9 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
         ("share", "-", _numbers, 1),
         ("percent", "-", _percents_of_counts, 0.75),
         ("percent", "-", _percents, 0.7),
-        ("blank", "-", lambda column, roles: _without_headers(column, roles) and not _bare_counts(column, roles), 0.3),
+        ("blank", "-", lambda column, roles: _only_numbers(column, roles) and not _bare_counts(column, roles), 0.3),
     ],
-    "count": [
-        ("count", "-", _counts, 1),
-        ("games", "-", _amounts, 0.8),
-        ("blank", "-", _bare_counts, 0.3),
-    ],
+    "count": [("count", "-", _counts, 1), ("games", "-", _amounts, 0.8), ("blank", "-", _bare_counts, 0.3)],
     "period": [
         ("period", "-", _periods, 1),
         ("period", "-", _dates, 0.9),
@@ -410,34 +378,19 @@ _SIGNS: dict[str, list[tuple[str, str, Test, float]]] = {
     "mode": [("mode", "-", _any, 0.1)],
     "rank": [("rank", "-", _any, 0.1)],
 }
-_BY_ROLE = {
-    role: [_Sign(tuple(nouns.split()), tuple(sides.split()), test, score) for nouns, sides, test, score in signs]
-    for role, signs in _SIGNS.items()
-}
+
+
+@cache
+def _signs(role: str, noun: str, side: str) -> list[_Sign]:
+    return [sign for sign in _SIGNS.get(role, ()) if {noun, "*"} & {*sign[0].split()} and side in sign[1].split()]
 
 
 def score_of(column: Column, role: str, roles: Roles) -> float:
     """From 0, if the column shows no sign of the role, to about 1."""
-    noun, side = column.meaning.noun or "?", column.meaning.side or "-"
-    for sign in _BY_ROLE.get(role, ()):
-        if (noun in sign.nouns or sign.nouns == ("*",)) and side in sign.sides and sign.test(column, roles):
-            return sign.score * column.meaning.strength
+    for _, _, test, score in _signs(role, column.meaning.noun or "?", column.meaning.side or "-"):
+        if test(column, roles):
+            return score * column.meaning.strength
     return 0.0
-
-
-def _is_of(column: Column, roles: Roles, deck: str) -> bool:
-    return deck in roles and bool(column.distinct) and column.goes_with(roles[deck])
-
-
-def _is_so_far(column: Column) -> bool:
-    """Beside a result, a record is the one so far."""
-    return column.holds_records and any(each.meaning.noun == "result" for each in column.peers)
-
-
-def _is_passer_by(column: Column, roles: Roles) -> bool:
-    """A name beside "my deck" and "opponent deck" does not make one player's log a tournament's."""
-    is_own_log = "archetype" in roles and roles["archetype"].meaning.is_relative and column.meaning.is_relative
-    return is_own_log and (not column.meaning.is_usual or ("player" in roles and roles["player"].meaning.is_relative))
 
 
 def may_count_rows(column: Column) -> bool:
