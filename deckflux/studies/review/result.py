@@ -345,7 +345,8 @@ class Review(Result):
             if name == deciding and (deck := self._deck(name))["moved"] and deck["settles"]:
                 yield f"it is heading for {likely_share(deck['settles'], deck['low'], deck['high'])}"
         if len(rest := checks.drop(named)):
-            yield f"of the {counted(len(rest), 'other deck')} that it hit, {(rest == AS_MEANT).sum() or 'none'} did as meant"
+            as_meant = (rest == AS_MEANT).sum() or "none"
+            yield f"of the {counted(len(rest), 'other deck')} that it hit, {as_meant} moved as meant"
 
     def _goal_evidence(self) -> Iterator[str]:
         checks, finding = self.verdict.checks, self.verdict.finding
