@@ -123,7 +123,7 @@ def exposure(
         take_lists(np.array([deck for deck, _ in given]), np.array([each.weight for _, each in given]), held)
     if series.lists is not None and not copies.any(axis=0).all():
         take_lists(*_played_lists(series, series.lists, event, decks, adopted_by))
-    take_records([card for card, is_held in zip(event.cards, copies.any(axis=0), strict=True) if not is_held])
+    take_records([card for card, column in zip(event.cards, copies.T, strict=True) if not column.any()])
     unknown = tuple(name for name, names in fitting.items() if not names)
     return Exposure(decks, event.cards, named, holding, copies, tuple(recorded), unknown)
 

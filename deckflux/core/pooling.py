@@ -26,7 +26,6 @@ _USUAL_CHANGE, _EVENT_CHANGE, _CHANGE_SIZE = 0.01, 0.2, 0.06
 # A weight below this counts as 0.
 _FORGOTTEN = 1e-9
 
-
 # A period that counts this many decks predicts the next as well alone as with its past.
 FULL_SAMPLE = 500.0
 _SHARES_HALF_LIFE = 2.0  # periods
@@ -198,7 +197,7 @@ class Pool:
         for row, steps in enumerate(np.diff(evidence.ages, prepend=0.0)):
             now = slice(bounds[row], bounds[row + 1])
             numbers, pairs = np.arange(now.start, now.stop), self._pairs[now]
-            new = Results(*(column[now] for column in results))._replace(games=np.nan_to_num(results.games[now]))
+            new = Results._make(column[now] for column in results)._replace(games=np.nan_to_num(results.games[now]))
             # A pair's first result looks back to itself, whose totals are still 0.
             last = np.where(latest[pairs] < 0, numbers, latest[pairs])
             self._log_kept[row] = self._log_kept[max(row - 1, 0)]

@@ -1,4 +1,4 @@
-"""Where the next games go, and when there are enough.
+"""The error that an engine's games leave, where the next games go, and when there are enough.
 
 The error that the games leave in the answer has the variance `Σ weight · variance / seeds`, over pairs and over what is
 measured of them. A weight is the squared slope of the answer in that matchup. For a given number of games the sum is

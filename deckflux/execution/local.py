@@ -21,7 +21,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,9 +42,6 @@ _ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",  # a user's `random.py` in the working folder must not replace Python's
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a large task is no leak; loky reads this from version 3.7
 }
-
-T = TypeVar("T")
-
 _HEAD_START = 0.3  # seconds alone, after which the length of a task can be judged
 _WORTH_A_WORKER = 1.0  # seconds of waiting work for each worker that is started
 _WORTH_A_NEW_POOL = 4.0  # seconds that a study must still need before a larger pool replaces a running one
@@ -122,7 +118,7 @@ class Pool:
         except Exception as error:  # broken, stopped, or at a limit on processes
             call = Future()
             call.set_exception(BrokenExecutor(error))
-        call.add_done_callback(partial(self._deliver, file, result))
+        call.add_done_callback(functools.partial(self._deliver, file, result))
         return result
 
     def stop(self) -> None:

@@ -15,7 +15,7 @@ from deckflux.sim.world.stack import Stack
 from deckflux.sim.world.world import World
 
 # A meta has settled once no share is further than this from where it ends.
-SETTLED = 0.001
+_SETTLED = 0.001
 # A meta is followed for this many days, and until each player has reconsidered this often; within these periods.
 _DAYS_FOLLOWED, _CHOICES_FOLLOWED, _PERIODS_FOLLOWED = 728, 20, (104, 1000)
 _STILL = 1e-6  # a step this small ends the search early
@@ -60,7 +60,7 @@ class Course:
     @property
     def settles_in(self) -> int:
         """The first period from which it stays where it ends."""
-        away = np.abs(self.shares - self.shares[-1]).max(axis=1) > SETTLED
+        away = np.abs(self.shares - self.shares[-1]).max(axis=1) > _SETTLED
         return int(np.flatnonzero(away).max(initial=-1)) + 1
 
     @property

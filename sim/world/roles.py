@@ -75,7 +75,7 @@ class CardRoles:
     @property
     def core(self) -> Floats:
         """How far a central run takes it to be core. As in the median draw, an unlikely role does not count."""
-        return np.clip(2 * self.chances[:, 0] - 0.5, 0, 1)
+        return np.asarray(np.clip(2 * self.chances[:, 0] - 0.5, 0, 1))
 
     @property
     def likeliest(self) -> list[Role]:
@@ -88,7 +88,7 @@ class CardRoles:
 
     def copies_over(self, limit: float = 0) -> Floats:
         """The mean copies in its lists beyond `limit`."""
-        return self.by_copies @ np.maximum(self._counts - limit, 0)
+        return np.asarray(self.by_copies @ np.maximum(self._counts - limit, 0))
 
     def part_over(self, limit: float) -> Floats:
         """The mean over its lists of the fraction of their copies that are beyond `limit`."""
