@@ -132,7 +132,7 @@ def effect_bars(effects: pd.DataFrame, reach: tuple[float, float]) -> None:
         numbers = (
             percent(row["baseline_share"]),
             percent(row["share"]),
-            with_interval(row["change"], row["low"], row["high"], points, short=True),
+            with_interval(row["change"], row["low"], row["high"], points),
         )
         bar = (
             f'<i class="bar" style="{span(0, row["change"])};background:{LOSS if row["change"] < 0 else GAIN}"></i>'

@@ -158,7 +158,7 @@ def _failure(error: BaseException) -> dict[str, str]:
     places = [f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}" for frame in own[-_FRAMES_SHOWN:]]
     said = getattr(error, "stderr", None) or ""  # of a program that the engine ran
     said = (said.decode(errors="replace") if isinstance(said, bytes) else str(said)).strip()[-300:]
-    text = " ".join(filter(None, [f"{type(error).__name__}: {error!s:.500}", said]))
+    text = " ".join(filter(None, [f"{type(error).__name__}: {error!s:.500}".removesuffix(": "), said]))
     return {"fault": f"raised {text}" + (f" (at {'; called from '.join(reversed(places))})" if places else "")}
 
 

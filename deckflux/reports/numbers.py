@@ -61,22 +61,13 @@ def interval(low: float, high: float, format: Callable[[float], str] = percent) 
     return f"{first.removesuffix('%')}–{last}" if first[0].isdigit() and last[0].isdigit() else f"{first} to {last}"
 
 
-def with_interval(
-    value: float,
-    low: float,
-    high: float,
-    format: Callable[[float], str] = percent,
-    *,
-    unit: str = "",
-    short: bool = False,
-) -> str:
-    """A value, its `unit` and its 80% interval, if that is known. `short` is for text that has already named it.
+def with_interval(value: float, low: float, high: float, format: Callable[[float], str] = percent) -> str:
+    """A value and, if that is known, its interval.
 
-    >>> with_interval(0.12, 0.084, 0.29, unit="of play"), with_interval(0.12, 0.084, 0.29, short=True)
-    ('12.0% of play (80% interval 8.4–29.0%)', '12.0% (8.4–29.0%)')
+    >>> with_interval(0.12, 0.084, 0.29)
+    '12.0% (8.4–29.0%)'
     """
-    text, ends = f"{format(value)} {unit}".rstrip(), interval(low, high, format)
-    return f"{text} ({'' if short else '80% interval '}{ends})" if ends else text
+    return f"{format(value)} ({ends})" if (ends := interval(low, high, format)) else format(value)
 
 
 def rounded_share(share: float) -> str:

@@ -18,22 +18,11 @@ def _change(value: float) -> str:
 
 
 class Statistic(NamedTuple):
-    """One statistic of a meta.
-
-    Attributes:
-        label: Its name in a sentence.
-        topic: What it is about. Statistics of one topic tend to be wrong together.
-        unit: A difference that a player would just notice. Scores are in these units.
-        format: How a value reads.
-        too_low: What is wrong with metas in which it is too low.
-        too_high: And too high.
-    """
-
-    label: str
-    topic: str
-    unit: float
+    label: str  # its name in a sentence
+    topic: str  # statistics of one topic tend to be wrong together
+    unit: float  # a difference that a player would just notice; scores are in these units
     format: Callable[[float], str]
-    too_low: str = ""
+    too_low: str = ""  # what is wrong with metas in which it is too low
     too_high: str = ""
 
     @property

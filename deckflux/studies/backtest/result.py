@@ -26,7 +26,7 @@ _METHOD_TEXT = (
     "of players that it put on the wrong deck. A ratio below 1 beats repeating the last period's shares. The 80% "
     "intervals are scored on decks forecast above 1%."
 )
-_ratio = partial(with_interval, format=decimals(2), short=True)
+_ratio = partial(with_interval, format=decimals(2))
 _KINDS = {"all": "all", "quiet": "quiet", "event": "around events"}
 _WEIGHTS_TEXT = (
     "Matchups is a deck's log growth for each point of win rate that the coming field gives it. Matchup news is the "

@@ -125,9 +125,8 @@ class PatchBacktest(Result):
         return plot_patches(self.decks)
 
     def report(self) -> Page:
-        found = self.summary
-        page = self._open_page("Patch backtest", [", ".join(self.patches["series"].unique())], self.synthetic)
-        page.text(self.trust)
+        found, names = self.summary, ", ".join(self.patches["series"].unique())
+        page = self._open_page("Patch backtest", [names], self.synthetic, details=[self.trust])
         page.table(self.glance())
         page.note(RULE_OF_THUMB)
         page.heading("Patch by patch")
@@ -167,8 +166,7 @@ class PatchBacktest(Result):
         page.table(table := getattr(self, name), name, self._formats(table), folded=folded, rows=60)
 
     def _formats(self, table: pd.DataFrame) -> Formats:
-        chances = dict.fromkeys(("chance_gone", "were_gone", "kill_chance"), whole_percent)
-        return {**score_formats(table), **chances}
+        return {**score_formats(table), **dict.fromkeys(("chance_gone", "were_gone", "kill_chance"), whole_percent)}
 
     def _counted(self, table: pd.DataFrame) -> pd.DataFrame:
         """Its rows of the patches that are no rotations, if there are any."""

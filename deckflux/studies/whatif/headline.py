@@ -50,14 +50,13 @@ def verdict_on(effect: Effect) -> str:
     kept = _kept(effect)
     if kept < GONE_BELOW and effect["share"] < ALIVE_SHARE:
         return "Likely killed" if effect["chance_gone"] < _SURELY else "Killed"
-    if effect["chance_gone"] >= _AT_RISK and effect["share_low"] < ALIVE_SHARE:
+    if kept < GROWS_FROM and effect["chance_gone"] >= _AT_RISK and effect["share_low"] < ALIVE_SHARE:
         return "At risk"
     return "Weakened" if kept < WEAKENED_BELOW else "Barely touched" if kept < GROWS_FROM else "Grows"
 
 
 def of_no_patch(effect: Effect, span: str) -> str:
-    """`span` is the length of the run."""
-    return f"The scenario changes nothing. After {spelled(span)}, {effect['archetype']} has {_likely(effect)}."
+    return f"The scenario has no patch. After {spelled(span)}, {effect['archetype']} has {_likely(effect)}."
 
 
 def of_launch(setup: Setup, table: pd.DataFrame) -> str:
@@ -83,7 +82,7 @@ def of_one_patch(effect: Effect, effects: pd.DataFrame, span: str) -> str:
     name, before = effect["archetype"], effect["baseline_share"]
     if pd.isna(effect["win_rate"]):
         gone = effects.query("win_rate.isna() and baseline_share > 0 and archetype != @name")["archetype"].tolist()
-        winner = effects.loc[effects["change"].idxmax()]
+        winner = effects.sort_values("change").query("start_share > 0").iloc[-1]
         others = f"So {'is' if len(gone) == 1 else 'are'} {listed(gone, _MOST_NAMED)}."
         gains = f"{winner['archetype']} gains most, and has {rounded_share(winner['share'])} after {spelled(span)}."
         return f"{name}, which had {rounded_share(before)} of play, is gone. {others if gone else gains}"

@@ -1,4 +1,4 @@
-"""What `run` returns: its tables, its answer and its files."""
+"""What `run` returns: its tables, its answer, its report and its files."""
 
 import re
 import shutil
@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,17 +14,20 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.information import information_table
+from deckflux.analysis.plots import EVENT_LINES_NOTE
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
-from deckflux.core.names import unknown
-from deckflux.core.notes import Note
+from deckflux.core.names import NEW_DECKS, unknown
+from deckflux.core.notes import Note, info
 from deckflux.core.series import MetaSeries
-from deckflux.core.words import spelled
+from deckflux.core.words import listed, spelled
 from deckflux.engines import Played
+from deckflux.execution import aside
 from deckflux.io.decklists.table import list_table
 from deckflux.io.folder import write_series_files
-from deckflux.reports.numbers import percent
+from deckflux.reports.numbers import percent, points, whole_percent
 from deckflux.reports.page import Page
+from deckflux.reports.track_record import track_record_line
 from deckflux.sim.history import to_series
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.schema import NO_PATCH
@@ -34,7 +38,6 @@ from deckflux.studies.result import Result, jsonable
 from deckflux.studies.saved_scenario import SCENARIO_FILE, write_scenario, write_start
 from deckflux.studies.whatif import headline, tables, wording
 from deckflux.studies.whatif.cautions import notes_of
-from deckflux.studies.whatif.report import add_sections
 from deckflux.studies.whatif.roles import questions_table, roles_table
 from deckflux.studies.whatif.tables import ArmEffect, ArmRuns, rows_of
 from deckflux.studies.whatif.wording import DECKS_SHOWN, FORMATS, NOTICEABLE, time_span
@@ -43,6 +46,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SIDE_BY_SIDE = 3  # candidates that fit across a terminal
+# Only so many candidates fit across a page, or have their own details. The tables hold them all.
+_MOST_CANDIDATES = 6
+_GRID_SIZE = 8
 
 
 def _of_each_arm(table_of: Callable[[ArmEffect], pd.DataFrame]) -> "cached_property[pd.DataFrame]":
@@ -67,7 +73,7 @@ class WhatIf(Result):
 
     TABLES = (
         *("decision", "candidates", "effects", "outcomes", "shares", "matchups", "destinations", "information"),
-        *("bans", ("card_changes", "distinct_card_changes"), "lists", "deck_lists", "behaviour"),
+        *("bans", ("card_changes", "_distinct_card_changes"), "lists", "deck_lists", "behaviour"),
         *("segments", "segment_shares", "engine_games", "roles", "role_questions"),
     )
     JSON = (
@@ -89,7 +95,7 @@ class WhatIf(Result):
     roles = _of_each_arm(roles_table)
 
     @property
-    def has_events(self) -> bool:
+    def _has_events(self) -> bool:
         return any(arm.events for arm in self.arms)
 
     @property
@@ -98,12 +104,12 @@ class WhatIf(Result):
         if self.goal is not None:
             return "Goal met" if any(arm.meets_goal for arm in self.arms) else "Goal not met"
         words = {headline.verdict_on(effect) for effect in self._focus_effects.values()}
-        return words.pop() if len(words) == 1 and self.has_events else ""
+        return words.pop() if len(words) == 1 and self._has_events else ""
 
     @property
     def answer(self) -> str:
         span, arm, effects = time_span(self.setup), self.arms[0], self._focus_effects
-        if not self.has_events:
+        if not self._has_events:
             return headline.of_no_patch(effects[arm.name], span)
         if self.goal is not None:
             met = {each.name: bool(each.meets_goal) for each in self.arms}
@@ -123,7 +129,7 @@ class WhatIf(Result):
 
     @property
     def table(self) -> pd.DataFrame:
-        return self.candidates if len(self.arms) > 1 else self.shown(self.effects)
+        return self.candidates if len(self.arms) > 1 else self._shown(self.effects)
 
     @property
     def engine_games(self) -> pd.DataFrame | None:
@@ -143,14 +149,11 @@ class WhatIf(Result):
 
     @cached_property
     def decision(self) -> pd.DataFrame:
-        """No patch and each candidate in the last period: the decks aimed at, the top and the strongest deck, variety,
-        bystanders, and the chance that a deck of 1% or more is killed.
-        """
-        return tables.decision_table(self.no_patch, self.arms)
+        """What a designer weighs between no patch and each candidate, in the last period."""
+        return tables.decision_table(self._no_patch, self.arms)
 
     @cached_property
     def segments(self) -> pd.DataFrame:
-        """Each segment in the last period: its share of the deck aimed at, its top deck, and its win rate."""
         return tables.stacked({arm.name: tables.segments_table(arm, self.focus_of(arm)) for arm in self.arms})
 
     @cached_property
@@ -233,7 +236,7 @@ class WhatIf(Result):
     def decision_cells(self) -> pd.DataFrame:
         """`decision` as text, with a column for no patch and for each candidate."""
         changes = {arm.name: wording.changes_cell(self.setup.added_events(arm.name), arm.expected) for arm in self.arms}
-        changes[self.no_patch] = wording.changes_cell(self.setup.scenario.background, self.unpatched.expected)
+        changes[self._no_patch] = wording.changes_cell(self.setup.scenario.background, self.unpatched.expected)
         verdicts = {name: headline.verdict_on(effect) for name, effect in self._focus_effects.items()}
         heads = pd.DataFrame({"Changes": changes, "The deck aimed at": verdicts}).fillna("").T
         return wording.decision_text(self.decision, self.effects, self.aims, heads)
@@ -245,21 +248,21 @@ class WhatIf(Result):
             if len(self.arms) > _SIDE_BY_SIDE:
                 cells = cells.drop(index=["Strongest deck", "Variety", "Bystanders"]).T
             return cells.reset_index(names=" ")
-        if not self.has_events:
+        if not self._has_events:
             return wording.shares_text(self.effects.nlargest(DECKS_SHOWN, "share"))
         decks = self.effects.dropna(subset=["baseline_win_rate", "win_rate"], how="all")
         sizes = decks["change"].abs() + (decks["archetype"] == self.focus)
         return wording.effects_text(decks.loc[sizes.nlargest(DECKS_SHOWN).index.sort_values()])
 
     def plot(self, decks: int = DECKS_SHOWN) -> "Figure":
-        """The winners and losers that move most, with their intervals.
+        """The winners and losers that move most, with their intervals; without events, the shares over time.
 
         Args:
             decks: How many decks to show.
         """
         from deckflux.studies.whatif.figures import effects_figure
 
-        return effects_figure(self.effects, decks)
+        return effects_figure(self.effects, decks) if self._has_events else self.plot_shares()
 
     def plot_shares(self, candidate: str | None = None) -> "Figure":
         """Shares over time.
@@ -275,7 +278,13 @@ class WhatIf(Result):
         scenario = self.setup.scenario
         facts = [f"{scenario.description} {wording.source_of(self.setup)}".strip()]
         page = self._open_page(scenario.name, facts, warn=False)
-        add_sections(page, self)
+        page.note(self.played.summary if self.played else "")
+        _add_decision(page, self)
+        _add_decks(page, self)
+        _add_cards(page, self)
+        for arm in self.arms[:_MOST_CANDIDATES]:
+            _add_patch(page, self, arm)
+        _add_assumptions(page, self)
         return page
 
     def to_json(self) -> dict[str, Any]:
@@ -288,7 +297,7 @@ class WhatIf(Result):
 
     def csv_tables(self) -> dict[str, pd.DataFrame]:
         saved = super().csv_tables()
-        saved |= {name: self.shown(saved[name]) for name in ("effects", "outcomes", "bans")}
+        saved |= {name: self._shown(saved[name]) for name in ("effects", "outcomes", "bans")}
         optional = ("outcomes", "bans", "card_changes", "segments", "segment_shares", "roles", "role_questions")
         return {name: rows for name, rows in saved.items() if len(rows) or name not in optional}
 
@@ -302,7 +311,7 @@ class WhatIf(Result):
         elif self.unpatched.record is None:
             comments.append("It ran without agents, which only Python can do: agents=False.")
         comments += [self.played.reminder] if self.played else []
-        write_scenario(self.scenario_as_run, SCENARIO_FILE, folder, out, comments)
+        write_scenario(self._scenario_as_run, SCENARIO_FILE, folder, out, comments)
         write_start(self.setup, folder)
         if self.unpatched.record is None:
             return
@@ -316,7 +325,7 @@ class WhatIf(Result):
                 write_series_files(self.series(candidate.name), folder / "candidates" / slug)
 
     @property
-    def scenario_as_run(self) -> Scenario:
+    def _scenario_as_run(self) -> Scenario:
         """With its name and seed stated: a copy would otherwise be named after its own file."""
         scenario = (self.played or self.setup).scenario
         return scenario.with_settings({"name": scenario.name, "seed": scenario.seed})
@@ -332,15 +341,15 @@ class WhatIf(Result):
         return found
 
     @property
-    def no_patch(self) -> str:
+    def _no_patch(self) -> str:
         """The baseline's name in tables and figures."""
         return tables.unused_name(NO_PATCH, self.aims)
 
     @property
-    def distinct_card_changes(self) -> pd.DataFrame:
-        return self.shown(self.card_changes).drop_duplicates()
+    def _distinct_card_changes(self) -> pd.DataFrame:
+        return self._shown(self.card_changes).drop_duplicates()
 
-    def shown(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
         """For a scenario without candidates, a table without the column that would only repeat its name."""
         return table if len(self.arms) > 1 else table.drop(columns="candidate")
 
@@ -383,10 +392,145 @@ class Launch(WhatIf):
             text["share over the cycle"] = rows["average_share"].map(percent)
         return text
 
-    def plot(self, decks: int = 0) -> "Figure":
-        """Shares from the launch on.
 
-        Args:
-            decks: Has no effect here; the largest decks are named.
-        """
-        return self.plot_shares()
+# The report, from top to bottom
+
+
+def _drawn(figure: str, *arguments: object) -> Callable[[], str]:
+    """Have an idle worker draw one of figures.py. It goes by name, so that this process need not load Matplotlib."""
+
+    def svg() -> str:
+        from deckflux.analysis.plots.style import to_svg
+        from deckflux.studies.whatif import figures
+
+        return to_svg(getattr(figures, figure)(*arguments))
+
+    return aside(svg)
+
+
+def _add_decision(page: Page, result: WhatIf) -> None:
+    if result._has_events:
+        cells = result.decision_cells()
+        if not result.setup.scenario.candidates:
+            cells = cells.rename(columns={result.arms[0].name: "With the patch"})
+        page.grid(cells if len(result.arms) <= _MOST_CANDIDATES else cells.T)
+    else:
+        page.table(result.glance())
+    goal = f"The goal is {listed(result.goal.clauses())}." if result.goal else ""
+    meaning = wording.DECISION_MEANING if result._has_events else wording.RANGE_MEANING
+    page.note(f"After {time_span(result.setup)}.", goal, meaning)
+    page.warning(*result.warnings_below)
+
+
+def _add_decks(page: Page, result: WhatIf) -> None:
+    setup, arms = result.setup, result.arms[:_MOST_CANDIDATES]
+    page.heading("The decks")
+    if len(arms) > 1:
+        decks = list(dict.fromkeys([*map(result.focus_of, arms), *result.shared_aims]))
+        caption = "The decks aimed at, under each candidate. The bars at the right are the likely ranges at the end."
+        page.figure(_drawn("aims_figure", setup, arms, decks, result._no_patch), caption)
+    else:
+        caption = f"The band is the likely range of {result.focus}. {EVENT_LINES_NOTE if result._has_events else ''}"
+        page.figure(_drawn("shares_figure", setup, arms[0], result.shares, result.focus), caption)
+    if result._has_events:
+        caption = "Winners and losers: what the patch itself does to each share, with its likely range."
+        page.figure(_drawn("effects_figure", result.effects, DECKS_SHOWN), caption)
+        if len(arms) == 1:
+            page.table(result.glance())
+    page.table(result._shown(result.effects), "effects", FORMATS, folded="Every deck, in numbers", rows=400)
+    if len(result.segments):
+        page.heading("Segments", 3)
+        page.text("How much of each segment plays the deck in focus, what it plays most, and how often it wins.")
+        page.table(result._shown(result.segments), "segments", FORMATS, rows=60)
+
+
+def _add_cards(page: Page, result: WhatIf) -> None:
+    if result.roles.empty and result.card_changes.empty:
+        return
+    page.heading("How much each card matters to each deck")
+    page.text(
+        "A deck is built around a core card, is helped by a support card, and would do nearly as well without a filler "
+        "card. Only a change to a core card drives players off by more than its win rate does. A question mark "
+        "follows a role that the lists do not settle. Where much hangs on it, the deck's last share is given for each "
+        "role. State those that you know, and the likely ranges narrow."
+    )
+    roles = result.roles.merge(result.role_questions.drop(columns="baseline_share"), how="left")
+    roles = roles.sort_values("share_if_core", key=pd.isna, kind="stable").dropna(axis=1, how="all")
+    roles = roles.drop(columns=["baseline_share", "chance_core"], errors="ignore")
+    if len(roles):
+        roles["role"] += np.where(roles.pop("known"), "", "?")
+        page.table(result._shown(roles), "roles", FORMATS, rows=DECKS_SHOWN)
+    if len(changes := result._distinct_card_changes):
+        page.table(changes, "card_changes", FORMATS, folded="What each change does to win rates, in points", rows=60)
+    if len(result.bans):
+        bans = result.readable(result._shown(result.bans).drop(columns=["owns", "lived_without"]))
+        bans = bans.rename(columns={"holding": "lists hit", "play on": "players who stay"})
+        page.table(bans, "bans", folded="What each deck loses to the bans")
+
+
+def _add_patch(page: Page, result: WhatIf, arm: ArmEffect) -> None:
+    """Its events, where it sends players, and the matchups that it changes or brings."""
+    setup = result.setup
+    is_launch = setup.launch and not result._has_events
+    if arm.events:
+        page.heading(arm.name if len(result.arms) > 1 else "What happens")
+    page.bullets(
+        f"{wording.period_in_words(setup, event.period)}: "
+        + ". ".join(filter(None, [event.label, wording.patch_note(event, arm.expected)]))
+        for event in setup.added_events(arm.name)
+    )
+    page.text(_destinations(result, arm))
+    pairs = rows_of(result.matchups, arm.name).set_index(["archetype", "opponent"])
+    win_rates, changes = pairs["win_rate"].unstack(), pairs["change"].unstack()
+    sizes = pd.Series(np.maximum(arm.baseline_shares[-1], arm.shares[-1]), arm.names)
+    decks = sizes[win_rates.index].drop(NEW_DECKS, errors="ignore").sort_values(ascending=False).index.tolist()
+    old = [] if is_launch else [name for name in decks if name in arm.baseline.names]
+    hit, moved = {arm.names[deck] for deck in arm.hit}, changes.abs().max(axis=1)
+    changed = [name for name in old if moved[name] >= NOTICEABLE]
+    if rows := ([name for name in changed if name in hit] or changed)[:_GRID_SIZE]:
+        page.heading("How the matchups change", 3)
+        table = changes.loc[rows, old[:_GRID_SIZE]]
+        cells = table.map(lambda change: points(change) if abs(change) >= NOTICEABLE else "")
+        page.grid(cells, table / max(moved[rows].max(), 0.02))  # under 2 points never gets the full colour
+        page.note("Points of win rate, row against column, for the largest decks.")
+    if rows := [name for name in decks if name not in old][:_GRID_SIZE]:
+        page.heading("The matchups" if is_launch else "The new decks' matchups", 3)
+        table = win_rates.loc[rows, decks[:_GRID_SIZE]]
+        page.grid(table.map(whole_percent), (table - 0.5) / 0.2)  # full colour from 70%, and up to 30%
+        page.note("Win rates, row against column, for the largest decks.")
+
+
+def _destinations(result: WhatIf, arm: ArmEffect) -> str:
+    """Taken soon after the patch: by the end, players have mixed so much that where they began no longer shows."""
+    rows = rows_of(result.destinations, arm.name).dropna(subset="early_change").set_index("archetype")
+    if len(rows) < 2 or not arm.events:
+        return ""
+    origin, (first, last) = rows["origin"].iloc[0], result.setup.reaction_spans()[result.arms.index(arm)]
+    stay, changes = rows.loc[origin].to_dict(), rows["early_change"].drop(origin)
+    text = (
+        f"Of those who play {origin} when the patch comes, {percent(stay['early_fraction'])} still do "
+        f"{time_span(result.setup, last - first)} later, against {percent(stay['early_baseline_fraction'])} without it."
+    )
+    gains = [f"{name} ({points(gain)} points)" for name, gain in changes[changes >= NOTICEABLE].nlargest(3).items()]
+    return f"{text} The patch sends them mainly to {listed(gains)}." if gains and stay["early_change"] < 0 else text
+
+
+def _add_assumptions(page: Page, result: WhatIf) -> None:
+    page.heading("How far to trust this")
+    page.text(
+        f"A likely range is an 80% interval. It comes from {result.setup.scenario.uncertainty.draws:,} runs, each with "
+        "other plausible matchups, players and sizes of the patch. That of a share also holds the drift that this "
+        "game has shown, and the sampling error of its data. It cannot foresee a new set, or a patch that the "
+        "scenario leaves out.",
+        track_record_line() if result._has_events and not result.played else "",  # no engine measured those patches
+    )
+    page.bullets(wording.assumptions_of(result.setup))
+    page.table(result.behaviour, "behaviour", folded="Player behaviour, and the 80% ranges that the intervals try")
+    page.heading("The data", 3)
+    page.bullets(result.remarks)
+    page.table(result.lists, "lists", FORMATS, folded="Which decks have lists")
+    page.code(result._scenario_as_run.to_toml(), folded="The scenario")
+    advice = f"To repeat this run, give {SCENARIO_FILE}, beside this report, to `deckflux run`."
+    advice += f" {result.played.reminder}" if result.played else ""
+    versions = ", ".join(f"{package} {version(package)}" for package in ("deckflux", "mesa", "numpy", "numba"))
+    page.note(info("rerun_scenario", "", option="run", advice=advice), f"Made with {versions}.")

@@ -27,6 +27,7 @@ def roles_table(arm: ArmEffect) -> pd.DataFrame:
     """A row for each changed card and each deck that plays it, the largest first. `role` is the likeliest one."""
     world, unpatched = arm.expected.world, arm.baseline.expected.world.changed_cards
     shares = np.maximum(arm.baseline_shares[-1], arm.shares[-1])
+    unbanned = {hit.card for each in arm.expected.card_effects if isinstance(each.event, Unban) for hit in each.hits}
     pairs = [
         (changed.roles, deck)
         for card, changed in sorted(world.changed_cards.items())
@@ -37,7 +38,7 @@ def roles_table(arm: ArmEffect) -> pd.DataFrame:
     rows = [
         (
             *(roles.card, arm.names[deck], arm.baseline_shares[-1, deck], roles.likeliest[deck], roles.is_known[deck]),
-            *(roles.chances[deck, 0].round(9), "; ".join(_evidence(world, roles, deck))),
+            *(roles.chances[deck, 0].round(9), "; ".join(_evidence(world, roles, deck, roles.card in unbanned))),
         )
         for roles, deck in pairs[:_MOST_ROWS]
     ]
@@ -45,10 +46,10 @@ def roles_table(arm: ArmEffect) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def _evidence(world: World, roles: CardRoles, deck: int) -> Iterator[str]:
+def _evidence(world: World, roles: CardRoles, deck: int, is_unbanned: bool) -> Iterator[str]:
     evidence, name, held = world.catalogue.evidence, world.names[deck], roles.held[deck]
-    if roles.stated[deck]:
-        yield "as stated"
+    if roles.stated[deck] or is_unbanned:
+        yield "as stated" if roles.stated[deck] else "it takes the card up once that is unbanned"
         return
     if name in evidence.borrowed:
         yield f"it has no list, and borrows that of {evidence.borrowed[name]}"

@@ -174,7 +174,7 @@ def assumptions_of(setup: Setup) -> list[str]:
 
 def share_with_interval(effect: "Mapping[Any, Any] | pd.Series[Any]") -> str:
     """The share in a row of `effects`, with its interval in brackets."""
-    return with_interval(effect["share"], effect["share_low"], effect["share_high"], short=True)
+    return with_interval(effect["share"], effect["share_low"], effect["share_high"])
 
 
 def shares_text(effects: pd.DataFrame) -> pd.DataFrame:

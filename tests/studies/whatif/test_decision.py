@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from deckflux import InputError, run
 from deckflux.sim.events.matchups import series_of_matchups
 from deckflux.sim.scenario.loading import load_setup
+from deckflux.studies.whatif.headline import verdict_on
 from deckflux.studies.whatif.wording import period_in_words, source_of
 from support.metas import make_series
 from support.scenarios import SHARES, nerf
@@ -188,3 +189,9 @@ def test_a_launchs_tyrant_that_is_brought_into_line_is_not_killed():
 def test_a_handful_of_players_is_warned_of_above_the_answer(meta, players, warned):
     result = compare(meta, nerf(), agents=True, players=players, replicates=1)
     assert any(note.code == "few_players" for note in result.warnings_above) == warned
+
+
+@pytest.mark.parametrize(("share", "word"), [(0.07, "At risk"), (0.16, "Grows")])
+def test_the_verdict_never_contradicts_the_share(share, word):
+    effect = {"share": share, "baseline_share": 0.08, "share_low": 0.0, "chance_gone": 0.3}
+    assert verdict_on(effect | {"win_rate": 0.5, "baseline_win_rate": 0.5}) == word

@@ -33,6 +33,7 @@ def test_a_role_in_an_unban_of_several_cards_counts_as_if_stated(meta):
     unban = {"kind": "unban", "adopters": ["Jade Druid"]}
     asked = what_if(meta, unban | {"cards": ["Zap", "Zip"]}).role_questions.set_index("card")
     stated = what_if(meta, unban | {"card": "Zap", "role": "core"}, unban | {"card": "Zip"}).effects
+    assert not what_if(meta, unban | {"card": "Zap"}).roles["evidence"].str.contains("list").any()
     assert asked["share_if_core"]["Zap"] == pytest.approx(stated.set_index("archetype")["share"]["Jade Druid"])
 
 

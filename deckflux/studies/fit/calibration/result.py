@@ -214,7 +214,7 @@ class Calibration(Result):
         rows = []
         for row in self.checks.to_dict("records"):
             words, format = _WORDS[row["statistic"]]
-            band = with_interval(row["median"], row["low"], row["high"], format, short=True)
+            band = with_interval(row["median"], row["low"], row["high"], format)
             rows.append((words, format(row["observed"]), band, "yes" if row["inside"] else "no"))
         return pd.DataFrame(rows, columns=["statistic", "observed", "best fit (80% band)", "inside"])
 
