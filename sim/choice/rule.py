@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
 from deckflux.core.arrays import Floats, normalise, set_diagonals, times
@@ -143,13 +142,13 @@ def step_shares(shares: Floats, leaving: Floats, picks: Floats) -> Floats:
     return np.asarray(shares * (1 - leaving) + times(picks, shares * leaving))
 
 
-def solve_appeal(shares: Floats, pulls: ArrayLike, leaving: ArrayLike, sizes: Floats) -> tuple[Floats, Floats]:
+def solve_appeal(shares: Floats, pulls: Floats, leaving: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     """The log-appeal that holds `shares[..., deck]` at rest, and `[..., segment, deck]`, each segment's shares then.
 
     `pulls`, `leaving` and `sizes` have one entry a segment, after any axes in front. Iterates
     `appeal *= (observed / predicted)^0.7`, from the answer for the mean segment.
     """
-    pulls, leaving, sizes = np.asarray(pulls), np.asarray(leaving), sizes[..., None]
+    sizes = sizes[..., None]
     observed = np.log(np.maximum(shares, 1e-7))  # a deck that nobody plays keeps a trace of appeal
     flow = np.exp(observed) * np.maximum((sizes * leaving).sum(axis=-2), 1e-9)
     log_appeal = _balancing_appeal((sizes[..., None] * pulls).sum(axis=-3), flow)

@@ -27,9 +27,9 @@ from deckflux.sim.scenario.schema import MAX_PERIODS, Scenario
 from deckflux.sim.state_space.tracking import Drift
 from deckflux.sim.world import World
 from deckflux.sim.world.assumptions import Assumptions
-from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
-from deckflux.sim.world.patch import PeriodChanges
-from deckflux.sim.world.players import Appeal, PlayerBase, PublishedReport, resting_appeal
+from deckflux.sim.world.decks import Catalogue, Roster
+from deckflux.sim.world.players import PlayerBase
+from deckflux.sim.world.stack import Stack, with_shares
 
 _LEAST_SHARE = 1e-7  # keeps the logarithm of an unplayed deck's share finite
 _KEYS_WITHOUT_READING = re.compile(
@@ -131,37 +131,19 @@ class Setup:
 
     def worlds(self, drawn: Iterable[Assumptions]) -> list[World]:
         """`world` for each of this setup's draws, and several times quicker than one by one."""
-        drawn, engine = list(drawn), engine_for(self.scenario.rules)
+        scenario, engine, worlds = self.scenario, engine_for(self.scenario.rules), []
         roster = Roster.of(self.start.archetypes, self.start.classes, self.aliases)
-        bases = [PlayerBase(each.segments, self.period_days, self.scenario.games) for each in drawn]
-        games = [
-            Game(engine, self.archetypes, each.win_rates, each.shares, base.skill_variance)
-            for each, base in zip(drawn, bases, strict=True)
-        ]
-        reports = [PublishedReport(each.shares, game.win_rates) for each, game in zip(drawn, games, strict=True)]
-        if self.launch:
-            appeal = np.array([np.zeros(len(each.shares)) + each.log_appeal for each in drawn])
-            start_shares = np.array([[each.shares] * len(each.segments) for each in drawn])
-        else:
-            appeal, start_shares = resting_appeal(bases, reports, roster, overlap_in(games[0]))
-        if self.scenario.meta.heading:
-            heading = [each._replace(shares=self._heading(each.shares)) for each in reports]
-            appeal, _ = resting_appeal(bases, heading, roster, overlap_in(games[0]))
-        return [
-            World(
-                roster=roster.copy(),
-                game=games[number],
-                catalogue=self.catalogue,
-                appeal=Appeal.of(appeal[number], [segment.behaviour for segment in assumptions.segments]),
-                players=bases[number],
-                published=reports[number],
-                pending=PeriodChanges(roster.legal_decks()),
-                assumptions=assumptions,
-                start_shares=start_shares[number],
-                seed=self.scenario.seed,
-            )
-            for number, assumptions in enumerate(drawn)
-        ]
+        for assumed in drawn:
+            players = PlayerBase(assumed.segments, self.period_days, scenario.games)
+            game = Game(engine, self.archetypes, assumed.win_rates, assumed.shares, players.skill_variance)
+            worlds.append(World.at_start(roster.copy(), game, self.catalogue, players, assumed, scenario.seed))
+        if not self.launch:
+            appeal, start_shares = Stack(worlds).resting_appeal()
+            if scenario.meta.heading:
+                appeal, _ = Stack([with_shares(each, self._heading(each.shares)) for each in worlds]).resting_appeal()
+            for number, world in enumerate(worlds):
+                world.appeal.lasting[:], world.start_shares = appeal[number], start_shares[number]
+        return worlds
 
     def _heading(self, shares: Floats) -> Floats:
         """`[meta] heading`, moved by as much as these shares differ from the start's. Other decks fill the rest."""

@@ -31,8 +31,8 @@ from deckflux.sim.synthetic.sampling import Counted, draw_counts, observe
 from deckflux.sim.world import World
 from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.decks import Catalogue, Roster
-from deckflux.sim.world.patch import PeriodChanges
-from deckflux.sim.world.players import Appeal, PlayerBase, PublishedReport, resting_appeal
+from deckflux.sim.world.players import PlayerBase
+from deckflux.sim.world.stack import Stack, with_shares
 from deckflux.sim.world.turnover import above_typical, typical_appeal
 
 # There are enough agents that their own luck adds at most this part to the variance of a period's change.
@@ -191,30 +191,20 @@ def _world(origin: Origin, start: Beginning, segments: tuple[Segment, ...], seed
     roster = Roster.of([*origin.decks, *empty], [*start.classes, *empty], Aliases({}, {}))
     roster.retire(range(decks, places))
     shares, win_rates = padded(start.shares, places), bordered(start.win_rates, places, 0.5)
-    overlap = bordered(start.overlap, places)
     base = PlayerBase(segments, origin.steps[0].days, USUAL_GAMES, stir=origin.stir)
-    heading = PublishedReport(padded(start.heading, places), win_rates)
-    (solved,), (resting,) = resting_appeal([base], [heading], roster, overlap)
+    # Turnover moves a deck's whole pull. So that is its lasting appeal, and what the terms gave it is taken off apart.
+    heading = padded(start.heading, places)
+    whole_pull = np.log(heading + 1e-300)
+    assumed = Assumptions(shares, win_rates, segments, log_appeal=whole_pull)
+    world = _World.at_start(roster, _Matchups(win_rates), Catalogue({}), base, assumed, seed)
+    world.shared_cards = bordered(start.overlap, places)
+    (solved,), (resting,) = Stack([with_shares(world, heading)]).resting_appeal()
+    anchor = base.sizes @ [each.behaviour.anchor for each in segments]
+    world.appeal.from_events[:decks] = (solved - whole_pull[:decks]) * anchor
     # Each deck's players are split among the segments as they would be at rest.
     by_segment = padded(resting / (base.sizes @ resting) * start.shares, places)
-    # Turnover moves a deck's whole pull. So that is its lasting appeal, and what the terms gave it is taken off apart.
-    whole_pull = np.log(padded(start.heading, places) + 1e-300)
-    appeal = Appeal.of(whole_pull, [segment.behaviour for segment in segments])
-    anchor = base.sizes @ [each.anchor for each in appeal.behaviours]
-    appeal.from_events = (solved - whole_pull) * roster.legal * anchor
-    return _World(
-        roster=roster,
-        game=_Matchups(win_rates),
-        catalogue=Catalogue({}),
-        appeal=appeal,
-        players=base,
-        published=PublishedReport(shares, win_rates),
-        pending=PeriodChanges(roster.legal_decks()),
-        assumptions=Assumptions(shares, win_rates, segments),
-        start_shares=by_segment / by_segment.sum(axis=1, keepdims=True),
-        seed=seed,
-        shared_cards=overlap,
-    )
+    world.start_shares = by_segment / by_segment.sum(axis=1, keepdims=True)
+    return world
 
 
 class Synthesizer:

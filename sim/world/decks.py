@@ -18,7 +18,7 @@ from deckflux.core.list_use import Limits, Reach
 from deckflux.core.names import Aliases, card_key, find_card_name, fold, unknown
 from deckflux.core.played_lists import card_overlap
 from deckflux.core.words import listed
-from deckflux.sim.match.game import Builds, Game
+from deckflux.sim.match.game import Builds
 from deckflux.sim.world.roles import RoleEvidence
 
 MAX_ARCHETYPES = 1_000
@@ -172,13 +172,9 @@ class Roster:
         return hit
 
 
-def overlap_in(game: Game) -> Floats:
-    """`[deck, deck]`, read-only: `card_overlap` of the lists as they stand. A deck without lists has 0 throughout."""
-    return _overlap_of_builds(*game.builds)
-
-
 @functools.lru_cache(maxsize=256)
-def _overlap_of_builds(*builds: Builds) -> Floats:
+def overlap_of(*builds: Builds) -> Floats:
+    """`[deck, deck]`, read-only: `card_overlap` of the lists as they stand. A deck without lists has 0 throughout."""
     # A nerf makes new builds with the same names of cards, which the second cache then finds.
     return _overlap_of_mean_lists(tuple(each.mean_list for each in builds))
 

@@ -1,18 +1,14 @@
 """The players as a whole: what they are told, what draws them to a deck, and how readily they leave one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from deckflux.core.arrays import Bools, Floats, bordered
-from deckflux.sim.choice import rule
+from deckflux.core.arrays import Floats, bordered
 from deckflux.sim.choice.behaviour import Behaviour, Segment
-from deckflux.sim.choice.terms import MetaReport
-from deckflux.sim.world.decks import Roster
 from deckflux.sim.world.turnover import turnover_parameters
 
 # The standard deviation of the log shares at which Pocket's 64 new decks settled, given their win rates.
@@ -20,7 +16,6 @@ NEWCOMER_SPREAD = 0.84
 NOVELTY_FADE = 0.7  # the part that is left after 7 days
 # What an expansion adds to the weekly chance of reconsidering, and the part of that which is left after 7 days.
 EXCITEMENT, EXCITEMENT_FADE = 0.45, 0.5
-_LEAVING_KEYS = attrgetter("skill", "skill_spread", "reconsider", "loss_factor")
 
 
 class PublishedReport(NamedTuple):
@@ -63,12 +58,6 @@ class Appeal:
     behaviours: Sequence[Behaviour]  # [segment]
     starting_decks: int
     successors: dict[int, tuple[int, float]] = field(default_factory=dict)  # banned deck -> deck, fraction of players
-
-    @classmethod
-    def of(cls, solved: Floats, behaviours: Sequence[Behaviour]) -> Self:
-        """At the start, when every segment has the log-appeal `solved[deck]`."""
-        lasting = np.array([solved] * len(behaviours))
-        return cls(lasting, np.zeros_like(lasting), np.zeros(len(solved)), behaviours, len(solved))
 
     def copy(self) -> Self:
         parts = self.lasting.copy(), self.novelty.copy(), self.from_events.copy()
@@ -136,55 +125,3 @@ class PlayerBase:
         groups = [(each.size, each.behaviour.skill, each.behaviour.skill_spread) for each in self.segments]
         mean = sum(size * skill for size, skill, _ in groups)
         return sum(size * ((skill - mean) ** 2 + spread**2) for size, skill, spread in groups)
-
-
-class LeavingRates:
-    """The chances that players reconsider, in worlds that have the same number of segments, period and games."""
-
-    def __init__(self, bases: Sequence[PlayerBase], legal: Bools) -> None:
-        """`legal` is `[world, deck]`. Everybody leaves a deck that is not."""
-        keys = np.array([[(each.size, *_LEAVING_KEYS(each.behaviour)) for each in base.segments] for base in bases])
-        self.sizes, skills, self._spreads, reconsider, loss_factor = keys.transpose(2, 0, 1)  # [world, segment]
-        self._edges, self._games = skills - (self.sizes * skills).sum(axis=1, keepdims=True), bases[0].games
-        boost = np.array([[base.excitement] for base in bases])
-        chances = rule.reconsider_chances(reconsider, loss_factor, bases[0].period_days, boost)
-        # [world, segment, deck, had a losing record], in a period without a patch
-        self.usual: Floats = np.where(legal[:, None, :, None], chances[:, :, None], 1.0)
-
-    def with_dislodged(self, dislodged: Sequence[Mapping[int, float]]) -> Floats:
-        """`usual`, with the fraction of each deck's players that each world's patch moves besides."""
-        extra = np.zeros(self.usual.shape[::2])
-        for world, by_deck in enumerate(dislodged):
-            for deck, fraction in by_deck.items():
-                extra[world, deck] = fraction
-        return np.asarray(self.usual + extra[:, None, :, None] * (1 - self.usual))
-
-    def mean_over_records(self, by_record: Floats, field_win_rates: Floats) -> Floats:
-        """`[world, segment, deck]`: such chances, averaged over the records that players can have had."""
-        losing = rule.losing_chances(field_win_rates[:, None], self._games, self._spreads, self._edges)
-        return rule.mean_leaving(by_record, losing)
-
-
-def resting_appeal(
-    bases: Sequence[PlayerBase], reports: Sequence[PublishedReport], roster: Roster, overlap: Floats
-) -> tuple[Floats, Floats]:
-    """For worlds with one roster, the log-appeal that holds each one's published shares at rest.
-
-    It is `[world, deck]`, and 0 for an illegal deck. With it come the shares at rest, `[world, segment, legal deck]`.
-    """
-    legal, count = roster.legal, len(bases)
-    shares, win_rates = np.array([each.shares for each in reports]), np.array([each.win_rates for each in reports])
-    matrices = (each.compress(legal, -2).compress(legal, -1) for each in (win_rates, roster.same_class, overlap))
-    win_rates, same_class, overlap = np.broadcast_arrays(*matrices)
-    seen = MetaReport(shares[:, legal], win_rates, same_class, overlap=overlap)
-    weights = np.array([[segment.weights for segment in base.segments] for base in bases])
-    pulls = [
-        rule.Pulls(seen, each.behaviour, weights[:, number]).at(seen.shares)
-        for number, each in enumerate(bases[0].segments)
-    ]
-    rates = LeavingRates(bases, np.tile(legal, (count, 1)))
-    by_record = rates.with_dislodged([base.dislodged for base in bases])
-    leaving = rates.mean_over_records(by_record, np.array([each.field_win_rates for each in reports]))[..., legal]
-    log_appeal = np.zeros(shares.shape)
-    log_appeal[:, legal], by_segment = rule.solve_appeal(seen.shares, np.stack(pulls, axis=1), leaving, rates.sizes)
-    return log_appeal, by_segment

@@ -17,7 +17,8 @@ from deckflux.sim.match.game import Archetype
 from deckflux.sim.streams import stream
 from deckflux.sim.world.assumptions import Assumptions
 from deckflux.sim.world.patch import ChangedCard
-from deckflux.sim.world.players import PublishedReport, resting_appeal, total_log_appeal
+from deckflux.sim.world.players import total_log_appeal
+from deckflux.sim.world.stack import Stack, with_shares
 from deckflux.sim.world.world import World
 
 _UNPLAYED = -20.0  # the log appeal of new decks, until a ban sends players to them
@@ -102,8 +103,8 @@ def _make_room(world: World, shares: Floats, gains: dict[int, float]) -> None:
     """Give some decks the appeal at which they rest at `shares` and their `gains`. They may have no players so far."""
     decks, wanted = list(gains), shares.copy()
     wanted[decks] += list(gains.values())
-    report = PublishedReport(wanted / wanted.sum(), world.game.win_rates)
-    resting = resting_appeal([world.players], [report], world.roster, world.overlap)[0][0]
+    resting = np.zeros(len(shares))
+    resting[world.legal] = Stack([with_shares(world, wanted * world.legal / wanted.sum())]).resting_appeal()[0][0]
     # Appeal has no zero of its own, so it is set against the other decks'.
     excess, others = world.players.sizes @ total_log_appeal([world.appeal])[0] - resting, shares.copy()
     others[decks] = 0

@@ -3,16 +3,20 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deckflux.core.arrays import Bools, Floats, times
-from deckflux.sim.choice.rule import Pulls, stacked_picks, step_shares
+from deckflux.sim.choice import rule
+from deckflux.sim.choice.rule import Pulls
 from deckflux.sim.choice.terms import MetaReport
-from deckflux.sim.world.players import LeavingRates, total_log_appeal
+from deckflux.sim.world.players import PublishedReport, total_log_appeal
 from deckflux.sim.world.world import World
+
+_SEGMENT_KEYS = attrgetter("skill", "skill_spread", "reconsider", "loss_factor")
 
 
 def stackable_groups(worlds: Sequence[World]) -> list[list[int]]:
@@ -38,10 +42,18 @@ class Stack:
         self._decks = slice(None) if len(self._active) == self._size else self._active  # a slice copies nothing
         self._reports_true_rates = first.published.measured is None
         legal = np.array([world.roster.legal for world in worlds])
-        self._rates = LeavingRates(bases, legal)
-        self.sizes: Floats = self._rates.sizes  # [world, segment]
+        keys = np.array([[(each.size, *_SEGMENT_KEYS(each.behaviour)) for each in base.segments] for base in bases])
+        self.sizes, skills, self._skill_spreads, reconsider, loss_factor = keys.transpose(2, 0, 1)  # [world, segment]
+        self._skill_edges = skills - (self.sizes * skills).sum(axis=1, keepdims=True)
+
         # [world, segment, deck, had a losing record]: the chance that a player reconsiders in this period
-        self.leaving_chances = self._rates.with_dislodged([base.dislodged for base in bases])
+        boost, dislodged = np.array([[base.excitement] for base in bases]), np.zeros(legal.shape)
+        chances = rule.reconsider_chances(reconsider, loss_factor, first.players.period_days, boost)
+        self._usual_leaving = usual = np.where(legal[:, None, :, None], chances[:, :, None], 1.0)
+        for number, base in enumerate(bases):
+            for deck, fraction in base.dislodged.items():
+                dislodged[number, deck] = fraction
+        self.leaving_chances: Floats = usual + dislodged[:, None, :, None] * (1 - usual)
         self.win_rates: Floats = np.array([world.game.win_rates for world in worlds])  # [world, deck, opponent]
         self._shares = shares = np.array([world.published.shares for world in worlds])
         self.field_win_rates = times(np.array([world.published.true_win_rates for world in worlds]), shares)
@@ -66,7 +78,14 @@ class Stack:
     @property
     def expected_leaving(self) -> Floats:
         """`[world, segment, deck]`: `leaving_chances`, averaged over the records that players can have had."""
-        return self._rates.mean_over_records(self.leaving_chances, self.field_win_rates)
+        skill = self._skill_spreads, self._skill_edges
+        losing = rule.losing_chances(self.field_win_rates[:, None], self._players.games, *skill)
+        return rule.mean_leaving(self.leaving_chances, losing)
+
+    def resting_appeal(self) -> tuple[Floats, Floats]:
+        """For the active decks, the log appeal that holds the shares at rest, and each segment's shares then."""
+        shares, leaving = self._shares[:, self._decks], self.expected_leaving[..., self._decks]
+        return rule.solve_appeal(shares, np.stack([each.at(shares) for each in self._pulls], 1), leaving, self.sizes)
 
     def pick_chances(self, leaving: Floats) -> Floats:
         """`[world, segment, to, from]`: where one who reconsiders goes. It is 0 from a deck that is not active.
@@ -75,7 +94,7 @@ class Stack:
         """
         shares, days = self._shares[:, self._decks], self._players.period_days
         current = self._among_active(self.win_rates) if self._reports_true_rates and self._report_is_stale else None
-        picks = stacked_picks(self._pulls, shares, self._log_appeal, leaving[..., self._decks], days, current)
+        picks = rule.stacked_picks(self._pulls, shares, self._log_appeal, leaving[..., self._decks], days, current)
         if len(self._active) < self._size:
             picks, chances = np.zeros((*picks.shape[:2], self._size, self._size)), picks
             picks[..., self._active[:, None], self._active] = chances
@@ -87,7 +106,7 @@ class Stack:
     def expected_choices(self, shares: Floats) -> Floats:
         """Each segment's `shares[world, segment, deck]` once its players have chosen."""
         leaving = self.expected_leaving
-        return step_shares(shares, leaving, self.pick_chances(self.sizes[..., None] * shares * leaving))
+        return rule.step_shares(shares, leaving, self.pick_chances(self.sizes[..., None] * shares * leaving))
 
     def publish(self, shares: Floats) -> None:
         """Report `shares[world, deck]`, and move on to the next period's choice, which must have no events.
@@ -97,7 +116,7 @@ class Stack:
         if self._report_is_stale:
             self._read(replace(self._pulls[0].reports, win_rates=self._among_active(self.win_rates)))
         self._shares, self._report_is_stale = shares, False
-        self.leaving_chances, self.field_win_rates = self._rates.usual, times(self.win_rates, shares)
+        self.leaving_chances, self.field_win_rates = self._usual_leaving, times(self.win_rates, shares)
 
     def _read(self, reports: MetaReport) -> None:
         segments = enumerate(self._players.segments)
@@ -105,6 +124,11 @@ class Stack:
 
     def _among_active(self, matrices: NDArray[Any]) -> NDArray[Any]:
         return matrices[:, self._decks][:, :, self._decks]
+
+
+def with_shares(world: World, shares: Floats) -> World:
+    """The same world, as if its last report had these shares and today's win rates."""
+    return replace(world, published=PublishedReport(shares, world.game.win_rates))
 
 
 def _active(world: World) -> Bools:

@@ -14,7 +14,7 @@ from deckflux.sim.match.game import Direction, Game
 from deckflux.sim.state_space.shocks import Shock
 from deckflux.sim.streams import stream
 from deckflux.sim.world.assumptions import Assumptions
-from deckflux.sim.world.decks import Catalogue, Roster, overlap_in
+from deckflux.sim.world.decks import Catalogue, Roster, overlap_of
 from deckflux.sim.world.patch import ChangedCard, PeriodChanges, Playtest, change_lists
 from deckflux.sim.world.players import EXCITEMENT, EXCITEMENT_FADE, NOVELTY_FADE, Appeal, PlayerBase, PublishedReport
 from deckflux.sim.world.roles import CardRoles
@@ -37,6 +37,18 @@ class World:
     seed: int
     period: int = 0
     changed_cards: Mapping[str, ChangedCard] = field(default_factory=dict)  # replaced, and never changed in place
+
+    @classmethod
+    def at_start(
+        cls, roster: Roster, game: Game, catalogue: Catalogue, players: PlayerBase, assumed: Assumptions, seed: int
+    ) -> Self:
+        """As at a launch: with the appeal of `assumed`, and every segment at its shares."""
+        behaviours, shares = [each.behaviour for each in assumed.segments], assumed.shares
+        lasting = np.zeros((len(behaviours), len(shares))) + assumed.log_appeal
+        appeal = Appeal(lasting, np.zeros_like(lasting), np.zeros(len(shares)), behaviours, len(shares))
+        report, pending = PublishedReport(shares, game.win_rates), PeriodChanges(roster.legal_decks())
+        by_segment = np.array([shares] * len(behaviours))
+        return cls(roster, game, catalogue, appeal, players, report, pending, assumed, by_segment, seed)
 
     def copy(self) -> Self:
         """A world that can go through further periods without changing this one."""
@@ -75,7 +87,7 @@ class World:
     @property
     def overlap(self) -> Floats:
         """`[deck, deck]`: the part of their cards that two decks share, from 0 to 1."""
-        return overlap_in(self.game)
+        return overlap_of(*self.game.builds)
 
     @property
     def is_steady(self) -> bool:

@@ -65,7 +65,7 @@ def test_solved_appeal_holds_any_meta_at_rest(seed, size, char, strength, imitat
         choice.log_pull(MetaReport(shares, 0.5 + edges - edges.T, together), behaviour) for behaviour in behaviours
     ]
     leaving, sizes = list(rng.uniform(0.1, 0.9, (2, size))), np.array([0.3, 0.7])
-    appeal, by_segment = choice.solve_appeal(shares, pulls, leaving, sizes)
+    appeal, by_segment = choice.solve_appeal(shares, np.array(pulls), np.array(leaving), sizes)
     stepped = [choice.step_shares(by_segment[n], leaving[n], choice.pick_chances(pulls[n], appeal)) for n in (0, 1)]
     assert sizes @ stepped == pytest.approx(shares, abs=1e-5)
 
