@@ -19,6 +19,7 @@ import deckflux
 from deckflux.cli import app
 from deckflux.core.table import validated
 from deckflux.sim.choice.sources import BehaviourFile
+from deckflux.studies.goals import Goal
 from support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -99,7 +100,9 @@ def check_calls(source):
     for call in ast.walk(ast.parse(source)):
         if isinstance(call, ast.Call) and re.fullmatch(r"deckflux\.\w+", ast.unparse(call.func)):
             keywords = {each.arg: each.value for each in call.keywords if each.arg}
-            inspect.signature(getattr(deckflux, call.func.attr)).bind(*call.args, **keywords)
+            bound = inspect.signature(getattr(deckflux, call.func.attr)).bind(*call.args, **keywords)
+            if isinstance(goal := bound.arguments.get("goal"), dict):  # **goal takes any keyword
+                assert goal.keys() <= Goal.model_fields.keys(), list(goal)
 
 
 def check_keys(text):
