@@ -122,7 +122,7 @@ def _parse(text: bytes, delimiter: str, width: int) -> pd.DataFrame:
 def categorical(texts: np.ndarray) -> pd.Categorical:
     """The texts as a categorical, with the categories in the order in which they first appear."""
     codes, categories = pd.factorize(texts)
-    return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object))
+    return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object), validate=False)
 
 
 def per_cell(column: pd.Series, measure: Callable[[str], object], dtype: type = int) -> np.ndarray:

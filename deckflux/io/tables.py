@@ -24,6 +24,7 @@ from deckflux.io.text import ASSUMED, CodePage
 # Role -> other headers for it, best first. Letter case, spaces, punctuation and "(units)" do not count.
 Synonyms = Mapping[str, Sequence[str]]
 
+_short_periods = lru_cache(maxsize=1024)(parse_periods)  # each of many small files is asked for them repeatedly
 _BLANK = pd.CategoricalDtype([""])
 NO_COLUMN = "none"  # as in --columns period=none
 
@@ -79,6 +80,11 @@ def is_total(text: str) -> bool:
     return fold(text).rstrip(":") in _TOTALS
 
 
+def first_text(cells: pd.DataFrame, row: int) -> str:
+    """The first cell that holds something in the row at this position."""
+    return next(filter(None, (column.iloc[row] for _, column in cells.items())), "")
+
+
 def is_unit(text: str) -> bool:
     return re.fullmatch(r"|-|%|[(\[].*[)\]]", text) is not None
 
@@ -125,7 +131,8 @@ class Table:
 
     def with_totals(self) -> "Table":
         """The table with its rows of totals put back, if their "Total" stands in the column of decks."""
-        dropped = [cells for reason, cells in self.left_out if reason == TOTAL_ROWS]
+        if not (dropped := [cells for reason, cells in self.left_out if reason == TOTAL_ROWS]):
+            return self
         others = tuple(each for each in self.left_out if each[0] != TOTAL_ROWS)
         whole = replace(self, cells=pd.concat([self.cells, *dropped]).sort_index(kind="stable"), left_out=others)
         unnamed = ~whole.cells.index.isin(self.cells.index) & ~whole.marks("archetype", is_total)
@@ -215,7 +222,8 @@ class Table:
         header = "" if self.keeps_numbers else self.header(role)
         if "year" in self and (dates := self._in_years(role)) is not None:
             return dates
-        return self.parsed(role, lambda texts: parse_periods(texts, self.date_order, self.grid.decimal, header))
+        parse = _short_periods if len(self) <= 1000 else parse_periods
+        return self.parsed(role, lambda texts: parse(tuple(texts), self.date_order, self.grid.decimal, header))
 
     def _in_years(self, role: str) -> pd.Series | None:
         if not needs_year(self.text(role).cat.categories.tolist()):
@@ -325,11 +333,11 @@ def _without_other_rows(table: Table) -> Table:
     """The table without repeats of its header, a first row of units, and last rows of totals."""
     repeated = np.full(len(table), len(table.roles) > 1)
     for position in table.roles.values():
-        repeated &= (table.cells[position] == table.headers[position]).to_numpy()
+        repeated &= table.cells[position].array == table.headers[position]
     table = table.without(repeated, "repeating the header")
     if len(table) and all(is_unit(table.cells[at].iloc[0]) for at in table.cells):
         table = table.without(np.arange(len(table)) == 0, "of units")
     end = len(table)
-    while end and is_total(next(text for text in table.cells.iloc[end - 1] if text)):
+    while end and is_total(first_text(table.cells, end - 1)):
         end -= 1
     return table if end == len(table) else table.without(np.arange(len(table)) >= end, TOTAL_ROWS)

@@ -18,7 +18,7 @@ from deckflux.io.readers.common import reader, roles
 from deckflux.io.readers.common.reader import MATCHES, PAIRINGS, SHARES, Part, column_needed, not_understood
 from deckflux.io.readers.common.recognition import SEATS, TWO_DECKS, Guess, guesses, match_keys, refusal, sheets_of
 from deckflux.io.readers.entry_links import LIST_ROLES
-from deckflux.io.readers.reshaping import wide_list
+from deckflux.io.readers.layouts import wide_list
 from deckflux.io.tables import Table, find_table, is_total, match_roles
 
 
@@ -64,7 +64,7 @@ def _by_headers(grid: Grid, options: Preparation) -> list[tuple[float, Part[Any]
             lists = with_copies(lists)
     if lists is not None and "copies" in lists and not _names_variants(lists):
         scored.append((len(lists.roles) + 1, Part(reader.LISTS, lists, grid.name)))
-    if {"card", "cost"} & {column.meaning.noun for column in sheets_of(grid, {})[0].columns}:
+    if {"card", "cost"} & {roles.meaning_of(header).noun for header in sheets_of(grid, {})[0].headers}:
         has_costs = find_table(grid, COLUMNS, [["card", "cost"]]) is not None
         is_card_file = has_costs and find_table(grid, COLUMNS, SHAPES) is None
         scored.append((1.25, Part(reader.CARD_FILE if is_card_file else reader.DECK_LIST, None, grid.name)))

@@ -17,7 +17,6 @@ from deckflux.io.readers import (
     layouts,
     matches,
     matchups,
-    reshaping,
     shares,
     tournament_files,
 )
@@ -84,11 +83,11 @@ READERS: list[Reader[Any]] = [
     Reader(Json, tournament_files.read, join=tournament_files.join),
     Reader(Json, _read_any_json),
     # Grids are parted and made long where they need it, and then read as the kind of table that fits them best.
-    Reader(Grid, reshaping.read_dated_blocks),
+    Reader(Grid, layouts.read_dated_blocks),
     Reader(Grid, layouts.read_side_by_side),
     Reader(Grid, layouts.read_stacked),
-    Reader(Grid, reshaping.read_numbered),
-    Reader(Grid, reshaping.read_double_cells),
+    Reader(Grid, layouts.read_numbered),
+    Reader(Grid, layouts.read_double_cells),
     Reader(Grid, any_table.read, join=any_table.refuse_ambiguous),
     # The kinds of table, which any reader may give.
     Reader(Grid, observe=entries.observe, precedence=20, join=entries.join),

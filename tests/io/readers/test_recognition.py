@@ -152,7 +152,9 @@ def test_a_log_without_a_header_is_dated_by_numbers(tmp_path, time):
     assert load_text(tmp_path, csv("", f"{time} a b result")).periods == ("2024-04-08",)
 
 
-@pytest.mark.parametrize("layout", ["the opponent's archetype", "only losses", "me and them", "ticks"])
+@pytest.mark.parametrize(
+    "layout", ["the opponent's archetype", "an archetype after the opponent", "only losses", "me and them", "ticks"]
+)
 def test_one_players_log_counts_the_opponents(tmp_path, layout):
     assert shares_of(load_text(tmp_path, LOGS[layout])) == approx(G["b"].value_counts(normalize=True).to_dict())
 
@@ -172,6 +174,32 @@ def test_one_players_log_counts_the_opponents(tmp_path, layout):
 )
 def test_a_field_as_people_write_it(tmp_path, rows):
     assert shares_of(load_text(tmp_path, rows.replace("|", "\n"))) == {"Ash": 0.75, "Elm": 0.25}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Match,Result|al vs bo,2-0|cy vs di,1-2|al vs cy,2-1",
+        "Name,Player,Record|Al Ash,al9,3-0|Bo Elm,bo7,2-1",
+        "Player,Decklist,Record|al,View,3-0|bo,View,2-1",
+        "My Deck,Opponent,Result" + "".join(f"|Ash,rival{row},{'WL'[row % 2]}" for row in range(30)),
+    ],
+)
+def test_people_and_links_are_not_taken_for_decks(tmp_path, rows):
+    with pytest.raises(InputError) as caught:
+        load_text(tmp_path, rows.replace("|", "\n"))
+    assert caught.value.option == "columns"
+
+
+def test_a_style_after_the_opponents_deck_is_not_that_deck(tmp_path):
+    series = load_text(tmp_path, "Deck,Opponent,Archetype,Result\nAsh,Elm,Aggro,W\nAsh,Fir,Control,L\n")
+    assert shares_of(series) == {"Elm": 0.5, "Fir": 0.5}
+
+
+@pytest.mark.parametrize("games", ["G1,G2,G3", "Game 1 Result,Game 2 Result,Game 3 Result"])
+def test_the_games_of_one_match_across_a_row(tmp_path, games):
+    series = load_text(tmp_path, f"My Deck,Opp Deck,{games}\nAsh,Elm,W,W,\nAsh,Elm,L,W,L\n")
+    assert (result_of(series, "Ash", "Elm"), noted(series, "games_across")) == ((0.6, 5), True)
 
 
 def test_a_rate_keeps_the_games_in_its_brackets(tmp_path):

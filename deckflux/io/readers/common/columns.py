@@ -84,7 +84,8 @@ def split_recurring(rows: pd.DataFrame) -> pd.DataFrame:
 
 def classes_of(tables: Sequence[Table], options: Preparation) -> dict[str, str]:
     """Each deck's commonest class, from the columns of classes or the column that the options name."""
-    sides, classes = {"opponent": "opposing_class", "archetype": "class"}, {}
+    sides = {"opponent": "opposing_class", "archetype": "class"}
+    classes: dict[str, str] = {}
     if isinstance(families := options.families, str):
         sides, tables = {"archetype": families}, [table.with_column(families) or table for table in tables]
     for table, (deck, role) in product(tables, sides.items()):

@@ -21,7 +21,7 @@ from deckflux.io.readers.common.reader import ENTRIES, MATCHES, MATCHUPS, PAIRIN
 from deckflux.io.readers.common.roles import meaning_of, words_of
 from deckflux.io.readers.common.sample import MOST_GAMES_WON, Column, columns_of, rows_repeat
 from deckflux.io.readers.common.signs import Roles, may_count_rows, score_of
-from deckflux.io.tables import NO_COLUMN, Table, is_total, position_of, table_under
+from deckflux.io.tables import NO_COLUMN, Table, first_text, is_total, position_of, table_under
 
 SEATS = Kind[Table]("log with a row for each player of a match")
 TWO_DECKS = 3.0  # what a reading gains by explaining who met whom
@@ -52,11 +52,12 @@ class Sheet:
     line: int  # of a table without a header, the line before its first
     headers: list[str]
     chosen: Mapping[str, str]  # the user's headers by role
+    _best: dict[object, list[tuple[float, Column]]] = field(default_factory=dict)  # most layouts ask the same
 
     @cached_property
     def columns(self) -> list[Column]:
         rows = self.grid.cells.loc[self.line + 1 :]
-        has_total = len(rows) > 1 and is_total(next(filter(None, rows.iloc[-1]), ""))  # whose sums are unlike the rest
+        has_total = len(rows) > 1 and is_total(first_text(rows, -1))  # whose sums are unlike the rest
         return columns_of(rows.iloc[:-1] if has_total else rows, self.headers)
 
     @cached_property
@@ -84,9 +85,10 @@ class Sheet:
 
     def best(self, role: str, roles: Roles) -> list[tuple[float, Column]]:
         """The columns without a role that fit this one, best first."""
-        taken = set(roles.values())
-        scored = [(self.score(column, role, roles), column) for column in self.columns if column not in taken]
-        return sorted((each for each in scored if each[0] > 0), key=lambda each: -each[0])
+        if (key := (role, *roles.items())) not in self._best:
+            scored = [(self.score(each, role, roles), each) for each in self.columns if each not in roles.values()]
+            self._best[key] = sorted((each for each in scored if each[0] > 0), key=lambda each: -each[0])
+        return self._best[key]
 
     def has(self, role: str) -> bool:
         """Whether a header says that its column has this role."""
@@ -367,7 +369,7 @@ def _objections_to_one_deck(guess: Guess, nouns: Mapping[str, str], left: set[st
     yield nouns["archetype"] == "blank" and any(each.holds_names for each in guess.unused)
     # Beside a tournament or a deck, "name" is the tournament's or the player's.
     is_beside_player = guess.has("player") and roles["player"].meaning.words in (("player",), ("pilot",))
-    is_beside_player &= len(deck.keys) > 1
+    is_beside_player &= len(deck.keys) > 1 and (deck.repeats or deck.holds_decks)
     is_other_name = guess.has("tournament") or guess.sheet.has("archetype")
     yield nouns["archetype"] == "name" and (is_other_name or (kind is ENTRIES and not is_beside_player))
     if kind is ENTRIES and not guess.has("player", "tournament", "list", "entry"):  # a bare tally, or standings

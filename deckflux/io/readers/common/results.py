@@ -249,7 +249,9 @@ def is_from_one_side(table: Table) -> bool:
     opponent = meaning_of(table.header("opponent"))
     ours, theirs = side_marks(table.header("archetype"), table.header("opponent"))
     is_twin = len(ours) == len(theirs) <= 1 and opponent.noun in ("deck", "faction")
-    if (opponent.side or is_twin) and not opponent.is_relative:  # a seat, such as "deck 2" or "red deck"
+    telling = ["opponent"] if opponent.side else [role for role in ("archetype", "opposing_player") if role in table]
+    is_relative = any(meaning_of(table.header(role)).is_relative for role in telling)
+    if (opponent.side or is_twin) and not is_relative:  # a seat, such as "deck 2" or "red deck"
         return False
     if opponent.noun in ("", "blank") and ("winner" not in table or table.marks("winner", values.is_record).any()):
         return False  # nothing says whose scores these are
@@ -260,11 +262,18 @@ def is_from_one_side(table: Table) -> bool:
 
 
 def _refuse_people_as_decks(table: Table) -> None:
-    if "player" in table and "opponent" not in table.named and meaning_of(table.header("opponent")).noun != "deck":
+    """Under "Opponent" may stand the players' names again, or a new name in nearly every row."""
+    noun = meaning_of(table.header("opponent")).noun
+    if "opponent" not in table.named and noun != "deck" and ("player" in table or noun == "opponent"):
         columns = columns_of(table.cells, table.headers)
-        opponents, players, decks = (columns[table.roles[role]] for role in ("opponent", "player", "archetype"))
-        if opponents.shares_names_with(players) and not opponents.shares_names_with(decks):
-            raise table.error("these are players, not decks; add a column with the opponent's deck", role="opponent")
+        opponents, decks = (columns[table.roles[role]] for role in ("opponent", "archetype"))
+        are_players = "player" in table and opponents.shares_names_with(columns[table.roles["player"]])
+        are_new = len(opponents.keys) > max(20, 0.9 * len(opponents.texts)) and not opponents.holds_decks
+        if (are_players or (are_new and noun == "opponent")) and not opponents.shares_names_with(decks):
+            cause = "these seem to be players, not decks; add a column with the opponent's deck"
+            named = f"opponent={table.header('opponent')}"
+            advice = f'if they are decks, give --columns "{named}"'
+            raise table.error(cause, role="opponent", option="columns", value=named, advice=advice)
 
 
 def _with_statuses(table: Table, outcomes: Outcomes) -> Outcomes:

@@ -24,6 +24,7 @@ STYLES = frozenset({"aggro", "control", "combo", "midrange", "tempo", "ramp", "b
 _SAMPLE_ROWS = 1000
 _MOST = 0.75  # of the cells; the rest are slips, which are refused by their rows when they are read
 _WHOLE = re.compile(r"\d+(\.0+|([ .,]\d{3})*)")
+_TITLE = re.compile(r"\d?[^\d_]+")
 _LONGEST_NAME = 80
 
 
@@ -123,7 +124,7 @@ class Column:
     @property
     def holds_titles(self) -> bool:
         """Under "Decklist", Melee has the decks' names, where others have ids or addresses."""
-        return self.holds_names and self.repeats and self.mostly(re.compile(r"\d?[^\d_]+").fullmatch)
+        return self.holds_names and 1 < len(self.keys) < len(self.texts) and self.mostly(_TITLE.fullmatch)
 
     @cached_property
     def holds_flags(self) -> bool:
@@ -235,7 +236,8 @@ def _name_opposing_deck(columns: list[Column]) -> None:
     own, other = sorted(decks, key=lambda each: not each.meaning.is_relative)
     is_theirs = own.meaning.is_relative or any(each.at == other.at - 1 for each in opponents)
     are_decks = any(each.holds_decks or any(map(each.shares_names_with, decks)) for each in opponents)
-    if is_theirs and not (other.meaning.side or are_decks or other.goes_with(own)):
+    is_style = bool(opponents) and other.keys <= STYLES  # which may describe a deck under "Opponent"
+    if is_theirs and not (other.meaning.side or are_decks or is_style or other.goes_with(own)):
         other.meaning = meaning_of(f"opponent {other.header}")
 
 

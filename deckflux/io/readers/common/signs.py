@@ -155,8 +155,8 @@ def _dates(column: Column, roles: Roles) -> bool:
 
 
 def _serial_dates(column: Column, roles: Roles) -> bool:
-    """In a log without a header: a spreadsheet's day numbers or Unix times, but not ids that count the rows."""
-    if "opponent" not in roles or column.numbers is None or (np.diff(column.numbers) == 1).all():
+    """In a log without a header: a spreadsheet's day numbers or Unix times of recent years."""
+    if "opponent" not in roles or column.numbers is None:
         return False
     try:
         return bool(parse_dates(list(column.distinct)).year.isin(range(2010, 2040)).all())
