@@ -14,8 +14,7 @@ from deckflux.sim.state_space.tracking import Tracker
 from deckflux.studies.backtest import Backtest, backtest
 from deckflux.studies.backtest.forecaster import Forecaster
 from deckflux.studies.backtest.scores import model_forecast, score_forecast, scored_origins, summarise
-from deckflux.studies.forecast.banned_decks import BannedDecks
-from deckflux.studies.forecast.choice import contenders
+from deckflux.studies.forecast.choice import BannedDecks, contenders
 from scripts.record.inputs import LONG_SERIES, Inputs, Record
 
 # No constant was chosen on these, but the first three were in view when the model's form was settled.

@@ -23,8 +23,8 @@ from deckflux.studies.review.cut import (
     patches_of,
     quiet_cuts,
 )
-from deckflux.studies.review.drift import win_rate_change, win_rate_drift
 from deckflux.studies.review.share_model import ShareModel
+from deckflux.studies.review.verdict import win_rate_change, win_rate_drift
 from scripts.record.inputs import FROM_WEDNESDAY, ONE_SIDED, Inputs, Record
 
 # By game: the days that a review sees, and each series' folder and options.

@@ -145,8 +145,6 @@ def _print_forecast(result: "Forecast") -> None:
         say(" ".join(result.details))
     print_part(result.main_table.head(_MOST_DECKS), result.FORMATS, len(result.decks), "decks")
     if result.pick is not None:
-        choices = result.choices[["archetype", "win_rate", "win_rate_low", "win_rate_high", "games", "best_chance"]]
-        short = choices.rename(columns={"archetype": "what to bring", "win_rate_low": "low", "win_rate_high": "high"})
-        print_table(short.head(_MOST_CHOICES).dropna(axis=1, how="all"), result.FORMATS)
+        print_table(result.shown_choices().head(_MOST_CHOICES), result.FORMATS)
     for note in result.remarks:
         say(note)

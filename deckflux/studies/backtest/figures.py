@@ -3,10 +3,11 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from deckflux.analysis.plots.axes import draw_timeline, legend_above, panel_grid, panel_title, percent_axis
-from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, deck_colours, new_figure, styled
+from deckflux.analysis.plots.axes import draw_timeline, legend_above, percent_axis
+from deckflux.analysis.plots.style import FAINT, GAIN, LOSS, new_figure, styled
 from deckflux.core.period_labels import with_missing
 from deckflux.core.series import MetaSeries
+from deckflux.studies.fan_chart import plot_fans
 
 _DECKS_SHOWN = 6
 
@@ -32,15 +33,9 @@ def plot_errors(scores: pd.DataFrame, series: MetaSeries) -> Figure:
 def plot_forecasts(forecasts: pd.DataFrame, series: MetaSeries) -> Figure:
     """`forecasts` has period, archetype, forecast, low and high."""
     observed = series.share_table().reindex(with_missing(series.periods)).iloc[:, :_DECKS_SHOWN]
-    colours = deck_colours(observed.columns)
-    figure, panels = panel_grid(len(colours), 2, 1.8)
-    for axes, name in zip(panels, colours, strict=True):
-        deck = forecasts[forecasts["archetype"] == name].set_index("period").reindex(observed.index)
-        x = range(len(observed))
-        axes.fill_between(x, deck["low"], deck["high"], color=colours[name], alpha=0.25, linewidth=0)
-        axes.plot(x, deck["forecast"], color=colours[name], linewidth=1.2)
-        axes.plot(x, observed[name], "o", color=INK, markersize=2.2)
-        axes.set(title=panel_title(name, 2), ylim=(0, None))
-        percent_axis(axes.yaxis)
+    by_deck = forecasts.rename(columns={"forecast": "share"}).set_index("period")
+    fans = {name: by_deck[by_deck["archetype"] == name].reindex(observed.index).reset_index() for name in observed}
+    figure = plot_fans(observed.reset_index(drop=True), fans, columns=2)
+    for axes in figure.axes:
         draw_timeline(axes, observed.index.tolist(), series.events)
     return figure

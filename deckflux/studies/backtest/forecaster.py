@@ -67,14 +67,6 @@ class Change:
         return self.seen_in(target) - self.seen_in(origin)
 
 
-class Estimated(NamedTuple):
-    """A share with its 80% interval."""
-
-    share: float
-    low: float
-    high: float
-
-
 @dataclass(frozen=True, eq=False)
 class Projection:
     """One forecast. Arrays are `[deck]`, in the tracker's order."""
@@ -82,7 +74,7 @@ class Projection:
     outlook: Outlook  # of the decks that are known at the origin
     size: float  # the sample that it expects: the origin's decks, and the rows that they came in
     rows: int
-    new_decks: Estimated  # those that coming releases bring, for which `outlook` leaves no room
+    new_decks: Floats  # share, low and high of those that coming releases bring, for which `outlook` leaves no room
 
     @property
     def shares(self) -> Floats:
@@ -91,7 +83,7 @@ class Projection:
     @cached_property
     def expected(self) -> Floats:
         """What new decks leave of the shares."""
-        return self.shares * (1 - self.new_decks.share)
+        return self.shares * (1 - self.new_decks[0])
 
     @cached_property
     def errors(self) -> Floats:
@@ -112,9 +104,7 @@ class Projection:
 class Forecaster:
     """What the model believed at the end of each period, and what it made of later ones.
 
-    Args:
-        tracker: The model's reading of the series.
-        view: The periods to forecast from and to, of which none is empty. Origins and targets are its rows.
+    Origins and targets are rows of `view`, in which no period is empty.
 
     Attributes:
         observed: `[period, deck]`: the shares, with the decks in the tracker's order.
@@ -189,10 +179,10 @@ class Forecaster:
             errors.append((self.observed[target] - projection.expected)[notable] / projection.errors[notable])
         return np.quantile(np.concatenate(errors), [LOW, HIGH])
 
-    def _new_decks(self, origin: int, releases: float) -> Estimated:
-        """Their share after this many releases, by that in the first whole period after each earlier one."""
+    def _new_decks(self, origin: int, releases: float) -> Floats:
+        """Their share after this many releases, and its interval, by that in the period after each earlier one."""
         if not releases:
-            return Estimated(0.0, 0.0, 0.0)
+            return np.zeros(3)
         shares = [_PRIOR_NEW_SHARE]
         for change in (change for change in self.changes if change.brings_decks):
             seen = np.array([change.seen_in(window) for window in self.windows[: origin + 1]])
@@ -201,7 +191,7 @@ class Forecaster:
                 shares.append(self.observed[after, ~self.known[before]].sum())
         usual = float(np.mean(shares))
         ends = betaincinv(_NEW_SHARE_CONCENTRATION * usual, _NEW_SHARE_CONCENTRATION * (1 - usual), [LOW, HIGH])
-        return Estimated(*(float(1 - (1 - share) ** releases) for share in (usual, *ends)))
+        return 1 - (1 - np.array([usual, *ends])) ** releases
 
 
 def length_in_words(time: TimeAxis, steps: int) -> str:

@@ -14,7 +14,7 @@ from deckflux.reports.numbers import decimals, percent, with_interval
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import PAPER_NOTE
 from deckflux.studies.backtest.forecaster import length_in_words
-from deckflux.studies.backtest.scores import METHODS, error_column, summarise_by
+from deckflux.studies.backtest.scores import METHODS, error_column, summarise
 from deckflux.studies.error_ratios import score_formats
 from deckflux.studies.result import Formats, Result
 
@@ -27,14 +27,7 @@ _METHOD_TEXT = (
     "intervals are scored on decks forecast above 1%."
 )
 _ratio = partial(with_interval, format=decimals(2))
-_KINDS = {"all": "all", "quiet": "quiet", "event": "around events"}
-_WEIGHTS_TEXT = (
-    "Matchups is a deck's log growth for each point of win rate that the coming field gives it. Matchup news is the "
-    "part of a change in its measured win rate that counts, and matchup change the growth for each point of that. "
-    "Momentum is the part of the way from its share to its appeal that it goes, and small decks the part of the "
-    "leaders' extra appeal that fades. Latest entries is the part of the data that is top cuts. Drift and fashion are "
-    "the weekly steps that the model has learned."
-)
+_SUMMARY = ["origins", "error", "no_change_error", "ratio", "ratio_low", "ratio_high", "noise_floor", "coverage80"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,11 +35,9 @@ class Backtest(Result):
     """Forecasts of one series, scored against simple rules. An error is the share of players on the wrong deck.
 
     Attributes:
-        series: The data.
         scores: Each method's error, in a row for each origin and horizon.
         forecasts: A row for each origin, horizon and deck that is forecast at 0.01% or more.
         weights: What moves the forecast from the last origin, in a row for each horizon.
-        input_notes: The warnings about the series and the behaviour.
     """
 
     series: MetaSeries
@@ -61,24 +52,23 @@ class Backtest(Result):
     @cached_property
     def horizons(self) -> pd.DataFrame:
         """Every method's mean error at each horizon that the series is long enough to score."""
-        return summarise_by(self.scores, ["horizon"])
+        return pd.DataFrame({"horizon": horizon} | summarise(rows) for horizon, rows in self.scores.groupby("horizon"))
 
     @cached_property
     def kinds(self) -> pd.DataFrame:
         """The same for quiet and event periods apart."""
-        return summarise_by(self.scores, ["horizon", "kind"])
+        groups = self.scores.groupby(["horizon", "kind"])
+        return pd.DataFrame({"horizon": horizon, "kind": kind} | summarise(rows) for (horizon, kind), rows in groups)
 
     @property
     def methods(self) -> pd.DataFrame:
         """Each method's error as a multiple of that of "nothing changes", with a column for each horizon."""
         by_horizon = self.horizons.set_index("horizon")
-        errors = {label: by_horizon[error_column(name)] for name, label in METHODS.items()}
+        labels = {error_column(name): label for name, label in METHODS.items()}
+        labels["noise_floor"] = "the true shares (sampling error)"
         unchanged = by_horizon["no_change_error"].where(lambda error: error > 0)
-        errors["the true shares (sampling error)"] = by_horizon["noise_floor"]
-        table = pd.DataFrame({"method": list(errors)})
-        for horizon, base in unchanged.to_dict().items():
-            table[f"horizon_{horizon}"] = [error.to_dict()[horizon] / base for error in errors.values()]
-        return table
+        ratios = by_horizon[list(labels)].div(unchanged, axis=0).rename(columns=labels).T
+        return ratios.add_prefix("horizon_").rename_axis(index="method", columns=None).reset_index()
 
     @property
     def outlook(self) -> pd.DataFrame:
@@ -90,10 +80,7 @@ class Backtest(Result):
     def table(self) -> pd.DataFrame:
         """The forecast against "nothing changes" at each horizon: all periods, then quiet and event ones."""
         rows = pd.concat([self.horizons.assign(kind="all"), self.kinds.iloc[::-1]])
-        columns = ["origins", "error", "no_change_error", "ratio", "ratio_low", "ratio_high", "noise_floor"]
-        return rows.sort_values("horizon", kind="stable", ignore_index=True)[
-            ["horizon", "kind", *columns, "coverage80"]
-        ]
+        return rows.sort_values("horizon", kind="stable", ignore_index=True)[["horizon", "kind", *_SUMMARY]]
 
     @property
     def verdict_word(self) -> str:
@@ -120,13 +107,12 @@ class Backtest(Result):
 
     def shown_scores(self) -> pd.DataFrame:
         """`table` in words."""
-        table = self.table
+        table, text = self.table, self.readable()
         ratios = table[["ratio", "ratio_low", "ratio_high"]].to_numpy()
-        text = self.readable(table)
         return pd.DataFrame(
             {
                 "ahead": [length_in_words(self.series.time, steps) for steps in table["horizon"]],
-                "periods": table["kind"].map(_KINDS),
+                "periods": table["kind"].replace("event", "around events"),
                 "forecasts": table["origins"],
                 "error": text["error"],
                 "if nothing changes": text["no change error"],
@@ -183,14 +169,10 @@ class Backtest(Result):
         )
         page.table(self.shown_methods(), "methods")
         page.note(PAPER_NOTE)
-        two_decimals = dict.fromkeys(self.weights.columns[1:], decimals(2))
-        page.table(self.weights, "weights", two_decimals, folded="What moves the latest forecast")
-        page.note(_WEIGHTS_TEXT)
 
         page.heading("Deck by deck")
         page.figure(self.plot_decks(), "Dots are observed shares; the line is the forecast, in its 80% interval.")
         page.table(self.scores, "scores", score_formats(self.scores), folded="The scores at every origin")
-        page.table(self.forecasts, "forecasts", score_formats(self.forecasts), folded="Every forecast", rows=30)
         advice = "`deckflux forecast` gives the coming shares, with the effects of announced events."
         page.note(info("see_forecast", "", option="forecast", advice=advice))
         return page

@@ -1,10 +1,9 @@
-"""Forecast from one origin by the model and by simpler rules, and score each against what happened.
+"""Score the forecasts from one origin against what happened.
 
 An error is a total-variation distance: the share of players who are put on the wrong deck.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,6 @@ from scipy.special import bdtr
 from deckflux.analysis.comparison import total_variation
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
-from deckflux.execution import Arrays
-from deckflux.sim.choice.behaviour import Behaviour
-from deckflux.sim.choice.rule import period_picks, step_shares, usual_leaving
-from deckflux.sim.choice.terms import MetaReport
 from deckflux.studies.backtest.forecaster import NOTABLE_SHARE, Forecaster
 from deckflux.studies.error_ratios import error_ratio
 
@@ -38,40 +33,6 @@ def model_forecast(forecaster: Forecaster, origin: int, horizon: int) -> dict[st
     projection = forecaster.ahead(origin, horizon)
     low, high = projection.bounds(forecaster.error_quantiles(origin, horizon))
     return {"forecast": projection.shares, "low": low, "high": high, "no_change": forecaster.observed[origin]}
-
-
-@dataclass(frozen=True, eq=False)
-class SimpleRules:
-    """What the simple rules share at every origin of a backtest."""
-
-    horizons: tuple[int, ...]
-    paper: Behaviour
-    period_days: float
-
-
-def simple_forecasts(rules: SimpleRules, report: MetaReport) -> Arrays:
-    """`[horizon, deck]`: the report's shares under replicator dynamics, and under the paper's rule."""
-    return {
-        "replicator": np.array([_replicator_shares(report, steps) for steps in rules.horizons]),
-        "paper": np.array([_paper_shares(report, steps, rules.paper, rules.period_days) for steps in rules.horizons]),
-    }
-
-
-def _replicator_shares(report: MetaReport, steps: int) -> Floats:
-    """Replicator dynamics: each period, `share_i *= win rate_i against the field / 0.5`."""
-    shares = report.shares
-    for _ in range(steps):
-        shares = shares * (report.win_rates @ shares) / 0.5
-    return np.asarray(shares / shares.sum())
-
-
-def _paper_shares(report: MetaReport, steps: int, behaviour: Behaviour, period_days: float) -> Floats:
-    """The shares after `steps` periods of the choice rule with no appeal, as the paper has it."""
-    for _ in range(steps):
-        leaving = usual_leaving(report, behaviour, period_days)
-        picks = period_picks(report, behaviour, report.shares * leaving, period_days)
-        report = replace(report, shares=step_shares(report.shares, leaving, picks))
-    return report.shares
 
 
 def scored_origins(view: MetaView, horizon: int) -> list[int]:
@@ -108,9 +69,6 @@ def sampling_error(shares: Floats, sample_size: float) -> float:
     """The mean distance of one sample from the true `shares`, by de Moivre's mean deviation of a binomial.
 
     It is the error that a perfect forecast would leave. Two samples are about √2 times as far from each other.
-
-    >>> round(sampling_error(np.array([0.5, 0.5]), 2), 6)
-    0.25
     """
     if not sample_size >= 1:
         return np.nan
@@ -132,8 +90,3 @@ def summarise(scores: pd.DataFrame) -> dict[str, float]:
         "noise_floor": scores["noise_floor"].mean(),
         "coverage80": scores["covered"].sum() / intervals if intervals else np.nan,
     }
-
-
-def summarise_by(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """One summary for each value of `keys`, which include the horizon."""
-    return pd.DataFrame([dict(zip(keys, key, strict=True)) | summarise(rows) for key, rows in scores.groupby(keys)])

@@ -1,6 +1,7 @@
 """`backtest`: forecast from every period of a series in turn, and score each forecast."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,27 +9,22 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.view import MetaView
-from deckflux.core.arrays import Floats
+from deckflux.core.arrays import Floats, normalise
 from deckflux.core.errors import InputError, whole_number
 from deckflux.core.words import counted
 from deckflux.execution import Arrays, Compute, Progress, run_tasks
 from deckflux.io.files import StrPath
 from deckflux.io.load import Data, load
 from deckflux.io.output import check_output_folder
+from deckflux.sim.choice.behaviour import Behaviour
+from deckflux.sim.choice.rule import period_picks, step_shares, usual_leaving
 from deckflux.sim.choice.sources import BehaviourLike, BehaviourTable, behaviour_of, resolve
+from deckflux.sim.choice.terms import MetaReport
 from deckflux.sim.state_space import kernel
 from deckflux.sim.state_space.tracking import Tracker
 from deckflux.studies.backtest.forecaster import LONGEST_HORIZON, Forecaster
 from deckflux.studies.backtest.result import Backtest
-from deckflux.studies.backtest.scores import (
-    FEWEST_PERIODS,
-    WARM_UP,
-    SimpleRules,
-    model_forecast,
-    score_forecast,
-    scored_origins,
-    simple_forecasts,
-)
+from deckflux.studies.backtest.scores import FEWEST_PERIODS, WARM_UP, model_forecast, score_forecast, scored_origins
 
 HORIZONS = 1, 2, 4
 _LEAST_LISTED = 1e-4
@@ -68,19 +64,26 @@ def backtest(
     series = load(data, **options)
     players = resolve(source, table)
     view = MetaView(series).for_learning(FEWEST_PERIODS + wanted[0] - 1, "a backtest")
-    origins = _origins(view, wanted[0], series.name)
+    if not (scored := scored_origins(view, wanted[0])):
+        cause = f"the series has too many gaps to score a forecast {counted(wanted[0], 'period')} ahead"
+        advice = "give longer periods with --period-length, or another --horizon"
+        raise InputError(cause, series.name, code="too_many_gaps", option="period_length", advice=advice)
+    origins = range(min(scored[0], WARM_UP - 1), len(view.periods))  # the last has no target, and is the outlook
     tracker = Tracker(series, players.common)
-    forecaster, simpler = Forecaster(tracker, view), _with_less_data(tracker, view)
-    rules = SimpleRules(wanted, behaviour_of("paper"), view.time.period_days or 7.0)
-    simple = _simple_forecasts(forecaster, origins, rules, Compute(jobs, scheduler, store, progress))
+    forecaster, counts_only = Forecaster(tracker, view), tracker.without_top_cuts()
+    with_less_data = {
+        "smoothed": Forecaster(counts_only.without_reports(), view),
+        "smoothed_choice": Forecaster(counts_only, view) if tracker.play.top_cuts.any() else forecaster,
+    }
+    simple = _simple_forecasts(forecaster, origins, wanted, Compute(jobs, scheduler, store, progress))
     scores, forecasts = [], []
     for origin in origins:
-        for row, horizon in enumerate(wanted):
+        for horizon in wanted:
             shares = model_forecast(forecaster, origin, horizon)
             forecasts.append(_forecast_rows(forecaster, origin, horizon, shares))
             if (target := forecaster.target(origin, horizon)) is not None:
-                shares |= {name: (less or forecaster).ahead(origin, horizon).shares for name, less in simpler.items()}
-                shares |= {name: values[row] for name, values in simple[origin].items()}
+                shares |= {name: each.ahead(origin, horizon).shares for name, each in with_less_data.items()}
+                shares |= {name: values[horizon - 1] for name, values in simple[origin].items()}
                 scores.append(score_forecast(forecaster, origin, target, shares))
     weights = _weights(forecaster, wanted)
     forecasts_table = pd.DataFrame({key: np.concatenate([rows[key] for rows in forecasts]) for key in forecasts[0]})
@@ -92,41 +95,32 @@ def backtest(
     return result
 
 
-def _origins(view: MetaView, shortest: int, name: str) -> list[int]:
-    """The rows to forecast from. The last has no target yet, so its forecast is the outlook."""
-    if not (scored := scored_origins(view, shortest)):
-        cause = f"the series has too many gaps to score a forecast {counted(shortest, 'period')} ahead"
-        advice = "give longer periods with --period-length, or another --horizon"
-        raise InputError(cause, name, code="too_many_gaps", option="period_length", advice=advice)
-    return list(range(min(scored[0], WARM_UP - 1), len(view.periods)))
-
-
-def _with_less_data(tracker: Tracker, view: MetaView) -> dict[str, Forecaster | None]:
-    """The model without top cuts, and without matchups too. None where that leaves nothing out."""
-    counts_only = tracker.without_top_cuts()
-    return {
-        "smoothed": Forecaster(counts_only.without_reports(), view),
-        "smoothed_choice": Forecaster(counts_only, view) if tracker.play.top_cuts.any() else None,
-    }
-
-
 def _simple_forecasts(
-    forecaster: Forecaster, origins: Sequence[int], rules: SimpleRules, compute: Compute
+    forecaster: Forecaster, origins: Sequence[int], horizons: Sequence[int], compute: Compute
 ) -> Mapping[int, Arrays]:
-    """By origin and rule, `[horizon, deck]`. The rules move the leading decks, and leave the rest as they are."""
-    found = {
-        origin: {
-            name: np.tile(forecaster.observed[origin], (len(rules.horizons), 1)) for name in ("replicator", "paper")
-        }
-        for origin in origins
-    }
+    """By origin and rule, `[step, deck]`. The rules move the leading decks, and leave the rest as they are."""
+    shares = {origin: np.tile(forecaster.observed[origin], (max(horizons), 1)) for origin in origins}
+    found = {origin: {"replicator": each, "paper": each.copy()} for origin, each in shares.items()}
     reports = {origin: report for origin in origins if (report := forecaster.report(origin))}
-    results = run_tasks(simple_forecasts, rules, [report.meta for report in reports.values()], compute, "origins")
+    common = max(horizons), behaviour_of("paper"), forecaster.view.time.period_days or 7.0
+    results = run_tasks(_follow_rules, common, [report.meta for report in reports.values()], compute, "origins")
     for (origin, report), arrays in zip(reports.items(), results, strict=True):
         decks = report.pull.decks
-        for name, shares in arrays.items():
-            found[origin][name][:, decks] = shares * forecaster.observed[origin, decks].sum()
+        for name, path in arrays.items():
+            found[origin][name][:, decks] = path * forecaster.observed[origin, decks].sum()
     return found
+
+
+def _follow_rules(common: tuple[int, Behaviour, float], report: MetaReport) -> Arrays:
+    """`[step, deck]`: the shares under replicator dynamics, and under the paper's choice rule, which has no appeal."""
+    (steps, behaviour, period_days), replicator, paper = common, [report.shares], []
+    for _ in range(steps):
+        replicator.append(normalise(replicator[-1] * (report.win_rates @ replicator[-1])))
+        leaving = usual_leaving(report, behaviour, period_days)
+        picks = period_picks(report, behaviour, report.shares * leaving, period_days)
+        report = replace(report, shares=step_shares(report.shares, leaving, picks))
+        paper.append(report.shares)
+    return {"replicator": np.array(replicator[1:]), "paper": np.array(paper)}
 
 
 def _weights(forecaster: Forecaster, horizons: Sequence[int]) -> pd.DataFrame:

@@ -1,5 +1,7 @@
-"""Each deck's win rate against a coming field, and its chance of being the best choice."""
+"""Which decks can be picked, their win rates against a coming field, and their chances of being the best."""
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +11,19 @@ from scipy.special import expit
 from deckflux.analysis.tiers import main_decks
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.estimate import Estimate
+from deckflux.core.exposure import exposure, removed_cards
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.core.matchups import safe_logit
+from deckflux.core.names import card_key
 from deckflux.core.series import MetaSeries
 from deckflux.sim.state_space.tracking import LEADING_DECKS
+from deckflux.studies.backtest.forecaster import Change, Window
 
 # A win rate from fewer games than this has a standard error of five points, which is more than good decks differ by.
 FEWEST_GAMES = 100
-# Standard deviations of the change in a deck's true win rate, as its lists and players change: in a week (it grows with
-# the fourth root of time), in a release, and around the expected effect of a patch that hits the deck.
-_WEEKLY_DRIFT, _RELEASE_DRIFT, _PATCH_DRIFT = 0.016, 0.05, 0.025
 _DRAWS = 1000
+# A deck's record is that of illegal lists once this fraction of them holds a banned card.
+_MOST_LISTS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +35,7 @@ class ComingField:
     shifts: Floats  # [deck, opponent]: what announced patches do to the matchups, in logits
     legal: Bools
     barred: Bools  # from the choice, as it is known by lists or by a name that a ban has outdated
-    hit: Bools  # by an announced patch
-    days: float  # until then
-    released: float  # the part of a release or rotation that comes in between, up to 1
-
-    @property
-    def drift(self) -> Floats:
-        """The standard deviation of the change in each deck's true win rate until then."""
-        usual = _WEEKLY_DRIFT * (self.days / 7) ** 0.25
-        return np.asarray(np.sqrt(usual**2 + self.released * _RELEASE_DRIFT**2 + self.hit * _PATCH_DRIFT**2))
+    drift: Floats  # the standard deviation of the change in its true win rate until then
 
 
 def contenders(shares: Floats, games: Floats) -> Bools:
@@ -91,3 +87,43 @@ def _drawn_errors(
     drawn = np.array([among.draw_win_rates(rng) @ row / row.sum() for row in shares])
     errors = drawn - drawn.mean(axis=0)
     return np.vstack([errors, -errors])  # antithetic draws, as the errors are close to symmetric
+
+
+class BannedDecks:
+    """Which of the `decks` the calendar's bans, rotations and limits have outdated by some day."""
+
+    def __init__(self, series: MetaSeries, changes: Sequence[Change], decks: pd.Index) -> None:
+        self._series, self._changes, self._decks = series, changes, decks
+        cards = {card for change in changes for event in change.events if event.is_removal for card in event.cards}
+        # A deck goes by a legend's own name, which comes before the comma.
+        by_key = {card_key(name): card for card in sorted(cards) for name in (card.partition(",")[0], card)}
+        self._namesakes = [
+            (deck, by_key[key]) for deck in (decks if cards else ()) for key in _phrases(deck) if key in by_key
+        ]
+
+    def named_after(self, end: float) -> dict[str, str]:
+        """By deck, the card in its name that has left the game before the day `end`."""
+        if not self._namesakes:
+            return {}
+        removed = removed_cards(event for change in self._changes if change.day < end for event in change.events)
+        return {deck: card for deck, card in self._namesakes if card_key(card) in removed}
+
+    def barred(self, last: Window, end: float) -> Bools:
+        """`[deck]`: it is `named_after` such a card, or its games up to the period `last` are of lists now illegal."""
+        barred = self._decks.isin(self.named_after(end))
+        for change in (change for change in self._changes if change.seen_in(last) < 1 and change.day < end):
+            for event in (event for event in change.events if event.is_removal or event.kind == "limit"):
+                found = exposure(self._series, event, decks=list(self._decks))
+                barred |= found.named | (found.holding >= _MOST_LISTS)
+        return np.asarray(barred)
+
+
+def _phrases(name: str) -> Iterator[str]:
+    """The `card_key` of each run of words in a deck's name.
+
+    >>> list(_phrases("Mono Red / Goblin"))
+    ['mono', 'mono red', 'red', 'goblin']
+    """
+    for words in map(str.split, re.split(r"[/+()]", name)):
+        for first in range(len(words)):
+            yield from (card_key(" ".join(words[first:end])) for end in range(first + 1, len(words) + 1))

@@ -5,7 +5,7 @@ leave room for decks that do not exist yet.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,23 +17,28 @@ from deckflux.core.intervals import HIGH, LOW, STANDARD_ERRORS
 from deckflux.core.matchups import safe_logit
 from deckflux.core.names import NEW_DECKS
 from deckflux.core.notes import Note
-from deckflux.core.series import MetaSeries
 from deckflux.sim.choice.sources import BehaviourTable
 from deckflux.sim.state_space.shocks import Predicted, Shock
 from deckflux.studies.backtest.forecaster import Change, Forecaster, Window
 from deckflux.studies.calendar_events import CalendarWhatIf, calendar_what_if, title_of
 from deckflux.studies.experiment import Arm, Experiment
-from deckflux.studies.forecast.banned_decks import BannedDecks
-from deckflux.studies.forecast.choice import ComingField
+from deckflux.studies.forecast.choice import BannedDecks, ComingField
 
 _DRAWS = 20
+_GRACE_DAYS = 2  # lists of a ban's first days can still hold the card
+# Standard deviations of the change in a deck's true win rate, as its lists and players change: in a week (it grows with
+# the fourth root of time), in a release, and around the expected effect of a patch that hits the deck.
+_WEEKLY_DRIFT, _RELEASE_DRIFT, _PATCH_DRIFT = 0.016, 0.05, 0.025
 # The forecast already allows for sampling error and drift, so the draws vary a patch's impact alone.
 _IMPACT_ONLY = {"uncertainty.draws": _DRAWS, "uncertainty.sampling": False, "uncertainty.behaviour": False}
 
 
 @dataclass(frozen=True, eq=False)
 class SimulatedPatch:
-    """One change's effect on `decks`, against a run without it. Draw 0 is the central one."""
+    """One change's effect on `decks`, against a run without it. Draw 0 is the central one.
+
+    `ratios` and `shifts` have one more deck, which is untouched and stands for any other.
+    """
 
     change: Change
     step_days: float
@@ -49,49 +54,21 @@ class SimulatedPatch:
         if self.change.seen_in(shown) == 1:
             return np.ones((len(self.ratios), len(decks)))
         before, after = self._ratios_in(shown), self._ratios_in(target)
-        return padded(after / before, len(self.decks) + 1, 1.0)[:, self.decks.get_indexer(decks)]
+        return np.asarray(after / before)[:, self.decks.get_indexer(decks)]
 
     def as_shock(self, decks: pd.Index, before: Floats) -> Shock:
         """The change as the model takes it, with this what-if as what is expected of it, from the shares `before`."""
-        after = before * padded(self.ratios[:, 0], len(self.decks) + 1, 1.0)[:, self.decks.get_indexer(decks)]
+        after = before * self.ratios[:, 0, self.decks.get_indexer(decks)]
         predicted = Predicted.of(before, after[0], *np.quantile(after[1:], [LOW, HIGH], axis=0))
         return Shock(self.change.day, self.change.is_release, 1.0 * decks.isin(self.hit), predicted=predicted)
-
-    def new_share(self, shown: Window, target: Window) -> Floats:
-        """`[draw]`: the share in the target of new decks that are not shown yet."""
-        return np.asarray(self.change.unseen(shown, target) * self.new_shares[:, self._period(target)])
-
-    def matchup_shifts(self, last: Window, target: Window, decks: pd.Index) -> Floats:
-        """`[deck, opponent]`, in logits: what the games up to the last period do not show yet."""
-        places, shifts = self.decks.get_indexer(decks), bordered(self.shifts, len(self.decks) + 1)
-        return np.asarray(self.change.unseen(last, target) * shifts[np.ix_(places, places)])
 
     def _ratios_in(self, window: Window) -> Floats:
         """`[draw, deck]`: the ratios in a window, which may have begun before the change."""
         seen = self.change.seen_in(window)
-        return np.asarray(1 - seen + seen * self.ratios[:, self._period(window)])
+        return np.asarray(1 - seen + seen * self.ratios[:, self.period(window)])
 
-    def _period(self, window: Window) -> int:
+    def period(self, window: Window) -> int:
         return _periods_until(self.change, window, self.step_days) - 1
-
-
-def simulate_patches(
-    series: MetaSeries, forecaster: Forecaster, changes: Sequence[Change], furthest: Window, behaviour: BehaviourTable
-) -> tuple[list[SimulatedPatch], list[Note]]:
-    """Run each change that hits a deck, from the last period to the `furthest`. Notes say what could not run."""
-    patches, notes, origin = list[SimulatedPatch](), list[Note](), forecaster.view.periods[-1]
-    for change in changes:
-        stated = [row for row in change.events if (row.is_patch or row.is_removal) and (row.cards or row.archetypes)]
-        if not (stated and change.seen_in(furthest)):
-            continue
-        periods = _periods_until(change, furthest, forecaster.step_days)
-        what_if = calendar_what_if(series, change.events, periods=periods, behaviour=behaviour, origin=origin)
-        notes += what_if.notes
-        try:
-            patches += [_simulate(change, forecaster.step_days, what_if)] if what_if.events else []
-        except InputError as error:
-            raise error.at(place=title_of(stated[0])) from None
-    return patches, notes
 
 
 def _periods_until(change: Change, window: Window, step_days: float) -> int:
@@ -106,30 +83,71 @@ def _simulate(change: Change, step_days: float, what_if: CalendarWhatIf) -> Simu
     shares = np.array([run.shares[1:] for run in (central, *drawn)])
     decks, size = pd.Index(setup.start.archetypes), len(setup.start.archetypes)
     gone = ~central.world.legal[:size]
+    ratios = np.where(gone, 0.0, shares[..., :size] / np.maximum(baseline.shares[1:], 1e-12))
+    shifts = safe_logit(central.world.game.win_rates[:size, :size]) - safe_logit(baseline.world.game.win_rates)
     return SimulatedPatch(
         change=change,
         step_days=step_days,
         decks=decks,
         hit=tuple(decks[what_if.hit]),
-        ratios=np.where(gone, 0.0, shares[..., :size] / np.maximum(baseline.shares[1:], 1e-12)),
+        ratios=padded(ratios, size + 1, 1.0),
         new_shares=shares[..., size:].sum(axis=-1),
-        shifts=safe_logit(central.world.game.win_rates[:size, :size]) - safe_logit(baseline.world.game.win_rates),
+        shifts=bordered(shifts, size + 1),
         gone=gone,
     )
 
 
-@dataclass(frozen=True, eq=False)
 class Present:
-    """All that is known where the data ends, which in a dated log may be some days after its last whole period."""
+    """All that is known where the data ends, which in a dated log may be some days after its last whole period.
 
-    forecaster: Forecaster
-    shown: Window  # the model has taken in the part of a change that is seen in this
-    lag: float  # the days from the end of the last period to the first that is forecast
-    patches: Sequence[SimulatedPatch]
-    gone: Bools  # [deck]: a ban that the model has taken in removed it, and it has not been played since
+    The what-if of a patch that has just shipped becomes the model's prior, which the days since correct. That of a
+    later one, up to `furthest` periods ahead, is applied to the forecast.
+    """
+
+    def __init__(self, forecaster: Forecaster, furthest: int, behaviour: BehaviourTable) -> None:
+        tracker, series, play = forecaster.tracker, forecaster.tracker.series, forecaster.tracker.play
+        self.forecaster, self.time, self.last = forecaster, forecaster.view.time, forecaster.windows[-1]
+        self.banned = BannedDecks(series, forecaster.changes, forecaster.decks)
+        self.changes = [change for change in forecaster.changes if change.seen_in(self.last) < 1]
+        # The latest row of the data. A day or a snapshot stands for one moment.
+        is_moment = play.by_day or play.taken is not None
+        self.shown = Window(*[tracker.moments[-1]] * 2) if is_moment else Window(play.starts[-1], play.ends[-1])
+        # The days that the data goes on after its last period with decks or, below 0, that it lacks of a partial one.
+        goes_on = series.has_days or self.time.periods[-1] != series.periods[-1]
+        lag = float(series.end_day - self.time.ends[-1]) if goes_on else 0.0
+        self.lag = lag if series.preparation.get("keep_partial") else max(lag, 0.0)
+        self.notes: list[Note] = []
+        self.patches = list(self._simulated(self.window(furthest), behaviour))
+
+        shipped = [patch for patch in self.patches if patch.change.seen_in(self.shown) == 1]
+        before, days = forecaster.observed[-2:].mean(axis=0), {patch.change.day for patch in shipped}
+        shocks = [patch.as_shock(forecaster.decks, before) for patch in shipped]
+        others = (shock for shock in tracker.shocks if shock.day not in days)
+        shocks += [shock.unaimed() if shock.day > self.shown.first else shock for shock in others]
+        tracker.shocks = sorted(shocks, key=lambda shock: shock.day)
+        self.gone = np.zeros(len(tracker.decks), bool)  # by a ban that has shipped, and not played since
+        for patch in shipped:
+            is_played = tracker.counts[play.starts >= patch.change.day + _GRACE_DAYS].any(axis=0)
+            self.gone |= np.isin(tracker.decks, patch.decks[patch.gone]) & ~is_played
 
     def window(self, horizon: int) -> Window:
-        return coming_window(self.forecaster, horizon, self.lag)
+        """The days of a coming period. The first begins `lag` days after the end of the last."""
+        first, end = self.forecaster.window(self.forecaster.view.rows[-1], horizon)
+        return Window(first + self.lag, end + self.lag)
+
+    def _simulated(self, furthest: Window, behaviour: BehaviourTable) -> Iterator[SimulatedPatch]:
+        """Run each change that hits a deck. The `notes` say what could not run."""
+        series, step_days, origin = self.forecaster.tracker.series, self.forecaster.step_days, self.time.periods[-1]
+        for change in self.changes:
+            rows = [row for row in change.events if (row.is_patch or row.is_removal) and (row.cards or row.archetypes)]
+            if rows and change.seen_in(furthest):
+                periods = _periods_until(change, furthest, step_days)
+                what_if = calendar_what_if(series, change.events, periods=periods, behaviour=behaviour, origin=origin)
+                self.notes += what_if.notes
+                try:
+                    yield from [_simulate(change, step_days, what_if)] if what_if.events else []
+                except InputError as error:
+                    raise error.at(place=title_of(rows[0])) from None
 
     def shares(self, horizon: int) -> pd.DataFrame:
         """By deck: share, low and high, with a row NEW_DECKS if any are expected."""
@@ -140,39 +158,36 @@ class Present:
         kept: Floats = np.ones(_DRAWS + 1)  # the share that today's decks keep, where bans lead to new ones
         for patch in self.patches:
             factors = factors * patch.factors(self.shown, window, names)
-            kept = kept * (1 - patch.new_share(self.shown, window))
+            kept = kept * (1 - patch.change.unseen(self.shown, window) * patch.new_shares[:, patch.period(window)])
         if not (projection.shares * factors[0]).any():
             raise InputError("the announced bans leave no deck to play", code="no_legal_deck", option="events")
-        patched, new = normalise(projection.shares * factors) * kept[:, None], projection.new_decks
+        patched, (new, *ends) = normalise(projection.shares * factors) * kept[:, None], projection.new_decks
         low, high = projection.moved_to(patched[0]).bounds(forecaster.error_quantiles(origin, horizon))
-        decks = _with_patch_spread(patched * (1 - new.share), low, high, names)
-        if new.share or kept[0] < 1:
-            ends = 1 - kept[0] * (1 - np.array([[new.low], [new.high]]))
-            others = _with_patch_spread(1 - kept[:, None] * (1 - new.share), ends[0], ends[1], pd.Index([NEW_DECKS]))
+        decks = _with_patch_spread(patched * (1 - new), low, high, names)
+        if new or kept[0] < 1:
+            low, high = 1 - kept[0] * (1 - np.array(ends)[:, None])
+            others = _with_patch_spread(1 - kept[:, None] * (1 - new), low, high, pd.Index([NEW_DECKS]))
             decks = pd.concat([decks, others]).groupby(level=0, sort=False).sum()  # a simulated series has the row
         return decks
 
-    def field(self, horizon: int, decks: pd.DataFrame, banned: BannedDecks) -> ComingField:
+    def field(self, horizon: int, decks: pd.DataFrame) -> ComingField:
         """The coming field, if it were of these rows of `shares` alone."""
         forecaster, names = self.forecaster, decks.index
-        last, target = forecaster.windows[-1], self.window(horizon)
+        last, target = self.last, self.window(horizon)
         shifts, legal, hit = np.zeros((len(names), len(names))), np.ones(len(names), bool), np.zeros(len(names), bool)
         for patch in self.patches:
-            shifts += patch.matchup_shifts(last, target, names)
+            places = patch.decks.get_indexer(names)
+            shifts += patch.change.unseen(last, target) * patch.shifts[np.ix_(places, places)]
             if patch.change.seen_in(target) > 0:
                 legal &= ~names.isin(patch.decks[patch.gone])
                 hit |= names.isin(patch.hit)
-        barred = banned.barred(last, target.end)[forecaster.decks.get_indexer(names)]
+        barred = self.banned.barred(last, target.end)[forecaster.decks.get_indexer(names)]
         shares, widths = decks["share"].to_numpy(), (decks["high"] - decks["low"]).to_numpy()
         errors, days = widths / shares.sum() / (2 * STANDARD_ERRORS), horizon * forecaster.step_days + self.lag
         released = sum(change.unseen(last, target) for change in forecaster.changes if change.is_release)
-        return ComingField(normalise(shares), errors, shifts, legal, barred, hit, max(days, 1.0), min(released, 1.0))
-
-
-def coming_window(forecaster: Forecaster, horizon: int, lag: float) -> Window:
-    """The days of a coming period, where the first begins `lag` days after the end of the last."""
-    first, end = forecaster.window(forecaster.view.rows[-1], horizon)
-    return Window(first + lag, end + lag)
+        usual = _WEEKLY_DRIFT * (max(days, 1.0) / 7) ** 0.25
+        drift = np.sqrt(usual**2 + min(released, 1.0) * _RELEASE_DRIFT**2 + hit * _PATCH_DRIFT**2)
+        return ComingField(normalise(shares), errors, shifts, legal, barred, drift)
 
 
 def _with_patch_spread(drawn: Floats, low: Floats, high: Floats, names: pd.Index) -> pd.DataFrame:

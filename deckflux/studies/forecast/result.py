@@ -1,6 +1,6 @@
 """What `forecast` returns: the coming shares and win rates as tables, sentences and a report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,23 +12,15 @@ from deckflux.analysis.tiers import main_decks
 from deckflux.core.names import NEW_DECKS
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MetaSeries
-from deckflux.core.time_axis import TimeAxis, date_of
+from deckflux.core.time_axis import TimeAxis
 from deckflux.core.words import counted, listed
-from deckflux.reports.numbers import (
-    day_in_words,
-    interval,
-    likely_share,
-    percent,
-    points,
-    whole_number,
-    whole_percent,
-)
+from deckflux.reports.numbers import day_in_words, interval, likely_share, percent, points, whole_number, whole_percent
 from deckflux.reports.page import Page
-from deckflux.studies.backtest.forecaster import Change, Window, length_in_words
+from deckflux.studies.backtest.forecaster import LONGEST_HORIZON, Change, length_in_words
 from deckflux.studies.backtest.scores import summarise
 from deckflux.studies.error_ratios import ratio_verdict
 from deckflux.studies.forecast.choice import FEWEST_GAMES
-from deckflux.studies.forecast.outlook import SimulatedPatch
+from deckflux.studies.forecast.outlook import Present
 from deckflux.studies.recent_patch import recent_patch_notes
 from deckflux.studies.result import Formats, Result
 
@@ -39,16 +31,13 @@ _LEAST_MOVE, _MOVERS = 0.003, 3
 _COMMON_SHARE = 0.02  # a rarer opponent is not worth preparing for
 _DECKS_NAMED = 5
 _FEW_PERIODS = 8
+_FANS, _STEPS_BACK = 9, 12
 _CLEAR_CHANCE = 0.25  # of being the best, below which no deck stands out
 _CLOSE = 0.01  # a difference in win rate
 
 
 def _chance(fraction: float) -> str:
-    """A chance in words. It comes from draws, which cannot show that anything is certain.
-
-    >>> _chance(0.0), _chance(0.314), _chance(1.0)
-    ('<1%', '31%', '>99%')
-    """
+    """A chance in words. It comes from draws, which cannot show that anything is certain."""
     return "<1%" if fraction < 0.01 else ">99%" if fraction > 0.99 else whole_percent(fraction)
 
 
@@ -59,38 +48,22 @@ class Forecast(Result):
     Shares are of the classified decks, and intervals are 80%.
 
     Attributes:
-        series: The data, with the announced events in its calendar.
-        time: The axis of its periods that have a classified deck.
-        horizon: How many periods after the end of the data `decks` describes.
-        lag: The days from the end of the last period to the start of the first that is forecast.
-        windows: The days of the last period, and of each coming one.
-        observed: The recent shares, by step and deck. The last period is step 0.
         decks: Archetype, now, share, low, high, change, win_rate, win_rate_low, win_rate_high, games and best_chance.
         path: Horizon, start, archetype, share, low and high, for each step up to the horizon, and at least four.
         matchups: The expected win rates of row against column.
         scores: The earlier forecasts at this horizon, and their picks.
-        changes: The changes to the game that the last period does not wholly show.
-        patches: The simulated effects of those that hit a deck.
         barred: The decks that could be picked but for a ban.
-        banned_names: By deck, the card in its name that is banned by then.
-        later_decks: The decks that were counted after the last period.
-        input_notes: The warnings about the series, the behaviour and the announced events.
+        later_decks: The decks that were counted after the last whole period.
     """
 
     series: MetaSeries
-    time: TimeAxis
+    present: Present
     horizon: int
-    lag: float
-    windows: tuple[Window, ...]
-    observed: pd.DataFrame
     decks: pd.DataFrame
     path: pd.DataFrame
     matchups: pd.DataFrame
     scores: pd.DataFrame
-    changes: tuple[Change, ...]
-    patches: tuple[SimulatedPatch, ...]
     barred: tuple[str, ...]
-    banned_names: Mapping[str, str]
     later_decks: float
     input_notes: tuple[Note, ...]
 
@@ -104,17 +77,16 @@ class Forecast(Result):
         "horizon",
         "when",
         "decks",
-        ("risers", "_riser_names"),
-        ("fallers", "_faller_names"),
+        ("risers", "risers.archetype"),
+        ("fallers", "fallers.archetype"),
         "pick",
         "track_record",
         "path",
     )
     CHANGES_ANSWER = ("no_earlier_release", "events_unplaced", "shares_look_assigned")
     FORMATS: ClassVar[Formats] = {
-        **dict.fromkeys(("now", "share", "low", "high", "new_share"), percent),
-        **dict.fromkeys(("win_rate", "win_rate_low", "win_rate_high", "pick_win_rate"), percent),
-        **dict.fromkeys(("error", "no_change_error", "noise_floor"), percent),
+        **dict.fromkeys(("now", "share", "low", "high", "win_rate", "win_rate_low", "win_rate_high"), percent),
+        **dict.fromkeys(("error", "no_change_error", "noise_floor", "new_share", "pick_win_rate"), percent),
         **dict.fromkeys(("games", "pick_games", "pick_wins"), whole_number),
         **dict.fromkeys(("origin", "period"), str),
         "change": points,
@@ -147,6 +119,12 @@ class Forecast(Result):
         """The decks that can be picked, by their expected win rate."""
         return self.decks.dropna(subset="best_chance").sort_values("win_rate", ascending=False, kind="stable")
 
+    def shown_choices(self) -> pd.DataFrame:
+        """`choices`, in the columns that a reader wants first."""
+        titles = {"archetype": "what to bring", "win_rate_low": "low", "win_rate_high": "high"}
+        columns = ["archetype", "win_rate", "win_rate_low", "win_rate_high", "games", "best_chance"]
+        return self.choices[columns].rename(columns=titles).dropna(axis=1, how="all")
+
     @property
     def pick(self) -> str | None:
         """The deck to bring; None without win rates, or if no main deck has enough games."""
@@ -168,7 +146,7 @@ class Forecast(Result):
     @property
     def when(self) -> str:
         """The forecast period in words."""
-        return _period_in_words(self.time, self.horizon, self.lag)
+        return _period_in_words(self.present.time, self.horizon, self.present.lag)
 
     @property
     def answer(self) -> str:
@@ -181,17 +159,12 @@ class Forecast(Result):
 
     @property
     def details(self) -> list[str]:
-        """The sentences under the answer: on the pick, the next best deck, and new decks."""
-        details, choices = [], self.choices.head(2).to_dict("records")
-        if choices:
-            best = choices[0]
+        """The sentences under the answer: on the pick, and on new decks."""
+        details = []
+        for best in self.choices.head(1).to_dict("records"):
             likely = interval(best["win_rate_low"], best["win_rate_high"], whole_percent)
             details.append(f"{self.pick} should win {best['win_rate']:.0%} against that field (likely {likely}).")
-        for second in choices[1:]:
-            among = f"among the {len(self.choices)} with enough games"
-            details.append(f"Its chance of being the best deck {among} is {_chance(best['best_chance'])}.")
-            rival = "close behind" if best["win_rate"] - second["win_rate"] < _CLOSE else "next"
-            details.append(f"{second['archetype']} is {rival}, at {second['win_rate']:.0%}.")
+            details.append(f"Its chance of being the best choice is {_chance(best['best_chance'])}.")
         for row in self.decks.loc[self.decks["archetype"] == NEW_DECKS, ["share", "low", "high"]].to_numpy():
             details.append(f"Decks that do not exist yet should take {likely_share(*row)}.")
         return details
@@ -199,100 +172,82 @@ class Forecast(Result):
     @property
     def notes(self) -> list[Note]:
         """The warnings; then risers and fallers, the pick's matchups, announced events and the track record."""
-        parts = _mover_notes, _matchup_notes, _last_pick_notes, _ban_notes, _event_notes, _last_day_notes, _record_notes
-        remarks = (note for part in parts for note in part(self))
+        remarks = *_mover_notes(self), *_pick_notes(self), *_event_notes(self), *_record_notes(self)
         return [*self.input_notes, *_limit_notes(self), *remarks, *recent_patch_notes(self.series)]
 
     def plot(self) -> "Figure":
-        """The fan chart: the leading decks' recent shares, and their forecasts."""
-        from deckflux.studies.forecast.figures import plot_fans
+        """The fan chart: the leading decks' recent shares, and their forecasts. Time is in steps from the last."""
+        from deckflux.studies.fan_chart import plot_fans
 
-        lag = self.lag / (self.time.step_days or 7.0)
-        return plot_fans(
-            self.observed, self.path, self.horizon, lag, self._change_marks, partial(_tick_label, self.time)
-        )
+        present, view, last = self.present, self.present.forecaster.view, self.path["horizon"].max()
+        steps, step_days = view.time.steps - view.time.steps[-1], present.forecaster.step_days
+        observed = pd.DataFrame(view.shares, steps, view.archetypes)
+        observed = observed.reindex(columns=self.path["archetype"].unique(), fill_value=0.0)
+        now, fans = observed.iloc[-1], {}
+        for name in self.path.groupby("archetype")["share"].max().clip(lower=now).nlargest(_FANS).index:
+            fan = self.path[self.path["archetype"] == name].set_index("horizon")[["share", "low", "high"]]
+            fan = fan.reindex(range(last + 1), fill_value=0.0)
+            fan.loc[0] = now[name]
+            fans[name] = fan.set_axis(fan.index + present.lag / step_days * (fan.index > 0))
+        reached = (change.day for change in present.changes if change.seen_in(present.window(last)))
+        marks = [(day - present.last.first) / step_days - 0.5 for day in reached]  # a period's dot is at its middle
+        recent = range(max(steps[0], -max(_STEPS_BACK, last)), 1)
+        return plot_fans(observed.reindex(recent), fans, marks, partial(_tick_label, view.time))
 
     def report(self) -> Page:
-        return _page(self)
+        series, time = self.series, self.present.time
+        facts = f"{length_in_words(time, self.horizon).capitalize()} ahead", f"“now” is {_period_in_words(time, 0)}"
+        page = self._open_page(
+            f"{series.name}: forecast for {self.when}", facts, series.synthetic, details=self.details
+        )
+        page.note(*recent_patch_notes(series))
+        if self.present.changes:
+            page.heading("Changes to the game")
+            page.bullets(_event_notes(self))
+        if self.pick is not None:
+            page.heading("What to bring")
+            page.table(self.shown_choices(), formats=self.FORMATS, rows=10)
+            page.bullets(_pick_notes(self))
+            page.note(
+                f"Main decks with {FEWEST_GAMES} games or more take part. Best chance is that of being the best.",
+                "A win rate belongs to a deck and those who play it, so yours may differ.",
+            )
+        page.heading("What you will face")
+        caption = "Black is what was played, and colour the forecast with its 80% interval. Dotted lines are events."
+        page.figure(self.plot(), caption)
+        page.bullets(_mover_notes(self))
+        page.table(self.main_table, formats=self.FORMATS)
+        page.note(
+            "Share is the forecast, without “Unknown” and “Other”. Low and high bound its 80% interval.",
+            "Change is in points, and part of it is the last sample's luck wearing off.",
+        )
+        page.table(self.decks, "decks", self.FORMATS, folded=f"All {counted(len(self.decks), 'deck')}, in full")
+        page.table(self.path, "path", self.FORMATS, folded="The shares further ahead", rows=60)
+        page.heading("How far to trust it")
+        page.bullets(_record_notes(self))
+        if (scores := self._shown_scores) is not None:
+            page.table(scores, "scores", self.FORMATS, folded="Each earlier forecast, made from the data up to then")
+        page.note(info("see_backtest", "", option="backtest", advice="`deckflux backtest` scores it in more detail."))
+        return page
 
     def _label(self, deck: str) -> str:
         """A deck's name in a sentence, which must not seem to say that a banned card is played."""
-        return f"{deck} (without {card})" if (card := self.banned_names.get(deck)) else deck
+        return f"{deck} (without {card})" if (card := self._banned_names.get(deck)) else deck
+
+    @cached_property
+    def _banned_names(self) -> dict[str, str]:
+        return self.present.banned.named_after(self.present.window(self.horizon).end)
 
     @property
     def _existing(self) -> pd.DataFrame:
         return pd.DataFrame(self.decks[self.decks["archetype"] != NEW_DECKS])
 
     @property
-    def _riser_names(self) -> list[str]:
-        return self.risers["archetype"].tolist()
-
-    @property
-    def _faller_names(self) -> list[str]:
-        return self.fallers["archetype"].tolist()
-
-    @property
     def _shown_scores(self) -> pd.DataFrame | None:
         return self.scores.dropna(axis=1, how="all") if len(self.scores) else None
 
-    @property
-    def _change_marks(self) -> list[float]:
-        """The times of the changes that `path` reaches, in steps after the start of the last period."""
-        reached, step_days = self.windows[self.path["horizon"].max()], self.time.step_days or 7.0
-        return [(change.day - self.windows[0].first) / step_days for change in self.changes if change.seen_in(reached)]
-
     def _glance(self) -> pd.DataFrame:
         return self.main_table
-
-
-def _page(result: Forecast) -> Page:
-    from deckflux.studies.forecast.figures import plot_choices
-
-    series, time, formats = result.series, result.time, result.FORMATS
-    ahead, now = length_in_words(time, result.horizon), _period_in_words(time, 0)
-    facts = [f"{ahead.capitalize()} ahead", f"“now” is {now}, the last whole period"]
-    page = result._open_page(
-        f"{series.name}: forecast for {result.when}", facts, series.synthetic, details=result.details
-    )
-    for note in [*_last_day_notes(result), *recent_patch_notes(series)]:
-        page.note(note)
-    if result.changes:
-        page.heading("Changes to the game")
-        page.bullets(_event_notes(result))
-    if result.pick is not None:
-        page.heading("What to bring")
-        page.figure(
-            plot_choices(result.choices, _chance),
-            f"Lines are 80% intervals. Main decks with {FEWEST_GAMES} games or more take part. A deck with few games "
-            "can have a fair chance of being the best, and as fair a one of being far worse.",
-        )
-        page.bullets([*_matchup_notes(result), *_last_pick_notes(result), *_ban_notes(result)])
-        page.note("A win rate belongs to a deck and those who play it: it does not say how you will do with a new one.")
-
-    page.heading("What you will face")
-    page.figure(
-        result.plot(),
-        f"Black is what was played. The dashed line is the forecast, in its 80% interval; its dot is {result.when}."
-        + (" A dotted line is a change to the game." if result._change_marks else ""),
-    )
-    page.bullets(_mover_notes(result))
-    page.table(result.main_table, formats=formats)
-    against = " The win rate is against that field." if series.has_win_rates else ""
-    page.note(
-        f"Share is the forecast, low and high bound its 80% interval, and change is in points.{against}",
-        "Part of a change is the last sample's luck wearing off.",
-    )
-    page.table(result.decks, "decks", formats, folded=f"All {counted(len(result.decks), 'deck')}, in full")
-    page.table(result.path, "path", formats, folded="The shares further ahead", rows=60)
-
-    page.heading("How far to trust it")
-    for note in _record_notes(result):
-        page.text(note)
-    if (scores := result._shown_scores) is not None:
-        page.table(scores, "scores", formats, folded="Each earlier forecast, made from the data up to its origin")
-    advice = "`deckflux backtest` scores the same model in more detail."
-    page.note("Shares leave out “Unknown” and “Other”.", info("see_backtest", "", option="backtest", advice=advice))
-    return page
 
 
 def _pick_sentence(result: Forecast) -> str:
@@ -303,170 +258,126 @@ def _pick_sentence(result: Forecast) -> str:
         return f"Only {result.pick} has enough games to be recommended."
     if np.ptp(choices["win_rate"]) < 0.0005:
         return "No deck has an edge against that field."
-    if choices["best_chance"].iloc[0] < _CLEAR_CHANCE:
-        return f"The deck to bring is {result.pick}, but only just."
-    return f"The deck to bring is {result.pick}."
+    doubt = ", but only just" if choices["best_chance"].iloc[0] < _CLEAR_CHANCE else ""
+    return f"The deck to bring is {result.pick}{doubt}."
 
 
 def _mover_notes(result: Forecast) -> Iterator[Note]:
-    if result.risers.empty and result.fallers.empty:
-        yield info("no_movers", "No deck is expected to move much.")
     for code, word, rows in (("risers", "Rising", result.risers), ("fallers", "Falling", result.fallers)):
-        moves = zip(
-            rows["archetype"].map(result._label if code == "risers" else str), rows["now"], rows["share"], strict=True
-        )
+        names = map(result._label, rows["archetype"]) if code == "risers" else rows["archetype"]
+        moves = zip(names, rows["now"], rows["share"], strict=True)
         if named := listed(f"{name} ({percent(now)} to {percent(share)})" for name, now, share in moves):
             yield info(code, f"{word}: {named}.")
 
 
-def _matchup_notes(result: Forecast) -> Iterator[Note]:
-    """The common opponents that the pick is best and worst against."""
-    if result.pick is None or result.series.matchups.empty:
-        return
-    shares, rates = result.decks.set_index("archetype")["share"], result.matchups.T[result.pick]
-    rates = rates[shares[rates.index] >= _COMMON_SHARE]
-    for code, verb, opponents in (
-        ("good_matchups", "does best against", rates[rates > 0.51].nlargest(3)),
-        ("bad_matchups", "struggles against", rates[rates < 0.49].nsmallest(3)),
-    ):
-        if named := listed(f"{result._label(str(name))} ({whole_percent(rate)})" for name, rate in opponents.items()):
-            yield info(code, f"{result.pick} {verb} {named}.")
-
-
-def _last_pick_notes(result: Forecast) -> Iterator[Note]:
-    """Near ties make the pick change often, which is no reason to change decks."""
-    scores, rates = result.scores, result.choices.set_index("archetype")["win_rate"]
-    if result.pick is None or scores.empty or scores["period"].iloc[-1] != result.series.periods[-1]:
-        return
-    if (last := scores["pick"].iloc[-1]) == result.pick:
-        yield info("same_pick", f"{last} was also the pick for {_period_in_words(result.time, 0)}.")
-    elif last in rates and (gap := rates.max() - rates[last]) < _CLOSE:
-        finding = f"The last pick, {last}, is only {100 * gap:.1f} points behind: if you play it, stay with it."
-        yield info("last_pick_close", finding)
-
-
-def _ban_notes(result: Forecast) -> Iterator[Note]:
-    named = [deck for deck in result.barred if deck in result.banned_names]
-    if named:
-        finding = f"Left out of the choice, as named after a banned card: {listed(named, _DECKS_NAMED)}."
+def _pick_notes(result: Forecast) -> Iterator[Note]:
+    """The pick's best and worst common opponents, the last period's pick, and the decks that bans rule out."""
+    pick, scores, decks = result.pick, result.scores, result.decks.set_index("archetype")
+    if pick is not None and len(result.series.matchups):
+        rates = result.matchups.T[pick][decks["share"] >= _COMMON_SHARE]
+        for code, verb, opponents in (
+            ("good_matchups", "does best against", rates[rates > 0.51].nlargest(3)),
+            ("bad_matchups", "struggles against", rates[rates < 0.49].nsmallest(3)),
+        ):
+            if named := listed(f"{result._label(str(name))} ({rate:.0%})" for name, rate in opponents.items()):
+                yield info(code, f"{pick} {verb} {named}.")
+    if pick is not None and len(scores) and scores["period"].iloc[-1] == result.series.periods[-1]:
+        last, rates = scores["pick"].iloc[-1], result.choices.set_index("archetype")["win_rate"]
+        if last == pick:
+            yield info("same_pick", f"{last} was also the pick for {_period_in_words(result.present.time, 0)}.")
+        elif last in rates and (gap := rates.max() - rates[last]) < _CLOSE:
+            finding = f"The last pick, {last}, is only {100 * gap:.1f} points behind: if you play it, stay with it."
+            yield info("last_pick_close", finding)
+    if namesakes := [deck for deck in result.barred if deck in result._banned_names]:
+        finding = f"Left out of the choice, as named after a banned card: {listed(namesakes, _DECKS_NAMED)}."
         advice = "If players have rebuilt such a deck, give it another name with --aliases when you import."
         yield info("named_after_banned_card", finding, option="aliases", advice=advice)
-    if others := [deck for deck in result.barred if deck not in named]:
-        finding = "Left out of the choice, as known by games with lists that are no longer legal"
-        yield info("record_before_ban", f"{finding}: {listed(others, _DECKS_NAMED)}.")
-
-
-def _last_day_notes(result: Forecast) -> Iterator[Note]:
-    if result.later_decks and result.lag > 0:
-        days = result.windows[0].end, result.windows[1].first - 1
-        first, last = (day_in_words(pd.Timestamp(date_of(day)), short=True) for day in days)
-        when = f"on {last}" if first == last else f"from {first} to {last}"
-        yield info(
-            "first_days_used",
-            f"The shares also rest on the {counted(round(result.later_decks), 'deck')} counted {when}, after the"
-            " last whole period. The matchups and the track record are of whole periods alone.",
-        )
+    if others := listed([deck for deck in result.barred if deck not in namesakes], _DECKS_NAMED):
+        yield info("record_before_ban", f"Left out of the choice, as their lists are no longer legal: {others}.")
 
 
 def _event_notes(result: Forecast) -> Iterator[Note]:
     """Each announced change, and what the forecast makes of it."""
-    for change in result.changes:
-        yield _change_note(result, change)
-    target = result.windows[result.horizon]
-    simulated = (event for patch in result.patches if patch.change.seen_in(target) for event in patch.change.events)
+    present, target = result.present, result.present.window(result.horizon)
+    for change in present.changes:
+        first = change.events[0]
+        when = day_in_words(pd.Timestamp(first.day), short=True) if first.day else f"period {first.period}"
+        title = f"{listed(dict.fromkeys(event.label or event.kind.capitalize() for event in change.events))}, {when}"
+        if change.seen_in(target):
+            partly = " Only part of its effect shows in that period." if change.seen_in(target) < 1 else ""
+            yield info("event_effect", f"{title}: {'; '.join(_effects(present, change))}.{partly}")
+        else:
+            steps = range(result.horizon, LONGEST_HORIZON + 1)
+            ahead = next((str(step) for step in steps if change.seen_in(present.window(step))), "")
+            finding = f"{title}: comes later, so it is not in these figures."
+            advice = ahead and f"Give --horizon {ahead} to reach it."
+            yield info("event_beyond_horizon", finding, option=ahead and "horizon", value=ahead, advice=advice)
+    simulated = (event for patch in present.patches if patch.change.seen_in(target) for event in patch.change.events)
     if any(event.kind in ("nerf", "buff") for event in simulated):
         finding, advice = "A nerf or buff is taken to be of the usual size.", "`deckflux run` tries an exact one."
         yield info("usual_patch_size", finding, option="run", advice=advice)
 
 
-def _change_note(result: Forecast, change: Change) -> Note:
-    first = change.events[0]
-    when = day_in_words(pd.Timestamp(first.day), short=True) if first.day else f"period {first.period}"
-    title = f"{listed(dict.fromkeys(event.label or event.kind.capitalize() for event in change.events))}, {when}"
-    # The first coming period that it reaches; 0 if it came before them all.
-    has_come = change.day < result.windows[0].end + result.lag
-    ahead = 0 if has_come else sum(not change.seen_in(window) for window in result.windows[1:]) + 1
-    if ahead > result.horizon:
-        finding = f"{title}: comes later, so it is not in these figures."
-        if ahead >= len(result.windows):
-            return info("event_beyond_horizon", finding)
-        advice = f"Give --horizon {ahead} to reach it."
-        return info("event_beyond_horizon", finding, option="horizon", value=str(ahead), advice=advice)
-
+def _effects(present: Present, change: Change) -> list[str]:
     effects = []
-    for patch in (patch for patch in result.patches if patch.change == change):
+    for patch in (patch for patch in present.patches if patch.change == change):
         gone = patch.decks[patch.gone].tolist()
         by_verb = {"removes": gone, "hits": [name for name in patch.hit if name not in gone]}
         effects += [f"{verb} {listed(names, _DECKS_NAMED)}" for verb, names in by_verb.items() if names]
-    if change.brings_decks and ahead > 0:
+    if change.brings_decks and change.day >= present.last.end + present.lag:
         effects.append("brings new decks, which no win rate here allows for")
-    if ahead <= 0 and not effects:
-        finding = f"{title}: came near the end of the data, so the meta is still moving and the intervals are wider."
-        return info("event_settling", finding)
-    finding = f"{title}: {'; '.join(effects) or 'widens the intervals'}."
-    if ahead == result.horizon and change.seen_in(result.windows[ahead]) < 1:
-        finding += f" It falls within {result.when}, so the figures show only part of its effect."
-        advice = f"Give --horizon {ahead + 1} for all of it."
-        return info("event_partly_shown", finding, option="horizon", value=str(ahead + 1), advice=advice)
-    return info("event_effect", finding)
+    return effects or ["widens the intervals"]
 
 
 def _record_notes(result: Forecast) -> Iterator[Note]:
-    record, ahead = result.track_record, length_in_words(result.time, result.horizon)
+    """The track record, and the data that it leaves out."""
+    record, ahead = result.track_record, length_in_words(result.present.time, result.horizon)
+    if result.later_decks and result.present.lag > 0:
+        later = f"{counted(round(result.later_decks), 'deck')} counted after the last whole period"
+        yield info("first_days_used", f"The shares also rest on the {later}. The matchups and the track record do not.")
     if not record["origins"]:
-        finding = f"The series is too short to test a forecast {ahead} ahead, so this one has no track record."
-        yield info("no_track_record", finding)
+        yield info("no_track_record", f"The series is too short to test a forecast {ahead} ahead.")
         return
-    text = (
+    low, high, covered = record["ratio_low"], record["ratio_high"], record["coverage80"]
+    verdict = (
+        "too few to tell" if pd.isna(low) else f"{record['ratio']:.2f} times its error: {ratio_verdict(low, high)}"
+    )
+    yield info(
+        "track_record",
         f"Track record on this series: {counted(record['origins'], 'forecast')} made {ahead} ahead put"
         f" {percent(record['error'])} of players on the wrong deck, against {percent(record['no_change_error'])} for"
         " “nothing changes”"
+        + (f" ({verdict})." if record["no_change_error"] else ".")
+        + ("" if pd.isna(covered) else f" The 80% intervals held {covered:.0%} of outcomes."),
     )
-    if pd.isna(record["ratio_low"]):
-        text += "; that tells little." if record["no_change_error"] else "."
-    else:
-        verdict = ratio_verdict(record["ratio_low"], record["ratio_high"])
-        text += f" ({record['ratio']:.2f} times its error: {verdict})."
-    if not pd.isna(record["coverage80"]):
-        text += f" The 80% intervals held {whole_percent(record['coverage80'])} of outcomes."
-    yield info("track_record", text)
     if record["pick_games"]:
-        yield info(
-            "pick_record",
-            f"The decks picked this way went on to win {percent(record['pick_win_rate'])} of"
-            f" {counted(record['pick_games'], 'game')}, where {percent(record['pick_expected'])} was expected.",
-        )
+        won = f"{percent(record['pick_win_rate'])} of {counted(record['pick_games'], 'game')}"
+        yield info("pick_record", f"Their picks won {won}, where {record['pick_expected']:.1%} was expected.")
 
 
 def _limit_notes(result: Forecast) -> Iterator[Note]:
     """Warnings of what the data lacks."""
-    series, target = result.series, result.windows[result.horizon]
+    series, present, target = result.series, result.present, result.present.window(result.horizon)
     if not series.has_win_rates:
         finding = "The series has shares only, so no win rate is forecast and no deck is picked. Add matchups."
         yield warning("shares_only", finding)
     elif series.matchups.empty:
         finding = "The series has overall win rates but no matchups, so it cannot show who counters the field."
         yield warning("no_matchups", finding)
-    if (periods := len(result.observed)) < _FEW_PERIODS:
+    if (periods := len(present.time.periods)) < _FEW_PERIODS:
         yield warning("few_periods", f"With only {periods} periods to learn from, the intervals are rough.")
     had_release = any(event.group == "expansion" and event.period in series.periods for event in series.events)
-    if not had_release and any(change.brings_decks and change.seen_in(target) for change in result.changes):
-        yield warning(
-            "no_earlier_release",
-            "The calendar has no earlier release, so the new decks' share is a guess from other games. In a format with"
-            " a large card pool it is far too high: add the earlier releases.",
-            option="events",
-        )
-    if not result.time.is_dated:
+    if not had_release and any(change.brings_decks and change.seen_in(target) for change in present.changes):
+        finding = "The calendar has no earlier release, so the new decks' share is a guess from other games. "
+        finding += "For a large card pool it is far too high: add the earlier releases."
+        yield warning("no_earlier_release", finding, option="events")
+    if not present.time.is_dated:
         finding = "The periods have no dates, so time is counted from the last one. A date column gives dates."
         yield warning("undated_periods", finding)
         if unplaced := sum(event.period is None for event in series.events):
-            yield warning(
-                "events_unplaced",
-                f"The calendar has {counted(unplaced, 'event')} outside the series, which without dates has no place.",
-                option="events",
-                advice="Give a coming one with --events, by the number of its period.",
-            )
+            finding = f"The calendar has {counted(unplaced, 'event')} that an undated series has no place for."
+            advice = "Give a coming one with --events, by the number of its period."
+            yield warning("events_unplaced", finding, option="events", advice=advice)
 
 
 def _period_in_words(time: TimeAxis, ahead: int, lag: float = 0.0) -> str:
@@ -475,22 +386,16 @@ def _period_in_words(time: TimeAxis, ahead: int, lag: float = 0.0) -> str:
         if ahead > 1:
             return f"{length_in_words(time, ahead)} ahead"
         return f"the {'next' if ahead else 'last'} {'week' if time.step_days == 7 else 'period'}"
-    first, last = (
-        time.start_after(ahead) + pd.Timedelta(days=lag),
-        time.start_after(ahead + 1) + pd.Timedelta(days=lag - 1),
-    )
+    first = time.start_after(ahead) + pd.Timedelta(days=lag)
+    last = time.start_after(ahead + 1) + pd.Timedelta(days=lag - 1)
     if time.is_monthly:
         return f"{first:%B %Y}"
     start, end = day_in_words(first, short=True), day_in_words(last, short=True)
-    if time.is_irregular and ahead:
-        return f"about {start}"
     if time.is_irregular or last <= first:
-        return start
+        return f"about {start}" if time.is_irregular and ahead else start
     if first.year != last.year:
         return f"{start} – {end}"
-    if first.month != last.month:
-        return f"{first.day} {first:%b} – {end}"
-    return f"{first.day}–{end}"
+    return f"{first.day}–{end}" if first.month == last.month else f"{first.day} {first:%b} – {end}"
 
 
 def _tick_label(time: TimeAxis, ahead: int) -> str:

@@ -1,6 +1,6 @@
 """`forecast`: the coming weeks' shares, the best deck to bring, and how both did earlier in the series."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.view import MetaView
-from deckflux.core.arrays import Bools, Floats
+from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError, whole_number
 from deckflux.core.events import SeriesEvent
 from deckflux.core.series import MetaSeries
@@ -20,13 +20,11 @@ from deckflux.io.load import Data, Preparation, load
 from deckflux.io.output import check_output_folder
 from deckflux.io.readers.events import read_calendar
 from deckflux.sim.choice.sources import BehaviourLike, BehaviourTable, resolve
-from deckflux.sim.state_space.shocks import Shock
 from deckflux.sim.state_space.tracking import Tracker
-from deckflux.studies.backtest.forecaster import LONGEST_HORIZON, Forecaster, Window
+from deckflux.studies.backtest.forecaster import LONGEST_HORIZON, Forecaster
 from deckflux.studies.backtest.scores import FEWEST_PERIODS, model_forecast, score_forecast, scored_origins
-from deckflux.studies.forecast.banned_decks import BannedDecks
 from deckflux.studies.forecast.choice import coming_matchups, contenders, rate_decks
-from deckflux.studies.forecast.outlook import Present, SimulatedPatch, coming_window, simulate_patches
+from deckflux.studies.forecast.outlook import Present
 from deckflux.studies.forecast.result import Forecast
 
 _SHORTEST_PATH = 4
@@ -34,7 +32,6 @@ _LEAST_LISTED = 1e-4
 _MOST_RATED = 300  # matchups take memory by the square
 _MOST_ORIGINS = 104  # of the track record
 _MOST_PERIODS = _MOST_ORIGINS + LONGEST_HORIZON + 1  # earlier ones no longer matter
-_GRACE_DAYS = 2  # lists of a ban's first days can still hold the card
 _RATINGS = ["win_rate", "win_rate_low", "win_rate_high", "games", "best_chance"]
 
 
@@ -69,37 +66,23 @@ def forecast(
         series = with_calendar_file(series, Path(events), Preparation.of(options))
     players = resolve(source, table)
     view = MetaView(series).for_learning(FEWEST_PERIODS, "a forecast").select(slice(-_MOST_PERIODS, None))
-    steps = range(1, max(horizon, _SHORTEST_PATH) + 1)
     first_origin = view.time.starts[-_MOST_ORIGINS - horizon :][0]
     tracker = Tracker(series, players.common, since=view.time.starts[0], reports_since=first_origin)
-    forecaster, shown, lag = Forecaster(tracker, view), _shown(tracker), _lag(series, view)
-    changes = tuple(change for change in forecaster.changes if change.seen_in(forecaster.windows[-1]) < 1)
-    windows = [coming_window(forecaster, step, lag) for step in steps]
-    patches, patch_notes = simulate_patches(series, forecaster, changes, windows[-1], table)
-    shipped = [patch for patch in patches if patch.change.seen_in(shown) == 1]
-    tracker.shocks = _shocks(forecaster, shipped, shown)
-    present = Present(forecaster, shown, lag, patches, _gone(tracker, shipped))
-    banned = BannedDecks(series, forecaster.changes, forecaster.decks)
+    steps = range(1, max(horizon, _SHORTEST_PATH) + 1)
+    present = Present(Forecaster(tracker, view), steps[-1], table)
     path = {step: present.shares(step) for step in steps}
-    decks, matchups, barred = _deck_table(series, present, horizon, path[horizon], banned, seed or 0)
-    notes = [*series.notes, *players.notes, *source.in_sample_notes(series), *patch_notes]
-    recent = slice(-LONGEST_HORIZON, None)
+    decks, matchups, barred = _deck_table(series, present, horizon, path[horizon], seed or 0)
+    notes = [*series.notes, *players.notes, *source.in_sample_notes(series), *present.notes]
     result = Forecast(
         series=series,
-        time=view.time,
+        present=present,
         horizon=horizon,
-        lag=lag,
-        windows=(forecaster.windows[-1], *(present.window(step) for step in range(1, LONGEST_HORIZON + 1))),
-        observed=pd.DataFrame(view.shares[recent], view.time.steps[recent] - view.time.steps[-1], view.archetypes),
         decks=decks,
         path=pd.concat([_path_rows(present, step, rows) for step, rows in path.items()], ignore_index=True),
         matchups=matchups,
-        scores=_earlier_forecasts(series, forecaster, horizon, banned),
-        changes=changes,
-        patches=tuple(patches),
+        scores=_earlier_forecasts(series, present, horizon),
         barred=barred,
-        banned_names=banned.named_after(present.window(horizon).end),
-        later_decks=float(tracker.counts[tracker.ends > forecaster.windows[-1].end].sum()),
+        later_decks=float(tracker.counts[tracker.ends > present.last.end].sum()),
         input_notes=tuple(note for note in notes if note.level == "warning"),
     )
     if out is not None:
@@ -148,45 +131,8 @@ def with_calendar_file(series: MetaSeries, file: Path, options: Preparation) -> 
         raise error.at(file, error.place) from None
 
 
-def _shown(tracker: Tracker) -> Window:
-    """The latest row of the data: a period, a snapshot, or a day, which stands for one moment."""
-    play = tracker.play
-    if play.by_day or play.taken is not None:
-        return Window(tracker.moments[-1], tracker.moments[-1])
-    return Window(play.starts[-1], play.ends[-1])
-
-
-def _lag(series: MetaSeries, view: MetaView) -> float:
-    """The days that the data goes on after its last period with decks or, below 0, that it lacks of a partial one."""
-    goes_on = series.has_days or view.periods[-1] != series.periods[-1]
-    lag = series.end_day - view.time.ends[-1] if goes_on else 0.0
-    return float(lag if series.preparation.get("keep_partial") else max(lag, 0.0))
-
-
-def _shocks(forecaster: Forecaster, shipped: Sequence[SimulatedPatch], shown: Window) -> list[Shock]:
-    """The events for the model to take, where what-ifs say whom the latest hit.
-
-    The what-if of a patch that has just shipped is the model's prior, which the days since correct. That of a later
-    one is applied to the forecast.
-    """
-    before, days = forecaster.observed[-2:].mean(axis=0), {patch.change.day for patch in shipped}
-    shocks = [patch.as_shock(forecaster.decks, before) for patch in shipped]
-    others = (shock for shock in forecaster.tracker.shocks if shock.day not in days)
-    shocks += [shock.unaimed() if shock.day > shown.first else shock for shock in others]
-    return sorted(shocks, key=lambda shock: shock.day)
-
-
-def _gone(tracker: Tracker, shipped: Sequence[SimulatedPatch]) -> Bools:
-    """`[deck]`: a ban that has shipped removed it, and no later day shows otherwise."""
-    gone = np.zeros(len(tracker.decks), bool)
-    for patch in shipped:
-        is_played = tracker.counts[tracker.play.starts >= patch.change.day + _GRACE_DAYS].any(axis=0)
-        gone |= np.isin(tracker.decks, patch.decks[patch.gone]) & ~is_played
-    return gone
-
-
 def _deck_table(
-    series: MetaSeries, present: Present, horizon: int, table: pd.DataFrame, banned: BannedDecks, seed: int
+    series: MetaSeries, present: Present, horizon: int, table: pd.DataFrame, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[str, ...]]:
     """The decks that are played now or will be, the largest first; their matchups; and those that a ban bars."""
     view = present.forecaster.view
@@ -197,7 +143,7 @@ def _deck_table(
     if series.has_win_rates:
         names = table.index.intersection(view.archetypes, sort=False)[:_MOST_RATED]
         estimate = series.estimate(view.periods[-1], archetypes=list(names))
-        field = present.field(horizon, table.loc[names], banned)
+        field = present.field(horizon, table.loc[names])
         ratings = rate_decks(series, estimate, field, seed)
         matchups = pd.DataFrame(coming_matchups(estimate, field), names, names)
         barred = tuple(names[field.barred & field.legal & contenders(field.shares, estimate.deck_games)])
@@ -213,30 +159,29 @@ def _path_rows(present: Present, horizon: int, table: pd.DataFrame) -> pd.DataFr
     return pd.DataFrame(table[(table["share"] >= _LEAST_LISTED) | table["archetype"].isin(played)])
 
 
-def _earlier_forecasts(series: MetaSeries, forecaster: Forecaster, horizon: int, banned: BannedDecks) -> pd.DataFrame:
+def _earlier_forecasts(series: MetaSeries, present: Present, horizon: int) -> pd.DataFrame:
     """The backtest's scores at its latest origins, each with the deck that would have been picked.
 
     `pick_win_rate` is what was expected of the `pick`; `pick_wins` and `pick_games` are its record in the target
     period against classified decks, without mirrors.
     """
-    rows = []
+    forecaster, rows = present.forecaster, []
     for origin in scored_origins(forecaster.view, horizon)[-_MOST_ORIGINS:]:
         if (target := forecaster.target(origin, horizon)) is not None:
             shares = model_forecast(forecaster, origin, horizon)
-            pick = _earlier_pick(series, forecaster, origin, target, shares["forecast"], banned)
+            pick = _earlier_pick(series, present, origin, target, shares["forecast"])
             rows.append(score_forecast(forecaster, origin, target, shares) | pick)
     return pd.DataFrame(rows)
 
 
-def _earlier_pick(
-    series: MetaSeries, forecaster: Forecaster, origin: int, target: int, shares: Floats, banned: BannedDecks
-) -> dict[str, object]:
+def _earlier_pick(series: MetaSeries, present: Present, origin: int, target: int, shares: Floats) -> dict[str, object]:
+    forecaster = present.forecaster
     view, report, last = forecaster.view, forecaster.report(origin), forecaster.windows[origin]
     no_pick: dict[str, object] = {"pick": None, "pick_win_rate": np.nan, "pick_wins": 0.0, "pick_games": 0.0}
     if report is None or not series.has_win_rates:
         return no_pick
     decks = report.pull.decks
-    chosen = contenders(shares[decks], report.games) & ~banned.barred(last, last.end)[decks]
+    chosen = contenders(shares[decks], report.games) & ~present.banned.barred(last, last.end)[decks]
     if not chosen.any():
         return no_pick
     win_rates = report.meta.win_rates @ shares[decks] / shares[decks].sum()

@@ -16,7 +16,7 @@ from deckflux.core.names import fold, unknown
 from deckflux.core.notes import Note, warning
 from deckflux.core.play_table import PlayTable, Sample
 from deckflux.core.series import MetaSeries, SeriesEvent
-from deckflux.core.time_axis import TimeAxis, date_of
+from deckflux.core.time_axis import date_of
 from deckflux.core.words import counted, listed, quoted
 from deckflux.reports.numbers import span_in_words
 from deckflux.studies.recent_patch import RECENT_DAYS
@@ -127,10 +127,6 @@ class Cut:
     breaks: tuple[float, ...]  # the days of the events that may have shaken the whole meta
 
     @property
-    def time(self) -> TimeAxis:
-        return self.play.time
-
-    @property
     def decks(self) -> tuple[str, ...]:
         return self.play.decks
 
@@ -177,7 +173,7 @@ class Cut:
     def settling_window(self) -> str:
         """The `SETTLED_DAYS`, in words."""
         first = self.settled_from
-        return self._window(first, first + SETTLED_DAYS) if self.time.is_dated else "the next three weeks"
+        return self._window(first, first + SETTLED_DAYS) if self.play.time.is_dated else "the next three weeks"
 
     @property
     def days_too_early(self) -> float:
@@ -197,14 +193,14 @@ class Cut:
 
     def duration(self, days: float) -> str:
         """In weeks or days or, where periods have no known length, in periods."""
-        if self.time.is_dated or self.time.period_days:
+        if self.play.time.is_dated or self.play.time.period_days:
             return span_in_words(days)
         return counted(max(round(days / 7), 1), "period")
 
     def _window(self, first: float, end: float) -> str:
-        if self.time.is_dated:
+        if (time := self.play.time).is_dated:
             return " to ".join(dict.fromkeys([date_of(first), date_of(end - 1)]))
-        periods = self.time.select(np.flatnonzero((first <= self.time.starts) & (self.time.starts < end))).periods
+        periods = list(compress(time.periods, (first <= time.starts) & (time.starts < end)))
         return f"period {periods[0]}" if len(periods) == 1 else f"periods {periods[0]} to {periods[-1]}"
 
 

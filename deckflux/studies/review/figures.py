@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from deckflux.analysis.plots.axes import panel_grid, panel_title, percent_axis
+from deckflux.analysis.plots.axes import percent_axis
 from deckflux.analysis.plots.style import FAINT, GAIN, INK, LOSS, MUTED, name_rows, new_figure, styled
 from deckflux.core.time_axis import date_of
+from deckflux.studies.fan_chart import plot_fans
 from deckflux.studies.review.cut import SETTLED_DAYS, Cut
 
 _MOST_ROWS, _PANELS, _DAYS_SHOWN_BEFORE = 16, 6, 28
@@ -45,61 +45,28 @@ def plot_changes(decks: pd.DataFrame) -> Figure:
     return figure
 
 
-@styled
 def plot_shares_over_time(decks: pd.DataFrame, cut: Cut) -> Figure:
-    """The shares of the decks that changed most, over time, with where each is heading."""
-    decks = decks.loc[(decks["settles"] - decks["before"]).abs().nlargest(_PANELS).index]
-    times, shares = _points(cut)
-    figure, panels = panel_grid(len(decks), 3)
-    first = cut.settled_from
-    for axes, deck in zip(panels, decks.to_dict("records"), strict=True):
-        colour = GAIN if deck["settles"] > deck["before"] else LOSS
-        axes.axvline(cut.day, color=INK, linewidth=0.8)
-        axes.plot(times, shares[:, cut.decks.index(deck["archetype"])], ".-", color=MUTED, linewidth=0.8)
-        axes.fill_between(
-            [first, first + SETTLED_DAYS], deck["low"], deck["high"], color=colour, alpha=0.2, linewidth=0
-        )
-        axes.hlines(deck["settles"], first, first + SETTLED_DAYS, color=colour)
-        axes.set(title=panel_title(deck["archetype"], 3), ylim=(0, None))
-        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        percent_axis(axes.yaxis)
-        ticks = [times.min(), cut.day, first + SETTLED_DAYS - 1]
-        ticks = ticks if cut.day - ticks[0] > (ticks[2] - ticks[0]) / 4 else ticks[1:]
-        weeks = [f"{(day - cut.day) / 7:+.0f} weeks" if day != cut.day else "patch" for day in ticks]
-        axes.set_xticks(ticks, [date_of(day) for day in ticks] if cut.time.is_dated else weeks, fontsize=7.5)
-    return figure
+    """The shares of the decks that changed most, with where each is heading. Time is in days since the patch."""
+    decks = decks.set_index("archetype").rename(columns={"settles": "share"})
+    names = (decks["share"] - decks["before"]).abs().nlargest(_PANELS).index
+    days = cut.settled_from - cut.day + np.array([0, SETTLED_DAYS])
+    fans = {name: decks.loc[[name, name]].set_axis(days) for name in names}
+
+    def label(day: int) -> str:
+        return f"{pd.Timestamp(date_of(cut.day + day)):%d %b}" if cut.play.time.is_dated else f"{day / 7:+.1f} weeks"
+
+    return plot_fans(_points(cut), fans, [0], label)
 
 
-def _points(cut: Cut) -> tuple[np.ndarray, np.ndarray]:
-    """Times and `[time, deck]` shares. Thin rows are joined with the next, but never across the patch."""
-    play = cut.play
+def _points(cut: Cut) -> pd.DataFrame:
+    """Shares by time and deck. Thin rows are joined with the next, but never across the patch."""
+    play, points = cut.play, {}
     earlier = play.within(cut.day - _DAYS_SHOWN_BEFORE, cut.day) | cut.before_rows
-    times, shares = [], []
-    for side in (earlier, cut.after_rows):
-        rows = np.flatnonzero(side)
+    for rows in map(np.flatnonzero, (earlier, cut.after_rows)):
         sizes = play.sizes[rows] * (1 if play.has_counts else _LEAST_IN_A_POINT)
         count = max(sizes.sum() // _LEAST_IN_A_POINT, 1)
         groups = np.floor((sizes.cumsum() - sizes / 2) / sizes.sum() * count)
         for joined in (rows[groups == group] for group in np.unique(groups)):
-            times.append(np.average((play.starts + play.ends)[joined] / 2, weights=play.sizes[joined]))
-            shares.append(play.counts[joined].sum(axis=0) / play.sizes[joined].sum())
-    return np.array(times), np.array(shares)
-
-
-@styled
-def plot_outcomes(outcomes: pd.DataFrame) -> Figure:
-    """The what-if's intervals, and what happened."""
-    decks = outcomes.head(_MOST_ROWS)
-    figure, rows = new_figure(1.2 + 0.28 * len(decks)), np.arange(len(decks))
-    axes = figure.subplots()
-    axes.hlines(rows, decks["fair_low"], decks["fair_high"], color=FAINT, linewidth=2, label="allowing for luck")
-    axes.hlines(rows, decks["low"], decks["high"], color=MUTED, linewidth=5, label="the what-if's interval")
-    axes.scatter(decks["before"], rows, facecolor="white", edgecolor=MUTED, label="before", zorder=3)
-    for inside, colour, label in ((True, GAIN, "after: inside"), (False, LOSS, "after: outside")):
-        chosen = (decks["inside"] == inside).to_numpy()
-        axes.scatter(decks["after"][chosen], rows[chosen], color=colour, label=label, zorder=4)
-    percent_axis(axes.xaxis)
-    axes.grid(axis="x")
-    name_rows(axes, decks["archetype"].tolist())
-    figure.legend(loc="outside lower center", ncols=5)
-    return figure
+            time = np.average((play.starts + play.ends)[joined] / 2, weights=play.sizes[joined])
+            points[time - cut.day] = play.counts[joined].sum(axis=0) / play.sizes[joined].sum()
+    return pd.DataFrame(points, cut.decks).T

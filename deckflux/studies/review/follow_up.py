@@ -107,7 +107,7 @@ class FollowUp:
         shares = np.maximum(cut.after.shares, np.minimum(settles, max(0.5 / cut.after.size, 1e-6)))
         kept = np.flatnonzero(np.maximum(cut.after.shares, settles) >= min(LEAST_FIELD_SHARE, settles.max()))
         names, shares = np.array(cut.decks, object)[kept], shares[kept] / shares[kept].sum()
-        period: Period = date_of(cut.day) if cut.time.is_dated else 1
+        period: Period = date_of(cut.day) if cut.play.time.is_dated else 1
         counts = shares * cut.after.size if cut.play.has_counts else np.nan
         start = MetaSeries(
             pd.DataFrame({"period": period, "archetype": names, "share": shares, "count": counts}),
@@ -137,10 +137,6 @@ class FollowUp:
             lists = [_with_stand_ins(deck, cards[key].name, self._limits[key]) for deck in lists]
         return lists
 
-    @property
-    def has_lists(self) -> bool:
-        return bool(self.lists) or self.start.lists is not None
-
     @cached_property
     def learned(self) -> dict[str, tuple[float, float]]:
         """By key of [patches]: the value assumed so far, and its posterior mean given the nerfed and buffed decks.
@@ -165,7 +161,7 @@ class FollowUp:
         buffed = informative & (targets.direction > 0) & ("buff" in kinds)
         regressions: dict[str, tuple[Floats, Floats, Floats]]  # by key: x, y, and the variance of y
         regressions = {"appeal_shock": (points * nerfed, moved - from_win_rate, variance)}
-        if self.has_lists:
+        if self.lists or self.start.lists is not None:
             beyond = np.sign(moved) * np.sqrt(np.maximum(moved**2 - from_win_rate**2, 0))
             regressions = {
                 "ownership": (self._reach("nerf") * nerfed, beyond, variance),

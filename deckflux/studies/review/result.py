@@ -1,4 +1,4 @@
-"""What `review` returns: its findings, worded for the report, the terminal and JSON alike."""
+"""What `review` returns: its findings as tables, sentences and a report."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,14 +13,7 @@ from deckflux.core.names import OTHER
 from deckflux.core.notes import Note, info
 from deckflux.core.series import MetaSeries
 from deckflux.core.words import counted, listed, spelled
-from deckflux.reports.numbers import (
-    interval,
-    likely_share,
-    percent,
-    rounded_share,
-    whole_number,
-    whole_percent,
-)
+from deckflux.reports.numbers import interval, likely_share, percent, rounded_share, whole_number, whole_percent
 from deckflux.reports.page import Page
 from deckflux.reports.track_record import review_record_line
 from deckflux.studies.goals import Goal
@@ -35,48 +28,23 @@ if TYPE_CHECKING:
     from deckflux.studies.review.follow_up import FollowUp
 
 _LEAST_SHARE_SHOWN, _LEAST_GAMES_SHOWN = 0.01, 30
-_MOST_NAMED, _LEAST_PLAYERS, _PLAYERS_FOR_PERCENT = 2, 5, 50
+_MOST_NAMED, _LEAST_PLAYERS = 4, 5
+_SIDES = "before", "after", "win_rate_before", "win_rate_after"
 
-_FRACTIONS = [
-    f"{measure}{side}{end}"
-    for measure in ("", "win_rate_")
-    for side in ("before", "after")
-    for end in ("", "_low", "_high")
-]
-_OPENINGS = {
-    "worked": "{} did what it was meant to",
-    "partly": "{} did part of what it was meant to",
-    "failed": "{} has not done what it was meant to",
-    "too early": "It is too early to say whether {} did what it was meant to",
-    "too close": "It is too close to call whether {} did what it was meant to",
-    "no aim": "Nothing says which decks {} was meant to move",
+# By finding: the answer's opening, and the statuses of the deck that it cites.
+_FINDINGS = {
+    "worked": ("{} did what it was meant to", [AS_MEANT]),
+    "partly": ("{} did part of what it was meant to", [AS_MEANT]),
+    "failed": ("{} has not done what it was meant to", [WRONG_WAY, UNMOVED]),
+    "too early": ("It is too early to say whether {} did what it was meant to", [TOO_EARLY]),
+    "too close": ("It is too close to call whether {} did what it was meant to", [UNCLEAR]),
+    "no aim": ("Nothing says which decks {} was meant to move", []),
 }
-# By finding: the statuses from which the headline takes its deck.
-_EVIDENCE = {
-    "worked": [AS_MEANT],
-    "partly": [AS_MEANT],
-    "failed": [WRONG_WAY, UNMOVED],
-    "too early": [TOO_EARLY],
-    "too close": [UNCLEAR],
-}
-_REMARKS = {
-    AS_MEANT: "",
-    UNMOVED: ", no more than it might have without the patch",
-    TOO_EARLY: ", which may be chance",
-    UNCLEAR: ", which it might have done without the patch",
-    WRONG_WAY: ", the wrong way",
-}
-_MEASURES = {
-    "share": "is heading for",
-    "win_rate": "has an estimated win rate of",
-    "class_win_rate": "has a win rate of",
-    "matchup": "has a win rate of",
-}
-_LEARNED = {
-    "ownership": "How hard players leave a deck when a core card is nerfed",
-    "buff_pull": "How far a buff draws players",
-    "appeal_shock": "How hard players react to each point of win rate lost",
-    "card_size": "How much a card change does to win rates",
+_REMARKS = {AS_MEANT: "", WRONG_WAY: ", the wrong way"}
+_SIDE_EFFECTS = {
+    "dominant": "{deck} is growing {shares}, more than any deck held before",
+    "too strong": "{deck}'s win rate rose {rates}",
+    "bystander": "{deck}, which it is not known to touch, is falling {shares}",
 }
 
 
@@ -116,9 +84,8 @@ class Review(Result):
         *("other_events", "hit_decks_unknown"),
     )
     FORMATS: ClassVar[Formats] = {
-        **dict.fromkeys(
-            (*_FRACTIONS, "settles", "heading_for", "low", "high", "predicted", "fair_low", "fair_high"), percent
-        ),
+        **{f"{side}{end}": percent for side in _SIDES for end in ("", "_low", "_high")},
+        **dict.fromkeys(("settles", "heading_for", "low", "high", "predicted", "fair_low", "fair_high"), percent),
         **dict.fromkeys(("weight", "chance_of_failing", "fraction"), whole_percent),
         **dict.fromkeys(("games_before", "games_after"), whole_number),
     }
@@ -160,25 +127,28 @@ class Review(Result):
 
     @property
     def answer(self) -> str:
-        opening = _OPENINGS[self.verdict.finding].format(self.patch.subject)
-        evidence = next(self._goal_evidence() if self.goal else self._deck_evidence())
+        opening = _FINDINGS[self.verdict.finding][0].format(self.patch.subject)
         since = spelled(self.cut.duration(self.cut.end - self.cut.day))
-        return f"{_sentence(opening)} After {since}, {evidence}."
+        return f"{_sentence(opening)} After {since}, {self._evidence()[0]}."
 
     @property
     def details(self) -> list[str]:
-        """The sentences under the answer: the goal, other decks, what the patch broke, and what data would decide."""
-        first, *others = self._goal_evidence() if self.goal else self._deck_evidence()
-        clauses = [f"the goal is to have {listed(self.goal.clauses())}", *others] if self.goal else others
-        broke = list(self._side_effects())
+        """The sentences under the answer: more evidence, what the patch broke, and what data would decide."""
+        evidence, broke, finding = self._evidence(), self._side_effects(), self.verdict.finding
+        clauses, days = evidence[1:], self.cut.duration(self.days_needed)
         gainer = self.decks.iloc[int((self.decks["after"] - self.decks["before"]).argmax())]
-        if gainer["moved"] and not any(gainer["archetype"] in text for text in (first, *others, *broke)):
+        if gainer["moved"] and not any(gainer["archetype"] in text for text in (*evidence, *broke)):
             clauses.append(f"{gainer['archetype']} gained most, {_from_to(gainer['before'], gainer['after'])}")
         if broke:
-            clauses.append(f"what it broke: {'; '.join(broke[:4])}")
-        elif self.verdict.finding in ("worked", "partly"):
+            clauses.append(f"what it broke: {'; '.join(broke[:_MOST_NAMED])}")
+        elif finding in ("worked", "partly"):
             clauses.append("no side effect shows so far")
-        return [*map(_sentence, clauses), *self._data_needed()]
+        if finding == "too close":
+            clauses.append("more games would not decide it, since shares move this much even without a patch")
+        elif finding == "too early":
+            more = counted(self.games_needed, "more game" if self.cut.games_after else "more counted deck")
+            clauses.append(f"it should show in about {days}" + (f", or after {more}" if self.games_needed else ""))
+        return list(map(_sentence, clauses))
 
     @property
     def verdict_word(self) -> str:
@@ -205,13 +175,9 @@ class Review(Result):
         for name in fell["archetype"]:
             moves = self.moves[self.moves["origin"] == name]
             if (players := moves["players"].sum()) >= _LEAST_PLAYERS:
-                now = {
-                    deck: f"{count / players:.0%}" if players >= _PLAYERS_FOR_PERCENT else str(count)
-                    for deck, count in moves[["archetype", "players"]].to_numpy()
-                }
+                now = {deck: f"{part:.0%}" for deck, part in moves[["archetype", "fraction"]].to_numpy()}
                 line = f"Of {counted(players, 'player')} of {name} who were seen again, {now.pop(name, 'none')} stayed"
-                others = [deck for deck in now if deck != OTHER][:3]
-                went = listed(f"{now[deck]} {'to' if rank else 'went to'} {deck}" for rank, deck in enumerate(others))
+                went = listed([f"{part} went to {deck}" for deck, part in now.items() if deck != OTHER][:3])
                 lines.append(f"{line}; {went}." if went else f"{line}.")
         rest = self.moves[~self.moves["origin"].isin(fell["archetype"])]
         if lines and rest["players"].sum() >= _LEAST_PLAYERS:
@@ -232,15 +198,9 @@ class Review(Result):
     def shown_checks(self) -> pd.DataFrame:
         """The conditions of the goals, each in its own unit."""
         checks = self.verdict.checks
-
-        def worded(column: str) -> list[str]:
-            rows = zip(checks[column], checks["measure"] == "effective_decks", strict=True)
-            return [
-                "" if pd.isna(value) else f"{value:.1f}" if is_count else percent(value) for value, is_count in rows
-            ]
-
-        columns = {"limit": worded("limit"), "was": worded("before"), "expected": worded("settles")}
-        table = checks[["subject"]].assign(measure=[each.replace("_", " ") for each in checks["measure"]], **columns)
+        table = checks[["subject"]].assign(measure=[each.replace("_", " ") for each in checks["measure"]])
+        for title, column in (("limit", "limit"), ("was", "before"), ("expected", "settles")):
+            table[title] = list(map(_in_unit, checks[column], checks["measure"]))
         return table.assign(chance_of_failing=checks["chance_missed"])
 
     def shown_outcomes(self) -> pd.DataFrame:
@@ -260,19 +220,43 @@ class Review(Result):
         return plot_changes(self._main_decks)
 
     def report(self) -> Page:
-        patch, series = self.patch, self.series
-        facts = series.name, patch.when, listed(patch.cards, most=12)
-        page = self._open_page(f"Review of {patch.label}", facts, series.synthetic, details=self.details)
+        from deckflux.studies.review.figures import plot_shares_over_time
+
+        facts = self.series.name, self.patch.when, listed(self.patch.cards, most=12)
+        page = self._open_page(f"Review of {self.patch.label}", facts, self.series.synthetic, details=self.details)
         windows, *basis = self.remarks
         page.note(windows)
-        self._add_goals(page)
-        self._add_decks(page)
-        self._add_moves(page)
-        self._add_outcomes(page)
-        self._add_follow_up(page)
+        if self.goal is not None and len(self.verdict.checks):
+            page.heading("The goals")
+            page.table(self.shown_checks(), formats=self.FORMATS, rows=20)
+            page.note("Win rates here are estimates, drawn towards 50% and towards those before the patch.")
+        page.heading("What moved")
+        page.figure(self.plot(), "Grey bars are 80% intervals. A clear change is more than decks move in quiet times.")
+        page.table(self.shown_decks(), formats=self.FORMATS, rows=20)
+        page.table(self.decks, "decks", self.FORMATS, folded="Every deck, with all intervals")
+        page.heading("Where the meta is heading")
+        caption = f"The dotted line is the patch, and the band the 80% interval for {self.cut.settling_window}."
+        page.figure(plot_shares_over_time(self._main_decks, self.cut), caption)
+        if len(self.moves):
+            page.heading("Where the players went")
+            page.bullets(self.move_lines() or ["Of the decks that fell, too few players were seen again to say."])
+            page.table(self.moves, "moves", self.FORMATS, folded="Each player's last deck before the patch, and since")
+        if self.outcomes is not None:
+            page.heading("What the what-if predicted")
+            page.text(self.prediction_answer)
+            page.table(self.shown_outcomes(), formats=self.FORMATS, rows=20)
+            page.note("The what-if was right if a deck's share lies in its 80% interval, allowing for luck.")
+        page.heading("Try a follow-up patch")
+        advice = f"It is {self.follow_up.FILE}, beside this report. Add a patch and give it to `deckflux run`."
+        page.text(
+            "The follow-up scenario starts from the meta since the patch, and goes on to where that is heading.",
+            "Its players react to patches a little more as these did." if self.follow_up.learned else "",
+            info("follow_up", "", option="run", advice=advice),
+            *self.follow_up.notes,
+        )
         page.heading("How far to trust it")
         page.bullets([*basis, review_record_line()])
-        page.code("\n".join(series.notes), folded="How the data was read")
+        page.code("\n".join(self.series.notes), folded="How the data was read")
         return page
 
     def _glance(self) -> pd.DataFrame:
@@ -316,155 +300,41 @@ class Review(Result):
         large = self.outcomes[["before", "predicted", "after"]].max(axis=1) >= _LEAST_SHARE_SHOWN
         return self.outcomes[large].sort_values("hit", ascending=False, kind="stable")
 
-    # The clauses of the answer
-
-    def _deck(self, name: str) -> Any:
-        return self.decks.set_index("archetype").loc[name]
-
-    def _how_it_moved(self, name: str) -> str:
-        deck = self._deck(name)
-        if deck["win_rate_moved"] and not deck["moved"]:
-            return f"{name}'s win rate went {_from_to(deck['win_rate_before'], deck['win_rate_after'])}"
-        if not deck["settles"]:
-            return f"{name}, which had {rounded_share(deck['before'])} of play, is gone"
-        verb = "went" if not deck["moved"] else "rose" if deck["after"] > deck["before"] else "fell"
-        return f"{name} {verb} {_from_to(deck['before'], deck['after'])} of play"
-
-    def _deck_evidence(self) -> Iterator[str]:
-        """Clauses, of which the first is about the deck that decides the verdict."""
-        checks, finding = self.verdict.checks.set_index("archetype")["status"], self.verdict.finding
-        if finding == "no aim":
-            moved = self.decks[self.decks["moved"]]
-            largest = moved.loc[(moved["after"] - moved["before"]).abs().nlargest(_MOST_NAMED).index, "archetype"]
-            yield from list(map(self._how_it_moved, largest)) or ["no deck has moved by more than it usually does"]
-            return
-        deciding = str(checks.isin(_EVIDENCE[finding]).idxmax())
-        named = [deciding, *checks.index.drop(deciding)[:_MOST_NAMED]]
-        for name in named:
-            yield self._how_it_moved(name) + _REMARKS[checks[name]]
-            if name == deciding and (deck := self._deck(name))["moved"] and deck["settles"]:
-                yield f"it is heading for {likely_share(deck['settles'], deck['low'], deck['high'])}"
-        if len(rest := checks.drop(named)):
-            as_meant = (rest == AS_MEANT).sum() or "none"
-            yield f"of the {counted(len(rest), 'other deck')} that it hit, {as_meant} moved as meant"
-
-    def _goal_evidence(self) -> Iterator[str]:
-        checks, finding = self.verdict.checks, self.verdict.finding
-        if checks.empty:
-            yield "the goal holds, as it did before"
-        elif finding == "failed":
-            still = checks[(checks["chance_missed"] >= MISSED) & (checks["missed_before"] | checks["before"].isna())]
-            yield from _conditions(still.head(_MOST_NAMED) if len(still) else checks.head(1))
-        elif finding == "worked":
-            yield from _conditions(checks.head(_MOST_NAMED))
-        else:
-            (likeliest,), chance = _conditions(checks.head(1)), checks["chance_missed"].iloc[0]
-            yield f"{likeliest}, with a {chance:.0%} chance of failing the goal"
-
-    def _side_effects(self) -> Iterator[str]:
-        """The goal's conditions that are newly missed, then the rows of `broke` about other decks."""
-        already_named: set[str] = set()
+    def _evidence(self) -> list[str]:
+        """Clauses, of which the first is about the deck or the condition that decides the verdict."""
+        checks, finding, decks = self.verdict.checks, self.verdict.finding, self.decks.set_index("archetype")
         if self.goal is not None:
-            missed = self.verdict.checks[self.verdict.checks["chance_missed"] >= MISSED]
-            yield from _conditions(missed[~missed["missed_before"] & missed["before"].notna()])
-            already_named = set(missed["subject"])
+            first = next(_conditions(checks), "the goal holds, as it did before")
+            if finding in ("too early", "too close"):
+                first += f", with a {checks['chance_missed'].iloc[0]:.0%} chance of failing the goal"
+            return [first, f"the goal is to have {listed(self.goal.clauses())}"]
+        if finding == "no aim":
+            largest = (decks["after"] - decks["before"])[decks["moved"]].abs().nlargest(2).index
+            return [_how_it_moved(decks.loc[name]) for name in largest] or ["no deck has moved more than usual"]
+        statuses = checks.set_index("archetype")["status"]
+        name = statuses.isin(_FINDINGS[finding][1]).idxmax()
+        deck: Any = decks.loc[name]
+        clauses = [_how_it_moved(deck) + _REMARKS.get(statuses[name], ", which it might have done without the patch")]
+        if deck["moved"] and deck["settles"]:
+            clauses.append(f"it is heading for {likely_share(deck['settles'], deck['low'], deck['high'])}")
+        if len(rest := statuses.drop(name)):
+            as_meant = (rest == AS_MEANT).sum() or "none"
+            clauses.append(f"of the {counted(len(rest), 'other deck')} that it hit, {as_meant} moved as meant")
+        return clauses
+
+    def _side_effects(self) -> list[str]:
+        """Clauses on the goal's conditions that are newly missed, then on the rows of `broke` about other decks."""
+        clauses, checks = {}, self.verdict.checks
+        if self.goal is not None:
+            missed = checks[(checks["chance_missed"] >= MISSED) & ~checks["missed_before"] & checks["before"].notna()]
+            clauses = dict(zip(missed["subject"], _conditions(missed), strict=True))
         is_gone = self.broke["effect"] == "wiped out"
-        for name, effect in self.broke[~is_gone].head(_MOST_NAMED).to_numpy():
-            if name not in already_named:
-                deck = self._deck(name)
-                shares = _from_to(deck["before"], deck["settles"])
-                rates = f"{percent(deck['win_rate_after'])}, from {percent(deck['win_rate_before'])}"
-                yield {
-                    "dominant": f"{name} is growing {shares}, more than any deck held before",
-                    "too strong": f"{name} now wins {rates}",
-                    "bystander": f"{name}, which it is not known to touch, is falling {shares}",
-                }[effect]
-        if gone := self.broke.loc[is_gone, "archetype"].tolist()[:3]:
-            yield f"{listed(gone)} {'are' if len(gone) > 1 else 'is'} being abandoned"
-
-    def _data_needed(self) -> Iterator[str]:
-        days = self.cut.duration(self.days_needed)
-        if self.verdict.finding == "too close":
-            yield "More games like these would not decide it, since shares move this much even without a patch."
-        elif self.verdict.finding == "too early" and self.games_needed:
-            more = counted(self.games_needed, "more game" if self.cut.games_after else "more counted deck")
-            yield f"About {more} would tell, which is {days} at this pace."
-        elif self.verdict.finding == "too early":
-            yield f"About {days} more would tell."
-
-    # The sections of the report
-
-    def _add_goals(self, page: Page) -> None:
-        if self.goal is None or self.verdict.checks.empty:
-            return
-        page.heading("The goals")
-        page.table(self.shown_checks(), formats=self.FORMATS, rows=20)
-        if (self.verdict.checks["measure"] == "win_rate").any():
-            page.note(
-                "These win rates are estimates: a record of few games is drawn towards 50%, and one since the patch "
-                "towards the earlier one. So they differ from the plain records below."
-            )
-
-    def _add_decks(self, page: Page) -> None:
-        from deckflux.studies.review.figures import plot_shares_over_time
-
-        page.heading("What moved")
-        page.figure(
-            self.plot(),
-            "Grey bars are 80% intervals. A clear change is larger than decks make in quiet times, so it "
-            "is probably the patch's doing.",
-        )
-        page.table(self.shown_decks(), formats=self.FORMATS, rows=20)
-        page.table(self.decks, "decks", self.FORMATS, folded="Every deck, with all intervals")
-        page.heading("Where the meta is heading")
-        window = self.cut.settling_window
-        caption = f"The upright line is the patch. The band is the 80% interval of the share over {window}."
-        page.figure(plot_shares_over_time(self._main_decks, self.cut), caption)
-
-    def _add_moves(self, page: Page) -> None:
-        if self.moves.empty:
-            return
-        page.heading("Where the players went")
-        page.bullets(self.move_lines() or ["Of the decks that fell, too few players were seen again to say."])
-        about = "Each player's last deck before the patch, and their last since"
-        page.table(self.moves, "moves", self.FORMATS, folded=about)
-
-    def _add_outcomes(self, page: Page) -> None:
-        from deckflux.studies.review.figures import plot_outcomes
-
-        if self.outcomes is None:
-            return
-        page.heading("What the what-if predicted")
-        page.text(self.prediction_answer)
-        caption = "The what-if was right if a deck's share lies in its 80% interval, widened for the sample's luck."
-        page.figure(plot_outcomes(self._main_outcomes()), caption)
-        page.table(self.shown_outcomes(), formats=self.FORMATS, folded="In numbers")
-
-    def _add_follow_up(self, page: Page) -> None:
-        follow_up = self.follow_up
-        page.heading("Try a follow-up patch")
-        lists = ", with the lists as they now are" if follow_up.has_lists else ""
-        page.text(
-            f"The follow-up scenario starts from the shares and win rates since the patch{lists}. Without events its "
-            "meta goes on to where it is heading.",
-            info(
-                "follow_up",
-                "",
-                option="run",
-                advice=f"It is {follow_up.FILE}, beside this report. Add a patch and give it to `deckflux run`, or to "
-                "`deckflux balance`.",
-            ),
-        )
-        learned = [
-            info(
-                "learned",
-                f"{_LEARNED[key]}: {value:g}, from {assumed:g}.",
-                option=f"patches.{key}",
-                advice=f"That is [patches] {key}.",
-            )
-            for key, (assumed, value) in follow_up.learned.items()
-        ]
-        page.bullets([*learned, *follow_up.notes])
+        for deck in self.broke[~is_gone].merge(self.decks).to_dict("records"):
+            name, shares = deck["archetype"], _from_to(deck["before"], deck["settles"])
+            rates = _from_to(deck["win_rate_before"], deck["win_rate_after"])
+            clauses.setdefault(name, _SIDE_EFFECTS[deck["effect"]].format(deck=name, shares=shares, rates=rates))
+        gone = listed(self.broke.loc[is_gone, "archetype"], _MOST_NAMED)
+        return [*clauses.values(), *([f"players are abandoning {gone}"] if gone else [])]
 
 
 def _sentence(clause: str) -> str:
@@ -476,13 +346,23 @@ def _from_to(before: float, after: float) -> str:
     return f"from {format(before)} to {format(after)}"
 
 
-def _conditions(checks: pd.DataFrame) -> list[str]:
+def _how_it_moved(deck: Any) -> str:
+    """A clause on this row of `decks`."""
+    if deck["win_rate_moved"] and not deck["moved"]:
+        return f"{deck.name}'s win rate went {_from_to(deck['win_rate_before'], deck['win_rate_after'])}"
+    if not deck["settles"]:
+        return f"{deck.name}, which had {rounded_share(deck['before'])} of play, is gone"
+    verb = "went" if not deck["moved"] else "rose" if deck["after"] > deck["before"] else "fell"
+    return f"{deck.name} {verb} {_from_to(deck['before'], deck['after'])} of play"
+
+
+def _in_unit(value: float, measure: str) -> str:
+    return "" if pd.isna(value) else f"{value:.1f}" if measure == "effective_decks" else percent(value)
+
+
+def _conditions(checks: pd.DataFrame) -> Iterator[str]:
     """A clause for each of these conditions of a goal."""
-    clauses = []
     for subject, measure, before, settles in checks[["subject", "measure", "before", "settles"]].to_numpy():
-        if measure == "effective_decks":
-            clauses.append(f"the meta is heading for {settles:.1f} effective decks, from {before:.1f}")
-        else:
-            earlier = "" if pd.isna(before) else f", from {percent(before)}"
-            clauses.append(f"{subject} {_MEASURES[measure]} {percent(settles)}{earlier}")
-    return clauses
+        what = {"share": "{} of play", "effective_decks": "{} effective decks"}.get(measure, "a win rate of {}")
+        earlier = "" if pd.isna(before) else f", from {_in_unit(before, measure)}"
+        yield f"{subject} is heading for {what.format(_in_unit(settles, measure))}{earlier}"

@@ -1,9 +1,10 @@
 """What the state-space model expects of the shares at a patch: without it, and with it and the play since."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from deckflux.core.arrays import Bools, Floats
 from deckflux.core.intervals import HIGH, LOW, STANDARD_ERRORS
@@ -14,8 +15,10 @@ from deckflux.sim.state_space.kernel import MM, XM, XX
 from deckflux.sim.state_space.shocks import Predicted, Shock, plainly_gone, played_since
 from deckflux.sim.state_space.tracking import Tracker
 from deckflux.studies.review.cut import SETTLED_DAYS, Cut, Targets
-from deckflux.studies.review.drift import BY_CHANCE, CRITICAL_Z, Change
 
+# A deck has moved if drift and sampling would take it so far, up or down, only one time in ten.
+BY_CHANCE = 0.1
+CRITICAL_Z = float(ndtri(1 - BY_CHANCE / 2))
 # The model is checked on decks of this share. Its own variances count for as much as so many of them.
 _LEAST_SHARE, _PRIOR_DECKS = 0.01, 30
 _LEAST_SCALE = 0.05
@@ -23,8 +26,28 @@ _LEAST_SCALE = 0.05
 _USUAL_REACH = 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class Settling:
+class Change(NamedTuple):
+    """`[deck]`: a difference from before a patch to after it, and the variance that it would have without the patch."""
+
+    size: Floats
+    sampling_variance: Floats  # of the data since the patch: the part that more games shrink
+    other_variance: Floats  # drift, and the sampling error before the patch
+
+    @property
+    def variance(self) -> Floats:
+        return self.sampling_variance + self.other_variance
+
+    @property
+    def z_scores(self) -> Floats:
+        """The change, in standard errors; 0 where it is not known."""
+        return np.asarray(np.nan_to_num(self.size / np.sqrt(self.variance + 1e-12)))
+
+    @property
+    def moved(self) -> Bools:
+        return np.abs(self.z_scores) > CRITICAL_Z
+
+
+class Settling(NamedTuple):
     """`[deck]`: the shares, and the variance of their square roots in two parts."""
 
     shares: Floats

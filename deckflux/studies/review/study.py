@@ -39,11 +39,10 @@ from deckflux.studies.review.cut import (
     patches_of,
     quiet_cuts,
 )
-from deckflux.studies.review.drift import Change, win_rate_drift
 from deckflux.studies.review.prediction import Prediction, read_prediction
 from deckflux.studies.review.result import Review
-from deckflux.studies.review.share_model import Settling, ShareModel
-from deckflux.studies.review.verdict import estimate_win_rates, judge_goal, judge_targets, side_effects
+from deckflux.studies.review.share_model import Change, Settling, ShareModel
+from deckflux.studies.review.verdict import estimate_win_rates, judge_goal, judge_targets, side_effects, win_rate_drift
 
 if TYPE_CHECKING:
     from deckflux.studies.review.follow_up import FollowUp
@@ -97,16 +96,10 @@ def review(
         out: A folder for the report, its tables, and a scenario in which to try a follow-up patch.
         **options: Passed to `load`, such as `format="Pauper"`.
     """
-    goals = {
-        "max_share": max_share,
-        "min_win_rate": min_win_rate,
-        "max_win_rate": max_win_rate,
-        "min_effective_decks": min_effective_decks,
-        "class_parity": class_parity,
-        "target_matchups": target_matchups,
-    }
-    has_goal = any(value is not None for value in goals.values())
-    goal = validated(Goal, goals | {"matchup_tolerance": matchup_tolerance}) if has_goal else None
+    arguments = locals()
+    goals = {key: arguments[key] for key in Goal.model_fields}
+    has_goal = any(value is not None for key, value in goals.items() if key != "matchup_tolerance")
+    goal = validated(Goal, goals) if has_goal else None
     if candidate is not None and prediction is None:
         cause, advice = "a candidate is one of a what-if's", "give its output folder as --prediction"
         raise InputError(cause, code="candidate_without_prediction", option="prediction", advice=advice)
@@ -128,6 +121,7 @@ def review(
     notes += predicted.notes if predicted else ()
     if event is None and (last := patches_of(series)[-1]) != patch:
         notes.append(warning("later_patch", f"The calendar goes on to {last.title}, but the data does not."))
+    warnings = [note for note in notes if note.level == "warning"]
     hits = predicted.hit_decks if predicted else ()
     targets = find_targets(series, patch, cut, lists, read_card_records(holders), hits)
 
@@ -141,7 +135,6 @@ def review(
         verdict = judge_targets(cut, targets, shares, rates.observed_change)
     else:
         verdict = judge_goal(goal, series, cut, settling, rates)
-    moves = _moves_table(series, cut)
     result = Review(
         series=series,
         patch=patch,
@@ -151,15 +144,9 @@ def review(
         decks=_decks_table(cut, targets, settling, shares, rates.observed_change),
         verdict=verdict,
         broke=side_effects(cut, targets, settling, shares, rates),
-        moves=moves,
+        moves=_moves_table(series, cut),
         outcomes=predicted.outcomes(cut, *model.ordinary_variances(shock)) if predicted else None,
-        notes=(
-            *_basis(series, cut, quiet, predicted is not None, moves),
-            *(note for note in notes if note.level == "warning"),
-            *targets.notes,
-            *_data_warnings(series, cut, quiet),
-            *_other_events(series, patch, cut),
-        ),
+        notes=(*_basis(cut, quiet), *warnings, *targets.notes, *_data_warnings(series, patch, cut, quiet)),
         make_follow_up=partial(_follow_up, series, patch, cut, targets, settling, rates, predicted, lists, cards),
     )
     if out is not None:
@@ -252,9 +239,7 @@ def _spells(series: MetaSeries, by_day: bool, first: float, end: float) -> pd.Da
     return spells.assign(player=pd.factorize(np.array([fold(str(player)) for player in players], object))[0][at])
 
 
-def _basis(
-    series: MetaSeries, cut: Cut, quiet: Sequence[Cut], is_predicted: bool, moves: pd.DataFrame
-) -> Iterator[Note]:
+def _basis(cut: Cut, quiet: Sequence[Cut]) -> Iterator[Note]:
     """What the numbers rest on. The first note says what is before and after."""
     play, windows = cut.play, []
     for (side, window), sample in zip(cut.windows.items(), (cut.before, cut.after), strict=True):
@@ -264,28 +249,17 @@ def _basis(
     settles = f"“Heading for” is the share over {cut.settling_window}, if nothing else changes."
     yield info("windows", f"{', and '.join(windows).capitalize()}. {settles}")
     if not play.by_day and (play.ends - play.starts).max() > 1:
-        is_split = (play.starts < cut.day) & (cut.day < play.ends) & ~cut.after_rows & ~cut.before_rows
-        left_out = ", and the one that holds the patch is left out" if is_split.any() else ""
-        remedy = " If it came from a dated log, review that, or import it again." if cut.time.is_dated else ""
-        yield info(
-            "cut_between_periods", f"The series has periods, not days, so it is cut between them{left_out}.{remedy}"
-        )
+        finding = "The series has periods, not days, so it is cut between periods."
+        advice = "If it came from a dated log, review that, or import it again." if cut.play.time.is_dated else ""
+        yield info("cut_between_periods", finding, advice=advice)
     if quiet:
-        days = (play.ends - play.starts) @ np.any([each.before_rows | each.after_rows for each in quiet], axis=0)
-        measured = f"How far decks usually move was measured on {cut.duration(days)} without events."
-        yield info("drift_measured", f"{measured} One deck in ten shows a clear change by chance.")
-    if is_predicted:
-        finding = "“Heading for” starts from the what-if's prediction, which the data since the patch corrects."
-        yield info("settles_from_prediction", finding)
+        finding = "A clear change is more than decks moved in quiet times before. One deck in ten shows one by chance."
+        yield info("drift_measured", finding)
     if not play.has_counts:
-        finding = "The shares come without counts, so they are taken as exact, and drift stands for all their noise."
-        yield info("shares_without_counts", finding)
-    if moves.empty and series.players is not None:
-        finding = "No player was seen both before the patch and in a whole period since, so none is followed."
-        yield info("no_player_followed", finding)
+        yield info("shares_without_counts", "The shares come without counts, so all their noise is taken for drift.")
 
 
-def _data_warnings(series: MetaSeries, cut: Cut, quiet: Sequence[Cut]) -> Iterator[Note]:
+def _data_warnings(series: MetaSeries, patch: ShippedPatch, cut: Cut, quiet: Sequence[Cut]) -> Iterator[Note]:
     if series.days is not None and not cut.play.by_day:
         finding = "The shares were edited since the import, and no longer match its days, so whole periods are used."
         yield warning("shares_edited", finding)
@@ -293,9 +267,7 @@ def _data_warnings(series: MetaSeries, cut: Cut, quiet: Sequence[Cut]) -> Iterat
         finding = f"The only period since the patch also holds {cut.duration(cut.days_too_early)} from before it"
         yield warning("period_holds_patch", f"{finding}, so “after” understates every change.")
     elif series.overlapping:
-        finding = (
-            "These snapshots may cover days from before the patch, in which case “after” understates every change."
-        )
+        finding = "These snapshots may cover days from before the patch, so “after” may understate every change."
         yield warning("snapshots_overlap_patch", finding)
     if cut.play.span(cut.before_rows)[1] > cut.day:
         finding = f"The period of {date_of(cut.first)} is the only one that begins before the patch"
@@ -304,12 +276,7 @@ def _data_warnings(series: MetaSeries, cut: Cut, quiet: Sequence[Cut]) -> Iterat
         finding = "No quiet stretch before the patch shows how far decks usually move, so other games' figure is used."
         yield warning("drift_not_measured", finding)
     if cut.after.size < _FEW_DECKS:
-        yield warning(
-            "few_decks_after", f"Only {counted(cut.after.size, 'deck')} since the patch count towards the shares."
-        )
-
-
-def _other_events(series: MetaSeries, patch: ShippedPatch, cut: Cut) -> Iterator[Note]:
+        yield warning("few_decks_after", f"The shares since the patch rest on only {counted(cut.after.size, 'deck')}.")
     others = [
         (day, f"{event.label or f'the {event.kind}'} ({event.date or f'period {event.period}'})")
         for event in series.events

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,11 @@ from deckflux.core.errors import InputError
 from deckflux.core.intervals import STANDARD_ERRORS
 from deckflux.core.matchups import DEFAULT_PRIOR_GAMES, safe_logit
 from deckflux.core.names import Aliases, unknown
+from deckflux.core.play_table import Sample
 from deckflux.core.series import MetaSeries
-from deckflux.studies.goals import Conditions, Goal, Judge
+from deckflux.studies.goals import Goal, Judge
 from deckflux.studies.review.cut import Cut, Targets
-from deckflux.studies.review.drift import CRITICAL_Z, Change, win_rate_change
-from deckflux.studies.review.share_model import Settling
+from deckflux.studies.review.share_model import BY_CHANCE, CRITICAL_Z, Change, Settling
 
 Finding = Literal["worked", "partly", "failed", "too early", "too close", "no aim"]
 
@@ -39,6 +39,8 @@ _TIMES_THE_DATA = (1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _EVEN_GAMES = 200  # at 50%, added to each deck's record: real decks differ by about 3.5 points
 # Standard deviations of the change in a deck's win rate: from the new field alone, and from a change to its cards.
 _FIELD_CHANGE, _CARD_CHANGE = 0.015, 0.03
+_USUAL_WIN_RATE_DRIFT = 0.01**2  # a variance: that of Hearthstone's ladder over a week
+_LEAST_GAMES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +52,7 @@ class Verdict:
     times_the_data: float = 1.0  # if it is too early: how many times the data since the patch would decide it
 
 
-@dataclass(frozen=True, eq=False)
-class WinRates:
+class WinRates(NamedTuple):
     """`[deck]`: estimated win rates against the field."""
 
     before: Floats
@@ -64,6 +65,26 @@ class WinRates:
     def variance(self, times_the_games: float = 1.0) -> Floats:
         """The posterior variance of `now`."""
         return np.asarray(1 / (1 / self.prior_variance + 4 * self.games * times_the_games))
+
+
+def win_rate_change(before: Sample, after: Sample, drift: float = 0.0) -> Change:
+    earlier, later = (0.25 / np.maximum(each.games, 1e-9) for each in (before, after))
+    known = np.minimum(before.games, after.games) >= _LEAST_GAMES
+    return Change(np.where(known, after.win_rates - before.win_rates, np.nan), later, earlier + drift)
+
+
+def win_rate_drift(cut: Cut, quiet: list[Cut]) -> float:
+    """The least variance beyond sampling at which only `BY_CHANCE` of the win rates move across the `quiet` cuts.
+
+    Where those are shorter than `cut`, it is taken to grow with the square root of time, as win rates swing back.
+    """
+    changes = [win_rate_change(each.before, each.after) for each in quiet]
+    needed = np.concatenate([np.zeros(0), *((each.size / CRITICAL_Z) ** 2 - each.variance for each in changes)])
+    if np.isnan(needed).all():
+        return float(_USUAL_WIN_RATE_DRIFT * np.sqrt(max((cut.end - cut.day) / 7, 1)))
+    longer = np.sqrt(max((cut.end - cut.day) / max(each.end - each.day for each in quiet), 1))
+    safety_factor = 1 + 1 / len(quiet)  # a few weeks can be calm by luck
+    return float(longer * safety_factor * max(np.nanquantile(needed, 1 - BY_CHANCE), 0.0))
 
 
 def estimate_win_rates(cut: Cut, drift: float, hit: Bools, predicted_change: Floats) -> WinRates:
@@ -166,11 +187,17 @@ def judge_goal(goal: Goal, series: MetaSeries, cut: Cut, settling: Settling, rat
 
     earlier = judge.conditions(np.concatenate([_logs(cut.before.shares), rates.before, pairs * np.nan]))
     later = judge.conditions(np.concatenate([_logs(settling.shares), rates.now, pairs]))
-    checks = pd.concat(map(_condition_rows, earlier, later), ignore_index=True)
-    checks["chance_missed"] = now = chances(1.0)
-    checks = checks[checks["missed_before"] | (now > MET)]
+    tables = (
+        pd.DataFrame({"subject": now.subjects, "measure": now.measure, "limit": now.limits}).assign(
+            before=then.values, settles=now.values, missed_before=then.excess > 0
+        )
+        for then, now in zip(earlier, later, strict=True)
+    )
+    checks = pd.concat(tables, ignore_index=True)
+    checks["chance_missed"] = today = chances(1.0)
+    checks = checks[checks["missed_before"] | (today > MET)]
     checks = checks.sort_values("chance_missed", ascending=False, kind="stable", ignore_index=True)
-    if (finding := _finding(now)) != "too early":
+    if (finding := _finding(today)) != "too early":
         return Verdict(finding, checks)
     times = next((times for times in _TIMES_THE_DATA if _finding(chances(times)) != "too early"), None)
     return Verdict("too close", checks) if times is None else Verdict("too early", checks, times)
@@ -198,19 +225,6 @@ def _finding(chances: Floats) -> Finding:
 
 def _logs(shares: Floats) -> Floats:
     return np.asarray(np.log(shares + 1e-12))
-
-
-def _condition_rows(before: Conditions, now: Conditions) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "subject": now.subjects,
-            "measure": now.measure,
-            "limit": now.limits,
-            "before": before.values,
-            "settles": now.values,
-            "missed_before": before.excess > 0,
-        }
-    )
 
 
 def side_effects(cut: Cut, targets: Targets, settling: Settling, shares: Change, rates: WinRates) -> pd.DataFrame:
