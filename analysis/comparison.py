@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,7 @@ _NOISE_DRAWS = 200
 
 
 def total_variation(first: Floats, second: Floats) -> Floats:
-    """The share of players who would have to change deck to turn one field into the other.
-
-    Both are shares `[..., deck]`, and the result is `Σ |first − second| / 2` along the last axis.
+    """The share of players who would have to change deck to turn one field `[..., deck]` into the other.
 
     >>> float(total_variation(np.array([0.5, 0.5, 0.0]), np.array([0.25, 0.5, 0.25])))
     0.25
@@ -30,11 +28,7 @@ def total_variation(first: Floats, second: Floats) -> Floats:
 
 
 def two_sample_distance(shares: Floats, sample_size: float, rng: np.random.Generator) -> float:
-    """The mean total variation between two independent samples of `sample_size` decks from the field `shares` `[deck]`.
-
-    Estimated from 200 pairs; NaN if the size is NaN. For large n it nears `Σ sqrt(s (1 − s) / (π n))`, which is √2
-    times the distance of one sample from the field itself.
-    """
+    """The mean total variation between two independent samples of so many decks from one field; NaN without a size."""
     if np.isnan(sample_size):
         return np.nan
     size = max(round(sample_size), 1)
@@ -65,23 +59,12 @@ class AlignedPanel:
     def periods(self) -> pd.Index:
         return pd.Index(self.panel.periods)[self.rows]
 
-    @property
-    def steps(self) -> Ints:
-        return self.panel.time.steps[self.rows]
-
     def thinned(self, measure: Measure, decks: Floats, games: Floats, rng: np.random.Generator) -> Redrawn:
         """The compared periods on the common decks, as seen from this many decks and games in each."""
         sizes = np.full((2, len(self.panel.periods)), np.nan)
         sizes[:, self.rows] = decks, games
         draw = thinned(self.panel, measure, sizes[0], sizes[1], rng)
         return Redrawn(self.aligned(draw.shares), draw.entropy[self.rows], draw.ais[self.rows])
-
-
-class MatchedDraw(NamedTuple):
-    """Both series in one thinning to the same sample sizes."""
-
-    reference: Redrawn
-    other: Redrawn
 
 
 class Alignment:
@@ -107,7 +90,9 @@ class Alignment:
         self._known_before: Floats | None = None
         if before is not None:
             self._known_before = np.bincount(columns[:split], reference.shares[before], width).astype(float)
-        strides = np.minimum(*(np.diff(side.steps, prepend=0) for side in (self.reference, self.other)))
+        strides = np.minimum(
+            *(np.diff(side.panel.time.steps[side.rows], prepend=0) for side in (self.reference, self.other))
+        )
         self.steps: Ints = np.cumsum(strides)
 
     @cached_property
@@ -121,20 +106,24 @@ class Alignment:
         """`[period]`: the smaller of the two samples of decks; NaN unless both are counted."""
         return np.asarray(np.minimum(*(side.panel.sample_sizes[side.rows] for side in (self.reference, self.other))))
 
-    def matched_draws(self, measure: Measure, rng: np.random.Generator) -> list[MatchedDraw]:
-        """Up to 20 thinnings of the larger sample of decks, and of games, to the smaller in each period."""
+    def matched(self, measure: Measure, rng: np.random.Generator) -> list[Redrawn]:
+        """Both series, in up to 20 thinnings of the larger sample of decks, and of games, to the smaller."""
         sides = self.reference, self.other
         games = np.minimum(*(games_counted(side.panel)[side.rows] for side in sides))
-        affordable = min(affordable_draws(side.panel, _THINNING_CELLS, _MOST_THINNINGS) for side in sides)
-        return [
-            MatchedDraw(*(side.thinned(measure, self.sample_sizes, games, rng) for side in sides))
-            for _ in range(max(affordable, 1))
-        ]
+        count = max(min(affordable_draws(side.panel, _THINNING_CELLS, _MOST_THINNINGS) for side in sides), 1)
+        draws = ([side.thinned(measure, self.sample_sizes, games, rng) for _ in range(count)] for side in sides)
+        return [Redrawn(*map(np.array, zip(*of_side, strict=True))) for of_side in draws]
 
-    def distances(self, draws: Sequence[MatchedDraw], rng: np.random.Generator) -> pd.DataFrame:
-        """A row for each compared period. All but `raw_distance` is a mean over the `matched_draws`."""
-        columns = [self._columns_of(draw) for draw in draws]
-        matched = {name: np.mean([column[name] for column in columns], axis=0) for name in columns[0]}
+    def distances(self, reference: Redrawn, other: Redrawn, rng: np.random.Generator) -> pd.DataFrame:
+        """A row for each compared period. All but `raw_distance` is a mean over the `matched` thinnings."""
+
+        def distance_to(shares: Floats) -> Floats:
+            return np.asarray(total_variation(reference.shares, shares).mean(axis=0))
+
+        has_past = np.where(np.arange(len(self.steps)) > 0, 1.0, np.nan)
+        has_previous = np.where(np.diff(self.steps, prepend=0) > 1, np.nan, has_past)
+        # The other series does not start again at a relabel, so neither may its yardstick.
+        start = reference.shares[:, :1] if self._known_before is None else self._known_before
         fields = zip(self.reference.shares, self.sample_sizes, strict=True)
         noise = [two_sample_distance(shares, size, rng) for shares, size in fields]
         return pd.DataFrame(
@@ -145,7 +134,13 @@ class Alignment:
                 "sample_size": self.sample_sizes,
                 "raw_distance": total_variation(self.reference.shares, self.other.shares),
                 "noise_floor": noise,
-                **matched,
+                "distance": distance_to(other.shares),
+                "no_change_distance": has_past * distance_to(start),
+                "previous_period_distance": has_previous * distance_to(np.roll(reference.shares, 1, axis=1)),
+                "reference_entropy": reference.entropy.mean(axis=0),
+                "reference_ais": reference.ais.mean(axis=0),
+                "other_entropy": other.entropy.mean(axis=0),
+                "other_ais": other.ais.mean(axis=0),
             }
         )
 
@@ -178,22 +173,6 @@ class Alignment:
                 "other_share": self.other.shares[:, columns].T.ravel(),
             }
         )
-
-    def _columns_of(self, draw: MatchedDraw) -> dict[str, Floats]:
-        reference, other = draw.reference.shares, draw.other.shares
-        has_past = np.where(np.arange(len(reference)) > 0, 1.0, np.nan)
-        has_previous = np.where(np.diff(self.steps, prepend=0) > 1, np.nan, has_past)
-        start = reference[0] if self._known_before is None else self._known_before
-        return {
-            "distance": total_variation(reference, other),
-            # The other series does not start again at a relabel, so neither may its yardstick.
-            "no_change_distance": has_past * total_variation(reference, start),
-            "previous_period_distance": has_previous * total_variation(reference, np.roll(reference, 1, axis=0)),
-            "reference_entropy": draw.reference.entropy,
-            "reference_ais": draw.reference.ais,
-            "other_entropy": draw.other.entropy,
-            "other_ais": draw.other.ais,
-        }
 
 
 def _paired_rows(reference: Panel, other: Panel) -> tuple[Literal["start", "label", "position"], list[tuple[int, int]]]:

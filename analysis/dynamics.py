@@ -1,23 +1,21 @@
 """How lively a meta is, whichever decks do the moving: the numbers that a synthetic meta is tuned to.
 
 Sampling noise raises turnover, changes of leader and the standard deviations, and lowers entropy. So compare two metas
-only at the same sample sizes: `matched_dynamics` for two series, `sampled_dynamics` for exact shares.
+only at the same sample sizes.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from deckflux.analysis.comparison import MatchedDraw, total_variation
+from deckflux.analysis.comparison import total_variation
 from deckflux.analysis.event_study import Aftermath, aftermaths
 from deckflux.analysis.information import Measure, Panel, entropy, ratio
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Bools, Floats, Ints
 from deckflux.core.series import MetaSeries
 
-_SAMPLES = 20
 # The statistics that need only shares, and that every series of five periods has.
 SHARE_STATISTICS = (
     "entropy_mean",
@@ -52,21 +50,19 @@ class Dynamics(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """What the statistics need of a series besides its play. One serves every run that has the same periods.
+    """What the statistics need of a series besides its play. One serves every run that has the same periods."""
 
-    Attributes:
-        steps: `[period]`: its step on the time axis, so that gaps show.
-        relabelled: `[period]`: whether a source changed its names since the period before.
-        aftermaths: The periods around each change to the game.
-    """
-
-    steps: Ints
-    relabelled: Bools
+    steps: Ints  # [period]: its step on the time axis, so that gaps show
+    relabelled: Bools  # [period]: whether a source changed its names since the period before
     aftermaths: tuple[Aftermath, ...] = ()
+
+    @property
+    def follows(self) -> Bools:
+        """`[period]`: whether it comes after another without a gap or a change of names."""
+        return np.append(False, (np.diff(self.steps) == 1) & ~self.relabelled[1:])
 
     @classmethod
     def of(cls, view: MetaView) -> Self:
-        """The timeline of a view's periods, such as `MetaView(series).without_empty_periods()`."""
         relabelled = view.relabelled(np.array(view.rows))
         changes = [
             after._replace(rows=rows)
@@ -78,23 +74,15 @@ class Timeline:
         return cls(view.time.steps, relabelled, tuple(changes))
 
 
-def meta_statistics(shares: Floats, timeline: Timeline | None = None, ais: Floats | None = None) -> dict[str, float]:
-    """The statistics by which a synthetic meta is judged: `Dynamics`, and the responses to events.
+def meta_statistics(shares: Floats, timeline: Timeline, ais: Floats) -> dict[str, float]:
+    """`Dynamics`, and for each kind of event in the timeline `entropy_after_KIND` and `ais_after_KIND`.
 
-    `entropy_after_patch`, `ais_after_expansion` and so on are the mean change, in bits, from the last period before an
-    event of that kind to the first two after it. Only kinds that the timeline has are given.
-
-    Args:
-        shares: `[period, deck]`, as counted; each row sums to 1.
-        timeline: By default consecutive periods without events.
-        ais: `[period]`, as from `share_ais`. Without it the statistics of AIS are NaN.
+    Those are the mean change, in bits, from the last period before such an event to the first two after it.
     """
-    timeline = timeline or Timeline(np.arange(len(shares)), np.zeros(len(shares), bool))
-    statistics = share_dynamics(shares, ais, timeline.relabelled, timeline.steps)._asdict()
-    courses = {"entropy": entropy(shares), "ais": np.full(len(shares), np.nan) if ais is None else ais}
+    statistics = share_dynamics(shares, timeline, ais)._asdict()
     for kind in RESPONDING_TO:
         if of_kind := [after for after in timeline.aftermaths if after.kind == kind]:
-            for name, course in courses.items():
+            for name, course in (("entropy", entropy(shares)), ("ais", ais)):
                 changes = np.array([course[after.rows].mean() - course[after.start - 1] for after in of_kind])
                 statistics[f"{name}_after_{kind}"] = _mean_and_sd(changes)[0]
     return statistics
@@ -123,20 +111,13 @@ def series_dynamics(series: MetaSeries | Panel, measure: Measure | None = None) 
     return Dynamics(*(statistics[name] for name in Dynamics._fields))
 
 
-def share_dynamics(
-    shares: Floats, ais: Floats | None = None, relabelled: Bools | None = None, steps: Ints | None = None
-) -> Dynamics:
-    """The dynamics of `shares[period, deck]`, whose rows sum to 1. `ais[period]` may hold NaN, or be left out.
+def share_dynamics(shares: Floats, timeline: Timeline, ais: Floats | float = np.nan) -> Dynamics:
+    """The dynamics of `shares[period, deck]`, whose rows sum to 1.
 
-    The step into a period that is `relabelled[period]` is a change of names, so it adds no turnover, change of leader,
-    leader or newcomer, and has no AIS. A leader that is only equalled still leads. Turnover is between periods whose
-    `steps` are one, or four, apart.
-
-    >>> share_dynamics(np.array([[0.75, 0.25, 0.0], [0.25, 0.5, 0.25]]))[:4]
-    (0.5, 1.0, 2.0, 0.25)
+    A change of names adds no turnover, change of leader, leader or newcomer, and has no AIS. A leader that is only
+    equalled still leads.
     """
-    renamed = np.zeros(len(shares), bool) if relabelled is None else relabelled
-    at, namings = np.arange(len(shares)) if steps is None else steps, np.cumsum(renamed)
+    at, renamed, namings = timeline.steps, timeline.relabelled, np.cumsum(timeline.relabelled)
 
     def turnover(apart: int) -> float:
         later = np.minimum(np.searchsorted(at, at + apart), len(at) - 1)
@@ -148,7 +129,7 @@ def share_dynamics(
     # A new name may first be sampled well after a relabel, so decks are new only since their own naming began.
     naming_began = np.maximum.accumulate(np.where(renamed, np.arange(len(shares)), 0))
     newcomers = (shares > 0).argmax(axis=0) > naming_began[:, None]
-    entropies, stored = entropy(shares), np.where(renamed, np.nan, np.nan if ais is None else ais)
+    entropies, stored = entropy(shares), np.where(renamed, np.nan, ais)
     top_five = np.sort(shares, axis=1)[:, -5:]
     return Dynamics(
         turnover(1),
@@ -164,34 +145,6 @@ def share_dynamics(
     )
 
 
-def sampled_dynamics(
-    shares: Floats, sample_sizes: Floats, rng: np.random.Generator, relabelled: Bools | None = None
-) -> Dynamics:
-    """The mean dynamics of exact `shares[period, deck]` when `sample_sizes[period]` decks are counted; without AIS.
-
-    A period whose size is NaN stays exact.
-    """
-    counted = ~np.isnan(sample_sizes)
-    sizes = np.maximum(np.rint(sample_sizes[counted]), 1).astype(np.int64)
-    fields = shares[counted] / shares[counted].sum(axis=1, keepdims=True)
-
-    def sample() -> Floats:
-        seen = shares.copy()
-        seen[counted] = rng.multinomial(sizes, fields) / sizes[:, None]
-        return seen
-
-    return _mean(share_dynamics(sample(), None, relabelled) for _ in range(_SAMPLES))
-
-
-def matched_dynamics(draws: list[MatchedDraw], relabelled: Bools, steps: Ints) -> tuple[Dynamics, Dynamics]:
-    """The mean dynamics of the reference and of the other series over `Alignment.matched_draws`."""
-    reference, other = (
-        _mean(share_dynamics(draw.shares, draw.ais, relabelled, steps) for draw in side)
-        for side in zip(*draws, strict=True)
-    )
-    return reference, other
-
-
 def _leaders(shares: Floats) -> list[int]:
     leaders = [int(shares[0].argmax())]
     for field in shares[1:]:
@@ -202,7 +155,3 @@ def _leaders(shares: Floats) -> list[int]:
 def _mean_and_sd(values: Floats) -> tuple[float, float]:
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else np.nan, float(known.std(ddof=1)) if len(known) > 1 else np.nan
-
-
-def _mean(draws: Iterable[Dynamics]) -> Dynamics:
-    return Dynamics(*np.mean(list(draws), axis=0).tolist())

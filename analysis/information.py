@@ -109,26 +109,13 @@ class Measure:
         return info("ais_settings", finding)
 
 
-def share_ais(
-    shares: Floats, win_rates: Floats | None = None, classes: Sequence[str] = (), measure: Measure | None = None
-) -> Floats:
-    """`Panel.ais` on arrays: Eq. 14 for each of the consecutive periods of `shares[period, deck]`.
-
-    Args:
-        shares: Each row sums to 1.
-        win_rates: `[deck, deck]`, or `[period, deck, deck]`; by default all are even.
-        classes: Each deck's class; by default none has one.
-        measure: The responses, Char and history; by default those of `analyze`.
-    """
-    measure, (periods, decks) = measure or Measure(), shares.shape
-    rates = np.broadcast_to(0.5 if win_rates is None else win_rates, (periods, decks, decks))
+def share_ais(shares: Floats, classes: Sequence[str]) -> Floats:
+    """Eq. 14 from `shares[period, deck]` of consecutive periods alone: the default measure, with even matchups."""
     by_lag = np.full_like(shares, np.nan)
     for row, field in enumerate(shares[:-1]):
         at = np.flatnonzero(field)
-        present = [classes[deck] if classes else "" for deck in at.tolist()]
-        by_lag[row, at] = measure.storage(field[at], rates[row][np.ix_(at, at)], present)
-    ais = np.nansum(shares * sum_over_lags(by_lag, measure.history), axis=1)
-    return np.where(np.arange(periods) < measure.history, np.nan, ais)
+        by_lag[row, at] = Measure().storage(field[at], np.full((len(at), len(at)), 0.5), [classes[deck] for deck in at])
+    return np.append(np.nan, np.nansum(shares[1:] * by_lag[:-1], axis=1))
 
 
 class Panel(MetaView):
@@ -192,7 +179,7 @@ class Panel(MetaView):
         return np.asarray(self.deck_ais(measure).sum(axis=1))
 
     def information(self, measure: Measure) -> pd.DataFrame:
-        """See `information_table`."""
+        """A row for each period. Whatever rests on AIS is NaN in the first `history`, and in as many after a gap."""
         decks, ais, history = self.played.sum(axis=1), self.ais(measure), measure.history
         most = np.log2(np.where(decks > 0, decks, np.nan))
         return pd.DataFrame(
@@ -214,10 +201,7 @@ class Panel(MetaView):
         shares = self.series.shares
         unclassified = [name for name in self.series.archetypes if is_unclassified(name)]
         left_out = shares["share"][shares["archetype"].isin(unclassified)].sum() / shares["share"].sum()
-        amount = f"{left_out:.1%} of the mean period's play" if left_out else "none here"
-        finding = (
-            f'"Unknown" and "Other" are not archetypes: they are left out ({amount}) and the other shares rescaled.'
-        )
+        finding = f'"Unknown" and "Other" are not archetypes, so they are left out. They have {left_out:.1%} of play.'
         notes = [info("unclassified_left_out", finding)]
         if gaps := int(self.time.after_gap.sum()):
             finding = f"The series has {counted(gaps, 'gap')}. AIS and changes from period to period stop at each."
@@ -226,15 +210,11 @@ class Panel(MetaView):
         if not seen:
             finding = "There are no matchups: AIS takes every one as 50%, and so comes from the shares alone."
             return [*notes, info("no_matchups", finding)]
-        if not any((snapshot.games > 0).any() for snapshot in seen):
-            finding = "Win rates come without game counts, so they are taken as given, with no smoothing."
-            notes.append(info("uncounted_matchups", finding))
-        elif self.prior_games:
-            finding = f"Smoothing: each counted matchup gains {self.prior_games:g} prior games."
-            notes.append(info("smoothing", finding, option="prior_games", advice="--prior-games sets them."))
-        else:
-            finding = "Smoothing: none (0 prior games). Noise in raw matchups inflates AIS."
-            notes.append(info("no_smoothing", finding, option="prior_games"))
+        finding = (
+            f"Each counted matchup is smoothed with {self.prior_games:g} prior games, because noise inflates AIS. A win"
+            " rate without a count gets no smoothing."
+        )
+        notes.append(info("smoothing", finding, option="prior_games", advice="--prior-games sets them."))
         if filled := float(np.mean([snapshot.shares @ snapshot.filled @ snapshot.shares for snapshot in seen])):
             amount = f"{filled:.1%}" if filled >= 0.001 else "under 0.1%"
             finding = f"Unseen matchups ({amount} of pairings) are filled in from the two decks' strengths."
@@ -243,23 +223,6 @@ class Panel(MetaView):
             finding = f"Matchups are missing, and taken as 50%, in {counted(without, 'period')}."
             notes.append(info("periods_without_matchups", finding))
         return notes
-
-
-def information_table(
-    series: MetaSeries,
-    frequency_response: Shape = "quartic",
-    win_rate_response: Shape = "quartic",
-    char: float = 2.0,
-    history: int = 1,
-    prior_games: float | None = None,
-) -> pd.DataFrame:
-    """A row for each period, over the classified decks ("Unknown" and "Other" are left out).
-
-    The columns are period, archetypes, entropy, max_entropy, normalised_entropy, ais, entropy_rate, explainability
-    and new_deck_share. The last four are NaN in the first `history` periods and in as many after a gap, and
-    ratios are NaN for a lone deck.
-    """
-    return Panel(series, prior_games).information(Measure(frequency_response, win_rate_response, char, history))
 
 
 def response_table(panel: Panel, measure: Measure) -> pd.DataFrame:

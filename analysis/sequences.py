@@ -42,11 +42,6 @@ def player_steps(players: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def conditional_entropy(target: Ints, *given: Ints) -> float:
-    """The plug-in `H(target | given) = H(target, given) - H(given)`, for codes from 0."""
-    return _joint_entropy(target, *given) - (_joint_entropy(*given) if given else 0.0)
-
-
 def measured_information(players: pd.DataFrame | None, rng: np.random.Generator) -> pd.DataFrame:
     """Two rows: "ais" is `I(deck; past deck)` and "transfer_entropy" is `I(deck; past record | past deck)`.
 
@@ -73,11 +68,10 @@ def _surrogate_test(
     order = np.argsort(strata, kind="stable")
     strata = strata[order]
     deck, cause, *known = (steps[column].to_numpy()[order] for column in ("deck", source, *given))
-    unexplained = conditional_entropy(deck, *known)
-    plug_in = unexplained - conditional_entropy(deck, cause, *known)
-    # Dealing within strata changes only the joint entropy, so the rest is worked out once.
     others = np.unique(_codes(deck, *known), return_inverse=True)[1]
-    rest = plug_in + _joint_entropy(others, cause)
+    unexplained = _joint_entropy(others) - (_joint_entropy(*known) if known else 0.0)  # H(deck | known)
+    rest = unexplained + _joint_entropy(cause, *known)  # dealing within strata leaves this as it is
+    plug_in = rest - _joint_entropy(others, cause)
     surrogates = np.array([rest - _joint_entropy(others, _dealt(cause, strata, rng)) for _ in range(SURROGATES)])
     bias = float(surrogates.mean())
     explained = (plug_in - bias) / (unexplained - bias) if unexplained - bias > 1e-9 else np.nan

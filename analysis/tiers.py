@@ -14,7 +14,8 @@ TIER_FLOORS = (0.52, 0.50, 0.47)
 MAIN_SHARE, FEWEST_MAIN_DECKS = 0.01, 10
 # Only ties in share make more main decks than this. The equilibrium's time grows faster than their cube.
 MOST_NASH_DECKS = 500
-_SLACK_PENALTY = 1e5
+# The weight of nearness to the given shares: enough to break ties between equilibria, and too little to move one.
+_TIE_BREAK = 1e-7
 # An equilibrium's time grows with the cube of its decks, so beyond 50 decks fewer matrices are drawn.
 _MOST_DRAWS, _FEWEST_DRAWS, _DRAW_WORK = 300, 10, 300 * 50**3
 
@@ -40,11 +41,9 @@ def tier_list(panel: Panel, row: int) -> pd.DataFrame:
             **dict.fromkeys(("win_rate", "low", "high", "games", "polarity", "nash_share"), np.nan),
         }
     )
-    return _with_win_rates(table, panel, row) if panel.series.has_win_rates else table
+    if not panel.series.has_win_rates:
+        return table
 
-
-def _with_win_rates(table: pd.DataFrame, panel: Panel, row: int) -> pd.DataFrame:
-    """The tier list with its columns of win rates filled in, for the decks that have any, and in their order."""
     estimate = panel.estimate(row)
     field = _field(estimate.shares)
     rated = np.where(estimate.rated, 1.0, np.nan)
@@ -56,7 +55,7 @@ def _with_win_rates(table: pd.DataFrame, panel: Panel, row: int) -> pd.DataFrame
         low=np.maximum(win_rates - margin, 0.0),
         high=np.minimum(win_rates + margin, 1.0),
         games=rated * estimate.deck_games,
-        polarity=rated * deck_polarity(estimate.win_rates, field),
+        polarity=rated * _polarity(estimate.win_rates, field),
     )
     ranked = table["tier"].notna().to_numpy()
     if has_matchups(estimate) and 0 < ranked.sum() <= MOST_NASH_DECKS:
@@ -78,47 +77,35 @@ def _field_errors(estimate: Estimate, field: Floats) -> Floats:
 
 
 def health_table(panel: Panel) -> pd.DataFrame:
-    """For each period: the effective number of decks (2^H), polarity, and exploitability by a main deck."""
+    """For each period: the effective number of decks (2^H), polarity, and the best main deck's edge over 50%."""
     health = np.full((len(panel.periods), 2), np.nan)
     for row in panel.snapshots if panel.series.has_win_rates else ():
         if (estimate := panel.estimate(row)).rated.any():
             win_rates, field = estimate.win_rates, _field(estimate.shares)
-            polarity = field @ deck_polarity(win_rates, field)
-            health[row] = polarity, exploitability(win_rates[main_decks(estimate.shares)], field)
+            polarity = field @ _polarity(win_rates, field)
+            health[row] = polarity, max((win_rates[main_decks(estimate.shares)] @ field).max() - 0.5, 0.0)
     return pd.DataFrame(
         {"effective_decks": np.exp2(panel.entropy), "polarity": health[:, 0], "exploitability": health[:, 1]}
     )
 
 
-def nash_equilibrium(win_rates: Floats, near: Floats) -> Floats:
-    """A field that no deck beats: `x ≥ 0, Σ x = 1, (W - 0.5) x ≤ 0`.
+def nash_equilibrium(win_rates: Floats, near: Floats | None = None) -> Floats:
+    """A field x that no deck beats, from `(W − 0.5) x + slack = 0` and `Σ x = 1` with `x, slack ≥ 0`.
 
-    `win_rates` is W, `[deck, opponent]`. `near` and the result x are shares `[deck]`.
-
-    Twin decks or even matchups allow many equilibria. The linear program takes one that is nearest to the shares
-    `near` in total variation, by minimising `Σ u` with `u ≥ x - near` and `u ≥ 0`. A very costly slack on
-    the best deck's margin keeps the program feasible under rounding.
+    Twin decks or even matchups allow many equilibria. The one nearest to the shares `near` is then taken.
 
     >>> cycle = np.array([[0.5, 0.7, 0.3], [0.3, 0.5, 0.7], [0.7, 0.3, 0.5]])
-    >>> nash_equilibrium(cycle, np.array([0.8, 0.1, 0.1])).round(3).tolist()
+    >>> nash_equilibrium(cycle).round(3).tolist()
     [0.333, 0.333, 0.333]
     """
-    from scipy.optimize import linprog
+    from scipy.optimize import nnls
 
     size = len(win_rates)
-    # In points and exactly antisymmetric. Far smaller edges mean nothing, and would upset the solver.
-    edges = (50 * (win_rates - win_rates.T)).round(4)
-    identity, zeros, ones = np.eye(size), np.zeros(size), np.ones(size)
-    solution = linprog(
-        np.concatenate([zeros, ones, [_SLACK_PENALTY]]),
-        A_ub=np.block([[edges, np.zeros_like(edges), -ones[:, None]], [identity, -identity, zeros[:, None]]]),
-        b_ub=np.concatenate([zeros, near]),
-        A_eq=np.concatenate([ones, zeros, [0.0]])[None, :],
-        b_eq=[1.0],
-    )
-    if solution.x is None:
-        raise ArithmeticError(f"no equilibrium was found: {solution.message}")
-    mixture = np.where(solution.x[:size] > 1e-9, solution.x[:size], 0.0)
+    system = np.block([[win_rates - 0.5, np.eye(size)], [np.ones(size), np.zeros(size)]])
+    target = np.append(np.zeros(size), 1.0)
+    if near is not None:
+        system, target = np.vstack([system, _TIE_BREAK * np.eye(size, 2 * size)]), np.append(target, _TIE_BREAK * near)
+    mixture = nnls(system, target, maxiter=50 * size)[0][:size].round(9)
     return np.asarray(mixture / mixture.sum())
 
 
@@ -126,36 +113,14 @@ def mean_equilibrium(estimate: Estimate) -> Floats:
     """`[deck]`: its share in the equilibrium, averaged over draws of the matchups from their sampling error.
 
     One matrix's equilibrium gives everything to a deck that is a shade ahead against every other, as a deck with few
-    games can be by luck. Where the matchups have no error this is `nash_equilibrium`, near the estimate's shares.
+    games can be by luck.
     """
     if not estimate.pair_errors.any():
         return nash_equilibrium(estimate.win_rates, estimate.shares)
     rng, draws = np.random.default_rng(0), np.clip(_DRAW_WORK // len(estimate.shares) ** 3, _FEWEST_DRAWS, _MOST_DRAWS)
-    return np.asarray(np.mean([_any_equilibrium(estimate.draw_win_rates(rng)) for _ in range(draws)], axis=0))
+    return np.asarray(np.mean([nash_equilibrium(estimate.draw_win_rates(rng)) for _ in range(draws)], axis=0))
 
 
-def _any_equilibrium(win_rates: Floats) -> Floats:
-    """Solves `(W − 0.5) x + slack = 0, Σ x = 1` for `x, slack ≥ 0`: many times faster than the linear program."""
-    from scipy.optimize import nnls
-
-    size = len(win_rates)
-    system = np.block([[win_rates - 0.5, np.eye(size)], [np.ones(size), np.zeros(size)]])
-    mixture = nnls(system, np.append(np.zeros(size), 1.0), maxiter=50 * size)[0][:size]
-    return np.asarray(mixture / mixture.sum())
-
-
-def exploitability(win_rates: Floats, shares: Floats) -> float:
-    """How far above 50% the best deck wins against a field: `max(0, max_i Σ_j W[i, j] s_j − 0.5)`.
-
-    `win_rates` is `[deck, opponent]`, and may hold only some decks' rows. `shares` is `[opponent]` and sums to 1.
-    The result is a fraction, and 0 at an equilibrium.
-    """
-    return max(float((win_rates @ shares).max()) - 0.5, 0.0)
-
-
-def deck_polarity(win_rates: Floats, shares: Floats) -> Floats:
-    """`[deck]`: the mean gap between its chances of winning and of losing, `Σ_j s_j |2 W[i, j] − 1|`.
-
-    `win_rates` is `[deck, opponent]` and `shares` is `[opponent]`. 0 if all its matches are even, 1 if all are decided.
-    """
+def _polarity(win_rates: Floats, shares: Floats) -> Floats:
+    """`[deck]`: the mean gap between its chances of winning and of losing, `Σ_j s_j |2 W[i, j] − 1|`."""
     return np.asarray(np.abs(2 * win_rates - 1) @ shares)

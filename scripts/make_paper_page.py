@@ -13,7 +13,7 @@ from script_tools import DOCS, data_folder, markdown
 from deckflux import scenarios
 from deckflux.analysis.event_study import QUIET
 from deckflux.analysis.information import KERNELS, Measure
-from deckflux.analysis.plots.axes import draw_line, draw_timeline, percent_axis, with_gaps
+from deckflux.analysis.plots.axes import draw_line, draw_timeline, percent_axis, spaced
 from deckflux.analysis.plots.measures import RESPONSE_COLOURS
 from deckflux.analysis.plots.style import GAIN, INK, LOSS, new_figure, save_png, styled
 from deckflux.core.series import MetaSeries
@@ -112,7 +112,7 @@ def timelines(analyses: Analyses, lines: Mapping[str, str], fractions: bool = Fa
     figure = new_figure(5.4)
     handles: dict[str, Artist] = {}
     for axes, (name, analysis) in zip(figure.subplots(3, 2).flat, analyses.items(), strict=True):
-        periods = with_gaps(analysis.periods)
+        periods = spaced(analysis.periods.set_index("period")).reset_index(names="period")
         for (label, expression), colour in zip(lines.items(), (GAIN, LOSS) if fractions else (INK,), strict=True):
             draw_line(axes, pd.Series(periods.eval(expression)), colour, label)
         events = draw_timeline(axes, periods["period"].tolist(), analysis.series.events)

@@ -1,6 +1,6 @@
 """What figures share: layouts of panels, lines and bands, and a period axis with the paper's event lines.
 
-Period number n of a series is drawn at x = n. So a figure first gives missing periods their places, with `with_gaps`.
+Period number n of a series is drawn at x = n. So a figure first gives missing periods their places, with `spaced`.
 """
 
 import math
@@ -23,6 +23,7 @@ from deckflux.core.events import EventGroup
 from deckflux.core.period_labels import is_date, with_missing
 from deckflux.core.series import Period, SeriesEvent
 
+_LETTERS_IN_A_ROW = 90
 _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
     "rotation": "-",
     "expansion": "-.",
@@ -31,26 +32,16 @@ _LINE_STYLES: dict[EventGroup, Literal["-", "-.", ":", "--"]] = {
 }
 
 
-def with_gaps(table: pd.DataFrame) -> pd.DataFrame:
-    """A table with a row for each `period`, and an empty row for each one that is missing between them."""
-    return spaced(table.set_index("period")).rename_axis("period").reset_index()
-
-
 def spaced(table: pd.DataFrame) -> pd.DataFrame:
-    """`with_gaps`, for a table whose index holds the periods."""
+    """A table whose index holds the periods, with an empty row for each one that is missing between them."""
     return table.reindex(with_missing(table.index.tolist()))
 
 
-def period_labels(periods: Sequence[Period]) -> list[str]:
-    """Short labels: the time of day shows only where two periods share a day."""
+def period_axis(axes: Axes, periods: Sequence[Period]) -> None:
+    """Label x = 0, 1, ... with as many periods as fit. The time of day shows only where two share a day."""
     full = [f"{period:g}" if isinstance(period, float) else str(period) for period in periods]
     days = [label.partition("T")[0] for label in full]
-    return days if len(set(days)) == len(days) else [label.replace("T", "\n")[:16] for label in full]
-
-
-def period_axis(axes: Axes, periods: Sequence[Period]) -> None:
-    """Label x = 0, 1, ... with the periods, as many as fit."""
-    labels = period_labels(periods)
+    labels = days if len(set(days)) == len(days) else [label.replace("T", "\n")[:16] for label in full]
     dated = is_date(periods[0])
     inches = axes.figure.bbox.width / axes.figure.dpi * axes.get_position().width
     ticks = max(int(inches / (1.0 if dated else 0.5)), 2)
@@ -112,9 +103,6 @@ def percent_axis(axis: Axis) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 6):g}%"))
 
 
-_LETTERS_IN_A_ROW = 90
-
-
 def panel_grid(
     count: int, most_columns: int, height: float = 1.9, sharex: bool = False, sharey: bool = False
 ) -> tuple[Figure, list[Axes]]:
@@ -136,17 +124,3 @@ def panel_title(name: str, columns: int) -> str:
     """
     width = _LETTERS_IN_A_ROW // columns
     return textwrap.fill(shorten(name, 2 * width), width, max_lines=2, placeholder="…")
-
-
-def stacked_panels(heights: Sequence[float]) -> tuple[Figure, list[Axes]]:
-    """Panels of these heights, in inches, that share their period axis."""
-    figure = new_figure(sum(heights) + 0.6)
-    return figure, list(figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0])
-
-
-def finish_panels(panels: Sequence[Axes], periods: Sequence[Period], events: Sequence[SeriesEvent]) -> None:
-    """Give each panel its period axis, event lines and legend. The first panel's legend names the event lines."""
-    for axes in panels:
-        handles = draw_timeline(axes, periods, events)
-        legend_above(axes, handles if axes is panels[0] else ())
-        axes.grid(axis="y")

@@ -1,5 +1,6 @@
 import math
 import statistics
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,15 +8,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deckflux.analysis.dynamics import (
+    Timeline,
     meta_statistics,
-    sampled_dynamics,
     series_dynamics,
     series_statistics,
     share_dynamics,
 )
-from deckflux.analysis.information import Measure, Panel, information_table, share_ais
+from deckflux.analysis.information import Measure, Panel, share_ais
 from deckflux.core.series import SeriesEvent
+from deckflux.studies.fit.replay import sampled_dynamics
 from support.metas import make_series, random_series
+from tests.support.information import information_table
+
+
+def steady(periods):
+    return Timeline(np.arange(periods), np.zeros(periods, bool))
 
 
 def test_a_series_worked_by_hand():
@@ -28,7 +35,7 @@ def test_a_series_worked_by_hand():
 
 
 def test_a_leader_that_is_only_equalled_still_leads():
-    assert share_dynamics(np.array([[0.4, 0.6], [0.5, 0.5], [0.4, 0.6]])).leader_changes == 0
+    assert share_dynamics(np.array([[0.4, 0.6], [0.5, 0.5], [0.4, 0.6]]), steady(3)).leader_changes == 0
 
 
 def test_new_names_and_an_empty_period_are_no_movement():
@@ -54,20 +61,22 @@ def test_the_level_and_spread_of_ais_are_those_of_the_information_table(seed):
 def test_a_still_field_shows_the_turnover_of_its_sample_size():
     still, rng = np.tile([0.5, 0.3, 0.2], (30, 1)), np.random.default_rng(0)
     expected = np.sqrt(still[0] * (1 - still[0]) / (math.pi * 400)).sum()
-    assert sampled_dynamics(still, np.full(30, 400.0), rng).turnover == pytest.approx(expected, rel=0.08)
-    assert sampled_dynamics(still, np.full(30, np.nan), rng).turnover == 0
+    assert sampled_dynamics(still, np.full(30, 400.0), steady(30), rng)["turnover"] == pytest.approx(expected, rel=0.08)
+    assert sampled_dynamics(still, np.full(30, np.nan), steady(30), rng)["turnover"] == 0
 
 
 def test_a_new_name_that_is_first_sampled_late_is_new_only_from_then():
     shares = np.array([[1, 0, 0], [0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0.5, 0.5]])
-    assert share_dynamics(shares, None, np.array([0, 0, 1, 0], bool)).newcomer_share == pytest.approx(0.5 / 2)
+    assert share_dynamics(shares, Timeline(np.arange(4), np.array([0, 0, 1, 0], bool))).newcomer_share == pytest.approx(
+        0.5 / 2
+    )
 
 
 @settings(max_examples=20)
 @given(st.integers(0, 999))
 def test_concentration_and_slow_turnover_match_plain_loops(seed):
     shares = np.random.default_rng(seed).dirichlet(np.ones(8), 9)
-    found, rows = meta_statistics(shares), shares.tolist()
+    found, rows = meta_statistics(shares, steady(len(shares)), np.nan), shares.tolist()
     assert found["top_share"] == pytest.approx(statistics.mean(map(max, rows)))
     assert found["top_five_share"] == pytest.approx(statistics.mean(sum(sorted(row)[3:]) for row in rows))
     moved = [sum(max(a - b, 0) for a, b in zip(rows[at], rows[at + 4], strict=True)) for at in range(5)]
@@ -83,10 +92,7 @@ def test_the_response_to_each_kind_of_event_by_hand():
     assert "entropy_after_rotation" not in found
 
 
-@pytest.mark.parametrize("history", [1, 2])
-def test_ais_of_arrays_is_that_of_the_series(history):
-    panel, measure = Panel(random_series(3, periods=6)), Measure(history=history)
-    decks = list(panel.archetypes)
-    win_rates = panel.series.snapshot(archetypes=decks).win_rates
-    found = share_ais(panel.shares, win_rates, panel.classes_of(decks), measure)
-    np.testing.assert_allclose(found, panel.ais(measure))
+def test_ais_of_shares_alone_is_that_of_a_series_without_matchups():
+    series = random_series(3, periods=6)
+    panel = Panel(replace(series, matchups=series.matchups[:0]))
+    np.testing.assert_allclose(share_ais(panel.shares, panel.classes_of(panel.archetypes)), panel.ais(Measure()))

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 import deckflux
 from deckflux.analysis.dynamics import series_dynamics
 from deckflux.analysis.event_study import event_changes
-from deckflux.analysis.information import information_table
 from deckflux.core.errors import InputError
 from deckflux.core.period_labels import steps_from_first, with_missing
 from deckflux.core.series import SIMULATED_FROM
 from deckflux.studies.fit.evidence import evidence_for_fit
 from support.metas import make_series, random_series
+from tests.support.information import information_table
 
 WHOLE = random_series(3, decks=4, periods=10, absent=0)
 

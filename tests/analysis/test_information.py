@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deckflux.analysis.information import Measure, Panel, information_table
+from deckflux.analysis.information import Measure, Panel
 from deckflux.core.errors import InputError
 from deckflux.core.kernels import RESPONSES
 from support.metas import make_series, random_series, reference_series
+from tests.support.information import information_table
 
 
 @pytest.mark.parametrize(

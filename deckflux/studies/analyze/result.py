@@ -193,13 +193,10 @@ class Analysis(Result):
         return self.events[self.events["kind"] != QUIET]
 
     @property
-    def _local_decks(self) -> int:
-        """How many of each period's decks the saved table of local AIS can hold."""
-        return max(math.isqrt(_MOST_LOCAL_ROWS // (len(self.panel.periods) * self.measure.history)), 2)
-
-    @property
     def _main_local_ais(self) -> pd.DataFrame:
-        return local_ais_table(self.panel, self.measure, self._local_decks)
+        """Among as many of each period's most played decks as the saved table can hold."""
+        most = math.isqrt(_MOST_LOCAL_ROWS // (len(self.panel.periods) * self.measure.history))
+        return local_ais_table(self.panel, self.measure, max(most, 2))
 
     def _rng(self, stream: int) -> np.random.Generator:
         """A stream for each table, so that the order in which they are asked for changes nothing."""
@@ -285,10 +282,7 @@ class Analysis(Result):
         if np.isnan(panel.sample_sizes).all():
             notes.append(info("no_counts", "The shares come without counts, so entropy and AIS have no intervals."))
         elif self.resamples:
-            finding = (
-                f"Intervals of entropy and AIS are 80%, from {self.resamples} bootstrap resamples. They cover"
-                " sampling error only, with every counted deck and game taken as independent."
-            )
+            finding = f"Intervals of entropy and AIS cover sampling error only, from {self.resamples} resamples."
             notes.append(info("bootstrap", finding))
         else:
             advice = "By default a very large series has none; --resamples 50 adds intervals."
@@ -415,8 +409,6 @@ class Analysis(Result):
         caption = "When each deck was played, in order of arrival (the paper's Figure 2)."
         page.figure(plot_lifetimes(self.panel), caption + rows_left_out(self.panel))
         caption = "Effective decks is how many equally played decks would be as varied as the meta."
-        if self.periods["polarity"].notna().any():
-            caption += " Thin matchup data makes polarity and exploitability less sure."
         page.figure(plot_health(self.periods, self.series.events), caption)
 
     def _add_entropy(self, page: Page) -> None:
@@ -426,14 +418,11 @@ class Analysis(Result):
         page.heading(INFORMATION)
         page.text(INFORMATION_EXPLAINED)
         page.note(PAPER_NOTE, "Figures are numbered as in its first version, and the tier list is its Figure 3.")
-        page.heading("Entropy", 3)
-        page.text(
-            f"It is {periods['entropy'].median():.2f} bits{' in the median period' if len(periods) > 1 else ''}, and"
-            f" would be {periods['max_entropy'].median():.2f} if all decks were played equally."
-        )
         if len(periods) > 1:
             caption = "Entropy, its maximum and their ratio (the paper's Figures 4 and 5)."
             page.figure(plot_entropy(periods, self.series.events), caption)
+        else:
+            page.table(self.main_periods, formats=_FORMATS)
         page.table(periods, "periods", _FORMATS, folded="Every measure, period by period")
 
     def _add_storage(self, page: Page) -> None:
@@ -448,12 +437,9 @@ class Analysis(Result):
                 f"Explainability is AIS as a part of the entropy. It is {whole_percent(explained)} in the median"
                 f" period, and {whole_percent(null)} if the shares are shuffled among the decks."
             )
-        above = (periods["ais"] > periods["null_ais_high"] + 1e-9).sum()
-        below = (periods["ais"] < periods["null_ais_low"] - 1e-9).sum()
         page.warning(
             "AIS is not a goodness of fit: it grows with the steepness of the response and with the history, whatever"
-            f" players do. Of {counted(periods['ais'].count(), 'period')}, it is above the 80% range of shuffled shares"
-            f" in {above} and below it in {below}. New decks score 0, so their arrival pulls it down."
+            " players do. New decks score 0, so their arrival pulls it down."
         )
         caption = "Explainability with 80% bands, above the share of new decks (the paper's Figure 10)."
         page.figure(plot_explainability(periods, events), caption)
@@ -465,28 +451,19 @@ class Analysis(Result):
             responses = responses[responses["kernel"] == "frequency"]
         caption = "AIS for each response, in each kernel alone and in both (the paper's Figures 7, 8 and 9)."
         page.figure(plot_response_ais(responses, events), caption)
-        medians = responses.pivot_table("ais", "response", "kernel", "median", sort=False).add_suffix(": median AIS")
-        page.table(medians.reset_index(), formats=dict.fromkeys(medians.columns, bits))
 
         page.heading("AIS by deck", 3)
         caption = "Deck-AIS, by class and name; white is 0 (the paper's Figure 11)."
         page.figure(plot_deck_ais(panel, panel.deck_ais(self.measure)), caption + rows_left_out(panel))
-        most = self._local_decks
-        cut = f", among each period's {most} most played decks" if panel.played.sum(axis=1).max() > most else ""
-        page.note(f"The numbers are in tables/responses.csv and deck-ais.csv, and by pair in local-ais.csv{cut}.")
+        page.note("The numbers are in tables/responses.csv and deck-ais.csv. local-ais.csv has the main decks' pairs.")
 
     def _add_events(self, page: Page) -> None:
-        from deckflux.analysis.plots.measures import plot_event_study
-
-        changes = self._real_events
+        changes, study = self._real_events, self.event_study
         page.heading("Before and after events", 3)
-        page.figure(
-            plot_event_study(self.event_study),
-            "Mean change since the period before, until the next event, with 80% intervals across events (counted in"
-            " brackets). Period 0 is the first that lies mostly after the event.",
-        )
+        page.text("The mean change from the period before an event to the first after it, with 80% intervals.")
+        page.table(study[study["periods_after"] == 0].drop(columns="periods_after"), "event-study", _FORMATS)
         columns = ["period", "kind", "label", "entropy_before", "entropy_change", "ais_before", "ais_change"]
-        page.table(changes.loc[changes["periods_after"] == 0, [*columns, "new_deck_share"]], "events", _FORMATS)
+        page.table(changes.loc[changes["periods_after"] == 0, columns], "events", _FORMATS, folded="Each event")
 
     def _add_sequences(self, page: Page) -> None:
         storage, transfer = (

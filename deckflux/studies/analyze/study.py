@@ -55,9 +55,7 @@ def analyze(
     measure = Measure(frequency_response, win_rate_response, char, history)
     seed = whole_number(seed or 0, "seed", 0)
     if resamples is not None and (resamples := whole_number(resamples, "resamples", 0, _MOST_RESAMPLES)) == 1:
-        raise InputError(
-            f"resamples must be 0 (no bootstrap) or from 2 to {_MOST_RESAMPLES:,}, not {resamples}", option="resamples"
-        )
+        raise InputError(f"resamples must be 0 (no bootstrap) or from 2 to {_MOST_RESAMPLES:,}", option="resamples")
     if out is not None:
         check_output_folder(Path(out), reads=data)
     series = load(data, **load_options)

@@ -1,6 +1,5 @@
 """The figures of a series against synthetic metas."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,42 +8,22 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from deckflux.analysis.plots.axes import (
-    draw_band,
-    draw_line,
-    draw_timeline,
-    finish_panels,
-    percent_axis,
-    spaced,
-    stacked_panels,
-    with_gaps,
-)
-from deckflux.analysis.plots.style import (
-    FAINT,
-    GAIN,
-    INK,
-    LOSS,
-    MUTED,
-    deck_colours,
-    label_line_ends,
-    name_rows,
-    new_figure,
-    styled,
-)
+from deckflux.analysis.plots.measures import Line, plot_over_time
+from deckflux.analysis.plots.style import GAIN, INK, LOSS, deck_colours, name_rows, new_figure, shorten, styled
 from deckflux.core.series import SeriesEvent
 from deckflux.reports.statistics import STATISTICS
 
 _COURSE_LABELS = {
     "entropy": "entropy (bits)",
     "ais": "AIS (bits)",
-    "explained": "explained share",
-    "top_share": "top deck",
-    "top_five_share": "top five",
-    "turnover": "turnover",
+    "explained": "explained share (%)",
+    "top_share": "top deck (%)",
+    "top_five_share": "top five (%)",
+    "turnover": "turnover (%)",
 }
 # In half-widths of a band. A value further off is drawn at the edge, as an arrowhead.
 _FURTHEST = 3.6
-_DECKS_DRAWN = 5
+_DECKS_DRAWN = 4
 
 
 @styled
@@ -70,77 +49,37 @@ def plot_checks(checks: pd.DataFrame) -> Figure:
     name_rows(axes, [STATISTICS[key].title for key in checks["statistic"]])
     axes.set(xlim=(-widest - 0.4, widest + 0.4), xticks=[], ylim=(len(checks) - 0.5, -0.7))
     axes.spines[["bottom", "left"]].set_visible(False)
-    _legend_of_dots(figure)
-    return figure
-
-
-@styled
-def plot_courses(periods: pd.DataFrame, measures: Sequence[str], events: Sequence[SeriesEvent]) -> Figure:
-    """A panel for each of these measures of `periods`: the whole series, and the band in its last third."""
-    figure, panels = stacked_panels([1.6] * len(measures))
-    for axes, measure in zip(panels, measures, strict=True):
-        rows, named = with_gaps(periods[periods["measure"] == measure]), axes is panels[0]
-        cut = int(rows["held_out"].eq(True).argmax()) - 0.5
-        axes.axvspan(-0.5, cut, color=FAINT, alpha=0.18, linewidth=0)
-        draw_band(axes, rows["low"], rows["high"], GAIN)
-        draw_line(axes, rows["median"], GAIN, "synthetic: median and 80% band" * named)
-        draw_line(axes, rows["observed"], INK, "real" * named)
-        axes.set_ylabel(_COURSE_LABELS[measure])
-        if "bits" not in _COURSE_LABELS[measure]:
-            percent_axis(axes.yaxis)
-    for text, x in (("first two thirds", -0.5), ("last third", cut)):
-        panels[0].annotate(
-            text, (x, 1), (4, -3), ("data", "axes fraction"), "offset points", va="top", color=MUTED, fontsize=8.5
-        )
-    panels[0].margins(y=0.2)
-    finish_panels(panels, rows["period"].tolist(), events)
-    figure.align_ylabels(panels)
-    return figure
-
-
-@styled
-def plot_responses(responses: pd.DataFrame) -> Figure:
-    """Each event's change in entropy and in AIS, against its band."""
-    figure = new_figure(1.2 + 0.3 * len(responses) / 2)
-    panels = figure.subplots(1, 2, sharey=True)
-    for axes, measure, title in zip(panels, ("entropy", "ais"), ("entropy", "AIS"), strict=True):
-        rows = responses[responses["measure"] == measure]
-        places = np.arange(len(rows))
-        axes.axvline(0, color=FAINT, linewidth=0.8)
-        axes.barh(places, rows["high"] - rows["low"], 0.45, left=rows["low"], color=GAIN, alpha=0.22, linewidth=0)
-        axes.scatter(rows["observed"], places, 36, np.where(rows["inside"].eq(True), INK, LOSS), zorder=3)
-        axes.use_sticky_edges = False
-        axes.set_xlabel(f"change in {title} (bits)")
-        axes.tick_params(axis="y", length=0)
-    labels = (textwrap.shorten(label, 32, placeholder="…") for label in rows["label"])
-    name_rows(panels[0], [f"{kind}: {label}" for kind, label in zip(rows["kind"], labels, strict=True)], 8.5)
-    _legend_of_dots(figure)
-    return figure
-
-
-@styled
-def plot_examples(metas: Mapping[str, pd.DataFrame], events: Sequence[SeriesEvent]) -> Figure:
-    """The most played decks of each meta, a table of periods by decks, under its title."""
-    figure, panels = stacked_panels([1.9] * len(metas))
-    tops = [shares.mean().nlargest(_DECKS_DRAWN).index.tolist() for shares in metas.values()]
-    colours = deck_colours(dict.fromkeys(deck for top in tops for deck in top))
-    highest = max(shares[top].to_numpy().max() for shares, top in zip(metas.values(), tops, strict=True))
-    for axes, (title, shares), top in zip(panels, metas.items(), tops, strict=True):
-        rows = spaced(shares[top])
-        for deck in top:
-            draw_line(axes, rows[deck], colours[deck])
-        axes.set(title=title, ylim=(0, 1.05 * highest))
-        axes.grid(axis="y")
-        percent_axis(axes.yaxis)
-        draw_timeline(axes, rows.index.tolist(), events)
-        label_line_ends(axes, {deck: rows[deck].iloc[-1] for deck in top}, colours)
-    return figure
-
-
-def _legend_of_dots(figure: Figure) -> None:
-    dots = (("real, inside", INK), ("real, outside", LOSS))
     handles = [
         Patch(color=GAIN, alpha=0.22, linewidth=0, label="80% of synthetic metas"),
-        *(Line2D([], [], marker="o", linestyle="", color=colour, label=label) for label, colour in dots),
+        Line2D([], [], marker="o", linestyle="", color=INK, label="real, inside"),
+        Line2D([], [], marker="o", linestyle="", color=LOSS, label="real, outside"),
     ]
     figure.legend(handles=handles, loc="outside upper right", ncols=3, fontsize=8.5)
+    return figure
+
+
+def plot_courses(periods: pd.DataFrame, measures: Sequence[str], events: Sequence[SeriesEvent]) -> Figure:
+    """A panel for each of these measures of `periods`: the whole series, and the band in its last third."""
+    panels = {}
+    for measure in measures:
+        rows = periods[periods["measure"] == measure].rename(columns={"low": "median_low", "high": "median_high"})
+        lines = Line(rows, "median", "synthetic: median, 80% band", GAIN), Line(rows, "observed", "real")
+        panels[_COURSE_LABELS[measure]] = lines
+    return plot_over_time(panels, events)
+
+
+def plot_examples(metas: Mapping[str, pd.DataFrame], events: Sequence[SeriesEvent]) -> Figure:
+    """The most played decks of each meta, a table of periods by decks, on one scale."""
+    tops = {name: shares[shares.mean().nlargest(_DECKS_DRAWN).index] for name, shares in metas.items()}
+    colours = deck_colours(dict.fromkeys(deck for top in tops.values() for deck in top))
+    panels = {
+        f"{name} (%)": [
+            Line(shares.reset_index(name="share"), "share", shorten(str(deck), 18), colours[str(deck)])
+            for deck, shares in top.rename_axis("period").items()
+        ]
+        for name, top in tops.items()
+    }
+    figure = plot_over_time(panels, events)
+    for axes in figure.axes:
+        axes.set_ylim(0, 1.05 * max(top.to_numpy().max() for top in tops.values()))
+    return figure

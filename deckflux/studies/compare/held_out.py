@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,9 @@ from deckflux.studies.compare import scoring
 # Eight to fit on, and four to judge by.
 FEWEST_PERIODS = 12
 COURSES = ("entropy", "ais", "explained", "top_share", "top_five_share", "turnover")
+_MOSTLY = 0.6  # of the checks
+# In bits. Across a wider band of mean entropy the effective number of decks doubles, and most metas would fit.
+_WIDEST_BAND = 1.0
 _JUDGED = (*SHARE_STATISTICS, "ais_mean", "explained_mean")
 
 
@@ -48,8 +51,11 @@ class HeldOut:
         self.series, self.measure, self.panel = series, measure, Panel(series, prior_games)
         self._rows = np.flatnonzero(self.panel.played.any(axis=1))
         self.view = self.panel.select(self._rows)
-        if len(self._rows) < FEWEST_PERIODS:
-            raise _too_short(series, len(self._rows))
+        if (more := FEWEST_PERIODS - len(self._rows)) > 0:
+            cause = f"judging a model takes {FEWEST_PERIODS} periods, and this series has {len(self._rows)}"
+            span = f" ({span_in_words(more * series.time.step_days)})" if series.time.step_days else ""
+            advice = f"add {counted(more, 'more period')}{span}, or cut raw dated data finer with --period-length"
+            raise InputError(cause, series.name, code="too_few_periods", option="period_length", advice=advice)
         self.cut = len(self._rows) - len(self._rows) // 3
         self.earlier = series.through(self.view.periods[self.cut - 1])
         self.later = self.view.select(slice(self.cut, None))
@@ -107,6 +113,39 @@ class Ensemble:
         return scoring.misses(*self._in_units)
 
     @property
+    def verdict(self) -> Literal["yes", "inconclusive", "partly", "no"]:
+        """A faulted model is "partly" right if most checks are inside. One that is vague, or often off, is no "yes"."""
+        mostly_inside = self.checks["inside"].mean() >= _MOSTLY
+        if self.misses.is_faulted:
+            return "partly" if mostly_inside else "no"
+        return "yes" if mostly_inside and not self.is_vague else "inconclusive"
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether the band of mean entropy is too wide for a pass to mean much."""
+        check = self.check("entropy_mean")
+        return bool(check["high"] - check["low"] > _WIDEST_BAND)
+
+    @property
+    def faults(self) -> list[str]:
+        """If the model is faulted, the worst statistic of each topic that has one outside its band, worst first.
+
+        If few are outside, but some are far off, only those count: the others are what chance gives. A difference too
+        small to notice counts only if there is no other.
+        """
+        misses, checks, keys = self.misses, self.checks, self.held_out.judged
+        blamed = ~checks["inside"].to_numpy() & (misses.far | misses.too_many)
+        noticeable = blamed & ((checks["median"] - checks["observed"]).abs() > [STATISTICS[k].unit / 2 for k in keys])
+        by_topic: dict[str, str] = {}
+        for row in np.argsort(-np.abs(misses.errors), kind="stable"):
+            if (noticeable if noticeable.any() else blamed)[row]:
+                by_topic.setdefault(STATISTICS[keys[row]].topic, keys[row])
+        return list(by_topic.values())
+
+    def check(self, statistic: str) -> "pd.Series[float]":
+        return self.checks.set_index("statistic").T[statistic]
+
+    @property
     def score(self) -> float:
         return float(scoring.score(*self._in_units))
 
@@ -118,11 +157,6 @@ class Ensemble:
 
     def is_clearly_worse_than(self, rival: "Ensemble") -> bool:
         return scoring.is_clearly_worse(*self._in_units, rival._in_units[1])
-
-    @cached_property
-    def bands(self) -> Floats:
-        """`[low, median or high, held-out period, one of COURSES]`."""
-        return scoring.band(np.array([run.courses for run in self.runs]))
 
     @cached_property
     def _values(self) -> tuple[Floats, Floats]:
@@ -140,22 +174,8 @@ class Ensemble:
 
 
 def _courses(shares: Floats, ais: Floats, timeline: Timeline) -> Floats:
-    follows = (np.diff(timeline.steps, prepend=timeline.steps[0]) == 1) & ~timeline.relabelled
+    follows = timeline.follows
     turnover = np.where(follows, total_variation(shares, np.roll(shares, 1, axis=0)), np.nan)
     entropies, top_five, ais = entropy(shares), np.sort(shares, axis=1)[:, -5:], np.where(follows, ais, np.nan)
     explained = ais / np.where(entropies > 0, entropies, np.inf)
     return np.column_stack([entropies, ais, explained, top_five[:, -1], top_five.sum(axis=1), turnover])
-
-
-def _too_short(series: MetaSeries, periods: int) -> InputError:
-    more, days = FEWEST_PERIODS - periods, series.time.step_days
-    needed = counted(more, "more period") + (f" ({span_in_words(more * days)})" if days else "")
-    finer = ", or cut raw dated data finer with --period-length" if series.time.is_dated else ""
-    return InputError(
-        f"judging a model takes {FEWEST_PERIODS} periods, two thirds to fit on and a third to judge by, and this "
-        f"series has {periods}",
-        series.name,
-        code="too_few_periods",
-        option="period_length",
-        advice=f"add {needed}{finer}",
-    )

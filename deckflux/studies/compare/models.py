@@ -25,19 +25,11 @@ _YARDSTICK = "paper"
 
 @dataclass(frozen=True)
 class Model:
-    """Assumptions about the players.
-
-    Attributes:
-        name: What results call it.
-        source: A preset or a file, read; None for the behaviour that is fitted to the first two thirds.
-        keys: Behaviour keys that override those of the source.
-        player: The class of every player, or of each segment.
-        segments: Groups of players.
-    """
+    """Assumptions about the players."""
 
     name: str
-    source: BehaviourFile | None
-    keys: Mapping[str, Any]
+    source: BehaviourFile | None  # a preset or a file; None for the behaviour that is fitted to the first two thirds
+    keys: Mapping[str, Any]  # which override those of the source
     player: PlayerTypes
     segments: Segments
 
@@ -97,7 +89,7 @@ def check_models(held_out: HeldOut, models: Sequence[Model], runs: int, seed: in
     notes: list[Note] = []
     for model, behaviour in zip(models, behaviours, strict=True):
         synthesizer = Synthesizer(earlier, held_out.series, behaviour.common, same_samples=False)
-        metas = synthetic_metas(synthesizer, behaviour, runs, seed, model.player, None, _labelled(compute, model.name))
+        metas = synthetic_metas(synthesizer, behaviour, runs, seed, model.player, None, compute, f"metas: {model.name}")
         ensembles.append(Ensemble(model.name, held_out, [held_out.measure_run(meta) for meta in metas]))
         ensembles.sort(key=lambda each: each.score)
         best_runs = metas if ensembles[0].name == model.name else best_runs
@@ -118,10 +110,3 @@ def _resolved(model: Model, source: BehaviourFile, series: MetaSeries) -> Resolv
         "intervals": {key: ends for key, ends in source.intervals.items() if key not in model.keys},
     }
     return synthetic_behaviour(series, source.model_copy(update=changed), model.segments)
-
-
-def _labelled(compute: Compute, name: str) -> Compute:
-    """With a progress bar of the model's own."""
-    if (progress := compute.progress) is None:
-        return compute
-    return replace(compute, progress=lambda label, done, total: progress(f"{label}: {name}", done, total))

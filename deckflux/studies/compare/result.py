@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from deckflux.analysis.comparison import two_sample_distance
+from deckflux.core.intervals import HIGH, LOW
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MetaSeries
+from deckflux.core.words import listed
 from deckflux.reports.numbers import bits, decimals, interval, periods_in_words
 from deckflux.reports.page import Page
 from deckflux.reports.statistics import INFORMATION, INFORMATION_EXPLAINED, STATISTICS
-from deckflux.studies.compare import wording
 from deckflux.studies.compare.held_out import COURSES, Ensemble, HeldOut
 from deckflux.studies.compare.scoring import band, is_inside
 from deckflux.studies.result import Result
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BAND = ("low", "median", "high")
-_FEW_PERIODS = 8
-_EVENTS_DRAWN = 12
+_FEW_PERIODS, _MOST_FAULTS = 8, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,22 +51,46 @@ class ModelCheck(Result):
 
     @property
     def answer(self) -> str:
-        return wording.answer(self.ensembles)
+        best, inside = self.ensembles[0], self.checks["inside"]
+        count = f"all {len(inside)}" if inside.all() else f"{inside.sum()} of {len(inside)}"
+        subject = f"“{best.name}” comes closest, and its" if len(self.ensembles) > 1 else "The synthetic"
+        opening = f"{subject} metas match the real one in {count} checks."
+        if self.verdict == "yes":
+            return opening if inside.all() else f"{opening} The differences are small enough to be chance."
+        if self.verdict == "inconclusive":
+            reason = "vary too much to judge" if best.is_vague else "may be wrong, but no fault is beyond chance"
+            return f"{opening} They {reason}."
+        return " ".join([opening, *(f"They {self._fault(key)[0]}." for key in self.faults[:1])])
+
+    def _fault(self, key: str) -> tuple[str, str]:
+        """What the synthetic metas do wrong, and the figures that show it."""
+        statistic, check = STATISTICS[key], self.ensembles[0].check(key)
+        wrong = statistic.too_high if check["median"] > check["observed"] else statistic.too_low
+        return wrong, statistic.against(check["median"], check["observed"], "the real ")
 
     @property
     def details(self) -> list[str]:
         """The sentences that go under the answer."""
-        periods, cut, days = self.held_out.view.periods, self.held_out.cut, self.held_out.series.period_days
-        spans = (
-            f"The {len(self.runs)} synthetic metas cover {periods_in_words(periods[cut:], days)}. They were made from"
-            " the earlier data and the calendar alone."
-        )
-        return [*wording.details(self.ensembles), spans]
+        lines, others = [], self.ranking[1:]
+        names = "“" + others["behaviour"] + "”"
+        if others["clearly_worse"].any():
+            lines.append(f"It is clearly ahead of {listed(names[others['clearly_worse']])}.")
+        if not others["clearly_worse"].all():
+            lines.append(f"This data cannot tell it from {listed(names[~others['clearly_worse']], word='or')}.")
+        when = periods_in_words(self.held_out.later.periods, self.held_out.series.period_days)
+        return [
+            *lines,
+            "A check matches if the real value lies among the middle 80% of the synthetic metas, so even a right model"
+            f" would match only about {(HIGH - LOW) * len(self.checks):.0f}.",
+            *(f"They {what}: {figures}." for what, figures in map(self._fault, self.faults[:_MOST_FAULTS])),
+            f"The {len(self.runs)} synthetic metas cover {when}. They were made from the earlier data and the calendar"
+            " alone.",
+        ]
 
     @property
-    def verdict(self) -> wording.Verdict:
+    def verdict(self) -> str:
         """Whether the synthetic metas pass for the real one: "yes", "inconclusive", "partly" or "no"."""
-        return wording.verdict(self.ensembles[0])
+        return self.ensembles[0].verdict
 
     @property
     def verdict_word(self) -> str:
@@ -75,7 +99,7 @@ class ModelCheck(Result):
     @property
     def faults(self) -> list[str]:
         """The statistics that are wrong by more than chance explains: the worst of each topic, worst first."""
-        return wording.faults(self.ensembles[0]) if self.ensembles[0].misses.is_faulted else []
+        return self.ensembles[0].faults
 
     @property
     def checks(self) -> pd.DataFrame:
@@ -98,7 +122,7 @@ class ModelCheck(Result):
                 "score": each.score,
                 "inside": int(each.checks["inside"].sum()),
                 "checks": len(each.checks),
-                "verdict": wording.verdict(each),
+                "verdict": each.verdict,
                 "clearly_worse": each.is_clearly_worse_than(best),
             }
             for each in self.ensembles
@@ -117,7 +141,8 @@ class ModelCheck(Result):
         """A row for each measure and period: what was observed and, where it is `held_out`, the runs' band."""
         held_out = self.held_out
         periods = held_out.view.periods
-        bands = np.pad(self.ensembles[0].bands, ((0, 0), (held_out.cut, 0), (0, 0)), constant_values=np.nan)
+        bands = band(np.array([run.courses for run in self.ensembles[0].runs]))
+        bands = np.pad(bands, ((0, 0), (held_out.cut, 0), (0, 0)), constant_values=np.nan)
         return pd.DataFrame(
             {
                 "measure": np.repeat(COURSES, len(periods)),
@@ -159,21 +184,13 @@ class ModelCheck(Result):
         notes = [note for note in held_out.series.notes if note.level == "warning"]
         notes += self._sample_notes()
         if held_out.series.overlapping:
-            finding = (
-                "Consecutive periods of the data count some of the same games, and synthetic ones do not, so the real"
-                " turnover is understated."
-            )
+            finding = "Consecutive periods count some of the same games, so the real turnover is understated."
             notes.append(warning("overlapping_periods", finding))
         if any(event.group == "relabel" for event in held_out.later.events):
-            finding = (
-                "A source changed its names in the last third. That step counts as no movement, on either side, but"
-                " finer or coarser names shift entropy and the top shares, which no model of the players foresees."
-            )
+            finding = "A source changed its names in the last third, which may shift entropy and the top shares."
             notes.append(info("relabel_held_out", finding))
-        if len(held_out.later.periods) < _FEW_PERIODS:
-            finding = (
-                f"The last third has only {len(held_out.later.periods)} periods, so only a large fault would show."
-            )
+        if (count := len(held_out.later.periods)) < _FEW_PERIODS:
+            finding = f"The last third has only {count} periods, so only a large fault would show."
             notes.append(info("few_held_out_periods", finding))
         return [*notes, *self.run_notes, *held_out.panel.notes(), held_out.measure.note()]
 
@@ -190,7 +207,7 @@ class ModelCheck(Result):
             f" earlier periods did. That alone {'raises' if shift > 0 else 'lowers'} the real turnover, by up to"
             f" {100 * abs(shift):.1f} points."
         )
-        check = self.checks.set_index("statistic").T["turnover"]
+        check = self.ensembles[0].check("turnover")
         beyond = check["observed"] - np.clip(check["observed"], check["low"], check["high"])
         explains_a_miss = self.verdict != "yes" and 0 < beyond / shift < 2  # half of it, or more
         return [(warning if explains_a_miss else info)("sample_size_changed", finding)]
@@ -239,15 +256,15 @@ class ModelCheck(Result):
             " is the share of players who would have to change deck to turn one period's meta into a later one's."
         )
         page.figure(self.plot(), "Each row has its own scale. An arrowhead lies further off than the row can show.")
-        page.table(self.readable(), folded="As a table")
-
-        self._add_examples(page)
+        page.heading("What they look like")
+        page.figure(self._plot_examples(), "The most played decks of the last third, and of a middling run.")
         page.heading("Concentration and turnover over time")
         page.figure(self.plot_periods(COURSES[3:]), "The top deck is the most played one of each period.")
         page.heading(INFORMATION)
         page.text(INFORMATION_EXPLAINED)
         page.figure(self.plot_periods(), "The explained share is AIS as a part of the entropy.")
-        self._add_responses(page)
+        if len(self.responses):
+            page.table(self.responses, "responses", self.FORMATS, folded="Their change at each event of the last third")
         page.heading("Data and method")
         page.bullets([*self.remarks, f"Random draws use seed {self.seed}."])
         assumed = pd.DataFrame({name: pd.Series(keys, dtype=object) for name, keys in self.assumed.items()})
@@ -267,31 +284,10 @@ class ModelCheck(Result):
         page.grid(real.to_frame().assign(**cells), pd.DataFrame([np.zeros(len(real)), *shades]).T)
         page.note("Each model's median. Where the real value is outside its band, red is too low and blue too high.")
 
-    def _add_responses(self, page: Page) -> None:
-        from deckflux.studies.compare.figures import plot_responses
-
-        page.heading("After events", 3)
-        if self.responses.empty:
-            page.text("The last third has no event with a period before it, so responses to events are not judged.")
-            return
-        page.figure(
-            plot_responses(self.responses.tail(2 * _EVENTS_DRAWN)),
-            "The change from the period before an event to the first two after it. The checks take the mean for each"
-            " kind of event." + f" These are the last {_EVENTS_DRAWN}." * (len(self.responses) > 2 * _EVENTS_DRAWN),
-        )
-
-    def _add_examples(self, page: Page) -> None:
+    def _plot_examples(self) -> "Figure":
         from deckflux.studies.compare.figures import plot_examples
 
-        later = self.held_out.later
-        periods = pd.Index(later.periods)
-        metas = {
-            "The real meta": pd.DataFrame(later.shares, periods, later.archetypes),
-            "A typical synthetic one": self.runs[self.ensembles[0].typical_run]
-            .share_table()
-            .reindex(periods, fill_value=0.0),
-        }
-        page.heading("What they look like")
-        page.figure(
-            plot_examples(metas, later.events), "The most played decks of the last third, and of a middling run."
-        )
+        later, run = self.held_out.later, self.runs[self.ensembles[0].typical_run]
+        real = pd.DataFrame(later.shares, pd.Index(later.periods), later.archetypes)
+        synthetic = run.share_table().reindex(real.index, fill_value=0.0)
+        return plot_examples({"real": real, "synthetic": synthetic}, later.events)

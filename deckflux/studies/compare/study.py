@@ -92,17 +92,14 @@ def compare(
         check_measurable(series)
         result = check_models(HeldOut(series, measure, prior_games), models, runs, seed, compute)
     else:
-        _refuse_for_two(behaviour=behaviour, player=player, segments=segments or None, runs=runs)
+        for_one = {"behaviour": behaviour, "player": player, "segments": segments or None, "runs": runs}
+        for option, value in for_one.items():
+            if value is not None:
+                cause = f"{option} is for the synthetic metas that one series is held against, and two were given"
+                raise InputError(cause, code="needs_one_series", option=option, advice="leave out one or the other")
         if out is not None:
             check_output_folder(Path(out), reads=(a, b))
         result = compare_two(load(a, **load_options), load(b, **load_options), measure, prior_games, seed)
     if out is not None:
         result.save(out)
     return result
-
-
-def _refuse_for_two(**given: object) -> None:
-    for option, value in given.items():
-        if value is not None:
-            cause = f"{option} is for the synthetic metas that one series is held against, and two series were given"
-            raise InputError(cause, code="needs_one_series", option=option, advice="leave out one or the other")

@@ -1,16 +1,17 @@
 """`compare A B`: how far one series is from another. The distances themselves are in `deckflux.analysis.comparison`."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.comparison import Alignment, MatchedDraw
-from deckflux.analysis.dynamics import Dynamics, matched_dynamics
+from deckflux.analysis.comparison import Alignment
+from deckflux.analysis.dynamics import Timeline, share_dynamics
 from deckflux.analysis.information import Measure, Panel, check_measurable
+from deckflux.analysis.resampling import Redrawn
 from deckflux.core.names import NEW_DECKS, Aliases
 from deckflux.core.notes import Note, info, warning
 from deckflux.core.series import MetaSeries, is_unclassified
@@ -97,7 +98,7 @@ class Comparison(Result):
     @cached_property
     def periods(self) -> pd.DataFrame:
         """A row for each compared period: distances, their yardsticks, and both series' entropy and AIS."""
-        return self.alignment.distances(self._draws, self._rng)
+        return self.alignment.distances(self._matched[0], self._matched[1], np.random.default_rng([self.seed, 1]))
 
     @cached_property
     def summary(self) -> "pd.Series[float]":
@@ -107,8 +108,12 @@ class Comparison(Result):
     @cached_property
     def dynamics(self) -> pd.DataFrame:
         """Turnover, leaders, new decks, entropy and AIS (the index) of the `reference` and the `other` series."""
-        reference, other = matched_dynamics(self._draws, self.alignment.masked, self.alignment.steps)
-        return pd.DataFrame({"reference": reference, "other": other}, pd.Index(Dynamics._fields, name="measure"))
+        timeline = Timeline(self.alignment.steps, self.alignment.masked)
+        means = {
+            name: pd.DataFrame(map(share_dynamics, side.shares, repeat(timeline), side.ais)).mean()
+            for name, side in zip(("reference", "other"), self._matched, strict=True)
+        }
+        return pd.DataFrame(means).rename_axis("measure")
 
     @cached_property
     def decks(self) -> pd.DataFrame:
@@ -140,12 +145,8 @@ class Comparison(Result):
         return self.dynamics.reset_index() if self.dynamics_answer else None
 
     @cached_property
-    def _rng(self) -> np.random.Generator:
-        return np.random.default_rng(self.seed)
-
-    @cached_property
-    def _draws(self) -> list[MatchedDraw]:
-        return self.alignment.matched_draws(self.measure, self._rng)
+    def _matched(self) -> list[Redrawn]:
+        return self.alignment.matched(self.measure, np.random.default_rng(self.seed))
 
     @property
     def answer(self) -> str:
@@ -185,17 +186,11 @@ class Comparison(Result):
     @cached_property
     def notes(self) -> list[Note]:
         """Signs that the series do not measure the same thing, how they were aligned, and what is left out."""
-        reference, other = self.alignment.reference.panel.notes(), self.alignment.other.panel.notes()
-        return [
-            *_about(self.names[0], [note for note in self.reference.notes if note.level == "warning"]),
-            *_about(self.names[1], [note for note in self.other.notes if note.level == "warning"]),
-            *self._mismatch_warnings(),
-            *self._alignment_notes(),
-            *(note for note in reference if note in other),
-            *_about(self.names[0], [note for note in reference if note not in other]),
-            *_about(self.names[1], [note for note in other if note not in reference]),
-            self.measure.note(),
-        ]
+        notes = []
+        for name, side in zip(self.names, (self.alignment.reference, self.alignment.other), strict=True):
+            own = [*(note for note in side.panel.series.notes if note.level == "warning"), *side.panel.notes()]
+            notes += [note.with_finding(f"{name}: {note.finding}") for note in own]
+        return [*self._mismatch_warnings(), *self._alignment_notes(), *notes, self.measure.note()]
 
     def _mismatch_warnings(self) -> list[Note]:
         alignment, notes = self.alignment, []
@@ -220,30 +215,18 @@ class Comparison(Result):
         alignment, periods = self.alignment, self.periods
         finding = (
             f"The reference is {self.names[0]}. Periods are aligned {_ALIGNED_BY[alignment.by]}: {len(periods)} of its"
-            f" {len(self.reference.periods)} and of the other's {len(self.other.periods)}."
+            f" {len(self.reference.periods)} and of the other's {len(self.other.periods)}. Means leave out the first."
         )
         notes = [info("alignment", finding)]
-        if not alignment.scored[0]:
-            finding = "The first period is left out of the means, since a run may begin as a copy of it."
-            notes.append(info("first_period_unscored", finding))
         if alignment.masked.any():
             masked = listed(map(str, periods["period"][alignment.masked]))
-            finding = (
-                f"Masked, because a source changed its names: {masked}. Nothing starts again there, so later distances"
-                " count the renamed decks against the other series and against “nothing changes” alike."
-            )
+            finding = f"A source changed its names in {masked}. Later distances count renamed decks as wrong."
             notes.append(info("relabel_masked", finding))
         if periods["sample_size"].notna().any():
-            finding = (
-                "In each period the larger sample of decks (and of games) is thinned to the smaller, a median of"
-                f" {periods['sample_size'].median():,.0f} decks. The noise floor is the distance between two such"
-                " samples of one field."
-            )
+            size = periods["sample_size"].median()
+            finding = f"In each period the larger sample is thinned to the smaller, a median of {size:,.0f} decks."
             return [*notes, info("samples_matched", finding)]
-        finding = (
-            "Shares come without counts, so sample sizes are not matched and the noise floor is unknown. The"
-            " smaller sample shows more turnover and changes of leader by chance alone."
-        )
+        finding = "Shares come without counts, so the smaller sample may show more turnover by chance alone."
         return [*notes, info("samples_unmatched", finding)]
 
     def readable(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -286,11 +269,7 @@ class Comparison(Result):
             page.heading("Movement and variety")
             page.text(self.dynamics_answer)
             page.table(self.readable(self.dynamics))
-            page.note(
-                "Turnover is the mean distance between consecutive periods. New decks are those that the first period"
-                " did not have. Where sample sizes are matched these are means over thinnings, so a count may be a"
-                " fraction."
-            )
+            page.note("Turnover is the mean distance between consecutive periods. New decks are not in the first.")
 
         page.heading("The decks that are most wrong")
         aligned, decks = self.alignment, self.decks["archetype"].head(_WORST_DECKS_SHOWN).tolist()
@@ -308,8 +287,3 @@ class Comparison(Result):
         page.heading("Data and method")
         page.bullets([*self.remarks, f"Random draws use seed {self.seed}."])
         return page
-
-
-def _about(name: str, notes: Sequence[Note]) -> list[Note]:
-    """The notes, each saying which series it is about."""
-    return [note.with_finding(f"{name}: {note.finding}") for note in notes]

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from deckflux.analysis.plots.axes import draw_line, percent_axis, period_axis
+from deckflux.analysis.plots.axes import panel_grid
 from deckflux.analysis.plots.style import GAIN, LOSS, MUTED, new_figure, styled
 
 
@@ -14,11 +15,8 @@ def plot_estimates(estimates: pd.DataFrame, defaults: Mapping[str, float]) -> Fi
     """`estimates` has parameter, source, estimate, low, high and sharp. A vague estimate is drawn hollow and grey."""
     figure = new_figure(height=1.2 + 0.4 * len(estimates))
     axes = figure.subplots()
-    rows = (
-        estimates[estimates["parameter"].isin(list(defaults))]
-        .sort_values("parameter", kind="stable")
-        .to_dict("records")
-    )
+    shown = estimates[estimates["parameter"].isin(list(defaults))]
+    rows = shown.sort_values("parameter", kind="stable").to_dict("records")
     for y, row in enumerate(rows):
         colour = GAIN if row["sharp"] else MUTED
         axes.plot([row["low"], row["high"]], [y, y], color=colour, linewidth=2)
@@ -36,16 +34,13 @@ def plot_estimates(estimates: pd.DataFrame, defaults: Mapping[str, float]) -> Fi
 
 
 @styled
-def plot_replays(distances: pd.DataFrame) -> Figure:
-    """`distances` has part, period and a column for each method. Each part starts from the observed shares."""
-    figure, parts = new_figure(), dict(iter(distances.groupby("part", sort=False)))
-    panels = figure.subplots(1, len(parts), sharey=True, squeeze=False)[0]
-    titles = {"earlier": "Distance in the periods fitted on", "later": "In the held-out periods"}
-    for axes, (part, rows) in zip(panels, parts.items(), strict=True):
-        for method, colour in {"fitted": GAIN, "defaults": LOSS, "nothing changes": MUTED}.items():
-            draw_line(axes, rows[method], colour, method)
-        period_axis(axes, list(rows["period"]))
-        percent_axis(axes.yaxis)
-        axes.set_title(titles[str(part)])
-    panels[0].legend()
+def plot_posteriors(estimates: pd.DataFrame, draws: pd.DataFrame) -> Figure:
+    """A histogram for each row of a calibration's `estimates`, grey where the value is not identified."""
+    figure, panels = panel_grid(len(estimates), 3)
+    for axes, row in zip(panels, estimates.to_dict("records"), strict=True):
+        colour, ends = GAIN if row["identified"] else MUTED, (row["prior_low"], row["prior_high"])
+        tallest = np.max(axes.hist(draws[row["parameter"]], 16, range=ends, color=colour, alpha=0.4)[0])
+        axes.plot([row["low"], row["high"]], [1.1 * tallest] * 2, color=colour, linewidth=2)
+        axes.plot(row["value"], 1.1 * tallest, "o", color=colour)
+        axes.set(title=row["parameter"].removeprefix("segments."), xlim=ends, ylim=(0, 1.2 * tallest), yticks=[])
     return figure

@@ -17,11 +17,6 @@ _FIRST_WIDTH, _NARROWEST, _WIDEST, _LONGEST_STEP = 0.15, 0.1, 0.5, 1.2  # in the
 _CLOSE_ENOUGH = 1.5  # a last step, in the posterior's
 
 
-class Normal(NamedTuple):
-    mean: Floats
-    covariance: Floats
-
-
 class _Quadratic(NamedTuple):
     """The log likelihood about a point, along the principal axes of its curvature."""
 
@@ -30,15 +25,15 @@ class _Quadratic(NamedTuple):
     information: Floats  # [axis]; negative where it is convex
     scores: Floats  # [block, axis]
 
-    def posterior(self, power: Floats | float = 1.0) -> Normal:
+    def posterior(self, power: Floats | float = 1.0) -> tuple[Floats, Floats]:
         """With the likelihood raised to a power on each axis. Where it is convex, it narrows nothing."""
         step = (power * self.scores.sum(axis=0) - self.centre @ self.axes) / (power * np.abs(self.information) + 1)
         variances = 1 / (power * np.maximum(self.information, 0) + 1)
-        return Normal(self.centre + self.axes @ step, (self.axes * variances) @ self.axes.T)
+        return self.centre + self.axes @ step, (self.axes * variances) @ self.axes.T
 
 
-def posterior(log_likelihood: Callable[[Floats, Floats], Floats], size: int) -> Normal:
-    """The posterior of `size` parameters, where `log_likelihood(points[point, parameter], centre)` is `[block, point]`.
+def posterior(log_likelihood: Callable[[Floats, Floats], Floats], size: int) -> tuple[Floats, Floats]:
+    """The mean and covariance, where `log_likelihood(points[point, parameter], centre)` is `[block, point]`.
 
     `centre` is the estimate so far, for any part of the model that should follow it without informing it.
 

@@ -5,15 +5,14 @@ arrivals.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from deckflux.analysis.comparison import total_variation
-from deckflux.analysis.dynamics import Dynamics, sampled_dynamics, share_dynamics
+from deckflux.analysis.dynamics import Timeline, share_dynamics
 from deckflux.analysis.view import MetaView
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
@@ -25,6 +24,9 @@ from deckflux.studies.fit.evidence import MOST_PERIODS
 
 # With turnover, each measure is a mean over this many runs. Every behaviour gets the same seeds.
 _WALKS = 4
+_SAMPLES = 20
+_FEWEST_EARLIER = 4
+_MEASURES = ["turnover", "leaders", "leader_changes", "entropy_mean"]
 
 
 class Replay:
@@ -38,11 +40,7 @@ class Replay:
         view = MetaView(series)
         rows = series.time.rows[start] + np.arange(len(self.periods))
         self._decks, self._observed, self._sample_sizes = view.archetypes, view.shares[rows], view.sample_sizes[rows]
-        self._relabelled = view.relabelled(rows)
-
-    @cached_property
-    def observed(self) -> Dynamics:
-        return share_dynamics(self._observed, None, self._relabelled)
+        self._timeline = Timeline(np.arange(len(rows)), view.relabelled(rows))
 
     def runs(self, behaviour: Behaviour) -> list[Floats]:
         """`[walk][period, deck]`: the replay's shares. Without turnover there is one."""
@@ -59,20 +57,32 @@ class Replay:
         """As `runs`, for the rule "nothing changes"."""
         return [np.tile(self._observed[0], (len(self.periods), 1))]
 
-    def distances(self, runs: Sequence[Floats]) -> Floats:
-        """`[period]`: the share of players on the wrong deck."""
-        return np.asarray(total_variation(np.array(runs), self._observed).mean(axis=0))
-
     def distance(self, runs: Sequence[Floats]) -> float:
-        """The mean of `distances` after the start. Periods in which decks were renamed count only if all are such."""
-        distances, renamed = self.distances(runs)[1:], self._relabelled[1:]
+        """The mean share of players on the wrong deck after the start. Periods of renaming count only if all are."""
+        distances = total_variation(np.array(runs), self._observed).mean(axis=0)[1:]
+        renamed = self._timeline.relabelled[1:]
         return float(distances.mean() if renamed.all() else distances[~renamed].mean())
 
-    def dynamics(self, runs: Sequence[Floats]) -> Dynamics:
-        """Turnover, leaders and entropy of the runs, sampled at the series' sample sizes."""
-        rng = np.random.default_rng(0)
-        sampled = [sampled_dynamics(run, self._sample_sizes, rng, self._relabelled) for run in runs]
-        return Dynamics(*np.mean(sampled, axis=0).tolist())
+    def scores(self, methods: Mapping[str, Behaviour]) -> pd.DataFrame:
+        """By method, its distance and how lively it is at the series' sample sizes."""
+        rows = {"observed": {"distance": np.nan, **share_dynamics(self._observed, self._timeline)._asdict()}}
+        by_method = {name: self.runs(each) for name, each in methods.items()} | {"nothing changes": self.unchanged()}
+        for name, runs in by_method.items():
+            rng = np.random.default_rng(0)
+            sampled = pd.DataFrame([sampled_dynamics(run, self._sample_sizes, self._timeline, rng) for run in runs])
+            rows[name] = {"distance": self.distance(runs), **sampled.mean().to_dict()}
+        return pd.DataFrame(rows).T[["distance", *_MEASURES]]
+
+
+def sampled_dynamics(shares: Floats, sizes: Floats, timeline: Timeline, rng: np.random.Generator) -> "pd.Series[float]":
+    """The mean dynamics of exact `shares[period, deck]` when `sizes[period]` decks are counted. NaN stays exact."""
+    counted, seen, samples = ~np.isnan(sizes), shares.copy(), []
+    decks = np.maximum(np.rint(sizes[counted]), 1).astype(np.int64)
+    fields = shares[counted] / shares[counted].sum(axis=1, keepdims=True)
+    for _ in range(_SAMPLES):
+        seen[counted] = rng.multinomial(decks, fields) / decks[:, None]
+        samples.append(share_dynamics(seen, timeline))
+    return pd.DataFrame(samples).mean()
 
 
 def _replayable(series: MetaSeries) -> MetaSeries:
@@ -82,18 +92,12 @@ def _replayable(series: MetaSeries) -> MetaSeries:
     return replace(series, shares=shares, matchups=matchups, events=view.events, players=None, lists=None)
 
 
-# Scoring on held-out periods
-
-_FEWEST_EARLIER = 4
-_MEASURES = "turnover", "leaders", "leader_changes", "entropy_mean"
-
-
 @dataclass(frozen=True, eq=False)
 class ReplayScores:
     """How closely each method replays the "earlier" and the "later" part of a series."""
 
     scores: pd.DataFrame  # a row for each part and method
-    distances: pd.DataFrame  # a row for each part and period, and a column for each method
+    periods: Mapping[str, Sequence[Period]]  # of each part, from the one that it starts from
 
     def distance(self, part: str, method: str) -> float:
         """The mean share of players on the wrong deck; NaN for the later part if nothing was held out."""
@@ -124,15 +128,5 @@ def score_fit(earlier: MetaSeries, whole: MetaSeries, at_rest: Behaviour, moving
     if len(whole.periods) > len(earlier.periods):
         parts["later"] = Replay(whole, earlier.periods[-1])
     methods = {"fitted": at_rest, "fitted, with turnover": moving, "defaults": Behaviour()}
-    scores, distances = [], []
-    for part, replay in parts.items():
-        runs = {name: replay.runs(each) for name, each in methods.items()} | {"nothing changes": replay.unchanged()}
-        scores.append(_row(part, "observed", np.nan, replay.observed))
-        scores += [_row(part, name, replay.distance(shares), replay.dynamics(shares)) for name, shares in runs.items()]
-        by_method = {name: replay.distances(shares) for name, shares in runs.items()}
-        distances.append(pd.DataFrame({"part": part, "period": replay.periods, **by_method}))
-    return ReplayScores(pd.DataFrame(scores), pd.concat(distances, ignore_index=True))
-
-
-def _row(part: str, method: str, distance: float, dynamics: Dynamics) -> dict[str, object]:
-    return {"part": part, "method": method, "distance": distance} | {key: getattr(dynamics, key) for key in _MEASURES}
+    scores = pd.concat({part: replay.scores(methods) for part, replay in parts.items()}, names=["part", "method"])
+    return ReplayScores(scores.reset_index(), {part: replay.periods for part, replay in parts.items()})

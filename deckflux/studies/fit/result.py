@@ -57,50 +57,23 @@ _USUAL = Behaviour().model_dump() | USUAL_TURNOVER.model_dump()
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
-    """A fitted behaviour, and the file that carries it to a scenario.
-
-    Attributes:
-        series: The data.
-        with_turnover: The whole fitted behaviour, its turnover included.
-        tried: Every estimate that was made.
-        responses: Each response shape's gain in log-likelihood over the quartic, on held-out players.
-        why_unidentified: For each key that the estimators left at its default.
-        sample: How many periods, players, choices and switches the fit rests on.
-        command: The command that repeats the fit, or "" if only Python can.
-        replay: The scores of a replay, if one was asked for.
-        calibration: What was calibrated by simulation, if anything. Its values override the estimators'.
-        tuned: The behaviour keys that it varied or held.
-    """
+    """A fitted behaviour, and the file that carries it to a scenario."""
 
     series: MetaSeries
-    with_turnover: Behaviour
-    tried: tuple[KeyEstimate, ...]
-    responses: pd.DataFrame
-    why_unidentified: Mapping[str, str]
-    sample: Mapping[str, int]
-    command: str = ""
+    with_turnover: Behaviour  # the whole fitted behaviour
+    tried: tuple[KeyEstimate, ...]  # every estimate that was made
+    responses: pd.DataFrame  # each response shape's gain in log-likelihood over the quartic, on held-out players
+    why_unidentified: Mapping[str, str]  # for each key that the estimators left at its default
+    sample: Mapping[str, int]  # how many periods, players, choices and switches the fit rests on
+    command: str = ""  # that repeats the fit, unless only Python can
     replay: "ReplayScores | None" = None
-    calibration: "Calibration | None" = None
-    tuned: tuple[str, ...] = ()
+    calibration: "Calibration | None" = None  # its values override the estimators'
+    tuned: tuple[str, ...] = ()  # the behaviour keys that it varied or held
 
     TABLES = (("behaviour", "table"), ("replay", "_replay_scores"), "estimates", "responses")
     JSON = (
-        ("series", "series.name"),
-        "answer",
-        "details",
-        ("behaviour", "_behaviour_values"),
-        "turnover",
-        "noise",
-        "intervals",
-        "mostly_prior",
-        "unidentified",
-        "estimates",
-        "responses",
-        "tuned",
-        ("calibration", "_calibration_json"),
-        ("replay", "_replay_scores"),
-        "sample",
-        "warnings",
+        *(("series", "series.name"), "answer", "details", "turnover", "noise", "intervals", "mostly_prior"),
+        *("unidentified", "estimates", "responses", "tuned", ("replay", "_replay_scores"), "sample", "warnings"),
     )
     CHANGES_ANSWER = ("poor_match", "period_length_assumed", "shares_look_assigned")
     FORMATS: ClassVar[Formats] = {
@@ -156,9 +129,9 @@ class Fit(Result):
     @property
     def table(self) -> pd.DataFrame:
         """Every behaviour key, the fitted ones first, with what its value rests on."""
-        values, defaults = self.with_turnover.model_dump(), _USUAL
+        values = self.with_turnover.model_dump()
         rows = [
-            (key, values[key], *self.intervals.get(key, (None, None)), defaults[key], self._basis(key))
+            (key, values[key], *self.intervals.get(key, (None, None)), _USUAL[key], self._basis(key))
             for key in self._keys_fitted_first
         ]
         table = pd.DataFrame(rows, columns=["parameter", "value", "low", "high", "default", "basis"])
@@ -194,18 +167,11 @@ class Fit(Result):
 
     def shown_keys(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """`table` in words: the keys that the data decides, and the others."""
-        order = pd.Index(dict.fromkeys([*_MEANINGS, *Behaviour.model_fields]).keys(), name="parameter")
-        table = self.table.set_index("parameter").loc[order].reset_index()
-        shown = pd.DataFrame(
-            {
-                "meaning": [_meaning(key) for key in table["parameter"]],
-                "value": table["value"],
-                "likely": [interval(low, high, plain) for low, high in table[["low", "high"]].to_numpy().tolist()],
-                "usual": table["default"],
-                "key": table["parameter"],
-                "basis": table["basis"],
-            }
-        )
+        described = {key: field.description for key, field in Behaviour.model_fields.items() if key not in _MEANINGS}
+        shown = pd.DataFrame((_MEANINGS | described).items(), columns=["parameter", "meaning"]).merge(self.table)
+        shown["likely"] = [interval(low, high, plain) for low, high in shown[["low", "high"]].to_numpy().tolist()]
+        shown = shown.rename(columns={"parameter": "key", "default": "usual"})
+        shown = shown[["meaning", "value", "likely", "usual", "key", "basis"]]
         is_usual = shown["key"].isin([*self.unidentified, *self.mostly_prior])
         return shown[~is_usual], shown[is_usual]
 
@@ -245,8 +211,6 @@ class Fit(Result):
         page.note("Likely is an 80% interval. Appeal is the popularity that a deck's results do not explain.")
         page.table(pd.concat([fitted, others]), folded="Every value, and what it rests on")
         if self.replay:
-            from deckflux.studies.fit.figures import plot_replays
-
             page.heading("Replays")
             page.text(
                 "The earlier periods were fitted alone, and the later ones replayed from there. Distance is the share "
@@ -254,7 +218,6 @@ class Fit(Result):
                 "the meta's variety in bits. Random movement makes a replay livelier, but adds to its distance."
             )
             page.table(self.replay.scores, "replay", self.FORMATS)
-            page.figure(plot_replays(self.replay.distances))
         if self.tried:
             page.heading("The evidence")
             page.text(
@@ -263,7 +226,7 @@ class Fit(Result):
                 "is too vague: the default stays or, for turnover, weighs more than the data."
             )
             page.figure(self.plot())
-            page.table(self.estimates, "estimates", folded="The same as a table")
+            page.note("The numbers are in tables/estimates.csv.")
         if len(self.responses):
             page.heading("Response shapes")
             page.text("Each shape's gain in log-likelihood over the quartic, on players who were left out of the fit.")
@@ -300,6 +263,10 @@ class Fit(Result):
         """
         write_file(Path(file), self.to_toml())
 
+    def to_json(self) -> dict[str, Any]:
+        calibration = self.calibration.to_json() if self.calibration else None
+        return super().to_json() | {"behaviour": self.behaviour.model_dump(), "calibration": calibration}
+
     def csv_tables(self) -> dict[str, pd.DataFrame]:
         tables = super().csv_tables() | (self.calibration.csv_tables() if self.calibration else {})
         return {name: table for name, table in tables.items() if len(table)}
@@ -324,23 +291,11 @@ class Fit(Result):
         return "fitted to the long run" if source == "long run" else f"fitted to {source}"
 
     @property
-    def _behaviour_values(self) -> dict[str, Any]:
-        return self.behaviour.model_dump()
-
-    @property
-    def _calibration_json(self) -> dict[str, Any] | None:
-        return self.calibration.to_json() if self.calibration else None
-
-    @property
     def _replay_scores(self) -> pd.DataFrame | None:
         return self.replay.scores if self.replay else None
 
     def _write_files(self, folder: Path, out: Path) -> None:
         (folder / "behaviour.toml").write_text(self.to_toml(), "utf-8")
-
-
-def _meaning(key: str) -> str:
-    return _MEANINGS.get(key) or str(Behaviour.model_fields[key].description)
 
 
 def _rounded(value: Any) -> Any:
@@ -352,7 +307,7 @@ def _toml(values: Mapping[str, Any]) -> str:
 
 
 def _replay_in_words(replay: "ReplayScores") -> str:
-    later = (replay.distances["part"] == "later").sum() - 1
+    later = len(replay.periods.get("later", ())) - 1
     part = "later" if later > 0 else "earlier"
     where = f"A replay of {later} held-out periods" if later > 0 else "With none held out, a replay"
     fitted, defaults, unchanged = (replay.distance(part, each) for each in ("fitted", "defaults", "nothing changes"))

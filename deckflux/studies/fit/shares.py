@@ -62,15 +62,10 @@ _MODEL_ERROR = 0.1
 
 @dataclass(frozen=True, eq=False)
 class ShareFit:
-    """What the shares say of the players and of the sample.
+    """What the shares say of the players and of the sample."""
 
-    Attributes:
-        behaviour: The given one, with the fitted keys.
-        estimates: By key; also of the sample's `NOISE`.
-    """
-
-    behaviour: Behaviour
-    estimates: Mapping[str, KeyEstimate]
+    behaviour: Behaviour  # the given one, with the fitted keys
+    estimates: Mapping[str, KeyEstimate]  # by key; also of the sample's `NOISE`
 
     def with_estimates(self, estimates: Sequence[KeyEstimate]) -> Self:
         """With these too. The behaviour takes each one of turnover, and any other that the data identifies."""
@@ -89,14 +84,7 @@ class ShareFit:
 def fit_shares(
     series: MetaSeries, given: Behaviour | None = None, held: Collection[str] = (), evidence: FitEvidence | None = None
 ) -> ShareFit:
-    """The posterior of the keys of `PRIORS`.
-
-    Args:
-        series: The data.
-        given: The other keys; by default, the defaults.
-        held: The keys of `PRIORS` that also stay as given.
-        evidence: That of the series, if it has been read already.
-    """
+    """The posterior of the keys of `PRIORS` that are not `held`. All other keys stay as `given`."""
     given, evidence = given or Behaviour(), evidence or evidence_for_fit(series)
     tracker = Tracker(series, given, since=evidence.view.time.starts[0])
     keys = tuple(key for key in PRIORS if key not in held and (evidence.has_matchups or key not in SHOWN_BY_SHARES))
@@ -106,9 +94,9 @@ def fit_shares(
         answering = max(_values(keys, centre).get("field_strength", given.field_strength), 0.0)
         return _log_likelihood(tracker, changes, [_values(keys, point) for point in points], answering)
 
-    found = posterior(log_likelihood, len(keys))
+    mean, covariance = posterior(log_likelihood, len(keys))
     estimates = []
-    for key, units, variance in zip(keys, found.mean, np.diag(found.covariance), strict=True):
+    for key, units, variance in zip(keys, mean, np.diag(covariance), strict=True):
         _, spread, relative, least = prior = PRIORS[key]
         value = prior.value(units)
         error = min(math.hypot(spread * variance**0.5, _MODEL_ERROR * (1 if relative else value)), spread)

@@ -34,9 +34,8 @@ from deckflux.studies.fit.result import Fit
 from deckflux.studies.fit.shares import ShareFit, fit_shares
 from deckflux.studies.fit.switches import Switches, SwitchFit, count_switches, fit_switches
 
-if TYPE_CHECKING:  # only a calibration needs agents, and Mesa is slow to load
+if TYPE_CHECKING:
     from deckflux.sim.agents import PlayerTypes
-    from deckflux.studies.fit.calibration import Space
 
 _HELD_OUT = 1 / 3
 
@@ -95,9 +94,21 @@ def fit(
         report: A folder for the report and its tables. An interrupted calibration resumes from it.
         **options: Passed to `load`, such as `period_length="14d"`.
     """
-    _check_held_out(replay, held_out)
-    for_vary = {"simulations": simulations, "players": players}
-    space = _space(vary, segments, player, for_vary)
+    if held_out is not None and not replay:
+        cause = "periods are held out only to score a replay"
+        raise InputError(cause, code="held_out_without_replay", option="replay", advice="with --held-out, add --replay")
+    if held_out is not None and not 0 <= held_out < 1:
+        cause = f"the held-out part is a fraction of the periods, from 0 to below 1, not {held_out:g}"
+        raise InputError(cause, code="bad_held_out", option="held_out", advice="give, say, --held-out 0.3")
+    space = None
+    if vary is not None or segments or player:
+        from deckflux.studies.fit.calibration import Space, calibrate  # only this needs agents; Mesa is slow to load
+
+        space = Space.of(vary, segments, player)
+    elif simulations is not None or players is not None:
+        cause = f"the number of {'players' if simulations is None else 'simulations'} is for a calibration"
+        advice = "name what to calibrate with --vary"
+        raise InputError(f"{cause}, and nothing is varied", code="nothing_to_vary", option="vary", advice=advice)
     compute = Compute(jobs, scheduler, None if report is None else Path(report), progress)
     if out is not None:
         check_output_file(Path(out))
@@ -121,9 +132,7 @@ def fit(
         result = replace(result, replay=score_fit(earlier, whole, first.behaviour, first.with_turnover))
         done()
     if space:
-        from deckflux.studies.fit.calibration import calibrate
-
-        found = calibrate(series, result.with_turnover, space, **for_vary, seed=seed, compute=compute)
+        found = calibrate(series, result.with_turnover, space, simulations, players, seed or 0, compute)
         before = result.with_turnover.model_dump()
         tuned = tuple(key for key, value in found.behaviour if key in found.intervals or value != before[key])
         result = replace(result, with_turnover=found.behaviour, calibration=found, tuned=tuned)
@@ -136,44 +145,12 @@ def fit(
     return result
 
 
-def _space(
-    vary: Mapping[str, Any] | None,
-    segments: Sequence[Mapping[str, Any] | SegmentTable],
-    player: "PlayerTypes | None",
-    for_vary: Mapping[str, int | None],
-) -> "Space | None":
-    """What to calibrate, if anything."""
-    if vary is not None or segments or player:
-        from deckflux.studies.fit.calibration import Space
-
-        return Space.of(vary, segments, player)
-    if given := [key for key, value in for_vary.items() if value is not None]:
-        cause = f"the number of {given[0]} is for a calibration, and nothing is varied"
-        raise InputError(cause, code="nothing_to_vary", option="vary", advice="name what to calibrate with --vary")
-    return None
-
-
-def _check_held_out(replay: bool, held_out: float | None) -> None:
-    if held_out is not None and not replay:
-        cause = "periods are held out only to score a replay"
-        raise InputError(cause, code="held_out_without_replay", option="replay", advice="with --held-out, add --replay")
-    if held_out is not None and not 0 <= held_out < 1:
-        cause = f"the held-out part is a fraction of the periods, from 0 to below 1, not {held_out:g}"
-        raise InputError(cause, code="bad_held_out", option="held_out", advice="give, say, --held-out 0.3")
-
-
 def quick_fit(
     series: MetaSeries, given: Behaviour | None = None, held: Collection[str] = (), evidence: FitEvidence | None = None
 ) -> ShareFit:
-    """The part of `fit` that rests on shares, which gives a synthetic meta its turnover and its sample's noise.
+    """The part of `fit` that rests on shares, with the arguments of `fit_shares`.
 
     First come the steps, by the model's likelihood, and then what shapes the long run, by simulations with those steps.
-
-    Args:
-        series: The data.
-        given: The keys that shares do not show; by default, the defaults.
-        held: Other keys that stay as given.
-        evidence: That of the series, if it has been read already.
     """
     given = (given or Behaviour()).model_copy(update=USUAL_TURNOVER.model_dump(exclude=set(held)))
     found = fit_shares(series, given, held, evidence)
@@ -245,19 +222,19 @@ def _why_unidentified(key: str, evidence: FitEvidence, switches: Switches | None
     return _LACKING.get(key, "it is the same for every switch in this series")
 
 
-def _items(data: Data) -> Sequence[object]:
-    return data if isinstance(data, list | tuple) else [data]
-
-
 def _files(data: Data) -> list[StrPath]:
-    return [item for item in _items(data) if isinstance(item, str | PathLike)]
+    return [item for item in (data if isinstance(data, list | tuple) else [data]) if isinstance(item, str | PathLike)]
 
 
 def _command(data: Data, replay: bool, options: Mapping[str, Any]) -> str:
     """The command that repeats this fit, or "" if only Python can."""
     given = {key: value for key, value in options.items() if value is not None}
     words = [Path(item).as_posix() for item in _files(data)]
-    if len(words) < len(_items(data)) or set(given) - {"period_length", "format", "held_out"}:
+    if len(words) < (len(data) if isinstance(data, list | tuple) else 1) or set(given) - {
+        "period_length",
+        "format",
+        "held_out",
+    }:
         return ""
     if replay:
         words.append("--replay")

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MEASURES = ("entropy", "top_share", "newcomer_share")
-_RUNS_DRAWN, _DECKS_DRAWN = 3, 6
+_DECKS_DRAWN = 6
 _SHOWN_KEYS = ("field_strength", "reconsider", *Turnover.model_fields)
 
 
@@ -38,6 +38,8 @@ class Synthesis(Result, list[MetaSeries]):
         intervals: The 80% intervals that it is drawn from, by key.
         is_fitted: Whether the behaviour was fitted to the data, and not given.
     """
+
+    notes: tuple[Note, ...] = ()
 
     TABLES = ("bands", ("behaviour", "keys"))
     JSON = (
@@ -60,13 +62,9 @@ class Synthesis(Result, list[MetaSeries]):
         notes: Sequence[Note],
     ) -> None:
         list.__init__(self, metas)
-        self.data, self.is_fitted, self._notes = data, is_fitted, tuple(notes)
+        self.data, self.is_fitted, self.notes = data, is_fitted, tuple(notes)
         self.behaviour: Behaviour = players.common
         self.intervals = players.fitted_ranges
-
-    @property
-    def notes(self) -> tuple[Note, ...]:
-        return self._notes
 
     @property
     def runs(self) -> int:
@@ -97,11 +95,7 @@ class Synthesis(Result, list[MetaSeries]):
         return pd.DataFrame(rows, columns=["parameter", "value", "low", "high"])
 
     def measures_of(self, series: MetaSeries) -> pd.DataFrame:
-        """The measures of `bands` in each period of one series.
-
-        Args:
-            series: A run, or the data.
-        """
+        """The measures of `bands` in each period of a run, or of the data."""
         view = MetaView(series).without_empty_periods()
         shares, is_new = view.shares, ~view.archetypes.isin(self.data.archetypes)
         values = entropy(shares), shares.max(axis=1, initial=0), shares[:, is_new].sum(axis=1)
@@ -136,11 +130,16 @@ class Synthesis(Result, list[MetaSeries]):
         return whole_percent(low) if whole_percent(low) == whole_percent(high) else interval(low, high, whole_percent)
 
     def plot(self) -> "Figure":
-        """Entropy and the top deck's share: the data, then the runs' bands and a few single runs."""
-        from deckflux.studies.synthesize.figures import plot_bands
+        """The top deck's share and entropy: the data, then the runs' median and 80% band."""
+        from deckflux.analysis.plots.measures import Line, plot_over_time
+        from deckflux.analysis.plots.style import GAIN
 
-        runs = [self.measures_of(meta) for meta in self[:_RUNS_DRAWN]]
-        return plot_bands(self.measures_of(self.data), self.bands, runs, (*self.data.events, *self[0].events))
+        data = self.measures_of(self.data).reset_index()
+        panels = {
+            unit: [Line(data, measure, "data"), Line(self.bands, measure, "synthetic: median, 80% band", GAIN)]
+            for measure, unit in (("top_share", "most played deck (%)"), ("entropy", "variety (entropy, bits)"))
+        }
+        return plot_over_time(panels, (*self.data.events, *self[0].events))
 
     def report(self) -> Page:
         from deckflux.analysis.plots.measures import plot_overlaid_shares
@@ -148,8 +147,7 @@ class Synthesis(Result, list[MetaSeries]):
         source = "behaviour fitted to the data" if self.is_fitted else "given behaviour"
         page = self._open_page(f"Synthetic metas after {self.data.name}", [source], synthetic=True)
         page.bullets(self.details)
-        caption = "The data, then the middle 80% of the runs and a few single ones."
-        page.figure(self.plot(), f"{caption} Entropy says how evenly play is spread over the decks.")
+        page.figure(self.plot(), "Entropy says how evenly play is spread over the decks.")
         page.heading("One run")
         ahead = self[0].share_table().iloc[:, :_DECKS_DRAWN]
         past = self.data.share_table().iloc[-len(ahead) :].reindex(columns=ahead.columns)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -127,34 +127,25 @@ def synthetic_behaviour(
     return replace(resolved, notes=(*resolved.notes, note))
 
 
-class _Runs(NamedTuple):
-    """What every task needs."""
-
-    synthesizer: Synthesizer
-    behaviour: ResolvedBehaviour
-    seed: int
-    player: PlayerTypes
-    players: int | None
-
-
 def synthetic_metas(
     synthesizer: Synthesizer,
     behaviour: ResolvedBehaviour,
     runs: int,
     seed: int,
-    player: PlayerTypes = Player,
-    players: int | None = None,
-    compute: Compute | None = None,
+    player: PlayerTypes,
+    players: int | None,
+    compute: Compute,
+    label: str = "synthetic metas",
 ) -> list[MetaSeries]:
     """So many runs, each under its own draw from the intervals of the behaviour's fit."""
-    shared = _Runs(synthesizer, behaviour, seed, player, players)
-    records = run_tasks(_record, shared, range(runs), compute or Compute(), "synthetic metas")
+    records = run_tasks(_record, (synthesizer, behaviour, seed, player, players), range(runs), compute, label)
     return [synthesizer.series(record) for record in records]
 
 
-def _record(shared: _Runs, number: int) -> Arrays:
-    segments = _drawn_segments(shared.behaviour, stream(shared.seed, "synthetic behaviour", number))
-    return shared.synthesizer.observe(segments, shared.seed, number, shared.player, shared.players)
+def _record(shared: tuple[Synthesizer, ResolvedBehaviour, int, PlayerTypes, int | None], number: int) -> Arrays:
+    synthesizer, behaviour, seed, player, players = shared
+    segments = _drawn_segments(behaviour, stream(seed, "synthetic behaviour", number))
+    return synthesizer.observe(segments, seed, number, player, players)
 
 
 def _drawn_segments(behaviour: ResolvedBehaviour, rng: np.random.Generator) -> list[Segment]:

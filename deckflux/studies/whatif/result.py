@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from deckflux.analysis.information import information_table
+from deckflux.analysis.information import Measure, Panel
 from deckflux.analysis.plots import EVENT_LINES_NOTE
 from deckflux.core.arrays import Floats
 from deckflux.core.errors import InputError
@@ -173,7 +173,7 @@ class WhatIf(Result):
         if self.unpatched.record is None:
             return None
         runs = (self.unpatched, *self.arms)
-        return tables.stacked({arm.name: information_table(self._series_of(arm)) for arm in runs})
+        return tables.stacked({arm.name: Panel(self._series_of(arm)).information(Measure()) for arm in runs})
 
     @property
     def lists(self) -> pd.DataFrame:

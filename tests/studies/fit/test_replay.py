@@ -47,7 +47,7 @@ def test_the_command_scores_the_held_out_part_and_writes_what_a_replay_needs(cli
     assert later["nothing changes"] == pytest.approx((shares.loc[9:] - shares.loc[8]).abs().sum(axis=1).mean() / 2)
     assert later["fitted"] < min(later["defaults"], later["nothing changes"])
     assert f"3 held-out periods puts {later['fitted']:.1%}" in found["details"][-1]
-    assert "In the held-out periods" in (tmp_path / "report" / "report.html").read_text()
+    assert "tables/replay.csv" in (tmp_path / "report" / "report.html").read_text()
 
     record = tomllib.loads((tmp_path / "fitted.toml").read_text())["fit"]
     assert record["command"] == " ".join(["deckflux", *command])
@@ -105,5 +105,4 @@ def test_the_earlier_part_keeps_its_lists_and_none_of_the_later_ones():
 
 def test_a_period_without_a_classified_deck_is_a_gap_in_the_replay():
     shares = {period: {"Unknown": 1} if period in (0, 3) else {"A": 3, "B": 1} for period in range(9)}
-    distances = fit(make_series(shares), replay=True).replay.distances
-    assert distances.groupby("part")["period"].agg(list).to_dict() == {"earlier": [1, 2, 4, 5, 6], "later": [6, 7, 8]}
+    assert fit(make_series(shares), replay=True).replay.periods == {"earlier": [1, 2, 4, 5, 6], "later": [6, 7, 8]}

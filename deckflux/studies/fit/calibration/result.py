@@ -72,29 +72,17 @@ def _number(value: float) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Result):
-    """Values that were calibrated by simulation. The best fit has each at its posterior median.
-
-    Attributes:
-        series: The data.
-        space: What was varied, with the keys that were refitted beside it.
-        start: The behaviour before.
-        quantiles: `[draw, parameter]`: the posterior, as quantiles of the prior.
-        observed: The statistics of the data.
-        tried: Those of each simulation.
-        at_best: Those of further simulations, at the best fit.
-        periods: How many periods of the data were used.
-        players: The agents in each simulation.
-    """
+    """Values that were calibrated by simulation. The best fit has each at its posterior median."""
 
     series: MetaSeries
-    space: Space
+    space: Space  # what was varied, with the keys that were refitted beside it
     start: Behaviour
-    quantiles: Floats
-    observed: "pd.Series[float]"
-    tried: pd.DataFrame
-    at_best: pd.DataFrame
-    periods: int
-    players: int
+    quantiles: Floats  # [draw, parameter]: the posterior, as quantiles of the prior
+    observed: "pd.Series[float]"  # the statistics of the data
+    tried: pd.DataFrame  # those of each simulation
+    at_best: pd.DataFrame  # those of further simulations, at the best fit
+    periods: int  # how many of the data's were used
+    players: int  # in each simulation
 
     TABLES = (("calibration", "_all_estimates"), ("calibration_checks", "checks"), ("calibration_draws", "draws"))
     JSON = ("answer", "details", "estimates", "refitted", "checks", "simulations", "players", "warnings")
@@ -192,11 +180,8 @@ class Calibration(Result):
                 finding += f" No simulation reached its {listed([_WORDS[name][0] for name in beyond], most=5)}."
             notes.append(warning("poor_match", finding, option="vary", advice="Vary more keys, or wider ranges."))
         for each, median in zip(asked, np.median(self.quantiles, axis=0), strict=False):
-            if (
-                min(median, 1 - median) < _AT_AN_END
-                and not each.whole
-                and (end := each.high if median > 0.5 else each.low)
-            ):
+            end = each.high if median > 0.5 else each.low
+            if min(median, 1 - median) < _AT_AN_END and not each.whole and end:
                 finding = f"{each.name} is at the end of its range, {_number(end)}, and may lie beyond it."
                 notes.append(warning("at_end_of_range", finding, option="vary", advice="Widen the range if you can."))
         correlations = pd.DataFrame(self.quantiles).corr().to_numpy()
@@ -220,7 +205,7 @@ class Calibration(Result):
 
     def plot(self) -> "Figure":
         """Each varied value's posterior, over its whole range."""
-        from deckflux.studies.fit.calibration.figures import plot_posteriors
+        from deckflux.studies.fit.figures import plot_posteriors
 
         return plot_posteriors(self.estimates, self.draws)
 
@@ -248,10 +233,8 @@ class Calibration(Result):
 
     @cached_property
     def _all_estimates(self) -> pd.DataFrame:
-        ends, parameters = (
-            np.quantile(self.quantiles, [0.5, LOW, HIGH], axis=0, method="weibull"),
-            self.space.parameters,
-        )
+        parameters = self.space.parameters
+        ends = np.quantile(self.quantiles, [0.5, LOW, HIGH], axis=0, method="weibull")
         table = pd.DataFrame(self.space.values_at(ends).T, columns=["value", "low", "high"])
         table.insert(0, "parameter", [each.name for each in parameters])
         table[["prior_low", "prior_high"]] = [(each.low, each.high) for each in parameters]

@@ -46,9 +46,8 @@ class Parameter:
 
     @property
     def name(self) -> str:
-        return {"behaviour": "", "segment": f"segments.{self.owner}.", "attribute": f"{self.owner}."}[
-            self.kind
-        ] + self.key
+        prefixes = {"behaviour": "", "segment": f"segments.{self.owner}.", "attribute": f"{self.owner}."}
+        return prefixes[self.kind] + self.key
 
     def at(self, quantiles: Floats) -> Floats:
         """The values at these quantiles of the prior."""
@@ -85,19 +84,10 @@ class Space:
 
     @classmethod
     def of(cls, vary: Mapping[str, Any] | None, segments: Segments = (), player: PlayerTypes | None = None) -> Self:
-        """Read and check what `fit` was given.
-
-        Args:
-            vary: Ranges by name: `KEY`, `segments.NAME.KEY`, `segments.NAME.share`, `player.ATTRIBUTE` or
-                `CLASS.ATTRIBUTE`. One number holds it at that value.
-            segments: As in a scenario; by default those that `vary` and `player` name.
-            player: A subclass of `Player` for everybody, or a dict of one for each named segment.
-        """
+        """Read and check these arguments of `fit`."""
         player, classes = player or Player, _classes_by_name(player or Player)
         if not isinstance(vary or {}, Mapping):
-            raise InputError(
-                "vary is a dict of ranges, as in {'reconsider': (0.1, 0.8)}", code="bad_vary", option="vary"
-            )
+            raise InputError("vary is a dict of ranges, as in {'char': (1, 4)}", code="bad_vary", option="vary")
         tables = [each.model_dump(exclude_unset=True) if isinstance(each, SegmentTable) else each for each in segments]
         if not all(isinstance(each, Mapping) for each in tables):
             raise InputError("segments is a list of dicts, each with a name", code="bad_segments", option="segments")
@@ -164,17 +154,12 @@ class Space:
             attributes = keys("attribute", kind.__name__)
             return type(kind.__name__, (kind,), {**attributes, "__module__": "__main__"}) if attributes else kind
 
-        stated = [keys("segment", each.name) for each in self.segments]
-        left = max(1 - sum(each.get("share", 0.0) for each in stated), _LEAST_SIZE)
-        rest = sum(
-            each.share for each, keys_given in zip(self.segments, stated, strict=True) if "share" not in keys_given
-        )
-        segments = tuple(
-            each.model_copy(
-                update=keys_given | {"share": max(keys_given.get("share", left * each.share / rest), _LEAST_SIZE)}
-            )
-            for each, keys_given in zip(self.segments, stated, strict=True)
-        )
+        stated = {each.name: keys("segment", each.name) for each in self.segments}
+        left = max(1 - sum(each.get("share", 0.0) for each in stated.values()), _LEAST_SIZE)
+        rest = sum(each.share for each in self.segments if "share" not in stated[each.name])
+        for each in self.segments:
+            stated[each.name]["share"] = max(stated[each.name].get("share", left * each.share / rest), _LEAST_SIZE)
+        segments = tuple(each.model_copy(update=stated[each.name]) for each in self.segments)
         behaviour = start.model_copy(update=keys("behaviour"))
         if not isinstance(self.player, Mapping):
             return Players(behaviour, segments, tuned(self.player))

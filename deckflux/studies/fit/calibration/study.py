@@ -35,28 +35,19 @@ def calibrate(
     series: MetaSeries,
     start: Behaviour,
     space: Space,
-    *,
     simulations: int | None = None,
     players: int | None = None,
-    seed: int | None = None,
+    seed: int = 0,
     compute: Compute | None = None,
 ) -> Calibration:
     """The posterior of the values that `space` varies, and how well metas with the best of them match the series.
 
-    Args:
-        series: The data.
-        start: What a fit to identical stock players found, with its turnover.
-        space: What to vary.
-        simulations: How many synthetic metas to learn from; by default 400.
-        players: The agents in each; by default as many as `synthesize` takes. With a user's own, as many as the data
-            counts in a period, from 1,000 to 4,000.
-        seed: Of every random draw.
-        compute: Where the metas are played, and kept so that the study can resume.
+    `start` is what a fit to identical stock players found, with its turnover.
     """
     count = SIMULATIONS if simulations is None else simulations
     count, compute = whole_number(count, "simulations", _FEWEST_SIMULATIONS, _MOST_SIMULATIONS), compute or Compute()
     with one_blas_thread():
-        simulator, observed = Simulator.of(series, *space.beside_fit(start), players, seed or 0)
+        simulator, observed = Simulator.of(series, *space.beside_fit(start), players, seed)
         quantiles, table = simulator.table(count, compute)
         draws = Reference(quantiles, table).posterior(observed.to_numpy(), len(space.parameters))
     best = simulator.space.values_at(np.median(draws, axis=0)).tolist()

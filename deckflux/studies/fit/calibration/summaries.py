@@ -29,17 +29,13 @@ _MOST_CHOICES = 40_000
 class Observer:
     """Sees a synthetic meta only when and where the data saw the real one.
 
-    Attributes:
-        rows: Which of a synthetic meta's periods the data has.
-        timeline: Of those periods.
-        players: `[choice]`: whose it is. A choice is one player seen in two periods in a row.
-        periods: `[choice]`: the first of the two, as a position in `rows`. Choices are in order of player, then period.
+    A choice is one player seen in two periods in a row. Choices are in order of player, then period.
     """
 
-    rows: Ints
-    timeline: Timeline
-    players: Ints
-    periods: Ints
+    rows: Ints  # which of a synthetic meta's periods the data has
+    timeline: Timeline  # of those periods
+    players: Ints  # [choice]: whose it is
+    periods: Ints  # [choice]: the first of its two, as a position in `rows`
 
     @classmethod
     def of(cls, series: MetaSeries, view: MetaView, rows: Ints) -> tuple[Self, dict[str, float]]:
@@ -47,7 +43,7 @@ class Observer:
         timeline, choices = Timeline.of(view), np.zeros((5, 0), int)
         if series.players is not None:
             table = consecutive_choices(series.players, view).sort_values(["player", "period"])
-            table = table[_unbroken(timeline)[table["period"]]].head(_MOST_CHOICES)
+            table = table[timeline.follows[table["period"] + 1]].head(_MOST_CHOICES)
             lost = np.where(table["games"] > 0, table["lost"], -1)
             choices = np.array(
                 [pd.factorize(table["player"])[0], table["period"], table["deck"], table["next_deck"], lost]
@@ -77,8 +73,8 @@ class Observer:
         self, shares: Floats, classes: Ints, matchups: Floats, records: Floats, deck: Ints, then: Ints, lost: Ints
     ) -> dict[str, float]:
         edges = field_edges(shares, matchups, records)
-        statistics = meta_statistics(shares, self.timeline, share_ais(shares, classes=classes.tolist()))
-        statistics |= responses(shares, edges, _unbroken(self.timeline)[:-1])
+        statistics = meta_statistics(shares, self.timeline, share_ais(shares, classes.tolist()))
+        statistics |= responses(shares, edges, self.timeline.follows[1:])
         if len(deck):
             known = (deck >= 0) & (then >= 0)
             choices = (each[known] for each in (self.players, self.periods, deck, then, lost))
@@ -177,11 +173,6 @@ def switching(
             "win_rate_gained": _mean(points[period, then] - points[period, deck], moved) / 100,
         }
     return statistics
-
-
-def _unbroken(timeline: Timeline) -> Bools:
-    """`[period]`: whether the next one follows it without a gap or a change of names."""
-    return np.append((np.diff(timeline.steps) == 1) & ~timeline.relabelled[1:], False)
 
 
 def _best_decks(edges: Floats) -> Ints:
