@@ -13,7 +13,7 @@ from deckflux.app.model.forms import typed_count
 from deckflux.app.model.scenarios import start_in_force
 from deckflux.app.model.work import DataSet, Work
 from deckflux.app.model.workspace import Workspace
-from deckflux.app.tabs import calendar, data, files, meta, patches, studies
+from deckflux.app.tabs import calendar, data, meta, patches, studies
 from deckflux.app.widgets import DATA, FORECAST, REVIEW, SYNTHETIC, TABS, TOP, View, bound, button, choose, go_to
 from deckflux.app.wording import FIELDS, period_text, periods_format
 from deckflux.core.errors import InputError
@@ -21,7 +21,7 @@ from deckflux.core.time_axis import date_of
 from deckflux.core.words import counted
 from deckflux.engines import load_engine
 from deckflux.sim.choice.sources import behaviour_of
-from deckflux.sim.choice.terms import TERMS, Term
+from deckflux.sim.choice.terms import TERMS
 from deckflux.sim.scenario import Scenario
 
 _DRAW = dict(zip(TABS, (data.draw, meta.draw, calendar.draw, patches.draw, *studies.TABS), strict=True))
@@ -32,9 +32,15 @@ _PRESETS = {
     "pocket": "Pocket players",
     "paper": "The paper's rule",
 }
+# Key: label, the slider's ends, help.
+_SLIDERS = {term.key: (term.label, term.slider or term.limits, term.description) for term in TERMS} | {
+    "reconsider": ("Think of switching", (0.0, 1.0), "The chance in a week that a player reconsiders their deck."),
+    "loss_factor": ("Switch after losing", (0.5, 4.0), "How many times likelier that is after a losing record."),
+}
 _SIZES = {"players": (100, 1_000_000), "replicates": (1, 200), "seed": (0, 10**9)}  # least and most
 # The settings that the page has a field for. An opened scenario may bring others.
 _ON_THE_PAGE = {"periods", "meta.start", "meta.launch", "behaviour.preset", "rules.preset", "rules.deck_size", *_SIZES}
+_ON_THE_PAGE |= {f"behaviour.{key}" for key in _SLIDERS}
 
 
 @cache
@@ -91,7 +97,7 @@ def _showing_errors() -> Iterator[None]:
 
 def _draw_tab(tab: str, workspace: Workspace, view: View | None, problem: Exception | None) -> None:
     if tab == DATA:
-        files.draw_new_data(workspace)
+        data.draw_new_data(workspace)
     elif view and view.data.forms.upload.every_file:
         show.say("Files that you uploaded are not in use yet. Add or discard them on the Data tab.", "warning")
     if view and (tab == DATA or not problem):
@@ -99,20 +105,6 @@ def _draw_tab(tab: str, workspace: Workspace, view: View | None, problem: Except
     elif problem and tab != DATA:
         show.error(problem)
         button("Go to the data", "to the data", lambda: go_to(DATA), type="primary")
-
-
-def _slider_of(term: Term) -> tuple[str, float, float, str]:
-    low, high = term.slider or term.limits
-    return term.label, float(low), float(high), term.description
-
-
-# Key: label, the slider's ends, help.
-_SLIDERS = {
-    **{term.key: _slider_of(term) for term in TERMS},
-    "reconsider": ("Think of switching", 0.0, 1.0, "The chance in a week that a player reconsiders their deck."),
-    "loss_factor": ("Switch after losing", 0.5, 4.0, "How many times likelier that is after a losing record."),
-}
-_ON_THE_PAGE |= {f"behaviour.{key}" for key in _SLIDERS}
 
 
 def _sidebar_top(workspace: Workspace, work: Work) -> None:
@@ -139,10 +131,13 @@ def _sidebar_settings(view: View, tab: str) -> None:
     if tab not in (FORECAST, REVIEW, SYNTHETIC):
         with st.expander("Size of the full study", key="sizes", on_change="rerun"):
             for key in _SIZES:
-                st.text_input(
-                    FIELDS[key], **bound(view.key(key), str(_setting(view, key)), partial(_set_size, view, key))
-                )
-    _other_settings(view)
+                size = bound(view.key(key), str(_setting(view, key)), partial(_set_size, view, key))
+                st.text_input(FIELDS[key], **size)
+    if others := {key: value for key, value in view.data.settings.items() if key not in _ON_THE_PAGE}:
+        with st.expander(f"{counted(len(others), 'more setting')} from the opened scenario"):
+            show.bullets(f"{key} = {value}"[:120] for key, value in others.items())
+            drop = partial(view.edit, "drop the scenario's other settings", edits.without_settings, *others)
+            button("Drop these", view.key("drop settings"), drop, type="tertiary")
 
 
 def _look_ahead(view: View) -> None:
@@ -155,14 +150,6 @@ def _look_ahead(view: View) -> None:
     st.slider(FIELDS["periods"], min(2, periods), max(26, periods), format=periods_format(days, periods), **keywords)
     if view.data.last_period > periods:
         show.small_print(f"Runs go on to {view.data.last_period}, to take in your latest change.")
-
-
-def _other_settings(view: View) -> None:
-    if others := {key: value for key, value in view.data.settings.items() if key not in _ON_THE_PAGE}:
-        with st.expander(f"{counted(len(others), 'more setting')} from the opened scenario"):
-            show.bullets(f"{key} = {value}"[:120] for key, value in others.items())
-            drop = partial(view.edit, "drop the scenario's other settings", edits.without_settings, *others)
-            button("Drop these", view.key("drop settings"), drop, type="tertiary")
 
 
 def _setting(view: View, key: str) -> int:
@@ -179,9 +166,7 @@ def _set_size(view: View, key: str, text: str) -> None:
 
 def _start(view: View) -> None:
     def start_from(period: object) -> None:
-        view.edit(
-            f"start from {'the latest' if period == '' else period}", edits.with_setting, "meta.start", period, ""
-        )
+        view.edit(f"start from {'the end' if period == '' else period}", edits.with_setting, "meta.start", period, "")
 
     def start_on(day: str) -> None:
         try:
@@ -233,12 +218,11 @@ def _behaviour(view: View) -> None:
         show.small_print("These players have no lasting tastes, so the meta moves even without a patch.")
     moved = [key for key in _SLIDERS if f"behaviour.{key}" in settings]
     with st.expander("Fine-tune the players", key="sliders", on_change="rerun"):
-        for key, (label, low, high, meaning) in _SLIDERS.items():
+        for key, (label, ends, meaning) in _SLIDERS.items():
             value = float(settings.get(f"behaviour.{key}", usual[key]))
             keywords = bound(view.key(key), value, partial(move, key))
-            st.slider(
-                label, min(low, usual[key], value), max(high, usual[key], value), step=0.05, help=meaning, **keywords
-            )
+            reach = [float(each) for each in (*ends, usual[key], value)]
+            st.slider(label, min(reach), max(reach), step=0.05, help=meaning, **keywords)
     if moved:
         reset = partial(view.edit, "reset the sliders", edits.without_settings, *(f"behaviour.{key}" for key in moved))
         button(f"Reset the sliders ({len(moved)} moved)", view.key("reset"), reset)

@@ -24,20 +24,15 @@ class _Words(NamedTuple):
     tab: str
     name: str
     start: str
-    rests_on: str
     file_name: str
 
 
 _WORDS: dict[Study, _Words] = {
-    "study": _Words(
-        STUDY, "full study", "Run the full study", "a patch, the data, the calendar or a setting", "report"
-    ),
-    "recommendation": _Words(
-        RECOMMEND, "search", "Find the smallest patch", "a goal, a limit, the data or a setting", "recommendation"
-    ),
-    "forecast": _Words(FORECAST, "forecast", "Forecast", "the data, the calendar or a setting", "forecast"),
-    "review": _Words(REVIEW, "review", "Review the patch", "the data, the calendar or the question", "review"),
-    "synthetic": _Words(SYNTHETIC, "comparison", "Compare", "the data, the calendar or a setting", "comparison"),
+    "study": _Words(STUDY, "full study", "Run the full study", "report"),
+    "recommendation": _Words(RECOMMEND, "search", "Find the smallest patch", "recommendation"),
+    "forecast": _Words(FORECAST, "forecast", "Forecast", "forecast"),
+    "review": _Words(REVIEW, "review", "Review the patch", "review"),
+    "synthetic": _Words(SYNTHETIC, "comparison", "Compare", "comparison"),
 }
 
 
@@ -54,11 +49,8 @@ def study_progress(workspace: Workspace, tab: str) -> Iterator[None]:
         yield
         _follow(attempt, bar)  # in no container, since Streamlit can begin the next run inside a fragment's
         return
-    if (
-        attempt
-        and st.session_state.pop("watched", None) is attempt
-        and (words := _WORDS[attempt.request.study]).tab != tab
-    ):
+    was_watched = st.session_state.pop("watched", None) is attempt
+    if attempt and was_watched and (words := _WORDS[attempt.request.study]).tab != tab:
         ending = "was stopped" if attempt.state == "stopped" else f"has {attempt.state}: see the tab “{words.tab}”"
         with place:
             show.say(f"The {words.name} {ending}.", "warning" if attempt.problem else "answer")
@@ -82,9 +74,8 @@ def start_button(view: View, study: Study, key: str = "") -> None:
         go_to(_WORDS[study].tab)
         view.workspace.start(view.data.id, study)
 
-    button(
-        _WORDS[study].start, f"start {study} {key}", start, study, type="primary", disabled=view.workspace.runner.busy
-    )
+    is_busy = view.workspace.runner.busy
+    button(_WORDS[study].start, f"start {study} {key}", start, study, type="primary", disabled=is_busy)
 
 
 def shown(view: View, study: Study) -> SavedResult | None:
@@ -121,13 +112,14 @@ def outcome(view: View, study: Study) -> None:
     with st.container():
         if attempt and (attempt.request.data.id, attempt.request.study) == (view.data.id, study):
             if attempt.state == "stopped":
-                show.say(
-                    f"The {words.name} was stopped.{' The report is the earlier one.' if saved else ''}", "warning"
-                )
+                earlier = " The report is the earlier one." if saved else ""
+                show.say(f"The {words.name} was stopped.{earlier}", "warning")
             elif attempt.problem and view.loaded.is_current(attempt.request):
                 show.say(attempt.problem, "problem")
         if saved and not view.loaded.is_current(saved):
-            show.say(f"Out of date: {words.rests_on} has changed since this {words.name} ran.", "warning")
+            show.say(
+                f"Out of date: the data, a setting or the question has changed since this {words.name} ran.", "warning"
+            )
     if saved:
         if len(runs := view.workspace.work.results_of(view.data.id, study)) > 1:
             view.pick("Every run is kept", run_names(runs), "asked", "shown", saved.id)

@@ -1,10 +1,9 @@
-"""Put text, tables and figures on the page.
+"""Put text, tables and reports on the page.
 
 Streamlit reads most strings as Markdown, labels included. Whatever may hold the name of a deck, a card or a file goes
 through here, where it is escaped, or into the options of a drop-down list, which are plain text.
 """
 
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from typing import Literal
@@ -14,25 +13,20 @@ import pandas as pd
 import streamlit as st
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 
-from deckflux.analysis.plots.style import DIVERGING, GAIN, LOSS, to_svg
+from deckflux.analysis.plots.style import DIVERGING, GAIN, LOSS
 from deckflux.app.wording import error_text, note_text
 from deckflux.core.arrays import Floats
 from deckflux.core.notes import Note, merged_warnings
 from deckflux.reports.numbers import percent, points, with_interval
 from deckflux.reports.page import table_html
-from deckflux.studies.result import Result
+from deckflux.studies.result import Formats, Result
 
-Formats = Mapping[str, Callable[[float], str]]
-
-_DRAWING = threading.RLock()  # Matplotlib's settings are global, and each browser tab has a thread
 _EMBEDDED = (
     "main{max-width:60rem;margin:0;padding:0 0 1rem}body{font-size:15px}.kicker,h1{display:none}"
     ".answer::first-letter{text-transform:uppercase}"
 )
 _MOST_ROWS = 500
-_INCHES = 9  # at which a figure's text is about as large as the page's
 FEW_GAMES = 20
 
 
@@ -94,19 +88,6 @@ def table(rows: pd.DataFrame, headers: Mapping[str, str], formats: Formats | Non
 def whole_table(rows: pd.DataFrame) -> None:
     """A short table whose cells and headers are text already."""
     _markup(table_html(rows))
-
-
-def drawn(draw: Callable[[], Figure]) -> str:
-    """A figure as SVG, for `figure`."""
-    with _DRAWING:
-        made = draw()
-        made.set_figwidth(_INCHES)
-        return to_svg(made)
-
-
-def figure(svg: str, caption: str) -> None:
-    st.image(svg, width="stretch")
-    small_print(caption)
 
 
 def report(html: str) -> None:

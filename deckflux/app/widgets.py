@@ -139,6 +139,20 @@ class View:
         """A drop-down list for a form's field."""
         choose(label, choices, self.key(form, field), value, self.setter(form, field), **looks)
 
+    def pick_some(
+        self,
+        label: str,
+        choices: Iterable[str],
+        form: Form,
+        field: str,
+        value: Any,
+        hint: str | None = None,
+        **looks: Any,
+    ) -> None:
+        """The same for a field that holds any number of the choices."""
+        keywords = self.field(form, field, value) | looks
+        st.multiselect(label, list(dict.fromkeys(choices)), placeholder=hint, select_all=False, **keywords)
+
     def show_form(self, form: Form, values: Stored) -> None:
         """Fill in the whole of a form."""
         self.workspace.fill(self.data.id, form, **dict(values))

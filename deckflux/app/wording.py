@@ -53,6 +53,13 @@ READING_OPTIONS = {
     "families": ReadingOption("Decks' classes", "last-word"),
 }
 
+ROLES = {
+    "": "Not sure: judge from the lists",
+    "core": "Core: they are built around it",
+    "support": "Support: it makes them better",
+    "filler": "Filler: another card would do",
+}
+
 GOAL_LABELS = {
     "max_share": "Largest share of a deck, %",
     "win_rate_band": "Decks' win rates: points from 50%",
@@ -120,6 +127,7 @@ ADVICE_BY_CODE = {
     "prediction_after_patch": "Pick another “What-if to check”, or run one with an earlier “Start from”.",
     "recent_patch": "The Review tab says whether it worked and where the meta is heading.",
     "rerun_scenario": "“Scenario with its data”, on the Full study tab, downloads all that this run needs.",
+    "role_unknown": "Say what you know under “Cards' roles”, and search again.",
     "run_recommended_patch": "To see where the players go, add it to your patches and run the full study.",
     "shares_look_assigned": "If decks were handed out, tick “The game is not out yet” on the Data tab.",
     "unsteady_crowd": "A lower “Prefer popular decks” or “Copy the crowd” steadies it.",
@@ -149,7 +157,7 @@ def note_text(note: Note) -> str:
     >>> note_text(Note("Two names look alike.", option="aliases", advice="Give --aliases A=B.", value="A=B"))
     'Two names look alike. To change that, set “Names to merge” to A=B.'
     """
-    return _with_advice(note.finding, _advice(note))
+    return _with_advice(note.finding, note)
 
 
 def error_text(error: BaseException) -> str:
@@ -159,7 +167,13 @@ def error_text(error: BaseException) -> str:
         return "This failed through a fault in deckflux. Your work is kept, and the terminal has the details."
     if error.file is None and error.place in FIELDS:  # what was typed into that field is itself at fault
         return f"“{FIELDS[error.place]}”: {error.finding}"
-    return _with_advice(str(InputError(error.finding, error.file, error.place)), _advice(error))
+    return _with_advice(str(InputError(error.finding, error.file, error.place)), error)
+
+
+def _with_advice(finding: str, message: Note | InputError) -> str:
+    advice = _advice(message)
+    stop = "." if finding and advice and not finding.endswith((".", "?")) else ""
+    return f"{finding}{stop} {advice}".strip()
 
 
 def _advice(message: Note | InputError) -> str:
@@ -174,9 +188,3 @@ def _advice(message: Note | InputError) -> str:
     if not message.value:
         return f"See {field}."
     return f"{'Set' if level == 'error' else 'To change that, set'} {field} to {message.value}."
-
-
-def _with_advice(finding: str, advice: str) -> str:
-    if not (finding and advice):
-        return finding or advice
-    return f"{finding}{'' if finding.endswith(('.', '?')) else '.'} {advice}"

@@ -1,6 +1,7 @@
 """What only the page can get wrong: what it says, and whether its widgets reach the work."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from deckflux.app.model.scenarios import zipped
 from deckflux.app.model.uploads import files_under
 from deckflux.app.model.work import Change, SavedResult
 from deckflux.app.widgets import CALENDAR, DATA, META, PATCH, RECOMMEND, STUDY, SYNTHETIC, TABS
-from support.app import Designer
+from support.app import COMMAND_LINE, Designer
 from support.scenarios import expected, nerf
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unrendered")]
@@ -151,13 +152,12 @@ def test_the_meta_tab_tells_records_from_estimates_and_the_datas_shares_from_tho
     assert "Ogres 50.0% 62.5%" in designer.text()
     assert "leave out “Other” (20.0% of play)" in designer.text("note")
     assert "Ogres 33 6 Elves 67 6" in designer.text()
-    assert "It is 0.95 bits of a possible 1.00" in designer.text()
-    assert "These are estimates, not results" in designer.set("radio", "Matchups", "estimated").text("note")
-    assert "Ogres 33 6" not in designer.text()
+    (report,) = Designer(desk, META, panels=["analysis"]).app.get("iframe")
+    assert "It is 0.95 bits" in report.proto.srcdoc
+    assert not COMMAND_LINE.findall(re.sub(r"(?s)<(style|svg)\b.*?</\1>", "", report.proto.srcdoc))
 
 
-def test_the_meta_tab_says_that_a_what_if_has_shares_of_its_own(desk, monkeypatch):
-    monkeypatch.setattr("deckflux.app.tabs.meta._figure", lambda *_: None)
+def test_the_meta_tab_says_that_a_what_if_has_shares_of_its_own(desk):
     desk.upload("lists", files_under(Path(__file__).parents[1] / "samples" / "lists" / "series"))
     assert "may weigh in earlier play" in Designer(desk, META).text("note")
     assert desk.now.choices.setup.last_day
@@ -191,6 +191,18 @@ def test_a_recommendation_is_told_the_cards_roles(desk):
     designer = Designer(desk, RECOMMEND).set("multiselect", "Core", ["Mare"]).set("multiselect", "Filler", ["Slayer"])
     assert desk.now.request("recommendation").keywords["roles"] == {"Mare": "core", "Slayer": "filler"}
     assert "Mare" not in designer.widget("multiselect", "Support").options
+
+
+def test_a_recommendation_that_needs_a_role_asks_for_it_and_then_names_one_card(desk):
+    desk.fill("own", "goals", max_share="27")
+    desk.fill("own", "limits", max_changes=1)
+    card, *others = desk.study("recommendation").undecided
+    designer = Designer(desk, RECOMMEND)
+    assert set(designer.widget("multiselect", "Core").options[: len(others) + 1]) == {*others, card}
+    assert "needs the role" in designer.text("warning")
+    designer.set("multiselect", "Core", [card])
+    found = desk.study("recommendation")
+    assert (found.undecided, [change.keys["card"] for change in found.changes]) == ((), [card])
 
 
 def test_a_recommendation_that_is_out_of_date_cannot_be_added(desk):

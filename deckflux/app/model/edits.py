@@ -15,18 +15,8 @@ MOST_PATCHES = 6  # as many as a report draws one by one
 
 _AMOUNTS = {"cost", "power_change", "win_rate_change", "change"}
 # The stored fields whose values are decks, and those whose keys are.
-_NAMING_DECKS = (
-    "archetypes",
-    "successor",
-    "parent",
-    "focus",
-    "lock",
-    "decks",
-    "deck",
-    "cards_of",
-    "renaming",
-    "adopters",
-)
+_NAMING_DECKS = {"archetypes", "successor", "parent", "adopters", "focus"}  # of events and patches
+_NAMING_DECKS |= {"lock", "decks", "deck", "cards_of", "renaming"}  # of forms
 _BY_DECK = ("playtest", "playtest_games", "matchups", "meta.heading", "role")
 
 

@@ -47,9 +47,8 @@ class AppFolder:
             raise InputError("this is a file; name a folder for the app's work, and open files on its page", self.path)
         with self._writing():
             if self.path.exists() and not all(is_hidden(each.name) for each in self.path.iterdir()):
-                raise InputError(
-                    f"this folder holds other files and no {WORK_FILE}; name a new or empty one", self.path
-                )
+                cause = f"this folder holds other files and no {WORK_FILE}; name a new or empty one"
+                raise InputError(cause, self.path)
             self._write(Work(format=FORMAT))
         return True
 
@@ -115,13 +114,10 @@ class AppFolder:
     def result_folder(self, result_id: str) -> Path:
         return self.path / _RESULTS / result_id
 
-    def result_file(self, saved: SavedResult, name: str) -> Path:
-        if not (file := self.result_folder(saved.id) / name).is_file():
-            raise InputError("the report is no longer in the app's folder; run it again")
-        return file
-
     def report_of(self, saved: SavedResult) -> str:
-        return self.result_file(saved, "report.html").read_text("utf-8", "replace")
+        if not (file := self.result_folder(saved.id) / "report.html").is_file():
+            raise InputError("the report is no longer in the app's folder; run it again")
+        return file.read_text("utf-8", "replace")
 
     def tables_of(self, saved: SavedResult) -> bytes:
         """A zip of the report's tables, whole."""
@@ -153,9 +149,7 @@ class AppFolder:
         except InputError as error:
             cause = f"the saved work is damaged ({error.cause}); mend this file, or name another folder"
             raise InputError(cause, self._file, error.place) from None
-        raise InputError(
-            f"this work has format {stated}, and this deckflux reads format {FORMAT}; upgrade it", self._file
-        )
+        raise InputError(f"it has format {stated}, and this deckflux reads format {FORMAT}; upgrade it", self._file)
 
     def _write(self, work: Work) -> None:
         content = tomli_w.dumps(work.model_dump(exclude_defaults=True, exclude_none=True)).encode()

@@ -11,7 +11,7 @@ from deckflux.app.wording import FIELDS, GOAL_LABELS
 from deckflux.core.cards import STAT_POINT, Card, DeckList
 from deckflux.core.errors import InputError
 from deckflux.io.values import parse_numbers
-from deckflux.sim.events import Ban, Buff, Expansion, Matchups, Nerf, Rotation, RulesChange, Setting, Unban
+from deckflux.sim.events import Ban, Buff, Event, Expansion, Matchups, Nerf, Rotation, RulesChange, Setting, Unban
 from deckflux.sim.match.games import engine_for
 from deckflux.sim.rules import PRESETS, Mulligan, Rules
 from deckflux.sim.scenario.setup import Setup
@@ -34,20 +34,22 @@ RULES = {
 }
 MOST_STATS, MOST_POINTS, MOST_NEW_DECKS, MOST_COPIES = 6, 10.0, 20, 3
 _REPLACE: dict[str, str | bool] = {"adapt": "adapt", "stand-in": True, "illegal": False}
+_NAMED_ALIKE = ("period", "label", "limit", "successor", "sets", "adopters")  # in an event and in a draft
 _HIGHEST_COST, _MOST_MEASURED_POINTS, _MOST_GAMES = 100, 49, 10**9
 
 
-def typed_number(text: str, label: str, low: float, high: float, counts: bool = False) -> float:
-    """What was typed into the field `label`, or an error that says what it takes."""
-    if not low <= (number := _as_number(text, counts)) <= high:
-        raise _not_wanted(text, label, f"a number from {low:,} to {high:,}")
-    return number
+def typed_number(text: str, label: str, low: float, high: float, counts: bool = False, whole: bool = False) -> float:
+    """What was typed into the field `label`, read as a table's cell is: 2,000 is a count, and 2,5 a decimal."""
+    with suppress(InputError):
+        number = float(parse_numbers([text.strip()], counts=counts)[0])
+        if low <= number <= high and (number.is_integer() or not whole):
+            return number
+    wanted = f"“{label}” takes a {'whole ' * whole}number from {low:,} to {high:,}"
+    raise InputError(f"{wanted}, not {text!r}" if text.strip() else wanted)
 
 
 def typed_count(text: str, label: str, low: int, high: int) -> int:
-    if not (low <= (number := _as_number(text, counts=True)) <= high and number.is_integer()):
-        raise _not_wanted(text, label, f"a whole number from {low:,} to {high:,}")
-    return int(number)
+    return int(typed_number(text, label, low, high, counts=True, whole=True))
 
 
 def typed_fractions(by_deck: Mapping[str, str], low: float, high: float) -> dict[str, float]:
@@ -67,17 +69,6 @@ def as_text(value: object) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{key}={item}" for key, item in value.items())
     return "; ".join(value) if isinstance(value, list) else str(value)
-
-
-def _as_number(text: str, counts: bool = False) -> float:
-    """As a table's cell is read: 2,000 is a count, and 2,5 a decimal."""
-    with suppress(InputError):
-        return float(parse_numbers([text.strip()], counts=counts)[0])
-    return math.nan
-
-
-def _not_wanted(text: str, label: str, wanted: str) -> InputError:
-    return InputError(f"“{label}” takes {wanted}" + (f", not {text!r}" if text.strip() else ""))
 
 
 def own_lists(setup: Setup, deck: str) -> Sequence[DeckList]:
@@ -195,7 +186,43 @@ def _among(value: str, choices: list[str]) -> str:
 def keys_of(draft: Draft, choices: Choices) -> dict[str, Any]:
     """The event that the form describes, or an error that says what it lacks."""
     draft = choices.fitted(draft)
-    return {"period": draft.period} | _KEYS[draft.subject](draft, choices)
+    return {"period": draft.period} | _event_keys(draft, choices)
+
+
+def _event_keys(draft: Draft, choices: Choices) -> dict[str, Any]:
+    cards, replace = list(draft.cards), _REPLACE[draft.reaction]
+    match draft.subject:
+        case "card":
+            return _card(draft, choices)
+        case "setting":
+            return _setting(draft, choices)
+        case "rule":
+            return _rule(draft, choices)
+        case "ban" | "unban" if not cards:
+            raise InputError("pick one card or more")
+        case "ban":
+            optional = _given(limit=draft.limit, successor=draft.successor, role=draft.role)
+            return {"kind": "ban", "cards": cards, "replace": replace} | optional
+        case "unban":
+            return _given(kind="unban", cards=cards, adopters=list(draft.adopters), role=draft.role)
+        case "deck" if draft.deck_action == "ban":
+            return _given(kind="ban", archetypes=[draft.deck], successor=draft.successor)
+        case "deck":
+            kind = _direction(draft.points, "0 points is no change")
+            return {"kind": kind, "archetypes": [draft.deck], "win_rate_change": draft.points / 100}
+        case "matchups" if not draft.tables:
+            raise InputError("upload the matchups that you measured")
+        case "matchups":
+            return {"kind": "matchups", "data": [f"{ATTACHED}/{name}" for name in draft.tables]}
+        case "expansion":
+            keys = {"kind": "expansion", "new_decks": draft.new_decks} | _given(label=draft.label.strip())
+            if name := draft.new_deck.strip():
+                matchups = typed_fractions(draft.matchups, 1, 99)
+                keys["new_decks"] = [_given(name=name, parent=draft.parent, matchups=matchups)]
+            return keys
+    if not (leaving := _given(sets=list(draft.sets), cards=cards, archetypes=list(draft.decks))):
+        raise InputError("pick what leaves")
+    return {"kind": "rotation"} | leaving | ({"replace": replace} if draft.sets or cards else {})
 
 
 def _direction(gain: float, unchanged: str) -> str:
@@ -229,45 +256,6 @@ def _card_change(draft: Draft, choices: Choices) -> dict[str, Any]:
     return {"kind": _direction(card.cost - cost, f"{card.name} costs {cost} already"), "card": card.name, "cost": cost}
 
 
-def _ban(draft: Draft, choices: Choices) -> dict[str, Any]:
-    if not draft.cards:
-        raise InputError("pick one card or more")
-    keys = {"kind": "ban", "cards": list(draft.cards), "replace": _REPLACE[draft.reaction]}
-    return keys | _given(limit=draft.limit, successor=draft.successor, role=draft.role)
-
-
-def _unban(draft: Draft, choices: Choices) -> dict[str, Any]:
-    if not draft.cards:
-        raise InputError("pick one card or more")
-    return {"kind": "unban", "cards": list(draft.cards)} | _given(adopters=list(draft.adopters), role=draft.role)
-
-
-def _deck(draft: Draft, choices: Choices) -> dict[str, Any]:
-    if draft.deck_action == "ban":
-        return {"kind": "ban", "archetypes": [draft.deck]} | _given(successor=draft.successor)
-    kind = _direction(draft.points, "0 points is no change")
-    return {"kind": kind, "archetypes": [draft.deck], "win_rate_change": draft.points / 100}
-
-
-def _matchups(draft: Draft, choices: Choices) -> dict[str, Any]:
-    if not draft.tables:
-        raise InputError("upload the matchups that you measured")
-    return {"kind": "matchups", "data": [f"{ATTACHED}/{name}" for name in draft.tables]}
-
-
-def _expansion(draft: Draft, choices: Choices) -> dict[str, Any]:
-    keys = {"kind": "expansion", "new_decks": draft.new_decks} | _given(label=draft.label.strip())
-    if name := draft.new_deck.strip():
-        keys["new_decks"] = [_given(name=name, parent=draft.parent, matchups=typed_fractions(draft.matchups, 1, 99))]
-    return keys
-
-
-def _rotation(draft: Draft, choices: Choices) -> dict[str, Any]:
-    if not (leaving := _given(sets=list(draft.sets), cards=list(draft.cards), archetypes=list(draft.decks))):
-        raise InputError("pick what leaves")
-    return {"kind": "rotation"} | leaving | ({"replace": _REPLACE[draft.reaction]} if draft.sets or draft.cards else {})
-
-
 def _setting(draft: Draft, choices: Choices) -> dict[str, Any]:
     now, text = choices.settings[draft.setting], draft.setting_value.strip()
     value: object = text
@@ -297,104 +285,79 @@ def rules_in_words(rules: Mapping[str, object]) -> str:
     return "; ".join(f"{RULES.get(rule, rule)}: {as_text(value)}" for rule, value in rules.items())
 
 
-_KEYS = {
-    "card": _card,
-    "ban": _ban,
-    "unban": _unban,
-    "deck": _deck,
-    "matchups": _matchups,
-    "expansion": _expansion,
-    "rotation": _rotation,
-    "rule": _rule,
-    "setting": _setting,
-}
-
-
 def _given(**keys: object) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value}
 
 
 def draft_of(change: Change, choices: Choices) -> Draft | None:
     """The form that describes just this change; None if an opened scenario gave it more than the form can hold."""
-    role, adopters = change.keys.get("role"), getattr(change.event, "adopters", ())
-    draft = Draft(editing=change.id, period=change.event.period, role=role if isinstance(role, str) else "")
-    draft = draft.replace(adopters=adopters, **_fields_of(change, choices))
+    event = change.event
+    alike = _given(**{key: getattr(event, key, None) for key in _NAMED_ALIKE})
+    role = change.keys.get("role")
+    draft = Draft(editing=change.id, role=role if isinstance(role, str) else "", **alike | _fields_of(event))
     in_reach = abs(draft.stats) <= MOST_STATS and abs(draft.points) <= MOST_POINTS and draft.limit <= MOST_COPIES
     with suppress(InputError):
-        again = Change(id=change.id, keys=keys_of(draft, choices))
-        if in_reach and draft.new_decks <= MOST_NEW_DECKS and _canonical(again, choices) == _canonical(change, choices):
+        again = Change(id=change.id, keys=keys_of(draft, choices)).event
+        if in_reach and draft.new_decks <= MOST_NEW_DECKS and _canonical(again) == _canonical(event):
             return draft
     return None
 
 
-def _canonical(change: Change, choices: Choices) -> Mapping[str, Any]:
+def _canonical(event: Event) -> Mapping[str, Any]:
     """The event's keys with its defaults spelled out, so that two ways to state one event compare equal."""
-    event = change.event
     keys = event.model_dump()
     if isinstance(event, RulesChange):
         keys["label"] = event.label or rules_in_words(event.rules)
     if isinstance(event, Ban | Unban):
         keys |= {"card": None, "cards": (event.card,) if event.card else event.cards}
-    return keys | ({"replace": _reaction(event, choices)} if isinstance(event, Ban | Rotation) else {})
+    return keys | ({"replace": _reaction(event)} if isinstance(event, Ban | Rotation) else {})
 
 
-def _reaction(event: Ban | Rotation, choices: Choices) -> str:
-    if event.adapts:
-        return "adapt"
-    return "stand-in" if event.replace else "illegal"
+def _reaction(event: Ban | Rotation) -> str:
+    return "adapt" if event.adapts else "stand-in" if event.replace else "illegal"
 
 
-def _fields_of(change: Change, choices: Choices) -> dict[str, Any]:
-    """The draft's fields that come closest to the change."""
-    event = change.event
-    if isinstance(event, Nerf | Buff) and event.card:
-        playtest = {"playtest": as_percentages(event.playtest), "playtest_games": str(event.playtest_games)}
-        return {
-            "card": event.card,
-            "opponents_patched": event.playtest_against == "patched",
-            **playtest,
-            **_card_fields(event),
-        }
-    if isinstance(event, Nerf | Buff) and event.archetypes:
-        return {"subject": "deck", "deck": event.archetypes[0], "points": round(100 * (event.win_rate_change or 0), 6)}
-    if isinstance(event, Ban) and event.archetypes:
-        return {
-            "subject": "deck",
-            "deck": event.archetypes[0],
-            "deck_action": "ban",
-            **_given(successor=event.successor),
-        }
-    if isinstance(event, Ban):
-        banned = _given(cards=event.banned_cards, limit=event.limit, successor=event.successor)
-        return {"subject": "ban", "reaction": _reaction(event, choices), **banned}
-    if isinstance(event, Unban):
-        return {"subject": "unban", "cards": event.unbanned_cards}
-    if isinstance(event, Rotation):
-        leaving = {"sets": event.sets, "cards": event.cards, "decks": event.archetypes}
-        return {"subject": "rotation", "reaction": _reaction(event, choices), **leaving}
-    if isinstance(event, Expansion) and event.stated_decks:
-        deck = event.stated_decks[0]
-        known = _given(new_deck=deck.name, parent=deck.parent, matchups=as_percentages(deck.matchups))
-        return {"subject": "expansion", "label": event.label, **known}
-    if isinstance(event, Expansion):
-        return {"subject": "expansion", "label": event.label, "new_decks": event.new_decks or 0}
-    if isinstance(event, Matchups) and isinstance(event.data, tuple):
-        return {"subject": "matchups", "tables": [path.removeprefix(f"{ATTACHED}/") for path in event.data]}
-    if isinstance(event, Setting):
-        name, value = next(iter(event.values.items()))
-        return {"subject": "setting", "setting": name, "setting_value": as_text(value)}
-    if isinstance(event, RulesChange):
-        rule, value = next(iter(event.rules.items()))
-        return {"subject": "rule", "rule": rule, "rule_value": as_text(value)}
+def _fields_of(event: Event) -> dict[str, Any]:
+    """The draft's fields that come closest to the event, of those that have other names than its keys."""
+    match event:
+        case Nerf() | Buff() if event.card:
+            playtest = {"playtest": as_percentages(event.playtest), "playtest_games": str(event.playtest_games)}
+            fields = {"card": event.card, "opponents_patched": event.playtest_against == "patched", **playtest}
+            if event.cost is not None:
+                return fields | {"cost": str(event.cost)}
+            if event.power_change is not None:
+                return fields | {"card_action": "stats", "stats": round(event.power_change / STAT_POINT)}
+            return fields | {"card_action": "text", "text": event.kind}
+        case Nerf(archetypes=[deck]) | Buff(archetypes=[deck]):
+            return {"subject": "deck", "deck": deck, "points": round(100 * (event.win_rate_change or 0), 6)}
+        case Ban(archetypes=[deck]):
+            return {"subject": "deck", "deck": deck, "deck_action": "ban"}
+        case Ban():
+            return {"subject": "ban", "cards": event.banned_cards, "reaction": _reaction(event)}
+        case Unban():
+            return {"subject": "unban", "cards": event.unbanned_cards}
+        case Rotation():
+            return {
+                "subject": "rotation",
+                "cards": event.cards,
+                "decks": event.archetypes,
+                "reaction": _reaction(event),
+            }
+        case Expansion(stated_decks=[new, *_]):
+            return _given(
+                subject="expansion", new_deck=new.name, parent=new.parent, matchups=as_percentages(new.matchups)
+            )
+        case Expansion():
+            return {"subject": "expansion", "new_decks": event.new_decks or 0}
+        case Matchups(data=tuple(paths)):
+            return {"subject": "matchups", "tables": [path.removeprefix(f"{ATTACHED}/") for path in paths]}
+        case Setting():
+            name, value = next(iter(event.values.items()))
+            return {"subject": "setting", "setting": name, "setting_value": as_text(value)}
+        case RulesChange():
+            rule, value = next(iter(event.rules.items()))
+            return {"subject": "rule", "rule": rule, "rule_value": as_text(value)}
     return {}
-
-
-def _card_fields(event: Nerf | Buff) -> dict[str, Any]:
-    if event.cost is not None:
-        return {"cost": str(event.cost)}
-    if event.power_change is not None:
-        return {"card_action": "stats", "stats": round(event.power_change / STAT_POINT)}
-    return {"card_action": "text", "text": event.kind}
 
 
 def goals_in_force(goals: Goals, choices: Choices) -> Goals:
@@ -424,9 +387,8 @@ def goal_keywords(goals: Goals, choices: Choices) -> dict[str, Any]:
         keywords["min_effective_decks"] = number("effective_decks", 500)
     if targets := typed_fractions(goals.matchups, 1, 99):
         keywords["target_matchups"] = [[goals.deck, opponent, rate] for opponent, rate in targets.items()]
-        keywords["matchup_tolerance"] = (
-            typed_number(goals.matchup_tolerance, FIELDS["matchup_tolerance"], 0.1, 25) / 100
-        )
+        tolerance = typed_number(goals.matchup_tolerance, FIELDS["matchup_tolerance"], 0.1, 25)
+        keywords["matchup_tolerance"] = tolerance / 100
     if not keywords:
         raise InputError("fill in one goal or more")
     return keywords

@@ -152,11 +152,6 @@ class LoadedData:
         inputs = bundle_key(self.data), self.data.pairings, settings
         return self.cache.get("choices", inputs, choices)
 
-    @property
-    def has_question(self) -> bool:
-        """Whether there is something to simulate: a patch, or a launch."""
-        return bool(self.data.candidates) or self.choices.setup.launch
-
     def drift(self) -> float:
         """The fraction of play that changes decks by the last period, without any patch."""
 

@@ -13,7 +13,7 @@ from typing import Any
 from deckflux import scenarios
 from deckflux.app.model.edits import with_lettered_patch
 from deckflux.app.model.folder import AppFolder
-from deckflux.app.model.joining import OF_A_SERIES, refusal_of
+from deckflux.app.model.reading import OF_A_SERIES, refusal_of
 from deckflux.app.model.uploads import (
     Upload,
     files_under,

@@ -2,34 +2,39 @@
 
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from deckflux.app.model.calendar import with_calendar
 from deckflux.app.model.folder import AppFolder
 from deckflux.app.model.forms import typed_number
-from deckflux.app.model.joining import load_with_later_files
-from deckflux.app.model.uploads import hiding_folders, note_without_folders, safe_name, without_folders
+from deckflux.app.model.uploads import hiding_folders, safe_name, without_folders
 from deckflux.app.model.work import ATTACHED, DataSet, digest_of
 from deckflux.app.wording import FIELDS
 from deckflux.core.cards import DeckList
 from deckflux.core.errors import InputError
 from deckflux.core.notes import Note
-from deckflux.core.series import MetaSeries
+from deckflux.core.series import DailyPlay, MetaSeries
+from deckflux.core.time_axis import date_of
 from deckflux.io.csv_text import write_csv
 from deckflux.io.decklists.cards import read_card_data
 from deckflux.io.decklists.read import read_deck_lists
-from deckflux.io.folder import read_series, write_series_files
-from deckflux.io.load import load
-from deckflux.io.readers.events import events_table
-from deckflux.io.survey import SETTINGS_FILE
+from deckflux.io.folder import ENTRIES_FILE, LISTS_FILE, SERIES_FILES, read_series, write_series_files
+from deckflux.io.load import Preparation, load
+from deckflux.io.readers.events import events_table, read_calendar
+from deckflux.io.survey import DAYS_FILE, PLAYER_DAYS_FILE, SETTINGS_FILE
 from deckflux.io.text import read_toml
+from deckflux.sim.scenario.launch import NO_SHARES, lacks_shares
 
 SCENARIO_FILE, SERIES, LISTS = "scenario.toml", "series", "decks"  # in a bundle
+OF_A_SERIES = (*SERIES_FILES, ENTRIES_FILE, LISTS_FILE, DAYS_FILE, PLAYER_DAYS_FILE)
+_PERIODS_BEFORE = 500  # how far before the series an added file may begin
 
 _PAIRS = {"columns": "ROLE=HEADER", "aliases": "OLD=NEW", "card_aliases": "OLD=NEW"}
 _CONDITIONS = ("only", "exclude", "exclude_from_shares")
@@ -96,11 +101,8 @@ def _series_folder(data: DataSet, folder: AppFolder) -> Path:
         write_series_files(load(imported, name=data.name, aliases=aliases or None), target)
 
     imported = folder.cached(_import_key(data), lambda target: _import(data, folder, target))
-    return folder.cached(files_key(data), rename) if data.renames or _name_in(imported) != data.name else imported
-
-
-def _name_in(series_folder: Path) -> object:
-    return read_toml(series_folder / SETTINGS_FILE).get("name")
+    is_renamed = data.renames or read_toml(imported / SETTINGS_FILE).get("name") != data.name
+    return folder.cached(files_key(data), rename) if is_renamed else imported
 
 
 def _import(data: DataSet, folder: AppFolder, target: Path) -> None:
@@ -116,10 +118,10 @@ def _import(data: DataSet, folder: AppFolder, target: Path) -> None:
         with hiding_folders(raw, scratch / ATTACHED):
             keywords = load_keywords(options) | {"name": data.name}
             if (raw / SETTINGS_FILE).is_file():
-                series = load_with_later_files(raw, paths, keywords)
+                series = _with_later_files(raw, paths, keywords)
             else:
                 series = load(raw if any("/" in file.name for file in data.files) else paths, **keywords)
-    notes = tuple(note_without_folders(note, raw) for note in series.notes)
+    notes = tuple(note.with_finding(without_folders(note.finding, raw)) for note in series.notes)
     write_series_files(replace(series, notes=notes), target)
 
 
@@ -145,7 +147,7 @@ class Bundle:
 
     def without_folder(self, note: Note) -> Note:
         """The note, with files under the names that they were uploaded by."""
-        return note_without_folders(note, *self._folders)
+        return note.with_finding(self.name_of(note.finding))
 
     def name_of(self, path: str) -> str:
         """The name that a file in this folder was uploaded by."""
@@ -176,3 +178,72 @@ def bundle_of(data: DataSet, folder: AppFolder, in_files: MetaSeries) -> Bundle:
 
 def card_file_in(bundle: Bundle, data: DataSet) -> Path | None:
     return next((bundle.path / ATTACHED / file.name for file in data.card_files), None)
+
+
+# Later files for a prepared series, such as the demo or a saved scenario's, which `load` reads only alone
+
+
+def _with_later_files(folder: Path, paths: Sequence[Path], options: Mapping[str, Any]) -> MetaSeries:
+    """The series in `folder`, with those of `paths` that are no part of it. A later file's periods replace others."""
+    later = [path for path in paths if path.parent != folder or path.name not in OF_A_SERIES]
+    series = _prepared(folder, dict(options), has_raw_files=bool(later))
+    calendars = [path for path in later if (error := refusal_of(path)) and error.code == "no_data"]
+    for path in calendars:
+        series = replace(series, events=(*series.events, *read_calendar(path, Preparation.of(options), [])))
+    if not (tables := [path for path in later if path not in calendars]):
+        return series
+    alike: dict[str, Any] = {"aliases": dict(series.aliases) or None}
+    if series.time.is_dated and (days := series.period_days):  # so that a log is cut on the same weekday
+        alike |= {"period_length": int(days), "start": date_of(series.time.starts[0] - _PERIODS_BEFORE * days)}
+    return _joined(series, load(tables, **alike | dict(options)), tables[-1])
+
+
+def refusal_of(path: Path | Sequence[Path]) -> InputError | None:
+    """Why this file alone is no series. For a deck list or a card file, the error's option says which it is."""
+    try:
+        load(path)
+    except InputError as error:
+        return error
+    return None
+
+
+def _prepared(folder: Path, options: dict[str, Any], has_raw_files: bool) -> MetaSeries:
+    try:
+        return load(folder, **options)
+    except InputError as error:
+        if not (has_raw_files and error.code == "needs_raw_files" and options.pop(error.option, None)):
+            raise
+    return _prepared(folder, options, has_raw_files)
+
+
+def _joined(old: MetaSeries, new: MetaSeries, file: Path) -> MetaSeries:
+    def rows(earlier: pd.DataFrame | None, later: pd.DataFrame | None, key: str = "period") -> Any:
+        if earlier is None or later is None or earlier.empty or later.empty:
+            return earlier if later is None or later.empty else later
+        return pd.concat([earlier[~earlier[key].isin(later[key])], later], ignore_index=True)
+
+    has_shares, is_timeless = not lacks_shares(new), new.periods == (1,)
+    if is_timeless and (not has_shares or len(old.periods) == 1):  # a table without dates is of the last period
+        last = old.periods[-1]
+        new = replace(new, shares=new.shares.assign(period=last), matchups=new.matchups.assign(period=last))
+    elif is_timeless or new.time.is_dated != old.time.is_dated:
+        column = "a date" if old.time.is_dated else "a period"
+        raise InputError(f"each row needs {column}, as the data has; its last is {old.periods[-1]}", file)
+    notes = [note for note in new.notes if note.level == "warning" and note.code not in (NO_SHARES, "no_matchups")]
+    events = tuple(dict.fromkeys([*old.events, *new.events]))
+    joined = replace(old, matchups=rows(old.matchups, new.matchups), events=events, notes=(*old.notes, *notes))
+    if not has_shares:
+        return joined
+    if old.lists is not None:
+        raise InputError("this data was prepared with its lists, so add its original files together with this", file)
+    return replace(
+        joined,
+        shares=rows(old.shares, new.shares),
+        players=rows(old.players, new.players),
+        classes={**new.classes, **old.classes},
+        lists=new.lists,
+        notes=tuple(note for note in joined.notes if note.code != NO_SHARES),
+        days=DailyPlay(rows(old.days.decks, new.days.decks, "date").sort_values("date", kind="stable"))
+        if old.days and new.days
+        else None,
+    )

@@ -66,9 +66,10 @@ def answer(request: Request, bundle: Bundle, folder: AppFolder, progress: Progre
     result: Result
     with bundle.hiding_folder(), folder.scratch() as scratch:
         if targets := keywords.get("target_matchups"):
-            keywords["target_matchups"] = _matchup_file(targets, scratch)
-        if file := (keywords.get("behaviour") or {}).get("file"):
-            keywords["behaviour"] = keywords["behaviour"] | {"file": str(bundle.path / file)}
+            file = keywords["target_matchups"] = scratch / "targets.csv"
+            write_csv(pd.DataFrame(targets, columns=["archetype", "opponent", "win_rate"]), file)
+        if name := (keywords.get("behaviour") or {}).get("file"):
+            keywords["behaviour"] = keywords["behaviour"] | {"file": str(bundle.path / name)}
         if request.study == "study":
             scenario = scenario_of(data, bundle)
             result = ran = run(scenario if keywords else setup_of(scenario, bundle), progress=progress, **keywords)
@@ -77,6 +78,7 @@ def answer(request: Request, bundle: Bundle, folder: AppFolder, progress: Progre
         elif request.study == "recommendation":
             result = best = balance(scenario_of(data, bundle, patched=False), progress=progress, **keywords)
             found["changes"] = [Change(id=str(place), keys=plain(each)) for place, each in enumerate(best.events)]
+            found["undecided"] = best.undecided["card"].unique().tolist()
         elif request.study == "synthetic":
             progress("Fitting the players", 0, 1)
             result = compare(bundle.series, progress=progress, **keywords)
@@ -90,11 +92,6 @@ def answer(request: Request, bundle: Bundle, folder: AppFolder, progress: Progre
         result.save(folder.result_folder(request.id), word=lambda note: note_text(bundle.without_folder(note)))
     found |= {"study": request.study, "fingerprint": request.fingerprint, "label": label}
     return SavedResult(id=request.id, data_set=data.id, **found)
-
-
-def _matchup_file(rows: list[list[Any]], folder: Path) -> Path:
-    write_csv(pd.DataFrame(rows, columns=["archetype", "opponent", "win_rate"]), file := folder / "targets.csv")
-    return file
 
 
 def _review(data: DataSet, bundle: Bundle, folder: AppFolder, keywords: dict[str, Any]) -> Result:

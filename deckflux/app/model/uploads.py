@@ -12,7 +12,6 @@ from typing import TypeVar
 
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold
-from deckflux.core.notes import Note
 from deckflux.io.files import is_hidden, plain_name
 
 T = TypeVar("T")
@@ -93,10 +92,6 @@ def without_folders(text: str, *folders: Path, called: str = "the upload") -> st
     for folder in folders:
         text = text.replace(f"{folder}{os.sep}", "").replace(str(folder), called)
     return text
-
-
-def note_without_folders(note: Note, *folders: Path) -> Note:
-    return note.with_finding(without_folders(note.finding, *folders))
 
 
 @contextmanager

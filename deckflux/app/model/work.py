@@ -138,7 +138,7 @@ class TabSettings(Stored):
     candidate: str = ""
     with_goals: bool = False
     renaming: str = ""
-    matchups: Literal["recorded", "estimated"] = "recorded"
+    matchups: str = ""  # no longer shown; stored work may have it
     shown: str = ""  # the id of an earlier result that is looked at in place of the latest
 
 
@@ -263,6 +263,7 @@ class SavedResult(Stored):
     label: str = ""  # when it was made, and from which start
     candidates: tuple[str, ...] = ()  # the titles of the patches that a full study compared
     changes: tuple[Change, ...] = ()  # the patch that a recommendation found
+    undecided: tuple[str, ...] = ()  # the cards whose roles it needs to be told
 
 
 class UndoStep(Stored):

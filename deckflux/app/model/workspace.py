@@ -90,10 +90,8 @@ class Workspace:
 
         if (data := self.work.data_set(data_set_id)) is None or not data.forms.upload.every_file:
             return ""
-        names, offers = (
-            listed([file.name for _, file in data.forms.upload.every_file], 2),
-            offers_for(self.loaded(data)),
-        )
+        names = listed([file.name for _, file in data.forms.upload.every_file], 2)
+        offers = offers_for(self.loaded(data))
         self.edit(data_set_id, f"add {names}", accepted)
         return f"Added {names}."
 

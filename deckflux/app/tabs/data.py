@@ -1,19 +1,24 @@
 """The Data tab: upload files, say how to read them, and see what became of the decks and their lists."""
 
+import tomllib
 from functools import partial
+from io import StringIO
+from pathlib import Path
 
+import pandas as pd
 import streamlit as st
 
 from deckflux.app import show
 from deckflux.app.model import edits
 from deckflux.app.model.forms import as_text, typed_count
+from deckflux.app.model.offers import Offer, offers_for
 from deckflux.app.model.opening import DEMO
 from deckflux.app.model.reading import series_key
 from deckflux.app.model.scenarios import deck_roster, list_roster, pairings_in_force, unmatched_lists
-from deckflux.app.model.work import DataSet
-from deckflux.app.tabs.files import draw_check, draw_files
-from deckflux.app.widgets import META, View, bound, button, choose, go_to, show_outcome
-from deckflux.app.wording import FIELDS, READING_OPTIONS
+from deckflux.app.model.work import DataSet, Files, Role
+from deckflux.app.model.workspace import Workspace
+from deckflux.app.widgets import META, View, bound, button, choose, go_to, show_outcome, uploader, wait_for
+from deckflux.app.wording import FIELDS, READING_OPTIONS, error_text
 from deckflux.core.cards import MAX_DECK_SIZE
 from deckflux.core.errors import InputError
 from deckflux.core.names import fold, nearest
@@ -24,6 +29,9 @@ from deckflux.sim.scenario.launch import lacks_shares
 from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.importing import Imported
 
+EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+
+_MOST_UNFOLDED = 4
 _PERIOD_HEADERS = {
     "period": "Period",
     "archetypes": "Decks",
@@ -48,17 +56,16 @@ def draw(view: View) -> None:
     with left:
         st.subheader("Its files")
         about = "Newer data, or a calendar. You see what it would change before it is used."
-        draw_files(view, "files", "Add files to this data set", about)
+        _files(view, "files", "Add files to this data set", about)
     with right:
         st.subheader("Its name")
-        st.text_input(
-            "Name", label_visibility="collapsed", **bound(view.key("name"), view.data.name, partial(_name, view))
-        )
+        name = bound(view.key("name"), view.data.name, partial(_name, view))
+        st.text_input("Name", label_visibility="collapsed", **name)
         remove = partial(view.edit, f"remove {view.data.name}", lambda data: None)
         button("Remove this data set", view.key("remove"), remove, icon=":material/delete:")
     _lists_and_cards(view)
     with st.container():
-        draw_check(view)
+        _check(view)
     if not problem:
         _deck_names(view)
         _start(view)
@@ -97,10 +104,7 @@ def _options(view: View, problem: Exception | None) -> None:
     options, panel = view.data.options, view.key("options")
     with st.container():
         if options:
-            named = (
-                f"{READING_OPTIONS[key].label if key in READING_OPTIONS else key}: {as_text(value)}"
-                for key, value in options.items()
-            )
+            named = (f"{FIELDS.get(key, key)}: {as_text(value)}" for key, value in options.items())
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 show.say(f"Read with {'; '.join(named)}.", "warning")
                 clear = partial(view.edit, "clear the reading options", lambda data: data.replace(options={}))
@@ -116,9 +120,8 @@ def _options(view: View, problem: Exception | None) -> None:
                     words = {"": "Not set", **{choice: choice for choice in choices}}
                     choose(label, words, name, text, partial(store, key), width=205)
                 else:
-                    st.text_input(
-                        label, placeholder=f"e.g. {example}", width=205, **bound(name, text, partial(store, key))
-                    )
+                    typed = bound(name, text, partial(store, key))
+                    st.text_input(label, placeholder=f"e.g. {example}", width=205, **typed)
 
 
 def _deck_names(view: View) -> None:
@@ -143,12 +146,11 @@ def _deck_names(view: View) -> None:
         about = "Decks that are given one name merge. Patches follow the new name."
         right.text_input("New name", help=about, **bound(view.key("rename", old), old, partial(rename, old), "rename"))
         show_outcome("rename")
-        sources = {
-            deck: [source for source, name in view.data.renames.items() if name == deck != source] for deck in decks
-        }
         table = latest.rename("share").rename_axis("deck").reset_index()
         if view.data.renames:
-            table["was"] = ["; ".join(sources[deck]) for deck in decks]
+            table["was"] = [
+                "; ".join(old for old, new in view.data.renames.items() if new == deck != old) for deck in decks
+            ]
         if found:
             table["list"] = table["deck"].map(_imported(view).typical_lists.set_index("archetype")["cards"])
         show.small_print(f"All {counted(len(decks), 'deck')}, by their share in the last period.")
@@ -164,11 +166,11 @@ def _lists_and_cards(view: View) -> None:
             "Text as a game or site exports it, a table with the columns archetype, card and copies, or a zip of them. "
             "Tournaments that came with their lists need none here."
         )
-        draw_files(view, "lists", "Add lists, to change single cards", about)
+        _files(view, "lists", "Add lists, to change single cards", about)
     with right:
         st.subheader("Card data")
         about = "A HearthstoneJSON or Scryfall file, or a table of card, cost and type. Bare deck codes need one."
-        draw_files(view, "card_files", "Add costs, types and sets that the lists lack", about)
+        _files(view, "card_files", "Add costs, types and sets that the lists lack", about)
 
 
 def _start(view: View) -> None:
@@ -268,3 +270,71 @@ def _rosters(view: View, setup: Setup) -> None:
     with st.expander("Every deck, and whether it is simulated", key=view.key("deck roster"), on_change="rerun"):
         headers = {"deck": "Deck", "share": "Share at the start", "status": "Simulated", "lists": "Lists"}
         show.table(decks, headers, {"share": percent})
+
+
+def draw_new_data(workspace: Workspace) -> None:
+    about = "CSV, Excel, JSON, text or zip. The files stay on the computer that runs deckflux."
+    label = "**New data, or a saved scenario.** Data, deck lists and card data given together become one data set."
+    uploader(label, "new data", workspace.upload, "new data", help=about)
+    if not workspace.work.data_set(DEMO):
+        button("Bring back the demo", "demo", workspace.add_demo, type="tertiary")
+    if (panel := st.expander("An example of each kind of file", key="examples", on_change="rerun")).open:
+        with panel:
+            show.small_print("Any one of the first four is enough to start. The numbers are invented.")
+            for name, example in EXAMPLES.items():
+                words, table = st.columns([2, 3])
+                with words:
+                    show.say(example["title"], "name")
+                    show.say(example["about"])
+                    show.download(name, example["text"], name)
+                with table:
+                    show.whole_table(pd.read_csv(StringIO(example["text"]), dtype=str, nrows=4).fillna(""))
+
+
+def _files(view: View, role: Role, label: str, about: str) -> None:
+    """The data set's files of one role, an uploader for more, and the check of those that wait."""
+    files = view.data.files_as(role)
+    with st.container(gap=None):
+        place = st.container(gap=None)
+        if len(files) > _MOST_UNFOLDED:
+            place = st.expander(counted(len(files), "file"), key=view.key(role, "shown"), on_change="rerun")
+        with place:
+            for file in files:
+                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                    show.say(file.name)
+                    remove = partial(view.edit, f"remove {file.name}", edits.without_files, role, [file])
+                    button("Remove", view.key("remove", role, file.name, file.digest), remove, type="tertiary")
+        if len(files) > 1:
+            remove = partial(view.edit, f"remove {len(files)} files", edits.without_files, role, files)
+            button("Remove these files", view.key("remove", role), remove, type="tertiary")
+    uploader(
+        label, view.key(role), lambda _, uploads: view.workspace.offer(view.data.id, role, uploads), role, help=about
+    )
+
+
+def _check(view: View) -> None:
+    """What the waiting files would do, with a button for each way to take them."""
+    show_outcome("check")
+    if not (waiting := view.data.forms.upload.every_file):
+        return
+    with st.container(border=True, key="check"):
+        show.say(f"Not in use yet: {listed(list(dict.fromkeys(file.name for _, file in waiting)), 4)}", "name")
+        wait_for(lambda: offers_for(view.loaded), "Checking the files")
+        offers = offers_for(view.loaded)
+        for place, offer in enumerate(offers):
+            _offer(view, offer, view.key("accept", place))
+        button("Discard the upload", view.key("discard"), partial(view.show_form, "upload", Files()))
+
+
+def _offer(view: View, offer: Offer, key: str) -> None:
+    old = listed([file.name for _, file in offer.replaced], 3)
+    with st.container(gap="xsmall"):
+        if offer.error:
+            show.say(f"This cannot be added, and your data is as it was. {error_text(offer.error)}", "problem")
+        else:
+            show.say(f"In place of {old}:" if old else "Added to what is there:")
+            show.bullets([*offer.gains, *offer.losses])
+        show.warnings(offer.notes)
+        if not offer.error:
+            accept = partial(view.workspace.accept, view.data.id, offer)
+            button("Replace" if old else "Add", key, accept, "check", type="secondary" if offer.losses else "primary")

@@ -1,5 +1,6 @@
 """The tabs that start a long study and show its report: Full study, Recommend, Forecast, Review and Synthetic."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -10,9 +11,9 @@ from deckflux.app.model.forms import Choices, behaviour_keys, goals_in_force, li
 from deckflux.app.model.reading import SCENARIO_FILE
 from deckflux.app.model.scenarios import zipped
 from deckflux.app.model.work import SavedResult
-from deckflux.app.tabs import change_form
 from deckflux.app.widgets import CALENDAR, PATCH, View, bound, button, go_to
-from deckflux.app.wording import FIELDS, GOAL_LABELS, periods_format
+from deckflux.app.wording import FIELDS, GOAL_LABELS, ROLES, periods_format
+from deckflux.core.words import listed
 from deckflux.reports.numbers import percent
 from deckflux.studies.backtest.scores import FEWEST_PERIODS
 
@@ -29,7 +30,7 @@ _LONGEST_HORIZON = 26
 
 
 def draw_study(view: View) -> None:
-    can_run = view.loaded.has_question
+    can_run = bool(view.data.candidates) or view.loaded.choices.setup.launch
     if not can_run:
         show.say("There is no patch to study yet.")
     elif not results.shown(view, "study"):
@@ -54,16 +55,16 @@ def draw_study(view: View) -> None:
 
 
 def draw_recommend(view: View) -> None:
-    choices = view.loaded.choices
+    found = results.shown(view, "recommendation")
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("The goal")
         _goals(view)
     with right:
         st.subheader("The limits")
-        _limits(view, choices)
+        _limits(view, view.loaded.choices)
+        _roles(view, found.undecided if found else ())
         results.mention_shared_patch(view, "The patch that is found comes")
-    found = results.shown(view, "recommendation")
     with results.buttons(view, "recommendation"):
         if found and found.changes:
             _adopt_button(view, found)
@@ -89,28 +90,35 @@ def _goals(view: View) -> None:
 
 def _limits(view: View, choices: Choices) -> None:
     limits = limit_keywords(view.data, choices)
-    levers = view.field("limits", "levers", limits["levers"])
-    st.multiselect(FIELDS["levers"], usable_levers(choices), format_func=_LEVERS.__getitem__, **levers)
-    names, lock = lockable(choices), view.field("limits", "lock", limits["lock"])
-    st.multiselect(FIELDS["lock"], names, placeholder="Nothing", select_all=False, **lock)
+    view.pick_some(
+        FIELDS["levers"], usable_levers(choices), "limits", "levers", limits["levers"], format_func=_LEVERS.get
+    )
+    view.pick_some(FIELDS["lock"], lockable(choices), "limits", "lock", limits["lock"], "Nothing")
     view.pick(FIELDS["max_changes"], range(1, _MOST_CHANGES + 1), "limits", "max_changes", limits["max_changes"])
     steps = {0: "As in real patches"} | {step: str(step) for step in range(1, _MOST_STEPS + 1)}
     about = "A step is one mana, one stat point, or one point of a deck's win rate."
     view.pick(FIELDS["max_step"], steps, "limits", "max_step", limits["max_step"] or 0, help=about)
     st.checkbox(FIELDS["nerfs_only"], **view.field("limits", "nerfs_only"))
-    if choices.cards and not choices.settings:
-        with st.expander(FIELDS["roles"], expanded="roles" in limits):
-            for role in ("core", "support", "filler"):
-                _cards_with_role(view, role, limits.get("roles", {}))
 
 
-def _cards_with_role(view: View, role: str, roles: dict[str, str]) -> None:
-    def store(cards: list[str]) -> None:
+def _roles(view: View, undecided: Sequence[str]) -> None:
+    """The cards that the last search could not tell apart come first."""
+
+    def store(role: str, cards: list[str]) -> None:
         view.workspace.fill(view.data.id, "limits", roles=view.data.forms.limits.roles | {role: cards})
 
-    free = [card for card in view.loaded.choices.bannable if roles.get(card, role) == role]
-    keywords = bound(view.key("role", role), [card for card in roles if roles[card] == role], store)
-    st.multiselect(change_form.ROLES[role], free, placeholder="Pick cards", select_all=False, **keywords)
+    choices = view.loaded.choices
+    if not choices.cards or choices.settings:
+        return
+    roles = limit_keywords(view.data, choices).get("roles", {})
+    cards = sorted(choices.bannable, key=lambda card: card not in undecided)
+    with st.expander(FIELDS["roles"], expanded=bool(roles or undecided)):
+        if unknown := [card for card in undecided if card not in roles]:
+            show.say(f"The search needs the role of {listed(unknown, 6, word='or')}.", "warning")
+        for role in filter(None, ROLES):
+            free = [card for card in cards if roles.get(card, role) == role]
+            stated = bound(view.key("role", role), [card for card in free if card in roles], partial(store, role))
+            st.multiselect(ROLES[role], free, placeholder="Pick cards", select_all=False, **stated)
 
 
 def _adopt_button(view: View, found: SavedResult) -> None:
@@ -120,9 +128,8 @@ def _adopt_button(view: View, found: SavedResult) -> None:
 
     same = edits.duplicate_of(view.data, found.changes)
     label = f"It is your patch {same.letter}" if same else "Add it to my patches"
-    button(
-        label, f"adopt {found.id}", adopt, "recommendation", disabled=bool(same) or not view.loaded.is_current(found)
-    )
+    disabled = bool(same) or not view.loaded.is_current(found)
+    button(label, f"adopt {found.id}", adopt, "recommendation", disabled=disabled)
 
 
 def _has_periods(view: View, fewest: int) -> bool:
@@ -146,6 +153,10 @@ def draw_forecast(view: View) -> None:
 
 
 def draw_review(view: View) -> None:
+    def follow_up(review: SavedResult) -> None:
+        view.workspace.open_follow_up(review)
+        go_to(PATCH)
+
     show.say("Did a shipped patch do what it was meant to? This takes data from before and after it.")
     if not _has_periods(view, 2):
         return
@@ -164,7 +175,7 @@ def draw_review(view: View) -> None:
     with results.buttons(view, "review"):
         if saved := results.shown(view, "review"):
             about = "Opens the meta since the patch as a data set of its own."
-            button("Try a follow-up patch", "follow up", lambda: _follow_up(view, saved), "review", help=about)
+            button("Try a follow-up patch", "follow up", partial(follow_up, saved), "review", help=about)
     results.outcome(view, "review")
 
 
@@ -172,20 +183,14 @@ def _prediction(view: View) -> None:
     work, prediction, candidate = view.workspace.work, view.loaded.prediction(), view.data.forms.asked.candidate
     studies = {"": "None"}
     for data in work.data_sets:
-        studies |= {
-            run: f"{data.name} · {name}" for run, name in results.run_names(work.results_of(data.id, "study")).items()
-        }
+        names = results.run_names(work.results_of(data.id, "study"))
+        studies |= {run: f"{data.name} · {name}" for run, name in names.items()}
     chosen = prediction.id if prediction else ""
     about = "A full study that started before the patch. The review says how well it foresaw what happened."
     view.pick(FIELDS["prediction"], studies, "asked", "prediction", chosen, help=about)
     if prediction and len(prediction.candidates) > 1:
         names = {"": "Tell from the calendar"} | {name: name for name in prediction.candidates}
         view.pick(FIELDS["candidate"], names, "asked", "candidate", candidate if candidate in names else "")
-
-
-def _follow_up(view: View, review: SavedResult) -> None:
-    view.workspace.open_follow_up(review)
-    go_to(PATCH)
 
 
 def draw_synthetic(view: View) -> None:

@@ -160,14 +160,14 @@ class Search:
             if self._ranked_by_size(effort.anchors) == before and number >= min(self.max_changes, self._reach()) - 1:
                 return
 
-    def run(self, patches: Sequence[tuple[Event, ...]], label: str) -> Iterator[Floats]:
+    def _run(self, patches: Sequence[tuple[Event, ...]], label: str) -> list[Floats]:
         """The outcome of each set of events."""
         items = [patches[first : first + _PATCHES_PER_TASK] for first in range(0, len(patches), _PATCHES_PER_TASK)]
-        for result in run_tasks(_run_patches, (self.setup, self.judge), items, self.compute, label):
-            yield from result["outcomes"]
+        results = run_tasks(_run_patches, (self.setup, self.judge), items, self.compute, label)
+        return [outcome for result in results for outcome in result["outcomes"]]
 
     def _record(self, patches: Sequence[MoveSet], events: Sequence[tuple[Event, ...]], label: str) -> None:
-        for patch, outcome in zip(patches, self.run(events, label), strict=True):
+        for patch, outcome in zip(patches, self._run(events, label), strict=True):
             self.outcomes[patch] = outcome
             self.misses[patch] = np.inf if np.isnan(outcome).any() else float(self.judge.miss(outcome))
 
@@ -201,7 +201,7 @@ class Search:
         """
         decks = np.flatnonzero(amounts.any(axis=0))
         probes = [(Nerf(archetypes=(self.setup.start.archetypes[deck],), **nerf),) for deck in decks]
-        probed = np.reshape(list(self.run(probes, "Probing each deck")), (len(decks), len(self.outcomes[()])))
+        probed = np.reshape(self._run(probes, "Probing each deck"), (len(decks), len(self.outcomes[()])))
         return np.asarray(amounts[:, decks] @ np.nan_to_num(self.outcomes[()] - probed))
 
     def _reach(self) -> float:

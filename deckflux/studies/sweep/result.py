@@ -20,8 +20,15 @@ from deckflux.sim.scenario.setup import Setup
 from deckflux.studies.experiment import Experiment
 from deckflux.studies.goals import Goal
 from deckflux.studies.result import Formats, Result
-from deckflux.studies.sweep.designs import ASSUMPTIONS, Design, meaning_of
-from deckflux.studies.sweep.sensitivity import FEWEST_VALUES, NO_SPREAD, fisher_table, sensitivity
+from deckflux.studies.sweep.designs import (
+    ASSUMPTIONS,
+    FEWEST_VALUES,
+    NO_SPREAD,
+    Design,
+    fisher_table,
+    meaning_of,
+    sensitivity,
+)
 from deckflux.studies.whatif.wording import axis_labels
 
 if TYPE_CHECKING:
@@ -253,7 +260,12 @@ class Sweep(Result):
         page = self._open_page(f"Sweep: {setup.scenario.name}", [size, setup.source], setup.synthetic, warn=False)
         page.bullets(self.details)
         if self._has_outcome:
-            _add_responses(page, self)
+            page.heading("How the outcome moves")
+            caption = "Each dot is one setting, at the last period. Lines are means over all the other keys."
+            page.figure(self.plot(), caption + " The meta tips in the shaded steps." * (not self.tipping_note))
+            if len(self.summary) > 1:
+                page.text("“Lowest at” is the part of all settings at which no other candidate gives a lower outcome.")
+            page.table(self.summary, "summary", self.formats)
         page.warning(*self.warnings_below)
         page.heading("What was varied")
         keys = [(each.key, each.describe(), meaning_of(each.key, setup.scenario) or None) for each in design.factors]
@@ -301,9 +313,6 @@ class Sweep(Result):
         table = pd.DataFrame(self.design.points())
         mixed = {key: table[key].map(str) for key in self.design.keys if table[key].dtype == object}
         return table.assign(**mixed).rename_axis("point").reset_index()
-
-
-# Sentences
 
 
 def _goal_sentence(result: Sweep) -> str:
@@ -367,18 +376,6 @@ def _how_often(part: float) -> str:
     return "every time" if part == 1 else f"{whole_percent(min(part, 0.99))} of the time"
 
 
-# The report
-
-
-def _add_responses(page: Page, result: Sweep) -> None:
-    page.heading("How the outcome moves")
-    caption = "Each dot is one setting, at the last period. Lines are means over all the other keys."
-    page.figure(result.plot(), caption + " The meta tips in the shaded steps." * (not result.tipping_note))
-    if len(result.summary) > 1:
-        page.text("“Lowest at” is the part of all settings at which no other candidate gives a lower outcome.")
-    page.table(result.summary, "summary", result.formats)
-
-
 def _add_ranking(page: Page, result: Sweep) -> None:
     page.heading("What matters most")
     page.table(result.trimmed(result.sensitivity), "sensitivity", result.formats)
@@ -391,10 +388,10 @@ def _add_ranking(page: Page, result: Sweep) -> None:
     if result.design.kind == "grid":
         across, down = result.ranking["key"][:2]
         means = result.points.pivot_table(result.outcome, index=down, columns=across, sort=False)
+        means = means.iloc[:: math.ceil(len(means) / _MOST_CELLS), :: math.ceil(means.shape[1] / _MOST_CELLS)]
         spread = means - (0 if result.outcome == "change" else means.mean(axis=None))
         cells = means.map(result.formats[result.outcome], na_action="ignore").fillna("")
-        every = tuple(slice(None, None, math.ceil(size / _MOST_CELLS)) for size in means.shape)
-        page.grid(cells.iloc[every], spread.iloc[every] / max(spread.abs().max().max(), NO_SPREAD))
+        page.grid(cells, spread / max(spread.abs().max().max(), NO_SPREAD))
         page.note(f"{result.subject} by {down} (rows) and {across} (columns). Other keys and candidates are averaged.")
 
 

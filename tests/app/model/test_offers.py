@@ -6,7 +6,7 @@ import pytest
 from deckflux.app.model.opening import DEMO
 from deckflux.app.model.scenarios import zipped
 from deckflux.app.model.uploads import zip_of
-from deckflux.app.tabs.files import EXAMPLES
+from deckflux.app.tabs.data import EXAMPLES
 from deckflux.core.errors import InputError
 from support.shipped import ladder
 

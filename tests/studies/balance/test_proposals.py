@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from deckflux.sim.expectation import expect
 from deckflux.sim.scenario.loading import load_setup
 from deckflux.studies.balance import balance
-from deckflux.studies.balance.check import recommended
 from deckflux.studies.balance.levers import Budget, list_moves, sensible_moves
+from deckflux.studies.balance.study import recommended
 from deckflux.studies.goals import Goal, Judge
 from support.metas import make_series
 from support.scenarios import expected

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from deckflux.core.errors import InputError
 from deckflux.sim.scenario import Scenario
 from deckflux.studies.factors import Factor, parse_vary, read_factors
-from deckflux.studies.sweep.designs import make_design, meaning_of
-from deckflux.studies.sweep.sensitivity import sensitivity
+from deckflux.studies.sweep.designs import make_design, meaning_of, sensitivity
 
 SCENARIO = Scenario.from_dict({"meta": {"data": "meta"}, "events": [{"kind": "nerf", "card": "Golem", "cost": 8}]})
 CIRCLE = [Factor(key, low=-np.pi, high=np.pi) for key in "abc"]

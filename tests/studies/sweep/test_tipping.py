@@ -5,8 +5,7 @@ from scipy.special import expit
 
 from deckflux.studies.factors import Factor
 from deckflux.studies.sweep import sweep
-from deckflux.studies.sweep.designs import make_design
-from deckflux.studies.sweep.sensitivity import fisher_table
+from deckflux.studies.sweep.designs import fisher_table, make_design
 from support.metas import make_series
 
 EVEN = {("Ash", "Elm"): 0.5}
