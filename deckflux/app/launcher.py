@@ -23,6 +23,7 @@ _SETTINGS: dict[str, Any] = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "minimal",
     "global.developmentMode": False,
+    "global.disableWidgetStateDuplicationWarning": True,  # see `widgets.bound`
     "logger.hideWelcomeMessage": True,
     "logger.level": "warning",
     "runner.fastReruns": False,  # so that a run of the page ends before the next begins

@@ -76,19 +76,26 @@ def go_to(tab: str) -> None:
 
 
 def bound(key: str, value: Any, store: Setter, place: str = TOP) -> dict[str, Any]:
-    """The keywords of a widget that shows `value`, and hands a new one to `store`."""
+    """The keywords of a widget that shows `value`, and hands a new one to `store`.
+
+    The value is the default too. A browser that first draws the widget in a later run knows only that, and would
+    report any other as the user's choice.
+    """
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: try_action(partial(store, st.session_state[key]), place)}
+    default = {"default" if isinstance(value, list) else "value": value}
+    return default | {"key": key, "on_change": lambda: try_action(partial(store, st.session_state[key]), place)}
 
 
 def choose(
     label: str, choices: Mapping[Any, str] | Iterable[Any], key: str, value: Any, store: Setter, **looks: Any
 ) -> None:
-    """A drop-down list, of values or of values with their words."""
+    """A drop-down list of values, or of values with their words; radio buttons if it is `horizontal`."""
     words = dict(choices) if isinstance(choices, Mapping) else {choice: str(choice) for choice in choices}
-    key = f"{key} {digest_of(list(words.values()))}"  # a browser knows a choice by its words
-    st.selectbox(label, list(words), format_func=words.__getitem__, **bound(key, value, store), **looks)
+    keywords = bound(f"{key} {digest_of(list(words.values()))}", value, store)  # a browser knows a choice by its words
+    index = list(words).index(value) if keywords.pop("value") in words else 0
+    widget: Callable[..., object] = st.radio if "horizontal" in looks else st.selectbox
+    widget(label, list(words), index, format_func=words.__getitem__, **keywords, **looks)
 
 
 def uploader(label: str, key: str, take: Callable[[str, list[Upload]], object], place: str, **looks: Any) -> None:

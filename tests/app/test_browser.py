@@ -180,7 +180,7 @@ def test_from_an_upload_to_a_report_that_outlasts_a_reload(server, page, meta, t
 
     page.reload()
     expect(page.frame_locator("iframe").locator(".answer")).to_have_text(answer)
-    expect(page.frame_locator("iframe").get_by_text("tables/outcomes.csv")).to_be_visible()  # where a cut is told
+    expect(page.frame_locator("iframe").get_by_text("tables/roles.csv")).to_be_visible()  # where a cut is told
     expect(page.get_by_text("Out of date")).to_have_count(0)
     assert html.escape(answer.splitlines()[-1]) in download(page, "Report", tmp_path).read_text("utf-8")
     bundle = zipfile.ZipFile(download(page, "with its data", tmp_path))

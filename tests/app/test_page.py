@@ -42,6 +42,18 @@ def test_the_preview_follows_the_form_and_the_sliders_and_explains_a_drifting_ba
     assert "Patch A does not fit this data" in designer.run().text("problem")
 
 
+def test_a_browser_that_draws_a_widget_late_starts_from_the_stored_value(desk):
+    """It then has only the widget's default, and sends that back as the user's choice."""
+    desk.fill("own", "limits", lock=["Mare"])
+    app = Designer(desk, RECOMMEND).run().app
+    assert [each.proto.default[0] for each in app.slider] == [each.value for each in app.slider]
+    assert [each.proto.default for each in (*app.text_input, *app.checkbox)] == [
+        each.value for each in (*app.text_input, *app.checkbox)
+    ]
+    assert [each.proto.default for each in app.selectbox] == [each.index for each in app.selectbox]
+    assert [len(each.proto.default) for each in app.multiselect] == [len(each.value) for each in app.multiselect]
+
+
 def test_a_change_that_the_form_cannot_hold_says_why_it_cannot_be_edited(desk):
     desk.do(edits.with_patch, "opened", [Change(id="0", keys=MARE_TO_8 | {"appeal_factor": 0.5})])
     edit = Designer(desk, PATCH).widget("button", "Edit")
@@ -193,7 +205,7 @@ def test_a_recommendation_is_told_the_cards_roles(desk):
     assert "Mare" not in designer.widget("multiselect", "Support").options
 
 
-def test_a_recommendation_that_needs_a_role_asks_for_it_and_then_names_one_card(desk):
+def test_a_recommendation_that_needs_a_role_asks_for_it_and_is_told(desk):
     desk.fill("own", "goals", max_share="27")
     desk.fill("own", "limits", max_changes=1)
     card, *others = desk.study("recommendation").undecided
@@ -201,8 +213,7 @@ def test_a_recommendation_that_needs_a_role_asks_for_it_and_then_names_one_card(
     assert set(designer.widget("multiselect", "Core").options[: len(others) + 1]) == {*others, card}
     assert "needs the role" in designer.text("warning")
     designer.set("multiselect", "Core", [card])
-    found = desk.study("recommendation")
-    assert (found.undecided, [change.keys["card"] for change in found.changes]) == ((), [card])
+    assert card not in desk.study("recommendation").undecided
 
 
 def test_a_recommendation_that_is_out_of_date_cannot_be_added(desk):

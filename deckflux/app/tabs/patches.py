@@ -1,6 +1,5 @@
 """The Patches tab: build candidate patches, and see their expected effect at once."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import pandas as pd
@@ -249,11 +248,6 @@ def _change_form(view: View, choices: Choices) -> None:
     view.pick("When", periods, "draft", "period", draft.period)
 
 
-def _radio(view: View, label: str, words: Mapping[str, str], field: str, value: str) -> None:
-    keywords = bound(view.key("draft", field, *words), value, view.setter("draft", field))
-    st.radio(label, list(words), format_func=words.__getitem__, horizontal=True, **keywords)
-
-
 def _card_form(view: View, draft: Draft, choices: Choices) -> None:
     decks = {"": "Any deck"} | {deck: deck for deck in choices.decks if own_lists(choices.setup, deck)}
     view.pick("From the deck", decks, "draft", "cards_of", draft.cards_of)
@@ -263,14 +257,16 @@ def _card_form(view: View, draft: Draft, choices: Choices) -> None:
     actions = choices.card_actions(card.name)
     price = f"Costs {card.cost}." if card.has_cost else f"No card data gives its cost; {card.cost} is assumed."
     show.small_print(price if "cost" in actions else "", f"Played in {listed(holders, _HOLDERS_NAMED)}.")
-    _radio(view, "Change", subset(_CARD_ACTIONS, actions), "card_action", draft.card_action)
+    view.pick("Change", subset(_CARD_ACTIONS, actions), "draft", "card_action", draft.card_action, horizontal=True)
     if draft.card_action == "cost":
         st.text_input("New cost", **view.field("draft", "cost", draft.cost, card=draft.card))
     elif draft.card_action == "stats":
         about = "−1 attack and −1 health is −2."
         st.slider("Stat points", -MOST_STATS, MOST_STATS, format="%+d", help=about, **view.field("draft", "stats"))
     else:
-        _radio(view, "By as much as a usual", {"nerf": "Nerf", "buff": "Buff"}, "text", draft.text)
+        view.pick(
+            "By as much as a usual", {"nerf": "Nerf", "buff": "Buff"}, "draft", "text", draft.text, horizontal=True
+        )
     _role(view, draft)
     cost = (draft.cost or "").strip()
     helps = {"cost": cost.isdecimal() and int(cost) < card.cost, "stats": draft.stats > 0, "text": draft.text == "buff"}
@@ -332,7 +328,14 @@ def _deck_form(view: View, draft: Draft, choices: Choices) -> None:
     share, win_rate = percent(choices.shares[deck]), percent(start.win_rates[deck] @ choices.shares)
     holds = "would hold" if choices.setup.launch else "holds"
     show.small_print(f"It {holds} {share} of play and wins {win_rate} of its games.")
-    _radio(view, "How", {"win rate": "Change its win rate", "ban": "Ban it"}, "deck_action", draft.deck_action)
+    view.pick(
+        "How",
+        {"win rate": "Change its win rate", "ban": "Ban it"},
+        "draft",
+        "deck_action",
+        draft.deck_action,
+        horizontal=True,
+    )
     if draft.deck_action == "win rate":
         keywords = view.field("draft", "points")
         st.slider("Points of win rate", -MOST_POINTS, MOST_POINTS, step=0.5, format="%+.1f", **keywords)
