@@ -150,6 +150,9 @@ def test_a_log_in_any_layout_gives_its_games(tmp_path, layout):
 @pytest.mark.parametrize("time", ["serial", "unix"])
 def test_a_log_without_a_header_is_dated_by_numbers(tmp_path, time):
     assert load_text(tmp_path, csv("", f"{time} a b result")).periods == ("2024-04-08",)
+    with pytest.raises(InputError) as caught:
+        load_text(tmp_path, csv("", f"{time} a b result") + "#VALUE!,Ash Aggro,Elm Ramp,Win\n")
+    assert caught.value.place == "line 49, column 'column 1'"
 
 
 @pytest.mark.parametrize(
@@ -165,7 +168,7 @@ def test_one_players_log_counts_the_opponents(tmp_path, layout):
         "name,player,record|Ash,al,3-0|Ash,bo,2-1|Elm,cy,1-2|Ash,di,0-3",
         "Player,Decklist,Match Record,Game Record|al,Ash,3-0,6-1|bo,Ash,2-1,4-3|cy,Elm,1-2,3-4|di,Ash,0-3,1-6",
         "Full name,Which deck are you bringing?|al,Ash|bo,Ash|cy,Elm|di,Ash",
-        "Placement,Deck|1,Ash|2,Ash|3,Elm|4,Ash",
+        "Placement,Deck,Notes|1,Ash,close|2,Ash|3,Elm|4,Ash",
         "Deck|Ash|Ash|Elm|Ash",
         "Archetype,Winrate,Popularity|Ash,51,75% (150)|Elm,47,25% (50)",
         "Row Labels,Count of Deck|Ash,30|Elm,10|Grand Total,40",

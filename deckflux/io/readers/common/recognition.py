@@ -28,7 +28,8 @@ TWO_DECKS = 3.0  # what a reading gains by explaining who met whom
 _TIED = 0.0005  # closer than this, not even the order of the usual headers tells two readings apart
 _AGAINST = 20.0  # more than any columns are worth
 _UNSAID = frozenset({"", "blank", "id"})  # the nouns of headers that say nothing
-_PLACES = frozenset({"place", "placing", "placement", "rank", "position", "standing", "finish"})
+_IN_STANDINGS = frozenset({"place", "placing", "placement", "rank", "position", "finish"})
+_IN_STANDINGS |= {"note", "notes", "remark", "remarks", "comment", "comments"}
 _CANDIDATES = 4  # columns that are tried in each role
 _DOUBT = "ambiguous_columns"
 _CLOSE = 0.05  # between the scores of two kinds of table
@@ -375,7 +376,7 @@ def _objections_to_one_deck(guess: Guess, nouns: Mapping[str, str], left: set[st
     if kind is ENTRIES and not guess.has("player", "tournament", "list", "entry"):  # a bare tally, or standings
         others = [each for each in guess.unused if each.distinct]
         yield nouns["archetype"] != "deck" or not guess.repeats("archetype") or guess.has("wins", "losses")
-        yield any(not each.meaning.words or not _PLACES.issuperset(each.meaning.words) for each in others)
+        yield any(not each.meaning.words or not _IN_STANDINGS.issuperset(each.meaning.words) for each in others)
     if kind is SHARES and not guess.sheet.named.keys() & {"share", "count"}:
         is_field = nouns.get("share") == "share" and not guess.repeats("archetype")
         yield not is_field and guess.left_over("player", 0.35 if guess.repeats("archetype") else 0.9)

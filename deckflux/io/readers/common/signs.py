@@ -9,7 +9,8 @@ import numpy as np
 from deckflux.core.names import fold
 from deckflux.core.period_labels import is_version
 from deckflux.io import values
-from deckflux.io.dates import is_patch_header, needs_year, parse_dates
+from deckflux.io.dates import is_patch_header, needs_year
+from deckflux.io.readers.common.columns import id_of
 from deckflux.io.readers.common.outcomes import YES, Outcome, flagged_as, is_bye, noted_as
 from deckflux.io.readers.common.sample import MOST_GAMES_WON, STYLES, Column, rows_repeat
 
@@ -21,6 +22,8 @@ _Sign = tuple[str, str, Test, float]
 
 _MATCH_POINTS = frozenset({"0", "0.5", "1", "2", "3"})
 _STATUS_WORDS = frozenset({"status", "note", "notes", "comment", "comments", "remark", "remarks", "type", "reason"})
+# From about 2010: a spreadsheet's serial day, a Unix time, or YYYYMMDD.
+_RECENT_DATE = re.compile(r"4\d[ ,.]?\d{3}([.,]\d+)?|1[3-9]\d{8}(\d{3})?|20[1-3]\d[01]\d[0-3]\d")
 _HINT = 0.0001  # enough for a role, but not to choose between two readings
 _LONGEST_MATCH = 7  # games
 
@@ -155,13 +158,8 @@ def _dates(column: Column, roles: Roles) -> bool:
 
 
 def _serial_dates(column: Column, roles: Roles) -> bool:
-    """In a log without a header: a spreadsheet's day numbers or Unix times of recent years."""
-    if "opponent" not in roles or column.numbers is None:
-        return False
-    try:
-        return bool(parse_dates(list(column.distinct)).year.isin(range(2010, 2040)).all())
-    except values.CellError:
-        return False
+    """In a log without a header. A cell among them that is no date is then refused by its row."""
+    return "opponent" in roles and column.mostly(lambda text: _RECENT_DATE.fullmatch(id_of(text)))
 
 
 def _numbered_periods(column: Column, roles: Roles) -> bool:
