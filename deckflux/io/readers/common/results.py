@@ -270,7 +270,8 @@ def _refuse_people_as_decks(table: Table) -> None:
         are_players = "player" in table and opponents.shares_names_with(columns[table.roles["player"]])
         are_new = len(opponents.keys) > max(20, 0.9 * len(opponents.texts)) and not opponents.holds_decks
         if (are_players or (are_new and noun == "opponent")) and not opponents.shares_names_with(decks):
-            cause = "these seem to be players, not decks; add a column with the opponent's deck"
+            cause = f"these {'are' if are_players else 'seem to be'} players, not decks"
+            cause += "; add a column with the opponent's deck"
             named = f"opponent={table.header('opponent')}"
             advice = f'if they are decks, give --columns "{named}"'
             raise table.error(cause, role="opponent", option="columns", value=named, advice=advice)
