@@ -94,7 +94,7 @@ def choose(
     words = dict(choices) if isinstance(choices, Mapping) else {choice: str(choice) for choice in choices}
     keywords = bound(f"{key} {digest_of(list(words.values()))}", value, store)  # a browser knows a choice by its words
     index = list(words).index(value) if keywords.pop("value") in words else 0
-    widget: Callable[..., object] = st.radio if "horizontal" in looks else st.selectbox
+    widget: Any = st.radio if "horizontal" in looks else st.selectbox
     widget(label, list(words), index, format_func=words.__getitem__, **keywords, **looks)
 
 

@@ -163,7 +163,7 @@ class Balance(Result):
         if self.setup.launch and self.chance < 2 / 3:
             lines.append("Nobody knows yet which decks players will like, so no patch can make the goal certain.")
         if self.games:
-            lines.append(f"The search used {counted(self.games, 'game')}. These figures are from fresh seeds.")
+            lines.append(f"The search used {counted(self.games, 'game')}. The patch was then checked in new games.")
         return lines
 
     @property

@@ -227,7 +227,7 @@ class Sweep(Result):
     @property
     def subject(self) -> str:
         """The outcome in words."""
-        return f"{self.archetype}’s {OUTCOMES[self.outcome]}"
+        return f"{self.archetype}’{'' if self.archetype.endswith('s') else 's'} {OUTCOMES[self.outcome]}"
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
@@ -327,7 +327,7 @@ def _goal_sentence(result: Sweep) -> str:
 
 def _spread_sentence(result: Sweep) -> str:
     values = result.points[result.outcome].dropna()
-    low, high, share = values.min(), values.max(), f"{result.archetype}’s share"
+    low, high, share = values.min(), values.max(), result.subject.replace(OUTCOMES["change"], "share")
     if result.outcome != "change":
         return f"{result.subject} ends between {percent(low)} and {percent(high)}."
     falls, rises = (values < -NO_SPREAD).mean(), (values > NO_SPREAD).mean()
