@@ -38,12 +38,7 @@ def period_lists(series: MetaSeries, period: Period) -> PlayedLists | None:
 
 
 def card_table(lists: PlayedLists | None) -> pd.DataFrame:
-    """A row for each card of these entries, most played first.
-
-    `share` is the fraction of entries whose list holds it, `lists` their number and `copies` their mean copies.
-    `win_rate` is their wins over their `games`, with Wilson's 80% interval. `owner` is the archetype that plays most
-    copies, and `owned` its fraction of all played copies; a card of unclassified lists alone has neither.
-    """
+    """A row for each card of these entries, most played first. docs/reference/measures.md defines the columns."""
     if lists is None:
         return pd.DataFrame(columns=_CARD_COLUMNS)
     entries = lists.entries

@@ -1,6 +1,5 @@
 """How far one series is from another, beside "nothing changes" and beside sampling noise."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -87,9 +86,7 @@ class Alignment:
         self.masked: Bools = reference.relabelled(pairs[:, 0]) | other.relabelled(pairs[:, 1])
         # "Nothing changes" may know no later period than the other series did.
         before = _row_before(reference, other)
-        self._known_before: Floats | None = None
-        if before is not None:
-            self._known_before = np.bincount(columns[:split], reference.shares[before], width).astype(float)
+        self._known_before = None if before is None else np.bincount(columns[:split], reference.shares[before], width)
         strides = np.minimum(
             *(np.diff(side.panel.time.steps[side.rows], prepend=0) for side in (self.reference, self.other))
         )
@@ -123,7 +120,7 @@ class Alignment:
         has_past = np.where(np.arange(len(self.steps)) > 0, 1.0, np.nan)
         has_previous = np.where(np.diff(self.steps, prepend=0) > 1, np.nan, has_past)
         # The other series does not start again at a relabel, so neither may its yardstick.
-        start = reference.shares[:, :1] if self._known_before is None else self._known_before
+        start = reference.shares[:, :1] if self._known_before is None else self._known_before.astype(float)
         fields = zip(self.reference.shares, self.sample_sizes, strict=True)
         noise = [two_sample_distance(shares, size, rng) for shares, size in fields]
         return pd.DataFrame(
@@ -141,36 +138,6 @@ class Alignment:
                 "reference_ais": reference.ais.mean(axis=0),
                 "other_entropy": other.entropy.mean(axis=0),
                 "other_ais": other.ais.mean(axis=0),
-            }
-        )
-
-    def deck_errors(self) -> pd.DataFrame:
-        """Each deck over the scored periods, the largest mean absolute gap (`error`) first."""
-        reference, other = self.reference.shares[self.scored], self.other.shares[self.scored]
-        gaps = other - reference
-        worst = np.abs(gaps).argmax(axis=0)
-        table = pd.DataFrame(
-            {
-                "archetype": self.archetypes,
-                "reference_share": reference.mean(axis=0),
-                "other_share": other.mean(axis=0),
-                "error": np.abs(gaps).mean(axis=0),
-                "worst_period": self.reference.periods[self.scored][worst],
-                "worst_gap": gaps[worst, np.arange(len(worst))],
-            }
-        )
-        played = table[table["reference_share"] + table["other_share"] > 0]
-        return played.sort_values("error", ascending=False, kind="stable", ignore_index=True)
-
-    def share_table(self, decks: Sequence[str]) -> pd.DataFrame:
-        """Both series' shares, with a row for each of these decks in each compared period."""
-        columns = self.archetypes.get_indexer(pd.Index(decks))
-        return pd.DataFrame(
-            {
-                "period": np.tile(self.reference.periods, len(columns)),
-                "archetype": self.archetypes[columns].repeat(len(self.reference.rows)),
-                "reference_share": self.reference.shares[:, columns].T.ravel(),
-                "other_share": self.other.shares[:, columns].T.ravel(),
             }
         )
 

@@ -52,7 +52,8 @@ def aftermaths(events: Sequence[SeriesEvent], time: TimeAxis) -> Iterator[Afterm
         quiet_from = first + 2 if inside else quiet_from
         if start > 0 and start not in after_gaps and (inside or start >= quiet_from):
             rows = range(first, min(first + _FOLLOWED + 1, next_event))
-            yield Aftermath(start, groups.get(start, QUIET), _labels(inside), rows)
+            label = "; ".join(dict.fromkeys(event.label or event.kind for event in inside))
+            yield Aftermath(start, groups.get(start, QUIET), label, rows)
 
 
 def event_changes(information: pd.DataFrame, events: Sequence[SeriesEvent], time: TimeAxis) -> pd.DataFrame:
@@ -83,7 +84,3 @@ def event_study(changes: pd.DataFrame) -> pd.DataFrame:
         study[f"{name}_change"], study[f"{name}_low"], study[f"{name}_high"] = mean, mean - margin, mean + margin
     study["new_deck_share"] = grouped["new_deck_share"].mean()
     return study.reset_index().astype({"kind": str})
-
-
-def _labels(events: Iterable[SeriesEvent]) -> str:
-    return "; ".join(dict.fromkeys(event.label or event.kind for event in events))

@@ -80,9 +80,8 @@ class Measure:
         if not 0 < self.char < math.inf:
             raise InputError(f"char must be a number above 0 (1 ignores classes), not {self.char:g}", option="char")
         if not isinstance(self.history, int | np.integer) or self.history < 1:
-            raise InputError(
-                f"history must be a whole number of periods, 1 or more, not {self.history}", option="history"
-            )
+            cause = f"history must be a whole number of periods, 1 or more, not {self.history}"
+            raise InputError(cause, option="history")
 
     def log_weights(self, shares: Floats, win_rates: Floats, classes: Sequence[str]) -> Floats:
         """Eq. 23: `[i, j]`, the log of the weight of a move to deck i from deck j."""
@@ -114,7 +113,8 @@ def share_ais(shares: Floats, classes: Sequence[str]) -> Floats:
     by_lag = np.full_like(shares, np.nan)
     for row, field in enumerate(shares[:-1]):
         at = np.flatnonzero(field)
-        by_lag[row, at] = Measure().storage(field[at], np.full((len(at), len(at)), 0.5), [classes[deck] for deck in at])
+        present = [classes[deck] for deck in at.tolist()]
+        by_lag[row, at] = Measure().storage(field[at], np.full((len(at), len(at)), 0.5), present)
     return np.append(np.nan, np.nansum(shares[1:] * by_lag[:-1], axis=1))
 
 
@@ -154,17 +154,13 @@ class Panel(MetaView):
         by_lag = np.full_like(self.shares, np.nan)
         for row, past in self.snapshots.items():
             by_lag[row, self.played[row]] = measure.storage(past.shares, past.win_rates, past.classes)
-        return sum_over_lags(by_lag, measure.history) * self._unbroken(measure.history)[:, None]
+        return sum_over_lags(by_lag, measure.history) * self.has_history(measure.history)[:, None]
 
     def has_history(self, history: int) -> Floats:
-        """1 for a period with classified decks in it and at every lag, else NaN: a factor that blanks the rest."""
+        """1 for a period with classified decks in it and at every lag, and no gap among them; else NaN."""
         present = np.where(self.played.any(axis=1), 1.0, np.nan)
-        return present * sum_over_lags(present, history) / history * self._unbroken(history)
-
-    def _unbroken(self, history: int) -> Floats:
-        """1 for a period whose `history` lags cross no gap, else NaN."""
-        lengths = sum_over_lags(np.diff(self.time.steps, append=0).astype(float), history)
-        return np.where(lengths == history, 1.0, np.nan)
+        spans = present * sum_over_lags(present * np.diff(self.time.steps, append=0), history)
+        return np.where(spans == history, 1.0, np.nan)
 
     def is_new(self, history: int) -> Bools:
         """`[period, deck]`: whether it was absent at some lag, and so scores 0."""
@@ -215,9 +211,8 @@ class Panel(MetaView):
             " rate without a count gets no smoothing."
         )
         notes.append(info("smoothing", finding, option="prior_games", advice="--prior-games sets them."))
-        if filled := float(np.mean([snapshot.shares @ snapshot.filled @ snapshot.shares for snapshot in seen])):
-            amount = f"{filled:.1%}" if filled >= 0.001 else "under 0.1%"
-            finding = f"Unseen matchups ({amount} of pairings) are filled in from the two decks' strengths."
+        if filled := np.mean([snapshot.shares @ snapshot.filled @ snapshot.shares for snapshot in seen]):
+            finding = f"Unseen matchups ({filled:.2%} of pairings) are filled in from the two decks' strengths."
             notes.append(info("matchups_filled", finding))
         if without := len(self.snapshots) - len(seen):
             finding = f"Matchups are missing, and taken as 50%, in {counted(without, 'period')}."
@@ -241,14 +236,8 @@ def deck_ais_table(panel: Panel, measure: Measure) -> pd.DataFrame:
     """Eq. 13 for each deck played in each period that has a history. A period's rows add up to its AIS."""
     deck_ais = panel.deck_ais(measure)
     rows, decks = np.nonzero(panel.played & ~np.isnan(deck_ais))
-    return pd.DataFrame(
-        {
-            "period": pd.Index(panel.periods)[rows],
-            "archetype": panel.archetypes[decks],
-            "share": panel.shares[rows, decks],
-            "deck_ais": deck_ais[rows, decks],
-        }
-    )
+    cells = {"period": pd.Index(panel.periods)[rows], "archetype": panel.archetypes[decks]}
+    return pd.DataFrame({**cells, "share": panel.shares[rows, decks], "deck_ais": deck_ais[rows, decks]})
 
 
 def local_ais_table(panel: Panel, measure: Measure, most_decks: int | None = None) -> pd.DataFrame:
@@ -266,20 +255,20 @@ def local_ais_table(panel: Panel, measure: Measure, most_decks: int | None = Non
     scoring = panel.played & ~np.isnan(panel.storage(measure))
     ranks = np.argsort(np.argsort(-panel.shares, axis=1, kind="stable"), axis=1)
     shown = panel.played & (ranks < (most_decks or len(panel.archetypes)))
-    parts = {}
+    parts = [np.zeros((5, 0))]
     for past_row, past in panel.snapshots.items():
         logs = measure.log_weights(past.shares, past.win_rates, past.classes)
         logs -= logs.max(axis=1, keepdims=True)
         local = (logs - np.log(np.exp(logs) @ past.shares)[:, None]) / math.log(2)
-        present = panel.played[past_row]
+        decks = np.flatnonzero(panel.played[past_row])
         for row in panel.rows[past_row + 1 : past_row + 1 + measure.history]:
-            i, j = np.nonzero(np.outer((scoring[row] & shown[row])[present], shown[past_row, present]))
-            names = panel.archetypes[present]
-            pairs = {"archetype": names[i], "origin": names[j], "local_ais": local[i, j]}
-            parts[row, row - past_row] = pd.DataFrame({"period": panel.periods[row], "lag": row - past_row, **pairs})
-    if not parts:
-        return pd.DataFrame(columns=["period", "lag", "archetype", "origin", "local_ais"])
-    return pd.concat([parts[key] for key in sorted(parts)], ignore_index=True)
+            i, j = np.nonzero(np.outer((scoring[row] & shown[row])[decks], shown[past_row, decks]))
+            parts.append(np.array(np.broadcast_arrays(row, row - past_row, decks[i], decks[j], local[i, j])))
+    moves = np.hstack(parts)
+    moves = moves[:, np.lexsort(moves[1::-1])]
+    period, lag, to, origin = moves[:4].astype(int)
+    names = {"archetype": panel.archetypes[to], "origin": panel.archetypes[origin]}
+    return pd.DataFrame({"period": pd.Index(panel.periods)[period], "lag": lag, **names, "local_ais": moves[4]})
 
 
 def check_measurable(*measured: MetaSeries) -> None:

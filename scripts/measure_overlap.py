@@ -15,11 +15,11 @@ from deckflux.io.load import load
 from deckflux.sim.choice.terms import Responses
 from deckflux.studies.fit.evidence import evidence_for_fit
 from deckflux.studies.fit.switches import (
+    DEFAULTS,
     PARAMETERS,
     choice_chances,
     choice_terms,
     count_switches,
-    default_values,
     maximise,
 )
 
@@ -37,7 +37,7 @@ class Choices:
 
     def nats_a_move(self, weight: float) -> float:
         terms = self.terms.copy()
-        terms[..., AT] *= weight / default_values()[AT]  # a fixed parameter stays at its default
+        terms[..., AT] *= weight / DEFAULTS[AT]  # a fixed parameter stays at its default
         chances, _ = choice_chances(terms, maximise(terms, self.counts, UNSEEN | {"overlap"}))
         return float((self.counts * np.log(chances)).sum() / self.moves)
 

@@ -19,19 +19,17 @@ from deckflux.sim.world.decks import Roster
 
 Record = Mapping[str, NDArray[Any]]
 
+_FOLLOWED = 2000  # players
 _ABSENT = -1  # in the spells of a player who has left, or not yet joined
 
 
 class History:
-    """Totals for every period, the moves over some `spans` of periods, and the first `followed` players' records."""
+    """Totals for every period, the moves over some `spans` of periods, and the first players' records."""
 
-    def __init__(
-        self, population: Population, segments: int, spans: Sequence[tuple[int, int]] = (), followed: int = 2000
-    ) -> None:
+    def __init__(self, population: Population, segments: int, spans: Sequence[tuple[int, int]] = ()) -> None:
         self._population, self._segments, self._spans = population, segments, spans
         self._decks_in = {0: population.deck.copy()}
         self._moves_over: dict[tuple[int, int], Ints] = {}
-        self._followed = followed
         self._counts: list[Any] = []
         self._win_rates: list[Floats] = []
         self._pair_wins: list[Ints] = []
@@ -50,7 +48,7 @@ class History:
         self._pair_wins.append(results.pair_wins)
         self._by_segment.append(self._segment_totals(counts, results))
         population = self._population
-        followed = slice(min(self._followed, population.size))
+        followed = slice(min(_FOLLOWED, population.size))
         spells = np.stack([column[followed] for column in (population.deck, population.wins, population.losses)])
         self._spells.append(np.where(population.playing[followed], spells, _ABSENT).astype(np.int16))
         self.first_player_wins += results.first_player_wins

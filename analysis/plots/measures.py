@@ -106,12 +106,8 @@ def plot_explainability(periods: pd.DataFrame, events: Sequence[SeriesEvent]) ->
 
 
 def plot_health(periods: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figure:
-    """The effective number of decks and, where there are matchups, polarity and exploitability."""
-    panels = {"effective decks": [Line(periods, "effective_decks")]}
-    if periods["polarity"].notna().any():
-        lines = [Line(periods, "polarity", "polarity"), Line(periods, "exploitability", "exploitability", GAIN)]
-        panels["edge (%)"] = lines
-    return plot_over_time(panels, events)
+    lines = Line(periods, "polarity", "polarity"), Line(periods, "exploitability", "exploitability", GAIN)
+    return plot_over_time({"edge (%)": lines}, events)
 
 
 def plot_coverage(summary: pd.DataFrame, events: Sequence[SeriesEvent]) -> Figure:

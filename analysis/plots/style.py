@@ -24,7 +24,7 @@ P = ParamSpec("P")
 
 INK, MUTED, FAINT = "#1f2933", "#66707a", "#c9ced4"
 GAIN, LOSS = "#0072b2", "#d55e00"
-DIVERGING, SEQUENTIAL = "RdBu", "cividis_r"
+DIVERGING = "RdBu"
 # Okabe and Ito's palette without its yellow, then four of Paul Tol's muted colours.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#117733")
 
@@ -178,19 +178,16 @@ def name_rows(axes: Axes, names: Sequence[str], fontsize: float = _FONT_SIZE) ->
 
 def label_line_ends(axes: Axes, ends: Mapping[str, float], colours: Mapping[str, str]) -> None:
     """Name each line in the right margin, moved apart where lines end close together. Set the y limits first."""
+    from scipy.optimize import isotonic_regression
+
+    if not ends:
+        return
     low, high = axes.get_ylim()
     names = sorted(ends, key=ends.__getitem__)
     figure_inches = axes.figure.bbox.height / axes.figure.dpi
-    gap = min(0.19 / (figure_inches * axes.get_position().height), 1 / max(len(names), 1))
-    heights = _spread([(ends[name] - low) / (high - low) for name in names], gap)
+    gap = min(0.19 / (figure_inches * axes.get_position().height), 1 / len(names))
+    steps, wanted = gap * np.arange(len(names)), (np.array([ends[name] for name in names]) - low) / (high - low)
+    heights = np.clip(isotonic_regression(wanted - steps).x, 0, 1 - steps[-1]) + steps
     for name, height in zip(names, heights, strict=True):
         colour = MUTED if colours[name] == FAINT else colours[name]
         axes.text(1.01, height, shorten(name), transform=axes.transAxes, va="center", color=colour, fontsize=8.5)
-
-
-def _spread(heights: Sequence[float], gap: float) -> list[float]:
-    from scipy.optimize import isotonic_regression
-
-    steps = gap * np.arange(len(heights))
-    nearest = isotonic_regression(np.asarray(heights) - steps).x if len(heights) else steps
-    return list(np.clip(nearest, 0, 1 - gap * (len(heights) - 1)) + steps)

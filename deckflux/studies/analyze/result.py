@@ -270,9 +270,6 @@ class Analysis(Result):
         if self.series.has_win_rates:
             for note in self.estimate.notes():
                 notes.append(note.with_finding(f"Tier list: {note.finding[0].lower()}{note.finding[1:]}"))
-        if self.measure.frequency_response != "none" and not any(self.series.classes.values()):
-            finding = "The series gives no classes, so Char applies only to staying on the same deck."
-            notes.append(info("no_classes", finding))
         if len(panel.periods) <= history:
             finding = f"AIS needs {history + 1} periods, and the series has {len(panel.periods)}."
             notes.append(info("too_short_for_ais", finding))
@@ -315,12 +312,16 @@ class Analysis(Result):
         facts = [counted(len(self.panel.archetypes), "archetype") + found, self._when(periods)]
         page = self._open_page(series.name, facts, series.synthetic)
         page.text(*recent_patch_notes(series))
-        self._add_tier_list(page)
+        page.heading(self.tiers_title)
+        caption = "Decks with 1% of play or more, and at least the top ten. Lines are 80% intervals."
+        page.figure(self.plot_tiers(), f"{caption} {TIERS_EXPLAINED if self.tiers['tier'].count() else ''}")
+        page.table(self.main_tiers, formats=_FORMATS)
+        page.table(self.tiers, "tiers", _FORMATS, folded=f"All {counted(len(self.tiers), 'deck')}")
         if self.tiers["tier"].notna().any() and has_matchups(self.estimate):
             self._add_balance(page)
-        if series.lists is not None and len(self.found_archetypes):
-            self._add_found_archetypes(page, series.lists)
         if series.lists is not None:
+            if len(self.found_archetypes):
+                self._add_found_archetypes(page, series.lists)
             self._add_cards(page)
         if len(periods) > 1:
             self._add_shares_over_time(page)
@@ -338,13 +339,6 @@ class Analysis(Result):
             page.bullets(source)
         return page
 
-    def _add_tier_list(self, page: Page) -> None:
-        page.heading(self.tiers_title)
-        caption = "Decks with 1% of play or more, and at least the top ten. Lines are 80% intervals."
-        page.figure(self.plot_tiers(), f"{caption} {TIERS_EXPLAINED if self.tiers['tier'].count() else ''}")
-        page.table(self.main_tiers, formats=_FORMATS)
-        page.table(self.tiers, "tiers", _FORMATS, folded=f"All {counted(len(self.tiers), 'deck')}")
-
     def _add_balance(self, page: Page) -> None:
         health = self.periods.iloc[self._row]
         page.heading("Balance", 3)
@@ -355,7 +349,7 @@ class Analysis(Result):
             f"The best deck wins {100 * health['exploitability']:.1f} points more than half its games against this"
             " field. That is the exploitability.",
         ]
-        nash = self.tiers[self.tiers["nash_share"] > 0].sort_values("nash_share", ascending=False, kind="stable")
+        nash = self.tiers[self.tiers["nash_share"] >= 0.0005].sort_values("nash_share", ascending=False, kind="stable")
         if len(nash):
             mixture = listed(nash["archetype"] + " " + nash["nash_share"].map(percent), 7)
             bullets.append(
@@ -408,8 +402,9 @@ class Analysis(Result):
         page.figure(self.plot_shares(), "Shares of play, with the most prominent decks in colour.")
         caption = "When each deck was played, in order of arrival (the paper's Figure 2)."
         page.figure(plot_lifetimes(self.panel), caption + rows_left_out(self.panel))
-        caption = "Effective decks is how many equally played decks would be as varied as the meta."
-        page.figure(plot_health(self.periods, self.series.events), caption)
+        if self.periods["polarity"].notna().any():
+            caption = "How lopsided the matchups are (polarity), and the best deck's edge over 50% (exploitability)."
+            page.figure(plot_health(self.periods, self.series.events), caption)
 
     def _add_entropy(self, page: Page) -> None:
         from deckflux.analysis.plots.measures import plot_entropy

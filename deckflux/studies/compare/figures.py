@@ -71,7 +71,7 @@ def plot_courses(periods: pd.DataFrame, measures: Sequence[str], events: Sequenc
 def plot_examples(metas: Mapping[str, pd.DataFrame], events: Sequence[SeriesEvent]) -> Figure:
     """The most played decks of each meta, a table of periods by decks, on one scale."""
     tops = {name: shares[shares.mean().nlargest(_DECKS_DRAWN).index] for name, shares in metas.items()}
-    colours = deck_colours(dict.fromkeys(deck for top in tops.values() for deck in top))
+    colours = deck_colours(dict.fromkeys(str(deck) for top in tops.values() for deck in top))
     panels = {
         f"{name} (%)": [
             Line(shares.reset_index(name="share"), "share", shorten(str(deck), 18), colours[str(deck)])

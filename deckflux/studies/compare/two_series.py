@@ -117,13 +117,27 @@ class Comparison(Result):
 
     @cached_property
     def decks(self) -> pd.DataFrame:
-        """Each deck's mean shares and error, the most wrong first."""
-        return self.alignment.deck_errors()
+        """Each deck's mean shares and error over the scored periods, the most wrong first."""
+        reference, other = (table[self.alignment.scored] for table in self._shares)
+        gaps = other - reference
+        table = pd.DataFrame({"reference_share": reference.mean(), "other_share": other.mean()})
+        table = table.assign(error=gaps.abs().mean(), worst_period=gaps.abs().idxmax())
+        table["worst_gap"] = gaps.max().where(gaps.max() >= -gaps.min(), gaps.min())
+        played = table[table["reference_share"] + table["other_share"] > 0]
+        return played.sort_values("error", ascending=False, kind="stable").reset_index(names="archetype")
 
     @cached_property
     def shares(self) -> pd.DataFrame:
         """Both series' shares for each deck (the most wrong first) and compared period."""
-        return self.alignment.share_table(self.decks["archetype"].tolist())
+        reference, other = (table[self.decks["archetype"]].unstack() for table in self._shares)
+        table = pd.DataFrame({"reference_share": reference, "other_share": other})
+        return table.swaplevel().reset_index(names=["period", "archetype"])
+
+    @property
+    def _shares(self) -> list[pd.DataFrame]:
+        """Of the reference and the other, as compared periods by decks."""
+        sides = self.alignment.reference, self.alignment.other
+        return [pd.DataFrame(side.shares, sides[0].periods, self.alignment.archetypes) for side in sides]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -269,14 +283,13 @@ class Comparison(Result):
             page.heading("Movement and variety")
             page.text(self.dynamics_answer)
             page.table(self.readable(self.dynamics))
-            page.note("Turnover is the mean distance between consecutive periods. New decks are not in the first.")
+            page.note(
+                "Turnover is the mean distance between consecutive periods. New decks came after the first period."
+            )
 
         page.heading("The decks that are most wrong")
-        aligned, decks = self.alignment, self.decks["archetype"].head(_WORST_DECKS_SHOWN).tolist()
-        worst = {
-            name: pd.DataFrame(side.shares, aligned.reference.periods, aligned.archetypes)[decks]
-            for name, side in zip(names, (aligned.reference, aligned.other), strict=True)
-        }
+        decks = self.decks["archetype"].head(_WORST_DECKS_SHOWN).tolist()
+        worst = {name: table[decks] for name, table in zip(names, self._shares, strict=True)}
         page.figure(plot_overlaid_shares(worst, events), "Share of play.")
         page.table(self.decks, "decks", _FORMATS, rows=15)
         page.note("Error is the mean absolute gap in share. The worst gap is the other's share less the reference's.")

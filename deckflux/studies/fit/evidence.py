@@ -60,19 +60,15 @@ class Denoised(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FitEvidence:
-    """A series as the estimators see it.
-
-    The last three fields are flags `[period]`. An event flags its period, and the next too if it came in mid-period.
-    """
+    """A series as the estimators see it. An event flags its period, and the next too if it came in mid-period."""
 
     view: MetaView
     win_rates: Denoised  # [period, deck, opponent]
     has_matchups: bool
     same_class: Bools
     overlaps: list[Floats | None]  # [period][deck, deck], by the lists played until then
-    patched: Bools  # by any event
-    reshuffled: Bools  # decks came, went or were renamed, or a gap came before: choice alone does not lead here
-    launched: Bools  # by an expansion or a rotation
+    reshuffled: Bools  # [period]: decks came, went or were renamed, or a gap came before
+    launched: Bools  # [period]: by an expansion or a rotation
 
     @property
     def period_days(self) -> float:
@@ -107,7 +103,6 @@ def evidence_for_fit(series: MetaSeries) -> FitEvidence:
         has_matchups=bool(np.isfinite(raw).any()),
         same_class=same_class(view.classes_of(names)),
         overlaps=[played_overlap(series.lists, names, view.periods[: row + 1]) for row in range(len(view.periods))],
-        patched=patched,
         reshuffled=_periods_touched(view, upheavals) | _deck_vanished(view.shares, view.counts) | view.time.after_gap,
         launched=_periods_touched(view, launches),
     )

@@ -1,7 +1,7 @@
 """Estimate `newcomer_appeal`: where the appeal of an expansion's decks settles, once their novelty has worn off."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -54,9 +54,14 @@ def _lasting_appeal(evidence: FitEvidence, launch: int, first_seen: Ints, behavi
     new, incumbent = first_seen[decks] == launch, view.played[launch - 1, decks]
     starters = view.played[0].sum()  # as in `Appeal`, the median is over no more decks than were first observed
     settled, gaps = [], []
-    for period, weeks in _ages(evidence, launch):
-        if not (remaining := incumbent & view.played[period:, decks].any(axis=0)).any():
+    for period in view.rows[launch + 1 :]:
+        weeks = (period - launch) * evidence.period_days / 7
+        remaining = incumbent & view.played[period:, decks].any(axis=0)
+        next_launch = evidence.launched[period] and not evidence.launched[period - 1]
+        if weeks > _OLDEST_WEEKS or next_launch or not remaining.any():
             break
+        if weeks < YOUNGEST_WEEKS:
+            continue
         before, after = (evidence.report(each, decks, smoothed=True) for each in (period - 1, period))
         unseen = np.nan_to_num(0.5 / np.maximum(view.sample_sizes[period], 1), nan=_UNSEEN_SHARE)
         log_appeal = _implied_appeal(before, after.shares + unseen, behaviour, evidence.period_days)
@@ -64,16 +69,6 @@ def _lasting_appeal(evidence: FitEvidence, launch: int, first_seen: Ints, behavi
         settled.append(1 - NOVELTY_FADE**weeks)
     path = np.array(settled)
     return np.asarray(path @ np.array(gaps) / (path @ path)) if len(path) else np.empty(0)
-
-
-def _ages(evidence: FitEvidence, launch: int) -> Iterator[tuple[int, float]]:
-    """The periods in which a launch's decks are measured, with their age in weeks, up to the next launch."""
-    for period in range(launch + 1, len(evidence.view.periods)):
-        weeks = (period - launch) * evidence.period_days / 7
-        if weeks > _OLDEST_WEEKS or (evidence.launched[period] and not evidence.launched[period - 1]):
-            return
-        if weeks >= YOUNGEST_WEEKS:
-            yield period, weeks
 
 
 def _implied_appeal(before: MetaReport, after: Floats, behaviour: Behaviour, days: float) -> Floats:

@@ -7,6 +7,7 @@ arrivals.
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,8 @@ class Replay:
 
     def scores(self, methods: Mapping[str, Behaviour]) -> pd.DataFrame:
         """By method, its distance and how lively it is at the series' sample sizes."""
-        rows = {"observed": {"distance": np.nan, **share_dynamics(self._observed, self._timeline)._asdict()}}
+        rows: dict[str, dict[Any, float]] = {}
+        rows["observed"] = {"distance": np.nan, **share_dynamics(self._observed, self._timeline)._asdict()}
         by_method = {name: self.runs(each) for name, each in methods.items()} | {"nothing changes": self.unchanged()}
         for name, runs in by_method.items():
             rng = np.random.default_rng(0)

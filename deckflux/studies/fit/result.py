@@ -177,7 +177,6 @@ class Fit(Result):
 
     @property
     def notes(self) -> list[Note]:
-        """What to know before relying on this fit."""
         notes = [note for note in self.series.notes if note.level == "warning"]
         if len(self.series.periods) > MOST_PERIODS:
             notes.append(warning("early_periods_unused", f"Only the last {MOST_PERIODS} periods were used."))
@@ -199,9 +198,8 @@ class Fit(Result):
 
     def report(self) -> Page:
         sample = ", ".join(f"{count:,} {what}" for what, count in self.sample.items() if count)
-        page = self._open_page(
-            f"Behaviour fitted to {self.series.name}", [sample], self.series.synthetic, details=self.details
-        )
+        title = f"Behaviour fitted to {self.series.name}"
+        page = self._open_page(title, [sample], self.series.synthetic, details=self.details)
         if self.calibration:
             self.calibration.add_to(page)
             page.heading("The whole behaviour")
@@ -228,9 +226,8 @@ class Fit(Result):
             page.figure(self.plot())
             page.note("The numbers are in tables/estimates.csv.")
         if len(self.responses):
-            page.heading("Response shapes")
-            page.text("Each shape's gain in log-likelihood over the quartic, on players who were left out of the fit.")
-            page.table(self.responses, "responses", self.FORMATS)
+            folded = "Each response shape's gain in log-likelihood over the quartic, on players left out of the fit"
+            page.table(self.responses, "responses", self.FORMATS, folded=folded)
 
         page.heading("Use it")
         page.text("A what-if that names the behaviour file draws from its intervals.")

@@ -9,7 +9,6 @@ Every deck has a free appeal in every period, so the rule's parameters rest on w
 were popular. `count_switches` makes the table of counts, and `fit_switches` fits the rule to it.
 """
 
-import functools
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
@@ -119,22 +118,18 @@ def _ordinary_steps(evidence: FitEvidence) -> Bools:
 # record. The covariates give appeal its prior mean, so that shrinking appeal does not bias the rule's weights.
 PARAMETERS = (*(term.key for term in TERMS), "appeal_share", "appeal_win_rate", "appeal_other", "content", "losing")
 _TERMS = len(PARAMETERS) - 2
+DEFAULTS = np.append(Behaviour().weights(), [1, 0, 0, 0, 0])
 _APPEAL_PRECISION = 1.0
 # A prior on the other parameters: too weak to move an estimate, but it keeps the information matrix invertible.
 _WEAK_PRECISION = 0.04
+# Scoring stops after a step that gains less log-likelihood than this. A search among many fits needs only the second.
+_LEAST_GAIN, _ROUGH_GAIN = 0.02, 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """A value for every parameter."""
-
     values: Floats  # in the order of PARAMETERS
     appeal: Floats  # [step, to]
-
-
-@functools.cache
-def default_values() -> Floats:
-    return np.append(Behaviour().weights(), [1, 0, 0, 0, 0])
 
 
 def choice_terms(evidence: FitEvidence, switches: Switches, shapes: Responses) -> Floats:
@@ -159,14 +154,16 @@ def choice_chances(terms: Floats, point: Point) -> tuple[Floats, Floats]:
     return reconsider * picks[:, None] + ((1 - reconsider) * np.eye(*picks.shape[1:]) + 1e-300), picks
 
 
-def maximise(terms: Floats, counts: Floats, fixed: Collection[str], start: Point | None = None) -> Point:
+def maximise(
+    terms: Floats, counts: Floats, fixed: Collection[str], start: Point | None = None, rough: bool = False
+) -> Point:
     """The posterior mode, by Fisher scoring on `counts[step, record, to, from]`.
 
     The parameters named in `fixed` stay at their defaults.
     """
     free = np.array([name not in fixed for name in PARAMETERS])
-    start = start or Point(default_values(), np.zeros(terms.shape[:2]))
-    point = Point(np.where(free, start.values, default_values()), start.appeal)
+    start = start or Point(DEFAULTS, np.zeros(terms.shape[:2]))
+    point = Point(np.where(free, start.values, DEFAULTS), start.appeal)
     chances = choice_chances(terms, point)
     height = _height(chances[0], counts, point)
     for _ in range(50):
@@ -177,7 +174,7 @@ def maximise(terms: Floats, counts: Floats, fixed: Collection[str], start: Point
             if (gain := _height(chances[0], counts, trial) - height) > 0:
                 point, height = trial, height + gain
                 break
-        if gain < 0.02:
+        if gain < (_ROUGH_GAIN if rough else _LEAST_GAIN):
             break
     return point
 
@@ -188,9 +185,7 @@ def log_posterior(terms: Floats, counts: Floats, point: Point) -> float:
 
 
 def _height(chances: Floats, counts: Floats, point: Point) -> float:
-    penalty = (
-        _APPEAL_PRECISION * (point.appeal**2).sum() + _WEAK_PRECISION * ((point.values - default_values()) ** 2).sum()
-    )
+    penalty = _APPEAL_PRECISION * (point.appeal**2).sum() + _WEAK_PRECISION * ((point.values - DEFAULTS) ** 2).sum()
     return float(np.vdot(counts, np.log(chances)) - penalty / 2)
 
 
@@ -216,7 +211,7 @@ class _Information:
         self.covariance = np.linalg.inv(information - np.einsum("sak,sal->kl", cross, self._appeal_response))
         self._prior_scores = self._through_appeal(prior_pull)
         score = (direct - self._through_appeal(by_appeal) + self._prior_scores).sum(axis=0)
-        self.value_step = self.covariance @ (score - _WEAK_PRECISION * (point.values - default_values())) * free
+        self.value_step = self.covariance @ (score - _WEAK_PRECISION * (point.values - DEFAULTS)) * free
         self.appeal_step = solved[..., -1] - self._appeal_response @ self.value_step
 
     def scores(self, counts: Floats) -> Floats:
@@ -272,7 +267,6 @@ class _Information:
 # The shapes of the responses
 
 _TermsOfShape = Callable[[Shape], Floats]
-
 _DEFAULT_SHAPE: Final = "quartic"
 _EXPONENT_RANGE = 0.05, 3.0
 # A shape replaces the default only if it leads by this many standard errors, which allows for trying four.
@@ -312,7 +306,7 @@ def _chosen_shape(gains: pd.DataFrame) -> str:
 def _best_exponent(terms: _TermsOfShape, counts: Floats, fixed: Collection[str], start: Point) -> float:
     def misfit(log_exponent: float) -> float:
         shaped = terms(float(np.exp(log_exponent)))
-        return -log_posterior(shaped, counts, maximise(shaped, counts, fixed, start))
+        return -log_posterior(shaped, counts, maximise(shaped, counts, fixed, start, rough=True))
 
     low, high = np.log(_EXPONENT_RANGE)
     return float(np.exp(minimize_scalar(misfit, bounds=(low, high), method="bounded", options={"xatol": 0.1}).x))
@@ -326,8 +320,6 @@ _DECISIVE_LOG_LIKELIHOOD = 8.0
 
 @dataclass(frozen=True, eq=False)
 class SwitchFit:
-    """What the switches say."""
-
     estimates: dict[str, KeyEstimate]  # identified or not
     shapes: dict[str, Shape]  # the responses and `softness`, where the data decided them
     comparison: pd.DataFrame  # of the shapes, on held-out players
@@ -395,13 +387,8 @@ def _estimates(terms: Floats, switches: Switches, point: Point, fixed: set[str],
     slopes = np.array([on_key_scale(point.values + 1e-5 * unit) - values for unit in np.eye(len(free))]) / 1e-5
     errors = np.sqrt(np.max([np.diag(slopes.T @ covariance @ slopes) for covariance in covariances], axis=0))
     keys = {term.key: term.is_factor for term in TERMS} | {"reconsider": True, "loss_factor": True}
-    return [
-        KeyEstimate.of(key, "switches", value, error, relative)
-        for (key, relative), value, error, wanted in zip(
-            keys.items(), values, errors, [*free[: len(TERMS)], True, has_records], strict=True
-        )
-        if wanted
-    ]
+    rows = zip(keys.items(), values, errors, [*free[: len(TERMS)], True, has_records], strict=True)
+    return [KeyEstimate.of(key, "switches", value, error, log) for (key, log), value, error, wanted in rows if wanted]
 
 
 def _log_reconsidering(logits: Floats, period_days: float, has_records: bool) -> Floats:

@@ -9,11 +9,11 @@ from deckflux.sim.choice.rule import log_pull, pick_chances
 from deckflux.sim.choice.terms import MetaReport
 from deckflux.studies.fit.evidence import denoise_matchups, evidence_for_fit
 from deckflux.studies.fit.switches import (
+    DEFAULTS,
     Point,
     choice_chances,
     choice_terms,
     count_switches,
-    default_values,
     log_posterior,
     maximise,
 )
@@ -79,9 +79,9 @@ def test_the_likelihood_uses_the_simulators_own_choice_rule():
 
 def test_fisher_scoring_finds_the_maximum_that_a_general_optimiser_does():
     rng = np.random.default_rng(3)
-    n = len(default_values())
+    n = len(DEFAULTS)
     terms = rng.normal(size=(2, 5, 4, n - 2))
-    chances, _ = choice_chances(terms, Point(default_values() + rng.normal(0, 0.3, n), rng.normal(size=(2, 5))))
+    chances, _ = choice_chances(terms, Point(DEFAULTS + rng.normal(0, 0.3, n), rng.normal(size=(2, 5))))
     counts = rng.poisson(300 * chances).astype(float)
     general = minimize(lambda x: -log_posterior(terms, counts, Point(x[:n], x[n:].reshape(2, 5))), np.zeros(n + 10))
     found = maximise(terms, counts, fixed=())

@@ -139,7 +139,10 @@ class Calibration(Result):
     @property
     def attributes(self) -> dict[str, float]:
         """Those attributes, by `CLASS.ATTRIBUTE`."""
-        return {each.name: value for each, value in self.space.settings(self._values, "attribute").items()}
+        return {
+            each.name: value
+            for each, value in self.space.settings(self._all_estimates["value"].tolist(), "attribute").items()
+        }
 
     @property
     def intervals(self) -> Ranges:
@@ -241,10 +244,6 @@ class Calibration(Result):
         table["width"] = (ends[2] - ends[1]) / (HIGH - LOW)
         return table.assign(identified=table["width"] <= _TOLD_BELOW, refitted=[each.refitted for each in parameters])
 
-    @property
-    def _values(self) -> list[float]:
-        return self._all_estimates["value"].tolist()
-
     @cached_property
     def _best(self) -> Players:
-        return self.space.players(self.start, self._values)
+        return self.space.players(self.start, self._all_estimates["value"].tolist())
