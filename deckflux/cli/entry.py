@@ -55,8 +55,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2, and trouble with the disk with 1."""
     if arguments is None:  # the process is this command's, and collecting its libraries' objects takes half a second
         atexit.register(gc.freeze)
-        gc.set_threshold(100_000)
+        gc.set_threshold(500_000)
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # or its idle threads spin on the workers' cores
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every installed package for them
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(str(message))

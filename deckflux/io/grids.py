@@ -135,9 +135,11 @@ def tidy(cells: pd.DataFrame) -> pd.DataFrame:
     """Clean the texts, and drop the rows that hold nothing."""
     cells = pd.DataFrame({at: recode(cells[at], map(clean, cells[at].cat.categories.tolist())) for at in cells})
     used = np.zeros(len(cells), bool)
-    for at in cells:
+    for at in sorted(cells, key=lambda at: len(cells[at].cat.categories)):  # the quickest column is usually enough
         used |= per_cell(cells[at], lambda text: bool(text) and not _DECORATION.fullmatch(text), bool)
-    return cells if used.all() else cells[used]
+        if used.all():
+            return cells
+    return cells[used]
 
 
 def _sample_rows(sample: str, delimiter: str) -> list[list[str]]:
