@@ -39,14 +39,14 @@ ASSUMED = CodePage()
 def to_utf8(data: bytes, file: StrPath, code_page: CodePage = ASSUMED, notes: list[Note] | None = None) -> bytes:
     r"""The text as UTF-8, with "\n" for every line end. `notes` are those of `warn`."""
     is_tidy = not any(odd in data for odd in _TIDIED_AWAY)
-    if is_tidy and data.isascii():
+    if is_tidy and data.isascii() and data[:1].isalpha():  # a PDF can be all ASCII too
         return data
     import chardet  # slow to start
 
     known = (*_UNICODE, _USUAL_CODE_PAGE)
     searched = _ASCII_SAMPLE if data.isascii() else len(data)  # one late letter can decide a code page
     found = chardet.detect(data, include_encodings=known, max_bytes=searched, compat_names=False)["encoding"]
-    if found == "utf-8" and is_tidy and data[-3:].isascii():
+    if found in ("ascii", "utf-8") and is_tidy and data[-3:].isascii():
         return data  # a long log that is clean already is not copied
     encoding = found if found in _UNICODE else code_page.name or found
     advice = "name its encoding with `import --encoding`" if code_page.option else ""
