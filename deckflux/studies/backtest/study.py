@@ -85,11 +85,10 @@ def backtest(
                 shares |= {name: each.ahead(origin, horizon).shares for name, each in with_less_data.items()}
                 shares |= {name: values[horizon - 1] for name, values in simple[origin].items()}
                 scores.append(score_forecast(forecaster, origin, target, shares))
-    weights = _weights(forecaster, wanted)
     forecasts_table = pd.DataFrame({key: np.concatenate([rows[key] for rows in forecasts]) for key in forecasts[0]})
     notes = [*series.notes, *players.notes, *source.in_sample_notes(series)]
     warnings = tuple(note for note in notes if note.level == "warning")
-    result = Backtest(series, pd.DataFrame(scores), forecasts_table, weights, warnings)
+    result = Backtest(series, pd.DataFrame(scores), forecasts_table, _weights(forecaster, wanted), warnings)
     if store:
         result.save(store)
     return result

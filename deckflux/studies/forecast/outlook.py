@@ -107,7 +107,7 @@ class Present:
     def __init__(self, forecaster: Forecaster, furthest: int, behaviour: BehaviourTable) -> None:
         tracker, series, play = forecaster.tracker, forecaster.tracker.series, forecaster.tracker.play
         self.forecaster, self.time, self.last = forecaster, forecaster.view.time, forecaster.windows[-1]
-        self.banned = BannedDecks(series, forecaster.changes, forecaster.decks)
+        self.series, self.banned = series, BannedDecks(series, forecaster.changes, forecaster.decks)
         self.changes = [change for change in forecaster.changes if change.seen_in(self.last) < 1]
         # The latest row of the data. A day or a snapshot stands for one moment.
         is_moment = play.by_day or play.taken is not None
@@ -137,7 +137,7 @@ class Present:
 
     def _simulated(self, furthest: Window, behaviour: BehaviourTable) -> Iterator[SimulatedPatch]:
         """Run each change that hits a deck. The `notes` say what could not run."""
-        series, step_days, origin = self.forecaster.tracker.series, self.forecaster.step_days, self.time.periods[-1]
+        series, step_days, origin = self.series, self.forecaster.step_days, self.time.periods[-1]
         for change in self.changes:
             rows = [row for row in change.events if (row.is_patch or row.is_removal) and (row.cards or row.archetypes)]
             if rows and change.seen_in(furthest):

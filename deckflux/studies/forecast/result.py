@@ -197,9 +197,8 @@ class Forecast(Result):
     def report(self) -> Page:
         series, time = self.series, self.present.time
         facts = f"{length_in_words(time, self.horizon).capitalize()} ahead", f"“now” is {_period_in_words(time, 0)}"
-        page = self._open_page(
-            f"{series.name}: forecast for {self.when}", facts, series.synthetic, details=self.details
-        )
+        title = f"{series.name}: forecast for {self.when}"
+        page = self._open_page(title, facts, series.synthetic, details=self.details)
         page.note(*recent_patch_notes(series))
         if self.present.changes:
             page.heading("Changes to the game")
@@ -209,7 +208,8 @@ class Forecast(Result):
             page.table(self.shown_choices(), formats=self.FORMATS, rows=10)
             page.bullets(_pick_notes(self))
             page.note(
-                f"Main decks with {FEWEST_GAMES} games or more take part. Best chance is that of being the best.",
+                f"Main decks with {FEWEST_GAMES} games or more take part.",
+                "“Best chance” is a deck's chance of truly being the best of them.",
                 "A win rate belongs to a deck and those who play it, so yours may differ.",
             )
         page.heading("What you will face")
@@ -339,17 +339,11 @@ def _record_notes(result: Forecast) -> Iterator[Note]:
         yield info("no_track_record", f"The series is too short to test a forecast {ahead} ahead.")
         return
     low, high, covered = record["ratio_low"], record["ratio_high"], record["coverage80"]
-    verdict = (
-        "too few to tell" if pd.isna(low) else f"{record['ratio']:.2f} times its error: {ratio_verdict(low, high)}"
-    )
-    yield info(
-        "track_record",
-        f"Track record on this series: {counted(record['origins'], 'forecast')} made {ahead} ahead put"
-        f" {percent(record['error'])} of players on the wrong deck, against {percent(record['no_change_error'])} for"
-        " “nothing changes”"
-        + (f" ({verdict})." if record["no_change_error"] else ".")
-        + ("" if pd.isna(covered) else f" The 80% intervals held {covered:.0%} of outcomes."),
-    )
+    text = f"Track record on this series: {counted(record['origins'], 'forecast')} made {ahead} ahead put "
+    text += f"{record['error']:.1%} of players on the wrong deck, against {record['no_change_error']:.1%} for "
+    text += f"“nothing changes” ({'too little to tell' if pd.isna(low) else ratio_verdict(low, high)})."
+    text += "" if pd.isna(covered) else f" The 80% intervals held {covered:.0%} of outcomes."
+    yield info("track_record", text)
     if record["pick_games"]:
         won = f"{percent(record['pick_win_rate'])} of {counted(record['pick_games'], 'game')}"
         yield info("pick_record", f"Their picks won {won}, where {record['pick_expected']:.1%} was expected.")

@@ -71,7 +71,7 @@ def forecast(
     steps = range(1, max(horizon, _SHORTEST_PATH) + 1)
     present = Present(Forecaster(tracker, view), steps[-1], table)
     path = {step: present.shares(step) for step in steps}
-    decks, matchups, barred = _deck_table(series, present, horizon, path[horizon], seed or 0)
+    decks, matchups, barred = _deck_table(present, horizon, path[horizon], seed or 0)
     notes = [*series.notes, *players.notes, *source.in_sample_notes(series), *present.notes]
     result = Forecast(
         series=series,
@@ -80,7 +80,7 @@ def forecast(
         decks=decks,
         path=pd.concat([_path_rows(present, step, rows) for step, rows in path.items()], ignore_index=True),
         matchups=matchups,
-        scores=_earlier_forecasts(series, present, horizon),
+        scores=_earlier_forecasts(present, horizon),
         barred=barred,
         later_decks=float(tracker.counts[tracker.ends > present.last.end].sum()),
         input_notes=tuple(note for note in notes if note.level == "warning"),
@@ -110,15 +110,12 @@ def _placed(event: SeriesEvent, series: MetaSeries) -> SeriesEvent:
         cause = f"the {event.kind} in period {event.period} needs a date, as the periods are dated"
         raise InputError(cause, code="event_needs_date", option="events")
     if not time.is_dated and time.step_of(event) is None:
-        last = time.periods[-1]
-        remedy = f"the events a column `period` with the number of a later one, as the last is {last}"
-        raise InputError(
-            "the series' periods have no dates, so this has no place; "
-            f"give {'dates to the data' if isinstance(last, str) else remedy}",
-            place=f"the {event.kind} of {event.date or event.period}",
-            code="event_needs_period",
-            option="events",
+        last, place = time.periods[-1], f"the {event.kind} of {event.date or event.period}"
+        remedy = (
+            "dates to the data" if isinstance(last, str) else f"the events a column `period`, with one after {last}"
         )
+        cause = f"the series' periods have no dates, so this has no place; give {remedy}"
+        raise InputError(cause, place=place, code="event_needs_period", option="events")
     return time.place(event)
 
 
@@ -132,10 +129,10 @@ def with_calendar_file(series: MetaSeries, file: Path, options: Preparation) -> 
 
 
 def _deck_table(
-    series: MetaSeries, present: Present, horizon: int, table: pd.DataFrame, seed: int
+    present: Present, horizon: int, table: pd.DataFrame, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[str, ...]]:
     """The decks that are played now or will be, the largest first; their matchups; and those that a ban bars."""
-    view = present.forecaster.view
+    series, view = present.series, present.forecaster.view
     now = pd.Series(view.shares[-1], view.archetypes).reindex(table.index, fill_value=0.0)
     table = table.assign(now=now, change=table["share"] - now)[["now", "share", "low", "high", "change"]]
     table = table[(table["share"] >= _LEAST_LISTED) | (now > 0)].sort_values("share", ascending=False, kind="stable")
@@ -159,7 +156,7 @@ def _path_rows(present: Present, horizon: int, table: pd.DataFrame) -> pd.DataFr
     return pd.DataFrame(table[(table["share"] >= _LEAST_LISTED) | table["archetype"].isin(played)])
 
 
-def _earlier_forecasts(series: MetaSeries, present: Present, horizon: int) -> pd.DataFrame:
+def _earlier_forecasts(present: Present, horizon: int) -> pd.DataFrame:
     """The backtest's scores at its latest origins, each with the deck that would have been picked.
 
     `pick_win_rate` is what was expected of the `pick`; `pick_wins` and `pick_games` are its record in the target
@@ -169,13 +166,13 @@ def _earlier_forecasts(series: MetaSeries, present: Present, horizon: int) -> pd
     for origin in scored_origins(forecaster.view, horizon)[-_MOST_ORIGINS:]:
         if (target := forecaster.target(origin, horizon)) is not None:
             shares = model_forecast(forecaster, origin, horizon)
-            pick = _earlier_pick(series, present, origin, target, shares["forecast"])
+            pick = _earlier_pick(present, origin, target, shares["forecast"])
             rows.append(score_forecast(forecaster, origin, target, shares) | pick)
     return pd.DataFrame(rows)
 
 
-def _earlier_pick(series: MetaSeries, present: Present, origin: int, target: int, shares: Floats) -> dict[str, object]:
-    forecaster = present.forecaster
+def _earlier_pick(present: Present, origin: int, target: int, shares: Floats) -> dict[str, object]:
+    series, forecaster = present.series, present.forecaster
     view, report, last = forecaster.view, forecaster.report(origin), forecaster.windows[origin]
     no_pick: dict[str, object] = {"pick": None, "pick_win_rate": np.nan, "pick_wins": 0.0, "pick_games": 0.0}
     if report is None or not series.has_win_rates:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,8 +37,7 @@ _CALENDAR = "an events.csv beside the data, or --events FILE, with the columns d
 _NO_RECORDS = CardRecords()
 
 
-@dataclass(frozen=True)
-class ShippedPatch:
+class ShippedPatch(NamedTuple):
     """The calendar's events of one day."""
 
     day: float
@@ -55,11 +55,9 @@ class ShippedPatch:
     @property
     def label(self) -> str:
         """Of several labels, the words that they begin with, as in "Patch 7.1 nerfs" and "Patch 7.1 buffs"."""
-        labels = [event.label.split() for event in self.events if event.label]
-        shared = takewhile(lambda words: len(set(words)) == 1, zip(*labels, strict=False))
-        words = [each[0] for each in shared]
-        all_alike = bool(labels) and all(each == words for each in labels)
-        return " ".join(words) if all_alike or len(words) > 1 else f"the patch of {self.when}"
+        labels = {tuple(event.label.split()) for event in self.events if event.label}
+        words = [each[0] for each in takewhile(lambda words: len(set(words)) == 1, zip(*labels, strict=False))]
+        return " ".join(words) if len(labels) == 1 or len(words) > 1 else f"the patch of {self.when}"
 
     @property
     def subject(self) -> str:
@@ -269,8 +267,7 @@ def quiet_cuts(cut: Cut) -> list[Cut]:
         days = np.ceil(days / 2)
 
 
-@dataclass(frozen=True, eq=False)
-class Targets:
+class Targets(NamedTuple):
     """The decks that a patch was meant to move. Arrays are `[deck]`."""
 
     hit: Bools

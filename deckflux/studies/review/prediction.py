@@ -90,9 +90,10 @@ class Prediction:
         return [name for name in self.effects.index[self.effects["hit"]] if name != NEW_DECKS]
 
     @property
-    def cards(self) -> set[str]:
-        """The `card_key` of each card that the candidate changes."""
-        return {card_key(card) for event in self.events for card in _cards_of(event)}
+    def cards(self) -> dict[str, tuple[str, Mapping[str, Any]]]:
+        """By `card_key`, each card that the candidate changes, and the event that does."""
+        stated = ((event.get(key, []), event) for event in self.events for key in ("card", "cards"))
+        return {card_key(card): (card, event) for cards, event in stated for card in np.atleast_1d(cards).tolist()}
 
     def file(self, table: str, key: str) -> Path | None:
         """The file that this key of its scenario names, if there is one and it still exists."""
@@ -172,11 +173,6 @@ class Prediction:
         return np.where(rows[:-1] < 0, rows[-1], rows[:-1])
 
 
-def _cards_of(event: Mapping[str, Any]) -> list[str]:
-    values = (event.get(key, []) for key in ("card", "cards"))
-    return [card for value in values for card in ([value] if isinstance(value, str) else value)]
-
-
 def read_prediction(
     folder: Path, candidate: str | None, series: MetaSeries, patch: ShippedPatch, cut: Cut
 ) -> Prediction:
@@ -196,17 +192,11 @@ def read_prediction(
     aliases = Aliases(scenario.get("meta", {}).get("aliases", {}), series.aliases)
     names = {name: aliases.resolve(name, cut.decks) or name for name in rows["archetype"].unique()}
     rows = rows.assign(archetype=rows["archetype"].map(names)).drop_duplicates(["candidate", "archetype"])
-    events_of = {each["name"]: each.get("events", []) for each in scenario.get("candidates", [])}
-    candidates = [
-        Prediction(
-            folder,
-            str(name) or scenario.get("name", folder.name),
-            table.set_index("archetype"),
-            scenario,
-            (*scenario.get("events", []), *events_of.get(name, [])),
-        )
-        for name, table in rows.groupby("candidate", sort=False)
-    ]
+    events_of = {each["name"]: each.get("events", []) for each in stated}
+    candidates = []
+    for name, table in rows.set_index("archetype").groupby("candidate", sort=False):
+        title, events = str(name) or scenario.get("name", folder.name), events_of.get(name, [])
+        candidates.append(Prediction(folder, title, table, scenario, (*scenario.get("events", []), *events)))
     notes = list(_check_decks(candidates[0], cut, series.name))
     hit = {deck for event in patch.events for deck in exposure(series, event, decks=[*names.values()]).hit_decks}
     chosen = _choose(candidates, candidate, patch, hit)
@@ -215,7 +205,11 @@ def read_prediction(
 
 def _refuse_hindsight(folder: Path, series: MetaSeries, patch: ShippedPatch) -> None:
     """A what-if that started from play after the patch predicted nothing."""
-    start = validated(_Start, read_toml(file), file) if (file := folder / _START_FILE).is_file() else _old_start(folder)
+    if (file := folder / _START_FILE).is_file():
+        start = validated(_Start, read_toml(file), file)
+    else:  # earlier releases stated the start only in the report
+        found = re.search(r"The start is (?:period (\S+)|(\d{4}-\d\d-\d\d)) of ", _report_in(folder))
+        start = validated(_Start, {"period": found[1] or "", "last_day": found[2]} if found else {}, folder)
     time, rows = series.time, {str(period): row for row, period in enumerate(series.periods)}
     row = rows.get(start.period)
     if not time.is_dated:
@@ -233,12 +227,6 @@ def _refuse_hindsight(folder: Path, series: MetaSeries, patch: ShippedPatch) -> 
         cause = f"this what-if started from {known}, when {patch.title} had already shipped, so it is no prediction"
         advice = "give one that started before the patch, or run it again with an earlier [meta] start"
         raise InputError(cause, folder, code="prediction_after_patch", option="prediction", advice=advice)
-
-
-def _old_start(folder: Path) -> _Start:
-    """Earlier releases stated the start only in the report."""
-    found = re.search(r"The start is (?:period (\S+)|(\d{4}-\d\d-\d\d)) of ", _report_in(folder))
-    return validated(_Start, {"period": found[1] or "", "last_day": found[2]} if found else {}, folder)
 
 
 def _report_in(folder: Path) -> str:
@@ -305,7 +293,7 @@ def _choose(candidates: list[Prediction], wanted: str | None, patch: ShippedPatc
 
 def _similarity(prediction: Prediction, patch: ShippedPatch, hit: set[str]) -> float:
     """The Jaccard index of what the two change: of cards if both name some, and else of the decks `hit`."""
-    shipped, tried = set(map(card_key, patch.cards)), prediction.cards
+    shipped, tried = set(map(card_key, patch.cards)), set(prediction.cards)
     if not (shipped and tried):
         shipped, tried = hit, set(prediction.hit_decks)
     return len(shipped & tried) / max(len(shipped | tried), 1)
@@ -317,14 +305,9 @@ def _check_decks(prediction: Prediction, cut: Cut, source: str) -> Iterator[Note
     covered, found = before[before.index.isin(start.index)].sum(), start[start.index.isin(before.index)].sum()
     if min(covered, found) < _LEAST_OVERLAP:
         theirs, ours = (quoted(shares.nlargest(3).index) for shares in (start, before))
-        raise InputError(
-            f"this prediction was made for other decks: its largest are {theirs}, and those of {source} before the "
-            f"patch are {ours}",
-            prediction.folder,
-            code="prediction_of_other_decks",
-            option="aliases",
-            advice="if they are the same under other names, import the data with --aliases",
-        )
+        cause = f"this prediction was made for other decks: its largest are {theirs}, and those of {source} are {ours}"
+        advice = "if they are the same under other names, import the data with --aliases"
+        raise InputError(cause, prediction.folder, code="prediction_of_other_decks", option="aliases", advice=advice)
     if (apart := np.abs(start.sub(before, fill_value=0.0)).sum() / 2) > _FAR_APART:
         finding = f"The what-if started from another meta: {apart:.0%} of its players were on other decks than before."
         yield warning("prediction_of_other_meta", finding, option="prediction")
@@ -333,8 +316,7 @@ def _check_decks(prediction: Prediction, cut: Cut, source: str) -> Iterator[Note
 def _check_changes(prediction: Prediction, patch: ShippedPatch, hit: set[str]) -> Iterator[Note]:
     """Warn where the what-if tried another patch than the one that shipped."""
     name, shipped = prediction.candidate, {card_key(card): row for row in patch.events for card in row.cards}
-    tried = {card_key(card): (card, event) for event in prediction.events for card in _cards_of(event)}
-    is_stated = any(event.cards or event.archetypes for event in patch.events)
+    tried, is_stated = prediction.cards, any(event.cards or event.archetypes for event in patch.events)
     if prediction.events and is_stated and not _similarity(prediction, patch, hit):
         finding = f"“{name}” changes none of the cards or decks that {patch.label} did."
         if tried and shipped:

@@ -147,7 +147,7 @@ class Review(Result):
             clauses.append("more games would not decide it, since shares move this much even without a patch")
         elif finding == "too early":
             more = counted(self.games_needed, "more game" if self.cut.games_after else "more counted deck")
-            clauses.append(f"it should show in about {days}" + (f", or after {more}" if self.games_needed else ""))
+            clauses.append(f"about {days} more would tell" + (f", or {more}" if self.games_needed else ""))
         return list(map(_sentence, clauses))
 
     @property
@@ -229,7 +229,7 @@ class Review(Result):
         if self.goal is not None and len(self.verdict.checks):
             page.heading("The goals")
             page.table(self.shown_checks(), formats=self.FORMATS, rows=20)
-            page.note("Win rates here are estimates, drawn towards 50% and towards those before the patch.")
+            page.note("Any win rates here are estimates, drawn towards 50% and towards those before the patch.")
         page.heading("What moved")
         page.figure(self.plot(), "Grey bars are 80% intervals. A clear change is more than decks move in quiet times.")
         page.table(self.shown_decks(), formats=self.FORMATS, rows=20)

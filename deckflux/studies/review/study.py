@@ -197,17 +197,13 @@ def _decks_table(cut: Cut, targets: Targets, settling: Settling, shares: Change,
 
 
 def _moves_table(series: MetaSeries, cut: Cut) -> pd.DataFrame:
-    """Each player's last deck before the patch and their last since.
-
-    The columns are `origin`, `archetype`, `players`, and their `fraction` of the origin's players who were seen again.
-    """
+    """The players by their last deck before the patch and their last since. `fraction` is of the origin's."""
     spells = _spells(series, cut.play.by_day, min(cut.day - _DAYS_FOLLOWED, cut.first), cut.end)
     sides = (spells[spells["end"] <= cut.day], spells[spells["start"] >= cut.day])
     before, after = (side.drop_duplicates("player", keep="last").set_index("player")["archetype"] for side in sides)
     pairs = pd.concat({"origin": before, "archetype": after}, axis=1, join="inner")
-    table = (
-        pairs[pairs["origin"].isin(cut.decks)].groupby(["origin", "archetype"]).size().rename("players").reset_index()
-    )
+    pairs = pairs[pairs["origin"].isin(cut.decks)]
+    table = pairs.groupby(["origin", "archetype"]).size().rename("players").reset_index()
     seen = table.groupby("origin")["players"].transform("sum")
     table = table.assign(fraction=table["players"] / seen, seen=seen)
     table = table.sort_values(["seen", "origin", "players"], ascending=[False, True, False], ignore_index=True)
