@@ -34,7 +34,8 @@ def plot_forecasts(forecasts: pd.DataFrame, series: MetaSeries) -> Figure:
     """`forecasts` has period, archetype, forecast, low and high."""
     observed = series.share_table().reindex(with_missing(series.periods)).iloc[:, :_DECKS_SHOWN]
     by_deck = forecasts.rename(columns={"forecast": "share"}).set_index("period")
-    fans = {name: by_deck[by_deck["archetype"] == name].reindex(observed.index).reset_index() for name in observed}
+    names = observed.columns.tolist()
+    fans = {name: by_deck[by_deck["archetype"] == name].reindex(observed.index).reset_index() for name in names}
     figure = plot_fans(observed.reset_index(drop=True), fans, columns=2)
     for axes in figure.axes:
         draw_timeline(axes, observed.index.tolist(), series.events)

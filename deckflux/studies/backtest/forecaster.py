@@ -83,7 +83,7 @@ class Projection:
     @cached_property
     def expected(self) -> Floats:
         """What new decks leave of the shares."""
-        return self.shares * (1 - self.new_decks[0])
+        return self.shares * float(1 - self.new_decks[0])
 
     @cached_property
     def errors(self) -> Floats:
@@ -191,7 +191,7 @@ class Forecaster:
                 shares.append(self.observed[after, ~self.known[before]].sum())
         usual = float(np.mean(shares))
         ends = betaincinv(_NEW_SHARE_CONCENTRATION * usual, _NEW_SHARE_CONCENTRATION * (1 - usual), [LOW, HIGH])
-        return 1 - (1 - np.array([usual, *ends])) ** releases
+        return np.asarray(1 - (1 - np.array([usual, *ends])) ** releases)
 
 
 def length_in_words(time: TimeAxis, steps: int) -> str:

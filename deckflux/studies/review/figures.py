@@ -46,14 +46,15 @@ def plot_changes(decks: pd.DataFrame) -> Figure:
 
 
 def plot_shares_over_time(decks: pd.DataFrame, cut: Cut) -> Figure:
-    """The shares of the decks that changed most, with where each is heading. Time is in days since the patch."""
+    """The shares of the decks that changed most, with where each is heading. Time is in weeks since the patch."""
     decks = decks.set_index("archetype").rename(columns={"settles": "share"})
     names = (decks["share"] - decks["before"]).abs().nlargest(_PANELS).index
-    days = cut.settled_from - cut.day + np.array([0, SETTLED_DAYS])
-    fans = {name: decks.loc[[name, name]].set_axis(days) for name in names}
+    weeks = (cut.settled_from - cut.day + np.array([0, SETTLED_DAYS])) / 7
+    fans = {name: decks.loc[[name, name]].set_axis(weeks) for name in names}
 
-    def label(day: int) -> str:
-        return f"{pd.Timestamp(date_of(cut.day + day)):%d %b}" if cut.play.time.is_dated else f"{day / 7:+.1f} weeks"
+    def label(week: int) -> str:
+        day = pd.Timestamp(date_of(cut.day + 7 * week))
+        return f"{day.day} {day:%b}" if cut.play.time.is_dated else f"{week:+d} wk" if week else "patch"
 
     return plot_fans(_points(cut), fans, [0], label)
 
@@ -68,5 +69,5 @@ def _points(cut: Cut) -> pd.DataFrame:
         groups = np.floor((sizes.cumsum() - sizes / 2) / sizes.sum() * count)
         for joined in (rows[groups == group] for group in np.unique(groups)):
             time = np.average((play.starts + play.ends)[joined] / 2, weights=play.sizes[joined])
-            points[time - cut.day] = play.counts[joined].sum(axis=0) / play.sizes[joined].sum()
+            points[(time - cut.day) / 7] = play.counts[joined].sum(axis=0) / play.sizes[joined].sum()
     return pd.DataFrame(points, cut.decks).T

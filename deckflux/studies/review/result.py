@@ -312,7 +312,7 @@ class Review(Result):
             largest = (decks["after"] - decks["before"])[decks["moved"]].abs().nlargest(2).index
             return [_how_it_moved(decks.loc[name]) for name in largest] or ["no deck has moved more than usual"]
         statuses = checks.set_index("archetype")["status"]
-        name = statuses.isin(_FINDINGS[finding][1]).idxmax()
+        name = str(statuses.isin(_FINDINGS[finding][1]).idxmax())
         deck: Any = decks.loc[name]
         clauses = [_how_it_moved(deck) + _REMARKS.get(statuses[name], ", which it might have done without the patch")]
         if deck["moved"] and deck["settles"]:
