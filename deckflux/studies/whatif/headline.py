@@ -102,7 +102,7 @@ def of_candidates(effects: Mapping[str, Effect], span: str) -> str:
     if len({row["archetype"] for row in rows}) > 1 or not first["baseline_share"]:
         said = [f"“{name}” {_VERBS[verdict_on(row)]} {row['archetype']}" for name, row in effects.items()]
         return f"{listed(said[:_MOST_NAMED])}.{' The table has the others.' if len(said) > _MOST_NAMED else ''}"
-    if len(rows) > _MOST_NAMED:
+    if len(rows) > 2:  # the table says what each does
         return range_of(effects, span)
     changes = [_change(row, "" if number else "that") for number, row in enumerate(rows)]
     if all(change.startswith("loses ") for change in changes):
