@@ -117,6 +117,4 @@ def test_the_report_is_saved_with_the_series(inputs, tmp_path):
 
 
 def test_every_option_is_a_flag():
-    assert set(inspect.signature(import_).parameters) - {"data", "out", "as_json"} == set(
-        Preparation.model_fields
-    )
+    assert set(inspect.signature(import_).parameters) - {"data", "out", "as_json"} == set(Preparation.model_fields)

@@ -45,7 +45,7 @@ def run(
 
 def demo(out: options.Out = Path("deckflux-demo"), jobs: options.Jobs = None, as_json: options.AsJson = False) -> None:
     """Compare three candidate nerfs on a bundled synthetic meta, and write a report."""
-    present(call("demo", locals(), preloaded="whatif"), _print_what_if, out, as_json)
+    present(call("demo", locals(), preloaded="whatif"), lambda result: print_table(result.glance()), out, as_json)
 
 
 def _print_what_if(result: "WhatIf") -> None:
