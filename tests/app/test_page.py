@@ -165,7 +165,7 @@ def test_the_meta_tab_tells_records_from_estimates_and_the_datas_shares_from_tho
     assert "leave out “Other” (20.0% of play)" in designer.text("note")
     assert "Ogres 33 6 Elves 67 6" in designer.text()
     (report,) = Designer(desk, META, panels=["analysis"]).app.get("iframe")
-    assert "It is 0.95 bits" in report.proto.srcdoc
+    assert "is 0.95 bits" in report.proto.srcdoc
     assert not COMMAND_LINE.findall(re.sub(r"(?s)<(style|svg)\b.*?</\1>", "", report.proto.srcdoc))
 
 
