@@ -7,6 +7,7 @@
 4. `publish`: the new report.
 """
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -80,7 +81,7 @@ def _apply_all(due: Sequence[Event], world: World, scenario: Scenario) -> Applie
         announced.append(world.game.win_rates - unstated)
     bans = react(world)
     if announced and scenario.patches.announced:  # players read the patch notes before they choose
-        news = np.sum([bordered(change, len(world.names)) for change in announced], axis=0)
+        news = functools.reduce(np.add, (bordered(change, len(world.names)) for change in announced))
         world.published = world.published._replace(news=news)
     return Applied(card_effects, missed, bans)
 

@@ -322,7 +322,7 @@ def preload(study: str, jobs: int | None = None, scheduler: str | None = None, f
 def _import_for_good(modules: list[str]) -> None:
     # What an import makes lasts as long as the process, so looking through it for garbage is time lost.
     with collector_paused():
-        for module in ("mesa", *modules):  # Mesa first: its import goes through every module that is loaded
+        for module in modules:
             importlib.import_module(module)
         gc.freeze()
 

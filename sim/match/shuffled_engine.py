@@ -115,17 +115,20 @@ def _may_be_land(card: Card) -> bool:
 
 
 @functools.lru_cache(maxsize=8192)
+@functools.lru_cache(maxsize=4096)
 def _cost_as_power(card: Card) -> Card:
     """A pooled card has no turn of its own to be played on, so a change of its cost cannot delay it."""
     return replace(card, new_cost=None, power_change=card.power_change - _MANA_POWER * (card.current_cost - card.cost))
 
 
+@functools.lru_cache(maxsize=4096)
 def _land(card: Card) -> Copy:
     """Its worth is its mana. A weaker land still makes that, and at worst sets its player back by a usual spell."""
     return Copy(card, None, _value(card, card.power or 0.0, least=-_USUAL_VALUE))
 
 
 @functools.lru_cache(maxsize=8192)
+@functools.lru_cache(maxsize=4096)
 def _spell(card: Card, dearest: int) -> Copy:
     cost = max(min(card.cost, dearest) + card.current_cost - card.cost, 0)
     return Copy(card, cost, _value(card, card.power_before_patches - MANA_PRICE * card.current_cost))

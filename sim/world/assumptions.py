@@ -120,7 +120,7 @@ class Assumptions:
     log_appeal: Floats | float = 0.0  # [deck], at a launch
     is_resampled: bool = False  # whether it covers sampling error, so that events draw that of their own games
 
-    @property
+    @functools.cached_property
     def field_strength(self) -> float:
         """The mean over the players."""
         return sum(segment.size * segment.behaviour.field_strength for segment in self.segments)
@@ -145,6 +145,7 @@ class Assumptions:
         return self.strata.quantile(name) if self.strata else 0.5
 
 
+@functools.lru_cache(maxsize=16384)  # all quantities share a few strata and ranges
 def value_at(quantile: float, low: float, high: float) -> float:
     """A quantile of the distribution whose middle 80% is [low, high]: log-normal, or normal if it reaches 0.
 

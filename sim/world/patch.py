@@ -3,6 +3,7 @@
 Throughout, points are percentage points of win rate.
 """
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -65,12 +66,17 @@ class ChangedCard(NamedTuple):
         if assumed.strata is None:
             core, weight = roles.core, chances @ ROLE_WEIGHTS
         else:  # all the decks share one draw, so it is core to those whose chances are highest
-            role = (chances[:, :2].cumsum(axis=1) < assumed.strata.quantile(f"role of {roles.card}")).sum(axis=1)
-            core, weight = (role == 0).astype(float), ROLE_WEIGHTS[role]
+            core, weight = _drawn_roles(roles, assumed.strata.quantile(f"role of {roles.card}"))
         if earlier is None:
             return cls(roles, core, weight, np.zeros(size), np.zeros(size), np.zeros(size))
         steps, points, scores = (padded(each, size) for each in (earlier.steps, earlier.points, earlier.scores))
         return cls(roles, core, weight, steps, points, scores, earlier.limit, earlier.before_ban)
+
+
+@functools.lru_cache(maxsize=4096)
+def _drawn_roles(roles: CardRoles, quantile: float) -> tuple[Floats, Floats]:
+    role = (roles.chances[:, :2].cumsum(axis=1) < quantile).sum(axis=1)
+    return (role == 0).astype(float), ROLE_WEIGHTS[role]
 
 
 @dataclass(eq=False)
@@ -117,20 +123,24 @@ def change_lists(
     slopes = game.points_per_score(shares)
     unit_points = {deck: float(slopes[deck].dot(each.mean_calibrated)) for deck, each in scored.items()}
     # By deck, the factor on its calibrated change: in the central run, and in this one.
-    weights = {card: (state.roles.chances @ ROLE_WEIGHTS).tolist() for card, state in cards.items()}
-    central, drawn = {}, {}
+    weights = {
+        card: ((median * ROLE_WEIGHTS @ state.roles.chances.T).tolist(), (sizes[card] * state.weight).tolist())
+        for card, state in cards.items()
+    }
+    central, drawn = dict.fromkeys(decks, 0.0), dict.fromkeys(decks, 0.0)
     for deck, each in scored.items():
-        central[deck] = sum(part * median * weights[card][deck] for card, part in each.parts.items())
-        drawn[deck] = sum(part * sizes[card] * cards[card].weight[deck] for card, part in each.parts.items())
-    prior = {deck: central[deck] * unit_points[deck] for deck in decks}
+        for card, part in each.parts.items():
+            central[deck] += part * weights[card][0][deck]
+            drawn[deck] += part * weights[card][1][deck]
+    prior, per_logit = {deck: central[deck] * unit_points[deck] for deck in decks}, slopes.sum(axis=1).tolist()
     updates = _update_on(prior, earlier, shares, playtests) if playtests else {}
     hits = []
     for deck, each in scored.items():
         correction, sd_ratio = updates.get(deck, (0.0, 1.0))
         factor = central[deck] + sd_ratio * (drawn[deck] - central[deck])
-        game.apply_score_change(deck, each, factor, correction and correction / slopes[deck].sum())
+        game.apply_score_change(deck, each, factor, correction and correction / per_logit[deck])
         points = factor * unit_points[deck] + correction
-        score = points / max(slopes[deck].sum(), 1e-12)
+        score = points / max(per_logit[deck], 1e-12)
         resized = min(max(1 + correction / prior[deck], 0), _MOST_RESIZING) if prior[deck] else 1.0
         for card, part in each.parts.items():
             size = resized * (median + sd_ratio * (sizes[card] - median))

@@ -21,6 +21,7 @@ from deckflux.sim.world.players import total_log_appeal
 from deckflux.sim.world.stack import Stack, with_shares
 from deckflux.sim.world.world import World
 
+_SIGNS = np.array([1.0, -1.0])[:, None, None]
 _UNPLAYED = -20.0  # the log appeal of new decks, until a ban sends players to them
 
 # In steps: the reaction levels off beyond about this, since players can leave only once.
@@ -43,7 +44,7 @@ class PeriodBans:
 
 def react(world: World) -> PeriodBans | None:
     """Let the period's patch change the decks' appeal, and make those who will leave a deck reconsider at once."""
-    pending, names, assumed, shares = world.pending, world.names, world.assumptions, world.shares
+    pending, names, assumed = world.pending, world.names, world.assumptions
     pull = _from_stated_changes(world)
     if world.changed_cards is not pending.cards_before:
         now, before = world.changed_cards.values(), pending.cards_before.values()
@@ -52,15 +53,22 @@ def react(world: World) -> PeriodBans | None:
         pull[deck] += np.log(max(1 - fatal, 1e-12)) * world.legal[deck]
     world.appeal.from_events += pull
 
+    bans = _move_players(world, pull) if pending.limits or pending.returning else None
+    # Real decks have collapsed within three days, sooner than their players would otherwise reconsider.
+    world.players.dislodged = {deck: -math.expm1(each) for deck, each in enumerate(pull.tolist()) if each < 0}
+    return bans
+
+
+def _move_players(world: World, pull: Floats) -> PeriodBans | None:
+    """Make room for the players whom bans displace, and for those whom unbans bring back."""
+    pending, shares = world.pending, world.shares
     after, gains, bans = shares * np.exp(pull) * world.legal, {**pending.returning}, None
     if pending.limits:
-        reach = world.catalogue.reach(names, pending.limits)
+        reach = world.catalogue.reach(world.names, pending.limits)
         bans = PeriodBans(pending.limits, shares, reach.holding, np.exp(np.minimum(pull, 0)) * world.legal)
         after = _send_displaced(world, after, reach.usual, gains)
     if gains := {deck: gain * np.exp(max(pull[deck], 0)) for deck, gain in gains.items() if gain > 0}:
         _make_room(world, after, gains)
-    # Real decks have collapsed within three days, sooner than their players would otherwise reconsider.
-    world.players.dislodged = {deck: 1 - np.exp(pull[deck]) for deck in np.flatnonzero(pull < 0).tolist()}
     return bans
 
 
@@ -69,7 +77,9 @@ def _from_stated_changes(world: World) -> Floats:
     pending, assumed, points = world.pending, world.assumptions, np.zeros(len(world.names))
     for deck, change in pending.win_rate_changes.items():
         points[deck] = 100 * change
-    pull = _with_reactions(np.zeros(len(points)), assumed.field_strength * points, world.names, assumed)
+    pull = np.zeros(len(points))
+    if pending.win_rate_changes:
+        pull = _with_reactions(pull, assumed.field_strength * points, world.names, assumed)
     if assumed.patches.appeal_shock or assumed.uncertainty.appeal_shock[1]:
         for hit in pending.hits:
             points[hit.deck] += hit.points * (hit.card not in pending.limits)
@@ -151,21 +161,17 @@ def _from_cards(cards: Collection[ChangedCard], decks: Sequence[str], assumed: A
         return np.zeros(len(decks))
     pulls = np.array([padded(_card_pull(card, assumed), len(decks)) for card in cards])
     by_win_rate = assumed.field_strength * np.array([padded(card.points, len(decks)) for card in cards])
-    beyond = np.zeros(len(decks))
-    for sign in (1, -1):
-        seen = np.maximum(sign * by_win_rate, 0).sum(axis=0)
-        beyond += sign * (np.sqrt(seen**2 + (np.maximum(sign * pulls, 0) ** 2).sum(axis=0)) - seen)
-    return _with_reactions(beyond, by_win_rate.sum(axis=0), decks, assumed)
+    seen = np.maximum(_SIGNS * by_win_rate, 0).sum(axis=1)  # [gains or losses, deck]
+    gains, losses = np.sqrt(seen**2 + (np.maximum(_SIGNS * pulls, 0) ** 2).sum(axis=1)) - seen
+    return _with_reactions(gains - losses, seen[0] - seen[1], decks, assumed)
 
 
 def _with_reactions(beyond: Floats, by_win_rate: Floats, decks: Sequence[str], assumed: Assumptions) -> Floats:
     """`beyond[deck]`, in a draw in which each deck's players react more or less to the whole of a patch."""
     if assumed.strata is None:
         return beyond
-    whole, drawn = beyond + by_win_rate, beyond.copy()
-    for deck in np.flatnonzero(whole).tolist():
-        drawn[deck] += (assumed.reaction(decks[deck]) - 1) * whole[deck]
-    return drawn
+    wholes = zip(decks, (beyond + by_win_rate).tolist(), strict=True)
+    return beyond + np.array([whole and (assumed.reaction(deck) - 1) * whole for deck, whole in wholes])
 
 
 def destinations(

@@ -275,18 +275,18 @@ class World:
         cards = {name: ChangedCard.of(self.roles_of(name), assumed, self.changed_cards.get(name)) for name in names}
         decks = self.decks_playing(names)
         hits = change_lists(self.game, decks, change, direction, cards, self.shares, assumed, playtest, pending.hits)
-        found = {name: np.outer([0, 0, assumed.card_size(name)], np.ones(len(self.names))) for name in names}
-        for hit in hits:
-            found[hit.card][:, hit.deck] = hit.points, hit.score, hit.size
         for name, card in cards.items():
-            points, scores, sizes = found[name]
-            if change.stand_in:
-                card = card._replace(before_ban=card.before_ban or card)
-            if steps is None:
-                card = card._replace(limit=min(card.limit, change.spared))
-            else:
-                card = card._replace(steps=card.steps + steps.get(name, 0.0) * sizes)
-            cards[name] = card._replace(points=card.points + points, scores=card.scores + scores)
+            sizes = np.full(len(self.names), assumed.card_size(name))
+            points, scores = card.points.copy(), card.scores.copy()
+            for hit in hits:
+                if hit.card == name:
+                    points[hit.deck] += hit.points
+                    scores[hit.deck] += hit.score
+                    sizes[hit.deck] = hit.size
+            so_far = card.steps if steps is None else card.steps + steps.get(name, 0.0) * sizes
+            limit = min(card.limit, change.spared) if steps is None else card.limit
+            before_ban = card.before_ban or (card if change.stand_in else None)
+            cards[name] = ChangedCard(card.roles, card.core, card.weight, so_far, points, scores, limit, before_ban)
         self.changed_cards = {**self.changed_cards, **cards}
         self.catalogue = self.catalogue._replace(changes=(*self.catalogue.changes, change))
         pending.hits += hits

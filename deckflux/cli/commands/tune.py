@@ -173,7 +173,7 @@ def backtest_patches(
     as_json: options.AsJson = False,
 ) -> None:
     """Predict past nerfs, buffs and bans as what-ifs, and score that against what happened."""
-    present(call("backtest_patches", locals()), _print_backtest_patches, out, as_json)
+    present(call("backtest_patches", locals(), preloaded="patch_backtest"), _print_backtest_patches, out, as_json)
 
 
 def _print_backtest_patches(result: "PatchBacktest") -> None:
