@@ -77,7 +77,7 @@ def _from_stated_changes(world: World) -> Floats:
     pending, assumed, points = world.pending, world.assumptions, np.zeros(len(world.names))
     for deck, change in pending.win_rate_changes.items():
         points[deck] = 100 * change
-    pull = np.zeros(len(points))
+    pull: Floats = np.zeros(len(points))
     if pending.win_rate_changes:
         pull = _with_reactions(pull, assumed.field_strength * points, world.names, assumed)
     if assumed.patches.appeal_shock or assumed.uncertainty.appeal_shock[1]:
@@ -171,7 +171,7 @@ def _with_reactions(beyond: Floats, by_win_rate: Floats, decks: Sequence[str], a
     if assumed.strata is None:
         return beyond
     wholes = zip(decks, (beyond + by_win_rate).tolist(), strict=True)
-    return beyond + np.array([whole and (assumed.reaction(deck) - 1) * whole for deck, whole in wholes])
+    return np.asarray(beyond + np.array([whole and (assumed.reaction(deck) - 1) * whole for deck, whole in wholes]))
 
 
 def destinations(

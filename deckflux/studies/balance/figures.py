@@ -25,5 +25,6 @@ def course_figure(courses: Mapping[str, pd.DataFrame], axis: str, cap: float | N
         axes.grid(axis="y")
     panels[0].set(ylim=(0, None), ylabel="share of play")
     percent_axis(panels[0].yaxis)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=3 if max(map(len, labels)) > 18 else 4)
     return figure

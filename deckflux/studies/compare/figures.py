@@ -63,7 +63,7 @@ def plot_courses(periods: pd.DataFrame, measures: Sequence[str], events: Sequenc
     panels = {}
     for measure in measures:
         rows = periods[periods["measure"] == measure].rename(columns={"low": "median_low", "high": "median_high"})
-        lines = Line(rows, "median", "synthetic: median, 80% band", GAIN), Line(rows, "observed", "observed")
+        lines = Line(rows, "median", "synthetic: median, 80% band", GAIN), Line(rows, "observed", "real")
         panels[_COURSE_LABELS[measure]] = lines
     return plot_over_time(panels, events)
 
