@@ -10,6 +10,8 @@ from deckflux.core.arrays import Bools, Floats, Ints, padded
 from deckflux.core.errors import InputError
 from deckflux.core.series import MetaSeries, Period, SeriesEvent, is_unclassified
 
+MOST_DECKS_DRAWN = 60  # as the rows of a heat map
+
 
 class MetaView:
     """The classified decks that were played, most played first, in every period. It keeps no reference to the series.

@@ -18,9 +18,9 @@ from deckflux.analysis.plots.style import (
     styled,
 )
 from deckflux.analysis.tiers import TIER_FLOORS
+from deckflux.analysis.view import MOST_DECKS_DRAWN
 from deckflux.core.arrays import Floats, Ints
 
-_MOST_ROWS = 60
 _ROW_INCHES, _NAME_SIZE = 0.17, 8.5
 # From a tint that differs from the white of an absent deck, and light enough for event lines to show.
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#e4eff7", "#56b4e9", "#0072b2", "#0b2545"])
@@ -36,16 +36,10 @@ def _colours(panel: Panel) -> dict[str, str]:
     return deck_colours(panel.archetypes[_prominent_decks(panel, len(panel.archetypes))])
 
 
-def rows_left_out(panel: Panel) -> str:
-    """A sentence to append to a heat map's caption, if it cannot show every deck."""
-    total = len(panel.archetypes)
-    return f" The {_MOST_ROWS} most prominent of {total} decks are shown." if total > _MOST_ROWS else ""
-
-
 @styled
 def plot_tiers(panel: Panel, tiers: pd.DataFrame) -> Figure:
     """Shares (the paper's Figure 3) beside win rates against the field, with their intervals."""
-    tiers, colours = tiers.head(_MOST_ROWS), _colours(panel)
+    tiers, colours = tiers.head(MOST_DECKS_DRAWN), _colours(panel)
     rated = tiers["win_rate"].notna().any()
     figure = new_figure(0.9 + 0.22 * len(tiers))
     share_axes, *rate_axes = figure.subplots(1, 1 + int(rated), sharey=True, squeeze=False)[0]
@@ -75,7 +69,7 @@ def plot_shares(panel: Panel) -> Figure:
     figure = new_figure(4.2)
     axes = figure.subplots()
     table, colours, ends = spaced(pd.DataFrame(panel.shares, pd.Index(panel.periods))), _colours(panel), {}
-    for column in _prominent_decks(panel, _MOST_ROWS)[::-1]:
+    for column in _prominent_decks(panel, MOST_DECKS_DRAWN)[::-1]:
         name, shares = panel.archetypes[column], table[column].to_numpy()
         if colours[name] == FAINT:
             axes.plot(shares, color=FAINT, linewidth=0.6, zorder=1)
@@ -93,7 +87,7 @@ def plot_shares(panel: Panel) -> Figure:
 @styled
 def plot_lifetimes(panel: Panel) -> Figure:
     """When each deck was played, in order of arrival and shaded by share (the paper's Figure 2)."""
-    columns = _prominent_decks(panel, _MOST_ROWS)
+    columns = _prominent_decks(panel, MOST_DECKS_DRAWN)
     # A stray early sighting is not an arrival.
     arrived = panel.shares[:, columns] >= 0.1 * panel.shares[:, columns].max(axis=0)
     order = np.lexsort((-arrived[::-1].argmax(axis=0), arrived.argmax(axis=0)))
@@ -105,7 +99,7 @@ def plot_deck_ais(panel: Panel, deck_ais: Floats) -> Figure:
     """Deck-AIS, with decks in alphabetical order within their class (the paper's Figure 11)."""
     names, classes = list(panel.archetypes), panel.series.classes
     columns = sorted(
-        _prominent_decks(panel, _MOST_ROWS), key=lambda c: (classes.get(names[c], ""), names[c].casefold())
+        _prominent_decks(panel, MOST_DECKS_DRAWN), key=lambda c: (classes.get(names[c], ""), names[c].casefold())
     )
     return _heat_map(panel, deck_ais, np.array(columns), "deck-AIS (bits)")
 

@@ -9,6 +9,9 @@ import deckflux
 from deckflux.cli.terminal import progress_bars
 from deckflux.core.errors import InputError
 
+# By study, the figures that its workers draw.
+_FIGURES = {"whatif": "deckflux.studies.whatif.figures", "analyze": "deckflux.analysis.plots.decks"}
+
 
 def call(name: str, flags: Mapping[str, Any], preloaded: str = "", **changes: Any) -> Any:
     """What `deckflux.NAME` returns for the `flags`, with these `changes`. A flag that is None keeps its default.
@@ -19,8 +22,7 @@ def call(name: str, flags: Mapping[str, Any], preloaded: str = "", **changes: An
     if preloaded:
         from deckflux.execution.local import preload
 
-        figures = "deckflux.studies.whatif.figures" if preloaded == "whatif" else None
-        preload(f"deckflux.studies.{preloaded}", flags.get("jobs"), flags.get("scheduler"), figures)
+        preload(f"deckflux.studies.{preloaded}", flags.get("jobs"), flags.get("scheduler"), _FIGURES.get(preloaded))
     _parse(keywords)
     study = getattr(deckflux, name)
     with progress_bars() as progress:

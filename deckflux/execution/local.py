@@ -330,6 +330,8 @@ def _import_for_good(modules: list[str]) -> None:
 def _warm_up(modules: list[str]) -> None:
     with suppress(Exception):  # the command's own import reports it
         _import_for_good(modules)
+        if "numba" not in sys.modules:
+            return
         from deckflux.sim.match.win_chances import mix_cumulants
 
         # Numba sets itself up at the first call.

@@ -45,7 +45,7 @@ def analyze(
     as_json: options.AsJson = False,
 ) -> None:
     """Measure a meta: tier list, entropy, AIS and what events did to them."""
-    present(call("analyze", locals()), _print_analyze, out, as_json)
+    present(call("analyze", locals(), preloaded="analyze" if out else ""), _print_analyze, out, as_json)
 
 
 def _print_analyze(analysis: "Analysis") -> None:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from deckflux.analysis.information import Measure, Panel, deck_ais_table, has_ma
 from deckflux.analysis.resampling import bootstrap_intervals, shuffled_null
 from deckflux.analysis.sequences import SURROGATES, measured_information
 from deckflux.analysis.tiers import MOST_NASH_DECKS, health_table, main_decks, tier_list
+from deckflux.analysis.view import MOST_DECKS_DRAWN
 from deckflux.core.archetypes import typical_lists
 from deckflux.core.cards import is_basic_resource
 from deckflux.core.estimate import Estimate
@@ -26,6 +27,7 @@ from deckflux.reports.numbers import bits, decimals, percent, periods_in_words, 
 from deckflux.reports.page import Page
 from deckflux.reports.statistics import INFORMATION, INFORMATION_EXPLAINED
 from deckflux.reports.track_record import PAPER_NOTE
+from deckflux.studies.drawing import drawn_aside
 from deckflux.studies.recent_patch import recent_patch_notes
 from deckflux.studies.result import Formats, Result
 
@@ -51,6 +53,8 @@ _FORMATS: Formats = {
     "owned": whole_percent,
     "p_value": decimals(2),
 }
+_of_decks = partial(drawn_aside, "deckflux.analysis.plots.decks")
+_of_measures = partial(drawn_aside, "deckflux.analysis.plots.measures")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -306,6 +310,17 @@ class Analysis(Result):
 
         return plot_shares(self.panel)
 
+    @cached_property
+    def _drawn_panel(self) -> Panel:
+        """With only what the figures of decks read, so that it is quick to send to a worker."""
+        series = self.series
+        return Panel(replace(series, matchups=series.matchups[:0], lists=None, players=None, days=None))
+
+    @property
+    def _rows_left_out(self) -> str:
+        total = len(self.panel.archetypes)
+        return f" The {MOST_DECKS_DRAWN} most prominent of {total} decks are shown." * (total > MOST_DECKS_DRAWN)
+
     def report(self) -> Page:
         series, periods = self.series, self.panel.periods
         found = ", found from the lists" if series.lists and series.lists.found else ""
@@ -314,7 +329,10 @@ class Analysis(Result):
         page.text(*recent_patch_notes(series))
         page.heading(self.tiers_title)
         caption = "Decks with 1% of play or more, and at least the top ten. Lines are 80% intervals."
-        page.figure(self.plot_tiers(), f"{caption} {TIERS_EXPLAINED if self.tiers['tier'].count() else ''}")
+        page.figure(
+            _of_decks("plot_tiers", self._drawn_panel, self.tiers.loc[self.main_tiers.index]),
+            f"{caption} {TIERS_EXPLAINED if self.tiers['tier'].count() else ''}",
+        )
         page.table(self.main_tiers, formats=_FORMATS)
         page.table(self.tiers, "tiers", _FORMATS, folded=f"All {counted(len(self.tiers), 'deck')}")
         if self.tiers["tier"].notna().any() and has_matchups(self.estimate):
@@ -395,20 +413,17 @@ class Analysis(Result):
         page.note(f"All {counted(len(self.cards), 'card')} are in tables/cards.csv.")
 
     def _add_shares_over_time(self, page: Page) -> None:
-        from deckflux.analysis.plots.decks import plot_lifetimes, rows_left_out
-        from deckflux.analysis.plots.measures import plot_health
-
         page.heading("The meta over time")
-        page.figure(self.plot_shares(), "Shares of play, with the most prominent decks in colour.")
+        page.figure(
+            _of_decks("plot_shares", self._drawn_panel), "Shares of play, with the most prominent decks in colour."
+        )
         caption = "When each deck was played, in order of arrival (the paper's Figure 2)."
-        page.figure(plot_lifetimes(self.panel), caption + rows_left_out(self.panel))
+        page.figure(_of_decks("plot_lifetimes", self._drawn_panel), caption + self._rows_left_out)
         if self.periods["polarity"].notna().any():
             caption = "How lopsided the matchups are (polarity), and the best deck's edge over 50% (exploitability)."
-            page.figure(plot_health(self.periods, self.series.events), caption)
+            page.figure(_of_measures("plot_health", self.periods, self.series.events), caption)
 
     def _add_entropy(self, page: Page) -> None:
-        from deckflux.analysis.plots.measures import plot_entropy
-
         periods = self.periods
         page.heading(INFORMATION)
         page.text(INFORMATION_EXPLAINED)
@@ -416,15 +431,12 @@ class Analysis(Result):
         page.note(PAPER_NOTE, "Figures are numbered as in its first version, and the tier list is its Figure 3.")
         if len(periods) > 1:
             caption = "Entropy, its maximum and their ratio (the paper's Figures 4 and 5)."
-            page.figure(plot_entropy(periods, self.series.events), caption)
+            page.figure(_of_measures("plot_entropy", periods, self.series.events), caption)
         else:
             page.table(self.main_periods, formats=_FORMATS)
         page.table(periods, "periods", _FORMATS, folded="Every measure, period by period")
 
     def _add_storage(self, page: Page) -> None:
-        from deckflux.analysis.plots.decks import plot_deck_ais, rows_left_out
-        from deckflux.analysis.plots.measures import plot_explainability, plot_response_ais, plot_responses
-
         panel, periods, events = self.panel, self.periods, self.series.events
         page.heading("Active information storage (AIS)", 3)
         explained, null = periods["explainability"].median(), (periods["null_ais"] / periods["entropy"]).median()
@@ -438,19 +450,23 @@ class Analysis(Result):
             " players do. New decks score 0, so their arrival pulls it down."
         )
         caption = "Explainability with 80% bands, above the share of new decks (the paper's Figure 10)."
-        page.figure(plot_explainability(periods, events), caption)
+        page.figure(_of_measures("plot_explainability", periods, events), caption)
 
         page.heading("The four responses", 3)
-        page.figure(plot_responses(), "The weight of a move from one deck to another (the paper's Figure 6).")
+        page.figure(
+            _of_measures("plot_responses"), "The weight of a move from one deck to another (the paper's Figure 6)."
+        )
         responses = self.responses
         if not any(map(has_matchups, panel.snapshots.values())):
             responses = responses[responses["kernel"] == "frequency"]
         caption = "AIS for each response, in each kernel alone and in both (the paper's Figures 7, 8 and 9)."
-        page.figure(plot_response_ais(responses, events), caption)
+        page.figure(_of_measures("plot_response_ais", responses, events), caption)
 
         page.heading("AIS by deck", 3)
         caption = "Deck-AIS, by class and name; white is 0 (the paper's Figure 11)."
-        page.figure(plot_deck_ais(panel, panel.deck_ais(self.measure)), caption + rows_left_out(panel))
+        page.figure(
+            _of_decks("plot_deck_ais", self._drawn_panel, panel.deck_ais(self.measure)), caption + self._rows_left_out
+        )
         page.note("The numbers are in tables/responses.csv and deck-ais.csv. local-ais.csv has the main decks' pairs.")
 
     def _add_events(self, page: Page) -> None:

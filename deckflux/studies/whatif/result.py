@@ -5,7 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,6 @@ from deckflux.core.notes import Note, info
 from deckflux.core.series import MetaSeries
 from deckflux.core.words import listed, spelled
 from deckflux.engines import Played
-from deckflux.execution import aside
 from deckflux.io.decklists.table import list_table
 from deckflux.io.folder import write_series_files
 from deckflux.reports.numbers import percent, points, whole_percent
@@ -32,6 +31,7 @@ from deckflux.sim.history import to_series
 from deckflux.sim.scenario import Scenario
 from deckflux.sim.scenario.schema import NO_PATCH
 from deckflux.sim.scenario.setup import Setup
+from deckflux.studies.drawing import drawn_aside
 from deckflux.studies.goals import Goal
 from deckflux.studies.outcomes import OUTCOMES
 from deckflux.studies.result import Result, jsonable
@@ -396,16 +396,7 @@ class Launch(WhatIf):
 # The report, from top to bottom
 
 
-def _drawn(figure: str, *arguments: object) -> Callable[[], str]:
-    """Have an idle worker draw one of figures.py. It goes by name, so that this process need not load Matplotlib."""
-
-    def svg() -> str:
-        from deckflux.analysis.plots.style import to_svg
-        from deckflux.studies.whatif import figures
-
-        return to_svg(getattr(figures, figure)(*arguments))
-
-    return aside(svg)
+_drawn = partial(drawn_aside, "deckflux.studies.whatif.figures")
 
 
 def _add_decision(page: Page, result: WhatIf) -> None:
