@@ -427,7 +427,7 @@ class Analysis(Result):
         periods = self.periods
         page.heading(INFORMATION)
         page.text(INFORMATION_EXPLAINED)
-        page.text(f"The entropy of the last period is {bits(periods['entropy'].dropna().iloc[-1])} bits.")
+        page.text(f"The entropy of the last period is {periods['entropy'].dropna().iloc[-1]:.2f} bits.")
         page.note(PAPER_NOTE, "Figures are numbered as in its first version, and the tier list is its Figure 3.")
         if len(periods) > 1:
             caption = "Entropy, its maximum and their ratio (the paper's Figures 4 and 5)."
