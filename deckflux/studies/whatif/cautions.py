@@ -35,6 +35,7 @@ def notes_of(setup: Setup, arms: Sequence[ArmEffect], effects: pd.DataFrame, que
         *_role_question(questions),
         *_too_strong(arms, effects),
         *_underplayed(setup),
+        *_decks_without_lists(setup),
         *_borrowed_lists(setup, arms),
         *setup.notes,
         *_unsettled_after_launch(setup, arms),
@@ -88,6 +89,22 @@ def _underplayed(setup: Setup) -> Iterator[Note]:
             f"Strong but underplayed at the start: {listed(decks, _MOST_NAMED)}. The run assumes that players have "
             "lasting reasons to stay away, such as cost. If they are only slow to notice, expect growth with or "
             "without the patch.",
+        )
+
+
+def _decks_without_lists(setup: Setup) -> Iterator[Note]:
+    """Of the decks that have no list, and found none to borrow."""
+    if not any(getattr(event, key, None) for event in events_of(setup) for key in ("card", "cards", "sets")):
+        return
+    shares = zip(setup.start.archetypes, setup.start.shares, strict=True)
+    unlisted = {name: share for name, share in shares if not setup.catalogue.lists_of(name)}
+    if (total := sum(unlisted.values())) >= _LEAST_SHARE:
+        decks = [f"{name} ({percent(unlisted[name])})" for name in sorted(unlisted, key=lambda name: -unlisted[name])]
+        yield warning(
+            "decks_without_lists",
+            f"No card change, ban or rotation can reach the decks without a list, {percent(total)} of play: "
+            f"{listed(decks, _MOST_NAMED)}. If any of them holds one of the cards, its result here is wrong.",
+            option="meta.decks",
         )
 
 

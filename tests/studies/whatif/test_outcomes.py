@@ -6,6 +6,7 @@ from scipy.optimize import brentq
 from scipy.stats import norm
 
 from deckflux import Player, run
+from support.card_metas import write_card_meta
 from support.metas import make_series
 from support.scenarios import expected, nerf
 
@@ -102,6 +103,14 @@ def test_a_deck_that_is_hit_through_a_borrowed_list_is_named(meta, event, warned
     note = notes_of(meta, event).get("borrowed_list_hit")
     assert bool(note) == warned
     assert not warned or ("Aggro Druid (that of Jade Druid)" if "sets" in event else "Big Priest (that of") in note
+
+
+@pytest.mark.parametrize(("without", "warned"), [(["Birch", "Cedar", "Dune", "Elm"], True), (["Elm"], False)])
+def test_decks_with_no_list_to_borrow_are_named(tmp_path, without, warned):
+    meta = write_card_meta(tmp_path, without=without)
+    note = notes_of(meta, {"kind": "nerf", "card": "Staple 0", "change": "text"}).get("decks_without_lists")
+    assert bool(note) == warned
+    assert not warned or all(deck in note for deck in without)
 
 
 @pytest.mark.parametrize(
