@@ -12,7 +12,6 @@ def option(panel: str | None, text: str, metavar: str | None = None, flag: str =
 
 
 Data = Annotated[list[Path], Argument(metavar="DATA...", help="A series folder, or files that `import` reads.")]
-ScenarioFile = Annotated[Path, Argument(metavar="SCENARIO", help="A scenario file (TOML).")]
 OptionalScenarioFile = Annotated[
     Path | None, Argument(metavar="[SCENARIO]", help="A scenario file (TOML). With --engine it may be left out.")
 ]
